@@ -1,0 +1,172 @@
+version: "2"
+
+run:
+  tests: true
+  build-tags: [engines, image]
+
+formatters:
+  enable: [gofmt, goimports]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - forbidigo
+    - gocognit
+    - gocritic
+    - misspell
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        path: ^(cmd|action|internal/testrig)/|_test\.go$
+      - linters: [depguard, gocognit]
+        path: _test\.go$
+  settings:
+    gocognit:
+      min-complexity: 20
+    forbidigo:
+      forbid:
+        - pattern: ^(os\.(Getenv|LookupEnv|Environ|Exit|Stdout|Stderr)|fmt\.Print.*)$
+          msg: only cmd and action read the environment, print or exit
+    # A package imports only from the rows below its own in docs/architecture.md.
+    depguard:
+      rules:
+        starter:
+          list-mode: lax
+          files: ["**/internal/starter/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
+          allow:
+            - github.com/loopbeat/loopbeat/internal/beat
+            - github.com/loopbeat/loopbeat/internal/work
+            - github.com/loopbeat/loopbeat/internal/forge
+            - github.com/loopbeat/loopbeat/internal/render
+            - github.com/loopbeat/loopbeat/internal/audit
+            - github.com/loopbeat/loopbeat/internal/decide
+            - github.com/loopbeat/loopbeat/internal/store
+            - github.com/loopbeat/loopbeat/internal/engine
+            - github.com/loopbeat/loopbeat/internal/verify
+            - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/meter
+            - github.com/loopbeat/loopbeat/ghclient
+            - github.com/loopbeat/loopbeat/internal/gitrepo
+            - github.com/loopbeat/loopbeat/spine
+            - github.com/loopbeat/loopbeat/internal/proc
+            - github.com/loopbeat/loopbeat/budget
+            - github.com/loopbeat/loopbeat/internal/secret
+        beat:
+          list-mode: lax
+          files: ["**/internal/beat/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
+          allow:
+            - github.com/loopbeat/loopbeat/internal/work
+            - github.com/loopbeat/loopbeat/internal/forge
+            - github.com/loopbeat/loopbeat/internal/render
+            - github.com/loopbeat/loopbeat/internal/audit
+            - github.com/loopbeat/loopbeat/internal/decide
+            - github.com/loopbeat/loopbeat/internal/store
+            - github.com/loopbeat/loopbeat/internal/engine
+            - github.com/loopbeat/loopbeat/internal/verify
+            - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/meter
+            - github.com/loopbeat/loopbeat/ghclient
+            - github.com/loopbeat/loopbeat/internal/gitrepo
+            - github.com/loopbeat/loopbeat/spine
+            - github.com/loopbeat/loopbeat/internal/proc
+            - github.com/loopbeat/loopbeat/budget
+            - github.com/loopbeat/loopbeat/internal/secret
+        work:
+          list-mode: lax
+          files: ["**/internal/work/*", "**/internal/forge/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
+          allow:
+            - github.com/loopbeat/loopbeat/internal/render
+            - github.com/loopbeat/loopbeat/internal/audit
+            - github.com/loopbeat/loopbeat/internal/decide
+            - github.com/loopbeat/loopbeat/internal/store
+            - github.com/loopbeat/loopbeat/internal/engine
+            - github.com/loopbeat/loopbeat/internal/verify
+            - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/meter
+            - github.com/loopbeat/loopbeat/ghclient
+            - github.com/loopbeat/loopbeat/internal/gitrepo
+            - github.com/loopbeat/loopbeat/spine
+            - github.com/loopbeat/loopbeat/internal/proc
+            - github.com/loopbeat/loopbeat/budget
+            - github.com/loopbeat/loopbeat/internal/secret
+        render:
+          list-mode: lax
+          files: ["**/internal/render/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
+          allow:
+            - github.com/loopbeat/loopbeat/internal/audit
+            - github.com/loopbeat/loopbeat/internal/decide
+            - github.com/loopbeat/loopbeat/internal/store
+            - github.com/loopbeat/loopbeat/internal/engine
+            - github.com/loopbeat/loopbeat/internal/verify
+            - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/meter
+            - github.com/loopbeat/loopbeat/ghclient
+            - github.com/loopbeat/loopbeat/internal/gitrepo
+            - github.com/loopbeat/loopbeat/spine
+            - github.com/loopbeat/loopbeat/internal/proc
+            - github.com/loopbeat/loopbeat/budget
+            - github.com/loopbeat/loopbeat/internal/secret
+        audit:
+          list-mode: lax
+          files: ["**/internal/audit/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
+          allow:
+            - github.com/loopbeat/loopbeat/internal/decide
+            - github.com/loopbeat/loopbeat/internal/store
+            - github.com/loopbeat/loopbeat/internal/engine
+            - github.com/loopbeat/loopbeat/internal/verify
+            - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/meter
+            - github.com/loopbeat/loopbeat/ghclient
+            - github.com/loopbeat/loopbeat/internal/gitrepo
+            - github.com/loopbeat/loopbeat/spine
+            - github.com/loopbeat/loopbeat/internal/proc
+            - github.com/loopbeat/loopbeat/budget
+            - github.com/loopbeat/loopbeat/internal/secret
+        decide:
+          list-mode: lax
+          files: ["**/internal/decide/*", "**/internal/store/*", "**/internal/engine/*", "**/internal/verify/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
+          allow:
+            - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/meter
+            - github.com/loopbeat/loopbeat/ghclient
+            - github.com/loopbeat/loopbeat/internal/gitrepo
+            - github.com/loopbeat/loopbeat/spine
+            - github.com/loopbeat/loopbeat/internal/proc
+            - github.com/loopbeat/loopbeat/budget
+            - github.com/loopbeat/loopbeat/internal/secret
+        config:
+          list-mode: lax
+          files: ["**/internal/config/*", "**/internal/meter/*", "**/ghclient/*", "**/internal/gitrepo/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
+          allow:
+            - github.com/loopbeat/loopbeat/spine
+            - github.com/loopbeat/loopbeat/internal/proc
+            - github.com/loopbeat/loopbeat/budget
+            - github.com/loopbeat/loopbeat/internal/secret
+        spine:
+          list-mode: lax
+          files: ["**/spine/*", "**/internal/proc/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
+          allow:
+            - github.com/loopbeat/loopbeat/budget
+            - github.com/loopbeat/loopbeat/internal/secret
+        budget:
+          list-mode: lax
+          files: ["**/budget/*", "**/internal/secret/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
