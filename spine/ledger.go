@@ -1,0 +1,167 @@
+package spine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+)
+
+// Ledger is the program's record of what happened. The state file says what people want.
+type Ledger struct {
+	Version int      `yaml:"version"`
+	Pause   *Pause   `yaml:"pause,omitempty"`
+	Streak  int      `yaml:"failed_in_a_row,omitempty"`
+	RedBase *RedBase `yaml:"red_base,omitempty"`
+	Claims  []Claim  `yaml:"claims,omitempty"`
+	Items   []Record `yaml:"items,omitempty"`
+	Mirrors []Mirror `yaml:"mirrors,omitempty"`
+}
+
+// Pause is the switch that the pause command and the loop itself set.
+type Pause struct {
+	Reason string    `yaml:"reason,omitempty"`
+	By     string    `yaml:"by"`
+	At     time.Time `yaml:"at"`
+	Until  time.Time `yaml:"until,omitempty"`
+}
+
+// RedBase records that verification fails on the base itself.
+type RedBase struct {
+	Code  string `yaml:"code"` // identifies the base's files, the loop's own records aside
+	Check string `yaml:"check"`
+}
+
+// Key identifies an item.
+type Key struct {
+	Loop string `yaml:"loop"`
+	ID   string `yaml:"id"`
+}
+
+// Claim is a beat's lock on an item and its reservation of budget.
+type Claim struct {
+	ID       string       `yaml:"id"`
+	Item     Key          `yaml:"item,flow"`
+	Holder   Holder       `yaml:"holder,flow"`
+	Started  time.Time    `yaml:"started"`
+	Deadline time.Time    `yaml:"deadline"`
+	Reserved budget.Spend `yaml:"reserved,flow"`
+}
+
+// Holder is enough about a beat to prove later that it is dead.
+type Holder struct {
+	Run     int64  `yaml:"run,omitempty"`
+	Attempt int    `yaml:"attempt,omitempty"`
+	Host    string `yaml:"host,omitempty"`
+	PID     int    `yaml:"pid,omitempty"`
+	Start   string `yaml:"start,omitempty"`
+}
+
+// Status is where an item stands.
+type Status string
+
+// The statuses. Only Done ticks the item's box.
+const (
+	Open    Status = "open"
+	Covered Status = "covered" // its pull request is open, or about to be
+	Done    Status = "done"
+	Skipped Status = "skipped"
+	Paused  Status = "paused"  // awaiting approval
+	Blocked Status = "blocked" // needs a person
+)
+
+// Record is what has happened to one item.
+type Record struct {
+	Key           `yaml:",inline"`
+	Title         string       `yaml:"title"`
+	Status        Status       `yaml:"status"`
+	Target        Target       `yaml:"target,omitempty"`
+	Owner         string       `yaml:"owner,omitempty"`   // the engine that last worked on it
+	Trigger       string       `yaml:"trigger,omitempty"` // what woke that beat
+	LastRun       time.Time    `yaml:"last_run,omitempty"`
+	Evidence      []string     `yaml:"evidence,omitempty"` // traces, newest last
+	Attempts      int          `yaml:"attempts"`
+	Validation    string       `yaml:"validation,omitempty"`
+	Spend         budget.Spend `yaml:"spend,flow"`
+	Approval      *Approval    `yaml:"approval,omitempty"`
+	Checkpoint    *Checkpoint  `yaml:"checkpoint,omitempty"`
+	NextInput     string       `yaml:"next_input,omitempty"` // what the next attempt is told
+	StopCondition string       `yaml:"stop_condition,omitempty"`
+	SkipUntil     time.Time    `yaml:"skip_until,omitempty"`
+}
+
+// Target is where an item's verified work is.
+type Target struct {
+	Branch      string `yaml:"branch,omitempty"`
+	Base        string `yaml:"base,omitempty"` // the commit of the base that the branch started from
+	Commit      string `yaml:"commit,omitempty"`
+	PullRequest int    `yaml:"pull_request,omitempty"`
+	Published   bool   `yaml:"published,omitempty"` // GitHub has the pull request and status for Commit
+}
+
+// Phase is a step of the work.
+type Phase string
+
+// The phases, in order.
+const (
+	Setup     Phase = "setup"
+	Planning  Phase = "plan"
+	Making    Phase = "make"
+	Verifying Phase = "verify"
+	Repairing Phase = "repair"
+	Reviewing Phase = "review"
+	Holdout   Phase = "holdout"
+	Reporting Phase = "report"
+)
+
+// Checkpoint is unfinished work that has been paid for. It serves approvals, caps and pauses alike.
+type Checkpoint struct {
+	Phase   Phase   `yaml:"phase,omitempty"` // where to go on; empty if the work is only kept to look at
+	Plan    string  `yaml:"plan,omitempty"`  // the archived plan
+	Branch  string  `yaml:"branch,omitempty"`
+	Start   string  `yaml:"start,omitempty"` // the commit that the work began on
+	Commit  string  `yaml:"commit,omitempty"`
+	Summary string  `yaml:"summary,omitempty"`
+	Review  *Review `yaml:"review,omitempty"` // of Commit
+	Repairs int     `yaml:"repairs,omitempty"`
+	// Red is the last commit on which verification failed, so that what
+	// turned it green can be judged even if a later beat does the verifying.
+	Red string `yaml:"red,omitempty"`
+	// Granted lists the gates that a person has opened for this plan or commit.
+	Granted []Approval `yaml:"granted,omitempty"`
+}
+
+// Approval is a request to a person and, once made, their decision.
+type Approval struct {
+	Gate     string    `yaml:"gate"`
+	Covers   string    `yaml:"covers"` // one plan, commit or wording of the item
+	Asked    time.Time `yaml:"asked"`
+	Decision string    `yaml:"decision,omitempty"`
+	By       string    `yaml:"by,omitempty"`
+	Reason   string    `yaml:"reason,omitempty"` // a code, never a discussion
+	At       time.Time `yaml:"at,omitempty"`
+}
+
+// Mirror ties an inbox entry to its issue.
+type Mirror struct {
+	Key   `yaml:",inline"`
+	Since time.Time `yaml:"since"` // no issue for the entry is older than this
+	Issue int       `yaml:"issue,omitempty"`
+	Text  string    `yaml:"text,omitempty"` // a digest of the entry as the issue shows it
+}
+
+// Record finds an item's record, or gives nil.
+func (l *Ledger) Record(key Key) *Record {
+	if i := slices.IndexFunc(l.Items, func(r Record) bool { return r.Key == key }); i >= 0 {
+		return &l.Items[i]
+	}
+	return nil
+}
+
+// Claim finds an open claim, or gives nil.
+func (l *Ledger) Claim(id string) *Claim {
+	if i := slices.IndexFunc(l.Claims, func(c Claim) bool { return c.ID == id }); i >= 0 {
+		return &l.Claims[i]
+	}
+	return nil
+}

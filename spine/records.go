@@ -1,0 +1,196 @@
+package spine
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+const (
+	formatVersion = 1
+	ledgerPath    = ".loop/ledger.yaml"
+	tracesDir     = ".loop/traces"
+	plansDir      = ".loop/plans"
+	repairsDir    = ".loop/repair"
+	bundlesDir    = ".loop/artifacts"
+	ledgerHeader  = "# Written by loopbeat. Steer the loop with its commands, not by editing this file.\n"
+)
+
+// Files maps paths to their new contents. Nil deletes the file.
+type Files map[string][]byte
+
+// Records are the files that only the program writes. They are in .loop/ in every layout.
+type Records struct {
+	Ledger   Ledger
+	Receipts []Receipt // of this week
+
+	state   fs.FS
+	asRead  []byte // the ledger as it would be written had nothing changed
+	written Files
+}
+
+func readRecords(state fs.FS, now time.Time) (Records, Problems) {
+	ledger, problems := readLedger(state)
+	receipts, more := readReceipts(state, now)
+	return Records{Ledger: ledger, Receipts: receipts, state: state, asRead: toYAML(ledger), written: Files{}},
+		append(problems, more...)
+}
+
+func readLedger(state fs.FS) (Ledger, Problems) {
+	raw, err := fs.ReadFile(state, ledgerPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Ledger{Version: formatVersion}, nil
+	} else if err != nil {
+		return Ledger{}, Problems{unreadableRecord(ledgerPath, err)}
+	}
+	text := textfile.Decode(raw)
+	var ledger Ledger
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	err = decoder.Decode(&ledger)
+	switch {
+	case ledger.Version > formatVersion:
+		return Ledger{}, Problems{{
+			File: ledgerPath, Line: lineOf(text, "version:"), Severity: Error, Code: "newer_format",
+			Message: fmt.Sprintf("the spine has format %d and this loopbeat knows only %d; upgrade loopbeat", ledger.Version, formatVersion),
+		}}
+	case err != nil:
+		return Ledger{}, Problems{brokenLedger(YAMLProblem(ledgerPath, err).Line, ledgerFault(text, err))}
+	}
+	return ledger, ledger.problems(text)
+}
+
+var goTypeName = regexp.MustCompile(` (?:in type|into) \S+`)
+
+func ledgerFault(text string, err error) string {
+	if strings.Contains(text, "\n=======") {
+		return "it has merge-conflict markers"
+	}
+	if found := yamlPosition.FindStringSubmatch(err.Error()); found != nil {
+		return goTypeName.ReplaceAllString(found[2], "")
+	}
+	return strings.Replace(err.Error(), "EOF", "it is empty", 1)
+}
+
+// problems finds what YAML allows but no beat wrote. Acting on it could lift a cap or repeat work.
+func (l *Ledger) problems(text string) (problems Problems) {
+	if l.Version < 1 {
+		problems = append(problems, brokenLedger(1, "it names no format version"))
+	}
+	for _, claim := range l.Claims {
+		if claim.ID == "" || claim.Deadline.IsZero() || claim.Reserved.Tokens < 0 {
+			problems = append(problems, brokenLedger(lineOf(text, "id: "+claim.ID), "a claim lacks its id, deadline or reservation"))
+		}
+	}
+	for _, record := range l.Items {
+		if !slices.Contains([]Status{Open, Covered, Done, Skipped, Paused, Blocked}, record.Status) {
+			what := fmt.Sprintf("item %q has the unknown status %q", record.ID, record.Status)
+			problems = append(problems, brokenLedger(lineOf(text, "status: "+string(record.Status)), what))
+		}
+	}
+	return problems
+}
+
+func lineOf(text, part string) int {
+	return 1 + strings.Count(text[:max(0, strings.Index(text, part))], "\n")
+}
+
+func brokenLedger(line int, what string) Problem {
+	return Problem{
+		File: ledgerPath, Line: line, Severity: Error, Code: "invalid_ledger",
+		Message: "the ledger cannot be read: " + what + "; " + restore(ledgerPath),
+	}
+}
+
+func unreadableRecord(name string, err error) Problem {
+	return Problem{File: name, Line: 1, Severity: Error, Code: "unreadable", Message: err.Error() + "; " + restore(name)}
+}
+
+func restore(name string) string {
+	return "restore it from the last good commit (git log -- " + name + ")"
+}
+
+// toYAML is for the package's own record types, which always encode.
+func toYAML[T Ledger | Plan](record T) []byte {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(record), encoder.Close()); err != nil {
+		panic(err)
+	}
+	return out.Bytes()
+}
+
+func (r *Records) changes(files Files) {
+	maps.Copy(files, r.written)
+	if ledger := toYAML(r.Ledger); !bytes.Equal(ledger, r.asRead) {
+		files[ledgerPath] = append([]byte(ledgerHeader), ledger...)
+	}
+}
+
+func (r *Records) switches() []budget.Switch {
+	pause := r.Ledger.Pause
+	if pause == nil {
+		return nil
+	}
+	return []budget.Switch{{On: pause.Until.IsZero(), Until: pause.Until, Reason: pause.Reason, Source: ledgerPath}}
+}
+
+func (r *Records) file(name string) ([]byte, error) {
+	if content, isNew := r.written[name]; isNew {
+		return content, nil
+	}
+	return fs.ReadFile(r.state, name)
+}
+
+// add stores a new file, under a numbered name if the plain one is taken: evidence is never overwritten.
+func (r *Records) add(dir, stem, extension string, content []byte) string {
+	name := path.Join(dir, stem+extension)
+	for n := 2; r.exists(name); n++ {
+		name = path.Join(dir, fmt.Sprintf("%s-%d%s", stem, n, extension))
+	}
+	r.written[name] = content
+	return name
+}
+
+func (r *Records) exists(name string) bool {
+	_, err := fs.Stat(r.state, name)
+	return err == nil || r.written[name] != nil
+}
+
+func (r *Records) addJSON(dir, stem string, record any) (string, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(record); err != nil {
+		return "", fmt.Errorf("write to %s: %w", dir, err)
+	}
+	return r.add(dir, stem, ".json", out.Bytes()), nil
+}
+
+// IsEvidence reports whether a path is history that no agent needs, so that worktrees can leave it out.
+func IsEvidence(name string) bool {
+	return slices.ContainsFunc([]string{receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir}, func(dir string) bool {
+		return name == dir || strings.HasPrefix(name, dir+"/")
+	})
+}
+
+func isRecord(name string) bool { return name == ledgerPath || IsEvidence(name) }
+
+func wantedRecord(name string, now time.Time) bool {
+	return name == ledgerPath || path.Dir(name) == receiptsDir && mayCount(path.Base(name), now)
+}
