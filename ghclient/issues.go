@@ -1,0 +1,183 @@
+package ghclient
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// An Issue is an issue, never a pull request. Its Body is without the marker.
+type Issue struct {
+	Number                   int
+	URL, Title, Body, Author string
+	Open                     bool
+	Labels                   []string
+	Marker                   string // the marker in its body if its author is trusted, else ""
+}
+
+// An IssueFilter narrows a listing. Its zero value lets every issue through.
+type IssueFilter struct {
+	Label    string
+	Since    time.Time // updated then or later
+	OpenOnly bool
+}
+
+// Issue gives an issue, or nil if it is absent, deleted, moved to another
+// repository or a pull request.
+func (c *Client) Issue(ctx context.Context, number int) (*Issue, error) {
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return nil, err
+	}
+	issue, err := c.readIssue(ctx, repo, number)
+	return issue, explain(fmt.Sprintf("read issue #%d", number), "issues: write", err)
+}
+
+// Issues lists the issues that pass the filter, newest first.
+func (c *Client) Issues(ctx context.Context, f IssueFilter) ([]Issue, error) {
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var issues []Issue
+	for raw, err := range c.listIssues(ctx, repo, f) {
+		if err == nil && !raw.IsPullRequest() {
+			var issue Issue
+			issue, err = c.vettedIssue(ctx, repo, raw)
+			issues = append(issues, issue)
+		}
+		if err != nil {
+			return nil, explain("list issues", "issues: write", err)
+		}
+	}
+	return issues, nil
+}
+
+// HasOpenIssueLabelled gives the number of an open issue with the label, or 0
+// if there is none, as where issues are off. Repeats are conditional requests.
+func (c *Client) HasOpenIssueLabelled(ctx context.Context, label string) (number int, err error) {
+	repo, err := c.repository(ctx)
+	if err != nil || label == "" || !repo.HasIssues {
+		return 0, err
+	}
+	for raw, err := range c.listIssues(polling(ctx), repo, IssueFilter{Label: label, OpenOnly: true}) {
+		if statusOf(err) == http.StatusGone {
+			break
+		}
+		if err != nil {
+			return 0, explain("look for an issue labelled "+label, "issues: write", err)
+		}
+		if !raw.IsPullRequest() {
+			return raw.GetNumber(), nil
+		}
+	}
+	return 0, nil
+}
+
+func (c *Client) readIssue(ctx context.Context, repo *repository, number int) (*Issue, error) {
+	if !repo.HasIssues {
+		return nil, ErrIssuesDisabled
+	}
+	raw, _, err := c.api.Issues.Get(ctx, repo.owner, repo.name, number)
+	if issueGone(err) {
+		return nil, nil
+	}
+	if err != nil || raw.IsPullRequest() {
+		return nil, err
+	}
+	// A redirect led elsewhere: either the repository was renamed just now, or the issue moved.
+	if !repo.holds(raw) {
+		if repo, err = c.readRepository(ctx); err != nil || !repo.holds(raw) {
+			return nil, err
+		}
+	}
+	issue, err := c.vettedIssue(ctx, repo, raw)
+	if err != nil {
+		return nil, err
+	}
+	return &issue, nil
+}
+
+func issueGone(err error) bool {
+	return statusOf(err) == http.StatusNotFound || statusOf(err) == http.StatusGone && !refused(err, http.StatusGone, "disabled")
+}
+
+func (r *repository) holds(issue *github.Issue) bool {
+	return strings.HasSuffix(issue.GetRepositoryURL(), "/repos/"+r.FullName)
+}
+
+// listIssues yields issues and pull requests, newest first, and each once even
+// if a new one shifts the pages meanwhile.
+func (c *Client) listIssues(ctx context.Context, repo *repository, f IssueFilter) iter.Seq2[*github.Issue, error] {
+	return func(yield func(*github.Issue, error) bool) {
+		if !repo.HasIssues {
+			yield(nil, ErrIssuesDisabled)
+			return
+		}
+		seen := map[int]bool{}
+		for raw, err := range each[github.Issue](ctx, c, repo.path("issues?%s", f.query())) {
+			if err == nil && (seen[raw.GetNumber()] || f.Label != "" && !hasLabel(labelsOf(raw), f.Label)) {
+				continue
+			}
+			seen[raw.GetNumber()] = true
+			if !yield(raw, err) {
+				return
+			}
+		}
+	}
+}
+
+func (f IssueFilter) query() string {
+	q := url.Values{"state": {"all"}, "sort": {"created"}, "direction": {"desc"}, "per_page": {"100"}}
+	if f.OpenOnly {
+		q.Set("state", "open")
+	}
+	if f.Label != "" && !strings.Contains(f.Label, ",") { // GitHub would read two labels.
+		q.Set("labels", f.Label)
+	}
+	if !f.Since.IsZero() {
+		q.Set("since", f.Since.UTC().Format(time.RFC3339))
+	}
+	return q.Encode()
+}
+
+// vettedIssue keeps the marker only if the author is trusted.
+func (c *Client) vettedIssue(ctx context.Context, repo *repository, raw *github.Issue) (Issue, error) {
+	issue := newIssue(raw)
+	if issue.Marker == "" {
+		return issue, nil
+	}
+	trusted, err := c.trusted(ctx, repo, raw.User)
+	if !trusted {
+		issue.Marker = ""
+	}
+	return issue, err
+}
+
+// newIssue takes the marker as it stands, whoever wrote it.
+func newIssue(raw *github.Issue) Issue {
+	marker, body := splitMarker(raw.GetBody())
+	return Issue{
+		Number: raw.GetNumber(), URL: raw.GetHTMLURL(), Title: raw.GetTitle(), Body: body,
+		Author: raw.GetUser().GetLogin(), Open: raw.GetState() == "open", Labels: labelsOf(raw), Marker: marker,
+	}
+}
+
+func labelsOf(raw *github.Issue) []string {
+	var names []string
+	for _, label := range raw.Labels {
+		names = append(names, label.GetName())
+	}
+	return names
+}
+
+func hasLabel(labels []string, name string) bool {
+	return slices.ContainsFunc(labels, func(label string) bool { return strings.EqualFold(label, name) })
+}

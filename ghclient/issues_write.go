@@ -1,0 +1,216 @@
+package ghclient
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// clockSlack covers a caller's clock that is ahead of GitHub's.
+const clockSlack = 5 * time.Minute
+
+// An IssueSpec is an issue as it should be.
+type IssueSpec struct {
+	Title, Body, Marker string
+	Labels              []string // GitHub drops them silently for a token without push access
+}
+
+// EnsureIssues gives an issue for each spec, in order, creating those whose
+// marker is on no trusted author's issue updated since that time. Of two issues
+// with one marker the lower number wins, and the other is closed and loses the
+// marker. On error it gives those done so far.
+func (c *Client) EnsureIssues(ctx context.Context, since time.Time, specs []IssueSpec) ([]Issue, error) {
+	if len(specs) == 0 {
+		return nil, nil
+	}
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !since.IsZero() {
+		since = since.Add(-clockSlack)
+	}
+	s := &survey{c: c, repo: repo, since: since, marked: map[string][]Issue{}}
+	done, err := s.ensure(ctx, specs)
+	return done, explain("open issues", "issues: write", err)
+}
+
+// A survey holds the issues known to carry each wanted marker.
+type survey struct {
+	c      *Client
+	repo   *repository
+	since  time.Time
+	marked map[string][]Issue // lowest number first
+	newest int                // every number up to this one has been seen
+	gap    bool               // something unseen came before an issue that we created
+}
+
+func (s *survey) ensure(ctx context.Context, specs []IssueSpec) ([]Issue, error) {
+	for _, spec := range specs {
+		if err := checkMarker(spec.Marker); err != nil {
+			return nil, err
+		}
+		s.marked[spec.Marker] = nil
+	}
+	if err := s.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	n, err := s.createMissing(ctx, specs)
+	if err == nil && s.gap {
+		err = s.catchUp(ctx) // It may have been a racing beat's copy.
+	}
+	var done []Issue
+	for _, spec := range specs[:n] {
+		if err == nil {
+			err = s.closeCopies(ctx, spec.Marker)
+		}
+		done = append(done, s.marked[spec.Marker][0])
+	}
+	return done, err
+}
+
+// catchUp reads the issues that are newer than any seen so far.
+func (s *survey) catchUp(ctx context.Context) error {
+	newest := s.newest
+	for raw, err := range s.c.listIssues(ctx, s.repo, IssueFilter{Since: s.since}) {
+		if err != nil {
+			return err
+		}
+		if raw.GetNumber() <= s.newest {
+			break
+		}
+		newest = max(newest, raw.GetNumber())
+		if err := s.consider(ctx, raw); err != nil {
+			return err
+		}
+	}
+	s.newest, s.gap = newest, false
+	return nil
+}
+
+func (s *survey) consider(ctx context.Context, raw *github.Issue) error {
+	issue := newIssue(raw)
+	if _, wanted := s.marked[issue.Marker]; !wanted || raw.IsPullRequest() {
+		return nil
+	}
+	trusted, err := s.c.trusted(ctx, s.repo, raw.User)
+	if trusted {
+		s.add(issue.Marker, issue)
+	}
+	return err
+}
+
+func (s *survey) add(marker string, issue Issue) {
+	known := s.marked[marker]
+	at, found := slices.BinarySearchFunc(known, issue, func(a, b Issue) int { return a.Number - b.Number })
+	if !found {
+		s.marked[marker] = slices.Insert(known, at, issue)
+	}
+}
+
+// createMissing reports how many of the leading specs now have an issue.
+func (s *survey) createMissing(ctx context.Context, specs []IssueSpec) (int, error) {
+	for n, spec := range specs {
+		if len(s.marked[spec.Marker]) > 0 {
+			continue
+		}
+		look := func() (bool, error) {
+			err := s.catchUp(ctx)
+			return len(s.marked[spec.Marker]) > 0, err
+		}
+		if err := s.c.retry.create(ctx, func() error { return s.create(ctx, spec) }, look); err != nil {
+			return n, err
+		}
+	}
+	return len(specs), nil
+}
+
+func (s *survey) create(ctx context.Context, spec IssueSpec) error {
+	t := newText(spec.Title, spec.Body, spec.Marker)
+	request := &github.IssueRequest{Title: &t.title, Body: t.markedBody()}
+	if len(spec.Labels) > 0 {
+		request.Labels = &spec.Labels
+	}
+	raw, _, err := s.c.api.Issues.Create(ctx, s.repo.owner, s.repo.name, request)
+	if err != nil {
+		return err
+	}
+	s.add(spec.Marker, newIssue(raw))
+	if raw.GetNumber() == s.newest+1 {
+		s.newest++
+	} else {
+		s.gap = true
+	}
+	return nil
+}
+
+// closeCopies takes the marker off each copy, or a later listing that missed
+// the original would take the closed copy for it.
+func (s *survey) closeCopies(ctx context.Context, marker string) error {
+	issues := s.marked[marker]
+	for _, extra := range issues[1:] {
+		t := newText(extra.Title, fmt.Sprintf("Duplicate of #%d.\n\n%s", issues[0].Number, extra.Body), "")
+		request := &github.IssueRequest{Body: &t.body, State: new("closed"), StateReason: new("not_planned")}
+		if _, _, err := s.c.api.Issues.Edit(ctx, s.repo.owner, s.repo.name, extra.Number, request); err != nil {
+			return err
+		}
+	}
+	s.marked[marker] = issues[:1]
+	return nil
+}
+
+// UpdateIssue sets the title, body and marker, and adds the labels that are
+// missing; those that people added stay. It makes no call if nothing differs.
+func (c *Client) UpdateIssue(ctx context.Context, have Issue, want IssueSpec) error {
+	t := newText(want.Title, want.Body, want.Marker)
+	same := t.matches(have.Title, have.Body) && have.Marker == want.Marker
+	missing := slices.DeleteFunc(slices.Clone(want.Labels), func(name string) bool { return hasLabel(have.Labels, name) })
+	if same && len(missing) == 0 {
+		return nil
+	}
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return err
+	}
+	if want.Marker != "" {
+		err = checkMarker(want.Marker)
+	}
+	if err == nil && !same {
+		_, _, err = c.api.Issues.Edit(ctx, repo.owner, repo.name, have.Number, &github.IssueRequest{Title: &t.title, Body: t.markedBody()})
+	}
+	if err == nil && len(missing) > 0 {
+		err = c.addLabels(ctx, repo, have.Number, missing)
+	}
+	return explain(fmt.Sprintf("update issue #%d", have.Number), "issues: write", err)
+}
+
+// addLabels sends the object that GitHub documents, where go-github sends a
+// bare array. Adding a label twice is harmless, so it is retried without looking.
+func (c *Client) addLabels(ctx context.Context, repo *repository, number int, labels []string) error {
+	req, err := c.api.NewRequest(http.MethodPost, repo.path("issues/%d/labels", number), map[string][]string{"labels": labels})
+	if err != nil {
+		return err
+	}
+	write := func() error {
+		_, err := c.api.Do(ctx, req, nil)
+		return err
+	}
+	return c.retry.create(ctx, write, func() (bool, error) { return false, nil })
+}
+
+// CloseIssue closes an issue as completed. One that was deleted counts as closed.
+func (c *Client) CloseIssue(ctx context.Context, number int) error {
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return err
+	}
+	_, _, err = c.api.Issues.Edit(ctx, repo.owner, repo.name, number, &github.IssueRequest{State: new("closed"), StateReason: new("completed")})
+	if refused(err, http.StatusGone, "deleted") {
+		return nil
+	}
+	return explain(fmt.Sprintf("close issue #%d", number), "issues: write", err)
+}

@@ -1,0 +1,142 @@
+package ghclient
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// A Pull is a pull request. Its Body is without the marker.
+type Pull struct {
+	Number                   int
+	URL, Title, Body, Branch string
+	Head                     string // the commit
+	Open, Merged, Draft      bool
+
+	theirs bool // a person opened it, so it is not ours to edit
+}
+
+// A PullSpec is a pull request as it should be. An empty Base is the default branch.
+type PullSpec struct{ Branch, Base, Title, Body, Marker string }
+
+// FindPull gives the newest pull request, in any state, that a trusted author
+// opened from this branch of the repository with this marker; nil if none.
+func (c *Client) FindPull(ctx context.Context, branch, marker string) (*Pull, error) {
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pull, err := c.pullFrom(ctx, repo, branch, marker)
+	if err != nil || pull == nil || pull.theirs {
+		return nil, explain("find the PR from "+branch, "pull-requests: write", err)
+	}
+	return pull, nil
+}
+
+// CreatePull opens a draft, or an ordinary pull request where there are no
+// drafts. If FindPull finds one, or a person has one open from the branch, it
+// gives that instead and writes nothing.
+func (c *Client) CreatePull(ctx context.Context, spec PullSpec) (Pull, error) {
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return Pull{}, err
+	}
+	var pull *Pull
+	look := func() (found bool, err error) {
+		pull, err = c.pullFrom(ctx, repo, spec.Branch, spec.Marker)
+		return pull != nil, err
+	}
+	write := func() (err error) {
+		pull, err = c.openPull(ctx, repo, spec)
+		return err
+	}
+	found, err := look()
+	if err == nil && !found {
+		err = c.retry.create(ctx, write, look)
+	}
+	if err != nil {
+		return Pull{}, explain("open draft PR from "+spec.Branch, "pull-requests: write", err)
+	}
+	return *pull, nil
+}
+
+// UpdatePull sets the title and body. It makes no call if they match already,
+// or if the pull request is a person's own.
+func (c *Client) UpdatePull(ctx context.Context, have Pull, want PullSpec) error {
+	t := newText(want.Title, want.Body, want.Marker)
+	if have.theirs || t.matches(have.Title, have.Body) {
+		return nil
+	}
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return err
+	}
+	if err = checkMarker(want.Marker); err == nil {
+		_, _, err = c.api.PullRequests.Edit(ctx, repo.owner, repo.name, have.Number, &github.PullRequest{Title: &t.title, Body: t.markedBody()})
+	}
+	return explain(fmt.Sprintf("update PR #%d", have.Number), "pull-requests: write", err)
+}
+
+// pullFrom gives our newest pull request from the branch, else a person's open one, else nil.
+func (c *Client) pullFrom(ctx context.Context, repo *repository, branch, marker string) (*Pull, error) {
+	if err := checkMarker(marker); err != nil {
+		return nil, err
+	}
+	var theirs *Pull
+	address := repo.path("pulls?state=all&sort=created&direction=desc&per_page=100&head=%s", url.QueryEscape(repo.owner+":"+branch))
+	for pr, err := range each[github.PullRequest](ctx, c, address) {
+		if err != nil {
+			return nil, err
+		}
+		// The filter also lets through a fork that has the same owner.
+		if pr.GetHead().GetRef() != branch || pr.GetHead().GetRepo().GetID() != repo.id {
+			continue
+		}
+		pull, found := newPull(pr)
+		if found == marker {
+			if trusted, err := c.trusted(ctx, repo, pr.User); trusted || err != nil {
+				return pull, err
+			}
+		}
+		if pull.Open && theirs == nil {
+			pull.theirs = true
+			theirs = pull
+		}
+	}
+	return theirs, nil
+}
+
+func (c *Client) openPull(ctx context.Context, repo *repository, spec PullSpec) (*Pull, error) {
+	t := newText(spec.Title, spec.Body, spec.Marker)
+	if spec.Base == "" {
+		spec.Base = repo.DefaultBranch
+	}
+	request := &github.NewPullRequest{Title: &t.title, Body: t.markedBody(), Head: &spec.Branch, Base: &spec.Base, Draft: new(true)}
+	pr, _, err := c.api.PullRequests.Create(ctx, repo.owner, repo.name, request)
+	if refused(err, http.StatusUnprocessableEntity, "draft pull requests are not supported") {
+		request.Draft = nil
+		pr, _, err = c.api.PullRequests.Create(ctx, repo.owner, repo.name, request)
+	}
+	if refused(err, http.StatusUnprocessableEntity, "already exists") {
+		// Someone was quicker, or the list lags: as after a lost reply, look again.
+		return nil, &setback{cause: fmt.Errorf("it has a PR from %s that it does not list yet", spec.Branch)}
+	}
+	if err != nil {
+		return nil, err
+	}
+	pull, _ := newPull(pr)
+	return pull, nil
+}
+
+// newPull also gives the marker in the body, whoever wrote it.
+func newPull(pr *github.PullRequest) (*Pull, string) {
+	marker, body := splitMarker(pr.GetBody())
+	return &Pull{
+		Number: pr.GetNumber(), URL: pr.GetHTMLURL(), Title: pr.GetTitle(), Body: body,
+		Branch: pr.GetHead().GetRef(), Head: pr.GetHead().GetSHA(),
+		Open: pr.GetState() == "open", Merged: pr.MergedAt != nil, Draft: pr.GetDraft(),
+	}, marker
+}
