@@ -1,0 +1,165 @@
+// Package meter is a loopback proxy between an agent and its model provider.
+// It holds the real key, holds each call's worst case before forwarding it,
+// and counts what the provider itself reports.
+package meter
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"log"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+)
+
+// Provider is a maker of models.
+type Provider string
+
+// The providers.
+const (
+	Anthropic Provider = "anthropic"
+	OpenAI    Provider = "openai"
+	Google    Provider = "google"
+)
+
+// home gives the provider's own address, and the variables that configure it.
+func (p Provider) home() (address, keyVariable, urlVariable string) {
+	switch p {
+	case Anthropic:
+		return "https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
+	case OpenAI:
+		return "https://api.openai.com", "OPENAI_API_KEY", "OPENAI_BASE_URL"
+	default:
+		return "https://generativelanguage.googleapis.com", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"
+	}
+}
+
+// Upstream is where a provider's calls go. An empty BaseURL is the provider's
+// own. It may have a path prefix, with or without the API's version at its end.
+type Upstream struct{ Key, BaseURL string }
+
+// Options configures a Meter.
+type Options struct {
+	Upstreams   map[Provider]Upstream
+	Grant       budget.Grant
+	Prices      map[string]Rates // by model; these replace the embedded rates
+	ServerTools bool             // allow web search and its kin, which no hold can bound
+	Now         time.Time        // picks the rates in force
+}
+
+// Meter guards the allowance of one beat.
+type Meter struct {
+	upstreams   map[Provider]Upstream
+	prices      priceList
+	serverTools bool
+	patience    time.Duration // how long a rate limit or outage may last
+	seed        maphash.Seed
+	url         string
+	server      *http.Server
+	transport   *http.Transport
+
+	mu        sync.Mutex // guards what follows, and the state of every session
+	allowance allowance
+	history   history
+	sessions  map[string]*Session // by stand-in key
+	settled   chan struct{}       // closed and replaced whenever a hold ends
+}
+
+// Start opens the meter on a loopback port.
+func Start(o Options) (*Meter, error) {
+	prices, err := loadPrices(o.Prices, o.Now)
+	if err != nil {
+		return nil, err
+	}
+	upstreams, err := resolve(o.Upstreams)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("start the meter: %w", err)
+	}
+	m := &Meter{
+		upstreams: upstreams, prices: prices, serverTools: o.ServerTools, patience: time.Minute,
+		seed: maphash.MakeSeed(), url: "http://" + listener.Addr().String(),
+		transport: http.DefaultTransport.(*http.Transport).Clone(),
+		allowance: allowance{grant: o.Grant}, sessions: map[string]*Session{}, settled: make(chan struct{}),
+	}
+	m.server = &http.Server{Handler: http.HandlerFunc(m.serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	go func() { _ = m.server.Serve(listener) }() // It ends with Close.
+	return m, nil
+}
+
+// resolve checks the upstreams that have a key, and fills in their addresses.
+func resolve(given map[Provider]Upstream) (map[Provider]Upstream, error) {
+	upstreams := map[Provider]Upstream{}
+	for p, u := range given {
+		address, keyVariable, urlVariable := p.home()
+		u.Key = strings.TrimSpace(u.Key)
+		u.BaseURL = strings.TrimRight(cmp.Or(strings.TrimSpace(u.BaseURL), address), "/")
+		base, err := url.Parse(u.BaseURL)
+		switch {
+		case u.Key == "":
+			continue
+		case strings.ContainsFunc(u.Key, func(r rune) bool { return r < ' ' || r > '~' }):
+			return nil, fmt.Errorf("%s holds a line break or another character that no key has; set it to the key alone", keyVariable)
+		case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.User != nil || strings.ContainsAny(u.BaseURL, "?#"):
+			return nil, fmt.Errorf("%s is not a plain http or https address; write it like %s, or unset it", urlVariable, address)
+		}
+		upstreams[p] = u
+	}
+	return upstreams, nil
+}
+
+// Close closes every session that is still open, and the listener.
+func (m *Meter) Close() error {
+	m.mu.Lock()
+	open := slices.Collect(maps.Values(m.sessions))
+	m.mu.Unlock()
+	for _, s := range open {
+		s.Close()
+	}
+	m.transport.CloseIdleConnections()
+	return m.server.Close()
+}
+
+// Spent is what all sessions have been charged so far.
+func (m *Meter) Spent() budget.Spend {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.allowance.spent.Spend
+}
+
+// Exhausted is not nil if nothing is left, so that no further engine call may start.
+func (m *Meter) Exhausted() *Stop {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if reached := m.allowance.passedBy(use{budget.Spend{Tokens: 1, Cost: 1}, 1}); reached != "" {
+		return &Stop{Cap, reached + " is used up" + raiseIt}
+	}
+	return nil
+}
+
+// Open starts a session for one engine call.
+func (m *Meter) Open() *Session {
+	s := &Session{
+		meter: m, key: "loopbeat-" + rand.Text(), stopped: make(chan struct{}),
+		holds: map[*hold]bool{}, byModel: map[string]budget.Spend{},
+	}
+	s.life, s.end = context.WithCancel(context.Background())
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.sessions[s.key] = s
+	return s
+}

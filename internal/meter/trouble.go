@@ -1,0 +1,72 @@
+package meter
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Providers report these under statuses that also have other meanings.
+var (
+	noCredit = regexp.MustCompile(`(?i)credit balance|insufficient_quota|billing_error|billing_hard_limit|reached your specified .{0,20}usage limits`)
+	badKey   = regexp.MustCompile(`(?i)API key not valid|API key expired|API_KEY_INVALID`)
+	overload = regexp.MustCompile(`(?i)overloaded|rate_limit|server_error|api_error|UNAVAILABLE|RESOURCE_EXHAUSTED|"INTERNAL"`)
+)
+
+// diagnose says what an HTTP error means for the session, or nil if only the request was at fault.
+func diagnose(p Provider, status int, body []byte) *Stop {
+	_, keyVariable, urlVariable := p.home()
+	said := fmt.Sprintf("HTTP %d%s", status, excerpt(body))
+	switch {
+	case status < http.StatusBadRequest:
+		return &Stop{Unavailable, fmt.Sprintf("%s redirected a model call (HTTP %d), and the key is sent nowhere else; set %s to the final address", p, status, urlVariable)}
+	case status == http.StatusPaymentRequired || status < http.StatusInternalServerError && noCredit.Match(body):
+		return outOfCredit(p, said)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusBadRequest && badKey.Match(body):
+		return &Stop{Rejected, fmt.Sprintf("%s rejected the key (%s); set %s to a valid key that may use this model", p, said, keyVariable)}
+	case status == http.StatusTooManyRequests:
+		return &Stop{Unavailable, fmt.Sprintf("%s is holding this key to its rate limit (%s); try again later, or have the limit raised", p, said)}
+	case status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
+		return outage(p, said)
+	}
+	return nil
+}
+
+// diagnoseEvent does the same for an error inside a response whose status was good.
+func diagnoseEvent(p Provider, problem []byte) *Stop {
+	switch said := "an error in its answer" + excerpt(problem); {
+	case noCredit.Match(problem):
+		return outOfCredit(p, said)
+	case overload.Match(problem):
+		return outage(p, said)
+	}
+	return nil
+}
+
+func outOfCredit(p Provider, said string) *Stop {
+	_, keyVariable, _ := p.home()
+	return &Stop{Rejected, fmt.Sprintf("the %s account has no credit left (%s); add credit, or set %s to another account's key", p, said, keyVariable)}
+}
+
+func outage(p Provider, said string) *Stop {
+	return &Stop{Unavailable, fmt.Sprintf("%s is unavailable (%s); try again later", p, said)}
+}
+
+func unreachable(p Provider, reason string) *Stop {
+	_, _, urlVariable := p.home()
+	return &Stop{Unavailable, fmt.Sprintf("the connection to %s failed (%s); try again later, or check the network and %s", p, reason, urlVariable)}
+}
+
+// excerpt gives the provider's own words after a colon, short and on one line.
+func excerpt(body []byte) string {
+	root, _ := parseObject(body) // Without one there is nothing to quote.
+	message := cmp.Or(root.get("error", "message").text(), root.get("message").text())
+	words := strings.FieldsFunc(message, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	if len(words) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(": %.200s", strings.Join(words, " "))
+}

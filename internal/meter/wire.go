@@ -1,0 +1,87 @@
+package meter
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// wire is one provider's protocol.
+type wire interface {
+	provider() Provider
+	// confine takes out the output limit, and removes or refuses all that the hold could not bound.
+	confine(r *request) error
+	// limit puts the output limit in.
+	limit(r *request, tokens int64)
+	// read takes in one event of a stream, or a whole response.
+	read(t *tally, event *node)
+}
+
+// tally is what a response has said so far.
+type tally struct {
+	bill
+	lifetimes bool // hourWrites was reported
+	finished  bool // the answer has ended
+	final     bool // usage came with that end or after it
+	last      bool // the client expects nothing more
+	truncated bool // the answer reached the output limit
+}
+
+// route is an endpoint that the meter forwards.
+type route struct {
+	wire    wire
+	version string // the first segment of the path
+	rest    string
+	model   string // if the path names it
+	free    bool   // it only counts tokens
+}
+
+var geminiPath = regexp.MustCompile(`^/(v1|v1beta)(/models/([\w.-]+):(generateContent|streamGenerateContent|countTokens))$`)
+
+func routeOf(r *http.Request) (route, bool) {
+	if r.Method != http.MethodPost || r.Header.Get("Upgrade") != "" {
+		return route{}, false
+	}
+	found := route{version: "v1", rest: strings.TrimPrefix(r.URL.Path, "/v1")}
+	switch r.URL.Path {
+	case "/v1/messages":
+		found.wire = messages{}
+	case "/v1/messages/count_tokens":
+		found.wire, found.free = messages{}, true
+	case "/v1/responses":
+		found.wire = responses{}
+	case "/v1/chat/completions":
+		found.wire = chat{}
+	default:
+		m := geminiPath.FindStringSubmatch(r.URL.Path)
+		if m == nil || m[4] == "streamGenerateContent" && r.URL.Query().Get("alt") != "sse" {
+			return route{}, false
+		}
+		found = route{gemini{}, m[1], m[2], m[3], m[4] == "countTokens"}
+	}
+	return found, true
+}
+
+var endsInVersion = regexp.MustCompile(`[^/]/v1(beta)?(/openai)?$`)
+
+// under gives the endpoint's address at an upstream.
+func (r route) under(base string) string {
+	if endsInVersion.MatchString(base) {
+		return base + r.rest
+	}
+	return base + "/" + r.version + r.rest
+}
+
+// refuse answers with an error of the meter's own, in a shape that every wire's clients can read.
+func refuse(w http.ResponseWriter, status int, message string) {
+	kind, name := "invalid_request_error", "INVALID_ARGUMENT"
+	if status >= http.StatusInternalServerError {
+		kind, name = "api_error", "UNAVAILABLE"
+	} else {
+		w.Header().Set("X-Should-Retry", "false")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"status":%q,"message":%s}}`, kind, name, appendQuoted(nil, "loopbeat: "+message))
+}
