@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/meter"
+	"github.com/loopbeat/loopbeat/internal/proc"
+)
+
+const unknownUsage = "usage is unknown, so the rest of the reservation was charged"
+
+// runCommand runs a shell command as the agent.
+func (e *Engine) runCommand(ctx context.Context, s *start) (Reply, error) {
+	var stderr tail
+	s.args, s.env = []string{"/bin/sh", "-c", e.spec.Run}, append(s.env, standIns(s.session)...)
+	err := s.run(ctx, s.output, io.MultiWriter(&stderr, s.output))
+	reply := Reply{Usage: s.session.Close()}
+	switch text, readErr := s.Sandbox.ReadFile(s.answerFile(), maxAnswer); {
+	case errors.Is(readErr, fs.ErrNotExist):
+	case readErr != nil:
+		reply.AnswerErr = fmt.Errorf("read the answer: %w", readErr)
+	case strings.TrimSpace(string(text)) != "":
+		reply.Answer, reply.AnswerErr = parseAnswer(string(text))
+		if !strings.HasPrefix(strings.TrimSpace(string(text)), "{") {
+			reply.Answer.Summary = clip(string(text), maxSummary)
+		}
+		reply.Usage = s.withStated(reply.Usage, text)
+	}
+	if err != nil {
+		err = failure("the agent's command", err, stderr.String()+commandHint(err))
+	}
+	return reply, err
+}
+
+func commandHint(err error) string {
+	var exit *proc.ExitError
+	if errors.As(err, &exit) && (exit.Code == 126 || exit.Code == 127) {
+		return "; check that the program in engine.run is installed or committed, and executable"
+	}
+	return ""
+}
+
+// statedUsage is the usage in a command's answer: its own total for the call.
+type statedUsage struct {
+	Tokens float64          `json:"tokens"`
+	Cost   *budget.MicroUSD `json:"cost_usd"`
+}
+
+// usageIn reads the usage of an answer whose other keys may be invalid. It fails
+// only where a usage is stated and cannot be read.
+func usageIn(answer []byte) (stated statedUsage, readable bool) {
+	var fields struct{ Usage json.RawMessage }
+	if json.Unmarshal(answer, &fields) != nil || fields.Usage == nil {
+		return stated, true
+	}
+	decoder := json.NewDecoder(strings.NewReader(string(fields.Usage)))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&stated)
+	return stated, err == nil && stated.Tokens >= 0 && stated.Tokens <= 1e15
+}
+
+// withStated charges what the answer states beyond what the meter counted.
+func (s *start) withStated(counted meter.Usage, answer []byte) meter.Usage {
+	session := s.Meter.Open()
+	stated, readable := usageIn(answer)
+	extra := budget.Spend{Tokens: budget.Tokens(math.Ceil(stated.Tokens))}
+	if stated.Cost != nil {
+		extra.Cost = *stated.Cost
+	}
+	extra = extra.Beyond(counted.Spend)
+	var nominal budget.MicroUSD
+	if !readable {
+		session.ChargeRest()
+		counted.Warnings = append(counted.Warnings, unknownUsage)
+	} else {
+		// The meter prices tokens that come at no cost, so those that are meant to be free get a nominal one.
+		if extra.Tokens > 0 && extra.Cost == 0 && (stated.Cost != nil || s.model == "") {
+			nominal = 1
+		}
+		session.Record(s.model, meter.Counts{Input: int64(extra.Tokens)}, extra.Cost+nominal)
+	}
+	more := session.Close()
+	more.Spend.Cost -= nominal
+	return meter.Usage{
+		Spend: counted.Spend.Plus(more.Spend), Model: cmp.Or(counted.Model, more.Model), Calls: counted.Calls + more.Calls,
+		Stop: cmp.Or(counted.Stop, more.Stop), Warnings: append(counted.Warnings, more.Warnings...),
+	}
+}

@@ -1,0 +1,134 @@
+// Package engine runs a coding agent for one call: it builds the prompt, starts
+// the agent in a sandbox behind the meter, and reads its answer.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/proc"
+)
+
+// Role is the job that one call does.
+type Role string
+
+// The roles.
+const (
+	Plan   Role = "plan"
+	Make   Role = "make"
+	Repair Role = "repair"
+	Review Role = "review"
+	Report Role = "report"
+)
+
+func roles() []Role { return []Role{Make, Plan, Repair, Review, Report} }
+
+// ReadOnly reports whether the role must leave the worktree as it is.
+func (r Role) ReadOnly() bool { return r != Make && r != Repair }
+
+// Host is the machine that an engine is prepared on.
+type Host struct {
+	Environ []string
+	Install string // a folder to install a missing CLI into; "" never installs
+}
+
+// Engine is an agent that is ready to run.
+type Engine struct {
+	spec    config.Engine
+	environ environ
+	cli     *cli // nil for command
+	program string
+	login   *login // nil where the meter holds the key
+}
+
+// Prepare checks that the engine has its program and a way to pay, and installs
+// the program if the host allows that. It spends nothing.
+func Prepare(ctx context.Context, spec config.Engine, host Host) (*Engine, error) {
+	e := &Engine{spec: spec, environ: host.Environ}
+	if err := e.environ.mayPass(spec.Env); err != nil {
+		return nil, err
+	}
+	var err error
+	if spec.Name != "command" {
+		err = e.prepareCLI(ctx, host.Install)
+	} else if strings.TrimSpace(spec.Run) == "" {
+		err = errors.New("the command engine has nothing to run; write it like `engine: {name: command, run: ./agent.sh}`")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Engine) prepareCLI(ctx context.Context, install string) (err error) {
+	known := clis()
+	at := slices.IndexFunc(known, func(c *cli) bool { return c.name == e.spec.Name })
+	if at < 0 {
+		return fmt.Errorf("there is no engine %q; choose claude, codex, opencode, gemini or command", e.spec.Name)
+	}
+	e.cli = known[at]
+	if e.login, err = e.chooseLogin(); err != nil {
+		return err
+	}
+	e.program, err = e.cli.provide(ctx, e.spec.Version, e.environ, install)
+	return err
+}
+
+// model is the one that a role runs on. It is empty for a command that names none.
+func (e *Engine) model(role Role) string {
+	model := cmp.Or(e.spec.Models[string(role)], e.spec.Model)
+	switch {
+	case model != "" || e.cli == nil:
+		return model
+	case e.login != nil && e.login.model != "":
+		return e.login.model
+	}
+	return e.cli.defaultModel(e.environ)
+}
+
+// String names the engine and the model that makes changes.
+func (e *Engine) String() string {
+	if e.cli == nil {
+		return e.spec.Name
+	}
+	return fmt.Sprintf("%s (%s)", e.spec.Name, e.model(Make))
+}
+
+// Needs adds what the engine's sandbox needs. Variables are not among that: they go
+// to the agent alone, and not to the setup and verification that share its sandbox.
+func (e *Engine) Needs(o proc.Options) proc.Options {
+	if e.cli != nil {
+		o.Readable = append(slices.Clip(o.Readable), installedIn(e.program))
+	}
+	o.RealHome = o.RealHome || e.login.needsHome(e.environ)
+	return o
+}
+
+// Notices says what is weaker than usual about this engine.
+func (e *Engine) Notices() []string {
+	if e.login == nil {
+		return nil
+	}
+	notices := []string{fmt.Sprintf("%s runs on %s, which the agent can read, and not through the meter. The cap is softer: %s. "+
+		"If usage is unknown, the whole reservation is charged.", e.spec.Name, e.login.name, e.cli.counting)}
+	if e.Subscription() {
+		notices = append(notices, "Under a subscription, tokens and runs are capped, and dollars are not.")
+	}
+	return notices
+}
+
+// Subscription reports whether calls are paid by a flat fee, so that they cost nothing each.
+func (e *Engine) Subscription() bool { return e.login != nil && e.login.subscription }
+
+// HowToAnswer tells the agent where its answer goes.
+func (e *Engine) HowToAnswer() string {
+	if e.cli == nil {
+		return "Write your answer, as one JSON object, to the file that the environment variable LOOPBEAT_ANSWER names."
+	}
+	return "End your final message with your answer, as one JSON object in a fenced json block. Do not write it to a file."
+}

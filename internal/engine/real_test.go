@@ -1,0 +1,246 @@
+//go:build engines
+
+package engine
+
+import (
+	"encoding/json"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/fakemodel"
+	"github.com/loopbeat/loopbeat/internal/meter"
+	"github.com/loopbeat/loopbeat/internal/proc"
+)
+
+const finalMessage = "All done.\n```json\n{\"status\": \"done\", \"summary\": \"Said hello\", \"lessons\": [\"Be brief\"]}\n```"
+
+// realRig refuses to start a real CLI where it could reach a network.
+func realRig(t *testing.T, spec config.Engine) *rig {
+	interfaces, err := net.Interfaces()
+	if err != nil || slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagLoopback == 0 }) {
+		t.Fatal("real CLIs run only where loopback is the sole network interface; run .ci/engines")
+	}
+	folder := os.Getenv("LOOPBEAT_TEST_CLIS")
+	if !isProgram(folder + "/" + spec.Name) {
+		t.Fatalf("LOOPBEAT_TEST_CLIS does not hold %s; run .ci/engines", spec.Name)
+	}
+	t.Parallel()
+	return newRig(t, spec).set("PATH=" + folder + ":" + os.Getenv("PATH"))
+}
+
+func eachCLI(t *testing.T, test func(r *rig)) {
+	t.Parallel()
+	for _, c := range clis() {
+		t.Run(c.name, func(t *testing.T) { test(realRig(t, config.Engine{Name: c.name}).withKeys()) })
+	}
+}
+
+// commit starts the sandbox on a repository with the given files.
+func (r *rig) commit(files map[string]string) {
+	r.start()
+	for name, content := range files {
+		r.must(r.sandbox.WriteFile("work/"+name, []byte(content)))
+	}
+	r.shell("git init -q && git add -A && git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m start")
+}
+
+func (r *rig) shell(script string) string {
+	r.Helper()
+	var out strings.Builder
+	r.must(r.sandbox.Run(r.Context(), proc.Command{Args: []string{"sh", "-c", script}, Stdout: &out, Stderr: &r.output}))
+	return out.String()
+}
+
+func (r *rig) changes() string { return r.shell("git status --porcelain --ignored") }
+
+// accountsFor checks a reply against what the provider served.
+func (r *rig) accountsFor(reply Reply) {
+	r.Helper()
+	served := r.model.Served()
+	equal(r, "tokens", reply.Usage.Spend.Tokens, budget.Tokens(served.Input+served.CacheWrite+served.Output))
+	equal(r, "warnings", strings.Join(reply.Usage.Warnings, "; "), "")
+	if r.engine.login == nil {
+		equal(r, "calls", reply.Usage.Calls, len(r.model.Requests()))
+	}
+}
+
+func (r *rig) makesAChange() Reply {
+	r.commit(nil)
+	usage := fakemodel.Counts{Input: 1100, Output: 70, CacheRead: 5000}
+	r.model.Script(
+		fakemodel.Step{Text: "Writing.", Write: &fakemodel.File{Path: "hello.txt", Content: "hello\n"}, Usage: usage},
+		fakemodel.Step{Run: `echo "$LOOPBEAT_ROLE $LOOPBEAT_ITEM $(id -u)" > who.txt; env > "$TMPDIR/env"`, Usage: usage},
+		fakemodel.Step{Text: finalMessage, Usage: usage},
+	)
+	reply := r.succeed(Make)
+	equal(r, "changes", r.changes(), "?? hello.txt\n?? who.txt\n")
+	equal(r, "hello.txt", r.worked("hello.txt"), "hello\n")
+	equal(r, "who.txt", r.worked("who.txt"), "make T1 "+r.shell("id -u"))
+	equal(r, "answer", reply.Answer.Summary+strings.Join(reply.Answer.Lessons, ""), "Said helloBe brief")
+	contains(r, r.output.String(), "Writing.\n", "hello.txt", "who.txt")
+	r.accountsFor(reply)
+	return reply
+}
+
+func TestRealCLIMakesAChange(t *testing.T) {
+	eachCLI(t, func(r *rig) {
+		if reply := r.makesAChange(); reply.Usage.Spend.Cost == 0 {
+			r.Error("it cost nothing")
+		}
+		equal(r, "the real key is in its environment", strings.Contains(r.worked("../tmp/env"), realKey), false)
+		for _, request := range r.model.Requests() {
+			equal(r, "web tools", strings.Join(webTools(request), " "), "")
+		}
+	})
+}
+
+func TestRealCLIWithoutIsolationAndWithServerTools(t *testing.T) {
+	eachCLI(t, func(r *rig) {
+		r.isolate, r.web = false, true
+		r.makesAChange()
+		// Codex offers its default model no search behind a custom provider.
+		if r.spec.Name != "codex" && len(webTools(r.model.Requests()[0])) == 0 {
+			r.Error("no web tool was offered")
+		}
+	})
+}
+
+func webTools(request fakemodel.Request) []string {
+	return slices.DeleteFunc(slices.Clone(request.Tools), func(tool string) bool { return !strings.Contains(strings.ToLower(tool), "web") })
+}
+
+func TestRealCLIOnOtherModels(t *testing.T) {
+	t.Parallel()
+	for _, spec := range []config.Engine{
+		{Name: "codex", Model: "gpt-5.5"},
+		{Name: "opencode", Model: "openai/" + codex().defaultModel(nil)},
+		{Name: "opencode", Model: "google/" + gemini().defaultModel(nil)},
+	} {
+		t.Run(spec.Name+"/"+spec.Model, func(t *testing.T) { realRig(t, spec).withKeys().makesAChange() })
+	}
+}
+
+func TestRealCLIReadsButDoesNotWriteInAReadOnlyRole(t *testing.T) {
+	eachCLI(t, func(r *rig) {
+		r.commit(map[string]string{"notes.txt": "a-line-to-read\n"})
+		notes := r.sandbox.Work() + "/notes.txt"
+		read := map[string]fakemodel.Step{
+			"claude":   tool("Read", object{"file_path": notes}),
+			"codex":    {Run: "cat notes.txt"},
+			"gemini":   tool("read_file", object{"file_path": notes}),
+			"opencode": tool("read", object{"filePath": notes}),
+		}[r.spec.Name]
+		r.model.Script(read,
+			fakemodel.Step{Write: &fakemodel.File{Path: "hello.txt", Content: "hello\n"}},
+			fakemodel.Step{Run: "touch made.txt"},
+			fakemodel.Step{Text: `{"verdict": "reject", "findings": ["No test"]}`},
+		)
+		reply := r.succeed(Review)
+		equal(r, "changes", r.changes(), "")
+		equal(r, "verdict", reply.Answer.Verdict, "reject")
+		equal(r, "it read the file", strings.Contains(string(r.model.Requests()[1].Body), "a-line-to-read"), true)
+		r.Log(r.model.Requests()[0].Tools)
+		r.accountsFor(reply)
+	})
+}
+
+func tool(name string, args object) fakemodel.Step {
+	return fakemodel.Step{Tool: name, Args: json.RawMessage(args.String())}
+}
+
+func (r *rig) delegates() {
+	const task = "a-task-for-a-nested-agent"
+	r.commit(nil)
+	r.model.Script(map[string][]fakemodel.Step{
+		"claude":   {tool("Agent", object{"description": "d", "prompt": task, "subagent_type": "general-purpose", "run_in_background": false})},
+		"codex":    {tool("spawn_agent", object{"task_name": "nested", "message": task}), {Run: "sleep 2"}, {Run: "sleep 2"}},
+		"gemini":   {tool("invoke_agent", object{"agent_name": "generalist", "prompt": task}), tool("complete_task", object{"result": "Done."})},
+		"opencode": {tool("task", object{"description": "d", "prompt": task, "subagent_type": "general"})},
+	}[r.spec.Name]...)
+	r.accountsFor(r.succeed(Make))
+	// Only the nested agent has the task without the call that handed it over.
+	if !slices.ContainsFunc(r.model.Requests(), func(request fakemodel.Request) bool {
+		body := string(request.Body)
+		return strings.Contains(body, task) && (!strings.Contains(body, "Do the item.") || r.spec.Name == "codex" && !strings.Contains(body, `\"task_name\":\"nested\"`))
+	}) {
+		r.Errorf("no nested agent ran\n%s", r.output.String())
+	}
+}
+
+func TestRealCLICountsNestedAgents(t *testing.T) { eachCLI(t, (*rig).delegates) }
+
+// workForEver scripts an agent that only a cap will stop.
+func (r *rig) workForEver() {
+	r.grant.Tokens.Value = 200_000
+	r.commit(nil)
+	step := fakemodel.Step{Run: "echo kept > kept.txt", Usage: fakemodel.Counts{Input: 2000, Output: 30_000}}
+	calls := 0
+	r.model.Improvise(func(fakemodel.Request) fakemodel.Step {
+		calls++
+		different := step // Some CLIs end a run that repeats itself.
+		different.Run += strings.Repeat("; true", calls)
+		return different
+	})
+}
+
+func TestRealCLIIsStoppedByTheCap(t *testing.T) {
+	eachCLI(t, func(r *rig) {
+		r.workForEver()
+		reply, err := r.run(Make)
+		failsWith(r, err, "the token cap")
+		if _, ok := err.(*Stopped); !ok || reply.Usage.Spend.Tokens > 200_000 { //nolint:errorlint // It is not wrapped.
+			r.Errorf("got %T after %v tokens", err, reply.Usage.Spend.Tokens)
+		}
+		equal(r, "kept.txt", r.worked("kept.txt"), "kept\n")
+		r.accountsFor(reply)
+	})
+}
+
+func TestRealCLIDoesNotRetryARejectedKey(t *testing.T) {
+	eachCLI(t, func(r *rig) {
+		r.commit(nil)
+		r.model.Improvise(func(fakemodel.Request) fakemodel.Step { return fakemodel.Step{Status: http.StatusUnauthorized} })
+		reply := r.stopped(Make, meter.Rejected)
+		contains(r, reply.Usage.Stop.Message, "_API_KEY")
+		equal(r, "spend", reply.Usage.Spend, budget.Spend{})
+		equal(r, "requests", len(r.model.Requests()), 1)
+	})
+}
+
+func TestRealCLIOnAClaudeLogin(t *testing.T) {
+	t.Parallel()
+	token := func(t *testing.T) *rig {
+		r := realRig(t, config.Engine{Name: "claude"})
+		return r.set("CLAUDE_CODE_OAUTH_TOKEN="+realKey, "ANTHROPIC_BASE_URL="+r.model.URL())
+	}
+	t.Run("token", func(t *testing.T) { equal(t, "cost", token(t).makesAChange().Usage.Spend.Cost, 0) })
+	t.Run("nested", func(t *testing.T) { token(t).delegates() })
+	t.Run("file", func(t *testing.T) {
+		r := token(t).set("CLAUDE_CODE_OAUTH_TOKEN=")
+		r.file(r.home+"/.claude/.credentials.json", object{"claudeAiOauth": object{
+			"accessToken": realKey, "expiresAt": 4e12, "scopes": []string{"user:inference"},
+		}}.String())
+		r.makesAChange()
+	})
+	t.Run("cap", func(t *testing.T) {
+		r := token(t)
+		r.workForEver()
+		if tokens := r.stopped(Make, meter.Cap).Usage.Spend.Tokens; tokens > 200_000+2*32_000 {
+			t.Errorf("it went on to %v tokens", tokens)
+		}
+	})
+	t.Run("rejected", func(t *testing.T) {
+		r := token(t)
+		r.model.Improvise(func(fakemodel.Request) fakemodel.Step { return fakemodel.Step{Status: http.StatusUnauthorized} })
+		equal(t, "spend", r.stopped(Make, meter.Rejected).Usage.Spend, budget.Spend{})
+		if tries := len(r.model.Requests()); tries > 3 {
+			t.Errorf("it tried %d times", tries)
+		}
+	})
+}

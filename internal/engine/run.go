@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/meter"
+	"github.com/loopbeat/loopbeat/internal/proc"
+)
+
+// Call is one request to the agent.
+type Call struct {
+	Role               Role
+	Loop, Item, Prompt string
+	Sandbox            *proc.Sandbox
+	Meter              *meter.Meter
+	ServerTools        bool
+	Output             io.Writer // progress, neither scrubbed nor bounded; may be nil
+}
+
+// Reply is what came of a call.
+type Reply struct {
+	Answer    Answer
+	AnswerErr error       // why the answer is not valid; Answer then has at most a summary
+	Usage     meter.Usage // right whatever the error
+}
+
+// Stopped is the error of a call that a cap or the provider ended.
+type Stopped struct{ meter.Stop }
+
+func (s *Stopped) Error() string { return s.Message }
+
+// start is one start of the agent's process. An adapter fills in args and env.
+type start struct {
+	Call
+	environ environ
+	model   string
+	login   *login
+	session *meter.Session
+	folder  string // outside the worktree, and new, so that no earlier call has left anything in it
+	output  *sharedWriter
+
+	args, env []string
+}
+
+// Run has the agent do one call. The error is the context's cause if that ended it,
+// a *Stopped if a cap or the provider did, and otherwise says how the agent failed.
+func (e *Engine) Run(ctx context.Context, call Call) (Reply, error) {
+	if ctx.Err() != nil {
+		return Reply{}, context.Cause(ctx)
+	}
+	if stop := call.Meter.Exhausted(); stop != nil {
+		return Reply{Usage: meter.Usage{Stop: stop}}, &Stopped{*stop}
+	}
+	s, err := e.newStart(call)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer os.RemoveAll(s.folder)
+	run := e.runCLI
+	if e.cli == nil {
+		run = e.runCommand
+	}
+	reply, err := run(ctx, s)
+	switch {
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case reply.Usage.Stop != nil:
+		err = &Stopped{*reply.Usage.Stop}
+	}
+	return reply, err
+}
+
+func (e *Engine) newStart(call Call) (*start, error) {
+	s := &start{
+		Call: call, environ: e.environ, model: e.model(call.Role), login: e.login,
+		folder: filepath.Join(call.Sandbox.Home(), "call-"+rand.Text()), output: &sharedWriter{to: call.Output},
+	}
+	if err := s.write(".keep", ""); err != nil {
+		return nil, err
+	}
+	s.env = append(e.environ.only(e.spec.Env), "LOOPBEAT_ROLE="+string(call.Role), "LOOPBEAT_LOOP="+call.Loop,
+		"LOOPBEAT_ITEM="+call.Item, "LOOPBEAT_ANSWER="+s.answerFile())
+	s.session = call.Meter.Open()
+	return s, nil
+}
+
+func (s *start) answerFile() string { return filepath.Join(s.folder, "answer.json") }
+
+// write puts a file in the call's folder.
+func (s *start) write(name, content string) error {
+	if err := s.Sandbox.WriteFile(filepath.Join(s.folder, name), []byte(content)); err != nil {
+		return fmt.Errorf("prepare the agent's files: %w", err)
+	}
+	return nil
+}
+
+func (s *start) copy(from, name string) error {
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return fmt.Errorf("read the login: %w", err)
+	}
+	return s.write(name, string(content))
+}
+
+// run runs the process to its end, or until the meter stops it.
+func (s *start) run(ctx context.Context, stdout, stderr io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-s.session.Stopped():
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return s.Sandbox.Run(ctx, proc.Command{Args: s.args, Env: s.env, Stdin: strings.NewReader(s.Prompt), Stdout: stdout, Stderr: stderr})
+}
+
+// failure adds the agent's own words to how it failed.
+func failure(who string, err error, said string) error {
+	if said = strings.TrimSpace(said); said == "" {
+		return fmt.Errorf("%s failed (%w)", who, err)
+	}
+	return fmt.Errorf("%s failed (%w): %s", who, err, said)
+}

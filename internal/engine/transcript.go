@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+
+	"github.com/loopbeat/loopbeat/internal/meter"
+)
+
+// What CLIs say of their provider where they give no HTTP status as a number.
+var (
+	statusInText = regexp.MustCompile(`(?i)\b(?:status|error|code|HTTP)\W{1,3}([45]\d\d)\b`)
+	rejection    = regexp.MustCompile(`(?i)unauthori[sz]ed|unauthenticated|authentication.(failed|error)|not logged in|(log|sign) ?in again|` +
+		`invalid_grant|api key (is )?(not valid|missing)|credit balance|billing_error|insufficient_quota|could not load .*credentials`)
+	outage = regexp.MustCompile(`(?i)rate.limit|usage limit|hit your .*limit|quota|overloaded|high demand|server_error|` +
+		`unable to connect|connection (error|refused|failed)|fetch failed|error sending request|stream disconnected`)
+)
+
+// transcript is what a CLI's stream of events has told so far.
+type transcript struct {
+	*start
+	cli       *cli
+	interrupt func()
+
+	final    []byte // the end of the latest message
+	stray    tail   // lines that were not events
+	finished bool   // the CLI says that it is done
+	problem  string // the error that it ended on
+	stop     *meter.Stop
+
+	worked    bool // a model has answered
+	accounted bool // all that was spent has been counted
+}
+
+// events makes a reader of lines out of a reader of events. A field of an unexpected
+// type is left empty, since events of many shapes share their names.
+func events[Event any](t *transcript, read func(Event)) func([]byte) {
+	return func(line []byte) {
+		var event Event
+		var mismatch *json.UnmarshalTypeError
+		if line[0] == '{' {
+			if err := json.Unmarshal(line, &event); err == nil || errors.As(err, &mismatch) {
+				read(event)
+				return
+			}
+		}
+		_, _ = t.stray.Write(line)
+		_, _ = t.stray.Write([]byte("\n"))
+	}
+}
+
+// say takes in a whole message of the agent's.
+func (t *transcript) say(text string) {
+	t.final = t.final[:0]
+	t.extend(text)
+	t.output.line(text)
+}
+
+// extend adds a piece to the latest message.
+func (t *transcript) extend(text string) {
+	t.worked, t.final = true, append(t.final, text...)
+	if len(t.final) > 2*maxAnswer {
+		t.final = append(t.final[:0], t.final[len(t.final)-maxAnswer:]...)
+	}
+}
+
+// toolInput has the arguments, across all CLIs, that say most about a tool call.
+type toolInput struct {
+	Command, FilePath, Pattern, Path, Query, URL, Description string
+
+	File string `json:"file_path"`
+}
+
+// use takes in a tool call. What the agent said before it is not its final message.
+func (t *transcript) use(tool string, in toolInput) {
+	t.worked, t.final = true, t.final[:0]
+	t.output.line("> " + tool + " " + cmp.Or(in.Command, in.File, in.FilePath, in.Pattern, in.Path, in.Query, in.URL, in.Description))
+}
+
+// count charges what the stream reports, unless the meter has seen the calls itself.
+func (t *transcript) count(counts meter.Counts) {
+	if t.login != nil {
+		t.session.Record(t.model, positive(counts), 0)
+	}
+}
+
+func positive(c meter.Counts) meter.Counts {
+	return meter.Counts{Input: max(0, c.Input), Output: max(0, c.Output), CacheRead: max(0, c.CacheRead), CacheWrite: max(0, c.CacheWrite)}
+}
+
+// fail takes in the error that the CLI ends on. The status is 0 where it gives none.
+func (t *transcript) fail(status int, message string) {
+	t.problem, t.final = cmp.Or(clip(message, 500), "no reason was given"), t.final[:0]
+	t.stop = cmp.Or(t.stop, t.diagnose(status, t.problem))
+}
+
+// retrying takes in an error that the CLI means to try again, for minutes. One retry
+// may renew a login; more will not help one that is rejected.
+func (t *transcript) retrying(attempt, status int, message string) {
+	message = clip(message, 500)
+	t.output.line("retrying: " + message)
+	if stop := t.diagnose(status, message); attempt > 1 && stop != nil && stop.Cause == meter.Rejected {
+		t.stop = stop
+		t.interrupt()
+	}
+}
+
+// diagnose tells the provider's trouble from the agent's. Behind the meter, that does it.
+func (t *transcript) diagnose(status int, message string) *meter.Stop {
+	if match := statusInText.FindStringSubmatch(message); status == 0 && match != nil {
+		status, _ = strconv.Atoi(match[1])
+	}
+	switch {
+	case t.login == nil:
+	case status >= http.StatusUnauthorized && status <= http.StatusForbidden || rejection.MatchString(message):
+		return &meter.Stop{Cause: meter.Rejected, Message: fmt.Sprintf(
+			"the provider refused %s (%s); renew it or add credit, or use an API key", t.login.name, message)}
+	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError || outage.MatchString(message):
+		return &meter.Stop{Cause: meter.Unavailable, Message: fmt.Sprintf(
+			"%s met a usage limit or an outage (%s); try again later", t.cli.name, message)}
+	}
+	return nil
+}
+
+// close gives the call's account. A CLI that gave up before any model answered has spent nothing.
+func (t *transcript) close(gaveUp bool) meter.Usage {
+	unknown := t.login != nil && !t.accounted && (t.worked || !gaveUp)
+	if unknown {
+		t.session.ChargeRest()
+	}
+	usage := t.session.Close()
+	usage.Stop = cmp.Or(usage.Stop, t.stop)
+	if t.login != nil && t.login.subscription {
+		usage.Spend.Cost, usage.Warnings = 0, nil // The warnings are about prices.
+	}
+	if unknown {
+		usage.Warnings = append(usage.Warnings, unknownUsage)
+	}
+	return usage
+}
