@@ -1,0 +1,168 @@
+package proc
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+const sharedTemp = "/tmp"
+
+// Places in the user's home, beside the dot files directly in it, that hold credentials.
+const (
+	secretFolders = `.ssh .gnupg .password-store .pki .docker .kube .azure .oci .terraform.d .pulumi/credentials.json
+		.cargo/credentials .cargo/credentials.toml .m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties
+		.gem/credentials .bundle/config .composer/auth.json .nuget/NuGet .cache/huggingface/token .cache/git
+		.local/share/keyrings .local/share/kwalletd .local/share/fish .local/share/uv/credentials .mozilla .thunderbird`
+	secretSettings = `gh hub git glab-cli github-copilot containers helm op rclone sops doctl configstore pip pypoetry
+		composer/auth.json fish google-chrome chromium BraveSoftware Code Slack`
+)
+
+// Where agent CLIs and their clouds keep a login and its state. RealHome opens these.
+const loginPlaces = `.claude .claude.json .config/claude .codex .gemini .config/opencode .local/share/opencode
+	.local/state/opencode .aws .config/gcloud`
+
+// access is what Landlock is to allow. Its paths hold no symlinks.
+type access struct{ Read, Hidden, Write []string }
+
+func (s *Sandbox) access() access {
+	if !s.options.Isolate {
+		return access{}
+	}
+	write := strings.Fields("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts")
+	for _, dir := range resolveAll([]string{sharedTemp, "/dev/shm"}) {
+		if s.mayShare(dir) {
+			write = append(write, dir)
+		}
+	}
+	if s.options.RealHome {
+		write = append(write, resolveAll(under(lookup(s.options.Environ, "HOME"), loginPlaces))...)
+	}
+	root := resolve(s.options.Root)
+	entries, _ := os.ReadDir(root)
+	for _, entry := range entries { // not Root itself, so that they cannot be swapped for symlinks
+		write = append(write, filepath.Join(root, entry.Name()))
+	}
+	return access{Read: append([]string{"/"}, s.open...), Hidden: s.hidden, Write: write}
+}
+
+// mayShare reports whether a folder that everyone writes to can be opened to the sandbox.
+// A right on a folder holds for all below it, so file modes alone must guard what is there.
+func (s *Sandbox) mayShare(dir string) bool {
+	inside := func(path string) bool { return within(path, dir) }
+	exposed := func(path string) bool { return within(dir, path) || inside(path) && s.user.barrier(path) == "" }
+	if s.user == nil || s.user.UID != nobody {
+		home := resolve(lookup(s.options.Environ, "HOME"))
+		if inside(home) || slices.ContainsFunc(s.open, inside) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(s.hidden, exposed)
+}
+
+// TempDir is where to keep the program's folders and its sandboxes. It avoids /tmp where
+// only Landlock would guard them, because /tmp must then stay read-only to a sandbox.
+func TempDir(environ []string) string {
+	if dir := lookup(environ, "TMPDIR"); dir != "" {
+		return dir
+	}
+	if runtime.GOOS == "linux" && !canSwitchUser() {
+		if probe, err := os.MkdirTemp("/var/tmp", ""); err == nil && os.Remove(probe) == nil {
+			return "/var/tmp"
+		}
+	}
+	return os.TempDir()
+}
+
+// obstacle says why the sandbox cannot use a path, or "" if it can.
+func (s *Sandbox) obstacle(path string) string {
+	target := resolve(path)
+	if closed := cmp.Or(s.user.barrier(path), s.user.barrier(target)); closed != "" {
+		return closed + " is closed to other users"
+	}
+	if hidden := nearest(s.hidden, target); runtime.GOOS == "linux" && len(hidden) > len(nearest(s.open, target)) {
+		return hidden + " is hidden from it"
+	}
+	return ""
+}
+
+// credentialPlaces lists those that exist.
+func credentialPlaces(o Options) []string {
+	home := lookup(o.Environ, "HOME")
+	places := slices.Concat(
+		under(home, secretFolders), dotFiles(home, o),
+		under(filepath.Join(home, ".config"), secretSettings), under(lookup(o.Environ, "XDG_CONFIG_HOME"), secretSettings),
+		under("/run", "secrets credentials"), under(lookup(o.Environ, "CARGO_HOME"), "credentials credentials.toml"),
+	)
+	for _, name := range strings.Fields("XDG_RUNTIME_DIR GH_CONFIG_DIR DOCKER_CONFIG GNUPGHOME KUBECONFIG NETRC") {
+		places = append(places, under(lookup(o.Environ, name), ".")...)
+	}
+	if !o.RealHome {
+		places = append(places, under(home, loginPlaces)...)
+	}
+	return places
+}
+
+// dotFiles covers .netrc, .npmrc, shell profiles, histories and the like. It spares
+// one that the sandbox's environment names, such as a CA bundle.
+func dotFiles(home string, o Options) (files []string) {
+	entries, _ := os.ReadDir(home)
+	env := inherited(o)
+	for _, entry := range entries {
+		path := filepath.Join(home, entry.Name())
+		named := slices.ContainsFunc(env, func(e string) bool { return strings.HasSuffix(e, "="+path) })
+		if info, err := os.Stat(path); err == nil && entry.Name()[0] == '.' && info.Mode().IsRegular() && !named {
+			files = append(files, path)
+		}
+	}
+	return files
+}
+
+// under returns those of the space-separated names that exist in dir.
+func under(dir, names string) (paths []string) {
+	for name := range strings.FieldsSeq(names) {
+		path := filepath.Join(dir, name)
+		if _, err := os.Stat(path); err == nil && filepath.IsAbs(dir) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// nearest returns the innermost of folders that holds path, or "".
+func nearest(folders []string, path string) (found string) {
+	for _, folder := range folders {
+		if within(path, folder) && len(folder) > len(found) {
+			found = folder
+		}
+	}
+	return found
+}
+
+func within(path, folder string) bool {
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+}
+
+// resolve follows symlinks as far as the path exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func resolveAll(paths []string) (resolved []string) {
+	for _, path := range paths {
+		if path != "" {
+			resolved = append(resolved, resolve(path))
+		}
+	}
+	return resolved
+}

@@ -1,0 +1,95 @@
+package proc
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Weaknesses says what a sandbox cannot enforce on this machine.
+func Weaknesses(isolate bool) []string {
+	found := weaknesses(isolate, canSwitchUser(), landlockVersion())
+	if checkTable() != nil {
+		found = append(found, "Without its own /proc the program cannot find a process that leaves its group.")
+	}
+	return found
+}
+
+func weaknesses(isolate, switchesUser bool, landlock int) []string {
+	switch {
+	case !isolate:
+		return []string{isolationOff}
+	case landlock < oldestLandlock && switchesUser:
+		return []string{"This kernel has no usable Landlock, so the agent can read every file that all users can."}
+	case landlock < oldestLandlock:
+		return []string{"This kernel has no usable Landlock, so the agent can read and write all that you can, and signal your processes."}
+	case landlock < scopedLandlock && !switchesUser:
+		return []string{"This kernel's Landlock is older than Linux 6.12, so the agent can signal your processes, the program among them."}
+	}
+	return nil
+}
+
+// executable works even if the binary has been replaced or removed.
+func executable() (string, error) { return "/proc/self/exe", nil }
+
+func harden() { _ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
+
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// canSwitchUser is false too for the root of a user namespace that maps no one else.
+func canSwitchUser() bool {
+	return os.Geteuid() == 0 && mapsNobody("/proc/self/uid_map") && mapsNobody("/proc/self/gid_map")
+}
+
+func mapsNobody(file string) bool {
+	data, err := os.ReadFile(file)
+	for line := range strings.Lines(string(data)) {
+		var first, outside, count int64
+		if _, err := fmt.Sscan(line, &first, &outside, &count); err == nil && first <= firstGroup && nobody < first+count {
+			return true
+		}
+	}
+	return err != nil // a kernel without user namespaces
+}
+
+// confined calls start on a thread that has given up what the job may not have, and
+// that ends afterwards. The child inherits the limits; the supervisor stays outside
+// them, where the child cannot signal it.
+func confined(j job, start func() (int, error)) (pid int, err error) {
+	if !j.Isolate {
+		return start()
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if unix.Gettid() == unix.Getpid() { // the first thread never ends: hold it, and take another
+			defer runtime.UnlockOSThread()
+			pid, err = confined(j, start)
+		} else if err = confineThread(j); err == nil {
+			pid, err = start()
+		}
+	}()
+	<-done
+	return pid, err
+}
+
+func confineThread(j job) error {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("give up new privileges: %w; %s", err, wayOut)
+	}
+	if err := restrictThread(j.Access); err != nil {
+		return fmt.Errorf("apply Landlock: %w; %s", err, wayOut)
+	}
+	if j.User != nil { // the change of user drops them
+		return nil
+	}
+	var none [2]unix.CapUserData
+	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
+		return fmt.Errorf("give up capabilities: %w; %s", err, wayOut)
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package proc
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// inside makes a path, absolute or relative to Root, relative to Root. It refuses one
+// that leads through a symlink; os.Root holds the line if one appears afterwards.
+func (s *Sandbox) inside(path string) (string, error) {
+	name := filepath.Clean(path)
+	if filepath.IsAbs(path) {
+		name, _ = filepath.Rel(s.options.Root, path)
+	}
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("%s is outside the sandbox %s", path, s.options.Root)
+	}
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		if info, err := s.files.Lstat(dir); err == nil && !info.IsDir() {
+			return "", fmt.Errorf("%s: %s is not a folder", path, dir)
+		}
+	}
+	return name, nil
+}
+
+// Give hands path, and all below it, to the sandbox's user. It follows no symlink, and
+// leaves a file with other hard links alone, since they may lie outside.
+func (s *Sandbox) Give(path string) error {
+	name, err := s.inside(path)
+	if err != nil || s.user == nil {
+		return err
+	}
+	return walk(s.files, name, func(dir *os.Root, name string, info fs.FileInfo) error {
+		if owner, links := ownerOf(info); name == "." || owner == *s.user || links > 1 && !info.IsDir() {
+			return nil
+		}
+		return dir.Lchown(name, s.user.UID, s.user.GID)
+	})
+}
+
+// walk visits a folder before it reads it, and follows no symlink.
+func walk(dir *os.Root, name string, visit func(*os.Root, string, fs.FileInfo) error) error {
+	info, err := dir.Lstat(name)
+	if err != nil {
+		return err
+	}
+	if err := visit(dir, name, info); err != nil || !info.IsDir() {
+		return err
+	}
+	below, err := dir.OpenRoot(name)
+	if err != nil {
+		return err
+	}
+	defer below.Close()
+	entries, err := fs.ReadDir(below.FS(), ".")
+	for _, entry := range entries {
+		err = cmp.Or(err, walk(below, entry.Name(), visit))
+	}
+	return err
+}
+
+// WriteFile puts a new file of the sandbox's user in place of whatever is at path.
+func (s *Sandbox) WriteFile(path string, data []byte) error {
+	name, err := s.inside(path)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(s.makeFolders(filepath.Dir(name)), s.files.RemoveAll(name)); err != nil {
+		return err
+	}
+	f, err := s.files.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return cmp.Or(err, f.Close(), s.Give(name))
+}
+
+func (s *Sandbox) makeFolders(name string) error {
+	dir := ""
+	for part := range strings.SplitSeq(name, string(filepath.Separator)) {
+		dir = filepath.Join(dir, part)
+		if _, err := s.files.Lstat(dir); err == nil {
+			continue
+		}
+		if err := cmp.Or(s.files.Mkdir(dir, 0o755), s.Give(dir)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReadFile reads a regular file of at most limit bytes. Anything else is an error,
+// which wraps fs.ErrNotExist if nothing is there.
+func (s *Sandbox) ReadFile(path string, limit int64) ([]byte, error) {
+	name, err := s.inside(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := s.files.Lstat(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > limit:
+		return nil, fmt.Errorf("%s has %d bytes, over the limit of %d", path, info.Size(), limit)
+	}
+	f, err := s.files.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, info.Size()))
+}
+
+// Close removes Root, read-only folders such as a module cache included.
+func (s *Sandbox) Close() error {
+	defer s.files.Close()
+	if os.RemoveAll(s.options.Root) == nil {
+		return nil
+	}
+	_ = os.Chmod(s.options.Root, 0o700)
+	_ = walk(s.files, ".", func(dir *os.Root, name string, info fs.FileInfo) error {
+		if info.IsDir() {
+			_ = dir.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(s.options.Root)
+}

@@ -1,0 +1,157 @@
+package proc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+const (
+	wayOut       = "set `isolation: off` to do without"
+	isolationOff = "Isolation is off, so the agent can read and write all that the program can, credentials included."
+)
+
+// Options describe a sandbox.
+type Options struct {
+	Root     string   // a new folder that the sandbox owns
+	Environ  []string // the program's environment, to filter
+	Pass     []string // further names to let through, whatever they hold
+	Isolate  bool     // false keeps only the filtered environment and the ending of descendants
+	Readable []string // what it must be able to read, even inside something hidden
+	Hidden   []string // files and folders whose contents it must not read
+	RealHome bool     // a logged-in CLI needs the user's HOME, and runs as its owner
+}
+
+// Sandbox runs commands that are not trusted. docs/security.md says what it protects.
+type Sandbox struct {
+	options Options
+	files   *os.Root
+	user    *user // nil when it is the program's own
+	env     []string
+	hidden  []string // like open, with symlinks resolved
+	open    []string // what is readable whatever is hidden
+}
+
+// job is what a supervisor is told to run.
+type job struct {
+	Path, Dir string
+	Args, Env []string
+	Isolate   bool
+	User      *user
+	Access    access
+}
+
+// NewSandbox makes Root with the folders work, home and tmp in it.
+func NewSandbox(o Options) (*Sandbox, error) {
+	if err := Supported(); err != nil {
+		return nil, err
+	}
+	files, err := makeRoot(o.Root)
+	if err != nil {
+		return nil, fmt.Errorf("make a sandbox: %w", err)
+	}
+	o.Root = files.Name()
+	s := &Sandbox{options: o, files: files, user: chooseUser(o)}
+	if o.Isolate {
+		s.hidden = resolveAll(slices.Concat(o.Hidden, credentialPlaces(o)))
+		s.open = resolveAll(append(slices.Clone(o.Readable), o.Root))
+	}
+	if err := s.furnish(); err != nil {
+		_ = s.Close()
+		return nil, fmt.Errorf("make a sandbox: %w", err)
+	}
+	s.env = s.environment()
+	return s, nil
+}
+
+// makeRoot refuses a folder with anything in it, since Close will remove it.
+func makeRoot(path string) (*os.Root, error) {
+	if entries, _ := os.ReadDir(path); path == "" || len(entries) > 0 {
+		return nil, fmt.Errorf("%q is not a new folder; name one that is absent or empty", path)
+	}
+	path, err := filepath.Abs(path)
+	if err := cmp.Or(err, os.MkdirAll(path, 0o711)); err != nil {
+		return nil, err
+	}
+	return os.OpenRoot(path)
+}
+
+func (s *Sandbox) furnish() error {
+	if err := s.admitUser(); err != nil {
+		return err
+	}
+	for _, dir := range []string{s.Work(), s.Home(), s.Temp()} {
+		if err := cmp.Or(os.Mkdir(dir, 0o755), s.Give(dir)); err != nil {
+			return err
+		}
+	}
+	for _, path := range s.open {
+		if closed := s.user.barrier(path); closed != "" {
+			return fmt.Errorf("the sandbox's user cannot reach %s, as %s is closed to other users; "+
+				"move it (TMPDIR places the program's own folders), or set `isolation: off`", path, closed)
+		}
+	}
+	return nil
+}
+
+// Work is the folder for the worktree.
+func (s *Sandbox) Work() string { return filepath.Join(s.options.Root, "work") }
+
+// Home is the scratch home. It is HOME unless the options ask for the real one.
+func (s *Sandbox) Home() string { return filepath.Join(s.options.Root, "home") }
+
+// Temp is TMPDIR.
+func (s *Sandbox) Temp() string { return filepath.Join(s.options.Root, "tmp") }
+
+// Run runs c in Work, or in c.Dir, with c.Env added to the sandbox's environment. It
+// returns once every descendant is gone. On cancel they get SIGTERM, then SIGKILL
+// within two seconds, and the error is the context's cause.
+func (s *Sandbox) Run(ctx context.Context, c Command) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if len(c.Args) == 0 {
+		return errNoProgram
+	}
+	if !filepath.IsAbs(c.Dir) {
+		c.Dir = filepath.Join(s.Work(), c.Dir)
+	}
+	path, err := s.find(c.Args[0], c.Dir, cmp.Or(lookup(c.Env, "PATH"), s.searchPath()))
+	if err != nil {
+		return err
+	}
+	j := job{
+		Path: path, Dir: c.Dir, Args: c.Args, Env: distinct(slices.Concat(s.env, []string{"PWD=" + c.Dir}, c.Env)),
+		Isolate: s.options.Isolate, User: s.user, Access: s.access(),
+	}
+	return s.supervise(ctx, j, c)
+}
+
+// LookPath finds a program as the sandbox would. Its errors wrap exec.ErrNotFound.
+func (s *Sandbox) LookPath(name string) (string, error) {
+	return s.find(name, s.Work(), s.searchPath())
+}
+
+func (s *Sandbox) find(name, dir, search string) (string, error) {
+	var unreachable error
+	for path := range programs(name, dir, search) {
+		why := s.obstacle(path)
+		if why == "" {
+			return path, nil
+		}
+		unreachable = cmp.Or(unreachable, error(unreachableError{path, why}))
+	}
+	return "", cmp.Or(unreachable, notFound(name))
+}
+
+type unreachableError struct{ path, why string }
+
+func (e unreachableError) Error() string {
+	return fmt.Sprintf("%s exists, but the sandbox's user cannot reach it, as %s; "+
+		"install it in another place, such as /usr/local, or set `isolation: off`", e.path, e.why)
+}
+
+func (e unreachableError) Unwrap() error { return notFound(e.path) }
