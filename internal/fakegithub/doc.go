@@ -1,0 +1,51 @@
+// Package fakegithub is a stateful GitHub for tests. It holds one public
+// repository, o/r, which starts empty, and serves its REST API and real git on
+// one loopback address.
+//
+// Anyone may fetch. A push needs a token as basic auth, x-access-token:TOKEN,
+// and the API needs one too. The user maintainer has write access and triager
+// has triage; anyone else is a stranger, and a name ending in [bot] is a bot.
+//
+// A test should end by checking that [Server.Faults] is empty.
+//
+// # Commands
+//
+// [Server.Do] lets a script look at the repository:
+//
+//	pulls       a line each: #7 draft|open|merged|closed BRANCH TITLE
+//	pull N      its title, a blank line, and its body as stored
+//	issues      a line each: #3 open|closed [LABEL,LABEL] TITLE
+//	issue N     as pull N
+//	statuses    every one posted, oldest first: SHA7 CONTEXT STATE DESCRIPTION
+//	calls       the API calls since the last look: METHOD PATH?QUERY STATUS|lost
+//
+// act as people do:
+//
+//	merge N [merge|squash|rebase]          also a draft or to a protected branch
+//	close N
+//	open-issue USER TITLE BODY [LABEL...]  prints #N
+//	open-pull USER BRANCH TITLE BODY       prints #N
+//	delete-issue N
+//	label N NAME
+//	unlabel N NAME
+//	variable NAME VALUE
+//	run ID ATTEMPT STATUS                  sets a workflow run's latest attempt
+//	seed N                                 adds N year-old issues and PRs from forks,
+//	                                       which pulls and issues do not show
+//	rename NAME|OWNER/NAME                 old names redirect
+//	setting NAME on|off                    actions-pull-requests, issues, drafts; all start on
+//	protect BRANCH                         pushes over HTTP are refused with GH006
+//	unprotect BRANCH
+//
+// and make things go wrong:
+//
+//	fail STATUS METHOD PATHPART [TIMES]  refuses the next such requests (default 1):
+//	                                     403 is a missing permission, 429 a rate limit
+//	drop-reply METHOD PATHPART           acts on the next such request and loses the reply
+//	flaky SEED ONE_IN                    one API call in so many meets a 500, a rate limit
+//	                                     as 403 or 429, or a lost reply
+//	heal                                 ends all three
+//
+// fail and drop-reply reach git too, as in POST git-receive-pack. Limits and
+// outages carry Retry-After: 0, so that no test waits for them.
+package fakegithub

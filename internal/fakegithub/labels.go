@@ -1,0 +1,57 @@
+package fakegithub
+
+import (
+	"hash/crc32"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+func sameLabel(name string) func(string) bool {
+	return func(other string) bool { return strings.EqualFold(name, other) }
+}
+
+func (i *issue) hasLabels(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !slices.ContainsFunc(i.labels, sameLabel(name)) })
+}
+
+// withLabels gives a new list with the names that were missing at its end.
+func withLabels(labels []string, names ...string) []string {
+	labels = slices.Clone(labels)
+	for _, name := range names {
+		if !slices.ContainsFunc(labels, sameLabel(name)) {
+			labels = append(labels, name)
+		}
+	}
+	return labels
+}
+
+func (i *issue) label(names ...string) error {
+	return edit{Labels: new(withLabels(i.labels, names...))}.apply(i)
+}
+
+func (i *issue) unlabel(name string) error {
+	if !i.hasLabels([]string{name}) {
+		return breach("Label does not exist")
+	}
+	return edit{Labels: new(slices.DeleteFunc(slices.Clone(i.labels), sameLabel(name)))}.apply(i)
+}
+
+func (s *Server) addLabels(r *http.Request, i *issue) reply {
+	var request struct{ Labels []string }
+	if !decode(r, &request) {
+		return unreadable()
+	}
+	if err := i.label(request.Labels...); err != nil {
+		return invalid("Label", err)
+	}
+	return found(render(i.labels, s.labelJSON))
+}
+
+func (s *Server) labelJSON(name string) object {
+	return object{
+		"id": crc32.ChecksumIEEE([]byte(name)), "node_id": "LA_" + name, "name": name, "description": "",
+		"url": s.apiURL() + "/labels/" + url.PathEscape(name), "color": "ededed", "default": false,
+	}.fill(nil, "archived_at archived_by")
+}

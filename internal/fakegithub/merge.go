@@ -1,0 +1,63 @@
+package fakegithub
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+func (s *Server) doMerge(args []string) (string, error) {
+	i, err := s.pullArg(args[0])
+	if err != nil {
+		return "", err
+	}
+	p := i.pull
+	if !i.open() || p.fork != "" {
+		return "", fmt.Errorf("#%d is not an open pull request from a real branch", i.number)
+	}
+	steps, err := s.mergeSteps(i, append(args, "merge")[1])
+	if err != nil {
+		return "", err
+	}
+	if p.mergeCommit, err = s.git.advance(p.base, p.baseCommit, steps); err != nil {
+		return "", err
+	}
+	p.merged, p.draft = time.Now(), false
+	i.close("")
+	return "", nil
+}
+
+// mergeSteps gives the git commands that lead from the base to the merged commit.
+func (s *Server) mergeSteps(i *issue, method string) ([][]string, error) {
+	p := i.pull
+	switch method {
+	case "merge":
+		message := fmt.Sprintf("Merge pull request #%d from %s/%s\n\n%s", i.number, s.owner(), p.branch, i.title)
+		return [][]string{{"merge", "--no-ff", "-m", message, p.head}}, nil
+	case "squash":
+		return [][]string{{"merge", "--squash", p.head}, {"commit", "--allow-empty", "-m", fmt.Sprintf("%s (#%d)", i.title, i.number)}}, nil
+	case "rebase":
+		return [][]string{{"rebase", "--force-rebase", p.baseCommit, p.head}}, nil
+	}
+	return nil, fmt.Errorf("there is no method %q; use merge, squash or rebase", method)
+}
+
+// advance runs the steps in a scratch worktree at from, and moves the branch to
+// the result unless it has moved meanwhile.
+func (g *bareRepo) advance(branch, from string, steps [][]string) (commit string, err error) {
+	tree := filepath.Join(filepath.Dir(g.dir), "merging")
+	if _, err := g.run("worktree", "add", "--detach", tree, from); err != nil {
+		return "", err
+	}
+	defer func() {
+		_ = os.RemoveAll(tree)
+		_, _ = g.run("worktree", "prune")
+	}()
+	for _, step := range append(steps, []string{"update-ref", "refs/heads/" + branch, "HEAD", from}) {
+		if _, err := g.runIn(tree, step...); err != nil {
+			return "", err
+		}
+	}
+	return g.runIn(tree, "rev-parse", "HEAD")
+}

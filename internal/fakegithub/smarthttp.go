@@ -1,0 +1,88 @@
+package fakegithub
+
+import (
+	"bytes"
+	"io"
+	"log"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"strings"
+)
+
+const (
+	receivePack = "git-receive-pack"
+	flushPacket = "0000"
+)
+
+func isGit(r *http.Request) bool {
+	path := r.URL.Path
+	return strings.HasSuffix(path, "/info/refs") || strings.HasSuffix(path, "/git-upload-pack") || strings.HasSuffix(path, "/"+receivePack)
+}
+
+// serveGit does not hold the lock while git runs, so pushes really race.
+func (s *Server) serveGit(out *httptest.ResponseRecorder, r *http.Request, body []byte) (lost bool) {
+	var m mishap
+	s.mu.Lock()
+	_, rest, known := s.cutRepository(strings.TrimPrefix(r.URL.Path, "/"))
+	status, why := gitRefusal(r, known)
+	if status == 0 && string(body) != flushPacket { // Git probes with an empty request before a large one.
+		m = s.trouble.next(r)
+		status, why = m.status, http.StatusText(m.status)
+	}
+	protected := s.protectedRefs()
+	s.mu.Unlock()
+
+	if status != 0 {
+		out.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
+		http.Error(out, why, status)
+		return false
+	}
+	s.git.backend(out, r, rest, body, protected)
+	if rest == "/"+receivePack {
+		out.Body = bytes.NewBuffer(rewordRefusals(out.Body.Bytes()))
+		s.afterPush(r)
+	}
+	return m.lost
+}
+
+func (s *Server) afterPush(r *http.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, err := s.follow(); err != nil {
+		s.fault(r, err)
+	}
+}
+
+// gitRefusal gives a status of 0 if the request may go ahead.
+func gitRefusal(r *http.Request, known bool) (status int, why string) {
+	credentials := len(r.Header.Values("Authorization"))
+	_, _, basic := r.BasicAuth()
+	push := strings.HasSuffix(r.URL.Path, receivePack) || r.URL.Query().Get("service") == receivePack
+	switch {
+	case credentials > 1:
+		return http.StatusBadRequest, `Duplicate header: "Authorization"`
+	case (push || credentials > 0) && (!basic || caller(r) == ""):
+		return http.StatusUnauthorized, "Invalid username or token."
+	case !known:
+		return http.StatusNotFound, "Repository not found."
+	case push && !canPush(caller(r)):
+		return http.StatusForbidden, "Permission denied to " + caller(r) + "."
+	}
+	return 0, ""
+}
+
+// backend hands a request to git http-backend, which unzips a body but, like
+// any CGI program, cannot take a chunked one.
+func (g *bareRepo) backend(w http.ResponseWriter, r *http.Request, path string, body []byte, protected string) {
+	r = r.Clone(r.Context())
+	r.URL.Path = path
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	handler := cgi.Handler{
+		Path: g.binary, Args: []string{"http-backend"}, Dir: g.dir,
+		Stderr: io.Discard, Logger: log.New(io.Discard, "", 0),
+		Env: append(g.env(), "GIT_PROJECT_ROOT="+g.dir, "GIT_HTTP_EXPORT_ALL=1",
+			"GIT_PROTOCOL="+r.Header.Get("Git-Protocol"), "PROTECTED_REFS="+protected),
+	}
+	handler.ServeHTTP(w, r)
+}

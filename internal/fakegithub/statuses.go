@@ -1,0 +1,86 @@
+package fakegithub
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+const (
+	maxDescription = 140
+	maxStatuses    = 1000 // for a commit and context
+)
+
+type status struct {
+	Context, State, Description string
+	TargetURL                   string `json:"target_url"`
+
+	id             int
+	commit, author string
+	created        time.Time
+}
+
+func (s *Server) createStatus(r *http.Request) reply {
+	st := status{id: len(s.statuses) + 1, commit: r.PathValue("sha"), author: caller(r), created: time.Now()}
+	switch {
+	case !decode(r, &st):
+		return unreadable()
+	case !canPush(st.author):
+		return notFound()
+	case s.git.commit(st.commit) != st.commit:
+		return refusal(http.StatusUnprocessableEntity, "No commit found for SHA: "+st.commit)
+	}
+	st.Context = cmp.Or(st.Context, "default")
+	if err := s.checkStatus(st); err != nil {
+		return invalid("Status", err)
+	}
+	s.statuses = append(s.statuses, st)
+	return created(s.statusJSON(st))
+}
+
+func (s *Server) checkStatus(st status) error {
+	earlier := slices.DeleteFunc(s.statusesOf(st.commit), func(other status) bool { return !strings.EqualFold(other.Context, st.Context) })
+	switch {
+	case !slices.Contains([]string{"error", "failure", "pending", "success"}, st.State):
+		return breach("state is not included in the list")
+	case utf8.RuneCountInString(st.Description) > maxDescription:
+		return breach("description is too long (maximum is 140 characters)")
+	case strings.ContainsFunc(st.Description, func(c rune) bool { return utf8.RuneLen(c) == 4 }):
+		return breach("description doesn't accept 4-byte Unicode")
+	case len(earlier) >= maxStatuses:
+		return breach("This SHA and context has reached the maximum number of statuses.")
+	}
+	return nil
+}
+
+func (s *Server) listStatuses(r *http.Request) reply {
+	statuses, more := page(s.statusesOf(s.git.commit(r.PathValue("ref"))), r, 30, 100)
+	return s.paged(r, render(statuses, s.statusJSON), more)
+}
+
+// statusesOf lists the newest first.
+func (s *Server) statusesOf(commit string) []status {
+	list := slices.DeleteFunc(slices.Clone(s.statuses), func(st status) bool { return st.commit != commit })
+	slices.Reverse(list)
+	return list
+}
+
+func (s *Server) statusJSON(st status) object {
+	return object{
+		"id": st.id, "node_id": fmt.Sprint("SC_", st.id), "url": s.apiURL() + "/statuses/" + st.commit, "avatar_url": nil,
+		"context": st.Context, "state": st.State, "description": orNull(st.Description), "target_url": orNull(st.TargetURL),
+		"creator": s.userJSON(st.author),
+	}.fill(timestamp(st.created), "created_at updated_at")
+}
+
+func (s *Server) doStatuses([]string) (string, error) {
+	var out strings.Builder
+	for _, st := range s.statuses {
+		fmt.Fprintln(&out, strings.TrimSpace(fmt.Sprintf("%.7s %s %s %s", st.commit, st.Context, st.State, st.Description)))
+	}
+	return out.String(), nil
+}
