@@ -1,0 +1,172 @@
+package ghclient
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/fakegithub"
+)
+
+func (r *rig) ensure(c *Client, keys ...string) (numbers []int, err error) {
+	var specs []IssueSpec
+	for _, key := range keys {
+		specs = append(specs, IssueSpec{Title: key, Body: "Body", Marker: key})
+	}
+	issues, err := c.EnsureIssues(r.ctx, time.Now(), specs)
+	for _, issue := range issues {
+		numbers = append(numbers, issue.Number)
+	}
+	return numbers, err
+}
+
+func TestIssueFromOpenToDeleted(t *testing.T) {
+	r := newRig(t)
+	spec := IssueSpec{" Help\nme ", "Body", "k", []string{"loop"}}
+	issue := must(r.EnsureIssues(r.ctx, time.Time{}, []IssueSpec{spec}))[0]
+	r.is(issue, Issue{1, r.hub.URL() + "/o/r/issues/1", "Help me", "Body", "github-actions[bot]", true, []string{"loop"}, "k"})
+	r.ok(r.UpdateIssue(r.ctx, issue, spec))
+	r.is(r.calls(), "GET issues 200, POST issues 201")
+
+	r.do("label", "1", "theirs")
+	r.do("drop-reply", "PATCH", "issues")
+	r.do("drop-reply", "POST", "labels")
+	r.ok(r.UpdateIssue(r.ctx, issue, IssueSpec{"New", "Text", "k", []string{"LOOP", "a/b#c"}}))
+	r.ok(r.CloseIssue(r.ctx, 1))
+	r.is(r.do("issues"), "#1 closed [loop,theirs,a/b#c] New\n")
+	got := must(r.Issue(r.ctx, 1))
+	r.is([]any{got.Body, got.Marker, got.Open}, []any{"Text", "k", false})
+	r.is(must(r.ensure(r.Client, "k")), []int{1})
+
+	r.do("delete-issue", "1")
+	r.ok(r.CloseIssue(r.ctx, 1))
+	r.do("seed", "2")
+	for _, deletedPullOrAbsent := range []int{1, 3, 99} {
+		r.is(must(r.Issue(r.ctx, deletedPullOrAbsent)), (*Issue)(nil))
+	}
+}
+
+func TestLostReplyIsLookedFor(t *testing.T) {
+	r := newRig(t)
+	r.do("drop-reply", "POST", "issues")
+	r.is(must(r.ensure(r.Client, "a", "b", "a")), []int{1, 2, 1})
+	r.is(r.calls(), "GET issues 200, POST issues lost, GET issues 200, POST issues 201")
+}
+
+func TestRacingBeatsLeaveOneIssue(t *testing.T) {
+	r := newRig(t)
+	r.before("POST", func() { r.is(must(r.ensure(r.as(fakegithub.MaintainerToken), "a")), []int{1}) })
+	r.is(must(r.ensure(r.Client, "a")), []int{1})
+	r.is(r.do("issues"), "#1 open [] a\n#2 closed [] a\n")
+	r.is(r.do("issue", "2"), "a\n\nDuplicate of #1.\n\nBody\n")
+}
+
+func TestEnsureIssuesGivesWhatWasDone(t *testing.T) {
+	r := newRig(t)
+	done, err := r.EnsureIssues(r.ctx, time.Time{}, []IssueSpec{{Title: "a", Marker: "a"}, {Marker: "b"}, {Title: "c", Marker: "c"}})
+	r.says(err, "open issues", "title can't be blank")
+	r.is(len(done), 1)
+	r.is(r.do("issues"), "#1 open [] a\n")
+}
+
+func TestOnlyTrustedMarkersCount(t *testing.T) {
+	r := newRig(t)
+	for _, user := range []string{"stranger", "stranger", "triager", "maintainer"} {
+		r.do("open-issue", user, user, markerFor("k")+"Body")
+	}
+	r.do("open-issue", "bystander", "t", markerFor("unwanted"))
+	r.do("fail", "403", "GET", "stranger/permission")
+	r.says(errorOf(r.ensure(r.Client, "k")), "check the access of stranger", "permissions:")
+	r.is(r.calls(), "GET issues 200, GET collaborators/maintainer/permission 200, GET collaborators/triager/permission 200, GET /user 403, GET collaborators/stranger/permission 403")
+	r.is(must(r.ensure(r.Client, "k")), []int{4})
+	r.is(r.calls(), "GET issues 200, GET collaborators/stranger/permission 200")
+	var markers []string
+	for _, issue := range must(r.Issues(r.ctx, IssueFilter{OpenOnly: true})) {
+		markers = append(markers, issue.Marker)
+	}
+	r.is(markers, []string{"", "k", "", "", ""})
+}
+
+func TestOwnUserIsTrustedWithoutWriteAccess(t *testing.T) {
+	r := newRig(t)
+	for range 2 {
+		issues := must(r.as(fakegithub.TriagerToken).EnsureIssues(r.ctx, time.Time{}, []IssueSpec{{"t", "", "k", []string{"dropped"}}}))
+		r.is([]any{issues[0].Number, len(issues[0].Labels)}, []any{1, 0})
+	}
+}
+
+func TestIssuesAreReadToTheEndAndOnce(t *testing.T) {
+	r := newUncheckedRig(t)
+	r.do("seed", "450")
+	r.do("label", "1", "a,b & c")
+	r.do("label", "2", "a,b & c")
+	r.do("label", "3", "x&y")
+	for filter, want := range map[IssueFilter]int{
+		{}: 225, {OpenOnly: true}: 150, {Label: "a,b & c"}: 1, {Label: "X&y"}: 1, {Since: time.Now().Add(-time.Hour)}: 2,
+	} {
+		r.is(len(must(r.Issues(r.ctx, filter))), want)
+	}
+}
+
+func TestPollingForALabel(t *testing.T) {
+	r := newRig(t)
+	r.do("seed", "2")
+	r.do("label", "2", "pause") // a pull request
+	poll := func() int { return must(r.HasOpenIssueLabelled(r.ctx, "pause")) }
+	r.is([]int{poll(), poll()}, []int{0, 0})
+	r.do("label", "1", "pause")
+	r.is([]int{poll(), poll()}, []int{1, 1})
+	r.do("close", "1")
+	r.is(poll(), 0)
+	r.is(r.calls(), "GET issues 200, GET issues 304, GET issues 200, GET issues 304, GET issues 200")
+}
+
+func TestIssuesDisabled(t *testing.T) {
+	r := newRig(t)
+	r.is(must(r.ensure(r.Client, "a")), []int{1})
+	r.do("setting", "issues", "off")
+	fresh := r.as(fakegithub.ActionsToken)
+	for _, c := range []*Client{r.Client, fresh} {
+		for _, err := range []error{errorOf(r.ensure(c, "b")), errorOf(c.Issue(r.ctx, 1)), c.CloseIssue(r.ctx, 1)} {
+			r.is(errors.Is(err, ErrIssuesDisabled), true)
+		}
+		r.is(must(c.HasOpenIssueLabelled(r.ctx, "pause")), 0)
+	}
+	r.is(errors.Is(errorOf(fresh.Issues(r.ctx, IssueFilter{})), ErrIssuesDisabled), true)
+}
+
+// publish does on GitHub what a working beat does.
+func (r *rig) publish(key string) {
+	r.t.Helper()
+	c, sha := r.as(fakegithub.ActionsToken), r.branch(key)
+	r.ok(errorOf(c.Variables(r.ctx)))
+	r.ok(errorOf(c.HasOpenIssueLabelled(r.ctx, "pause")))
+	r.ok(errorOf(c.CreatePull(r.ctx, PullSpec{Branch: key, Title: key, Marker: key})))
+	r.ok(c.EnsureStatus(r.ctx, sha, Status{Context: "verify", State: "success"}))
+	r.ok(errorOf(r.ensure(c, key)))
+}
+
+func TestCallsDoNotGrowWithTheRepository(t *testing.T) {
+	r := newRig(t)
+	r.do("seed", "5000")
+	r.publish("a")
+	r.is(strings.Count(r.do("calls"), "\n"), 9)
+}
+
+func TestOneCallInFiveFails(t *testing.T) {
+	const beats = 50
+	r := newUncheckedRig(t)
+	r.do("flaky", "7", "5")
+	var pulls, issues string
+	for n := range beats {
+		r.publish(fmt.Sprint("k", n))
+		pulls += fmt.Sprintf("#%d draft k%d k%[2]d\n", 2*n+1, n)
+		issues += fmt.Sprintf("#%d open [] k%d\n", 2*n+2, n)
+	}
+	r.is(r.do("pulls"), pulls)
+	r.is(r.do("issues"), issues)
+	r.is(strings.Count(r.do("statuses"), "\n"), beats)
+	r.is(strings.Contains(r.calls(), "POST issues lost"), true)
+}
