@@ -89,6 +89,7 @@ func TestReserve(t *testing.T) {
 		"own cap":               {policy: twoLoops, charges: spent("b", 50_000, 0, 1), want: Spend{Tokens: 200_000}},
 		"shared cap":            {policy: twoLoops, charges: spent("b", 150_000, 0, 1), want: Spend{Tokens: 150_000}},
 		"unnamed charge":        {policy: twoLoops, charges: spent("", 200_000, 0, 1), refusal: "(b.md:4) is used up"},
+		"subscription":          {policy: Policy{Caps: Caps{DailyCost: {1, "b.md:2"}}}.WithoutCost(), charges: spent("a", 0, 99*Dollar, 1), want: Spend{Tokens: 250_000}},
 		"overflow":              {charges: append(spent("a", math.MaxInt64, 0, 1), spent("a", math.MaxInt64, 0, 1)...), refusal: "is used up"},
 	} {
 		grant, refusal := c.policy.Reserve("a", c.charges, noon)

@@ -94,6 +94,8 @@ type Policy struct {
 	Caps     Caps            // shared by all loops
 	Loops    map[string]Caps // each applies to one loop, beside the shared caps
 	Switches []Switch
+
+	costless bool
 }
 
 func defaults() map[Key]int64 {
@@ -113,7 +115,7 @@ func (p Policy) shared(loop string) Caps {
 	for key, value := range defaults() {
 		_, set := caps[key]
 		_, setForLoop := own[key]
-		if !set && !setForLoop && (unbounded || key == RunSeconds) {
+		if !set && !setForLoop && (unbounded || key == RunSeconds) && (!p.costless || !key.IsCost()) {
 			caps[key] = Cap{Value: value, Source: "default"}
 		}
 	}
@@ -138,6 +140,21 @@ func (p Policy) For(loop string) Caps {
 		}
 	}
 	return caps
+}
+
+// WithoutCost lifts the caps on dollars, which are notional under a subscription.
+// If that leaves no cap on tokens, the default ones apply.
+func (p Policy) WithoutCost() Policy {
+	drop := func(caps Caps) Caps {
+		caps = maps.Clone(caps)
+		maps.DeleteFunc(caps, func(key Key, _ Cap) bool { return key.IsCost() })
+		return caps
+	}
+	free := Policy{Caps: drop(p.Caps), Loops: map[string]Caps{}, Switches: p.Switches, costless: true}
+	for loop, caps := range p.Loops {
+		free.Loops[loop] = drop(caps)
+	}
+	return free
 }
 
 func (c Caps) describe(key Key) string {

@@ -76,6 +76,11 @@ func (g Grant) Reserved() Spend {
 	return Spend{Tokens: Tokens(g.Tokens.Value), Cost: MicroUSD(g.Cost.Value)}
 }
 
+// Duration is the time cap. It stops at a year, which a time.Duration can hold.
+func (g Grant) Duration() time.Duration {
+	return time.Duration(min(g.Seconds.Value, 365*24*3600)) * time.Second
+}
+
 // window is a set of caps and the spend that counts toward them.
 type window struct {
 	caps  Caps

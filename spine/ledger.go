@@ -9,13 +9,15 @@ import (
 
 // Ledger is the program's record of what happened. The state file says what people want.
 type Ledger struct {
-	Version int      `yaml:"version"`
-	Pause   *Pause   `yaml:"pause,omitempty"`
-	Streak  int      `yaml:"failed_in_a_row,omitempty"`
-	RedBase *RedBase `yaml:"red_base,omitempty"`
-	Claims  []Claim  `yaml:"claims,omitempty"`
-	Items   []Record `yaml:"items,omitempty"`
-	Mirrors []Mirror `yaml:"mirrors,omitempty"`
+	Version   int               `yaml:"version"`
+	Iteration int               `yaml:"iteration,omitempty"` // numbers receipts, verify bundles and repairs
+	Pause     *Pause            `yaml:"pause,omitempty"`
+	Streak    int               `yaml:"failed_in_a_row,omitempty"`
+	RedBase   *RedBase          `yaml:"red_base,omitempty"`
+	Claims    []Claim           `yaml:"claims,omitempty"`
+	Stacks    map[string]Target `yaml:"stacks,omitempty"` // by loop: the branch that its items stack on
+	Items     []Record          `yaml:"items,omitempty"`
+	Mirrors   []Mirror          `yaml:"mirrors,omitempty"`
 }
 
 // Pause is the switch that the pause command and the loop itself set.
@@ -90,10 +92,12 @@ type Record struct {
 	SkipUntil     time.Time    `yaml:"skip_until,omitempty"`
 }
 
-// Target is where an item's verified work is.
+// Target is where verified work is.
 type Target struct {
 	Branch      string `yaml:"branch,omitempty"`
-	Base        string `yaml:"base,omitempty"` // the commit of the base that the branch started from
+	Series      string `yaml:"series,omitempty"` // the claim that began the branch; a name can be used again
+	Base        string `yaml:"base,omitempty"`   // the commit of the base that the branch began on
+	Start       string `yaml:"start,omitempty"`  // Commit's parent
 	Commit      string `yaml:"commit,omitempty"`
 	PullRequest int    `yaml:"pull_request,omitempty"`
 	Published   bool   `yaml:"published,omitempty"` // GitHub has the pull request and status for Commit
@@ -116,25 +120,25 @@ const (
 
 // Checkpoint is unfinished work that has been paid for. It serves approvals, caps and pauses alike.
 type Checkpoint struct {
-	Phase   Phase   `yaml:"phase,omitempty"` // where to go on; empty if the work is only kept to look at
-	Plan    string  `yaml:"plan,omitempty"`  // the archived plan
-	Branch  string  `yaml:"branch,omitempty"`
-	Start   string  `yaml:"start,omitempty"` // the commit that the work began on
-	Commit  string  `yaml:"commit,omitempty"`
-	Summary string  `yaml:"summary,omitempty"`
-	Review  *Review `yaml:"review,omitempty"` // of Commit
-	Repairs int     `yaml:"repairs,omitempty"`
-	// Red is the last commit on which verification failed, so that what
-	// turned it green can be judged even if a later beat does the verifying.
-	Red string `yaml:"red,omitempty"`
-	// Granted lists the gates that a person has opened for this plan or commit.
-	Granted []Approval `yaml:"granted,omitempty"`
+	Phase    Phase    `yaml:"phase,omitempty"` // where to go on; empty if the work is only kept to look at
+	Plan     string   `yaml:"plan,omitempty"`  // the archived plan
+	Branch   string   `yaml:"branch,omitempty"`
+	Start    string   `yaml:"start,omitempty"` // the commit that the work began on
+	Commit   string   `yaml:"commit,omitempty"`
+	Summary  string   `yaml:"summary,omitempty"`
+	Review   *Review  `yaml:"review,omitempty"`   // of Commit
+	Warnings []string `yaml:"warnings,omitempty"` // raised on the way, for the pull request
+	// WasRed and Weakened say that verification has failed, and which checks the work had
+	// weakened by then, so that a later beat can still judge what turned it green.
+	WasRed   bool     `yaml:"was_red,omitempty"`
+	Weakened []string `yaml:"weakened,omitempty"`
+	Granted  []string `yaml:"granted,omitempty"` // gates that a person has opened for this plan or commit
 }
 
 // Approval is a request to a person and, once made, their decision.
 type Approval struct {
 	Gate     string    `yaml:"gate"`
-	Covers   string    `yaml:"covers"` // one plan, commit or wording of the item
+	Covers   string    `yaml:"covers"` // one plan, commit or item
 	Asked    time.Time `yaml:"asked"`
 	Decision string    `yaml:"decision,omitempty"`
 	By       string    `yaml:"by,omitempty"`

@@ -22,8 +22,8 @@ const (
 // Receipt is the record of spend for one engine call, or for a whole claim that was released.
 type Receipt struct {
 	Schema    string `json:"schema"`
-	Iteration int    `json:"iteration_id"` // counts the item's beats
-	Role      string `json:"role"`         // read, reason, write or orchestrate
+	Iteration int    `json:"iteration_id"`
+	Role      string `json:"role"` // read, reason, write or orchestrate
 	Model     string `json:"model"`
 	Outcome   string `json:"outcome"` // ok, fail or escalated
 	budget.Spend

@@ -1,0 +1,117 @@
+package gitrepo
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/loopbeat/loopbeat/internal/proc"
+)
+
+// objects reads from the object store through one long-lived git process.
+// That process fetches a blob that is missing, at the cost of a round trip.
+type objects struct {
+	git  git
+	here sync.Map // blobs that need no fetch
+
+	mu      sync.Mutex
+	ask     *os.File
+	answers *bufio.Reader
+	stop    func()
+}
+
+var errTooLarge = errors.New("file is too large")
+
+// read gives an object's size and, unless that is over limit, its content.
+func (o *objects) read(ctx context.Context, name string, limit int64) (content []byte, size int64, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if err := o.start(); err != nil {
+		return nil, 0, err
+	}
+	// A fetch that hangs can only be ended with its process.
+	defer context.AfterFunc(ctx, o.stop)()
+	content, size, err = o.exchange(name, limit)
+	if err != nil && !errors.Is(err, errTooLarge) || ctx.Err() != nil {
+		o.end()
+	}
+	if err != nil {
+		return nil, size, fmt.Errorf("read object %s: %w", name, err)
+	}
+	return content, size, nil
+}
+
+func (o *objects) exchange(name string, limit int64) (content []byte, size int64, err error) {
+	if _, err := io.WriteString(o.ask, name+"\n"); err != nil {
+		return nil, 0, err
+	}
+	header, err := o.answers.ReadString('\n')
+	var id, kind string
+	if _, notFound := fmt.Sscan(header, &id, &kind, &size); err != nil || notFound != nil {
+		return nil, 0, errors.New("the remote did not supply it")
+	}
+	o.here.Store(id, true)
+	if size > limit {
+		_, err := io.CopyN(io.Discard, o.answers, size+1)
+		return nil, size, errors.Join(errTooLarge, err)
+	}
+	content = make([]byte, size+1)
+	_, err = io.ReadFull(o.answers, content)
+	return content[:size:size], size, err
+}
+
+func (o *objects) start() error {
+	if o.ask != nil {
+		return nil
+	}
+	stdin, ask, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	answers, stdout := io.Pipe()
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer stdin.Close()
+		stdout.CloseWithError(proc.Run(ctx, proc.Command{
+			Args: []string{"git", "cat-file", "--batch"}, Dir: o.git.dir, Env: o.git.env, Stdin: stdin, Stdout: stdout,
+		}))
+	}()
+	o.ask, o.answers = ask, bufio.NewReader(answers)
+	o.stop = func() { ask.Close(); answers.Close(); cancel(); <-done }
+	return nil
+}
+
+func (o *objects) end() {
+	if o.ask != nil {
+		o.stop()
+		o.ask = nil
+	}
+}
+
+func (o *objects) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.end()
+}
+
+// prefetch brings in one round trip those of the blobs that have not been read or written here.
+func (r *Repo) prefetch(ctx context.Context, blobs []string) error {
+	var missing []string
+	for _, blob := range blobs {
+		if _, here := r.objects.here.LoadOrStore(blob, true); !here {
+			missing = append(missing, blob)
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	// Offering our commits would tell the remote that we have their blobs too.
+	quiet := Repo{git: r.git.with("GIT_CONFIG_PARAMETERS='fetch.negotiationAlgorithm=noop'")}
+	return quiet.fetch(ctx, missing, "origin", "--stdin")
+}

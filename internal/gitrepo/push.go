@@ -1,0 +1,80 @@
+package gitrepo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Move sets a branch to To, provided that it is at From. An empty From means that
+// the branch must not exist, and an empty To deletes it.
+type Move struct{ Branch, From, To string }
+
+// Why a push did not land. With any other error its fate is unknown.
+var (
+	ErrLostRace = errors.New("a branch moved")
+	ErrRefused  = errors.New("the remote refused the push")
+)
+
+// Push makes all the moves or none.
+func (r *Repo) Push(ctx context.Context, moves []Move) error {
+	args := []string{"push", "--atomic", "--porcelain", "--no-thin"}
+	specs := []string{"origin"}
+	for _, move := range moves {
+		args = append(args, "--force-with-lease="+heads+move.Branch+":"+move.From)
+		specs = append(specs, move.To+":"+heads+move.Branch)
+	}
+	report, err := r.git.run(ctx, append(args, specs...)...)
+	if err == nil {
+		return nil
+	}
+	said := fmt.Errorf("%w %s", err, rejections(report))
+	switch {
+	case mentions(said, "stale info", "fetch first", "but expected", "reference already exists", ".lock': File exists", "incorrect old value"):
+		return fmt.Errorf("%w: %w", ErrLostRace, said)
+	case remedy(said) != "" || mentions(said, "declined", "refusing", "exists; cannot create", "does not support --atomic"):
+		return fmt.Errorf("%w: %w%s", ErrRefused, said, remedy(said))
+	}
+	return said
+}
+
+// rejections picks the refs that were at fault from git's porcelain report.
+func rejections(report string) string {
+	var lines []string
+	for line := range strings.Lines(report) {
+		if strings.HasPrefix(line, "!") && !strings.Contains(line, "atomic") {
+			_, refAndWhy, _ := strings.Cut(line, ":"+heads)
+			lines = append(lines, strings.Join(strings.Fields(refAndWhy), " "))
+		}
+	}
+	return strings.Join(lines, ", ")
+}
+
+// remedy gives "; how to fix it" for the failures that a person can fix, and otherwise "".
+func remedy(err error) string {
+	switch {
+	case mentions(err, "GH006", "GH013", "protected branch"):
+		return "; the branch is protected, so let the token's account bypass the rule, or set base: to a branch that it may push to"
+	case mentions(err, "without `workflows` permission"):
+		return "; the token may not change workflows, so bring the branch up to date with the base"
+	case mentions(err, "error: 403", "Permission to", "Write access"):
+		return "; the token may not push, so give the job `permissions: contents: write`"
+	case mentions(err, "could not read Username", "Authentication failed", "error: 401", "Permission denied (publickey"):
+		return "; set GITHUB_TOKEN (in a workflow, the github-token input), or log git in to the remote"
+	case mentions(err, "couldn't find remote ref", "not found in upstream"):
+		return "; push that branch, or correct base: in the config"
+	case mentions(err, "Repository not found", "' not found", "does not appear to be a git repository", "' does not exist"):
+		return "; check the remote's address, and that the token may read it"
+	}
+	return ""
+}
+
+func mentions(err error, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(err.Error(), part) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,204 @@
+package gitrepo
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Modes of tree entries.
+const (
+	modeFile      = "100644"
+	modeTree      = "40000"
+	modeSymlink   = "120000"
+	modeSubmodule = "160000"
+)
+
+// largestFile is more than any limit of the packages that read a Tree.
+const largestFile = 128 << 20
+
+// Tree is a commit's files as an fs.FS. Listing is free; a blob is fetched when it is read.
+// Symlinks are followed while they stay inside the tree.
+type Tree struct {
+	Commit string
+
+	repo *Repo
+	ctx  context.Context // fs.FS has no way to pass one
+	dirs sync.Map        // tree id to []entry
+}
+
+// Tree gives the files of a commit that has been fetched. Reads end with ctx.
+func (r *Repo) Tree(ctx context.Context, commit string) *Tree {
+	return &Tree{Commit: commit, repo: r, ctx: ctx}
+}
+
+// entry is a name in a tree. It serves as both fs.DirEntry and fs.FileInfo.
+type entry struct {
+	name, mode, id string
+	size           int64 // known only once the file is open
+}
+
+func (e entry) Name() string               { return e.name }
+func (e entry) IsDir() bool                { return e.mode == modeTree || e.mode == modeSubmodule }
+func (e entry) Type() fs.FileMode          { return e.Mode().Type() }
+func (e entry) Info() (fs.FileInfo, error) { return e, nil }
+func (e entry) Size() int64                { return e.size }
+func (e entry) ModTime() time.Time         { return time.Time{} }
+func (e entry) Sys() any                   { return nil }
+
+func (e entry) Mode() fs.FileMode {
+	switch {
+	case e.IsDir():
+		return fs.ModeDir | 0o755
+	case e.mode == modeSymlink:
+		return fs.ModeSymlink | 0o777
+	case e.mode == modeFile:
+		return 0o644
+	}
+	return 0o755
+}
+
+func (t *Tree) list(dir entry) ([]entry, error) {
+	if dir.mode != modeTree {
+		return nil, nil
+	}
+	if known, found := t.dirs.Load(dir.id); found {
+		return known.([]entry), nil
+	}
+	raw, _, err := t.repo.objects.read(t.ctx, dir.id, largestFile)
+	if err != nil {
+		return nil, err
+	}
+	var entries []entry
+	for idSize := len(t.Commit) / 2; len(raw) > 0; {
+		header, rest, _ := bytes.Cut(raw, []byte{0})
+		mode, name, _ := strings.Cut(string(header), " ")
+		entries, raw = append(entries, entry{name: name, mode: mode, id: hex.EncodeToString(rest[:idSize])}), rest[idSize:]
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	t.dirs.Store(dir.id, entries)
+	return entries, nil
+}
+
+// resolve follows symlinks. It gives the real path even if the file is not there.
+func (t *Tree) resolve(name string, hops int) (found entry, resolved string, err error) {
+	if !fs.ValidPath(name) || hops > 8 {
+		return entry{}, name, errors.New("a symlink leaves the repository, or loops")
+	}
+	found = entry{name: ".", mode: modeTree, id: t.Commit + "^{tree}"}
+	if name == "." {
+		return found, name, nil
+	}
+	steps := strings.Split(name, "/")
+	for i, step := range steps {
+		entries, err := t.list(found)
+		if err != nil {
+			return entry{}, name, err
+		}
+		at, exists := slices.BinarySearchFunc(entries, step, func(e entry, step string) int { return strings.Compare(e.name, step) })
+		if !exists {
+			return entry{}, name, fs.ErrNotExist
+		}
+		if found = entries[at]; found.mode == modeSymlink {
+			return t.follow(found, steps[:i], steps[i+1:], hops)
+		}
+	}
+	return found, name, nil
+}
+
+func (t *Tree) follow(link entry, before, after []string, hops int) (entry, string, error) {
+	target, _, err := t.repo.objects.read(t.ctx, link.id, 4096)
+	if err != nil {
+		return entry{}, "", err
+	}
+	if path.IsAbs(string(target)) {
+		before = nil
+	}
+	return t.resolve(path.Join(slices.Concat(before, []string{string(target)}, after)...), hops+1)
+}
+
+// Stat does not fetch the blob, so the size it gives is 0.
+func (t *Tree) Stat(name string) (fs.FileInfo, error) {
+	found, _, err := t.resolve(name, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return found, nil
+}
+
+// ReadDir lists a folder in order of name.
+func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
+	dir, err := t.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := t.list(dir.(entry))
+	listing := make([]fs.DirEntry, len(entries))
+	for i, e := range entries {
+		listing[i] = e
+	}
+	return listing, err
+}
+
+// Open reads a whole file. Folders are read with ReadDir.
+func (t *Tree) Open(name string) (fs.File, error) {
+	info, err := t.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	found := info.(entry)
+	if found.IsDir() {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("is a folder")}
+	}
+	content, size, err := t.repo.objects.read(t.ctx, found.id, largestFile)
+	if err != nil {
+		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
+	}
+	found.size = size
+	return file{bytes.NewReader(content), found}, nil
+}
+
+type file struct {
+	io.Reader
+	info entry
+}
+
+func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f file) Close() error               { return nil }
+
+// Prefetch brings, in one round trip, the files that wanted picks from the given folders.
+func (t *Tree) Prefetch(dirs []string, wanted func(path string) bool) error {
+	var blobs []string
+	for _, dir := range dirs {
+		entries, err := t.ReadDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, e := range entries {
+			if !e.IsDir() && wanted(path.Join(dir, e.Name())) {
+				blobs = append(blobs, e.(entry).id)
+			}
+		}
+	}
+	return t.repo.prefetch(t.ctx, blobs)
+}
+
+// Digest identifies the files and folders at the top of the tree, less those that skip picks.
+func (t *Tree) Digest(skip func(name string) bool) (string, error) {
+	entries, err := t.ReadDir(".")
+	var listing []byte
+	for _, e := range entries {
+		if !skip(e.Name()) {
+			listing = append(listing, e.(entry).id+e.Name()+"\x00"...)
+		}
+	}
+	return blobID(listing, len(t.Commit)), err
+}

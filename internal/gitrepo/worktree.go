@@ -1,0 +1,157 @@
+package gitrepo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Worktree is a commit's files in a folder, with a .git of its own that shares no
+// objects, config, hooks or refs with the Repo. The program never reads that .git:
+// it records the folder through an index that it keeps to itself.
+type Worktree struct {
+	repo     *Repo
+	git      git
+	dir      string
+	commit   string
+	baseline string // the tree that counts as unchanged
+}
+
+// litter is what tools leave behind in repositories that forgot to ignore it.
+const litter = "__pycache__/\n*.pyc\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n*.egg-info/\n.venv/\nnode_modules/\n.DS_Store\n"
+
+// Checkout fills the empty folder dir. Files that leaveOut picks are neither in it nor in its .git.
+func (r *Repo) Checkout(ctx context.Context, commit, dir string, leaveOut func(path string) bool) (*Worktree, error) {
+	private, err := os.MkdirTemp(r.git.dir, "worktree-")
+	if err != nil {
+		return nil, err
+	}
+	index, excludes := filepath.Join(private, "index"), filepath.Join(private, "excludes")
+	w := &Worktree{repo: r, dir: dir, commit: commit, baseline: commit}
+	w.git = git{dir, r.git.env}.with("GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+index,
+		// Handing the files to another user changes their owner and ctime, but not them.
+		"GIT_CONFIG_PARAMETERS='core.checkStat=minimal' 'core.trustctime=false' 'core.sparseCheckout=false' 'checkout.workers=0' "+
+			"'core.excludesFile="+strings.ReplaceAll(excludes, "'", `'\''`)+"'")
+	objects, err := w.fill(ctx, leaveOut)
+	if err == nil {
+		err = errors.Join(writeFile(excludes, litter), w.initOwnGit(ctx, index, objects))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("check out %s: %w", commit, err)
+	}
+	return w, nil
+}
+
+// fill writes the files, and gives the objects behind them.
+func (w *Worktree) fill(ctx context.Context, leaveOut func(string) bool) (objects []string, err error) {
+	listing, err := w.git.run(ctx, "ls-tree", "-r", "-t", "-z", w.commit)
+	if err != nil {
+		return nil, err
+	}
+	var blobs, omitted []string
+	for _, line := range fields(listing) {
+		meta, name, _ := strings.Cut(line, "\t")
+		switch parts := strings.Fields(meta); {
+		case parts[1] == "tree":
+			objects = append(objects, parts[2])
+		case leaveOut(name):
+			omitted = append(omitted, name)
+		case parts[1] == "blob":
+			blobs = append(blobs, parts[2])
+		}
+	}
+	root, err := w.git.run(ctx, "rev-parse", w.commit+"^{tree}")
+	err = errors.Join(err, w.repo.prefetch(ctx, blobs))
+	for _, step := range [][]string{{"read-tree", w.commit}, {"update-index", "-z", "--skip-worktree", "--stdin"}, {"checkout-index", "--all", "--index"}} {
+		if err == nil {
+			_, err = w.git.feed(ctx, []byte(strings.Join(omitted, "\x00")), step...)
+		}
+	}
+	return slices.Concat([]string{w.commit, root}, objects, blobs), err
+}
+
+// initOwnGit gives the folder a one-commit repository, so that git status and git diff work there.
+func (w *Worktree) initOwnGit(ctx context.Context, index string, objects []string) error {
+	config := "[core]\ncheckStat = minimal\ntrustctime = false\n[user]\nname = agent\nemail = agent@loopbeat.invalid\n"
+	if len(w.commit) == 64 {
+		config += "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
+	}
+	indexed, err := os.ReadFile(index)
+	own := filepath.Join(w.dir, ".git")
+	for name, content := range map[string]string{
+		"HEAD": "ref: refs/heads/work\n", "refs/heads/work": w.commit + "\n", "shallow": w.commit + "\n",
+		"config": config, "index": string(indexed), "info/exclude": litter, "objects/pack/.keep": "",
+	} {
+		err = errors.Join(err, writeFile(filepath.Join(own, name), content))
+	}
+	if err != nil {
+		return err
+	}
+	_, err = w.repo.git.feed(ctx, []byte(strings.Join(objects, "\n")+"\n"),
+		"pack-objects", "--quiet", "--window=0", filepath.Join(own, "objects", "pack", "pack"))
+	return err
+}
+
+// Baseline makes the folder as it now stands count as unchanged, so that what setup wrote is not taken for work.
+func (w *Worktree) Baseline(ctx context.Context) (err error) {
+	w.baseline, err = w.snapshot(ctx)
+	return err
+}
+
+// Commit records what changed in the folder, ignored files aside, on top of the commit that
+// was checked out. Where nothing changed it gives that commit.
+func (w *Worktree) Commit(ctx context.Context, message string) (string, error) {
+	tree, err := w.snapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	deltas, err := w.repo.rawDiff(ctx, w.baseline, tree)
+	if err != nil {
+		return "", err
+	}
+	return w.repo.apply(ctx, w.commit, message, deltas)
+}
+
+func (w *Worktree) snapshot(ctx context.Context) (string, error) {
+	nested, present, err := w.survey(ctx)
+	// git add would run git status in a nested repository, under that repository's own config.
+	add := []string{"add", "--all", "--", "."}
+	for _, name := range nested {
+		add = append(add, ":(exclude,literal)"+name)
+	}
+	if err == nil && len(present) > 0 {
+		_, err = w.git.run(ctx, append([]string{"update-index", "--no-skip-worktree", "--"}, present...)...)
+	}
+	if err == nil {
+		_, err = w.git.run(ctx, add...)
+	}
+	if err == nil && len(nested) > 0 {
+		_, err = w.git.run(ctx, append([]string{"update-index", "--"}, nested...)...)
+	}
+	if err != nil {
+		return "", fmt.Errorf("record the work: %w", err)
+	}
+	return w.git.run(ctx, "write-tree", "--missing-ok")
+}
+
+// survey finds the submodules that have a repository in them, and the files that were left out but are there now.
+func (w *Worktree) survey(ctx context.Context) (nested, present []string, err error) {
+	listing, err := w.git.run(ctx, "ls-files", "-z", "-t", "--stage")
+	exists := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(w.dir, name))
+		return err == nil
+	}
+	for _, line := range fields(listing) {
+		meta, name, _ := strings.Cut(line, "\t")
+		if strings.HasPrefix(meta, "S ") && exists(name) {
+			present = append(present, name)
+		} else if strings.HasPrefix(meta[2:], modeSubmodule) && exists(name+"/.git") {
+			nested = append(nested, name)
+		}
+	}
+	return nested, present, err
+}
