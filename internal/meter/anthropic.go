@@ -36,7 +36,7 @@ func (m messages) confine(r *request) error {
 // keepEdit keeps the context edits that only drop input. Compaction is a further model pass.
 func (messages) keepEdit(r *request, kind string) bool {
 	if !strings.HasPrefix(kind, "clear_") {
-		r.warn("%.60q was removed from a request, since the cap could not be held with it", kind)
+		r.warn(removed, kind)
 		return false
 	}
 	r.pruned = r.pruned || !strings.HasPrefix(kind, "clear_thinking")
@@ -50,8 +50,11 @@ func (messages) keepTool(r *request, tool *node) bool {
 	case hasAnyPrefix(kind, "bash_", "text_editor_", "computer_", "memory_"):
 		r.surplus[tool] = builtInTool
 		return true
-	default: // The advisor is another model, whose tokens the usage leaves out.
-		return r.allows(kind) && !strings.HasPrefix(kind, "advisor")
+	case strings.HasPrefix(kind, "advisor"): // It is another model, at other rates.
+		r.warn(removed, kind)
+		return false
+	default:
+		return r.allows(kind)
 	}
 }
 

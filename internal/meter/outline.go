@@ -173,5 +173,6 @@ func (h *history) learn(o outline, tokens int64) {
 		_, extends := earlier.compare(o)
 		return extends && earlier.model == o.model
 	})
-	*h = append(kept[max(0, len(kept)+1-remembered):], k)
+	kept = append(kept, k)
+	*h = kept[max(0, len(kept)-remembered):]
 }

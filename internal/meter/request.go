@@ -14,7 +14,10 @@ import (
 // mostBytes bounds a request, a response that is not streamed, and one event of a stream.
 const mostBytes = 32 << 20
 
-const allowIt = "set server_tools: true in config.yaml to allow it, at the price of a softer cap"
+const (
+	removed = "%.60q was removed from a request, since the cap could not be held with it"
+	allowIt = "set server_tools: true in config.yaml to allow it, at the price of a softer cap"
+)
 
 // Tokens held for what is not billed by its bytes.
 const (
@@ -96,7 +99,7 @@ func (r *request) takeLimit(from *node, key string) error {
 func (r *request) strip(from *node, keys ...string) {
 	for _, key := range keys {
 		if value := from.get(key); value != nil && value.count() != 1 && string(value.raw) != "false" {
-			r.warn("%q was removed from a request, since the cap could not be held with it", key)
+			r.warn(removed, key)
 		}
 		from.remove(key)
 	}
@@ -119,7 +122,7 @@ func storedError(what string) error {
 // allows reports whether config allows something that no hold can bound, and warns if not.
 func (r *request) allows(what string) bool {
 	if !r.serverTools {
-		r.warn("%.60q was removed from a request, since its cost has no bound; "+allowIt, what)
+		r.warn(removed+"; "+allowIt, what)
 	}
 	return r.serverTools
 }

@@ -125,7 +125,7 @@ func answering(status int, kind, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", kind)
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -197,7 +197,8 @@ func wantIn(t testing.TB, text string, parts ...string) {
 func wantStop(t testing.TB, stop *Stop, cause Cause, parts ...string) {
 	t.Helper()
 	if stop == nil {
-		t.Fatalf("no stop, want %s", cause)
+		t.Errorf("no stop, want %s", cause)
+		return
 	}
 	want(t, "cause", stop.Cause, cause)
 	wantIn(t, stop.Message, parts...)
