@@ -108,12 +108,13 @@ func TestPrivileges(t *testing.T) {
 
 func TestTheProgramIsOutOfReach(t *testing.T) {
 	cmd := program(t, "sandbox", `cat /proc/self/environ /proc/$PROGRAM/environ /proc/$PPID/environ
-		for pid in $PROGRAM $PPID; do kill -0 $pid && echo signalled; done; ls /proc/self/fd | xargs`, openDir(t, sharedTemp)+"/box")
+		for pid in $PROGRAM $PPID; do kill -0 $pid && echo signalled; done; echo; ls /proc/self/fd | xargs`, openDir(t, sharedTemp)+"/box")
 	cmd.Env = append(cmd.Env, "GITHUB_TOKEN=dummy")
+	cmd.ExtraFiles = []*os.File{5: os.Stdin} // an inherited file must not be passed on
 	out, err := cmd.Output()
 	must(t, err)
 	signalled := bytes.Contains(out, []byte("signalled")) && (canSwitchUser() || landlockVersion() >= scopedLandlock)
-	if signalled || bytes.Contains(out, []byte("dummy")) || !bytes.HasSuffix(out, []byte("0 1 2 3\n")) {
+	if signalled || bytes.Contains(out, []byte("dummy")) || !bytes.HasSuffix(out, []byte("\n0 1 2 3\n")) {
 		t.Errorf("got %q", out)
 	}
 }
@@ -202,13 +203,13 @@ func TestLookPathExplainsWhatIsOutOfReach(t *testing.T) {
 		plant(t, filepath.Join(dir, name), "#!/bin/sh\necho "+name)
 	}
 	must(t, os.Chmod(dir+"/closed", 0o700))
-	must(t, os.Symlink(dir+"/hidden/a", dir+"/open/link"))
+	must(t, os.Symlink(dir+"/hidden/a", dir+"/open/alias"))
 	path := fmt.Sprintf("PATH=%s/hidden:%[1]s/closed:%[1]s/open:/bin", dir)
 	s := sandbox(t, Options{Isolate: true, Hidden: []string{dir + "/hidden"}, Environ: []string{path}})
 	if found, err := s.LookPath("b"); found != dir+"/open/b" || do(t, s, "b") != "open/b" {
 		t.Errorf("got %s, %v", found, err)
 	}
-	for name, unreachable := range map[string]bool{"a": true, "link": true, "c": canSwitchUser(), "absent": false} {
+	for name, unreachable := range map[string]bool{"a": true, "alias": true, "c": canSwitchUser(), "absent": false} {
 		if _, err := s.LookPath(name); strings.Contains(fmt.Sprint(err), "isolation: off") != unreachable {
 			t.Errorf("%s: got %v", name, err)
 		}

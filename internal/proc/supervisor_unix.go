@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -37,8 +38,7 @@ func Init() {
 	if len(os.Args) != 2 || os.Args[1] != supervisorFlag {
 		return
 	}
-	unix.CloseOnExec(ordersFD)
-	unix.CloseOnExec(reportFD)
+	withholdFiles()
 	code, err := serve(os.NewFile(ordersFD, "orders"))
 	result := report{Code: code}
 	if err != nil {
@@ -46,6 +46,18 @@ func Init() {
 	}
 	_ = gob.NewEncoder(os.NewFile(reportFD, "report")).Encode(result)
 	syscall.Exit(0) // without the exit hooks of coverage and the race detector, which print and sleep
+}
+
+// withholdFiles keeps all but the standard streams from the job, also files that the program inherited.
+func withholdFiles() {
+	unix.CloseOnExec(ordersFD)
+	unix.CloseOnExec(reportFD)
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if fd, _ := strconv.Atoi(entry.Name()); fd > reportFD {
+			unix.CloseOnExec(fd)
+		}
+	}
 }
 
 // Supported reports whether agents can run on this system.

@@ -77,7 +77,7 @@ func isAlphanumeric(b byte) bool {
 }
 
 var discordToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b[MNO][DTjz][A-Za-z0-9][w-z0-5][A-Za-z0-9]{20,22}\.[\w-]{6}\.[\w-]{27,40}`)
+	return regexp.MustCompile(`[MNO][DTjz][A-Za-z0-9][w-z0-5][A-Za-z0-9]{20,22}\.[\w-]{6}\.[\w-]{27,40}`)
 })
 
 // discordTokens have no prefix: they are a number in base64, a time and a signature.
