@@ -144,7 +144,10 @@ func (s *Sandbox) find(name, dir, search string) (string, error) {
 		}
 		unreachable = cmp.Or(unreachable, error(unreachableError{path, why}))
 	}
-	return "", cmp.Or(unreachable, notFound(name))
+	if unreachable != nil {
+		return "", unreachable
+	}
+	return "", fmt.Errorf("%w; install it in `setup`, or use the host action to reach the runner's tools", notFound(name))
 }
 
 type unreachableError struct{ path, why string }

@@ -1,0 +1,172 @@
+package verify
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+)
+
+const symlinkMode, submoduleMode = "120000", "160000"
+
+// Diff judges a finished change. Rules that cannot be read are themselves a violation.
+func (r Rules) Diff(changes []gitrepo.Change) (found []Violation) {
+	j, err := r.compile()
+	if err != nil {
+		return []Violation{j.violation("", err.Error())}
+	}
+	add := func(path string, faults ...string) {
+		for _, why := range faults {
+			if v := j.violation(path, why); why != "" && !slices.Contains(found, v) {
+				found = append(found, v)
+			}
+		}
+	}
+	links, size := symlinks(changes), int64(0)
+	for _, c := range changes {
+		if c.OldPath != "" {
+			add(c.OldPath, j.entryFault(c.OldPath, c.OldMode))
+		}
+		if c.Path == "" {
+			continue
+		}
+		lines := addedLines(c.Old, c.New)
+		add(c.Path, j.entryFault(c.Path, c.Mode), j.linkFault(c, links), j.nameFault(c))
+		add(c.Path, j.contentFaults(c, lines)...)
+		size += lines.size()
+	}
+	add("", j.limitFaults(len(changes), size)...)
+	return found
+}
+
+// entryFault takes a symlink or a submodule for a folder too: it can supply any path below it.
+func (j judge) entryFault(name, mode string) string {
+	folder := mode == symlinkMode || mode == submoduleMode
+	if why := j.fault(name, folder); why != "" || !folder {
+		return why
+	}
+	if strings.EqualFold(name, ".github") {
+		return j.fault(name+"/workflows", true)
+	}
+	if p, ok := j.deny.below(name, false); ok {
+		return "stands in for a folder that holds what " + denied(p)
+	}
+	return ""
+}
+
+func symlinks(changes []gitrepo.Change) map[string]string {
+	links := map[string]string{}
+	for _, c := range changes {
+		if c.Path != "" && c.Mode == symlinkMode {
+			links[strings.ToLower(c.Path)] = string(c.New)
+		}
+	}
+	return links
+}
+
+func (j judge) linkFault(c gitrepo.Change, links map[string]string) string {
+	if c.Mode != symlinkMode {
+		return ""
+	}
+	target, ok := follow(c.Path, links)
+	if !ok {
+		return "is a symlink that leads outside the repository, or in a circle"
+	}
+	if why := j.fault(target, true); why != "" && target != "." {
+		return fmt.Sprintf("is a symlink to %q, which %s", target, why)
+	}
+	return ""
+}
+
+// follow resolves a path through links as the system would, or reports that it leaves the tree.
+func follow(name string, links map[string]string) (string, bool) {
+	const mostLinks = 40
+	at, rest := ".", strings.Split(name, "/")
+	for hops := 0; len(rest) > 0; {
+		at, rest = path.Join(at, rest[0]), rest[1:]
+		target, isLink := links[strings.ToLower(at)]
+		if outside(at) || hops > mostLinks || outside(target) && !strings.HasPrefix(target, "..") {
+			return "", false
+		}
+		if isLink {
+			at, rest, hops = path.Dir(at), append(strings.Split(target, "/"), rest...), hops+1
+		}
+	}
+	return at, true
+}
+
+func (j judge) nameFault(c gitrepo.Change) string {
+	if kind, found := j.Secrets.Find([]byte(c.Path)); found && c.Path != c.OldPath {
+		return "has " + kind + " in its name"
+	}
+	return ""
+}
+
+func (j judge) contentFaults(c gitrepo.Change, added lines) (faults []string) {
+	if c.New == nil && c.Size > 0 && c.Mode != submoduleMode {
+		return []string{fmt.Sprintf("is too large (%d bytes) to check for secrets; a person must commit it", c.Size)}
+	}
+	if kind, found := j.Secrets.Find(added.text()); found {
+		faults = append(faults, "adds "+kind+"; no secret may be committed")
+	}
+	for i, re := range j.forbidden {
+		if at := slices.IndexFunc(added, func(l line) bool { return re.Match(l.text) }); at >= 0 {
+			rule := j.Forbidden[i]
+			faults = append(faults, fmt.Sprintf("adds the forbidden pattern %q (%s) at line %d", rule.Text, rule.Source, added[at].number))
+		}
+	}
+	return faults
+}
+
+func (j judge) limitFaults(files int, size int64) (faults []string) {
+	const remedy = "split the item, or raise the limit"
+	if j.MaxFiles > 0 && files > j.MaxFiles {
+		faults = append(faults, fmt.Sprintf("the change touches %d files, over the limit of %d; %s", files, j.MaxFiles, remedy))
+	}
+	if j.MaxBytes > 0 && size > j.MaxBytes {
+		faults = append(faults, fmt.Sprintf("the change adds %d bytes, over the limit of %d; %s", size, j.MaxBytes, remedy))
+	}
+	return faults
+}
+
+type line struct {
+	number int
+	text   []byte // without its ending
+}
+
+type lines []line
+
+// addedLines leaves out a line that only moved or changed its ending, but not a further copy of one.
+func addedLines(before, after []byte) (added lines) {
+	had := map[string]int{}
+	for text := range bytes.Lines(before) {
+		had[string(bytes.TrimRight(text, "\r\n"))]++
+	}
+	number := 0
+	for text := range bytes.Lines(after) {
+		number, text = number+1, bytes.TrimRight(text, "\r\n")
+		if had[string(text)] > 0 {
+			had[string(text)]--
+		} else {
+			added = append(added, line{number, text})
+		}
+	}
+	return added
+}
+
+func (ls lines) text() (text []byte) {
+	for _, l := range ls {
+		text = append(append(text, l.text...), '\n')
+	}
+	return text
+}
+
+func (ls lines) size() (size int64) {
+	for _, l := range ls {
+		size += int64(len(l.text)) + 1
+	}
+	return size
+}

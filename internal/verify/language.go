@@ -1,0 +1,155 @@
+package verify
+
+import (
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// language is how tests are written in one language. It is read by pattern, not parsed,
+// so that a file which no longer compiles can be judged too.
+type language struct {
+	extensions string
+	lexer      func() *regexp.Regexp
+	runs       func() *regexp.Regexp // the paths in which the runner looks for tests
+	function   func() *regexp.Regexp // a definition; the first group that matches is its name
+	extent     func(s source, match []int) (end int)
+	isTest     func(s source, name string, start, nameAt int) bool
+	assertion  func() *regexp.Regexp
+	skip       func() *regexp.Regexp // keeps a test, or all in its scope, from running or failing
+	remark     func() *regexp.Regexp // text that decides nothing: imports, titles and messages
+}
+
+const (
+	slashComment = `(//[^\n]*|/\*(?s:.*?)\*/)`
+	doubleQuoted = `"(?:\\.|[^"\\\n])*"`
+	singleQuoted = `'(?:\\.|[^'\\\n])*'`
+	character    = `'(?:\\.[^'\n]*|[^'\\\n])'`
+	platforms    = `aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|zos|` +
+		`386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm`
+)
+
+var languages = sync.OnceValue(func() []*language { return []*language{golang(), python(), javascript(), rust(), java()} })
+
+func languageOf(name string) *language {
+	for _, l := range languages() {
+		if among(path.Ext(name), l.extensions) {
+			return l
+		}
+	}
+	return nil
+}
+
+func golang() *language {
+	testName := lazy(`^(?:Test|Fuzz|Example)(?:[^a-z]|$)`)
+	return &language{
+		extensions: ".go",
+		lexer:      lazy(slashComment + "|" + doubleQuoted + "|" + character + "|`[^`]*`"),
+		runs:       lazy(`^(?:[^_./][^/]*/)*[^_./][^/]*_test\.go$`),
+		function:   lazy(`(?m)^func (?:\([^)]*\) *)?(\w+)`),
+		extent:     func(s source, m []int) int { return s.scan(m[1], "\n") },
+		isTest:     func(_ source, name string, _, _ int) bool { return testName().MatchString(name) && name != "TestMain" },
+		assertion:  lazy(`\b(?:t|tb|b|f|tt|T\(\))\.(?:Error|Fatal|Fail)\w*\(|\b(?:assert|require|is|qt)\.[A-Z]\w*\(|\bExpect\(`),
+		skip:       lazy(`\.Skip(?:f|Now)?\(|//(?:go:| \+)build.*|\b(?:if|for) false\b|\bos\.Exit\(0\)|\bruntime\.Goexit\(`),
+		remark: lazy(`(?m)^import (?:\([^)]*\)|.*)|\.(?:Error|Fatal|Log|Skip)f?\(\s*"_*"|\.Run\("_*"|` +
+			`\.Logf?\(.*|\b(?:name|desc): +"_*"`),
+	}
+}
+
+func python() *language {
+	return &language{
+		extensions: ".py",
+		lexer:      lazy(`(#[^\n]*)|"""(?s:.*?)"""|'''(?s:.*?)'''|` + doubleQuoted + "|" + singleQuoted),
+		runs:       lazy(`(?:^|/)(?:test[^/]*|[^/]*_test)\.py$`),
+		function:   lazy(`\bdef (\w+)`),
+		extent:     func(s source, m []int) int { return s.indentedEnd(m[0]) },
+		isTest: func(s source, name string, _, at int) bool {
+			return strings.HasPrefix(name, "test") && collected(s, at)
+		},
+		assertion: lazy(`\bassert\b|\.assert\w+\(|\b(?:self|pytest)\.(?:fail|raises|warns)\(|\braise AssertionError`),
+		skip: lazy(`\b(?:mark|pytest)\.(?:skip|skipif|xfail|importorskip|exit)\b|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|` +
+			`\b[sS]kipTest\b|\b__test__\b|\bif (?:False|0):|\b(?:sys\.|os\._)exit\(0?\)`),
+		remark: lazy(`(?m)^\s*(?:from \S+ )?import .*|^\s*["']_+["']$|\bprint\(.*`),
+	}
+}
+
+var testClass = lazy(`^class (?:Test|\w*Mixin|\w+\(.*(?:Test|Case|Base))`)
+
+// collected reports whether the function at the offset is at the top level, or in a class that a runner takes.
+func collected(s source, at int) bool {
+	start := s.lineStart(at)
+	depth := indent(s.bare[start:])
+	for depth > 0 && start > 0 {
+		end := start - 1
+		start = s.lineStart(end)
+		if line := strings.TrimSpace(s.bare[start:end]); line != "" && line[0] != ')' && indent(s.bare[start:end]) < depth {
+			return testClass().MatchString(line) || !strings.HasPrefix(line, "class ") && !strings.HasPrefix(line, "def ")
+		}
+	}
+	return true
+}
+
+func javascript() *language {
+	const regexLiteral = `[(,=:]\s?/(?:\\.|\[[^\]\n]*\]|[^/*\\\n ])(?:\\.|\[[^\]\n]*\]|[^/\\\n])*/[a-z]*[,.;)\n]`
+	return &language{
+		extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts",
+		lexer:      lazy(slashComment + "|" + doubleQuoted + "|" + singleQuoted + "|`(?s:\\\\.|[^`\\\\])*`|" + regexLiteral),
+		runs:       lazy(`(?:^|/)(?:__tests__|tests?|spec)/|(?:^|[/._-])(?:test|spec)\.\w+$|(?:^|/)test-[^/]*$`),
+		function: lazy(`(?:^|[^.\w$])([xf]?it|x?test|t\.test)(?:\.\w+)*[(` + "`" + `]|\bfunction (\w+)|` +
+			`\b(?:const|let) (\w+) = (?:async )?(?:function\b|\([^)]*\)[^=\n]*=>|\w+ =>)`),
+		extent: func(s source, m []int) int { return s.statementEnd(max(m[2], m[4], m[6])) },
+		isTest: func(s source, name string, _, at int) bool {
+			return among(name, "it xit fit test xtest t.test") && !strings.HasSuffix(s.bare[:at], "function ")
+		},
+		assertion: lazy(`\bexpect(?:\.soft)?\(|\bassert(?:\.\w+)*\(|\.should\b|\bt\.(?:is|not|true|false|ok|\w*[eE]qual|throws\w*)\(|` +
+			`\b(?:strictEqual|deepEqual|deepStrictEqual)\(|\bthrow new\b`),
+		skip: lazy(`\b(?:it|test|describe|suite|context|t|this)(?:\.\w+)*\.(?:skip|skipIf|runIf|todo|fixme|failing|fails)\b|` +
+			`\bx(?:it|test|describe)\(|\{ *(?:skip|todo) *:|\bif \((?:false|0)\)|\bprocess\.exit\(0?\)`),
+		remark: lazy(`(?m)^import\b[^'"]*['"]_*['"]|\brequire\(['"]_*['"]\)|\bconsole\.\w+\(.*|^['"]_*['"];?$|` +
+			`\b(?:x?it|x?test|describe|suite|context)(?:\.\w+)*\(\s*['"` + "`" + `]_*.`),
+	}
+}
+
+func rust() *language {
+	attribute := lazy(`#\[(?:\w+::)*(?:test|rstest|test_case)\b`)
+	return &language{
+		extensions: ".rs",
+		lexer:      lazy(slashComment + `|r#"(?s:.*?)"#|"(?s:\\.|[^"\\])*"|` + character),
+		runs:       lazy(`\.rs$`),
+		function:   lazy(`\bfn (\w+)`),
+		extent:     braced,
+		isTest:     func(s source, _ string, start, at int) bool { return attribute().MatchString(s.bare[start:at]) },
+		assertion:  lazy(`\b(?:\w+_)?assert\w*!|\bpanic!`),
+		skip:       lazy(`#\[(?:ignore|should_panic)\b|#!?\[cfg(?:_attr)?\((?:[^t]|t[^e]|test[^)]).*|\bif false\b|\bprocess::exit\(0\)`),
+		remark:     lazy(`\.expect\("_*"\)|\be?println!.*`),
+	}
+}
+
+func java() *language {
+	annotation := lazy(`@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b`)
+	return &language{
+		extensions: ".java",
+		lexer:      lazy(slashComment + `|"""(?s:.*?)"""|` + doubleQuoted + "|" + character),
+		runs:       lazy(`(?:^|/)(?:Test\w*|\w*(?:Tests?|TestCase|IT))\.java$`),
+		function:   lazy(`(?:\bvoid|\b(?:private|static|public|protected) [\w<>\[\], .?]*[\w>\]]) (\w+)\(`),
+		extent:     func(s source, m []int) int { return braced(s, []int{m[0], m[1] - 1}) },
+		isTest: func(s source, name string, start, at int) bool {
+			head := s.bare[start:at]
+			junit3 := strings.HasPrefix(name, "test") && strings.Contains(s.bare, "extends TestCase")
+			return (junit3 || annotation().MatchString(head)) && !strings.Contains(head, "private ") && !strings.Contains(head, "static ")
+		},
+		assertion: lazy(`\b(?:assert(?:[A-Z]\w*)?|fail|verify)\(|\bassert |\bthrow new AssertionError`),
+		skip:      lazy(`@(?:[\w.]+\.)?(?:Disabled|Ignore|Enabled[A-Z])\w*|\bassum(?:e|ing)[A-Z]\w*\(|\benabled *= *false|\bif \(false\)|\bSystem\.exit\(0\)`),
+		remark:    lazy(`@DisplayName\("_*"\)|\bSystem\.(?:out|err)\..*`),
+	}
+}
+
+// braced returns the end of the body that follows a definition's name.
+func braced(s source, match []int) int {
+	open := s.scan(match[1], "{;")
+	if open < len(s.bare) && s.bare[open] == '{' {
+		return s.closing(open)
+	}
+	return open
+}

@@ -1,0 +1,177 @@
+// Package verify judges an agent's work without taking its word: rules on the diff,
+// signs that a check was weakened, and the commands that prove the work done.
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Rules say what a change may touch and hold.
+type Rules struct {
+	Deny      []spine.Rule // paths, with gitignore meaning
+	Forbidden []spine.Rule // text, or a /regular expression/, that no added line may hold
+	Allow     []string     // lifts the guard on CI, agent and hook settings, and nothing else
+	IsSpine   func(path string) bool
+	MaxFiles  int   // 0 is no limit
+	MaxBytes  int64 // of added lines; 0 is no limit
+	Secrets   *secret.Set
+}
+
+// Violation is a broken rule. It never holds a secret.
+type Violation struct {
+	Path    string // empty for a limit on the whole change
+	Message string // names the rule and its source
+}
+
+// These act on later beats or on people's machines, so only Allow opens them.
+const guardedPaths = `/.github/ CODEOWNERS
+	AGENTS.md AGENTS.override.md AGENT.md CLAUDE.md CLAUDE.local.md GEMINI.md SKILL.md copilot-instructions.md
+	.claude/ .claude.json .claude-plugin/ .codex/ .gemini/ .geminiignore .opencode/ opencode.json opencode.jsonc .agents/
+	.cursor/ .cursorrules .windsurf/ .windsurfrules .clinerules .roo/ .continue/ .aider.conf.yml .mcp.json **/.vscode/mcp.json
+	.githooks/ .git-hooks/ .husky/ .lefthook/ lefthook.yml .lefthook.yml .pre-commit-config.yaml`
+
+// anyFile stands for whatever a folder may hold.
+const anyFile = "/\x00"
+
+// lazy compiles on first use, since every sandboxed command starts the program afresh.
+func lazy(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// judge is Rules made ready to apply.
+type judge struct {
+	Rules
+	deny, guarded, allow patterns
+	forbidden            []*regexp.Regexp
+}
+
+// Validate reports every pattern that cannot be read, with its source.
+func (r Rules) Validate() error {
+	_, err := r.compile()
+	return err
+}
+
+func (r Rules) compile() (judge, error) {
+	j := judge{Rules: r}
+	errs := make([]error, 3)
+	j.deny, errs[0] = compilePatterns(r.Deny)
+	j.allow, errs[1] = compilePatterns(sourced(r.Allow, "allow_paths"))
+	j.guarded, errs[2] = compilePatterns(sourced(strings.Fields(guardedPaths), "built in"))
+	for _, rule := range r.Forbidden {
+		re, err := compileForbidden(rule)
+		j.forbidden, errs = append(j.forbidden, re), append(errs, err)
+	}
+	return j, errors.Join(errs...)
+}
+
+func sourced(texts []string, source string) (rules []spine.Rule) {
+	for _, text := range texts {
+		rules = append(rules, spine.Rule{Text: text, Source: source})
+	}
+	return rules
+}
+
+func compileForbidden(rule spine.Rule) (*regexp.Regexp, error) {
+	expr := regexp.QuoteMeta(rule.Text)
+	if n := len(rule.Text); n > 2 && rule.Text[0] == '/' && rule.Text[n-1] == '/' {
+		expr = rule.Text[1 : n-1]
+	}
+	re, err := regexp.Compile(expr)
+	if err != nil {
+		return nil, fmt.Errorf("%s: the forbidden pattern %q cannot be read: %w; correct it, or drop the slashes to mean the text", rule.Source, rule.Text, err)
+	}
+	if rule.Text == "" {
+		return nil, fmt.Errorf("%s: a forbidden pattern is empty; remove it", rule.Source)
+	}
+	return re, nil
+}
+
+// Paths judges the paths that a plan means to write. A folder or a glob is refused only
+// if all of it is; the diff is judged again whatever the plan said.
+func (r Rules) Paths(paths []string) (found []Violation) {
+	j, err := r.compile()
+	if err != nil {
+		return []Violation{j.violation("", err.Error())}
+	}
+	for _, given := range paths {
+		if why := j.plannedFault(given); why != "" {
+			found = append(found, j.violation(given, why))
+		}
+	}
+	return found
+}
+
+func (j judge) violation(path, message string) Violation {
+	return Violation{Path: j.Secrets.Scrub(path), Message: j.Secrets.Scrub(message)}
+}
+
+func (j judge) plannedFault(given string) string {
+	given = strings.ReplaceAll(strings.TrimSpace(given), `\`, "/")
+	name := path.Clean(given)
+	if outside(name) {
+		return "is outside the repository; paths are given from its root"
+	}
+	for strings.Trim(path.Base(name), "*") == "" {
+		name = path.Dir(name)
+	}
+	if name == "." {
+		return ""
+	}
+	_, excepted := j.deny.below(name, true)
+	_, opened := j.allow.below(name, false)
+	if excepted || opened || path.Ext(name) != "" && path.Ext(name) != path.Base(name) {
+		return j.fault(name, false)
+	}
+	return j.fault(name, true)
+}
+
+var absolute = lazy(`^(?:/|~/|~$|[A-Za-z]:/|\.\.(?:/|$))`)
+
+func outside(clean string) bool { return absolute().MatchString(clean) }
+
+// fault says why a path may not be touched, or "". A folder is judged with what it may hold.
+func (j judge) fault(name string, folder bool) string {
+	if why := j.fileFault(name); why != "" || !folder {
+		return why
+	}
+	return j.fileFault(name + anyFile)
+}
+
+func (j judge) fileFault(name string) string {
+	lower := "/" + strings.ToLower(name) + "/"
+	switch {
+	case strings.Contains(lower, "/.git/"):
+		return "is inside git's own folder, which an agent can never change"
+	case strings.HasPrefix(lower, "/.github/workflows/"):
+		return "is a workflow, which an agent can never change"
+	case strings.HasPrefix(lower, "/.loop/") || j.isSpine(name):
+		return "is part of the spine, which an agent can never change"
+	}
+	if p, ok := j.deny.match(name, false); ok {
+		return denied(p)
+	}
+	if p, ok := j.guarded.match(name, false); ok {
+		if _, allowed := j.allow.match(name, false); !allowed {
+			return fmt.Sprintf("is a setting for CI, agents or git hooks (%s); name it in allow_paths to let the loop change it", p.Text)
+		}
+	}
+	return ""
+}
+
+func denied(p pattern) string { return fmt.Sprintf("is denied by %q (%s)", p.Text, p.Source) }
+
+// isSpine tries the two cases in which spine files are named: state.md and STATE.md.
+func (j judge) isSpine(name string) bool {
+	lower := strings.ToLower(name)
+	ext := path.Ext(lower)
+	upper := strings.ToUpper(strings.TrimSuffix(lower, ext)) + ext
+	return j.IsSpine != nil && (j.IsSpine(name) || j.IsSpine(lower) || j.IsSpine(upper))
+}

@@ -1,0 +1,214 @@
+package verify
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// unit is a test, a helper function, or all of a test file that lies outside those.
+type unit struct {
+	file       *testFile
+	name       string
+	text       source
+	tokens     []string // without the name, titles and messages
+	assertions []assertion
+	skips      []string
+	calls      []string
+}
+
+// testFile is the test code in one file.
+type testFile struct {
+	path           string
+	language       *language
+	tests, helpers []*unit
+	rest           *unit
+}
+
+var (
+	testPath = lazy(`(?:^|/)(?:__tests__|tests?|spec|testutils?|testing)/|(?:^|[/._-])(?:tests?|spec|conftest|test_?(?:helper|util)s?)\.\w+$|` +
+		`(?:^|/)test[_-][^/]*$|(?:^|/)(?:Test\w*|\w*(?:Tests?|TestCase|IT))\.java$`)
+	dataPath    = lazy(`(?i)(?:^|/)(?:testdata|fixtures?|__snapshots__|snapshots|golden|expected)/|[./_-](?:golden|snap|expected)(?:\.\w+)?$|^expected\.`)
+	inlineTests = lazy(`#\[(?:cfg\(.*\btest\b|(?:\w+::)*test\b)`)
+	platformGo  = lazy(`_(?:` + platforms + `)_test\.go$`)
+	focus       = lazy(`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b|(?m:^\s*f(?:it|describe)\()|\{ *only *: *true`)
+	called      = lazy(`(\w+)!?\(`)
+)
+
+// readTests returns nil for a file that holds no test code in a known language.
+func readTests(name string, data []byte) *testFile {
+	l := languageOf(name)
+	if l == nil || data == nil || strings.Contains("/"+name, "/testdata/") {
+		return nil
+	}
+	isRust := path.Ext(name) == ".rs"
+	if !isRust && !testPath().MatchString(name) {
+		return nil
+	}
+	f, text := &testFile{path: name, language: l}, l.read(string(data))
+	if isRust && !testPath().MatchString(name) {
+		text = inlineModules(text)
+	}
+	f.split(text)
+	return f
+}
+
+// inlineModules keeps only the items of a Rust file that are marked as tests.
+func inlineModules(s source) source {
+	var product [][]int
+	from := 0
+	for _, m := range inlineTests().FindAllStringIndex(s.bare, -1) {
+		if m[0] >= from {
+			product, from = append(product, []int{from, max(from, s.decorated(m[0]))}), braced(s, []int{m[0], m[0]})
+		}
+	}
+	return s.without(append(product, []int{from, len(s.bare)}))
+}
+
+func (f *testFile) split(s source) {
+	l, end := f.language, 0
+	var taken [][]int
+	for _, m := range l.function().FindAllStringSubmatchIndex(s.bare, -1) {
+		group := 2 + slices.IndexFunc(m[2:], func(at int) bool { return at >= 0 })
+		name, at := s.bare[m[group]:m[group+1]], m[group]
+		if at < end {
+			continue
+		}
+		start := max(end, s.decorated(at))
+		end = max(l.extent(s, m), m[group+1])
+		taken = append(taken, []int{start, end})
+		u := f.unit(name, s.slice(start, end))
+		if l.runs().MatchString(f.path) && l.isTest(s, name, start, at) {
+			u.name, f.tests = title(u), append(f.tests, u)
+		} else {
+			f.helpers = append(f.helpers, u)
+		}
+	}
+	f.rest = f.unit("", s.without(taken))
+	f.rest.name = "the code outside the tests"
+	f.rest.skips = slices.Concat(f.rest.skips, platformGo().FindAllString(f.path, -1), focus().FindAllString(s.bare, -1))
+}
+
+// title is a test's name, or the string that stands for one in JavaScript.
+func title(u *unit) string {
+	if among(u.name, "it xit fit test xtest t.test") {
+		all := tokens(u.text.code)
+		if i := slices.IndexFunc(all, isString); i >= 0 {
+			return all[i]
+		}
+	}
+	return u.name
+}
+
+func (f *testFile) unit(name string, s source) *unit {
+	l := f.language
+	u := &unit{file: f, name: name, text: s, assertions: l.assertions(s)}
+	u.tokens = tokens(s.without(l.remark().FindAllStringIndex(s.bare, -1)).code)
+	u.tokens = slices.DeleteFunc(u.tokens, func(t string) bool { return t == name })
+	for _, m := range l.skip().FindAllStringIndex(s.bare, -1) {
+		u.skips = append(u.skips, strings.Trim(s.code[m[0]:m[1]], ".({ \r"))
+	}
+	for _, m := range called().FindAllStringSubmatch(s.bare, -1) {
+		u.calls = append(u.calls, m[1])
+	}
+	return u
+}
+
+// suite is the test code on one side of a change.
+type suite []*testFile
+
+func (s suite) tests() (all []*unit) {
+	for _, f := range s {
+		all = append(all, f.tests...)
+	}
+	return all
+}
+
+// helper finds a function by name, in the caller's file before any other.
+func (s suite) helper(name string, from *testFile) *unit {
+	for _, f := range append(suite{from}, s...) {
+		if i := slices.IndexFunc(f.helpers, func(h *unit) bool { return h.name == name }); i >= 0 && f.language == from.language {
+			return f.helpers[i]
+		}
+	}
+	return nil
+}
+
+// expand returns u, and each helper as often as it is called from there.
+func (s suite) expand(u *unit) []*unit {
+	const most = 1000
+	var all []*unit
+	var visit func(chain []*unit)
+	visit = func(chain []*unit) {
+		last := chain[len(chain)-1]
+		all = append(all, last)
+		for _, name := range last.calls {
+			if h := s.helper(name, last.file); h != nil && len(all) < most && !slices.Contains(chain, h) {
+				visit(append(chain, h))
+			}
+		}
+	}
+	visit([]*unit{u})
+	return all
+}
+
+// pair finds what each old test became: one of its name, or else the one most like it.
+func pair(before, after []*unit, renamed map[string]string) map[*unit]*unit {
+	pairs, free := map[*unit]*unit{}, slices.Clone(after)
+	match := func(least float64, score func(a, b *unit) float64) {
+		for _, old := range before {
+			if i := best(old, free, least, score); pairs[old] == nil && i >= 0 {
+				pairs[old], free = free[i], slices.Delete(free, i, i+1)
+			}
+		}
+	}
+	named := func(sameFile bool) func(a, b *unit) float64 {
+		return func(a, b *unit) float64 {
+			if pairs[a] != nil || a.name != b.name || sameFile && renamed[a.file.path] != b.file.path {
+				return -1
+			}
+			return likeness(a, b)
+		}
+	}
+	alike := func(a, b *unit) float64 {
+		if pairs[a] != nil {
+			return -1
+		}
+		return likeness(a, b)
+	}
+	match(1, named(true))
+	match(0, named(true))
+	match(1, alike)
+	match(0, named(false))
+	match(0.6, alike)
+	return pairs
+}
+
+func best(old *unit, candidates []*unit, least float64, score func(a, b *unit) float64) int {
+	found := -1
+	for i, c := range candidates {
+		if s := score(old, c); s > least || s == least && found < 0 {
+			found, least = i, s
+		}
+	}
+	return found
+}
+
+// likeness is the share of names and values that two units have in common.
+func likeness(a, b *unit) float64 {
+	x, y := a.words(), b.words()
+	if len(x)+len(y) == 0 {
+		return 1
+	}
+	return 2 * float64(len(x)-len(missing(x, y))) / float64(len(x)+len(y))
+}
+
+const boilerplate = `func t testing T if got want Error Errorf Fatal Fatalf def self assert assertEqual async await const
+	expect toBe test fn assert_eq Test public void assertEquals`
+
+func (u *unit) words() []string {
+	common := strings.Fields(boilerplate)
+	return slices.DeleteFunc(slices.Clone(u.tokens), func(t string) bool {
+		return !isLiteral(t) && !isName(t) || slices.Contains(common, t)
+	})
+}
