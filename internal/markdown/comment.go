@@ -32,6 +32,7 @@ func (c *comments) pair() {
 // hide blanks the comments in the line at an offset of the text, and reports whether there were any.
 func (c *comments) hide(line *Line, offset int) bool {
 	hidden := offset < c.until
+	line.InComment = hidden
 	if !hidden && !strings.Contains(line.Shown, opener) {
 		return false
 	}

@@ -29,14 +29,15 @@ const (
 
 // Line is one line. Offsets count bytes from its start.
 type Line struct {
-	Shown    string   // the line, with spaces in place of comments
-	Comments []string // what is inside the comments that begin and end on it
-	Number   int
-	Indent   int // in columns
-	Level    int // of a heading
-	Box      int // the offset of a bullet's checkbox, or 0
-	Start    int // the offset of the content, after any #, >, bullet and checkbox
-	Kind     Kind
+	Shown     string   // the line, with spaces in place of comments
+	Comments  []string // what is inside the comments that begin and end on it
+	Number    int
+	Indent    int // in columns
+	Level     int // of a heading
+	Box       int // the offset of a bullet's checkbox, or 0
+	Start     int // the offset of the content, after any #, >, bullet and checkbox
+	Kind      Kind
+	InComment bool // it starts inside a comment
 }
 
 // Content is the line without its indent, markers and comments.

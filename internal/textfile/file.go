@@ -23,14 +23,9 @@ type Line struct {
 // Open splits a file into the same lines as Decode does.
 func Open(raw []byte) *File {
 	encoding, text := unpack(raw)
-	f := &File{encoding: encoding, newline: "\n"}
+	f := &File{encoding: encoding, newline: newlineOf(text)}
 	f.ring.prev, f.ring.next = &f.ring, &f.ring
-	separator := "\n"
-	if !strings.Contains(text, "\n") && strings.Contains(text, "\r") {
-		separator, f.newline = "\r", "\r"
-	} else if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
-		f.newline = "\r\n"
-	}
+	separator := f.newline[len(f.newline)-1:]
 	for text != "" {
 		content, rest, ended := strings.Cut(text, separator)
 		line := f.Insert(f.Last(), content)
@@ -116,4 +111,26 @@ func (l *Line) rawOffset(offset int) (raw int) {
 		offset, raw = offset-utf8.RuneLen(r), raw+size
 	}
 	return raw
+}
+
+// Append adds LF-ended lines to a file, in the file's own form.
+func Append(raw []byte, lines string) []byte {
+	encoding, text := unpack(raw)
+	newline := newlineOf(text)
+	lines = strings.ReplaceAll(lines, "\n", newline)
+	if text != "" && !strings.HasSuffix(text, "\n") && !strings.HasSuffix(text, newline) {
+		lines = newline + strings.TrimSuffix(lines, newline)
+	}
+	return encoding.pack([]byte(text + lines))
+}
+
+// newlineOf gives the line end that most lines have.
+func newlineOf(text string) string {
+	switch feeds := strings.Count(text, "\n"); {
+	case feeds == 0 && strings.Contains(text, "\r"):
+		return "\r"
+	case 2*strings.Count(text, "\r\n") > feeds:
+		return "\r\n"
+	}
+	return "\n"
 }

@@ -1,0 +1,201 @@
+package spine
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+// proseBudget reads caps from tables, bullets and sentences.
+type proseBudget struct {
+	*limits
+	file    string
+	heading measure
+	listed  bool // the heading says that what follows are caps
+}
+
+var aboutOtherThings = regexp.MustCompile(`\b(?:on (?:budget )?exceed|exceeded|kill switch(?:es)?|usage|log|notes)\b|\d{4} \d\d \d\d`)
+
+func (l *limits) readProse(file string, lines []markdown.Line) {
+	r, skip := proseBudget{limits: l, file: file}, false
+	for i, line := range lines {
+		switch {
+		case line.Kind == markdown.Heading:
+			words := markdown.Words(line.Content())
+			r.listed = capWord.MatchString(words)
+			skip = line.Level > 1 && (notCap.MatchString(words) || aboutOtherThings.MatchString(words)) && (!r.listed || strings.Contains(words, "exceed"))
+			if r.heading = (measure{}); line.Level > 1 {
+				r.heading = measureOf(line.Content())
+			}
+		case line.Kind == markdown.Header && !skip:
+			r.table(line, rowsOf(lines[i+1:]))
+		case line.Kind == markdown.Text, line.Kind == markdown.Bullet, line.Kind == markdown.Quote, isEnclosed(line):
+			if label, _ := line.Field(); !skip || capWord.MatchString(label) && measureOf(label).period != "" {
+				r.sentences(line)
+			}
+		}
+	}
+}
+
+var (
+	sentenceEnd = regexp.MustCompile(`[;；。，·]|\.\s| [—–] \D`)
+	conditional = regexp.MustCompile(`^(?:if|when|once|at \d|after|on exceed)\b|如果|达到`)
+	smallNumber = regexp.MustCompile(`(?i)\b(?:one|two|three|four)\b`)
+	lastWords   = regexp.MustCompile(`(?i),|\b(?:and|or|with|across|for|then)\b`)
+)
+
+func (r *proseBudget) sentences(line markdown.Line) {
+	at := place{r.file, line.Number}
+	if strings.HasPrefix(line.Content(), "~~") {
+		return
+	}
+	label, value := line.Field()
+	if label != "" && value.Text != "" && !strings.ContainsAny(value.Text, "0123456789") {
+		if capWord.MatchString(label) && !notCap.MatchString(label) && strings.Count(value.Text, " ") < 2 {
+			r.single(line.Shown[line.Start:value.Start], value.Text, at)
+		}
+		return
+	}
+	text := smallNumber.ReplaceAllStringFunc(line.Content(), func(word string) string {
+		return fmt.Sprint(1 + slices.Index([]string{"one", "two", "three", "four"}, strings.ToLower(word)))
+	})
+	for _, sentence := range sentenceEnd.Split(remarks.ReplaceAllString(text, " "), -1) {
+		if !conditional.MatchString(markdown.Words(sentence)) {
+			r.sentence(sentence, r.listed && line.Kind != markdown.Quote, label != "", at)
+		}
+	}
+}
+
+// sentence reads each figure by the words after it, then by those before the first, then by the heading.
+func (r *proseBudget) sentence(text string, listed, labelled bool, at place) {
+	figures := figuresIn(text)
+	if len(figures) == 0 {
+		return
+	}
+	label, whole := figures[0].before, measureOf(text)
+	capped := capWord.MatchString(markdown.Words(text))
+	for i, f := range figures {
+		own := f.measure()
+		lead := f.before[lastIndex(lastWords, f.before, i):]
+		if i > 0 {
+			own = own.or(measureOf(lead))
+		}
+		if notCap.MatchString(markdown.Words(lead)) || strings.HasSuffix(lead, "~") || strings.HasSuffix(lead, "≈") || i > 0 && own == (measure{}) && !isRange(f.before) {
+			continue
+		}
+		m := own.or(measureOf(label)).or(measure{period: whole.period})
+		if m.unit == "" && strings.ContainsAny(f.text, "kKM万") {
+			m.unit = unitTokens
+		}
+		if labelled {
+			m = m.or(r.heading)
+		}
+		if capped && (labelled || m.period != "") || listed && m.period != "" {
+			r.state(m, f, label, at)
+		}
+	}
+}
+
+func isRange(between string) bool {
+	return slices.Contains([]string{"-", "–", "~", "/", "to"}, strings.TrimSpace(between))
+}
+
+// lastIndex gives where the words that lead up to a later figure start.
+func lastIndex(separator *regexp.Regexp, text string, figure int) int {
+	if all := separator.FindAllStringIndex(text, -1); figure > 0 && all != nil {
+		return all[len(all)-1][1]
+	}
+	return 0
+}
+
+// measure reads what the figure's sign and the words straight after it say.
+func (f figure) measure() measure {
+	after := f.after
+	if at := lastWords.FindStringIndex(after); at != nil {
+		after = after[:at[0]]
+	}
+	m := measureOf(after)
+	if strings.ContainsAny(f.text, "$€£¥") {
+		m.unit = unitCost
+	}
+	return m
+}
+
+func (r *proseBudget) state(m measure, f figure, label string, at place) {
+	if key := r.keyFor(m, at); key != "" {
+		if value, err := f.value(key, label); err != nil {
+			r.problems = append(r.problems, errorAt(at.file, at.line, "invalid_value", err.Error()))
+		} else {
+			r.capAll(key, stated{value, at})
+		}
+	}
+}
+
+func (r *proseBudget) keyFor(m measure, at place) budget.Key {
+	key, doubt := m.key()
+	if doubt != "" {
+		r.problems = append(r.problems, warningAt(at.file, at.line, "ambiguous_cap", doubt))
+	}
+	return key
+}
+
+// single reads a label and a value that is one cap for the whole file.
+func (r *proseBudget) single(label, value string, at place) {
+	m := measureOf(label)
+	if figures := figuresIn(value); figures != nil {
+		m = figures[0].measure().or(m)
+	} else if m.period == "" {
+		return
+	}
+	if key := r.keyFor(m.or(r.heading), at); key != "" {
+		if figure, kind := r.cell(key, label, value, at); kind == aFigure {
+			r.capAll(key, figure)
+		} else if kind == onlyWords {
+			_, err := key.Parse(value)
+			r.problems = append(r.problems, errorAt(at.file, at.line, "invalid_value", err.Error()+", or unlimited"))
+		}
+	}
+}
+
+type cellKind int
+
+const (
+	noCap cellKind = iota
+	aFigure
+	onlyWords
+)
+
+// cell reads the value of one cap. Of several figures it takes the lowest.
+func (r *proseBudget) cell(key budget.Key, label, text string, at place) (stated, cellKind) {
+	head, _, _ := strings.Cut(strings.ReplaceAll(text, "（", "("), "(")
+	figures := figuresIn(text)
+	switch said := markdown.Words(head); {
+	case disabled.MatchString(said):
+		return stated{0, at}, aFigure
+	case unlimited.MatchString(said) && (said != "" || figures == nil):
+		return stated{}, noCap
+	case figures == nil:
+		return stated{}, onlyWords
+	}
+	var values []int64
+	for i, f := range figures {
+		if own := f.measure(); i > 0 && !isRange(f.before) && (own != measure{} || strings.ContainsFunc(f.before, isWordRune)) {
+			continue
+		}
+		value, err := f.value(key, label)
+		if err != nil {
+			r.problems = append(r.problems, errorAt(at.file, at.line, "invalid_value", err.Error()))
+			return stated{}, noCap
+		}
+		values = append(values, value)
+	}
+	if len(values) > 1 {
+		r.problems = append(r.problems, warningAt(at.file, at.line, "ambiguous_cap", fmt.Sprintf("%q gives %s several values, so the lowest holds; state one", text, key)))
+	}
+	return stated{slices.MinFunc(values, cmp.Compare), at}, aFigure
+}

@@ -1,0 +1,147 @@
+package spine
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+// row is a line of a table.
+type row struct {
+	cells []string
+	line  int
+}
+
+func (r row) cell(i int) string {
+	if i < len(r.cells) {
+		return r.cells[i]
+	}
+	return ""
+}
+
+func rowOf(line markdown.Line) row {
+	r := row{line: line.Number}
+	for _, cell := range line.Cells() {
+		r.cells = append(r.cells, cell.Text)
+	}
+	return r
+}
+
+// rowsOf gives the rows from a header up to the next heading or table. Blank lines do not end them.
+func rowsOf(lines []markdown.Line) (rows []row) {
+	for _, line := range lines {
+		if line.Kind == markdown.Heading || line.Kind == markdown.Header {
+			break
+		}
+		if line.Kind == markdown.Row && markdown.Words(line.Content()) != "" {
+			rows = append(rows, rowOf(line))
+		}
+	}
+	return rows
+}
+
+var (
+	totalRow  = regexp.MustCompile(`^(?:(?:grand |daily )?total|all(?: loops)?$|overall|aggregate|combined|global|sum$|gesamt|summe|合计|总计|合計)`)
+	levelRow  = regexp.MustCompile(`^(?:l|level )[0-4]\b`)
+	periodRow = regexp.MustCompile(`^(?:per |each )?(?:run|pass|day|daily|week|weekly|month|monthly)$`)
+	loopTitle = regexp.MustCompile(`^(?:loop|pattern|name|workflow|job|automation|循环|ループ)`)
+)
+
+// table reads a table whose columns are caps, or else one whose rows are.
+func (r *proseBudget) table(header markdown.Line, rows []row) {
+	titles, found := rowOf(header).cells, false
+	name := max(0, slices.IndexFunc(titles, func(title string) bool {
+		return loopTitle.MatchString(markdown.Words(title)) && measureOf(title).unit == ""
+	}))
+	for i, title := range titles {
+		if m := measureOf(title); m.unit != "" && (i != name || m.period != "") && !notCap.MatchString(markdown.Words(title)) {
+			found = true
+			r.column(title, i, name, rows)
+		}
+	}
+	if found || len(titles) < 2 {
+		return
+	}
+	value := 1 + max(0, slices.IndexFunc(titles[1:], func(title string) bool { return capWord.MatchString(markdown.Words(title)) }))
+	for _, row := range rows {
+		if label := row.cell(0) + " " + titles[value]; !notCap.MatchString(markdown.Words(label)) {
+			r.single(label, row.cell(value), place{r.file, row.line})
+		}
+	}
+}
+
+// column reads one cap for each row: a total, a period, a level or a loop.
+func (r *proseBudget) column(title string, column, name int, rows []row) {
+	var loops []row
+	for _, row := range rows {
+		switch words := markdown.Words(row.cell(name)); {
+		case periodRow.MatchString(words) && measureOf(title).period == "":
+			r.single("per "+words+" "+title, row.cell(column), place{r.file, row.line})
+		case totalRow.MatchString(words):
+			r.single(title, row.cell(column), place{r.file, row.line})
+		default:
+			loops = append(loops, row)
+		}
+	}
+	if len(loops) == 0 {
+		return
+	}
+	if key := r.keyFor(measureOf(title).or(r.heading), place{r.file, loops[0].line}); key != "" {
+		r.perLoop(key, title, column, name, loops)
+	}
+}
+
+func (r *proseBudget) perLoop(key budget.Key, title string, column, name int, rows []row) {
+	var figures []stated
+	var vague []row
+	shared := len(rows) == 1 || levelRow.MatchString(markdown.Words(rows[0].cell(name)))
+	for _, row := range rows {
+		figure, kind := r.cell(key, title, row.cell(column), place{r.file, row.line})
+		loop := LoopName(row.cell(name))
+		if !shared {
+			r.rows.loops[loop] = true
+		}
+		if kind == onlyWords {
+			vague = append(vague, row)
+		} else if kind == aFigure {
+			figures = append(figures, figure)
+			if !shared {
+				r.capLoop(loop, key, figure)
+			}
+		}
+	}
+	for _, row := range vague {
+		r.vague(key, LoopName(row.cell(name)), row.cell(column), place{r.file, row.line}, figures)
+	}
+	switch {
+	case figures == nil:
+	case !shared:
+		r.rows.figures[key] = append(r.rows.figures[key], figures...)
+	default:
+		r.perLevel(key, figures)
+	}
+}
+
+func (r *proseBudget) perLevel(key budget.Key, figures []stated) {
+	least := lowest(figures)
+	r.capAll(key, least)
+	if slices.ContainsFunc(figures, func(f stated) bool { return f.value != least.value }) {
+		r.problems = append(r.problems, warningAt(r.file, least.line, "ambiguous_cap", fmt.Sprintf(
+			"lines %d to %d give %s by level, and the lowest holds at every level; keep the row that you use", figures[0].line, figures[len(figures)-1].line, key)))
+	}
+}
+
+// vague gives a row that has words for a figure the lowest figure of its column.
+func (r *proseBudget) vague(key budget.Key, loop, text string, at place, figures []stated) {
+	outcome := "it sets no cap"
+	if figures != nil {
+		least := lowest(figures)
+		r.capLoop(loop, key, least)
+		outcome = fmt.Sprintf("the lowest of the column holds (line %d)", least.line)
+	}
+	r.problems = append(r.problems, warningAt(at.file, at.line, "ambiguous_cap",
+		fmt.Sprintf("%q is no figure for %s, so %s; write a number, or unlimited", text, key, outcome)))
+}

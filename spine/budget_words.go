@@ -1,0 +1,165 @@
+package spine
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+// measure is what a label says a figure counts, and over how long. Either may be unknown.
+type measure struct{ unit, period string }
+
+const (
+	unitTokens  = "tokens"
+	unitCost    = "cost_usd"
+	unitRuns    = "runs"
+	unitSeconds = "duration_seconds"
+	unitCalls   = "calls"
+	unitOther   = "other"
+
+	perDay   = "daily"
+	perWeek  = "weekly"
+	perRun   = "per_run"
+	perMonth = "monthly"
+	perOther = "other"
+)
+
+var (
+	// In each, the first group that matches anywhere wins.
+	periodWords = []*regexp.Regexp{
+		regexp.MustCompile(`\b(?:per|each) (?:item|task|story|pr|issue|fix|agent|sub ?agent|file|hour|call|request)\b|\bhourly\b|小时内|每小时`),
+		regexp.MustCompile(`\b(?:per|each|a|single|pro|par|por) (?:[a-z]+ ){0,2}?(?:run|pass|beat|iteration|tick|cycle|session|lauf)\b|每次|单次|每轮|1回`),
+		regexp.MustCompile(`\b(?:day|daily|24 ?h|tag|täglich|jour|dia|diario)\b|día|tages|每日|每天|单日|日次|1日|per [日天]`),
+		regexp.MustCompile(`\b(?:week|weekly|woche|semaine|semana)\b|每周|週|per 周`),
+		regexp.MustCompile(`\b(?:month|monthly|monat|mois|mes)\b|每月|月間|per 月`),
+	}
+	unitWords = []*regexp.Regexp{
+		regexp.MustCompile(`token|令牌|トークン|jeton`),
+		regexp.MustCompile(`\b(?:usd|dollars?|cost|spend|kosten|coût)\b|美元|费用|成本`),
+		regexp.MustCompile(`\b(?:api|model|llm) (?:calls|requests)\b`),
+		regexp.MustCompile(`\b(?:spawns?|agents?|attempts?|retries|files?|prs?|entries|worktrees?|searches|actions|items|commits)\b`),
+		regexp.MustCompile(`\b(?:runtime|duration|wall clock|time|timeout|minutes?|mins?|seconds?|secs?|hours?|laufzeit)\b|分钟|时长`),
+		regexp.MustCompile(`\b(?:runs|iterations|beats|passes|cycles|run (?:cap|limit|count|per))\b|läufe|exécutions|ejecuciones|次数|回数|^次`),
+	}
+	capWord = regexp.MustCompile(`\b(?:max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota|at most|up to|under|no more than|exceed|total|aggregate)\b|上限|限额|预算|不超过|最多|最大|limit`)
+	// These mark a figure that is no cap.
+	notCap = regexp.MustCompile(`\b(?:estimated?|estimates|estimation|realistic|typical(?:ly)?|average|avg|expected|used|spent|consumed|actual|remaining|so far|` +
+		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
+	unlimited = regexp.MustCompile(`^(?:|n a|na|none|unlimited|unbounded|uncapped|no (?:cap|limit)|as needed|on demand|nach bedarf|unbegrenzt|illimité|不限|无限制?|无上限|無制限|上限なし)$`)
+	disabled  = regexp.MustCompile(`^(?:not (?:approved|allowed|enabled)|disabled|off|paused|forbidden|禁用)$`)
+)
+
+func firstMatch(patterns []*regexp.Regexp, words string, names ...string) string {
+	if i := slices.IndexFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(words) }); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+var spelledOut = strings.NewReplacer("/", " per ", "$", " usd ")
+
+func measureOf(text string) measure {
+	words := markdown.Words(spelledOut.Replace(text))
+	return measure{
+		unit:   firstMatch(unitWords, words, unitTokens, unitCost, unitCalls, unitOther, unitSeconds, unitRuns),
+		period: firstMatch(periodWords, words, perOther, perRun, perDay, perWeek, perMonth),
+	}
+}
+
+func (m measure) or(other measure) measure {
+	return measure{cmp.Or(m.unit, other.unit), cmp.Or(m.period, other.period)}
+}
+
+func (m measure) isSpend() bool { return m.unit == unitTokens || m.unit == unitCost }
+
+// key gives the cap that enforces a measure, or "". Where none matches, spend goes
+// under the nearest cap that lets no more through, and doubt says so.
+func (m measure) key() (key budget.Key, doubt string) {
+	switch {
+	case m.unit == unitSeconds && m.period == "":
+		m.period = perRun
+	case m.isSpend() && m.period == "":
+		m.period, doubt = perDay, `this cap names no period, so it holds for a day; add "per day", "per week" or "per run"`
+	case m.isSpend() && m.period == perMonth:
+		m.period, doubt = perWeek, "there are no monthly caps, so this one holds for a week; state a cap per week"
+	case m.isSpend() && m.period == perOther:
+		return "", "this cap is not enforced; state it per day, per week or per run"
+	}
+	if key = budget.Key(m.period + "_max_" + m.unit); !slices.Contains(budget.Keys(), key) {
+		return "", ""
+	}
+	return key, doubt
+}
+
+// figure is a number in a text, with the words on either side as far as its neighbours.
+type figure struct{ text, before, after string }
+
+var (
+	figurePattern = regexp.MustCompile(`(?i)[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)
+	notFigures    = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d\S*|\d+(?:\.\d+)? ?%|\b[a-z]+\d+\b|#\d+|\b24 ?h(?:ours)?\b|1[日回]`)
+	remarks       = regexp.MustCompile(`[(（][^()（）]*\d[^()（）]*[)）]`)
+	multipliers   = strings.NewReplacer("million", "m", "mio", "m", "thousand", "k", "千", "k", "'", ",", "’", ",")
+)
+
+// figuresIn leaves out remarks in brackets, percentages, dates and names such as L1.
+func figuresIn(text string) (figures []figure) {
+	text = notFigures.ReplaceAllStringFunc(remarks.ReplaceAllString(text, " "), func(match string) string {
+		return map[string]string{"24h": "day", "24hours": "day", "1日": "每日", "1回": "每次"}[strings.ReplaceAll(match, " ", "")]
+	})
+	end := 0
+	for i, at := range figurePattern.FindAllStringIndex(text, -1) {
+		figures = append(figures, figure{text: strings.TrimSpace(text[at[0]:at[1]]), before: text[end:at[0]], after: text[at[1]:]})
+		if i > 0 {
+			figures[i-1].after = figures[i].before
+		}
+		end = at[1]
+	}
+	return figures
+}
+
+var (
+	timeUnit   = regexp.MustCompile(`\b(?:(h|hrs?|hours?)|(m|mins?|minutes?|minuten)|s|secs?|seconds?)\b|(小时|時間)|(分)|秒`)
+	misreading = regexp.MustCompile(`^(?:[a-z]{1,2}\b|[a-z]*\d|\s*(?:€|£|¥|eur|gbp|cents?\b|billion|b\b|亿|億))`)
+)
+
+// value reads the figure in the unit of a cap. The label may say whether a time is in minutes.
+func (f figure) value(key budget.Key, label string) (int64, error) {
+	text, after := multipliers.Replace(strings.ToLower(f.text)), strings.ToLower(f.after)
+	if key == budget.RunSeconds {
+		return seconds(text, after, label)
+	}
+	if misreading.MatchString(after) && !strings.HasPrefix(after, "x") || isNegative(f.before) {
+		return key.Parse(strings.TrimSpace(f.before[max(0, len(f.before)-1):] + f.text + strings.TrimRight(f.after, " *`")))
+	}
+	if myriads, found := strings.CutSuffix(text, "万"); found {
+		value, err := key.Parse(strings.TrimSpace(myriads) + "k")
+		return value * 10, err
+	}
+	return key.Parse(text)
+}
+
+func isNegative(before string) bool {
+	return before == "-" || strings.HasSuffix(before, " -") && !strings.HasSuffix(before, " - ") && strings.Contains(before, ":")
+}
+
+func seconds(text, after, label string) (int64, error) {
+	if digits, found := strings.CutSuffix(text, "m"); found {
+		text, after = digits, "m"
+	}
+	unit := timeUnit.FindStringSubmatch(markdown.Words(after + " " + label))
+	thousandths, err := budget.RunSeconds.Parse(strings.TrimSpace(text) + "k")
+	switch {
+	case unit == nil || err != nil:
+		return 0, fmt.Errorf("cannot read %q as a length of time; write it like 30 minutes", strings.TrimSpace(text+after))
+	case unit[1]+unit[3] != "":
+		return thousandths * 36 / 10, nil
+	case unit[2]+unit[4] != "":
+		return thousandths * 6 / 100, nil
+	}
+	return thousandths / 1000, nil
+}

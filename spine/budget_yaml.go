@@ -1,0 +1,213 @@
+package spine
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+var (
+	budgetBlock = regexp.MustCompile(`^["']?(?:daily|weekly|per_run|kill_switch|denylist_paths)["']?\s*:\s*(?:$|[{\[#&])`)
+	budgetKey   = regexp.MustCompile(`(?:^\s+|[{,]\s*)"?max_(?:tokens|cost_usd|runs|duration_seconds|calls)"?\s*:`)
+)
+
+// yamlLines marks the lines of a budget that are YAML: each fence that holds a budget's keys, and
+// such keys outside any. In .loop/, a file that has those keys and no such fence is YAML throughout.
+func yamlLines(file *source) []bool {
+	lines := file.lines()
+	marked, fenced, bare := make([]bool, len(lines)), false, false
+	for i := 0; i < len(lines); {
+		end, isBudget := yamlBlock(lines, i, inLoopDir(file.path))
+		for ; i < end; i++ {
+			marked[i] = isBudget
+			fenced, bare = fenced || isBudget && isEnclosed(lines[i]), bare || isBudget
+		}
+	}
+	if bare && !fenced && inLoopDir(file.path) {
+		for i, line := range lines {
+			marked[i] = line.Kind != markdown.Rule && line.Kind != markdown.Markup && !isProse(line)
+		}
+	}
+	return marked
+}
+
+func isEnclosed(line markdown.Line) bool {
+	return line.Kind == markdown.Code || line.Kind == markdown.Front
+}
+
+// isProse recognises a sentence beside bare YAML.
+func isProse(line markdown.Line) bool {
+	label, _ := line.Field()
+	return line.Indent == 0 && (line.Kind == markdown.Quote || line.Kind == markdown.Text && strings.Count(line.Content(), " ") >= 2 && (label == "" || strings.Count(label, " ") >= 2))
+}
+
+// yamlBlock gives the end of the fence, or of the key and what is indented under it, that starts at line i.
+func yamlBlock(lines []markdown.Line, i int, strict bool) (end int, isBudget bool) {
+	enclosed := isEnclosed(lines[i])
+	for end = i; end < len(lines); end++ {
+		line := lines[end]
+		under := line.Indent > 0 || line.Kind <= markdown.Hidden || line.Kind == markdown.Bullet && strings.HasPrefix(lines[i].Shown, "denylist_paths")
+		if end > i && (isEnclosed(line) != enclosed || !enclosed && (!under || line.Kind == markdown.Markup)) {
+			break
+		}
+		isBudget = isBudget || (end == i || enclosed) && budgetBlock.MatchString(strings.TrimSpace(line.Shown)) || strict && budgetKey.MatchString(line.Shown)
+	}
+	return end, isBudget
+}
+
+// yamlText keeps the line numbers, and mends the tabs, hard spaces and bullets that editors leave.
+func yamlText(lines []markdown.Line, marked []bool) string {
+	var text strings.Builder
+	for i, line := range lines {
+		if content := strings.TrimSpace(line.Shown); marked[i] && content != "" {
+			if strings.HasPrefix(content, "* ") || strings.HasPrefix(content, "+ ") {
+				content = "-" + content[1:]
+			}
+			text.WriteString(strings.Repeat(" ", line.Indent) + strings.ReplaceAll(content, "\u00a0", " "))
+		}
+		text.WriteByte('\n')
+	}
+	return text.String()
+}
+
+// readYAML reads a budget's YAML, and gives the lines that are not YAML.
+func (l *limits) readYAML(file *source, constraints *Constraints) (prose []markdown.Line) {
+	marked := yamlLines(file)
+	for i, line := range file.lines() {
+		if !marked[i] {
+			prose = append(prose, line)
+		}
+	}
+	r := yamlBudget{limits: l, file: file.path, constraints: constraints}
+	decoder := yaml.NewDecoder(strings.NewReader(yamlText(file.lines(), marked)))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return prose
+		} else if err != nil {
+			l.problems = append(l.problems, budgetSyntax(file, err))
+			return nil
+		}
+		r.document(document.Content[0])
+	}
+}
+
+var unquotedGlob = regexp.MustCompile(`^\s*- +\*`)
+
+func budgetSyntax(file *source, err error) Problem {
+	for _, line := range file.lines() {
+		if unquotedGlob.MatchString(line.Shown) && !strings.Contains(line.Shown, "** ") {
+			return errorAt(file.path, line.Number, "invalid_yaml", "not valid YAML: a pattern cannot start with *; put it in quotes")
+		}
+	}
+	return YAMLProblem(file.path, err)
+}
+
+type yamlBudget struct {
+	*limits
+	file        string
+	constraints *Constraints
+}
+
+func (r yamlBudget) refuse(node *yaml.Node, code, message string) {
+	r.problems = append(r.problems, errorAt(r.file, node.Line, code, message))
+}
+
+// each visits a mapping's known keys, and refuses the others and any that is repeated.
+func (r yamlBudget) each(node *yaml.Node, name string, known []string, visit func(key string, value *yaml.Node)) {
+	if node.Kind != yaml.MappingNode && node.Tag != "!!null" {
+		r.refuse(node, "invalid_value", fmt.Sprintf("%s must hold keys; write one a line, as \"key: value\", from: %s", name, strings.Join(known, ", ")))
+		return
+	}
+	seen := map[string]int{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		if value.Alias != nil {
+			value = value.Alias
+		}
+		switch nearest := Nearest(key.Value, known); {
+		case seen[key.Value] > 0:
+			r.refuse(key, "duplicate_key", fmt.Sprintf("%q is also on line %d; keep one of the two", key.Value, seen[key.Value]))
+		case slices.Contains(known, key.Value):
+			seen[key.Value] = key.Line
+			visit(key.Value, value)
+		case nearest != "":
+			r.refuse(key, "unknown_key", fmt.Sprintf("unknown key %q; did you mean %q?", key.Value, nearest))
+		default:
+			r.refuse(key, "unknown_key", fmt.Sprintf("unknown key %q; %s takes %s", key.Value, name, strings.Join(known, ", ")))
+		}
+	}
+}
+
+func (r yamlBudget) document(root *yaml.Node) {
+	r.each(root, "the budget", []string{"daily", "weekly", "per_run", "kill_switch", "denylist_paths"}, func(key string, value *yaml.Node) {
+		switch key {
+		case "kill_switch":
+			r.killSwitch(value)
+		case "denylist_paths":
+			r.problems = append(r.problems, r.constraints.denyList(r.file, key, value)...)
+		default:
+			r.caps(key, value)
+		}
+	})
+}
+
+func (r yamlBudget) caps(period string, node *yaml.Node) {
+	var known []string
+	for _, key := range budget.Keys() {
+		if name, found := strings.CutPrefix(string(key), period+"_"); found {
+			known = append(known, name)
+		}
+	}
+	r.each(node, period, known, func(name string, value *yaml.Node) {
+		key := budget.Key(period + "_" + name)
+		if figure, err := key.Parse(value.Value); err != nil {
+			r.refuse(value, "invalid_value", err.Error())
+		} else {
+			r.capAll(key, stated{figure, place{r.file, value.Line}})
+		}
+	})
+}
+
+func (r yamlBudget) killSwitch(node *yaml.Node) {
+	var switches []budget.Switch
+	reason := ""
+	read := func(key string, value *yaml.Node) {
+		source := place{r.file, value.Line}
+		switch words := markdown.Words(value.Value); {
+		case value.Kind != yaml.ScalarNode:
+			r.refuse(value, "invalid_value", key+" takes one value; write it on the same line")
+		case key == "reason":
+			reason = oneLine(value.Value)
+		case value.Tag == "!!null" || value.Value == "" || key == "enabled" && offValue.MatchString(words):
+		case key == "enabled" && onValue.MatchString(words):
+			switches = append(switches, budget.Switch{On: true, Source: source.String()})
+		case key == "enabled":
+			r.cannotTell(source, value.Value, "write true or false")
+		default:
+			until, err := budget.ParseUntil(value.Value)
+			if err != nil {
+				r.refuse(value, "invalid_value", err.Error())
+				return
+			}
+			switches = append(switches, budget.Switch{Until: until, Source: source.String()})
+		}
+	}
+	if node.Kind == yaml.ScalarNode {
+		read("enabled", node)
+	} else {
+		r.each(node, "kill_switch", []string{"enabled", "reason", "paused_until"}, read)
+	}
+	for _, s := range switches {
+		s.Reason = reason
+		r.switches = append(r.switches, s)
+	}
+}

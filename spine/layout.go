@@ -1,0 +1,198 @@
+package spine
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+// Layout says where a spine's files are and which forms are written to them.
+type Layout string
+
+// The layouts.
+const (
+	DotLoop Layout = "dotloop"
+	Root    Layout = "root"
+)
+
+// Paths are slash-separated, from the repository's root.
+type Paths struct{ State, Budget, Log, Constraints string }
+
+const (
+	loopDir         = ".loop"
+	dotState        = ".loop/state.md"
+	dotBudget       = ".loop/budget.md"
+	dotLog          = ".loop/run-log.md"
+	spareState      = ".loop/loopbeat-state.md" // where the usual name is another tool's
+	spareLog        = ".loop/loopbeat-run-log.md"
+	rootState       = "STATE.md"
+	rootBudget      = "loop-budget.md"
+	rootLog         = "loop-run-log.md"
+	rootConstraints = "loop-constraints.md"
+	gatePath        = "gate.yaml"
+	missionPath     = "LOOP.md"
+)
+
+// Wanted reports whether a path may be opened to read a spine whose files are not named, or its config or mission.
+func Wanted(name string, now time.Time) bool {
+	return wantedRecord(name, now) || slices.ContainsFunc([]string{
+		dotState, dotBudget, dotLog, spareState, spareLog, ".loop/config.yaml", ".loop/loopbeat.yaml",
+		rootState, rootBudget, rootLog, rootConstraints, gatePath, missionPath,
+	}, func(wanted string) bool { return strings.EqualFold(wanted, name) })
+}
+
+func inLoopDir(name string) bool { return strings.HasPrefix(strings.ToLower(name), loopDir+"/") }
+
+// located is the files of one spine.
+type located struct {
+	layout                        Layout
+	state, log, constraints, gate *source
+	otherLog                      *source   // the other layout's, which is not written, but whose spend counts
+	budgets                       []*source // all of them bind; the layout's own comes first
+	flagged                       []*source // state files in which a pause flag counts
+	named                         Paths
+	notes                         Problems
+	policy, tree                  tree
+}
+
+func locate(policy, state fs.FS, named Paths) *located {
+	l := &located{named: named, policy: tree{policy, map[string]*source{}}, tree: tree{state, map[string]*source{}}, otherLog: &source{}}
+	l.budgets = []*source{l.policy.open(dotBudget, policyLimit), l.policy.open(rootBudget, policyLimit)}
+	l.constraints, l.gate = l.policy.open(rootConstraints, policyLimit), l.policy.open(gatePath, policyLimit)
+	l.byLayout()
+	l.flagged = []*source{l.state}
+	if named.State != "" {
+		l.state = l.tree.open(named.State, stateLimit)
+		l.flagged = append(l.flagged, l.state)
+	}
+	if named.Budget != "" {
+		l.budgets = []*source{l.required(named.Budget)}
+	}
+	if named.Constraints != "" {
+		l.constraints = l.required(named.Constraints)
+	}
+	l.flagged = l.onBothBranches(l.flagged)
+	return l
+}
+
+// byLayout finds each file in its layout's place, or failing that in the other layout's.
+func (l *located) byLayout() {
+	l.layout, l.state = DotLoop, l.inLoopDir(dotState, spareState, stateLimit, l.ownState)
+	if !l.state.exists && l.rootInUse() {
+		l.layout, l.state = Root, l.tree.open(rootState, stateLimit)
+	}
+	l.budgets = l.ranked(l.budgets[0], l.budgets[1])
+	if l.named.Log != "" {
+		l.log = l.tree.open(l.named.Log, logLimit)
+		return
+	}
+	logs := l.ranked(l.inLoopDir(dotLog, spareLog, logLimit, ownLog), l.tree.open(rootLog, logLimit))
+	l.log, l.otherLog = logs[0], logs[1]
+}
+
+func (l *located) ranked(dotLoop, root *source) []*source {
+	if root.exists && !dotLoop.exists || root.exists == dotLoop.exists && l.layout == Root {
+		return []*source{root, dotLoop}
+	}
+	return []*source{dotLoop, root}
+}
+
+func (l *located) inLoopDir(usual, spare string, limit int64, own func(*source) bool) *source {
+	if file := l.tree.open(spare, limit); file.exists {
+		return file
+	}
+	file := l.tree.open(usual, limit)
+	if !file.exists || file.problems != nil || own(file) {
+		return file
+	}
+	if !strings.EqualFold(usual, l.named.State) {
+		l.notes = append(l.notes, warningAt(file.path, 1, "foreign_file",
+			"this looks like another tool's file and is left alone; if it is this loop's, name it under spine in the config"))
+	}
+	return l.tree.open(spare, limit)
+}
+
+// rootInUse tells a root spine from a STATE.md that is about something else.
+func (l *located) rootInUse() bool {
+	if l.policy.open(rootBudget, policyLimit).exists || l.tree.open(rootLog, logLimit).exists {
+		return true
+	}
+	state := l.tree.open(rootState, stateLimit)
+	if !state.exists {
+		return l.named.State != "" && !inLoopDir(l.named.State) && !l.budgets[0].exists
+	}
+	flags := newLimits()
+	flags.readFlags(state.path, state.lines(), inState)
+	return state.problems != nil || flags.switches != nil || hasSections(state.lines()) ||
+		slices.ContainsFunc(state.lines(), func(line markdown.Line) bool {
+			return line.Box > 0 || fieldOf(line) != noField || rowBox(line) != nil
+		})
+}
+
+// ownState accepts known sections, and a checklist that is nothing else or has our budget beside it.
+func (l *located) ownState(file *source) bool {
+	boxes, others := false, false
+	for _, line := range file.lines() {
+		if fieldOf(line) == levelField {
+			return true
+		}
+		boxes = boxes || line.Box > 0
+		others = others || line.Box == 0 && line.Indent == 0 && line.Kind > markdown.Hidden && line.Kind != markdown.Heading
+	}
+	return !others || hasSections(file.lines()) || boxes && l.budgets[0].exists
+}
+
+// ownLog accepts a log with no entries yet, or with one under a dated heading that states a status.
+func ownLog(file *source) bool {
+	dated, body := false, false
+	for _, line := range file.lines() {
+		label, _ := line.Field()
+		if line.Kind == markdown.Heading {
+			_, dated = findTime(line.Content())
+		} else if dated && label == "status" {
+			return true
+		}
+		_, timed := leadingTime(line.Content())
+		body = body || dated || timed || line.Kind == markdown.Bullet || line.Kind == markdown.Row || strings.HasPrefix(line.Content(), "{")
+	}
+	return !body
+}
+
+// required opens a policy file that config names. To go on without it would lift its rules.
+func (l *located) required(name string) *source {
+	file := l.policy.open(name, policyLimit)
+	if !file.exists {
+		l.notes = append(l.notes, errorAt(file.path, 0, "missing_file", "the config names this file, but it does not exist; commit it, or correct the path"))
+	}
+	return file
+}
+
+// onBothBranches adds the base branch's version of each state file, where state is kept elsewhere and differs.
+func (l *located) onBothBranches(files []*source) (all []*source) {
+	for _, file := range files {
+		for _, version := range []*source{file, l.policy.open(file.path, stateLimit)} {
+			if !slices.ContainsFunc(all, func(s *source) bool { return s.path == version.path && s.text == version.text }) {
+				all = append(all, version)
+			}
+		}
+	}
+	return all
+}
+
+func (l *located) paths() Paths {
+	return Paths{State: l.state.path, Budget: l.budgets[0].path, Log: l.log.path, Constraints: l.constraints.path}
+}
+
+func (l *located) any() bool { return cmp.Or(l.state.exists, l.log.exists, l.budgets[0].exists) }
+
+func (l *located) problems() Problems {
+	problems := l.notes
+	for _, file := range slices.Concat(l.flagged, l.budgets, []*source{l.log, l.otherLog, l.constraints, l.gate}) {
+		problems = append(problems, file.problems...)
+	}
+	return problems
+}

@@ -1,0 +1,193 @@
+package spine
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+// Entry is one run in the log.
+type Entry struct {
+	At        time.Time
+	Beat      string // the claim's id; empty if another tool wrote the entry
+	Loop      string
+	Item      string
+	Status    string // completed, partial or aborted; other tools have their own words
+	Level     string
+	Reason    string
+	Branch    string
+	Trace     string
+	Plan      string
+	Outcome   Outcome
+	Duration  time.Duration
+	Spend     budget.Spend
+	Artifacts []string
+	Repairs   int
+}
+
+// runLog is the log as it was read, and the text to go at its end.
+type runLog struct {
+	source   *source
+	entries  []Entry
+	added    strings.Builder
+	problems Problems
+}
+
+func newLog(file *source, now time.Time) *runLog {
+	log := &runLog{source: file}
+	log.read(file, now)
+	return log
+}
+
+func (l *runLog) hasHeadings() bool { return inLoopDir(l.source.path) }
+
+func (l *runLog) create() {
+	if l.source.text != "" || l.added.Len() > 0 {
+		return
+	}
+	if l.hasHeadings() {
+		l.added.WriteString(dotLogTemplate)
+	} else {
+		l.added.WriteString(rootLogTemplate)
+	}
+}
+
+func (l *runLog) append(e Entry) {
+	l.create()
+	e = e.plain()
+	before := cmp.Or(l.added.String(), l.source.text)
+	before = strings.TrimSuffix(before, "\n")
+	last := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
+	if last != "" && (l.hasHeadings() || !strings.HasPrefix(last, "{")) {
+		l.added.WriteByte('\n')
+	}
+	if l.hasHeadings() {
+		l.added.WriteString(e.markdown())
+	} else {
+		l.added.WriteString(e.json())
+	}
+	l.entries = append(l.entries, e)
+}
+
+func (l *runLog) changes(files Files) {
+	if l.added.Len() > 0 {
+		l.source.change(files, textfile.Append(l.source.raw, l.added.String()))
+	}
+}
+
+// noBeat stands in for the claim's id in an entry of ours that has none, so that it is not charged as another tool's.
+const noBeat = "none"
+
+// plain gives the entry as it will be read back.
+func (e Entry) plain() Entry {
+	for _, field := range []*string{&e.Beat, &e.Loop, &e.Item, &e.Status, &e.Level, &e.Branch, &e.Trace, &e.Plan, (*string)(&e.Outcome)} {
+		*field = oneLine(*field)
+	}
+	artifacts := e.Artifacts
+	e.Artifacts = nil
+	for _, artifact := range artifacts {
+		if artifact = oneLine(artifact); artifact != "" {
+			e.Artifacts = append(e.Artifacts, artifact)
+		}
+	}
+	e.Beat, e.Reason = cmp.Or(e.Beat, noBeat), Plain(e.Reason)
+	e.At, e.Duration = e.At.UTC().Truncate(time.Second), max(0, e.Duration.Round(time.Second))
+	return e
+}
+
+func (e Entry) markdown() string {
+	var text strings.Builder
+	field := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(&text, "- **%s:** %s\n", label, value)
+		}
+	}
+	text.WriteString("## " + timestamp(e.At))
+	if e.Item != "" {
+		text.WriteString(" — " + e.Item)
+	}
+	text.WriteString("\n\n")
+	field("Status", e.Status)
+	field("Outcome", string(e.Outcome))
+	field("Reason", e.Reason)
+	field("Readiness level", e.Level)
+	field("Duration", strings.NewReplacer("h", "h ", "m", "m ").Replace(e.Duration.String()))
+	field("Tokens", e.Spend.Tokens.String()+" total")
+	field("Cost estimate", e.Spend.Cost.String())
+	if e.Artifacts != nil {
+		text.WriteString("- **Artifacts produced:**\n  - " + strings.Join(e.Artifacts, "\n  - ") + "\n")
+	}
+	field("Self-healing retries", fmt.Sprint(e.Repairs))
+	field("Branch", e.Branch)
+	field("Trace", e.Trace)
+	field("Plan archive", e.Plan)
+	field("Loop", e.Loop)
+	field("Loopbeat claim", e.Beat)
+	return text.String()
+}
+
+// jsonEntry has the keys that the tools around the root layout read, and the rest under our name.
+type jsonEntry struct {
+	RunID       string          `json:"run_id"`
+	Pattern     string          `json:"pattern"`
+	Seconds     int64           `json:"duration_s"`
+	Found       int             `json:"items_found"`
+	Actions     int             `json:"actions_taken"`
+	Escalations int             `json:"escalations"`
+	Tokens      budget.Tokens   `json:"tokens_estimate"`
+	Cost        budget.MicroUSD `json:"cost_usd"`
+	Outcome     string          `json:"outcome"`
+	Own         ownFields       `json:"loopbeat"`
+}
+
+type ownFields struct {
+	Beat      string   `json:"beat"`
+	Item      string   `json:"item,omitempty"`
+	Status    string   `json:"status,omitempty"`
+	Outcome   Outcome  `json:"outcome,omitempty"`
+	Reason    string   `json:"reason,omitempty"`
+	Level     string   `json:"level,omitempty"`
+	Branch    string   `json:"branch,omitempty"`
+	Trace     string   `json:"trace,omitempty"`
+	Plan      string   `json:"plan,omitempty"`
+	Artifacts []string `json:"artifacts,omitempty"`
+	Repairs   int      `json:"repairs,omitempty"`
+}
+
+func (e Entry) json() string {
+	line := jsonEntry{
+		RunID: timestamp(e.At), Pattern: e.Loop, Seconds: int64(e.Duration.Seconds()), Found: 1,
+		Tokens: e.Spend.Tokens, Cost: e.Spend.Cost, Outcome: "no-op",
+		Own: ownFields{e.Beat, e.Item, e.Status, e.Outcome, e.Reason, e.Level, e.Branch, e.Trace, e.Plan, e.Artifacts, e.Repairs},
+	}
+	switch e.Outcome {
+	case Proposed:
+		line.Outcome, line.Actions = "fix-proposed", 1
+	case Reported:
+		line.Outcome = "report-only"
+	case Waiting, Failed, Unsafe:
+		line.Outcome, line.Escalations = "escalated", 1
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(line); err != nil {
+		panic(err) // strings and numbers always encode
+	}
+	return text.String()
+}
+
+func (j jsonEntry) entry(at time.Time) Entry {
+	own := j.Own
+	return Entry{
+		At: at, Beat: own.Beat, Loop: j.Pattern, Item: own.Item, Status: own.Status, Level: own.Level, Reason: own.Reason,
+		Branch: own.Branch, Trace: own.Trace, Plan: own.Plan, Outcome: own.Outcome, Duration: time.Duration(j.Seconds) * time.Second,
+		Spend: budget.Spend{Tokens: j.Tokens, Cost: j.Cost}, Artifacts: own.Artifacts, Repairs: own.Repairs,
+	}
+}

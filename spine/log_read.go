@@ -1,0 +1,190 @@
+package spine
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+// logParser finds entries of every shape: under a heading, as JSON, in a table and as dated lines.
+type logParser struct {
+	lines   []markdown.Line
+	records []*record
+	heading *record  // the entry that the lines go to, if its heading opened one
+	level   int      // of that heading
+	format  int      // the line of the heading, if this section shows the format
+	sample  bool     // the text above calls what follows an example
+	body    int      // the last line that opens a place for entries
+	columns []string // of the latest table
+	listing bool     // under an entry's list of artifacts
+}
+
+func (l *runLog) read(file *source, now time.Time) {
+	p := logParser{lines: file.lines()}
+	for i := 0; i < len(p.lines); {
+		i = p.step(i)
+	}
+	silent, week := []int(nil), budget.WeekStart(now)
+	for _, r := range p.entries() {
+		counts := r.Beat == "" && !r.At.Before(week)
+		switch {
+		case r.At.IsZero():
+			l.problems = append(l.problems, warningAt(file.path, r.line, "undated_entry",
+				"this entry has no date, so its spend does not count toward the caps; give it one such as 2027-01-15T09:00:00Z"))
+			continue
+		case counts && r.unreadable != "":
+			l.problems = append(l.problems, errorAt(file.path, r.line, "unreadable_spend", fmt.Sprintf(
+				"the spend of this entry, %q, cannot be read and counts toward this week's caps; write a figure such as 52000 or $0.40", r.unreadable)))
+		case counts && !r.hasSpend:
+			silent = append(silent, r.line)
+		}
+		if r.Beat == "" {
+			r.Loop = LoopName(r.Loop)
+		}
+		l.entries = append(l.entries, r.Entry)
+	}
+	if silent != nil {
+		l.problems = append(l.problems, warningAt(file.path, silent[0], "unstated_spend", fmt.Sprintf(
+			"this week's entries that state no spend (%d, from here) count as runs only; have their tool log tokens_estimate", len(silent))))
+	}
+	file.scanned = nil // the largest thing that was read, and no longer needed
+}
+
+// step reads what starts at line i, and gives the line after it.
+func (p *logParser) step(i int) int {
+	line := p.lines[i]
+	content := line.Content()
+	switch {
+	case line.Kind == markdown.Hidden:
+		p.body, p.format, p.sample = line.Number, 0, false
+	case line.Kind == markdown.Blank || line.Kind == markdown.Markup:
+	case line.Kind == markdown.Heading:
+		p.enter(line)
+	case p.listing && line.Indent > 0:
+		p.heading.Artifacts = append(p.heading.Artifacts, strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line.Shown), "- ")))
+	case strings.HasPrefix(strings.TrimLeft(content, "`["), "{"):
+		return p.object(i)
+	case line.Kind == markdown.Header:
+		p.columns = rowOf(line).cells
+	case line.Kind == markdown.Row:
+		p.row(line)
+	default:
+		p.text(line)
+	}
+	return i + 1
+}
+
+var (
+	formatHeading = regexp.MustCompile(`\b(?:format|schema|template|examples?|sample)\b|格式|模板|示例|形式|フォーマット`)
+	exampleWord   = regexp.MustCompile(`(?i)\b(?:examples?|e\.g|sample|template)\b|示例|模板`)
+	runHeading    = regexp.MustCompile(`^(?:run|beat|iteration|pass|cycle) \d`)
+)
+
+func (p *logParser) enter(line markdown.Line) {
+	text := line.Content()
+	found, dated := findTime(text)
+	if p.listing = false; !dated && p.heading != nil && line.Level > p.level {
+		return
+	}
+	p.heading, p.level, p.format, p.sample = nil, line.Level, 0, false
+	switch words := markdown.Words(text); {
+	case dated && (line.Level > 1 || found.Start == 0):
+		p.heading = p.add(&record{line: line.Number, Entry: Entry{At: found.at}})
+		if rest, led := strings.CutPrefix(text[found.End():], " — "); led {
+			p.heading.Item = rest
+		} else {
+			p.heading.Item = strings.Trim(text[:found.Start]+text[found.End():], " —–-:|()[]")
+		}
+	case runHeading.MatchString(words):
+		p.heading = p.add(&record{line: line.Number})
+	case line.Level > 1 && formatHeading.MatchString(words):
+		p.format, p.sample = line.Number, exampleWord.MatchString(text)
+		return
+	}
+	p.body = line.Number
+}
+
+func (p *logParser) add(r *record) *record {
+	r.format, r.example = p.format, r.example || p.sample
+	p.sample, p.listing = false, false
+	if p.heading != nil {
+		p.heading.groups = true
+		if r.At.IsZero() {
+			r.At = p.heading.At
+		}
+	}
+	p.records = append(p.records, r)
+	return r
+}
+
+func (p *logParser) row(line markdown.Line) {
+	r := &record{line: line.Number}
+	cells := rowOf(line).cells
+	for i, cell := range cells {
+		if at, dated := leadingTime(cell); dated && r.At.IsZero() {
+			r.At = at
+		} else if i < len(p.columns) {
+			r.set(markdown.Words(p.columns[i]), cell)
+		}
+	}
+	switch label, value := line.Field(); {
+	case p.heading != nil && len(cells) == 2 && !isDigit((label + " ")[0]):
+		p.heading.set(label, value.Text)
+	case !r.At.IsZero() || r.hasSpend && !totalRow.MatchString(label):
+		r.findSpend(line.Content())
+		p.add(r)
+	}
+}
+
+func (p *logParser) text(line markdown.Line) {
+	content := line.Content()
+	at, dated := leadingTime(content)
+	if numbered := line.Kind == markdown.Bullet && isDigit(strings.TrimSpace(line.Shown)[0]); !dated && numbered && p.heading == nil {
+		found, _ := findTime(content[:min(len(content), 80)])
+		at, dated = found.at, found.Text != ""
+	}
+	last := len(p.records) - 1
+	switch label, value := line.Field(); {
+	case dated && line.Indent < 2 && line.Kind != markdown.Quote:
+		r := &record{line: line.Number, Entry: Entry{At: at, Reason: content}, dated: true}
+		r.findSpend(content)
+		p.add(r)
+	case line.Indent >= 2 && last >= 0 && p.records[last].dated:
+		p.records[last].set(label, value.Text)
+		p.records[last].findSpend(content)
+	case p.heading != nil && line.Kind != markdown.Code:
+		p.listing = strings.HasPrefix(label, "artifacts") && value.Text == ""
+		if !p.heading.set(label, value.Text) {
+			p.heading.findSpend(content)
+		}
+	case line.Kind == markdown.Text:
+		p.sample = p.sample || strings.HasSuffix(content, ":") && (exampleWord.MatchString(content) || formatHeading.MatchString(label))
+	}
+}
+
+// entries leaves out format examples, and headings that only group other entries.
+func (p *logParser) entries() []*record {
+	lastWithID, shown := map[string]*record{}, map[int]bool{}
+	for _, r := range p.records {
+		if r.id != "" {
+			lastWithID[r.id] = r
+		}
+	}
+	for _, r := range p.records {
+		if r.format > 0 && (r.example || r.At.IsZero() || r.id != "" && lastWithID[r.id] != r) {
+			r.example, shown[r.format] = true, true
+		}
+	}
+	return slices.DeleteFunc(p.records, func(r *record) bool {
+		// With nothing else to tell by, a format section's first entry is its example if entries have a place further down.
+		if r.format > 0 && !shown[r.format] {
+			r.example, shown[r.format] = p.body > r.line, true
+		}
+		return r.Beat == "" && (r.example || r.groups && r.Status == "" && !r.hasSpend || r.At.IsZero() && !r.hasSpend)
+	})
+}

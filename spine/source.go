@@ -1,0 +1,153 @@
+package spine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+// The largest files that are read, in megabytes.
+const (
+	stateLimit  = 8
+	logLimit    = 64
+	policyLimit = 1
+)
+
+// source is a file as it was read, or the place for one that does not exist.
+type source struct {
+	path     string
+	exists   bool
+	raw      []byte
+	text     string
+	scanned  []markdown.Line
+	problems Problems // why it cannot be trusted, and so is not written either
+}
+
+func newSource(name string, raw []byte) *source {
+	s := &source{path: name, exists: true, raw: raw, text: textfile.Decode(raw)}
+	if line := textfile.Conflict(s.text); line > 0 {
+		s.problems = Problems{errorAt(name, line, "merge_conflict",
+			"merge-conflict markers start here; keep what is right of each side and remove the <<<<<<<, ======= and >>>>>>> lines")}
+	}
+	return s
+}
+
+func (s *source) lines() []markdown.Line {
+	if s.scanned == nil {
+		s.scanned = markdown.Scan(s.text)
+	}
+	return s.scanned
+}
+
+func (s *source) change(files Files, content []byte) {
+	if s.problems == nil && !bytes.Equal(content, s.raw) {
+		files[s.path] = append([]byte{}, content...)
+	}
+}
+
+// tree finds files in any letter case, and opens each at most once.
+type tree struct {
+	files  fs.FS
+	opened map[string]*source
+}
+
+func (t tree) open(name string, megabytes int64) *source {
+	if t.opened[name] == nil {
+		t.opened[name] = t.read(name, megabytes)
+	}
+	return t.opened[name]
+}
+
+func (t tree) read(name string, megabytes int64) *source {
+	name, err := t.spelling(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &source{path: name}
+	}
+	var raw []byte
+	if err == nil {
+		raw, err = readUpTo(t.files, name, megabytes<<20)
+	}
+	switch {
+	case errors.Is(err, errTooLarge):
+		return unusable(name, "too_large", fmt.Sprintf("the file is over the limit of %d MB; move what is old to another file", megabytes))
+	case err != nil:
+		return unusable(name, "unreadable", err.Error()+"; make it a plain file that can be read")
+	}
+	return newSource(name, raw)
+}
+
+func unusable(name, code, message string) *source {
+	return &source{path: name, exists: true, problems: Problems{errorAt(name, 1, code, message)}}
+}
+
+// spelling gives a path as the tree spells it, as far as it exists. The exact spelling is preferred.
+func (t tree) spelling(name string) (string, error) {
+	found, parts := ".", strings.Split(path.Clean(name), "/")
+	for i, part := range parts {
+		entries, err := fs.ReadDir(t.files, found)
+		match := ""
+		for _, entry := range entries {
+			if entry.Name() == part || match == "" && strings.EqualFold(entry.Name(), part) {
+				match = entry.Name()
+			}
+		}
+		if match == "" {
+			if err == nil {
+				err = fs.ErrNotExist
+			}
+			return path.Join(found, path.Join(parts[i:]...)), err
+		}
+		found = path.Join(found, match)
+	}
+	return found, nil
+}
+
+var errTooLarge = errors.New("too large")
+
+func readUpTo(files fs.FS, name string, limit int64) ([]byte, error) {
+	// Asked before opening, which may fetch the file, or block if it is a pipe.
+	info, err := fs.Stat(files, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is a folder, link or device")
+	case info.Size() > limit:
+		return nil, errTooLarge
+	}
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content := bytes.NewBuffer(make([]byte, 0, max(0, info.Size())+bytes.MinRead))
+	if size, err := content.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
+		return nil, err
+	} else if size > limit {
+		return nil, errTooLarge
+	}
+	return content.Bytes(), nil
+}
+
+func errorAt(file string, line int, code, message string) Problem {
+	return Problem{File: file, Line: line, Severity: Error, Code: code, Message: message}
+}
+
+func warningAt(file string, line int, code, message string) Problem {
+	return Problem{File: file, Line: line, Severity: Warning, Code: code, Message: message}
+}
+
+// place is a line of a file.
+type place struct {
+	file string
+	line int
+}
+
+func (p place) String() string { return fmt.Sprintf("%s:%d", p.file, p.line) }

@@ -1,0 +1,123 @@
+// Package spine reads the files in which a loop keeps its state, budget, rules and
+// history into one model, and gives back the files that edits have changed.
+// It opens files only through an fs.FS and writes none.
+package spine
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+// Spine is all that a loop remembers.
+type Spine struct {
+	Layout      Layout
+	Paths       Paths         // where each file is, or would be created
+	Found       bool          // some state, budget or log file of ours exists
+	Budget      budget.Policy // with every switch that is set, in whichever file
+	Constraints Constraints
+	State       *State
+	Records
+	Problems Problems
+
+	log       *runLog
+	unlisted  unlisted
+	newBudget []byte
+}
+
+// Read never fails: what is wrong is in Problems. The budget and constraints come
+// from policy, the rest from state. Paths that are not named are found by layout.
+func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
+	found := locate(policy, state, named)
+	s := &Spine{Layout: found.layout, Paths: found.paths(), Found: found.any(), Problems: found.problems()}
+	s.State, s.log = newState(found.state, s.Layout), newLog(found.log, now)
+	s.log.read(found.otherLog, now)
+	records, problems := readRecords(state, now)
+	s.Records, s.Problems = records, slices.Concat(s.Problems, s.State.problems, s.log.problems, problems)
+
+	limits := newLimits()
+	for _, file := range found.budgets {
+		limits.read(file, &s.Constraints)
+	}
+	for _, file := range found.flagged {
+		limits.readFlags(file.path, file.lines(), inState)
+	}
+	s.Budget, s.unlisted = limits.policy()
+	s.Budget.Switches = append(s.Budget.Switches, s.switches()...)
+	s.Problems = slices.Concat(s.Problems, limits.problems, s.Constraints.read(found.constraints), s.Constraints.readGate(found.gate))
+	s.Problems = append(s.Problems, s.CapLoop(unnamedLoop)...)
+	return s
+}
+
+const unnamedLoop = "default"
+
+// Create gives a repository that has no spine its first state, budget and log.
+func (s *Spine) Create(project string, c Conventions) {
+	if s.Found {
+		return
+	}
+	s.Found, s.newBudget = true, []byte(budgetTemplate)
+	s.State.load([]byte(stateTemplate(project, c)))
+	s.log.create()
+	limits := newLimits()
+	limits.read(newSource(s.Paths.Budget, s.newBudget), &s.Constraints)
+	s.Budget.Caps = limits.shared
+}
+
+// Log gives the run log's entries, oldest first, whoever wrote them.
+func (s *Spine) Log() []Entry {
+	entries := slices.Clone(s.log.entries)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.At.Compare(b.At) })
+	return entries
+}
+
+// Append adds an entry to the run log, which it creates if need be.
+func (s *Spine) Append(e Entry) { s.log.append(e) }
+
+// Charges gives what counts toward the caps: receipts, open claims, and this
+// week's log entries of other tools. Receipts stand for our own entries.
+func (s *Spine) Charges(now time.Time) []budget.Charge {
+	charges, week := s.charges(now), budget.WeekStart(now)
+	for _, e := range s.log.entries {
+		if e.Beat == "" && !e.At.Before(week) {
+			charges = append(charges, budget.Charge{At: e.At, Loop: e.Loop, Spend: e.Spend, Runs: 1})
+		}
+	}
+	return charges
+}
+
+// Changes gives the files whose bytes differ from what was read. One that could not be read is never among them.
+func (s *Spine) Changes() Files {
+	files := Files{}
+	s.changes(files)
+	s.State.source.change(files, s.State.file.Bytes())
+	s.log.changes(files)
+	if s.newBudget != nil {
+		files[s.Paths.Budget] = s.newBudget
+	}
+	return files
+}
+
+// Owns reports whether a path, in any letter case, is a spine or policy file, or would be taken for one.
+func (s *Spine) Owns(name string) bool {
+	name = strings.ToLower(name)
+	owned := []string{
+		s.Paths.State, s.Paths.Budget, s.Paths.Log, s.Paths.Constraints,
+		loopDir, rootBudget, rootLog, rootConstraints, gatePath, missionPath,
+	}
+	if s.Layout == Root {
+		owned = append(owned, rootState)
+	}
+	return isRecord(name) || inLoopDir(name) || slices.ContainsFunc(owned, func(own string) bool { return strings.EqualFold(own, name) })
+}
+
+// LoopName gives the name under which a loop's caps and spend are kept: "Daily Triage (CI)" is daily-triage.
+func LoopName(text string) string {
+	name, _, _ := strings.Cut(text, "(")
+	return strings.ReplaceAll(cmp.Or(markdown.Words(name), markdown.Words(text)), " ", "-")
+}

@@ -1,0 +1,200 @@
+package spine
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+// Item is one entry of a section.
+type Item struct {
+	ID      string // "" until it has one
+	Title   string // one line, without box, id or comments
+	Text    string // the whole item as written, less bullet, box and comments
+	Section Section
+	Done    bool
+	Issue   int  // where it leads with an issue's number
+	ByLoop  bool // the loop wrote it
+	Line    int  // in the file as it was read; edits leave it, and added items are numbered past the end
+}
+
+// State is the state file: what people want done, and what the loop has to tell them.
+type State struct {
+	source    *source
+	layout    Layout
+	file      *textfile.File
+	checklist bool // it has no known section, so every box is in the queue
+	lists     map[Section]*list
+	byID      map[string][]*entry
+	byLine    map[int]*entry
+	lastLine  int
+	fields    map[field]*header
+	title     *textfile.Line // the line that new header fields go under
+	footer    *textfile.Line // the rule that new sections go above
+	problems  Problems
+}
+
+// list is a section's place in the file.
+type list struct {
+	entries []*entry       // removed ones too
+	anchor  *textfile.Line // what a first item goes under
+	none    []*textfile.Line
+}
+
+// entry is an item's place in the file.
+type entry struct {
+	Item
+	first, last *textfile.Line
+	row         bool
+	removed     bool
+}
+
+func newState(file *source, layout Layout) *State {
+	s := &State{source: file, layout: layout}
+	s.parse(textfile.Open(file.raw), file.lines())
+	return s
+}
+
+func (s *State) load(raw []byte) { s.parse(textfile.Open(raw), markdown.Scan(textfile.Decode(raw))) }
+
+// Items gives a section's items, done ones too, in file order and with all edits so far applied.
+func (s *State) Items(section Section) (items []Item) {
+	for _, e := range s.list(section).entries {
+		if !e.removed {
+			items = append(items, e.Item)
+		}
+	}
+	return items
+}
+
+func (s *State) list(section Section) *list {
+	if s.lists[section] == nil {
+		s.lists[section] = &list{}
+	}
+	return s.lists[section]
+}
+
+func (s *State) index(e *entry) {
+	list := s.list(e.Section)
+	list.entries, s.byLine[e.Line] = append(list.entries, e), e
+	if e.ID != "" {
+		s.byID[e.ID] = append(s.byID[e.ID], e)
+	}
+}
+
+// mark is the comment in which an item keeps what its text does not show.
+var mark = regexp.MustCompile(`^\s*(?:id: ?(\S+))?\s*(by: ?loop)?\s*$`)
+
+func markFor(id string, byLoop bool) string {
+	var fields []string
+	if id != "" {
+		fields = append(fields, "id: "+url.PathEscape(id))
+	}
+	if byLoop {
+		fields = append(fields, "by: loop")
+	}
+	if fields == nil {
+		return ""
+	}
+	return " <!-- " + strings.Join(fields, " ") + " -->"
+}
+
+func (item *Item) readMarks(line markdown.Line) {
+	for _, comment := range line.Comments {
+		if found := mark.FindStringSubmatch(comment); found != nil {
+			id, _ := url.PathUnescape(found[1])
+			item.ID, item.ByLoop = cmp.Or(item.ID, id, found[1]), item.ByLoop || found[2] != ""
+		}
+	}
+}
+
+// readBullet reads an item from its lines, the bullet first.
+func readBullet(lines []markdown.Line) (item Item) {
+	var text, wrapped []string
+	for i, line := range lines {
+		if len(wrapped) == i && (i == 0 || line.Kind == markdown.Text && !isDetail(line)) {
+			wrapped = append(wrapped, line.Content())
+		}
+		if line.Kind != markdown.Bullet || i == 0 {
+			item.readMarks(line)
+		}
+		if i == 0 {
+			text = append(text, line.Content())
+		} else if line.Kind != markdown.Hidden {
+			text = append(text, strings.TrimRight(line.Shown, " \t"))
+		}
+	}
+	item.Text = strings.TrimSpace(strings.Join(text, "\n"))
+	item.readTitle(strings.Join(strings.Fields(strings.Join(wrapped, " ")), " "))
+	item.Done = lines[0].Ticked() || saysDone(item.Title, lines[0].Box > 0)
+	return item
+}
+
+func (item *Item) readTitle(text string) {
+	id, rest := splitID(text)
+	if item.ID = cmp.Or(item.ID, id); item.ID != id {
+		rest = text
+	}
+	item.Title, item.Issue = cmp.Or(rest, text), issueOf(text)
+}
+
+var (
+	doneCell  = regexp.MustCompile(`(?i)^[*_]*(?:✅|✔|(?:done|closed|resolved|completed?)\b[*_]*(?:$|\s*[—–:(\d]| - ))`)
+	idCell    = regexp.MustCompile("^[*_`]*(" + ticketID + "|" + shortID + ")[*_`]*$")
+	issueCell = regexp.MustCompile(`^#\d+$`)
+)
+
+// rowBox gives the cell that is a table row's checkbox, or nil.
+func rowBox(line markdown.Line) *markdown.Span {
+	if line.Kind != markdown.Row {
+		return nil
+	}
+	for _, cell := range line.Cells() {
+		if size, _ := markdown.Checkbox(cell.Text); size > 0 && size == len(cell.Text) || cell.Text == "✅" {
+			return &cell
+		}
+	}
+	return nil
+}
+
+// rowTitle gives the cell that says most.
+func rowTitle(line markdown.Line) markdown.Span {
+	cells := slices.DeleteFunc(line.Cells(), func(cell markdown.Span) bool {
+		_, dated := leadingTime(cell.Text)
+		return dated || idCell.MatchString(cell.Text) || doneCell.MatchString(cell.Text) || !strings.ContainsFunc(cell.Text, isWordRune)
+	})
+	if len(cells) == 0 {
+		return markdown.Span{Start: line.End()}
+	}
+	return slices.MaxFunc(cells, func(a, b markdown.Span) int { return len(a.Text) - len(b.Text) })
+}
+
+func readRow(line markdown.Line) (item Item) {
+	item.readMarks(line)
+	var text []string
+	box, issue := rowBox(line), 0
+	for i, cell := range line.Cells() {
+		if found := idCell.FindStringSubmatch(cell.Text); found != nil && len(text) == 0 {
+			item.ID = cmp.Or(item.ID, found[1])
+		} else if i == 0 && issueCell.MatchString(cell.Text) {
+			issue = issueOf(cell.Text)
+		}
+		item.Done = item.Done || box == nil && doneCell.MatchString(cell.Text)
+		if strings.ContainsFunc(cell.Text, isWordRune) && (box == nil || cell != *box) {
+			text = append(text, cell.Text)
+		}
+	}
+	item.readTitle(rowTitle(line).Text)
+	item.Text, item.Issue = strings.Join(text, " — "), cmp.Or(issue, item.Issue)
+	if box != nil {
+		size, ticked := markdown.Checkbox(box.Text)
+		item.Done = ticked || size == 0
+	}
+	item.Done = item.Done || saysDone(item.Title, box != nil)
+	return item
+}

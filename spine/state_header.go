@@ -1,0 +1,145 @@
+package spine
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+// field is a line of the state file that tells of the last beat.
+type field int
+
+const (
+	noField field = iota
+	runField
+	statusField
+	levelField
+)
+
+// header is a field's value and its place in the file.
+type header struct {
+	line  *textfile.Line
+	value markdown.Span
+	at    time.Time
+}
+
+var lastRunLabel = regexp.MustCompile("^(?:last ?(?:(?:accepted|triage|loop|successful|loop audit) )?(?:run|beat|iteration)(?: at| id| time| date| utc)?|" +
+	"(?:上次|最后|最近)(?:一次)?运行(?:时间)?|最終実行|前回の?実行|letzter lauf|dernière exécution|última ejecución)$")
+
+func fieldOf(line markdown.Line) field {
+	if line.Box > 0 || line.Kind == markdown.Code || line.Kind == markdown.Heading {
+		return noField
+	}
+	switch label, value := line.Field(); {
+	case label == "":
+	case label == "last status":
+		return statusField
+	case label == "last readiness level":
+		return levelField
+	case lastRunLabel.MatchString(label):
+		if _, dated := findTime(value.Text); dated || !strings.HasSuffix(label, " id") {
+			return runField
+		}
+	}
+	return noField
+}
+
+var (
+	valueEnd    = regexp.MustCompile(`\s+[(（·—#]|\s*$`)
+	neverBefore = regexp.MustCompile(`(?i)^(?:never|none|n/a|null|tbd)\b`)
+)
+
+// readField keeps the first of each field, but the latest of several last runs.
+func (s *State) readField(line markdown.Line, place *textfile.Line) {
+	field := fieldOf(line)
+	_, value := line.Field()
+	h := &header{line: place, value: value}
+	h.value.Text = value.Text[:valueEnd.FindStringIndex(value.Text)[0]]
+	if field == runField {
+		if never := neverBefore.FindString(value.Text); never != "" {
+			h.value.Text = never
+		} else if found, dated := findTime(value.Text); dated {
+			h.at, h.value = found.at, markdown.Span{Text: found.Text, Start: value.Start + found.Start}
+		}
+	}
+	if old := s.fields[field]; old == nil || h.at.After(old.at) {
+		s.fields[field] = h
+	}
+}
+
+// LastRun gives the time of the last run, or the zero time.
+func (s *State) LastRun() time.Time {
+	if h := s.fields[runField]; h != nil {
+		return h.at
+	}
+	return time.Time{}
+}
+
+// SetLastRun replaces the values of the header fields, and keeps any remark beside them.
+// In the dotloop layout it adds those that are missing.
+func (s *State) SetLastRun(at time.Time, status, level string) {
+	if s.layout == DotLoop {
+		s.create()
+		s.completeHeader()
+	}
+	for field, value := range map[field]string{runField: timestamp(at), statusField: markdown.Words(status), levelField: strings.ToUpper(markdown.Words(level))} {
+		if h := s.fields[field]; h != nil && value != "" {
+			h.set(value)
+			h.at = at.UTC().Truncate(time.Second)
+		}
+	}
+}
+
+func (h *header) set(value string) {
+	if before := h.line.Text()[:h.value.Start]; h.value.Text == "" && !strings.HasSuffix(before, " ") {
+		h.line.Splice(h.value.Start, h.value.Start, " ")
+		h.value.Start++
+	}
+	h.line.Splice(h.value.Start, h.value.End(), value)
+	h.value.Text = value
+}
+
+// completeHeader puts each missing field under the one before it, and the first under the title.
+func (s *State) completeHeader() {
+	var above *textfile.Line
+	for i, label := range []string{"Last run: ", "Last status: ", "Last readiness level: "} {
+		field := runField + field(i)
+		if s.fields[field] == nil {
+			if above == nil {
+				above = s.roomForHeader()
+			}
+			s.fields[field] = &header{line: s.file.Insert(above, label+"none"), value: markdown.Span{Text: "none", Start: len(label)}}
+		}
+		above = s.fields[field].line
+	}
+}
+
+func (s *State) roomForHeader() *textfile.Line {
+	above := s.title
+	if above != nil {
+		above = s.file.Insert(above, "")
+	}
+	if !isBlank(s.file.Next(above)) {
+		s.file.Insert(above, "")
+	}
+	return above
+}
+
+// top gives the last line of the front matter and title, or nil. A title that opens a section is left out.
+func top(lines []markdown.Line, places []*textfile.Line) (last *textfile.Line) {
+	for i, line := range lines {
+		inFront := line.Kind == markdown.Front || i > 0 && lines[i-1].Kind == markdown.Front || i == 0 && len(lines) > 1 && lines[1].Kind == markdown.Front
+		switch {
+		case inFront:
+			last = places[i]
+		case line.Kind == markdown.Heading && line.Level == 1 && sectionNamed(line.Content()) == "" && line.Start > line.Indent:
+			return places[i]
+		case line.Kind != markdown.Blank:
+			return last
+		}
+	}
+	return last
+}

@@ -1,0 +1,115 @@
+package spine
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+// Only forms that lead with the year are read: 01/02/2026 could be either of two days.
+var (
+	looseTime = regexp.MustCompile(`^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?` +
+		`(?:(?:[Tt_-]|,? +|,? at )?(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?|[T_-](\d\d)(\d\d)(\d\d)?)?`)
+	compactTime = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)[T_-](\d\d)(\d\d)(\d\d)?()()()`)
+	afterClock  = regexp.MustCompile(`^(?: ?([AaPp])[Mm]\b)?(?:(?: ?(?:UTC|GMT))? ?([+-])(\d\d):?(\d\d)\b|(?: ?(?:UTC|GMT))?(\+)(\d\d?)\b|[Zz]| ?([A-Z]{3,4})\b)?`)
+)
+
+// zoneHours knows the abbreviations that have one meaning. A time with any other, or none, is UTC.
+func zoneHours(name string) (hours int, known bool) {
+	if name == "" {
+		return 0, true
+	}
+	hours, known = map[string]int{
+		"UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9,
+		"AEST": 10, "AEDT": 11, "EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8,
+	}[name]
+	return hours, known
+}
+
+// stamp is a time and the part of a text that states it.
+type stamp struct {
+	markdown.Span
+	at time.Time
+}
+
+// findTime gives the first date or time in a text.
+func findTime(text string) (stamp, bool) {
+	for i := range len(text) {
+		if isDigit(text[i]) && (i == 0 || !isDigit(text[i-1])) {
+			if at, size := parseTime(text[i:min(len(text), i+64)]); size > 0 {
+				return stamp{markdown.Span{Text: text[i : i+size], Start: i}, at}, true
+			}
+		}
+	}
+	return stamp{}, false
+}
+
+// leadingTime gives the date or time that a text starts with, brackets and emphasis aside.
+func leadingTime(text string) (time.Time, bool) {
+	text = strings.TrimLeft(text, "[(*_`\"' ")
+	at, size := parseTime(text[:min(len(text), 64)])
+	return at, size > 0
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+func parseTime(text string) (at time.Time, size int) {
+	if len(text) < 8 || text[0] != '1' && text[0] != '2' || !isDigit(text[3]) {
+		return time.Time{}, 0
+	}
+	if len(text) >= 20 && text[19] == 'Z' {
+		if at, err := time.Parse(time.RFC3339, text[:20]); err == nil {
+			return at, 20
+		}
+	}
+	parts := looseTime.FindStringSubmatch(text)
+	if parts == nil {
+		if parts = compactTime.FindStringSubmatch(text); parts == nil {
+			return time.Time{}, 0
+		}
+	}
+	day := time.Date(number(parts[1]), time.Month(number(parts[2])), number(parts[3]), 0, 0, 0, 0, time.UTC)
+	hour, minute, second := number(parts[4]+parts[7]), number(parts[5]+parts[8]), number(parts[6]+parts[9])
+	switch {
+	case day.Day() != number(parts[3]) || int(day.Month()) != number(parts[2]):
+		return time.Time{}, 0
+	case parts[4]+parts[7] == "" || hour > 24 || minute > 59:
+		return day, len(parts[0])
+	}
+	shift, more := clockShift(text[len(parts[0]):], hour)
+	return day.Add(time.Duration(hour*3600+minute*60+second)*time.Second + shift), len(parts[0]) + more
+}
+
+// clockShift reads what follows a time of day, and gives what to add to make it UTC.
+func clockShift(text string, hour int) (shift time.Duration, size int) {
+	parts := afterClock.FindStringSubmatch(text)
+	if half := strings.ToLower(parts[1]); half == "p" && hour < 12 {
+		shift = 12 * time.Hour
+	} else if half == "a" && hour == 12 {
+		shift = -12 * time.Hour
+	}
+	hours, known := zoneHours(parts[7])
+	if !known {
+		return shift, len(strings.TrimSpace(strings.TrimSuffix(parts[0], parts[7])))
+	}
+	offset := time.Duration(hours+number(cmp.Or(parts[3], parts[6])))*time.Hour + time.Duration(number(parts[4]))*time.Minute
+	if parts[2] == "-" {
+		offset = -offset
+	}
+	return shift - offset, len(parts[0])
+}
+
+// number is for digits that a pattern has matched. It gives 0 for none, and for too many.
+func number(digits string) int {
+	if digits == "" || len(digits) > 9 {
+		return 0
+	}
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+func timestamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }
