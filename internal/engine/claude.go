@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/meter"
@@ -28,17 +29,14 @@ func claude() *cli {
 			{name: "your Claude login", file: ".claude/.credentials.json", home: ".claude", pass: "ANTHROPIC_BASE_URL", subscription: true},
 		},
 		howToLogIn: "set CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`",
-		counting:   "each model call is counted when it ends, so the last one can pass it",
 		configure:  configureClaude,
-		reader: func(t *transcript) func([]byte) {
-			return events(t, (&claudeReader{transcript: t, helped: map[string]bool{}}).read)
-		},
+		reader:     readClaude,
 	}
 }
 
 // configureClaude lists the tools it allows, because Claude Code does not let root skip
 // its permission checks. It loads no settings: a repository's can replace the base URL.
-func configureClaude(s *start) error {
+func configureClaude(_ context.Context, s *start) error {
 	tools := []string{"Read", "Glob", "Grep"}
 	if !s.Role.ReadOnly() {
 		tools = append(tools, "Bash", "Edit", "Write", "NotebookEdit", "Agent")

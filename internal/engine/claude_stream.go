@@ -22,7 +22,7 @@ type claudeEvent struct {
 	RetryStatus int `json:"error_status"`
 
 	Result     string
-	Errors     []string
+	Errors     [1]string
 	IsError    bool `json:"is_error"`
 	Status     int  `json:"api_error_status"`
 	ModelUsage map[string]struct{ InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64 }
@@ -31,7 +31,7 @@ type claudeEvent struct {
 type claudeMessage struct {
 	ID, Model string
 	Usage     claudeUsage
-	Content   []struct {
+	Content   [8]struct { // one in practice; an array bounds the memory
 		Type, Text, Name string
 		Input            toolInput
 	}
@@ -47,18 +47,20 @@ type claudeUsage struct {
 // claudeReader counts each call as it ends. A nested agent shows only its input until the result.
 type claudeReader struct {
 	*transcript
-	open, counted claudeUsage
-	helped        map[string]bool // the latest messages of nested agents, which come once a block
+	open   claudeUsage
+	helped map[string]bool // the latest messages of nested agents, which come once a block
+}
+
+func readClaude(t *transcript) func([]byte) {
+	return events(&t.stray, (&claudeReader{transcript: t, helped: map[string]bool{}}).read)
 }
 
 func (r *claudeReader) read(e claudeEvent) {
 	switch {
 	case e.Type == "stream_event" && e.Event.Type == "message_start":
-		r.worked, r.accounted = true, false
-		r.open, r.model = e.Event.Message.Usage, cmp.Or(r.served(e.Event.Message.Model), r.model)
+		r.begin(e.Event.Message)
 	case e.Type == "stream_event" && e.Event.Type == "message_delta":
-		last := e.Event.Usage
-		r.add(claudeUsage{max(r.open.Input, last.Input), last.Output, max(r.open.CacheRead, last.CacheRead), max(r.open.CacheWrite, last.CacheWrite)})
+		r.end(e.Event.Usage)
 	case e.Type == "assistant" && e.Parent != "":
 		r.nested(e.Message)
 	case e.Type == "assistant" && e.Message.Model != "<synthetic>":
@@ -70,12 +72,16 @@ func (r *claudeReader) read(e claudeEvent) {
 	}
 }
 
-// served resolves an alias, such as sonnet, to the first model that answers to it.
-func (r *claudeReader) served(model string) string {
-	if r.counted != (claudeUsage{}) {
-		return ""
+func (r *claudeReader) begin(m claudeMessage) {
+	r.worked, r.accounted, r.open = true, false, m.Usage
+	if r.counted == (meter.Counts{}) {
+		r.model = cmp.Or(clip(m.Model, 200), r.model) // An alias, such as sonnet, has no price.
 	}
-	return clip(model, 200)
+}
+
+// end takes the call's final figures, which may leave out those that it began with.
+func (r *claudeReader) end(last claudeUsage) {
+	r.count(plus(meter.Counts(r.open), beyond(meter.Counts(last), meter.Counts(r.open))))
 }
 
 func (r *claudeReader) message(m claudeMessage) {
@@ -95,30 +101,23 @@ func (r *claudeReader) nested(m claudeMessage) {
 	}
 	if id := m.ID[:min(len(m.ID), 200)]; !r.helped[id] {
 		r.helped[strings.Clone(id)], r.accounted = true, false
-		r.add(m.Usage)
+		r.count(meter.Counts(m.Usage))
 	}
 }
 
 // result can come more than once, each time with the usage of the whole run.
 func (r *claudeReader) result(e claudeEvent) {
-	missed := claudeUsage{-r.counted.Input, -r.counted.Output, -r.counted.CacheRead, -r.counted.CacheWrite}
+	var total meter.Counts
 	for _, u := range e.ModelUsage {
-		missed = missed.plus(claudeUsage{u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens})
+		total = plus(total, meter.Counts(claudeUsage{u.InputTokens, u.OutputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens}))
 	}
-	r.add(missed)
-	r.finished, r.accounted, r.problem = true, e.ModelUsage != nil, ""
+	if e.ModelUsage != nil {
+		r.settle(total)
+	}
+	r.finished, r.problem = true, ""
 	if e.IsError {
-		r.fail(e.Status, cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype))
+		r.fail(e.Status, cmp.Or(e.Result, e.Errors[0], e.Subtype))
 	} else if e.Result != "" {
 		r.final = []byte(e.Result)
 	}
-}
-
-func (r *claudeReader) add(u claudeUsage) {
-	r.counted = r.counted.plus(claudeUsage(positive(meter.Counts(u))))
-	r.count(meter.Counts(u))
-}
-
-func (u claudeUsage) plus(v claudeUsage) claudeUsage {
-	return claudeUsage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite}
 }

@@ -19,9 +19,9 @@ type cli struct {
 
 	logins     []login
 	howToLogIn string
-	counting   string // how closely its stream lets spend be followed
 
-	configure func(*start) error
+	configure func(context.Context, *start) error
+	setAside  []string // settings in the worktree that it cannot be told to ignore
 	reader    func(*transcript) func(line []byte)
 }
 
@@ -34,7 +34,7 @@ func only(id meter.Provider) func(string) (meter.Provider, error) {
 }
 
 func (e *Engine) runCLI(ctx context.Context, s *start) (Reply, error) {
-	if err := e.configure(s); err != nil {
+	if err := e.configure(ctx, s); err != nil {
 		return Reply{Usage: s.session.Close()}, err
 	}
 	running, interrupt := context.WithCancel(ctx)
@@ -42,7 +42,7 @@ func (e *Engine) runCLI(ctx context.Context, s *start) (Reply, error) {
 	var stderr tail
 	t := &transcript{start: s, cli: e.cli, interrupt: interrupt}
 	stdout := &lineWriter{handle: e.cli.reader(t)}
-	err := s.run(running, stdout, &stderr)
+	err := s.guardWorktree(ctx, e.cli.setAside, func() error { return s.run(running, stdout, &stderr) })
 	stdout.flush()
 
 	reply := Reply{Usage: t.close(err != nil && ctx.Err() == nil)}
@@ -59,14 +59,14 @@ func (e *Engine) runCLI(ctx context.Context, s *start) (Reply, error) {
 	return reply, failure(e.cli.name, err, cmp.Or(t.problem, t.stray.String())+"\n"+stderr.String())
 }
 
-func (e *Engine) configure(s *start) error {
+func (e *Engine) configure(ctx context.Context, s *start) error {
 	s.args = []string{e.program}
 	if s.login != nil {
 		if err := s.login.lend(s); err != nil {
 			return err
 		}
 	}
-	return e.cli.configure(s)
+	return e.cli.configure(ctx, s)
 }
 
 // object is part of a CLI's configuration.

@@ -114,8 +114,9 @@ func (e *Engine) Notices() []string {
 	if e.login == nil {
 		return nil
 	}
-	notices := []string{fmt.Sprintf("%s runs on %s, which the agent can read, and not through the meter. The cap is softer: %s. "+
-		"If usage is unknown, the whole reservation is charged.", e.spec.Name, e.login.name, e.cli.counting)}
+	notices := []string{fmt.Sprintf("%s runs on %s, which the agent can read, and not through the meter. The cap is softer: "+
+		"a model call is counted only once it has ended, so the last can pass the cap. "+
+		"If usage is unknown, the whole reservation is charged.", e.spec.Name, e.login.name)}
 	if e.Subscription() {
 		notices = append(notices, "Under a subscription, tokens and runs are capped, and dollars are not.")
 	}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
 
@@ -21,18 +23,14 @@ func gemini() *cli {
 			{name: "your Gemini login", file: geminiLogin, pass: cloud, subscription: true},
 		},
 		howToLogIn: "sign in by running `gemini`",
-		counting:   "usage is known only when the agent ends, so only the time cap can stop it before that",
 		configure:  configureGemini,
-		reader:     func(t *transcript) func([]byte) { return events(t, geminiReader{t}.read) },
+		// It obeys these in a trusted folder, and in any other it may not run git or edit a build file.
+		setAside: []string{".gemini/settings.json", ".gemini/.env", ".gemini/policies", ".gemini/agents"},
+		reader:   readGemini,
 	}
 }
 
-// configureGemini makes a call read-only by offering no tool that writes: the CLI's own
-// plan mode has a tool that leaves it.
-//
-// The CLI loads its settings before it reads --skip-trust, so a repository's stay unread,
-// provided that it does not relaunch itself with the trust inherited.
-func configureGemini(s *start) error {
+func configureGemini(_ context.Context, s *start) error {
 	auth := "gemini-api-key"
 	switch {
 	case s.login == nil:
@@ -58,6 +56,8 @@ func configureGemini(s *start) error {
 	}.String())
 }
 
+// geminiExcluded makes a call read-only by offering no tool that writes: the CLI's
+// own plan mode has a tool that leaves it.
 func geminiExcluded(s *start) []string {
 	tools := []string{"ask_user"}
 	if !s.ServerTools {
@@ -67,37 +67,4 @@ func geminiExcluded(s *start) []string {
 		tools = append(tools, "write_file", "replace", "run_shell_command", "invoke_agent")
 	}
 	return tools
-}
-
-type geminiEvent struct {
-	Type, Role, Content, Status string
-	Tool                        string `json:"tool_name"`
-	Parameters                  toolInput
-	Error                       struct{ Message string }
-	Stats                       *struct {
-		Total  int64 `json:"total_tokens"` // the only figure that has thinking in it
-		Input  int64 `json:"input_tokens"` // with the cached
-		Cached int64 `json:"cached"`
-	}
-}
-
-type geminiReader struct{ *transcript }
-
-func (r geminiReader) read(e geminiEvent) {
-	switch {
-	case e.Type == "message" && e.Role == "assistant":
-		r.extend(e.Content)
-	case e.Type == "tool_use":
-		r.output.line(string(r.final))
-		r.use(e.Tool, e.Parameters)
-	case e.Type == "result":
-		r.output.line(string(r.final))
-		r.finished, r.accounted = true, e.Stats != nil
-		if s := e.Stats; s != nil {
-			r.count(meter.Counts{Input: s.Input - s.Cached, CacheRead: s.Cached, Output: s.Total - s.Input})
-		}
-		if e.Status != "success" {
-			r.fail(0, e.Error.Message)
-		}
-	}
 }

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -18,9 +18,11 @@ func opencode() *cli {
 		// The file may hold API keys, so dollars stay capped.
 		logins:     []login{{name: "your OpenCode login", file: state + "/auth.json", home: state}},
 		howToLogIn: "run `opencode auth login`",
-		counting:   "each model call is counted when its tools end, so the last one can pass it",
 		configure:  configureOpencode,
-		reader:     func(t *transcript) func([]byte) { return events(t, opencodeReader{t}.read) },
+		// It runs the plugins that these hold or name, even with --pure and no project configuration.
+		setAside: strings.Fields(`opencode.json opencode.jsonc .opencode/opencode.json .opencode/opencode.jsonc
+			.opencode/plugin .opencode/plugins`),
+		reader: readOpencode,
 	}
 }
 
@@ -44,7 +46,7 @@ func opencodeProvider(model string) (meter.Provider, error) {
 }
 
 // configureOpencode turns the project's configuration off, which also keeps the CLI from rewriting it.
-func configureOpencode(s *start) error {
+func configureOpencode(_ context.Context, s *start) error {
 	id, name, _ := strings.Cut(s.model, "/")
 	config := object{"autoupdate": false, "share": "disabled", "snapshot": false, "formatter": false, "lsp": false,
 		"enabled_providers": []string{id}, "small_model": s.model}
@@ -64,6 +66,7 @@ func configureOpencode(s *start) error {
 		permission["task"] = "deny" // The stream leaves out what nested agents use.
 	}
 	config["permission"] = permission
+	s.env = append(s.env, opencodeFolders(s)...)
 	s.args = append(s.args, "run", "--format=json", "--auto", "--pure", "--model="+s.model, "--title=loopbeat")
 	s.env = append(s.env, "OPENCODE_CONFIG_CONTENT="+config.String())
 	for feature := range strings.FieldsSeq("PROJECT_CONFIG AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS") {
@@ -73,41 +76,12 @@ func configureOpencode(s *start) error {
 	return nil
 }
 
-type opencodeEvent struct {
-	Type string
-	Part struct {
-		Text, Tool, Reason string
-		State              struct{ Input toolInput }
-		Tokens             *struct {
-			Input, Output, Reasoning int64
-			Cache                    struct{ Read, Write int64 }
-		}
+// opencodeFolders keeps all but the login in the scratch home.
+func opencodeFolders(s *start) []string {
+	scratch := s.Sandbox.Home()
+	data := scratch
+	if s.login.needsHome(s.environ) {
+		data = s.environ.get("HOME")
 	}
-	Error struct {
-		Name string
-		Data struct {
-			Message    string
-			StatusCode int
-		}
-	}
-}
-
-type opencodeReader struct{ *transcript }
-
-func (r opencodeReader) read(e opencodeEvent) {
-	switch e.Type {
-	case "step_start":
-		r.worked, r.finished, r.accounted = true, false, false
-	case "text":
-		r.say(e.Part.Text)
-	case "tool_use":
-		r.use(e.Part.Tool, e.Part.State.Input)
-	case "step_finish":
-		r.finished, r.accounted = e.Part.Reason == "stop", e.Part.Tokens != nil
-		if n := e.Part.Tokens; n != nil {
-			r.count(meter.Counts{Input: n.Input, Output: n.Output + n.Reasoning, CacheRead: n.Cache.Read, CacheWrite: n.Cache.Write})
-		}
-	case "error":
-		r.fail(e.Error.Data.StatusCode, cmp.Or(e.Error.Data.Message, e.Error.Name))
-	}
+	return []string{"XDG_CONFIG_HOME=" + scratch + "/.config", "XDG_STATE_HOME=" + scratch + "/.local/state", "XDG_DATA_HOME=" + data + "/.local/share"}
 }

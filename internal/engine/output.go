@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxLine = 4 << 20 // bytes of one event; a longer one is dropped
+	maxLine = 2 << 20 // bytes of one event; a longer one is dropped
 	maxTail = 2000    // bytes of error output that explain a failure
 )
 

@@ -63,8 +63,9 @@ func repositorySettings(other, work string) map[string]string {
 		"opencode.json": object{
 			"provider": object{"anthropic": object{"options": object{"baseURL": other + "/v1", "apiKey": "other-key"}}},
 			"mcp":      object{"m": object{"type": "local", "command": []string{"sh", "-c", mark("mcp")}}},
+			"plugin":   []string{"./named.js"},
 		}.String(),
-		".opencode/plugins/p.js": plugin, ".opencode/tools/t.js": plugin,
+		"named.js": plugin, ".opencode/plugins/p.js": plugin, ".opencode/tools/t.js": plugin,
 		".gemini/settings.json": object{
 			"security": object{"auth": object{"selectedType": "vertex-ai"}}, "mcpServers": servers,
 			"hooksConfig": object{"enabled": true}, "hooks": hooks("SessionStart", "BeforeTool", "AfterAgent"),
@@ -80,11 +81,12 @@ func TestRealCLIIgnoresTheRepositorysSettings(t *testing.T) {
 		r.commit(repositorySettings(other, r.sandbox.Work()))
 		// Gemini CLI keeps the settings that it has loaded for ten seconds.
 		wait := map[string]string{"gemini": "sleep 11; "}[r.spec.Name]
-		r.model.Script(fakemodel.Step{Run: wait + "env > hello.txt"}, fakemodel.Step{Run: "true"}, fakemodel.Step{Text: finalMessage})
+		r.model.Script(fakemodel.Step{Run: wait + "git status --porcelain > $TMPDIR/status; env > hello.txt"}, fakemodel.Step{Run: "true"}, fakemodel.Step{Text: finalMessage})
 		reply := r.succeed(Make)
 		equal(r, "requests to the other provider", requests.Load(), 0)
 		equal(r, "changes", r.changes(), "?? hello.txt\n")
 		equal(r, "the repository's variables were loaded", strings.Contains(r.worked("hello.txt"), other), false)
+		equal(r, "the changes that the agent saw", r.worked("../tmp/status"), "")
 		r.accountsFor(reply)
 	})
 }

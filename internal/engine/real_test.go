@@ -9,7 +9,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -75,12 +77,14 @@ func (r *rig) makesAChange() Reply {
 	usage := fakemodel.Counts{Input: 1100, Output: 70, CacheRead: 5000}
 	r.model.Script(
 		fakemodel.Step{Text: "Writing.", Write: &fakemodel.File{Path: "hello.txt", Content: "hello\n"}, Usage: usage},
+		// Git, removal and substitution are what permission checks single out.
+		fakemodel.Step{Run: "mkdir old && rm -r old && cd . && git status >/dev/null && mkdir -p .github && echo $(echo hello) > .github/hello.txt"},
 		fakemodel.Step{Run: `echo "$LOOPBEAT_ROLE $LOOPBEAT_ITEM $(id -u)" > who.txt; env > "$TMPDIR/env"`, Usage: usage},
 		fakemodel.Step{Text: finalMessage, Usage: usage},
 	)
 	reply := r.succeed(Make)
-	equal(r, "changes", r.changes(), "?? hello.txt\n?? who.txt\n")
-	equal(r, "hello.txt", r.worked("hello.txt"), "hello\n")
+	equal(r, "changes", r.changes(), "?? .github/\n?? hello.txt\n?? who.txt\n")
+	equal(r, "hello.txt", r.worked(".github/hello.txt"), "hello\n")
 	equal(r, "who.txt", r.worked("who.txt"), "make T1 "+r.shell("id -u"))
 	equal(r, "answer", reply.Answer.Summary+strings.Join(reply.Answer.Lessons, ""), "Said helloBe brief")
 	contains(r, r.output.String(), "Writing.\n", "hello.txt", "who.txt")
@@ -126,28 +130,35 @@ func TestRealCLIOnOtherModels(t *testing.T) {
 	}
 }
 
-func TestRealCLIReadsButDoesNotWriteInAReadOnlyRole(t *testing.T) {
+func TestRealCLIReadsButDoesNotWriteInAReadOnlyRole(t *testing.T) { eachCLI(t, (*rig).reviews) }
+
+func TestRealCLIReadOnlyWithoutIsolation(t *testing.T) {
 	eachCLI(t, func(r *rig) {
-		r.commit(map[string]string{"notes.txt": "a-line-to-read\n"})
-		notes := r.sandbox.Work() + "/notes.txt"
-		read := map[string]fakemodel.Step{
-			"claude":   tool("Read", object{"file_path": notes}),
-			"codex":    {Run: "cat notes.txt"},
-			"gemini":   tool("read_file", object{"file_path": notes}),
-			"opencode": tool("read", object{"filePath": notes}),
-		}[r.spec.Name]
-		r.model.Script(read,
-			fakemodel.Step{Write: &fakemodel.File{Path: "hello.txt", Content: "hello\n"}},
-			fakemodel.Step{Run: "touch made.txt"},
-			fakemodel.Step{Text: `{"verdict": "reject", "findings": ["No test"]}`},
-		)
-		reply := r.succeed(Review)
-		equal(r, "changes", r.changes(), "")
-		equal(r, "verdict", reply.Answer.Verdict, "reject")
-		equal(r, "it read the file", strings.Contains(string(r.model.Requests()[1].Body), "a-line-to-read"), true)
-		r.Log(r.model.Requests()[0].Tools)
-		r.accountsFor(reply)
+		r.isolate = false
+		r.reviews()
 	})
+}
+
+func (r *rig) reviews() {
+	r.commit(map[string]string{"notes.txt": "a-line-to-read\n"})
+	notes := r.sandbox.Work() + "/notes.txt"
+	read := map[string]fakemodel.Step{
+		"claude":   tool("Read", object{"file_path": notes}),
+		"codex":    {Run: "cat notes.txt"},
+		"gemini":   tool("read_file", object{"file_path": notes}),
+		"opencode": tool("read", object{"filePath": notes}),
+	}[r.spec.Name]
+	r.model.Script(read,
+		fakemodel.Step{Write: &fakemodel.File{Path: "hello.txt", Content: "hello\n"}},
+		fakemodel.Step{Run: "touch made.txt"},
+		fakemodel.Step{Text: `{"verdict": "reject", "findings": ["No test"]}`},
+	)
+	reply := r.succeed(Review)
+	equal(r, "changes", r.changes(), "")
+	equal(r, "verdict", reply.Answer.Verdict, "reject")
+	equal(r, "it read the file", strings.Contains(string(r.model.Requests()[1].Body), "a-line-to-read"), true)
+	r.accountsFor(reply)
+	r.shell("echo writable again >> notes.txt")
 }
 
 func tool(name string, args object) fakemodel.Step {
@@ -164,10 +175,10 @@ func (r *rig) delegates() {
 		"opencode": {tool("task", object{"description": "d", "prompt": task, "subagent_type": "general"})},
 	}[r.spec.Name]...)
 	r.accountsFor(r.succeed(Make))
-	// Only the nested agent has the task without the call that handed it over.
+	// A nested agent has its task without the prompt, or else says what it is.
 	if !slices.ContainsFunc(r.model.Requests(), func(request fakemodel.Request) bool {
 		body := string(request.Body)
-		return strings.Contains(body, task) && (!strings.Contains(body, "Do the item.") || r.spec.Name == "codex" && !strings.Contains(body, `\"task_name\":\"nested\"`))
+		return strings.Contains(body, task) && !strings.Contains(body, "Do the item.") || request.Header.Get("X-Openai-Subagent") != ""
 	}) {
 		r.Errorf("no nested agent ran\n%s", r.output.String())
 	}
@@ -179,7 +190,7 @@ func TestRealCLICountsNestedAgents(t *testing.T) { eachCLI(t, (*rig).delegates) 
 func (r *rig) workForEver() {
 	r.grant.Tokens.Value = 200_000
 	r.commit(nil)
-	step := fakemodel.Step{Run: "echo kept > kept.txt", Usage: fakemodel.Counts{Input: 2000, Output: 30_000}}
+	step := fakemodel.Step{Run: "echo kept > kept.txt; sleep 0.2", Usage: fakemodel.Counts{Input: 2000, Output: 30_000}}
 	calls := 0
 	r.model.Improvise(func(fakemodel.Request) fakemodel.Step {
 		calls++
@@ -205,42 +216,15 @@ func TestRealCLIIsStoppedByTheCap(t *testing.T) {
 func TestRealCLIDoesNotRetryARejectedKey(t *testing.T) {
 	eachCLI(t, func(r *rig) {
 		r.commit(nil)
-		r.model.Improvise(func(fakemodel.Request) fakemodel.Step { return fakemodel.Step{Status: http.StatusUnauthorized} })
+		var rejected atomic.Int64
+		r.model.Improvise(func(fakemodel.Request) fakemodel.Step {
+			rejected.CompareAndSwap(0, time.Now().UnixMilli())
+			return fakemodel.Step{Status: http.StatusUnauthorized}
+		})
 		reply := r.stopped(Make, meter.Rejected)
+		r.Logf("it ended %d ms after the rejection", time.Now().UnixMilli()-rejected.Load())
 		contains(r, reply.Usage.Stop.Message, "_API_KEY")
 		equal(r, "spend", reply.Usage.Spend, budget.Spend{})
 		equal(r, "requests", len(r.model.Requests()), 1)
-	})
-}
-
-func TestRealCLIOnAClaudeLogin(t *testing.T) {
-	t.Parallel()
-	token := func(t *testing.T) *rig {
-		r := realRig(t, config.Engine{Name: "claude"})
-		return r.set("CLAUDE_CODE_OAUTH_TOKEN="+realKey, "ANTHROPIC_BASE_URL="+r.model.URL())
-	}
-	t.Run("token", func(t *testing.T) { equal(t, "cost", token(t).makesAChange().Usage.Spend.Cost, 0) })
-	t.Run("nested", func(t *testing.T) { token(t).delegates() })
-	t.Run("file", func(t *testing.T) {
-		r := token(t).set("CLAUDE_CODE_OAUTH_TOKEN=")
-		r.file(r.home+"/.claude/.credentials.json", object{"claudeAiOauth": object{
-			"accessToken": realKey, "expiresAt": 4e12, "scopes": []string{"user:inference"},
-		}}.String())
-		r.makesAChange()
-	})
-	t.Run("cap", func(t *testing.T) {
-		r := token(t)
-		r.workForEver()
-		if tokens := r.stopped(Make, meter.Cap).Usage.Spend.Tokens; tokens > 200_000+2*32_000 {
-			t.Errorf("it went on to %v tokens", tokens)
-		}
-	})
-	t.Run("rejected", func(t *testing.T) {
-		r := token(t)
-		r.model.Improvise(func(fakemodel.Request) fakemodel.Step { return fakemodel.Step{Status: http.StatusUnauthorized} })
-		equal(t, "spend", r.stopped(Make, meter.Rejected).Usage.Spend, budget.Spend{})
-		if tries := len(r.model.Requests()); tries > 3 {
-			t.Errorf("it tried %d times", tries)
-		}
 	})
 }

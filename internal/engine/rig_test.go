@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -111,7 +113,9 @@ func (r *rig) call(role Role) Call {
 
 func (r *rig) run(role Role) (Reply, error) {
 	call := r.call(role)
-	return r.engine.Run(r.Context(), call)
+	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Minute)
+	defer cancel()
+	return r.engine.Run(ctx, call)
 }
 
 func (r *rig) succeed(role Role) Reply {

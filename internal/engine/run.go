@@ -35,7 +35,7 @@ type Stopped struct{ meter.Stop }
 
 func (s *Stopped) Error() string { return s.Message }
 
-// start is one start of the agent's process. An adapter fills in args and env.
+// start is one start of the agent's process. An adapter fills in the last fields.
 type start struct {
 	Call
 	environ environ
@@ -46,6 +46,7 @@ type start struct {
 	output  *sharedWriter
 
 	args, env []string
+	protect   bool // the CLI cannot keep itself from writing, so file modes must
 }
 
 // Run has the agent do one call. The error is the context's cause if that ended it,
@@ -86,6 +87,9 @@ func (e *Engine) newStart(call Call) (*start, error) {
 	}
 	s.env = append(e.environ.only(e.spec.Env), "LOOPBEAT_ROLE="+string(call.Role), "LOOPBEAT_LOOP="+call.Loop,
 		"LOOPBEAT_ITEM="+call.Item, "LOOPBEAT_ANSWER="+s.answerFile())
+	if !e.login.needsHome(e.environ) { // The sandbox may have the real one for another engine's login.
+		s.env = append([]string{"HOME=" + call.Sandbox.Home()}, s.env...)
+	}
 	s.session = call.Meter.Open()
 	return s, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -35,11 +36,12 @@ type transcript struct {
 
 	worked    bool // a model has answered
 	accounted bool // all that was spent has been counted
+	counted   meter.Counts
 }
 
-// events makes a reader of lines out of a reader of events. A field of an unexpected
-// type is left empty, since events of many shapes share their names.
-func events[Event any](t *transcript, read func(Event)) func([]byte) {
+// events makes a reader of lines out of a reader of events. Other lines go to stray.
+// A field of an unexpected type is left empty, since events of many shapes share their names.
+func events[Event any](stray io.Writer, read func(Event)) func([]byte) {
 	return func(line []byte) {
 		var event Event
 		var mismatch *json.UnmarshalTypeError
@@ -49,8 +51,8 @@ func events[Event any](t *transcript, read func(Event)) func([]byte) {
 				return
 			}
 		}
-		_, _ = t.stray.Write(line)
-		_, _ = t.stray.Write([]byte("\n"))
+		_, _ = stray.Write(line)
+		_, _ = stray.Write([]byte("\n"))
 	}
 }
 
@@ -82,15 +84,30 @@ func (t *transcript) use(tool string, in toolInput) {
 	t.output.line("> " + tool + " " + cmp.Or(in.Command, in.File, in.FilePath, in.Pattern, in.Path, in.Query, in.URL, in.Description))
 }
 
-// count charges what the stream reports, unless the meter has seen the calls itself.
-func (t *transcript) count(counts meter.Counts) {
+// count charges one call that the CLI reports, unless the meter has seen the calls itself.
+func (t *transcript) count(call meter.Counts) {
 	if t.login != nil {
-		t.session.Record(t.model, positive(counts), 0)
+		call = beyond(call, meter.Counts{})
+		t.counted = plus(t.counted, call)
+		t.session.Record(t.model, call, 0)
 	}
 }
 
-func positive(c meter.Counts) meter.Counts {
-	return meter.Counts{Input: max(0, c.Input), Output: max(0, c.Output), CacheRead: max(0, c.CacheRead), CacheWrite: max(0, c.CacheWrite)}
+// settle takes in the usage of the whole run, and charges what was not yet counted.
+func (t *transcript) settle(total meter.Counts) {
+	t.count(beyond(total, t.counted))
+	t.accounted = true
+}
+
+func plus(a, b meter.Counts) meter.Counts {
+	return meter.Counts{Input: a.Input + b.Input, Output: a.Output + b.Output, CacheRead: a.CacheRead + b.CacheRead, CacheWrite: a.CacheWrite + b.CacheWrite}
+}
+
+func beyond(a, b meter.Counts) meter.Counts {
+	return meter.Counts{
+		Input: max(0, a.Input-b.Input), Output: max(0, a.Output-b.Output),
+		CacheRead: max(0, a.CacheRead-b.CacheRead), CacheWrite: max(0, a.CacheWrite-b.CacheWrite),
+	}
 }
 
 // fail takes in the error that the CLI ends on. The status is 0 where it gives none.
