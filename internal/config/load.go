@@ -1,0 +1,164 @@
+package config
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+const (
+	// Path is where the configuration usually is.
+	Path = ".loop/config.yaml"
+	// ownPath comes first, for repositories in which another tool has Path.
+	ownPath = ".loop/loopbeat.yaml"
+)
+
+// Paths lists where Load looks, in order.
+func Paths() []string { return []string{ownPath, Path, ".loop/config.yml"} }
+
+// Load reads the configuration from a repository's files. The file is optional.
+// With errors among the problems, the result is the defaults.
+func Load(files fs.FS) (Config, spine.Problems) {
+	for _, name := range Paths() {
+		raw, err := fs.ReadFile(files, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return defaults(name), spine.Problems{problem(name, 1, "unreadable", err.Error()+"; make it a plain file")}
+		}
+		root, problems := parse(name, textfile.Decode(raw))
+		if name != ownPath && isForeign(root, files) {
+			return defaults(ownPath), spine.Problems{{
+				File: name, Line: 1, Severity: spine.Warning, Code: "foreign_file",
+				Message: "this looks like another tool's file and is left alone; put loopbeat's settings in " + ownPath,
+			}}
+		}
+		config := defaults(name)
+		if root != nil {
+			config, problems = resolve(name, root)
+		}
+		config.Found = true
+		return config, problems
+	}
+	return defaults(Path), nil
+}
+
+func defaults(name string) Config {
+	return Config{Path: name, PollSeconds: 10, loops: map[string]Loop{DefaultLoop: defaultLoop()}}
+}
+
+func problem(file string, line int, code, message string) spine.Problem {
+	return spine.Problem{File: file, Line: line, Severity: spine.Error, Code: code, Message: message}
+}
+
+// parse gives the file's one document, or nil if it is empty or broken.
+func parse(name, text string) (*yaml.Node, spine.Problems) {
+	for i, line := range strings.Split(text, "\n") {
+		if strings.HasPrefix(line, "<<<<<<< ") {
+			return nil, spine.Problems{problem(name, i+1, "merge_conflict", "merge-conflict markers start here; keep one side and remove the markers")}
+		}
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return root, nil
+		}
+		if err == nil {
+			// Decoding finds repeated keys and aliases that expand without bound.
+			err = document.Decode(new(any))
+		}
+		switch {
+		case err != nil:
+			return nil, spine.Problems{spine.YAMLProblem(name, err)}
+		case document.Content[0].Tag == "!!null":
+		case root != nil:
+			return nil, spine.Problems{problem(name, document.Line, "invalid_yaml", "a second YAML document starts here; remove the --- line")}
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+// isForeign tells another tool's config.yaml from ours with slips in it: most of
+// its keys are nothing like ours, and there is no budget of ours beside it.
+func isForeign(root *yaml.Node, files fs.FS) bool {
+	if _, err := fs.Stat(files, ".loop/budget.md"); root == nil || err == nil {
+		return false
+	}
+	ours, theirs, known := 0, 0, keysOf(wholeSchema())
+	for key := range pairs(root) {
+		if slices.Contains(known, key.Value) || spine.Nearest(key.Value, known) != "" {
+			ours++
+		} else {
+			theirs++
+		}
+	}
+	return theirs > max(1, ours)
+}
+
+func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
+	problems := validate(name, root)
+	if problems.Err() != nil {
+		return defaults(name), problems
+	}
+	config, top := defaults(name), defaultLoop()
+	var named struct {
+		Loops map[string]yaml.Node `yaml:"loops"`
+	}
+	err := errors.Join(root.Decode(&config), root.Decode(&top), root.Decode(&named))
+	config.loops[DefaultLoop] = top
+	for loopName, overrides := range named.Loops {
+		loop := top
+		loop.Name, loop.Plan = loopName, nil
+		err = errors.Join(err, overrides.Decode(&loop))
+		if loop.Plan == nil {
+			loop.Plan = top.Plan
+		}
+		config.loops[loopName] = loop
+	}
+	if err != nil {
+		return defaults(name), append(problems, spine.YAMLProblem(name, err))
+	}
+	return config, problems
+}
+
+// pairs yields a mapping's keys and values, with aliases followed and merged mappings first.
+func pairs(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		for _, pair := range flatten(node) {
+			if !yield(pair[0], pair[1]) {
+				return
+			}
+		}
+	}
+}
+
+func flatten(node *yaml.Node) (list [][2]*yaml.Node) {
+	node = target(node)
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		key, value := node.Content[i], target(node.Content[i+1])
+		if key.Tag == "!!merge" {
+			list = append(flatten(value), list...)
+		} else {
+			list = append(list, [2]*yaml.Node{key, value})
+		}
+	}
+	return list
+}
+
+func target(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}

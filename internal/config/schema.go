@@ -1,0 +1,168 @@
+package config
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+	"gopkg.in/yaml.v3"
+
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+//go:embed config.schema.json
+var schemaText string
+
+const schemaURL = "loopbeat:///config.schema.json"
+
+// schemaAt compiles the part of the schema at a JSON pointer.
+func schemaAt(pointer string) *jsonschema.Schema {
+	compiler := jsonschema.NewCompiler()
+	compiler.ExtractAnnotations = true
+	if err := compiler.AddResource(schemaURL, strings.NewReader(schemaText)); err != nil {
+		panic(err)
+	}
+	return compiler.MustCompile(schemaURL + "#" + pointer)
+}
+
+var wholeSchema = sync.OnceValue(func() *jsonschema.Schema { return schemaAt("") })
+
+func keysOf(schema *jsonschema.Schema) []string { return slices.Sorted(maps.Keys(schema.Properties)) }
+
+// validate reports every place where the file breaks the schema, and the keys that have no effect.
+func validate(name string, root *yaml.Node) spine.Problems {
+	problems := ignoredKeys(name, root)
+	var broken *jsonschema.ValidationError
+	if errors.As(wholeSchema().Validate(toJSON(root)), &broken) {
+		problems = append(problems, explain(name, root, broken)...)
+	}
+	slices.SortStableFunc(problems, func(a, b spine.Problem) int {
+		return cmp.Or(a.Line-b.Line, strings.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(problems)
+}
+
+// toJSON gives the value that the validator needs.
+func toJSON(node *yaml.Node) any {
+	switch node = target(node); node.Kind {
+	case yaml.MappingNode:
+		object := map[string]any{}
+		for key, value := range pairs(node) {
+			object[key.Value] = toJSON(value)
+		}
+		return object
+	case yaml.SequenceNode:
+		list := []any{}
+		for _, element := range node.Content {
+			list = append(list, toJSON(element))
+		}
+		return list
+	}
+	var number float64
+	switch {
+	case node.Tag == "!!null":
+		return nil
+	case node.Tag == "!!bool":
+		return strings.EqualFold(node.Value, "true")
+	case node.Decode(&number) == nil && !math.IsNaN(number) && !math.IsInf(number, 0):
+		return number
+	}
+	return node.Value
+}
+
+func explain(name string, root *yaml.Node, broken *jsonschema.ValidationError) (problems spine.Problems) {
+	if len(broken.Causes) > 0 {
+		for _, cause := range broken.Causes {
+			problems = append(problems, explain(name, root, cause)...)
+		}
+		return problems
+	}
+	_, pointer, _ := strings.Cut(broken.AbsoluteKeywordLocation, "#")
+	cut := max(0, strings.LastIndex(pointer, "/"))
+	rule, keyword := schemaAt(pointer[:cut]), pointer[cut:]
+	node, line, path := locate(root, broken.InstanceLocation)
+	if node.Tag == "!!null" && !strings.HasSuffix(pointer[:cut], "/command") && !strings.HasSuffix(pointer[:cut], "/text") {
+		return nil // a key with no value is unset
+	}
+	switch keyword {
+	case "/additionalProperties":
+		return unknownKeys(name, node, keysOf(rule))
+	case "/enum":
+		choices := make([]string, len(rule.Enum))
+		for i, choice := range rule.Enum {
+			choices[i] = fmt.Sprint(choice)
+		}
+		return spine.Problems{problem(name, line, "invalid_value", fmt.Sprintf("%s cannot be %s; %s", path, shown(node), suggest(node.Value, choices)))}
+	case "/required":
+		return spine.Problems{problem(name, line, "missing_key", fmt.Sprintf("%s is incomplete; %s", path, rule.Comment))}
+	}
+	return spine.Problems{problem(name, line, "invalid_value", fmt.Sprintf("%s cannot be %s; %s", path, shown(node), rule.Comment))}
+}
+
+func shown(node *yaml.Node) string {
+	switch node.Kind {
+	case yaml.MappingNode:
+		return "this map"
+	case yaml.SequenceNode:
+		return "a list"
+	}
+	return strconv.Quote(node.Value)
+}
+
+func unknownKeys(name string, node *yaml.Node, known []string) (problems spine.Problems) {
+	for key := range pairs(node) {
+		if !slices.Contains(known, key.Value) {
+			problems = append(problems, problem(name, key.Line, "unknown_key", fmt.Sprintf("unknown key %q; %s", key.Value, suggest(key.Value, known))))
+		}
+	}
+	return problems
+}
+
+// locate follows a JSON pointer, and gives the node, the line of its key and its dotted path.
+func locate(root *yaml.Node, pointer string) (node *yaml.Node, line int, path string) {
+	node, line = root, root.Line
+	steps := strings.Split(pointer, "/")[1:]
+	for i, step := range steps {
+		step, _ = url.PathUnescape(step)
+		steps[i] = strings.NewReplacer("~1", "/", "~0", "~").Replace(step)
+		if index, err := strconv.Atoi(step); err == nil && node.Kind == yaml.SequenceNode {
+			node = target(node.Content[index])
+			line = node.Line
+			continue
+		}
+		for key, value := range pairs(node) {
+			if key.Value == steps[i] {
+				node, line = value, key.Line
+			}
+		}
+	}
+	return node, line, cmp.Or(strings.Join(steps, "."), "the file")
+}
+
+// ignoredKeys warns of keys that other tools for this layout define and that mean nothing in CI.
+func ignoredKeys(name string, root *yaml.Node) (problems spine.Problems) {
+	var walk func(*yaml.Node, *jsonschema.Schema)
+	walk = func(node *yaml.Node, schema *jsonschema.Schema) {
+		for key, value := range pairs(node) {
+			if rule := schema.Properties[key.Value]; rule != nil && rule.Deprecated {
+				problems = append(problems, spine.Problem{
+					File: name, Line: key.Line, Severity: spine.Warning, Code: "ignored_key",
+					Message: fmt.Sprintf("%q has no effect in loopbeat; it can be removed", key.Value),
+				})
+			} else if rule != nil {
+				walk(value, rule)
+			}
+		}
+	}
+	walk(root, wholeSchema())
+	return problems
+}
