@@ -99,6 +99,7 @@ type Target struct {
 	Base        string `yaml:"base,omitempty"`   // the commit of the base that the branch began on
 	Start       string `yaml:"start,omitempty"`  // Commit's parent
 	Commit      string `yaml:"commit,omitempty"`
+	WithoutPull bool   `yaml:"without_pull_request,omitempty"`
 	PullRequest int    `yaml:"pull_request,omitempty"`
 	Published   bool   `yaml:"published,omitempty"` // GitHub has the pull request and status for Commit
 }

@@ -182,9 +182,14 @@ func (r *Records) addJSON(dir, stem string, record any) (string, error) {
 	return r.add(dir, stem, ".json", out.Bytes()), nil
 }
 
+// RecordPaths lists the ledger, and then the folders of evidence.
+func RecordPaths() []string {
+	return []string{ledgerPath, receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir}
+}
+
 // IsEvidence reports whether a path is history that no agent needs, so that worktrees can leave it out.
 func IsEvidence(name string) bool {
-	return slices.ContainsFunc([]string{receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir}, func(dir string) bool {
+	return slices.ContainsFunc(RecordPaths()[1:], func(dir string) bool {
 		return name == dir || strings.HasPrefix(name, dir+"/")
 	})
 }

@@ -101,6 +101,7 @@ type Plan struct {
 	Summary    string   `yaml:"summary,omitempty"`
 	Steps      []string `yaml:"steps"`
 	WritePaths []string `yaml:"write_paths"`
+	Questions  []string `yaml:"questions,omitempty"` // gaps in the item
 }
 
 // Bundle is the evidence of one verification, in the loop contract's form.

@@ -62,6 +62,12 @@ func (c *Checkout) readOrigin(ctx context.Context) error {
 	return nil
 }
 
+// Person is the name under which the checkout's owner commits, or "".
+func (c *Checkout) Person(ctx context.Context) string {
+	name, _ := c.git.run(ctx, "config", "user.name")
+	return name
+}
+
 // Ignored gives those of the paths that git ignores and does not track.
 func (c *Checkout) Ignored(ctx context.Context, paths []string) ([]string, error) {
 	listing, err := c.git.feed(ctx, []byte(strings.Join(paths, "\x00")), "check-ignore", "-z", "--stdin")

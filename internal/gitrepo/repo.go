@@ -49,10 +49,13 @@ func Clone(ctx context.Context, dir string, remote Remote, branch string, enviro
 	head, err := repo.git.run(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
 	commit, ref, _ := strings.Cut(head, "\n")
 	if err != nil || !strings.HasPrefix(ref, heads) {
-		return nil, "", "", errors.New("the repository's default branch has no commits; commit and push something first")
+		return nil, "", "", ErrEmpty
 	}
 	return repo, strings.TrimPrefix(ref, heads), commit, nil
 }
+
+// ErrEmpty means that there is nothing to clone yet.
+var ErrEmpty = errors.New("the repository's default branch has no commits; commit and push something first")
 
 const heads = "refs/heads/"
 
@@ -98,9 +101,9 @@ func (r *Repo) Fetch(ctx context.Context, branch, known string) (string, error) 
 	return r.git.run(ctx, "rev-parse", "--verify", heads+branch)
 }
 
-// FetchCommit brings a commit and its parent.
-func (r *Repo) FetchCommit(ctx context.Context, commit string) error {
-	return r.fetch(ctx, []string{commit}, "--depth=2", "origin", "--stdin")
+// FetchCommits brings commits and their parents.
+func (r *Repo) FetchCommits(ctx context.Context, commits ...string) error {
+	return r.fetch(ctx, commits, "--depth=2", "origin", "--stdin")
 }
 
 // Contains reports whether commit is in the recent history of tip.

@@ -191,14 +191,21 @@ func (t *Tree) Prefetch(dirs []string, wanted func(path string) bool) error {
 	return t.repo.prefetch(t.ctx, blobs)
 }
 
-// Digest identifies the files and folders at the top of the tree, less those that skip picks.
-func (t *Tree) Digest(skip func(name string) bool) (string, error) {
-	entries, err := t.ReadDir(".")
+// Digest identifies the tree's contents, less the given files and folders.
+func (t *Tree) Digest(without []string) (string, error) {
 	var listing []byte
-	for _, e := range entries {
-		if !skip(e.Name()) {
-			listing = append(listing, e.(entry).id+e.Name()+"\x00"...)
+	err := fs.WalkDir(t, ".", func(name string, found fs.DirEntry, err error) error {
+		holdsOne := slices.ContainsFunc(without, func(other string) bool { return strings.HasPrefix(other, name+"/") })
+		if err != nil || name == "." || holdsOne {
+			return err
 		}
-	}
+		if !slices.Contains(without, name) {
+			listing = append(listing, found.(entry).id+name+"\x00"...)
+		}
+		if found.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
 	return blobID(listing, len(t.Commit)), err
 }

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+)
+
+// OnRemote opens the spine on a remote's base branch. scratch is a folder that the store may use.
+func OnRemote(ctx context.Context, remote gitrepo.Remote, scratch string, environ []string) (*Store, error) {
+	s, err := clone(ctx, remote, "", scratch, environ)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.followBase(ctx)
+}
+
+// InCheckout opens the spine in a person's repository. Nothing leaves that repository.
+// While the base is checked out, the spine is its files as they lie.
+func InCheckout(ctx context.Context, checkout *gitrepo.Checkout, scratch string, environ []string) (*Store, error) {
+	if checkout.Branch == "" || strings.HasPrefix(checkout.Branch, "loopbeat/") {
+		return nil, fmt.Errorf("%s is not on a branch that can hold the spine; check out your base branch", checkout.Root)
+	}
+	s, err := clone(ctx, gitrepo.Remote{URL: checkout.Root, InPlace: true}, checkout.Branch, scratch, environ)
+	if err != nil {
+		return nil, err
+	}
+	s.desk = &desk{root: checkout.Root, checkout: checkout}
+	return s, s.followBase(ctx)
+}
+
+// InFolder opens the spine as plain files, with or without git around them. Nothing is committed.
+func InFolder(root string) *Store { return &Store{desk: &desk{root: root}} }
+
+func clone(ctx context.Context, remote gitrepo.Remote, branch, scratch string, environ []string) (*Store, error) {
+	repo, base, tip, err := gitrepo.Clone(ctx, filepath.Join(scratch, "git"), remote, branch, environ)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{repo: repo, base: base, tip: tip, fresh: true}, nil
+}
+
+// followBase moves to the branch that config names, if it names another.
+func (s *Store) followBase(ctx context.Context) error {
+	snapshot, err := s.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	named := snapshot.Config.Base
+	if s.found = snapshot.Spine.Found || snapshot.Config.Found; named == "" || named == s.base {
+		return nil
+	}
+	tip, err := s.repo.Fetch(ctx, named, "")
+	if err != nil {
+		return err
+	}
+	if _, err := fs.Stat(s.repo.Tree(ctx, tip), snapshot.Config.Path); err != nil {
+		return fmt.Errorf("%s names the base %s, which does not have that file; policy comes from the base, so bring the spine there", snapshot.Config.Path, named)
+	}
+	s.base, s.tip, s.desk = named, tip, nil
+	return nil
+}
