@@ -1,0 +1,151 @@
+package decide
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Verb is a way of steering the loop.
+type Verb string
+
+// The verbs.
+const (
+	Add     Verb = "add"
+	Pause   Verb = "pause"
+	Resume  Verb = "resume"
+	Approve Verb = "approve"
+	Retry   Verb = "retry"
+	Skip    Verb = "skip"
+)
+
+// Command is a person's instruction, wherever it was given.
+type Command struct {
+	Verb  Verb
+	Item  string // an id
+	Text  string // the new item, the reason for a pause, or a note for the retry
+	Until time.Time
+	By    string
+	At    time.Time
+}
+
+// Apply carries out a command, and gives the id of the item that it concerned.
+// Applying it again changes nothing.
+func (t Turn) Apply(c Command) (id string, err error) {
+	if !c.Until.IsZero() && !c.Until.After(t.Now) {
+		return "", fmt.Errorf("%s has passed; give a time in the future", c.Until.Format(time.RFC3339))
+	}
+	switch {
+	case c.Verb == Add:
+		return t.add(c.Text)
+	case c.Verb == Pause:
+		t.ledger().Pause = &spine.Pause{Reason: spine.Plain(c.Text), By: c.By, At: c.At, Until: c.Until}
+		return "", nil
+	case c.Verb == Resume:
+		t.ledger().Pause, t.ledger().Streak = nil, 0
+		t.lower(selfPaused)
+		return "", nil
+	case c.Verb == Retry && c.Item == "" && t.ledger().RedBase != nil:
+		t.clearRedBase()
+		return "", nil
+	}
+	entry, err := t.target(c)
+	if err != nil {
+		return "", err
+	}
+	record := t.recordFor(entry.ID, entry.Title)
+	if err := map[Verb]func(*spine.Record, Command) error{Approve: t.approve, Retry: t.retry, Skip: t.skip}[c.Verb](record, c); err != nil {
+		return "", err
+	}
+	t.lower(about(record.ID))
+	return record.ID, nil
+}
+
+func (t Turn) add(text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return "", errors.New(`the item is empty; say what to do, like: loopbeat add "Document the retry flag"`)
+	}
+	id := cmp.Or(spine.LeadingID(text), t.newID("add"))
+	for _, item := range t.Spine.State.Items(spine.Queue) {
+		if item.ID == id && !item.Done && gist(item.Text) == gist(text) {
+			return id, nil
+		} else if item.ID == id {
+			return "", fmt.Errorf("%s:%d: an item already has the id %s; choose another", t.Spine.Paths.State, item.Line, id)
+		}
+	}
+	if t.record(id) != nil {
+		return "", fmt.Errorf("the id %s has been used before; choose another", id)
+	}
+	t.Spine.State.Add(spine.Queue, spine.Item{ID: id, Text: text})
+	return id, nil
+}
+
+// target finds the item that a command names. Where only one can be meant, it need not be named.
+func (t Turn) target(c Command) (QueueEntry, error) {
+	queue := t.Queue()
+	if c.Item != "" {
+		return t.find(queue, c.Item)
+	}
+	waiting := map[Verb]spine.Status{Approve: spine.Paused, Retry: spine.Blocked}[c.Verb]
+	queue = slices.DeleteFunc(queue, func(e QueueEntry) bool { return e.Status != waiting })
+	if len(queue) != 1 {
+		return QueueEntry{}, fmt.Errorf("name the item, like: loopbeat %s ID; loopbeat status lists them", c.Verb)
+	}
+	return queue[0], nil
+}
+
+func (t Turn) approve(record *spine.Record, c Command) error {
+	request := record.Approval
+	switch {
+	case request != nil && request.Decision == "approved" && request.At.Equal(c.At) && record.Status == spine.Open:
+		return nil
+	case request == nil || record.Status != spine.Paused:
+		return fmt.Errorf("%s is %s and has not asked for approval; an approval must follow the request", record.ID, record.Status)
+	case c.At.Before(request.Asked):
+		return fmt.Errorf("%s asked at %s, after this approval was given; look at the request and approve again", record.ID, request.Asked.Format(time.RFC3339))
+	}
+	request.Decision, request.By, request.At, request.Reason = "approved", c.By, c.At, request.Gate+"_accepted"
+	record.Status = spine.Open
+	if record.Checkpoint != nil {
+		record.Checkpoint.Granted = append(record.Checkpoint.Granted, request.Gate)
+	}
+	return nil
+}
+
+func (t Turn) retry(record *spine.Record, c Command) error {
+	if record.Status == spine.Covered {
+		return fmt.Errorf("%s is waiting to be merged from %s; close or merge that first", record.ID, record.Target.Branch)
+	}
+	if record.Status == spine.Paused && record.Checkpoint != nil {
+		// What was put up for approval is not wanted, so the next attempt starts afresh.
+		record.Checkpoint.Phase = ""
+	}
+	decline(record, c, "retried")
+	record.Status, record.Attempts, record.StopCondition, record.SkipUntil = spine.Open, 0, "", time.Time{}
+	if note := "A maintainer says: " + c.Text; c.Text != "" && !strings.HasPrefix(record.NextInput, note) {
+		record.NextInput = strings.TrimSpace(note + "\n\n" + record.NextInput)
+	}
+	t.clearRedBase()
+	return nil
+}
+
+func (t Turn) skip(record *spine.Record, c Command) error {
+	if record.Status == spine.Covered {
+		return fmt.Errorf("%s is waiting to be merged from %s; closing that skips it", record.ID, record.Target.Branch)
+	}
+	decline(record, c, "skipped")
+	record.Status, record.SkipUntil, record.StopCondition = spine.Skipped, c.Until, "skipped by "+c.By
+	return nil
+}
+
+func decline(record *spine.Record, c Command, reason string) {
+	if request := record.Approval; request != nil && request.Decision == "" {
+		request.Decision, request.By, request.At, request.Reason = "declined", c.By, c.At, reason
+	}
+}

@@ -1,0 +1,87 @@
+package decide
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Notes are what an agent wants remembered. They are its only way into the spine.
+type Notes struct {
+	Lessons     []string
+	Escalations []string
+	Watch       []string
+	Queue       []string
+	Resolved    []string // ids
+}
+
+const (
+	noteLength    = 400 // characters
+	notesPerBeat  = 5   // in each section
+	notesAtOnce   = 30  // unfinished, in each section
+	proposedItems = "item"
+)
+
+// remember takes in notes as plain text, deduplicated and bounded.
+func (t Turn) remember(notes Notes, from string) {
+	for _, section := range []spine.Section{spine.Inbox, spine.Watch} {
+		for _, entry := range t.Spine.State.Items(section) {
+			if MayResolve(entry) && slices.Contains(notes.Resolved, entry.ID) {
+				t.Spine.State.Remove(entry.ID)
+			}
+		}
+	}
+	t.note(spine.Lessons, notes.Lessons)
+	t.note(spine.Inbox, notes.Escalations)
+	t.note(spine.Watch, notes.Watch)
+	for _, item := range t.note(spine.Queue, notes.Queue) {
+		record := t.recordFor(item.ID, item.Text)
+		record.Trigger = "agent"
+		t.ask(record, proposedItems, item.ID, "the agent proposed it while working on "+from+": "+item.Text)
+	}
+}
+
+// MayResolve reports whether an agent may clear an entry: only one that an agent wrote.
+func MayResolve(entry spine.Item) bool { return entry.ByLoop && !entry.Done && !isProgramsOwn(entry) }
+
+// note adds the texts that the section does not have, and gives them. When it is full,
+// the oldest lesson makes way; elsewhere people have to act first.
+func (t Turn) note(section spine.Section, texts []string) (added []spine.Item) {
+	var own []spine.Item
+	seen := map[string]bool{"": true}
+	for _, entry := range t.Spine.State.Items(section) {
+		if !entry.Done || section == spine.Queue {
+			seen[gist(entry.Text)] = true
+		}
+		if MayResolve(entry) {
+			own = append(own, entry)
+		}
+	}
+	for _, text := range texts {
+		text = spine.Plain(textfile.Cut(strings.TrimSpace(text), noteLength))
+		if seen[gist(text)] || len(added) == notesPerBeat || len(own) >= notesAtOnce && section != spine.Lessons {
+			continue
+		}
+		if len(own) >= notesAtOnce {
+			t.Spine.State.Remove(own[0].ID)
+			own = own[1:]
+		}
+		item := spine.Item{ID: t.newID(string(section) + text), Text: text, ByLoop: true}
+		t.Spine.State.Add(section, item)
+		seen[gist(text)], own, added = true, append(own, item), append(added, item)
+	}
+	return added
+}
+
+// gist is the same for texts that differ only in case, spacing and punctuation.
+func gist(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
+}
