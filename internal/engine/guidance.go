@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+// Guidance is a repository's rules and skills. Each CLI loads only its own kind
+// from its own places, so the prompt carries them to all alike.
+type Guidance struct {
+	Rules  []Document
+	Skills []Document // those that the loop names, in full
+	Others []Document // rules of subfolders, and the other skills with their descriptions
+}
+
+// Document is a file and what the prompt shows of it.
+type Document struct{ Path, Text string }
+
+const (
+	largestDocument = 64 << 10
+	mostOthers      = 100
+)
+
+var (
+	rootRules   = regexp.MustCompile(`(?i)^((\.claude/)?(agents|claude|gemini)\.md|\.claude/rules/.*\.md|\.github/copilot-instructions\.md)$`)
+	nestedRules = regexp.MustCompile(`(?i)/(agents|claude|gemini)\.md$`)
+	skillFile   = regexp.MustCompile(`(?i)(^|/)skill\.md$`)
+	frontMatter = regexp.MustCompile(`(?s)\A---\n(.*?)\n---`)
+)
+
+// FindGuidance reads the rules and skills in a tree. A named skill that is not there is an error.
+func FindGuidance(tree fs.FS, named []string) (Guidance, error) {
+	var guidance Guidance
+	var skills []string
+	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && slices.Contains([]string{"node_modules", "vendor", "testdata", ".loop", ".git"}, entry.Name()):
+			return fs.SkipDir
+		case entry.IsDir():
+		case rootRules.MatchString(name):
+			guidance.addRules(read(tree, name))
+		case nestedRules.MatchString(name):
+			guidance.Others = append(guidance.Others, Document{name, "rules for " + path.Dir(name) + "/"})
+		case skillFile.MatchString(name):
+			skills = append(skills, guidance.addSkill(read(tree, name), named))
+		}
+		return nil
+	})
+	if err != nil {
+		return Guidance{}, fmt.Errorf("read the rules and skills: %w", err)
+	}
+	guidance.Others = guidance.Others[:min(len(guidance.Others), mostOthers)]
+	for _, name := range named {
+		if len(skills) == 0 {
+			return Guidance{}, fmt.Errorf("unknown skill %q; the repository has no SKILL.md, so add one or remove the name", name)
+		} else if !slices.Contains(skills, name) {
+			return Guidance{}, fmt.Errorf("unknown skill %q; use one of %s", name, strings.Join(skills, ", "))
+		}
+	}
+	return guidance, nil
+}
+
+// read gives no text for a file that cannot be read, such as a link that leads nowhere.
+func read(tree fs.FS, name string) Document {
+	raw, _ := fs.ReadFile(tree, name)
+	text := strings.TrimSpace(textfile.Decode(raw))
+	if len(text) > largestDocument {
+		text = text[:largestDocument] + "\n\n(Cut here. Read the rest in " + name + ".)"
+	}
+	return Document{name, text}
+}
+
+// addRules skips a copy: CLAUDE.md is often a link to AGENTS.md.
+func (g *Guidance) addRules(rules Document) {
+	if rules.Text != "" && !slices.ContainsFunc(g.Rules, func(other Document) bool { return other.Text == rules.Text }) {
+		g.Rules = append(g.Rules, rules)
+	}
+}
+
+// addSkill gives the skill's name: the one that the loop knows it by, else its own, else its folder's.
+func (g *Guidance) addSkill(skill Document, named []string) string {
+	names := []string{field(skill.Text, "name"), path.Base(path.Dir(skill.Path))}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	for _, name := range names {
+		if slices.Contains(named, name) {
+			g.Skills = append(g.Skills, skill)
+			return name
+		}
+	}
+	g.Others = append(g.Others, Document{skill.Path, field(skill.Text, "description")})
+	return names[0]
+}
+
+// field reads one key of the front matter by line, since descriptions are often not valid YAML.
+func field(text, key string) string {
+	found := regexp.MustCompile(`(?m)^` + key + `:[ >|-]*(.*(?:\n +.*)*)`).FindStringSubmatch(frontMatter.FindString(text))
+	if found == nil {
+		return ""
+	}
+	return strings.Trim(strings.Join(strings.Fields(found[1]), " "), `"'`)
+}

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	_ "embed"
+	"strings"
+	"text/template"
+
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+//go:embed prompts/prompt.md.tmpl
+var promptTemplate string
+
+// Brief is all that a prompt can say. The role picks from it: a reviewer sees none of the loop's memory.
+type Brief struct {
+	Role        Role
+	Engine      string // its name
+	ItemID      string
+	Item        string
+	LastAttempt string
+	Resumed     bool
+	Plan        *spine.Plan
+
+	Verify      []spine.Command
+	Deny, Allow []string
+	Constraints string
+	Guidance    Guidance
+
+	Lessons []string
+	Open    []string // inbox and watch entries, each with its id
+	Log     []string
+
+	Failure  string // for a repair
+	Checks   []spine.Check
+	Warnings []string
+	Diff     string
+	Rubric   string
+}
+
+// Prompt writes the brief out for the agent.
+func (b Brief) Prompt() (string, error) {
+	parsed, err := template.New("prompt").Funcs(template.FuncMap{"quote": quote, "list": list, "join": strings.Join}).Parse(promptTemplate)
+	var prompt strings.Builder
+	if err == nil {
+		err = parsed.Execute(&prompt, b)
+	}
+	return strings.ToValidUTF8(strings.ReplaceAll(prompt.String(), "\x00", ""), "\ufffd"), err
+}
+
+// quote fences text with more backticks than it holds in a row, so that it cannot pass for the prompt's own.
+func quote(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	return fence + "text\n" + strings.TrimRight(text, "\n") + "\n" + fence
+}
+
+func list(entries []string) string {
+	if len(entries) == 0 {
+		return ""
+	}
+	return "- " + strings.Join(entries, "\n- ")
+}

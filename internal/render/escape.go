@@ -1,0 +1,131 @@
+// Package render turns records into text for a terminal, a log or GitHub. All escaping is here:
+// what people and agents wrote must stay text wherever it is shown.
+package render
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+// joiner is invisible, and breaks up what a machine would otherwise act on.
+const joiner = "\u2060"
+
+// printable drops control characters and the marks that reorder text. Newlines and tabs stay.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r == '\u2028' || r == '\u2029' || r == '\u0085':
+			return '\n'
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		}
+		return r
+	}, strings.ToValidUTF8(text, "\ufffd"))
+}
+
+func oneLine(text string) string {
+	return strings.Join(strings.Fields(printable(strings.ReplaceAll(text, "\r", " "))), " ")
+}
+
+var commandStart = regexp.MustCompile(`(?m)^([\s\p{Z}]*):(:)`)
+
+// Terminal makes text safe for a terminal and for a runner's log, where
+// "::" at the start of a line, and "##[" anywhere, would issue a command.
+func Terminal(text string) string {
+	return strings.ReplaceAll(commandStart.ReplaceAllString(printable(text), "$1: $2"), "##[", "## [")
+}
+
+var actedOn = regexp.MustCompile(`(?i)@\w|#\d|\bgh-\d|/(?:issues|pull)/\d|\[(?:skip|no|ci|actions)\b|skip-checks:|\*\*\*no_ci`)
+
+// Inert keeps text from mentioning people, closing issues or skipping CI,
+// in a title, a body or a commit message.
+func Inert(text string) string {
+	return actedOn.ReplaceAllStringFunc(printable(text), func(found string) string {
+		return found[:len(found)-1] + joiner + found[len(found)-1:]
+	})
+}
+
+// Title is Inert on one line of at most the given length.
+func Title(text string, runes int) string { return Inert(textfile.Cut(oneLine(text), runes)) }
+
+var (
+	markup     = regexp.MustCompile("[\\\\`*_\\[\\]<>|~$&]")
+	blockStart = regexp.MustCompile(`(?m)^[ \t]*([#=]|-{2,}|-$)`)
+)
+
+// prose shows text as it was written: no links, images, HTML, headings or tables. Lists stay lists.
+func prose(text string) string {
+	return blockStart.ReplaceAllString(markup.ReplaceAllString(Inert(strings.TrimSpace(text)), `\$0`), `\$1`)
+}
+
+// inline is prose that fits in a table's cell or a list's entry.
+func inline(text string) string { return prose(oneLine(text)) }
+
+// code shows a path or a command.
+func code(text string) string {
+	text, fence := Inert(oneLine(text)), "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if fence != "`" {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}
+
+func cell(markdown string) string { return strings.ReplaceAll(markdown, "|", `\|`) }
+
+const (
+	longestQuotedLine = 2000
+	mostQuoted        = 1 << 20
+)
+
+// Quote passes on an agent's or a command's output, each line marked and made safe.
+// After a megabyte the rest is dropped. Close writes a last unfinished line.
+func Quote(w io.Writer) io.WriteCloser { return &quoter{w: w} }
+
+type quoter struct {
+	mu      sync.Mutex
+	w       io.Writer
+	line    []byte
+	written int
+}
+
+func (q *quoter) Write(p []byte) (int, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for rest := p; len(rest) > 0 && q.written <= mostQuoted; {
+		part, after, ended := bytes.Cut(rest, []byte("\n"))
+		q.line, rest = append(q.line, part[:min(len(part), longestQuotedLine-len(q.line))]...), after
+		if ended {
+			q.flush()
+		}
+	}
+	return len(p), nil
+}
+
+func (q *quoter) flush() {
+	text := "    │ " + strings.ReplaceAll(Terminal(string(q.line)), "\n", " ") + "\n"
+	if q.written += len(text); q.written > mostQuoted {
+		text += "    │ (further output is not shown)\n"
+	}
+	q.line = q.line[:0]
+	_, _ = io.WriteString(q.w, text) // a closed log must not fail the work
+}
+
+func (q *quoter) Close() error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.line) > 0 && q.written <= mostQuoted {
+		q.flush()
+	}
+	return nil
+}

@@ -1,0 +1,204 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Links makes addresses of the spine's files on GitHub.
+type Links struct{ Repository, Branch string }
+
+// To gives a file's address.
+func (l Links) To(path string) string {
+	escaped := (&url.URL{Path: l.Branch + "/" + path}).EscapedPath()
+	return l.Repository + "/blob/" + strings.NewReplacer("(", "%28", ")", "%29").Replace(escaped)
+}
+
+// Proposal is one item's verified work.
+type Proposal struct {
+	Trace     spine.Trace
+	TracePath string
+	Spend     budget.Spend // over all the item's beats
+}
+
+// PullTitle names a pull request after its first item.
+func PullTitle(proposals []Proposal) string {
+	title := Title(proposals[0].Trace.Item+": "+proposals[0].Trace.Title, 120)
+	if more := len(proposals) - 1; more > 0 {
+		title += fmt.Sprintf(" (and %d more)", more)
+	}
+	return title
+}
+
+const (
+	longestSummary = 4000
+	longestList    = 30
+)
+
+// PullBody gives the warnings first, then for each item what changed and the proof.
+func PullBody(proposals []Proposal, links Links) string {
+	var body strings.Builder
+	var warnings []string
+	for _, p := range proposals {
+		for _, warning := range p.Trace.Warnings {
+			if len(proposals) > 1 {
+				warning = p.Trace.Item + ": " + warning
+			}
+			warnings = append(warnings, warning)
+		}
+	}
+	if len(warnings) > 0 {
+		body.WriteString("> [!WARNING]\n> Look at these before you merge:\n" + bullets("> ", warnings, inline) + "\n")
+	}
+	for _, p := range proposals {
+		fmt.Fprintf(&body, "## %s: %s\n\n%s", inline(p.Trace.Item), inline(p.Trace.Title), Evidence(p.Trace))
+		fmt.Fprintf(&body, "**Cost:** %s, with %s. [Trace](%s)\n\n", Spend(p.Spend), inline(p.Trace.Engine), links.To(p.TracePath))
+	}
+	body.WriteString("---\nloopbeat never merges. Merge this and the work is ticked off; close it and it is not proposed again.\n")
+	return body.String()
+}
+
+// Evidence gives a beat's summary, files, checks and review as Markdown.
+func Evidence(trace spine.Trace) string {
+	var text strings.Builder
+	if trace.Summary != "" {
+		fmt.Fprintf(&text, "The agent says:\n\n> %s\n\n", strings.ReplaceAll(prose(textfile.Cut(trace.Summary, longestSummary)), "\n", "\n> "))
+	}
+	if len(trace.Artifacts) > 0 {
+		fmt.Fprintf(&text, "**Changed:**\n%s\n", bullets("", trace.Artifacts, code))
+	}
+	if len(trace.Unplanned) > 0 {
+		fmt.Fprintf(&text, "**Touched outside the plan:**\n%s\n", bullets("", trace.Unplanned, code))
+	}
+	text.WriteString(checksTable(trace))
+	text.WriteString(review(trace.Review))
+	if len(trace.Notices) > 0 {
+		fmt.Fprintf(&text, "**About this beat:**\n%s\n", bullets("", trace.Notices, inline))
+	}
+	return text.String()
+}
+
+func checksTable(trace spine.Trace) string {
+	if len(trace.Checks)+len(trace.Holdouts) == 0 {
+		return ""
+	}
+	table := fmt.Sprintf("**Checks** that loopbeat ran on a fresh checkout of %.7s", trace.Commit)
+	if trace.Repairs > 0 {
+		table += ", after " + Count(trace.Repairs, "repair")
+	}
+	table += ":\n\n| Check | Command | Result | Time |\n|---|---|---|---|\n"
+	for _, check := range slices.Concat(trace.Checks, trace.Holdouts) {
+		command := "held out from the agent"
+		if check.Command != "" {
+			command = cell(code(check.Command))
+		}
+		table += fmt.Sprintf("| %s | %s | %s | %s |\n", inline(check.Name), command, check.Result, Millis(check.Millis))
+	}
+	return table + "\n"
+}
+
+func review(review *spine.Review) string {
+	if review == nil {
+		return ""
+	}
+	verdict := "rejected"
+	if review.Approved {
+		verdict = "approved"
+	}
+	text := fmt.Sprintf("**Review:** %s by %s.\n%s\n", verdict, inline(review.Engine), bullets("", review.Findings, inline))
+	var scores []string
+	for _, dimension := range slices.Sorted(maps.Keys(review.Scores)) {
+		scores = append(scores, fmt.Sprintf("%s %g", inline(dimension), review.Scores[dimension]))
+	}
+	if len(scores) > 0 {
+		text += "Advisory scores out of 10: " + strings.Join(scores, ", ") + ".\n\n"
+	}
+	return text
+}
+
+func bullets(prefix string, entries []string, show func(string) string) string {
+	var list strings.Builder
+	for _, entry := range entries[:min(len(entries), longestList)] {
+		list.WriteString(prefix + "- " + show(textfile.Cut(entry, 500)) + "\n")
+	}
+	if more := len(entries) - longestList; more > 0 {
+		fmt.Fprintf(&list, "%s- and %d more, in the trace\n", prefix, more)
+	}
+	return list.String()
+}
+
+// CommitStatus gives the state and description of the loopbeat/verify status. Unverified work is not a success.
+func CommitStatus(trace spine.Trace) (state, description string) {
+	checks := len(trace.Checks) + len(trace.Holdouts)
+	if checks == 0 {
+		return "pending", "Nothing was run: the loop has verify: none"
+	}
+	description = Count(checks, "check") + " passed on this commit"
+	if len(trace.Warnings) > 0 {
+		description += ", with " + Count(len(trace.Warnings), "warning")
+	}
+	return "success", description
+}
+
+// IssueTitle is the title of an inbox entry's issue.
+func IssueTitle(entry spine.Item) string {
+	if id := spine.LeadingID(entry.Text); id != "" {
+		return Title(id+": "+entry.Title, 120)
+	}
+	return Title(entry.Title, 120)
+}
+
+// IssueBody is the text of an inbox entry's issue.
+func IssueBody(entry spine.Item, statePath string, links Links) string {
+	return fmt.Sprintf("%s\n\n---\nThis mirrors an entry under High Priority in [%s](%s). Closing it ticks the entry.\n",
+		prose(entry.Text), inline(statePath), links.To(statePath))
+}
+
+// CommitMessage is the message of an item's commit.
+func CommitMessage(id, title, summary string) string {
+	message := Title(title, 72) + "\n\n"
+	if summary != "" {
+		message += Inert(textfile.Cut(strings.TrimSpace(summary), longestSummary)) + "\n\n"
+	}
+	return message + "Loopbeat-Item: " + Title(id, 100)
+}
+
+// Spend shows tokens and dollars.
+func Spend(spend budget.Spend) string {
+	return spend.Tokens.String() + " tokens, " + spend.Cost.String()
+}
+
+// Reservation shows what a claim holds. A unit that has no cap is not reserved.
+func Reservation(reserved budget.Spend) string {
+	switch {
+	case reserved.Cost == 0:
+		return reserved.Tokens.String() + " tokens"
+	case reserved.Tokens == 0:
+		return reserved.Cost.String()
+	}
+	return Spend(reserved)
+}
+
+// Millis shows a duration as briefly as is useful.
+func Millis(millis int64) string {
+	if millis < 60_000 {
+		return fmt.Sprintf("%.1fs", float64(millis)/1000)
+	}
+	return (time.Duration(millis) * time.Millisecond).Round(time.Second).String()
+}
+
+// Count shows a number with its noun.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

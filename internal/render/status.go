@@ -1,0 +1,142 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Status is where a loop stands. Its JSON is the public form.
+type Status struct {
+	Layout       spine.Layout       `json:"layout"`
+	Loop         string             `json:"loop"`
+	Location     string             `json:"location"`
+	LastRun      string             `json:"last_run"`
+	Paused       bool               `json:"paused"`
+	PauseReason  string             `json:"pause_reason"`
+	Queue        []Entry            `json:"queue"`
+	HighPriority []Entry            `json:"high_priority"`
+	Watch        []Entry            `json:"watch"`
+	Caps         map[budget.Key]Cap `json:"caps"`
+	Spent        budget.Spent       `json:"spent"`
+	Enforced     []Rule             `json:"enforced"`
+	Asked        []Rule             `json:"asked"`
+	LogEntries   int                `json:"log_entries"`
+	Next         string             `json:"next"`
+	Problems     spine.Problems     `json:"problems"`
+}
+
+// Entry is an item that is not finished.
+type Entry struct {
+	ID     string       `json:"id"`
+	Title  string       `json:"title"`
+	Status spine.Status `json:"status"`
+	Detail string       `json:"detail,omitempty"`
+}
+
+// Rule is a constraint and where it is stated.
+type Rule struct {
+	Kind   string `json:"kind"`
+	Text   string `json:"text"`
+	Source string `json:"source"`
+}
+
+// Cap is a limit with the spend that counts toward it.
+type Cap struct {
+	budget.Cap
+	Key  budget.Key
+	Used int64
+}
+
+// MarshalJSON gives the value, in dollars for a cost, and its source.
+func (c Cap) MarshalJSON() ([]byte, error) {
+	value, _ := json.Marshal(c.Value)
+	if c.Key.IsCost() {
+		value, _ = json.Marshal(budget.MicroUSD(c.Value))
+	}
+	return json.Marshal(struct {
+		Value  json.RawMessage `json:"value"`
+		Source string          `json:"source"`
+	}{value, c.Source})
+}
+
+const longestSection = 25
+
+// String is the report for a terminal.
+func (s Status) String() string {
+	state := "off"
+	if s.Paused {
+		state = s.PauseReason
+	}
+	text := table("", [][]string{
+		{"Spine", fmt.Sprintf("%s (%s layout)", s.Location, s.Layout)},
+		{"Last run", fmt.Sprintf("%s, %d in the log", cmp.Or(s.LastRun, "never"), s.LogEntries)},
+		{"Kill switch", state},
+		{"Next beat", s.Next},
+	})
+	text += section("Queue", entryRows(s.Queue, true)) + section("High Priority", entryRows(s.HighPriority, false)) +
+		section("Watch List", entryRows(s.Watch, false)) + section("Caps", s.capRows()) +
+		section("Enforced in code", ruleRows(s.Enforced)) + section("Only asked of the agent", ruleRows(s.Asked))
+	var problems [][]string
+	for _, p := range s.Problems {
+		problems = append(problems, []string{string(p.Severity), p.String()})
+	}
+	return text + section("Problems", problems)
+}
+
+func section(title string, rows [][]string) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	text := "\n" + title + "\n" + table("  ", rows[:min(len(rows), longestSection)])
+	if more := len(rows) - longestSection; more > 0 {
+		text += fmt.Sprintf("  and %d more; --json lists all\n", more)
+	}
+	return text
+}
+
+func entryRows(entries []Entry, withStatus bool) (rows [][]string) {
+	for _, e := range entries {
+		row := []string{cmp.Or(e.ID, "-"), textfile.Cut(e.Title, 200)}
+		if withStatus {
+			row = []string{row[0], string(e.Status), textfile.Cut(e.Title, 70), textfile.Cut(e.Detail, 100)}
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (s Status) capRows() (rows [][]string) {
+	for _, key := range budget.Keys() {
+		limit, set := s.Caps[key]
+		if !set {
+			continue
+		}
+		figure := key.Format(limit.Value)
+		if !strings.HasPrefix(string(key), "per_run") {
+			figure = key.Format(limit.Used) + " of " + figure
+		}
+		rows = append(rows, []string{string(key), figure, limit.Source})
+	}
+	return rows
+}
+
+// ruleRows puts the rules of one kind and file on one line.
+func ruleRows(rules []Rule) (rows [][]string) {
+	for _, rule := range rules {
+		file, _, _ := strings.Cut(rule.Source, ":")
+		if last := len(rows) - 1; rule.Kind == "denied path" && last >= 0 && rows[last][0] == rule.Kind && len(rows[last][1]) < 60 && rows[last][2] == file {
+			rows[last][1] += " " + rule.Text
+		} else if rule.Kind == "denied path" {
+			rows = append(rows, []string{rule.Kind, rule.Text, file})
+		} else {
+			rows = append(rows, []string{rule.Kind, textfile.Cut(rule.Text, 80), rule.Source})
+		}
+	}
+	return rows
+}
