@@ -1,0 +1,191 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// ending is an expected way for work to stop short.
+type ending struct {
+	outcome spine.Outcome
+	reason  string
+	detail  string // for the next attempt's prompt
+	next    decide.Next
+	gate    string
+	keep    keeping
+}
+
+func (e *ending) Error() string { return e.reason }
+
+// keeping is what becomes of unfinished work.
+type keeping int
+
+const (
+	notAtAll keeping = iota
+	toLookAt         // pushed, but the next attempt starts afresh
+	toResume
+)
+
+// Halt is the cause with which to cancel work that is told to stop. The work is kept.
+func Halt(reason string) error {
+	return &ending{outcome: spine.Halted, reason: reason, next: decide.TryAgainFree, keep: toResume}
+}
+
+func unsafe(what string, violations []verify.Violation) error {
+	if len(violations) == 0 {
+		return nil
+	}
+	var texts []string
+	for _, violation := range violations[:min(len(violations), 3)] {
+		texts = append(texts, located(violation.Path, violation.Message))
+	}
+	reason := what + ": " + strings.Join(texts, "; ")
+	if more := len(violations) - len(texts); more > 0 {
+		reason += fmt.Sprintf("; and %d more", more)
+	}
+	return &ending{outcome: spine.Unsafe, reason: reason, next: decide.Block}
+}
+
+func located(path, message string) string {
+	if path == "" || strings.Contains(message, path) {
+		return message
+	}
+	return path + ": " + message
+}
+
+const longestReason = 500
+
+// end completes the result.
+func (r *run) end(ctx context.Context, err error) {
+	if err != nil {
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		r.stopShort(ctx, err)
+	}
+	r.trace.Reason = textfile.Cut(r.trace.Reason, longestReason)
+	r.trace.Summary, r.trace.Review = r.at.Summary, r.at.Review
+	r.trace.Start, r.trace.Commit, r.trace.Plan = r.at.Start, r.at.Commit, r.at.Plan
+	r.trace.Warnings = slices.Concat(r.tampering, r.at.Warnings)
+	if r.trace.Outcome == spine.Proposed && len(r.Verify) == 0 {
+		r.trace.Warnings = append(r.trace.Warnings, "Nothing verified this change: the loop has verify: none.")
+	}
+	if review := r.at.Review; review != nil && !review.Approved {
+		r.trace.Warnings = append(r.trace.Warnings, "The reviewer rejected this change.")
+	}
+	r.listArtifacts()
+}
+
+func (r *run) stopShort(ctx context.Context, err error) {
+	end := &ending{outcome: spine.Failed, reason: err.Error(), keep: toResume}
+	errors.As(err, &end)
+	if end.keep != notAtAll {
+		if err := r.keep(ctx, end.keep); isUnsafe(err) {
+			errors.As(err, &end)
+		} else if err != nil {
+			end = &ending{outcome: spine.Failed, reason: end.reason + "; the work could not be kept: " + err.Error()}
+		}
+	}
+	r.trace.Outcome, r.trace.Reason = end.outcome, r.Secrets.Scrub(end.reason)
+	r.result.Next, r.result.Gate = end.next, end.gate
+	if end.outcome == spine.Unsafe {
+		// Nothing that this agent made or said is kept, nor what an earlier beat left for it.
+		r.result.Notes, r.result.Checkpoint, r.at.Commit = decide.Notes{}, &spine.Checkpoint{}, ""
+	}
+	if end.next == decide.Block || end.keep == toLookAt || end.detail != "" {
+		r.result.NextInput = r.Secrets.Scrub(strings.TrimSpace("The last attempt ended: " + end.reason + "\n\n" + end.detail))
+	}
+}
+
+// keep makes a checkpoint of the work so far. It passes the same diff rules as finished work.
+func (r *run) keep(ctx context.Context, how keeping) (err error) {
+	if r.at.Start == "" {
+		return nil
+	}
+	if r.bench != nil && r.bench.unrecorded {
+		if err := r.record(ctx); err != nil {
+			return err
+		}
+	}
+	kept := r.at
+	if how == toLookAt {
+		kept.Phase = ""
+	}
+	if kept.Commit != "" && kept.Phase != spine.Reviewing {
+		if kept.Commit, err = r.Repo.Rebase(ctx, kept.Start, kept.Commit, kept.Start, "[unverified] "+r.message()); err != nil {
+			return err
+		}
+	}
+	r.result.Checkpoint = &kept
+	return nil
+}
+
+// resume sets where the work starts, and takes up a checkpoint. Its work is moved onto
+// today's start, unless it is a verified commit that can be proposed as it stands.
+func (r *run) resume(ctx context.Context) error {
+	start := cmp.Or(r.Stack.Commit, r.Snapshot.Tree.Commit)
+	if r.Stack.Commit != "" {
+		if err := r.Repo.FetchCommits(ctx, start); err != nil {
+			return err
+		}
+	}
+	at, err := r.checkpointOn(ctx, start)
+	if err != nil {
+		return err
+	}
+	if at.Plan != "" {
+		plan, err := r.Snapshot.Spine.Plan(at.Plan)
+		if err != nil {
+			r.notice("The plan of the last beat is gone: " + err.Error())
+			at.Plan = ""
+		} else {
+			r.plan = &plan
+		}
+	}
+	r.at = at
+	return r.inspect(ctx)
+}
+
+func (r *run) checkpointOn(ctx context.Context, start string) (spine.Checkpoint, error) {
+	afresh := spine.Checkpoint{Phase: spine.Planning, Start: start}
+	if r.Record.Checkpoint == nil || r.Record.Checkpoint.Phase == "" {
+		return afresh, nil
+	}
+	at := *r.Record.Checkpoint
+	at.Granted, at.Warnings = slices.Clone(at.Granted), slices.Clone(at.Warnings)
+	r.say("resume at %s", at.Phase)
+	if at.Commit == "" {
+		at.Start = start
+		return at, nil
+	}
+	if r.Branches[at.Branch] == "" {
+		r.notice("The branch " + at.Branch + " is gone, so the work starts afresh.")
+		return afresh, nil
+	}
+	if err := r.Repo.FetchCommits(ctx, at.Commit); err != nil {
+		return at, err
+	}
+	if at.Phase == spine.Reviewing && (r.Stack.Commit == "" || r.Stack.Commit == at.Start) {
+		return at, nil
+	}
+	moved, err := r.Repo.Rebase(ctx, at.Start, at.Commit, start, r.messageWith(at.Summary))
+	if errors.Is(err, gitrepo.ErrConflict) || moved == start {
+		r.notice("The kept work no longer applies to the base, so the work starts afresh.")
+		return afresh, nil
+	}
+	at.Start, at.Commit = start, moved
+	if at.Phase == spine.Reviewing {
+		changed(&at)
+	}
+	return at, err
+}

@@ -1,0 +1,94 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+func (r *run) make(ctx context.Context) error {
+	if r.at.Phase != spine.Making {
+		return nil
+	}
+	answer, err := r.work(ctx, engine.Make, "")
+	if err != nil {
+		return err
+	}
+	r.at.Summary, r.at.Phase = answer.Summary, spine.Verifying
+	return r.recordSomething(ctx)
+}
+
+// recordSomething is record, for when the agent says that it is done. Its word alone ticks nothing.
+func (r *run) recordSomething(ctx context.Context) error {
+	if err := r.record(ctx); err != nil || r.at.Commit != "" {
+		return err
+	}
+	reason := "the agent changed nothing, so there is nothing to prove"
+	if r.at.Summary != "" {
+		reason += "; it says: " + r.at.Summary
+	}
+	return &ending{outcome: spine.Waiting, reason: reason, next: decide.Block, keep: toLookAt}
+}
+
+// head is the commit that holds the work so far.
+func (r *run) head() string { return cmp.Or(r.at.Commit, r.at.Start) }
+
+func (r *run) message() string { return r.messageWith(r.at.Summary) }
+
+func (r *run) messageWith(summary string) string {
+	return render.CommitMessage(r.Item.ID, r.trace.Title, summary)
+}
+
+// record makes the bench's files the item's one commit, and inspects that.
+func (r *run) record(ctx context.Context) error {
+	commit, err := r.bench.tree.Commit(ctx, r.message())
+	if err == nil && r.bench.commit != r.at.Start {
+		commit, err = r.Repo.Rebase(ctx, r.at.Start, commit, r.at.Start, r.message())
+	}
+	if err != nil {
+		return err
+	}
+	if r.at.Commit, r.bench.unrecorded = commit, false; commit == r.at.Start {
+		r.at.Commit = ""
+	}
+	changed(&r.at)
+	return r.inspect(ctx)
+}
+
+// changed withdraws what was said of an earlier commit. An approval of spend is not about a commit.
+func changed(at *spine.Checkpoint) {
+	at.Review = nil
+	at.Granted = slices.DeleteFunc(at.Granted, func(gate string) bool {
+		return gate == string(config.PullGate) || gate == string(config.FindingsGate)
+	})
+	if at.Phase == spine.Reviewing {
+		at.Phase = spine.Verifying
+	}
+}
+
+// inspect applies the diff rules to the work so far, and looks for checks that it weakens.
+func (r *run) inspect(ctx context.Context) (err error) {
+	r.tampering, r.weakened = nil, nil
+	if r.changes, err = r.Repo.Diff(ctx, r.at.Start, r.head()); err != nil {
+		// Work that could not be inspected must not be kept.
+		return &ending{outcome: spine.Failed, reason: err.Error()}
+	}
+	if err := unsafe("the change may not be pushed", r.Rules.Diff(r.changes)); err != nil {
+		return err
+	}
+	commands := slices.Concat(r.Setup, r.Verify, r.Loop.Holdout.List)
+	for _, warning := range verify.Gaming(r.changes, commands, r.Repo.Tree(ctx, r.at.Start)) {
+		text := r.Secrets.Scrub(located(warning.Path, warning.Message))
+		if r.tampering = append(r.tampering, text); warning.Grave {
+			r.weakened = append(r.weakened, text)
+		}
+	}
+	return nil
+}
