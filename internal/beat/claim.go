@@ -1,0 +1,135 @@
+package beat
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"reflect"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/work"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// errUnprepared abandons an update that has found work: the engines are readied only then, and outside it.
+var errUnprepared = errors.New("the engines are not ready")
+
+// claim reconciles, chooses and claims in one commit. It gives no job if there is nothing to start.
+func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
+	try := func(turn decide.Turn, snapshot *store.Snapshot) (change store.Change, err error) {
+		if snapshot.Spine.Ledger.Claim(b.id) != nil {
+			return change, nil // the last push did land
+		}
+		if job = nil; ctx.Err() != nil {
+			return change, context.Cause(ctx)
+		}
+		if b.rules, err = b.rulesOf(snapshot); err != nil {
+			return change, err
+		}
+		change = store.Change{Message: "reconcile"}
+		if !snapshot.Spine.Found {
+			change = b.create(snapshot)
+		}
+		turn.Loop = b.rules.loop
+		if job, err = b.choose(turn, snapshot); job != nil {
+			change.Message = "claim " + render.Title(job.Item.ID, 50)
+		}
+		if job != nil && !b.prepared() {
+			err = errUnprepared
+		}
+		return change, err
+	}
+	// A push that is under way is seen through, or its claim would be left to expire.
+	for err = b.update(context.WithoutCancel(ctx), try); errors.Is(err, errUnprepared); err = b.update(context.WithoutCancel(ctx), try) {
+		if err := b.prepare(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err != nil || job == nil {
+		return nil, err
+	}
+	job.Snapshot, job.Engines = b.snapshot, b.engines
+	return job, nil
+}
+
+// choose applies the rules that come before work. Where they end the beat, it says so in the summary.
+func (b *beat) choose(turn decide.Turn, snapshot *store.Snapshot) (*work.Job, error) {
+	b.conclude(decide.Choice{})
+	if err := turn.Reconcile(); err != nil {
+		return nil, err
+	}
+	policy := b.rules.policy
+	if _, paused := decide.Paused(policy, turn.Loop.Name, turn.Now); !paused && b.engines.Subscription() {
+		policy = policy.WithoutCost()
+	}
+	choice, err := turn.Choose(policy, b.Item)
+	if err != nil || choice.Outcome != "" {
+		b.conclude(choice)
+		return nil, Usage(err)
+	}
+	how, err := work.ReadPolicy(snapshot, turn.Loop)
+	if err != nil {
+		return nil, Usage(err)
+	}
+	if !how.CanProve() {
+		b.conclude(turn.CannotVerify(snapshot.Config.Path))
+		return nil, nil
+	}
+	return &work.Job{Assignment: turn.Claim(choice, b.holder, b.Trigger), Policy: how, Snapshot: snapshot}, nil
+}
+
+// create starts a spine from the templates.
+func (s *Session) create(snapshot *store.Snapshot) store.Change {
+	return store.Change{Message: "create the spine", Files: Create(snapshot, s.project, "claude")}
+}
+
+// Create adds a new spine to a snapshot, and gives the config file that goes with it unless there is one.
+func Create(snapshot *store.Snapshot, project, engine string) spine.Files {
+	conventions := spine.Detect(snapshot.Files)
+	if !snapshot.Spine.Found {
+		snapshot.Spine.Create(project, conventions)
+	}
+	if snapshot.Config.Found {
+		return nil
+	}
+	return spine.Files{snapshot.Config.Path: config.Template(engine, conventions)}
+}
+
+func (b *beat) prepared() bool { return reflect.DeepEqual(b.enginesFor, b.rules.loop) }
+
+func (b *beat) prepare(ctx context.Context) (err error) {
+	if err := proc.Supported(); err != nil {
+		return Usage(err)
+	}
+	host := engine.Host{Environ: b.Environ}
+	if b.InstallEngines {
+		host.Install = filepath.Join(b.scratch, "engines")
+	}
+	if b.engines, err = work.PrepareEngines(ctx, b.rules.loop, host); err != nil {
+		return Usage(err)
+	}
+	b.enginesFor = b.rules.loop
+	return nil
+}
+
+// rehearse is a dry run: the same choice, on a snapshot that is then dropped.
+func (b *beat) rehearse(ctx context.Context) error {
+	turn, err := b.turn(ctx, b.snapshot)
+	if err != nil {
+		return err
+	}
+	job, err := b.choose(turn, b.snapshot)
+	if job == nil {
+		return err
+	}
+	b.summary.Outcome, b.summary.Item = spine.Idle, job.Item.ID
+	b.summary.Reason = "a dry run; a beat would work on this item and reserve " + render.Reservation(job.Claim.Reserved)
+	prompt, err := job.Prompt()
+	b.summary.Prompt = b.secrets.Scrub(prompt)
+	return err
+}

@@ -1,0 +1,100 @@
+package beat
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/ghclient"
+	"github.com/loopbeat/loopbeat/internal/forge"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/secret"
+)
+
+// openHosted opens the repository that a workflow runs in. It needs no checkout.
+func (s *Session) openHosted(ctx context.Context) error {
+	server, repository := s.env["GITHUB_SERVER_URL"], s.env["GITHUB_REPOSITORY"]
+	if server == "" || repository == "" || s.env["GITHUB_API_URL"] == "" {
+		return Usage(errors.New("GITHUB_SERVER_URL, GITHUB_API_URL or GITHUB_REPOSITORY is not set; outside a workflow, use loopbeat run"))
+	}
+	remote := gitrepo.Remote{
+		URL:    strings.TrimSuffix(server, "/") + "/" + repository + ".git",
+		Author: "github-actions[bot] <41898282+github-actions[bot]@users.noreply.github.com>",
+	}
+	if err := errors.Join(s.findGitHub(ctx, &remote), s.canWork()); err != nil {
+		return err
+	}
+	return s.openRemote(ctx, remote)
+}
+
+var remoteAddress = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^/@]+@)?([^/:]+)(?::\d+)?[:/]([^/]+/[^/]+?)(?:\.git)?/?$`)
+
+// locate gives the API's address and the repository's name, or nothing if the remote is not on GitHub.
+func locate(env map[string]string, remote string) (api, repository, host string) {
+	if found := remoteAddress.FindStringSubmatch(remote); found != nil {
+		host, repository = strings.TrimPrefix(strings.ToLower(found[1]), "ssh."), found[2]
+	}
+	if host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
+		api = "https://api." + host
+	}
+	api, repository = cmp.Or(env["GITHUB_API_URL"], api), cmp.Or(env["GITHUB_REPOSITORY"], repository)
+	if api == "" || repository == "" {
+		return "", "", ""
+	}
+	return api, repository, host
+}
+
+// findGitHub sets up the forge, and gives git the token if the remote is on the same server.
+func (s *Session) findGitHub(ctx context.Context, remote *gitrepo.Remote) error {
+	api, repository, host := locate(s.env, remote.URL)
+	if api == "" {
+		return nil
+	}
+	token := cmp.Or(s.Token, s.env["GITHUB_TOKEN"], s.env["GH_TOKEN"])
+	if token != "" && (s.Dir == "" || sameServer(api, remote.URL)) {
+		remote.Settings = append(remote.Settings, authorise(remote.URL, token)...)
+	} else if token == "" && sameServer(api, "https://"+host) {
+		token = s.askGh(ctx, host)
+	}
+	if token == "" {
+		s.cannotWork = fmt.Errorf("there is no token for %s; set GITHUB_TOKEN (in a workflow, the github-token input), run gh auth login, or use --local", repository)
+		return nil
+	}
+	s.secrets = secret.NewSet(append(Secrets(s.Environ), token)...)
+	client, err := ghclient.New(ghclient.Options{APIURL: api, Repository: repository, Token: token})
+	s.forge = &forge.Forge{Client: client, Secrets: s.secrets}
+	return Usage(err)
+}
+
+func sameServer(api, remote string) bool {
+	a, errA := url.Parse(api)
+	r, errR := url.Parse(remote)
+	return errA == nil && errR == nil && a.Scheme == r.Scheme && (a.Host == r.Host || a.Host == "api."+r.Host)
+}
+
+// BasicAuth is a token in the form in which git sends it.
+func BasicAuth(token string) string {
+	return base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+}
+
+// authorise first clears the header, since GitHub refuses a request that has two.
+func authorise(remote, token string) []gitrepo.Setting {
+	address, _ := url.Parse(remote)
+	key := "http." + address.Scheme + "://" + address.Host + "/.extraheader"
+	return []gitrepo.Setting{{Key: key}, {Key: key, Value: "Authorization: Basic " + BasicAuth(token)}}
+}
+
+func (s *Session) askGh(ctx context.Context, host string) string {
+	var token bytes.Buffer
+	if proc.Run(ctx, proc.Command{Args: []string{"gh", "auth", "token", "--hostname", host}, Env: s.Environ, Stdout: &token}) != nil {
+		return ""
+	}
+	return strings.TrimSpace(token.String())
+}

@@ -1,0 +1,198 @@
+package beat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/forge"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/work"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Options say which loop to open, and how.
+type Options struct {
+	Dir      string // a folder of the checkout; empty fetches the repository that GitHub's variables name
+	Local    bool   // nothing leaves the checkout
+	ReadOnly bool   // for status and log: without a remote, the files are read as they lie
+	Environ  []string
+	Token    string            // over the environment's
+	Vars     map[string]string // repository variables, named in capitals
+
+	Loop, Item     string
+	Engine, Model  string // over the config's
+	DryRun         bool
+	Trigger        string // what woke the loop
+	InstallEngines bool
+
+	Log io.Writer // progress, a safe line at a time
+}
+
+// Session is an open loop.
+type Session struct {
+	Options
+	env      map[string]string
+	secrets  *secret.Set
+	scratch  string
+	checkout *gitrepo.Checkout // nil in the Action, and without git
+	store    *store.Store
+	location string
+	project  string
+	holder   spine.Holder
+
+	cannotWork error // why the session can read and steer but not run a beat
+	forge      *forge.Forge
+	outside    outside
+	engines    work.Engines
+	enginesFor config.Loop
+}
+
+// Secrets lists the credentials in an environment.
+func Secrets(environ []string) []string {
+	env := envMap(environ)
+	values := append(engine.Secrets(environ), env["GITHUB_TOKEN"], env["GH_TOKEN"], env["ACTIONS_RUNTIME_TOKEN"], env["ACTIONS_ID_TOKEN_REQUEST_TOKEN"])
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
+}
+
+func envMap(environ []string) map[string]string {
+	env := map[string]string{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	return env
+}
+
+// Open finds the spine and GitHub. The caller closes the session.
+func Open(ctx context.Context, options Options) (_ *Session, err error) {
+	s := &Session{Options: options, env: envMap(options.Environ)}
+	self := proc.Self()
+	s.holder = spine.Holder{Host: self.Host, PID: self.PID, Start: self.Start}
+	s.holder.Run, _ = strconv.ParseInt(s.env["GITHUB_RUN_ID"], 10, 64)
+	s.holder.Attempt, _ = strconv.Atoi(s.env["GITHUB_RUN_ATTEMPT"])
+	s.secrets = secret.NewSet(append(Secrets(s.Environ), s.Token)...)
+	if s.Dir == "" {
+		err = s.openHosted(ctx)
+	} else {
+		err = s.openDir(ctx)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Session) openDir(ctx context.Context) (err error) {
+	if s.Dir, err = filepath.Abs(s.Dir); err != nil {
+		return err
+	}
+	if info, err := os.Stat(s.Dir); err != nil || !info.IsDir() {
+		return Usage(fmt.Errorf("%s is not a folder; check the path after -C", s.Dir))
+	}
+	s.checkout, err = gitrepo.Discover(ctx, s.Dir, s.Environ)
+	switch {
+	case errors.Is(err, gitrepo.ErrNoRepository):
+		s.openFolder(s.Dir, fmt.Errorf("a beat needs git: %w; run git init and commit your files", err))
+	case err != nil:
+		return err
+	case !s.Local && s.checkout.Origin.URL != "":
+		return s.openOrigin(ctx)
+	case s.ReadOnly && hasSpine(s.Dir):
+		s.openFolder(s.Dir, nil)
+	case s.ReadOnly || !s.checkout.Has(ctx, "HEAD"):
+		s.openFolder(s.checkout.Root, errors.New("the repository has no commits; commit your files first"))
+	default:
+		s.location, s.project = s.checkout.Root, filepath.Base(s.checkout.Root)
+		if err = s.makeScratch(); err == nil {
+			s.store, err = store.InCheckout(ctx, s.checkout, s.scratch, s.Environ)
+		}
+		return Usage(err)
+	}
+	return nil
+}
+
+func (s *Session) openFolder(dir string, cannotWork error) {
+	s.store, s.location, s.project, s.cannotWork = store.InFolder(dir), dir, filepath.Base(dir), cannotWork
+}
+
+func hasSpine(dir string) bool {
+	files := os.DirFS(dir)
+	settings, _ := config.Load(files)
+	return spine.Read(files, files, spine.Paths(settings.Spine), time.Now()).Found
+}
+
+func (s *Session) openOrigin(ctx context.Context) error {
+	remote := s.checkout.Origin
+	if err := s.findGitHub(ctx, &remote); err != nil {
+		return err
+	}
+	err := s.openRemote(ctx, remote)
+	if (errors.Is(err, gitrepo.ErrEmpty) || err == nil && !s.store.HasSpine()) && hasSpine(s.checkout.Root) {
+		// A second spine on the remote would clash with this one when it is pushed.
+		s.Close()
+		s.forge = nil
+		s.openFolder(s.checkout.Root, errors.New("the spine is in this checkout but not on origin; commit and push it, or use --local"))
+		return nil
+	}
+	return err
+}
+
+func (s *Session) openRemote(ctx context.Context, remote gitrepo.Remote) (err error) {
+	s.project = strings.TrimSuffix(path.Base(filepath.ToSlash(remote.URL)), ".git")
+	if err = s.makeScratch(); err == nil {
+		s.store, err = store.OnRemote(ctx, remote, s.scratch, s.Environ)
+	}
+	return err
+}
+
+// Location says where the spine lives.
+func (s *Session) Location() string {
+	if s.location != "" {
+		return s.location
+	}
+	return "origin/" + s.store.Base()
+}
+
+func (s *Session) canWork() error { return Usage(s.cannotWork) }
+
+func (s *Session) say(format string, args ...any) {
+	fmt.Fprintln(s.Log, render.Terminal(s.secrets.Scrub(fmt.Sprintf(format, args...))))
+}
+
+func (s *Session) worker() work.Worker {
+	hidden := []string{s.env["RUNNER_TEMP"], s.env["GITHUB_WORKSPACE"], s.env["GITHUB_EVENT_PATH"], filepath.Join(s.scratch, "git")}
+	for _, name := range []string{"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"} {
+		hidden = append(hidden, s.env[name])
+	}
+	if s.checkout != nil {
+		hidden = append(hidden, s.checkout.Root, s.checkout.GitDir)
+	}
+	hidden = slices.DeleteFunc(hidden, func(name string) bool { return name == "" })
+	return work.Worker{Repo: s.store.Repo(), Scratch: s.scratch, Environ: s.Environ, Hidden: hidden, Secrets: s.secrets, Log: s.Log}
+}
+
+// Close leaves no folder or process behind.
+func (s *Session) Close() {
+	if s.store != nil {
+		s.store.Close()
+	}
+	if s.scratch != "" {
+		removeScratch(s.scratch)
+	}
+}
