@@ -1,0 +1,53 @@
+package action
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/beat"
+)
+
+func beatEvents() []string {
+	return []string{"schedule", "workflow_dispatch", "repository_dispatch", "workflow_run", "issues", "issue_comment"}
+}
+
+// readInputs names every input that cannot be read, at once.
+func readInputs(r runner) (options beat.Options, beats int, err error) {
+	options = beat.Options{
+		Environ: r.environ, Token: r.input("github-token"), Trigger: r.getenv("GITHUB_EVENT_NAME"),
+		Loop: r.input("loop"), Engine: r.input("engine"), Model: r.input("model"), InstallEngines: true, Log: r.log,
+	}
+	var faults [4]error
+	if !slices.Contains(beatEvents(), options.Trigger) {
+		faults[0] = fmt.Errorf("loopbeat does not run on the event %q; use one of %s", options.Trigger, strings.Join(beatEvents(), ", "))
+	}
+	if beats, err = beat.ParseBeats(cmp.Or(r.input("beats"), "1")); err != nil {
+		faults[1] = fmt.Errorf("the input beats: %w", err)
+	}
+	if options.DryRun, err = strconv.ParseBool(cmp.Or(r.input("dry-run"), "false")); err != nil {
+		faults[2] = fmt.Errorf("the input dry-run: cannot read %q; write true or false", r.input("dry-run"))
+	}
+	options.Vars, faults[3] = parseVars(r.input("vars"))
+	return options, beats, beat.Usage(errors.Join(faults[:]...))
+}
+
+func parseVars(text string) (map[string]string, error) {
+	var raw map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(cmp.Or(text, "{}")), &raw); err != nil {
+		return nil, errors.New("the input vars is not a JSON object; write vars: ${{ toJSON(vars) }}")
+	}
+	vars := map[string]string{}
+	for name, value := range raw {
+		var text string
+		if json.Unmarshal(value, &text) != nil {
+			text = string(value) // a number or a boolean in hand-written JSON
+		}
+		vars[strings.ToUpper(name)] = text
+	}
+	return vars, nil
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+func (c *cli) status() *cobra.Command {
+	return c.withSession(&cobra.Command{
+		Use: "status", Short: "Show the queue, the inbox, the caps and what the next beat would do", Args: cobra.NoArgs,
+	}, func(ctx context.Context, s *beat.Session, _ []string) error {
+		status, err := s.Status(ctx)
+		if err != nil {
+			return err
+		}
+		show(c, status, status.String())
+		if status.Problems.Err() != nil {
+			c.code = 2
+		}
+		return nil
+	})
+}
+
+func (c *cli) log() *cobra.Command {
+	var limit uint
+	command := c.withSession(&cobra.Command{
+		Use: "log", Short: "Show past beats, oldest first", Args: cobra.NoArgs,
+	}, func(ctx context.Context, s *beat.Session, _ []string) error {
+		entries, err := s.History(ctx)
+		if err != nil {
+			return err
+		}
+		entries = slices.DeleteFunc(entries, func(e spine.Entry) bool { return s.Loop != "" && e.Loop != s.Loop })
+		if limit > 0 {
+			entries = entries[len(entries)-int(min(limit, uint(len(entries)))):]
+		}
+		log := render.Log(entries)
+		show(c, log, render.LogTable(log))
+		return nil
+	})
+	command.Flags().UintVarP(&limit, "limit", "n", 0, "show only the last `N`")
+	return command
+}

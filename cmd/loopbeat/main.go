@@ -1,0 +1,129 @@
+// Command loopbeat runs a coding agent in a loop, from CI or a terminal.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loopbeat/loopbeat/action"
+	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/secret"
+)
+
+func main() {
+	proc.Init()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A reader that goes away must not kill a beat before it has settled.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	code := (&cli{environ: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}).execute(ctx, os.Args[1:])
+	stop()
+	os.Exit(code)
+}
+
+// cli is one invocation: its surroundings, the flags that all commands share, and its exit code.
+type cli struct {
+	environ        []string
+	stdout, stderr io.Writer
+
+	dir     string
+	json    bool
+	options beat.Options
+	started bool // the arguments were understood
+	code    int
+}
+
+func (c *cli) execute(ctx context.Context, args []string) int {
+	root := c.root()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return c.code
+	}
+	fmt.Fprintln(c.stderr, render.Terminal(secret.NewSet(beat.Secrets(c.environ)...).Scrub(err.Error())))
+	if !c.started {
+		fmt.Fprintf(c.stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+		err = beat.Usage(err)
+	}
+	return beat.ExitCode(err)
+}
+
+func (c *cli) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "loopbeat",
+		Short: "Run a coding agent in a loop, within a budget, and prove its work",
+		Example: `  loopbeat demo
+  loopbeat init
+  loopbeat add "Document the retry flag"
+  loopbeat run`,
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRun: func(*cobra.Command, []string) { c.started = true },
+	}
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "work in `DIR`")
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print JSON")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Start:", c.demo(), c.init())
+	group("Run:", c.run(), c.action())
+	group("Look:", c.status(), c.log())
+	group("Steer:", c.add(), c.pause(), c.resume(), c.approve(), c.retry(), c.skip())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
+}
+
+// withSession makes a command that works on an open loop.
+func (c *cli) withSession(command *cobra.Command, do func(ctx context.Context, s *beat.Session, args []string) error) *cobra.Command {
+	command.Flags().BoolVar(&c.options.Local, "local", false, "use this checkout's spine, and let nothing leave it")
+	command.Flags().StringVar(&c.options.Loop, "loop", "", "the loop's `NAME`")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		c.options.Dir, c.options.Environ, c.options.Log = c.dir, c.environ, c.stderr
+		c.options.ReadOnly = command.GroupID == "Look:"
+		session, err := beat.Open(command.Context(), c.options)
+		if err != nil {
+			return err
+		}
+		defer session.Close()
+		return do(command.Context(), session, args)
+	}
+	return command
+}
+
+// show prints data as one line of JSON, or else its text.
+func show[T any](c *cli, data T, text string) {
+	if c.json {
+		line, _ := json.Marshal(data)
+		// A runner obeys this anywhere in a line. JSON reads the escape as the same text.
+		text = strings.ReplaceAll(string(line), "##[", `##\u005b`) + "\n"
+	}
+	fmt.Fprint(c.stdout, text)
+}
+
+func (c *cli) action() *cobra.Command {
+	return &cobra.Command{
+		Use: "action", Short: "The GitHub Action's entry point", Args: cobra.NoArgs,
+		Run: func(command *cobra.Command, _ []string) { c.code = action.Run(command.Context(), c.environ, c.stdout) },
+	}
+}

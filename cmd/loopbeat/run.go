@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/render"
+)
+
+func (c *cli) run() *cobra.Command {
+	beats := 1
+	command := c.withSession(&cobra.Command{
+		Use: "run", Short: "Run a beat: one item, from claim to draft pull request", Args: cobra.NoArgs,
+		Example: "  loopbeat run\n  loopbeat run --dry-run\n  loopbeat run --local --beats all",
+	}, func(ctx context.Context, s *beat.Session, _ []string) error {
+		return s.Run(ctx, beats, c.report)
+	})
+	flags := command.Flags()
+	flags.StringVar(&c.options.Item, "item", "", "work on the item with this `ID`")
+	flags.BoolVar(&c.options.DryRun, "dry-run", false, "show the item, the reservation and the prompt, and change nothing")
+	flags.Func("beats", "run up to `N` beats, or all that have work (default 1)", func(text string) (err error) {
+		beats, err = beat.ParseBeats(text)
+		return err
+	})
+	return command
+}
+
+func (c *cli) report(summary render.Summary) {
+	for _, problem := range summary.Problems {
+		fmt.Fprintln(c.stderr, render.Terminal("warning: "+problem.String()))
+	}
+	text := summary.String() + "\n"
+	if summary.Prompt != "" {
+		text += "\n" + render.Terminal(summary.Prompt)
+	}
+	show(c, summary, text)
+	c.code = max(c.code, summary.ExitCode())
+}

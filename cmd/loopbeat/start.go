@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/starter"
+)
+
+func (c *cli) init() *cobra.Command {
+	var options starter.InitOptions
+	command := &cobra.Command{
+		Use: "init", Short: "Write the spine and the workflow; overwrite nothing", Args: cobra.NoArgs,
+		Example: "  loopbeat init --action-ref my-org/loopbeat@v1",
+		RunE: func(command *cobra.Command, _ []string) error {
+			options.Dir, options.Environ = c.dir, c.environ
+			done, err := starter.Init(command.Context(), options)
+			if err != nil {
+				return err
+			}
+			for _, warning := range done.Warnings {
+				fmt.Fprintln(c.stderr, render.Terminal("warning: "+warning))
+			}
+			show(c, done, render.Terminal(done.String()))
+			return nil
+		},
+	}
+	command.Flags().StringVar(&options.Engine, "engine", "", "the `AGENT`: "+strings.Join(config.Engines(), ", ")+" (default claude)")
+	command.Flags().StringVar(&options.ActionRef, "action-ref", "", "your copy of the action, as `OWNER/REPO@REF`")
+	return command
+}
+
+func (c *cli) demo() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo", Short: "Run real beats in a temporary repository, with a scripted agent", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			story := c.stdout
+			if c.json {
+				story = c.stderr
+			}
+			return starter.Demo(command.Context(), c.environ, story, func(summary render.Summary) {
+				show(c, summary, "→ "+summary.String()+"\n")
+			})
+		},
+	}
+}

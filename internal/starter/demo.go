@@ -1,0 +1,102 @@
+package starter
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+//go:embed demo.txtar
+var demoFiles []byte
+
+type scene struct {
+	caption string
+	vars    map[string]string
+	want    spine.Outcome
+}
+
+func scenes() []scene {
+	return []scene{
+		{caption: "The work passes the tests, which loopbeat runs itself.", want: spine.Proposed},
+		{caption: "The agent says that it is done. The tests disagree, so it has to repair its work.", want: spine.Proposed},
+		{caption: "The agent has a question, which goes to High Priority.", want: spine.Waiting},
+		{caption: "The budget allows three runs a day, so the fourth does not start.", want: spine.OverBudget},
+		{
+			caption: "Someone raises that cap, but sets the kill switch.", want: spine.Halted,
+			vars: map[string]string{"LOOP_DAILY_MAX_RUNS": "10", "LOOP_KILL_SWITCH": "true", "LOOP_KILL_REASON": "release freeze"},
+		},
+	}
+}
+
+// Demo runs five beats in a new repository, which it leaves behind. Nothing of the user's settings or keys reaches them.
+func Demo(ctx context.Context, environ []string, story io.Writer, report func(render.Summary)) error {
+	environ = append(slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		return !strings.HasPrefix(entry, "PATH=") && !strings.HasPrefix(entry, "TMPDIR=")
+	}), "GIT_CONFIG_NOSYSTEM=1")
+	dir, err := demoRepository(ctx, environ)
+	if err != nil {
+		return fmt.Errorf("make the demo's repository: %w", err)
+	}
+	fmt.Fprintln(story, "The beats are real. The agent is scripted: it calls no model, and its usage is made up.")
+	for i, scene := range scenes() {
+		fmt.Fprintf(story, "\nBeat %d. %s\n", i+1, scene.caption)
+		if err := scene.play(ctx, beat.Options{Dir: dir, Environ: environ, Vars: scene.vars, Trigger: "demo", Log: story}, report); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(story, "\nThe repository is left for you to look at:\n  cd %s\n  git log --all --oneline --graph\n  cat .loop/state.md .loop/run-log.md\n", dir)
+	return nil
+}
+
+func (s scene) play(ctx context.Context, options beat.Options, report func(render.Summary)) error {
+	session, err := beat.Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	var got spine.Outcome
+	err = session.Run(ctx, 1, func(summary render.Summary) {
+		got = summary.Outcome
+		report(summary)
+	})
+	if err == nil && got != s.want {
+		return fmt.Errorf("that beat should have ended %s; the output above says why it did not", s.want)
+	}
+	return err
+}
+
+func demoRepository(ctx context.Context, environ []string) (string, error) {
+	files, err := txtar.FS(txtar.Parse(demoFiles))
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp("", "loopbeat-demo-")
+	if err == nil {
+		err = os.CopyFS(dir, files)
+	}
+	for _, args := range [][]string{
+		{"init", "--quiet", "--initial-branch=main"}, {"add", "--all"},
+		{"-c", "user.name=loopbeat", "-c", "user.email=noreply@loopbeat.invalid", "commit", "--quiet", "--message=Start the demo"},
+	} {
+		var said bytes.Buffer
+		if err != nil {
+			break
+		}
+		if err = proc.Run(ctx, proc.Command{Args: append([]string{"git"}, args...), Dir: dir, Env: environ, Stderr: &said}); err != nil {
+			err = fmt.Errorf("git: %w %s", err, &said)
+		}
+	}
+	return dir, err
+}
