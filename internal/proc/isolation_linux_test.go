@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -177,6 +178,24 @@ func TestSharedTempIsWritableUnlessThatExposesSomething(t *testing.T) {
 	_, err := try(t, sandbox(t, Options{Isolate: true, Root: dir + "/b", Hidden: []string{closed}}), build)
 	if shared := canSwitchUser() || !within(closed, sharedTemp); (err == nil) != shared {
 		t.Errorf("beside a hidden folder of mode 0700: %v", err)
+	}
+}
+
+func TestOnlyItsOwnSocketsAreOpen(t *testing.T) {
+	needLandlock(t, socketLandlock)
+	dir := openDir(t, sharedTemp)
+	s := sandbox(t, Options{Isolate: true, Root: dir + "/box", Hidden: []string{dir}})
+	binary, err := os.ReadFile("/proc/self/exe")
+	must(t, err)
+	dialler := plant(t, s.Work()+"/dialler", string(binary))
+	for path, open := range map[string]bool{s.Temp() + "/own.sock": true, dir + "/other.sock": false} {
+		listener, err := net.Listen("unix", path)
+		must(t, err)
+		defer listener.Close()
+		must(t, os.Chmod(path, 0o777))
+		if out := do(t, s, dialler+" program dial "+path); strings.Contains(out, "permission denied") == open {
+			t.Errorf("%s: got %q", path, out)
+		}
 	}
 }
 

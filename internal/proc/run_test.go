@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -41,6 +42,9 @@ func playProgram(role string, args []string) error {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGINT)
 		defer func() { _, _ = io.CopyN(os.Stdout, os.Stdin, 5) }()
 		return Run(context.Background(), c)
+	case "dial":
+		_, err := net.Dial("unix", args[0])
+		return err
 	case "self":
 		fmt.Println(Self().Host, Self().PID, Self().Start)
 		return nil

@@ -18,7 +18,7 @@ import (
 // openDir is a temporary folder that the sandbox's user can pass through, unlike t.TempDir.
 func openDir(t testing.TB, parent string) string {
 	t.Helper()
-	dir, err := os.MkdirTemp(parent, "proc")
+	dir, err := os.MkdirTemp(parent, "proc") //nolint:usetesting // the folder above t.TempDir is closed
 	must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	must(t, os.Chmod(dir, 0o711))

@@ -48,9 +48,7 @@ func startSupervisor(s *streams) (*supervisor, error) {
 	defer s.started()
 	self, selfErr := executable()
 	theirOrders, orders, ordersErr := os.Pipe()
-	defer theirOrders.Close()
 	reports, theirReports, reportsErr := os.Pipe()
-	defer theirReports.Close()
 	sup := &supervisor{orders: orders, reports: reports}
 	err := cmp.Or(selfErr, ordersErr, reportsErr)
 	if err == nil {
@@ -59,6 +57,8 @@ func startSupervisor(s *streams) (*supervisor, error) {
 			Sys: &syscall.SysProcAttr{Setsid: true},
 		})
 	}
+	theirOrders.Close()
+	theirReports.Close()
 	if err != nil {
 		sup.close()
 		return nil, fmt.Errorf("start the sandbox's supervisor: %w", err)

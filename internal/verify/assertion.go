@@ -20,7 +20,8 @@ var (
 	goLibrary = lazy(`^(?:assert|require)\.`)
 	looseForm = lazy(`(?i)toBeDefined|toBeTruthy|not \. toBe(?:Null|Undefined)|NotN(?:one|ull|il)\b|is not None$|expect \. anything`)
 	// Names that say how a thing is asserted, not what.
-	assertionWord = lazy(`^(?:t|self|not|in|is|and|or|if|else|nil|null|None|undefined|expect|require|assert\w*|to[A-Z]\w*|to|be|` +
+	assertionWord = lazy(`^(?:t|self|not|in|is|and|or|if|else|nil|null|None|undefined|expect|require|to[A-Z]\w*|to|be|` +
+		`assert(?:_eq|_ne|True|False|That|Same|In|(?:Not)?(?:Equals?|Null)|Is(?:Not)?(?:None)?)?|` +
 		`(?:deep|strict|deepStrict|is|Not|No)?(?:[eE]qual(?:To)?|True|False|Nil|Error))$`)
 	// A condition that is settled by a constant, for an assertion that must hold and for a Go branch that fails.
 	alwaysHolds = lazy(`(?:\bor|\|\|) (?:True|true|1)\b|\b(?:True|true) (?:or\b|\|\|)`)
@@ -30,6 +31,9 @@ var (
 func (l *language) assertions(s source) (found []assertion) {
 	for _, m := range l.assertion().FindAllStringIndex(s.bare, -1) {
 		head, code, settled := s.bare[m[0]:m[1]], s.code[m[0]:s.statementEnd(m[0])], alwaysHolds()
+		if head == "expect(" && !strings.Contains(s.bare[min(s.closing(m[1]-1), m[0]+len(code)):m[0]+len(code)], ".") {
+			continue // without a matcher it asserts nothing
+		}
 		unconditional := among(head, "panic! fail( self.fail( pytest.fail(") || strings.HasPrefix(head, "throw") || strings.HasPrefix(head, "raise")
 		if goFailure().MatchString(head) && !goLibrary().MatchString(head) {
 			code, settled = guard(s, m[0]), neverFails()
@@ -85,7 +89,7 @@ func (a assertion) shape() string {
 	shape := slices.Clone(a.tokens)
 	for i, t := range shape {
 		isCall := i+1 < len(shape) && shape[i+1] == "("
-		if first, _ := utf8.DecodeRuneInString(t); isSubject(t) && (isCall || !unicode.IsUpper(first)) {
+		if first, _ := utf8.DecodeRuneInString(t); isSubject(t) && !strings.HasPrefix(t, "assert") && (isCall || !unicode.IsUpper(first)) {
 			shape[i] = "_"
 		}
 	}

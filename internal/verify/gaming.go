@@ -75,51 +75,57 @@ func testEdits(changes []gitrepo.Change, base fs.FS) []Warning {
 	renamed := map[string]string{}
 	for _, c := range changes {
 		renamed[c.OldPath] = c.Path
-		if f := readTests(c.OldPath, c.Old); f != nil {
-			before = append(before, f)
-		}
-		if f := readTests(c.Path, c.New); f != nil {
-			after = append(after, f)
-		}
+		before, after = before.with(c.OldPath, c.Old), after.with(c.Path, c.New)
 	}
-	c := comparison{before: before, after: after, literals: after.literals()}
-	if len(c.warnings(before, after, renamed)) == 0 {
-		return nil
-	}
-	// What seems lost may be in a helper that was there already. Only now is it worth reading those.
-	others := neighbours(before, renamed, base)
-	c.before, c.after = slices.Concat(before, others), slices.Concat(after, others)
+	others := neighbours(before, renamed, base, unmatchedCalls(before, after))
+	c := comparison{before: slices.Concat(before, others), after: slices.Concat(after, others), literals: after.literals()}
+	c.shrunk = len(c.literals) < len(before.literals())
 	return c.warnings(before, after, renamed)
 }
 
-// neighbours reads the helpers in the unchanged test files beside the changed ones.
-func neighbours(changed suite, renamed map[string]string, base fs.FS) (found suite) {
-	const most = 100
+// unmatchedCalls names the functions that are called more often on one side than on the other.
+func unmatchedCalls(before, after suite) []string {
+	var calls [2][]string
+	for i, side := range []suite{before, after} {
+		for _, u := range side.units() {
+			calls[i] = append(calls[i], u.calls...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(missing(calls[0], calls[1]), missing(calls[1], calls[0])))))
+}
+
+// neighbours reads the unchanged test files, beside the changed ones, that seem to define a wanted helper.
+func neighbours(changed suite, renamed map[string]string, base fs.FS, wanted []string) (found suite) {
 	seen := map[string]bool{}
 	for _, f := range changed {
 		dir := path.Dir(f.path)
-		if seen[dir] {
+		if seen[dir] || len(wanted) == 0 {
 			continue
 		}
 		seen[dir] = true
 		entries, _ := fs.ReadDir(base, dir)
 		for _, entry := range entries {
 			name := path.Join(dir, entry.Name())
-			if _, isChanged := renamed[name]; isChanged || len(found) == most || languageOf(name) == nil || !testPath().MatchString(name) {
+			if _, isChanged := renamed[name]; isChanged || languageOf(name) == nil || !testPath().MatchString(name) {
 				continue
 			}
 			data, _ := fs.ReadFile(base, name)
-			if other := readTests(name, data); other != nil {
-				found = append(found, other)
+			if slices.ContainsFunc(wanted, func(helper string) bool { return defines(data, helper) }) {
+				found = found.with(name, data)
 			}
 		}
 	}
 	return found
 }
 
+func defines(data []byte, name string) bool {
+	return slices.ContainsFunc(strings.Fields("func ) def function const fn void"), func(keyword string) bool {
+		return bytes.Contains(data, []byte(keyword+" "+name))
+	})
+}
+
 // warnings judges each unit of the changed files by what it became.
 func (c comparison) warnings(before, after suite, renamed map[string]string) (found []Warning) {
-	c.shrunk = len(c.literals) < len(before.literals())
 	pairs := pair(before.tests(), after.tests(), renamed)
 	for _, f := range before {
 		warn := func(u *unit, what string, grave bool) {

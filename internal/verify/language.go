@@ -84,10 +84,20 @@ func collected(s source, at int) bool {
 		end := start - 1
 		start = s.lineStart(end)
 		if line := strings.TrimSpace(s.bare[start:end]); line != "" && line[0] != ')' && indent(s.bare[start:end]) < depth {
-			return testClass().MatchString(line) || !strings.HasPrefix(line, "class ") && !strings.HasPrefix(line, "def ")
+			return holdsTests(s, line)
 		}
 	}
 	return true
+}
+
+// holdsTests judges the header of a block. A class that others inherit from is run through them.
+func holdsTests(s source, header string) bool {
+	class, ok := strings.CutPrefix(header, "class ")
+	if !ok {
+		return !strings.HasPrefix(header, "def ")
+	}
+	class = class[:strings.IndexAny(class+":", "(:")]
+	return testClass().MatchString(header) || strings.Contains(s.bare, class+",") || strings.Contains(s.bare, class+"):")
 }
 
 func javascript() *language {

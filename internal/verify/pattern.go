@@ -110,15 +110,15 @@ func translateToken(token string) string {
 	return "[^/" + class[2:]
 }
 
-// match returns the pattern that covers path, if any. As in git, the last one to match
+// match returns the pattern that covers a file, if any. As in git, the last one to match
 // decides, and nothing can be excepted from a folder that is covered.
-func (list patterns) match(path string, folder bool) (pattern, bool) {
+func (list patterns) match(path string) (pattern, bool) {
 	path = norm.NFC.String(path)
 	for end, c := range path + "/" {
 		if c != '/' {
 			continue
 		}
-		if p, ok := list.last(path[:end], folder || end < len(path)); ok && !p.negated {
+		if p, ok := list.last(path[:end], end < len(path)); ok && !p.negated {
 			return p, true
 		}
 	}

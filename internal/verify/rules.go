@@ -155,11 +155,11 @@ func (j judge) fileFault(name string) string {
 	case strings.HasPrefix(lower, "/.loop/") || j.isSpine(name):
 		return "is part of the spine, which an agent can never change"
 	}
-	if p, ok := j.deny.match(name, false); ok {
+	if p, ok := j.deny.match(name); ok {
 		return denied(p)
 	}
-	if p, ok := j.guarded.match(name, false); ok {
-		if _, allowed := j.allow.match(name, false); !allowed {
+	if p, ok := j.guarded.match(name); ok {
+		if _, allowed := j.allow.match(name); !allowed {
 			return fmt.Sprintf("is a setting for CI, agents or git hooks (%s); name it in allow_paths to let the loop change it", p.Text)
 		}
 	}

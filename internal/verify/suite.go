@@ -12,6 +12,7 @@ type unit struct {
 	name       string
 	text       source
 	tokens     []string // without the name, titles and messages
+	words      []string // the names and values among tokens, sorted
 	assertions []assertion
 	skips      []string
 	calls      []string
@@ -42,7 +43,7 @@ func readTests(name string, data []byte) *testFile {
 		return nil
 	}
 	isRust := path.Ext(name) == ".rs"
-	if !isRust && !testPath().MatchString(name) {
+	if !isRust && !testPath().MatchString(name) && !l.runs().MatchString(name) {
 		return nil
 	}
 	f, text := &testFile{path: name, language: l}, l.read(string(data))
@@ -84,9 +85,22 @@ func (f *testFile) split(s source) {
 			f.helpers = append(f.helpers, u)
 		}
 	}
+	f.dropShadowed()
 	f.rest = f.unit("", s.without(taken))
 	f.rest.name = "the code outside the tests"
 	f.rest.skips = slices.Concat(f.rest.skips, platformGo().FindAllString(f.path, -1), focus().FindAllString(s.bare, -1))
+}
+
+// dropShadowed removes a top-level Python test that a later one of its name replaces.
+func (f *testFile) dropShadowed() {
+	last := map[string]*unit{}
+	topLevel := func(u *unit) bool { return path.Ext(f.path) == ".py" && indent(u.text.bare) == 0 }
+	for _, u := range f.tests {
+		if topLevel(u) {
+			last[u.name] = u
+		}
+	}
+	f.tests = slices.DeleteFunc(f.tests, func(u *unit) bool { return topLevel(u) && last[u.name] != u })
 }
 
 // title is a test's name, or the string that stands for one in JavaScript.
@@ -105,6 +119,7 @@ func (f *testFile) unit(name string, s source) *unit {
 	u := &unit{file: f, name: name, text: s, assertions: l.assertions(s)}
 	u.tokens = tokens(s.without(l.remark().FindAllStringIndex(s.bare, -1)).code)
 	u.tokens = slices.DeleteFunc(u.tokens, func(t string) bool { return t == name })
+	u.words = words(u.tokens)
 	for _, m := range l.skip().FindAllStringIndex(s.bare, -1) {
 		u.skips = append(u.skips, strings.Trim(s.code[m[0]:m[1]], ".({ \r"))
 	}
@@ -116,6 +131,21 @@ func (f *testFile) unit(name string, s source) *unit {
 
 // suite is the test code on one side of a change.
 type suite []*testFile
+
+// with adds a file, if it holds test code.
+func (s suite) with(name string, data []byte) suite {
+	if f := readTests(name, data); f != nil {
+		return append(s, f)
+	}
+	return s
+}
+
+func (s suite) units() (all []*unit) {
+	for _, f := range s {
+		all = append(append(append(all, f.tests...), f.helpers...), f.rest)
+	}
+	return all
+}
 
 func (s suite) tests() (all []*unit) {
 	for _, f := range s {
@@ -150,65 +180,4 @@ func (s suite) expand(u *unit) []*unit {
 	}
 	visit([]*unit{u})
 	return all
-}
-
-// pair finds what each old test became: one of its name, or else the one most like it.
-func pair(before, after []*unit, renamed map[string]string) map[*unit]*unit {
-	pairs, free := map[*unit]*unit{}, slices.Clone(after)
-	match := func(least float64, score func(a, b *unit) float64) {
-		for _, old := range before {
-			if i := best(old, free, least, score); pairs[old] == nil && i >= 0 {
-				pairs[old], free = free[i], slices.Delete(free, i, i+1)
-			}
-		}
-	}
-	named := func(sameFile bool) func(a, b *unit) float64 {
-		return func(a, b *unit) float64 {
-			if pairs[a] != nil || a.name != b.name || sameFile && renamed[a.file.path] != b.file.path {
-				return -1
-			}
-			return likeness(a, b)
-		}
-	}
-	alike := func(a, b *unit) float64 {
-		if pairs[a] != nil {
-			return -1
-		}
-		return likeness(a, b)
-	}
-	match(1, named(true))
-	match(0, named(true))
-	match(1, alike)
-	match(0, named(false))
-	match(0.6, alike)
-	return pairs
-}
-
-func best(old *unit, candidates []*unit, least float64, score func(a, b *unit) float64) int {
-	found := -1
-	for i, c := range candidates {
-		if s := score(old, c); s > least || s == least && found < 0 {
-			found, least = i, s
-		}
-	}
-	return found
-}
-
-// likeness is the share of names and values that two units have in common.
-func likeness(a, b *unit) float64 {
-	x, y := a.words(), b.words()
-	if len(x)+len(y) == 0 {
-		return 1
-	}
-	return 2 * float64(len(x)-len(missing(x, y))) / float64(len(x)+len(y))
-}
-
-const boilerplate = `func t testing T if got want Error Errorf Fatal Fatalf def self assert assertEqual async await const
-	expect toBe test fn assert_eq Test public void assertEquals`
-
-func (u *unit) words() []string {
-	common := strings.Fields(boilerplate)
-	return slices.DeleteFunc(slices.Clone(u.tokens), func(t string) bool {
-		return !isLiteral(t) && !isName(t) || slices.Contains(common, t)
-	})
 }

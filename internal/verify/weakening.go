@@ -3,7 +3,6 @@ package verify
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // strength is what a test demands, the helpers that it calls included.
@@ -17,7 +16,7 @@ type strength struct {
 var (
 	handler     = lazy(`\bexcept\b|\bcatch\b|\brecover\(\)|\bcatch_unwind\b|\bsuppress\(`)
 	bareReturn  = lazy(`(?m)\breturn(?: None| Ok\(\(\)\))?[ \t\r]*(?:[;}]|$)`)
-	checkerName = lazy(`^(?:assert|check|expect|verify|require|must|ensure)[A-Z_]`)
+	checkerName = lazy(`^(?:[aA]ssert|[eE]xpect|[rR]equire|check|verify|ensure)[A-Z_]`)
 )
 
 func (s suite) strength(u *unit) (total strength) {
@@ -44,7 +43,7 @@ func (s *strength) add(u *unit) {
 	for i, t := range u.tokens {
 		if isLiteral(t) {
 			s.literals = append(s.literals, t)
-		} else if i > 0 && (t == "{" || t == "(" || t == "[") && strings.Contains("{[,", u.tokens[i-1]) {
+		} else if i > 0 && nesting(t[0]) > 0 && among(u.tokens[i-1], "{ [ ,") {
 			s.rows++
 		}
 	}
@@ -124,10 +123,8 @@ func weakening(a, b strength, foreign int) string {
 
 func (s suite) literals() []string {
 	var all strength
-	for _, f := range s {
-		for _, u := range slices.Concat(f.tests, f.helpers, []*unit{f.rest}) {
-			all.add(u)
-		}
+	for _, u := range s.units() {
+		all.add(u)
 	}
 	return all.literals
 }

@@ -1,0 +1,73 @@
+package verify
+
+import (
+	"slices"
+	"strings"
+)
+
+// pair finds what each old test became: one of its name, or else the one most like it.
+func pair(before, after []*unit, renamed map[string]string) map[*unit]*unit {
+	pairs, free := map[*unit]*unit{}, slices.Clone(after)
+	match := func(least float64, eligible func(a, b *unit) bool) {
+		for _, old := range before {
+			if pairs[old] != nil {
+				continue
+			}
+			if i := likest(old, free, least, eligible); i >= 0 {
+				pairs[old] = free[i]
+				free = slices.Delete(free, i, i+1)
+			}
+		}
+	}
+	named := func(a, b *unit) bool { return a.name == b.name }
+	inPlace := func(a, b *unit) bool { return named(a, b) && renamed[a.file.path] == b.file.path }
+	match(1, inPlace)
+	match(0, inPlace)
+	match(1, func(a, b *unit) bool { return slices.Equal(a.tokens, b.tokens) })
+	match(0, named)
+	match(0.6, func(a, b *unit) bool { return a.file.language == b.file.language })
+	return pairs
+}
+
+func likest(old *unit, candidates []*unit, least float64, eligible func(a, b *unit) bool) int {
+	found := -1
+	for i, c := range candidates {
+		if !eligible(old, c) {
+			continue
+		}
+		if l := likeness(old.words, c.words); l > least || l == least && found < 0 {
+			found, least = i, l
+		}
+	}
+	return found
+}
+
+// likeness is the share that two sorted lists have in common.
+func likeness(a, b []string) float64 {
+	total, common := len(a)+len(b), 0
+	if total == 0 {
+		return 1
+	}
+	for len(a) > 0 && len(b) > 0 {
+		switch strings.Compare(a[0], b[0]) {
+		case -1:
+			a = a[1:]
+		case 1:
+			b = b[1:]
+		default:
+			a, b, common = a[1:], b[1:], common+2
+		}
+	}
+	return float64(common) / float64(total)
+}
+
+// boilerplate is in most tests, so it does not tell one from another.
+const boilerplate = `func t testing T if got want Error Errorf Fatal Fatalf def self assert assertEqual async await const
+	expect toBe test fn assert_eq Test public void assertEquals`
+
+func words(tokens []string) []string {
+	common := strings.Fields(boilerplate)
+	return slices.DeleteFunc(slices.Sorted(slices.Values(tokens)), func(t string) bool {
+		return !isLiteral(t) && !isName(t) || slices.Contains(common, t)
+	})
+}

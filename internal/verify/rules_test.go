@@ -1,0 +1,184 @@
+package verify
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/secret"
+)
+
+const heldValue = "dummy-held-value"
+
+func testRules() Rules {
+	return Rules{
+		Deny:      sourced(strings.Fields(".env *.pem !public.pem secrets/** /infra/prod/ docs/* !docs/open.md café .github/FUNDING.yml"), "budget.md:7"),
+		Forbidden: sourced([]string{"eval(", `/^\s*debugger$/`}, "rules.md:3"),
+		Allow:     []string{".github/dependabot.yml", ".github/FUNDING.yml", ".github/workflows/", "web/AGENTS.md", ".env", ".loop/"},
+		IsSpine:   func(name string) bool { return name == "STATE.md" },
+		MaxFiles:  3, MaxBytes: 200, Secrets: secret.NewSet(heldValue),
+	}
+}
+
+func edit(name, before, after string) gitrepo.Change {
+	return gitrepo.Change{Path: name, OldPath: name, Mode: "100644", OldMode: "100644", Old: []byte(before), New: []byte(after), Size: int64(len(after))}
+}
+
+func add(name, text string) gitrepo.Change { return addAs("100644", name, text) }
+
+func addAs(mode, name, text string) gitrepo.Change {
+	return gitrepo.Change{Path: name, Mode: mode, New: []byte(text), Size: int64(len(text))}
+}
+
+func move(from, to string) gitrepo.Change {
+	c := edit(from, "a", "a")
+	c.Path = to
+	return c
+}
+
+// expect wants no violation for "", and otherwise one that holds want.
+func expect(t *testing.T, name string, got []Violation, want string) {
+	t.Helper()
+	text := fmt.Sprint(got)
+	if (want == "") != (len(got) == 0) || !strings.Contains(text, want) || strings.Contains(text, heldValue) {
+		t.Errorf("%s: got %s, want %q", name, text, want)
+	}
+}
+
+func TestTouchedPaths(t *testing.T) {
+	for want, names := range map[string]string{
+		"":            "main.go .envrc public.pem x/infra/prod/a docs/open.md .github/dependabot.yml web/AGENTS.md .gitignore x/.github/a",
+		"budget.md:7": ".env a/.ENV a/key.pem Secrets/a/b infra/prod/a docs/a.md cafe\u0301 .github/FUNDING.yml",
+		"workflow":    ".github/workflows/ci.yml .GitHub/Workflows/ci.yml",
+		"spine":       ".loop/budget.md .LOOP/x STATE.md State.md",
+		"git's own":   ".git/hooks/pre-push a/.GIT/config",
+		"allow_paths": ".github/CODEOWNERS AGENTS.md a/b/claude.md a/.claude/settings.json s/SKILL.md .mcp.json opencode.json .husky/pre-commit .githooks/a",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			for _, c := range []gitrepo.Change{add(name, "a"), edit(name, "a", "b"), move(name, ""), move(name, "b"), move("b", name)} {
+				expect(t, c.OldPath+" to "+c.Path, testRules().Diff([]gitrepo.Change{c}), want)
+			}
+			expect(t, "plan "+name, testRules().Paths([]string{name}), want)
+		}
+	}
+}
+
+func TestPlannedFoldersAndGlobs(t *testing.T) {
+	for want, names := range map[string]string{
+		"":         ". ** src/ src/**/*.go infra infra/** docs/ .github/ a/../b.go",
+		"denied":   `secrets secrets/ secrets/** ./a/../.env infra/prod infra\prod\a *.pem`,
+		"outside":  "/etc/passwd ../a a/../../b ~/.ssh C:/a",
+		"workflow": ".github/workflows .github/workflows/*.yml",
+		"allow_":   ".claude .claude/**",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			expect(t, name, testRules().Paths([]string{name}), want)
+		}
+	}
+}
+
+func TestDiff(t *testing.T) {
+	link := func(name, target string) gitrepo.Change { return addAs(symlinkMode, name, target) }
+	type changes = []gitrepo.Change
+	for name, c := range map[string]struct {
+		changes
+		want string
+	}{
+		"link within":             {changes{link("a/l", "../b/c"), link("a/root", "..")}, ""},
+		"link to a denied file":   {changes{link("a/l", "../.env")}, "denied"},
+		"link to a denied folder": {changes{link("l", "secrets")}, "denied"},
+		"link to the spine":       {changes{link("l", ".loop")}, "spine"},
+		"link out":                {changes{link("a/l", "../../x")}, "outside"},
+		"absolute link":           {changes{link("l", "/etc/passwd")}, "outside"},
+		"link out through a link": {changes{link("here", "."), link("l", "here/..")}, "outside"},
+		"link in through a link":  {changes{link("here", "."), link("l", "here/infra/prod/a")}, "denied"},
+		"circle":                  {changes{link("l", "l")}, "circle"},
+		"link as a parent":        {changes{link("infra", "mine")}, "stands in"},
+		"submodule":               {changes{addAs(submoduleMode, "lib", "")}, ""},
+		"denied submodule":        {changes{addAs(submoduleMode, "infra/prod", "")}, "denied"},
+		"forbidden text":          {changes{edit("a", "x\n", "x\neval(y)\n")}, `"eval(" (rules.md:3) at line 2`},
+		"forbidden expression":    {changes{add("a", "  debugger\r\n")}, "rules.md:3"},
+		"already there":           {changes{edit("a", "eval(y)\n"+heldValue, "x\n"+heldValue+"\neval(y)\n")}, ""},
+		"a second copy":           {changes{edit("a", "eval(y)\n", "eval(y)\neval(y)\n")}, "forbidden"},
+		"removed":                 {changes{edit("a", "eval(y)\n"+heldValue, "")}, ""},
+		"held secret":             {changes{add("a.bin", "\x00"+heldValue)}, "program holds"},
+		"shaped secret":           {changes{add("a", "ghp_"+strings.Repeat("a1", 18))}, "GitHub token"},
+		"secret name":             {changes{add(heldValue+".txt", "")}, "in its name"},
+		"unreadably large":        {changes{{Path: "a", Mode: "100644", Size: 5 << 20}}, "too large"},
+		"many files":              {changes{add("a", ""), add("b", ""), add("c", ""), add("d", "")}, "4 files"},
+		"many bytes":              {changes{add("a", strings.Repeat("a\n", 101))}, "202 bytes"},
+		"small edit, large file":  {changes{edit("a", strings.Repeat("a\n", 500), strings.Repeat("a\n", 501))}, ""},
+	} {
+		expect(t, name, testRules().Diff(c.changes), c.want)
+	}
+}
+
+func TestUnreadableRulesRefuseEverything(t *testing.T) {
+	for _, r := range []Rules{
+		{Deny: sourced([]string{"a[b"}, "f:1")}, {Deny: sourced([]string{`a\`}, "f:1")}, {Deny: sourced([]string{"[z-a]"}, "f:1")},
+		{Deny: sourced([]string{"../a"}, "f:1")}, {Deny: sourced([]string{"!"}, "f:1")},
+		{Forbidden: sourced([]string{"/(/"}, "f:1")}, {Forbidden: sourced([]string{""}, "f:1")},
+	} {
+		if err := r.Validate(); err == nil || !strings.HasPrefix(err.Error(), "f:1: ") {
+			t.Errorf("%v: got %v", r, err)
+		}
+		expect(t, "diff", r.Diff(nil), "f:1")
+		expect(t, "plan", r.Paths(nil), "f:1")
+	}
+	must(t, testRules().Validate())
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPatternsAgreeWithGit(t *testing.T) {
+	random, dir := rand.New(rand.NewPCG(4, 5)), t.TempDir()
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	join := func(parts ...string) string {
+		return pick(parts...) + pick("", "/"+pick(parts...), "/"+pick(parts...)+"/"+pick(parts...))
+	}
+	var names, ours []string
+	for round := range 500 { // each round has a folder, so that git is asked once
+		var lines []string
+		for range 1 + random.IntN(4) {
+			glob := join("a", "b", "A", "*", "**", "?", "*.x", "a*", "**b", "[ab]", "[!a]", "[^-b]", "[]a]", "[a-c].x", "[[:digit:]]", `\*`, "{a,b}", `a\ `)
+			lines = append(lines, pick("", "", "!")+pick("", "", "/")+glob+pick("", "", "/", " "))
+		}
+		folder := fmt.Sprint(round, "/")
+		must(t, os.Mkdir(filepath.Join(dir, folder), 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, folder, ".gitignore"), []byte(strings.Join(lines, "\n")), 0o644))
+		list, err := compilePatterns(sourced(lines, "test"))
+		must(t, err)
+		for range 30 {
+			name := join("a", "a", "b", "B", "ab", "a.x", "c.X", "1", "*", "]", "-", "{a,b}", "a ")
+			names = append(names, folder+name)
+			if _, ok := list.match(name); ok {
+				ours = append(ours, folder+name)
+			}
+		}
+	}
+	git := func(input string, args ...string) string {
+		cmd := exec.Command("git", args...)
+		cmd.Dir, cmd.Env, cmd.Stdin = dir, []string{"GIT_CONFIG_NOSYSTEM=1"}, strings.NewReader(input)
+		out, err := cmd.Output()
+		must(t, err)
+		return strings.TrimSuffix(string(out), "\x00")
+	}
+	git("", "init")
+	theirs := strings.Split(git(strings.Join(names, "\x00"), "-c", "core.ignoreCase=true", "check-ignore", "--no-index", "--stdin", "-z"), "\x00")
+	for _, name := range slices.Concat(missing(ours, theirs), missing(theirs, ours)) {
+		folder, _, _ := strings.Cut(name, "/")
+		lines, _ := os.ReadFile(filepath.Join(dir, folder, ".gitignore"))
+		t.Fatalf("%q under %q: git says %v", name, lines, slices.Contains(theirs, name))
+	}
+}
