@@ -26,18 +26,17 @@ const loginPlaces = `.claude .claude.json .config/claude .codex .gemini .config/
 	.local/state/opencode .aws .config/gcloud`
 
 // access is what Landlock is to allow. Its paths hold no symlinks.
-type access struct{ Read, Hidden, Write []string }
+type access struct {
+	Read, Hidden, Write []string
+	Shared              []string // writable, but with its sockets closed: an SSH agent listens in /tmp
+}
 
 func (s *Sandbox) access() access {
 	if !s.options.Isolate {
 		return access{}
 	}
 	write := strings.Fields("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts")
-	for _, dir := range resolveAll([]string{sharedTemp, "/dev/shm"}) {
-		if s.mayShare(dir) {
-			write = append(write, dir)
-		}
-	}
+	shared := slices.DeleteFunc(resolveAll([]string{sharedTemp, "/dev/shm"}), func(dir string) bool { return !s.mayShare(dir) })
 	if s.options.RealHome {
 		write = append(write, resolveAll(under(lookup(s.options.Environ, "HOME"), loginPlaces))...)
 	}
@@ -46,7 +45,7 @@ func (s *Sandbox) access() access {
 	for _, entry := range entries { // not Root itself, so that they cannot be swapped for symlinks
 		write = append(write, filepath.Join(root, entry.Name()))
 	}
-	return access{Read: append([]string{"/"}, s.open...), Hidden: s.hidden, Write: write}
+	return access{Read: append([]string{"/"}, s.open...), Hidden: s.hidden, Write: write, Shared: shared}
 }
 
 // mayShare reports whether a folder that everyone writes to can be opened to the sandbox.
@@ -55,8 +54,8 @@ func (s *Sandbox) mayShare(dir string) bool {
 	inside := func(path string) bool { return within(path, dir) }
 	exposed := func(path string) bool { return within(dir, path) || inside(path) && s.user.barrier(path) == "" }
 	if s.user == nil || s.user.UID != nobody {
-		home := resolve(lookup(s.options.Environ, "HOME"))
-		if inside(home) || slices.ContainsFunc(s.open, inside) {
+		home := resolveAll([]string{lookup(s.options.Environ, "HOME")})
+		if slices.ContainsFunc(slices.Concat(home, s.open), inside) {
 			return false
 		}
 	}

@@ -184,7 +184,7 @@ func TestSharedTempIsWritableUnlessThatExposesSomething(t *testing.T) {
 func TestOnlyItsOwnSocketsAreOpen(t *testing.T) {
 	needLandlock(t, socketLandlock)
 	dir := openDir(t, sharedTemp)
-	s := sandbox(t, Options{Isolate: true, Root: dir + "/box", Hidden: []string{dir}})
+	s := sandbox(t, Options{Isolate: true, Root: openDir(t, TempDir(nil)) + "/box"})
 	binary, err := os.ReadFile("/proc/self/exe")
 	must(t, err)
 	dialler := plant(t, s.Work()+"/dialler", string(binary))

@@ -65,6 +65,9 @@ func restrictThread(a access) error {
 	for _, path := range a.Write {
 		allow(ruleset, path, limits.Handled_access_fs)
 	}
+	for _, path := range a.Shared {
+		allow(ruleset, path, limits.Handled_access_fs&^unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX)
+	}
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
 		return errno
 	}
