@@ -1,0 +1,43 @@
+name: loopbeat
+description: Run a coding agent in a loop, within a budget, and prove its work.
+branding: {icon: repeat, color: purple}
+
+inputs:
+  github-token:
+    description: The token that pushes, and that opens pull requests and issues.
+    default: ${{ github.token }}
+  vars:
+    description: The repository variables as JSON, for the caps and the kill switch. Pass toJSON(vars).
+  loop:
+    description: The loop to run, where the config has several.
+  engine:
+    description: The agent, in place of the configured one. One of claude, codex, gemini and opencode.
+  model:
+    description: The model, in place of the configured one.
+  beats:
+    description: The most beats to run, or all.
+    default: "1"
+  dry-run:
+    description: Show what a beat would do, and change nothing.
+    default: "false"
+
+outputs:
+  outcome:
+    description: One of proposed, reported, idle, paused, over-budget, waiting, failed and unsafe.
+  reason:
+    description: Why the beat ended as it did.
+  item:
+    description: The id of the item that was worked on.
+  branch:
+    description: The branch that holds the work.
+  pull-request:
+    description: The number of the pull request, or 0.
+  tokens:
+    description: The tokens that all beats of the step used.
+  cost-usd:
+    description: What all beats of the step cost, in US dollars.
+
+runs:
+  using: docker
+  image: Dockerfile
+  args: [action]

@@ -1,0 +1,64 @@
+name: loopbeat on the runner
+description: Run loopbeat outside a container, for checks that need the runner's toolchains.
+
+inputs:
+  github-token:
+    description: The token that pushes, and that opens pull requests and issues.
+    default: ${{ github.token }}
+  vars:
+    description: The repository variables as JSON, for the caps and the kill switch. Pass toJSON(vars).
+  loop:
+    description: The loop to run, where the config has several.
+  engine:
+    description: The agent, in place of the configured one. One of claude, codex, gemini and opencode.
+  model:
+    description: The model, in place of the configured one.
+  beats:
+    description: The most beats to run, or all.
+    default: "1"
+  dry-run:
+    description: Show what a beat would do, and change nothing.
+    default: "false"
+
+outputs:
+  outcome:
+    description: One of proposed, reported, idle, paused, over-budget, waiting, failed and unsafe.
+    value: ${{ steps.beat.outputs.outcome }}
+  reason:
+    description: Why the beat ended as it did.
+    value: ${{ steps.beat.outputs.reason }}
+  item:
+    description: The id of the item that was worked on.
+    value: ${{ steps.beat.outputs.item }}
+  branch:
+    description: The branch that holds the work.
+    value: ${{ steps.beat.outputs.branch }}
+  pull-request:
+    description: The number of the pull request, or 0.
+    value: ${{ steps.beat.outputs.pull-request }}
+  tokens:
+    description: The tokens that all beats of the step used.
+    value: ${{ steps.beat.outputs.tokens }}
+  cost-usd:
+    description: What all beats of the step cost, in US dollars.
+    value: ${{ steps.beat.outputs.cost-usd }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build loopbeat
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/build.sh" "$RUNNER_TEMP/loopbeat"
+    - name: Run loopbeat
+      id: beat
+      shell: bash
+      # exec, so that a cancelled job's signal reaches the beat, and no shell that holds the secrets stays behind.
+      run: exec "$RUNNER_TEMP/loopbeat" action
+      env:
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+        INPUT_VARS: ${{ inputs.vars }}
+        INPUT_LOOP: ${{ inputs.loop }}
+        INPUT_ENGINE: ${{ inputs.engine }}
+        INPUT_MODEL: ${{ inputs.model }}
+        INPUT_BEATS: ${{ inputs.beats }}
+        INPUT_DRY_RUN: ${{ inputs.dry-run }}
