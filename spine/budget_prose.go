@@ -46,7 +46,7 @@ var (
 	sentenceEnd = regexp.MustCompile(`[;；。，·]|\.\s| [—–] \D`)
 	conditional = regexp.MustCompile(`^(?:if|when|once|at \d|after|on exceed)\b|如果|达到`)
 	smallNumber = regexp.MustCompile(`(?i)\b(?:one|two|three|four)\b`)
-	lastWords   = regexp.MustCompile(`(?i),|\b(?:and|or|with|across|for|then)\b`)
+	lastWords   = regexp.MustCompile(`(?i)[,(（]|\b(?:and|or|with|across|for|then)\b`)
 )
 
 func (r *proseBudget) sentences(line markdown.Line) {
@@ -148,7 +148,7 @@ func (r *proseBudget) keyFor(m measure, at place) budget.Key {
 func (r *proseBudget) single(label, value string, at place) {
 	m := measureOf(label)
 	if figures := figuresIn(value); figures != nil {
-		m = figures[0].measure().or(m)
+		m = figures[0].measure().or(m).or(measure{period: measureOf(value).period})
 	} else if m.period == "" {
 		return
 	}

@@ -97,11 +97,15 @@ func (m measure) key() (key budget.Key, doubt string) {
 }
 
 // figure is a number in a text, with the words on either side as far as its neighbours.
-type figure struct{ text, before, after string }
+type figure struct {
+	text, before, after string
+	negative            bool
+}
 
 var (
 	figurePattern = regexp.MustCompile(`(?i)[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)
 	notFigures    = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d\S*|\d+(?:\.\d+)? ?%|\b[a-z]+\d+\b|#\d+|\b24 ?h(?:ours)?\b|1[日回]`)
+	minusSign     = regexp.MustCompile(`(?:^|[:=]\W*?)-[$\d]$`)
 	remarks       = regexp.MustCompile(`[(（][^()（）]*\d[^()（）]*[)）]`)
 	multipliers   = strings.NewReplacer("million", "m", "mio", "m", "thousand", "k", "千", "k", "'", ",", "’", ",")
 )
@@ -116,6 +120,8 @@ func figuresIn(text string) (figures []figure) {
 		figures = append(figures, figure{text: strings.TrimSpace(text[at[0]:at[1]]), before: text[end:at[0]], after: text[at[1]:]})
 		if i > 0 {
 			figures[i-1].after = figures[i].before
+		} else {
+			figures[0].negative = minusSign.MatchString(text[:at[0]+1])
 		}
 		end = at[1]
 	}
@@ -133,18 +139,17 @@ func (f figure) value(key budget.Key, label string) (int64, error) {
 	if key == budget.RunSeconds {
 		return seconds(text, after, label)
 	}
-	if misreading.MatchString(after) && !strings.HasPrefix(after, "x") || isNegative(f.before) {
-		return key.Parse(strings.TrimSpace(f.before[max(0, len(f.before)-1):] + f.text + strings.TrimRight(f.after, " *`")))
+	if f.negative {
+		return key.Parse("-" + f.text)
+	}
+	if misreading.MatchString(after) {
+		return key.Parse(f.text + strings.TrimRight(f.after, " *`"))
 	}
 	if myriads, found := strings.CutSuffix(text, "万"); found {
 		value, err := key.Parse(strings.TrimSpace(myriads) + "k")
 		return value * 10, err
 	}
 	return key.Parse(text)
-}
-
-func isNegative(before string) bool {
-	return before == "-" || strings.HasSuffix(before, " -") && !strings.HasSuffix(before, " - ") && strings.Contains(before, ":")
 }
 
 func seconds(text, after, label string) (int64, error) {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/markdown"
@@ -19,8 +21,8 @@ const (
 	unclear
 )
 
-// flag is a line that names a pause flag.
-type flag struct {
+// pauseFlag is a line that names a pause flag.
+type pauseFlag struct {
 	label   string // as markdown.Words gives it
 	value   string
 	bare    bool // the flag's name stands alone, which is one way to set it
@@ -40,37 +42,37 @@ var (
 	valueRemark = regexp.MustCompile("[—–(（#,，;；:。`]|\\.(?:\\s|$)| - | (?:since|until|by|for|because|as of|due) ")
 	describing  = regexp.MustCompile(`(?i)\b(?:if|when|whenever|means|will|would|stops|pauses|halts|exits|disables|label|to (?:stop|pause|halt|disable)|loops? (?:stop|exit|halt)|in\W+state\.md)\b|时|場合`)
 	choices     = regexp.MustCompile(`(?i)^\W*(?:on|off|true|false|yes|no)\W*(?:[|/]|or)\W*(?:on|off|true|false|yes|no)\b`)
-	pointer     = regexp.MustCompile(`(?i)loop[-_]pause|\.md\b|^\W*\.\w|\w=\w`)
+	pointer     = regexp.MustCompile(`(?i)loop[-_]pause|\.md\b|^\W*\.\w|\w=\w|^\W*see\b`)
 	instruction = regexp.MustCompile(`(?i)\b(?:examples?|e\.g|add|write|put|insert|append)\b|state\.md|例`)
 )
 
-func flagIn(line markdown.Line) (flag, bool) {
+func flagIn(line markdown.Line) (pauseFlag, bool) {
 	content := line.Content()
 	if strings.HasPrefix(content, "“") || strings.HasPrefix(content, "~~") {
-		return flag{}, false
+		return pauseFlag{}, false
 	}
 	label, value := line.Field()
 	switch {
 	case label == "":
 	case flagLabel.MatchString(label) || untilLabel.MatchString(label):
-		return flag{label: label, value: value.Text}, true
+		return pauseFlag{label: label, value: value.Text}, true
 	case statusLabel.MatchString(label):
-		return flag{label: label, value: value.Text, general: true}, true
+		return pauseFlag{label: label, value: value.Text, general: true}, true
 	case strings.Contains(label, " pause") && loopFlagLabel.MatchString(strings.TrimLeft(content, "`*")):
-		return flag{label: label, value: value.Text}, true
+		return pauseFlag{label: label, value: value.Text}, true
 	}
 	if !containsAny(content, "pause", "PAUSE", "Pause") {
-		return flag{}, false
+		return pauseFlag{}, false
 	}
 	found := bareFlag.FindStringSubmatch(content)
 	if found == nil {
-		return flag{}, false
+		return pauseFlag{}, false
 	}
-	return flag{label: "loop pause all", value: cmp.Or(found[1], "on "+found[2]), bare: found[1] == ""}, true
+	return pauseFlag{label: "loop pause all", value: cmp.Or(found[1], "on "+found[2]), bare: found[1] == ""}, true
 }
 
 // setting reads the value's first words. A sentence, or the name of a label or file, only describes the flag.
-func (f flag) setting() setting {
+func (f pauseFlag) setting() setting {
 	value, remark := strings.TrimLeft(f.value, "`*_\"'( "), ""
 	if at := valueRemark.FindStringIndex(value); at != nil {
 		value, remark = value[:at[0]], value[at[0]:]
@@ -78,6 +80,8 @@ func (f flag) setting() setting {
 	words := markdown.Words(value)
 	first, _, _ := strings.Cut(words, " ")
 	switch {
+	case words == "" && strings.ContainsFunc(value, func(r rune) bool { return unicode.Is(unicode.So, r) }):
+		return unclear // a red light may mean either
 	case offValue.MatchString(words), choices.MatchString(f.value):
 		return off
 	case words == "loop pause all" && f.label != "pause flag":
@@ -88,7 +92,7 @@ func (f flag) setting() setting {
 			return off
 		}
 		return on
-	case first == "true" || first == "yes":
+	case first != "set" && onValue.MatchString(first) && !describing.MatchString(f.value) && !pointer.MatchString(f.value):
 		return unclear
 	case pointer.MatchString(f.value), strings.Count(words, " ") >= 2, len(words) > 30, offValue.MatchString(first):
 		return off
@@ -107,12 +111,13 @@ const (
 // flagReader goes through one file for pause flags.
 type flagReader struct {
 	*limits
-	file     string
-	kind     flagFile
-	headings outline
-	heading  string // as markdown.Words gives it
-	inBody   bool   // below the first heading that is not the title
-	intro    string // the line that introduces what follows, if it ends in a colon
+	file        string
+	kind        flagFile
+	headings    outline
+	heading     string // as markdown.Words gives it
+	underSwitch bool   // the heading names the switch
+	inBody      bool   // below the first heading that is not the title
+	intro       string // the line that introduces what follows, if it ends in a colon
 }
 
 func (l *limits) readFlags(file string, lines []markdown.Line, kind flagFile) {
@@ -120,8 +125,9 @@ func (l *limits) readFlags(file string, lines []markdown.Line, kind flagFile) {
 	for _, line := range lines {
 		if _, isHeading := r.headings.enter(line); isHeading {
 			r.heading, r.intro, r.inBody = markdown.Words(line.Content()), "", r.inBody || line.Level > 1
+			r.underSwitch = containsAny(r.heading, "kill switch", "killswitch", "loop pause all") || flagLabel.MatchString(r.heading)
 		}
-		if f, found := flagIn(line); found && r.headings.section != archive && line.Kind != markdown.Header {
+		if f, found := r.flagIn(line); found {
 			r.take(f, line)
 		} else if content := strings.TrimRight(line.Content(), "*_"); strings.HasSuffix(content, ":") || strings.HasSuffix(content, "：") {
 			r.intro = content
@@ -131,7 +137,19 @@ func (l *limits) readFlags(file string, lines []markdown.Line, kind flagFile) {
 	}
 }
 
-func (r *flagReader) take(f flag, line markdown.Line) {
+// flagIn passes over what an archive lists, and takes a lone word under the switch's heading as its value.
+func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
+	listed := line.Kind == markdown.Bullet || line.Kind == markdown.Row
+	switch content := line.Content(); {
+	case content == "", line.Kind == markdown.Header, listed && r.headings.section == archive:
+		return pauseFlag{}, false
+	case r.underSwitch && line.Kind != markdown.Heading && len(content) < 12 && onValue.MatchString(markdown.Words(content)):
+		return pauseFlag{label: "kill switch", value: content}, line.Kind != markdown.Bullet || !strings.HasPrefix(content, "`")
+	}
+	return flagIn(line)
+}
+
+func (r *flagReader) take(f pauseFlag, line markdown.Line) {
 	source := place{r.file, line.Number}
 	if untilLabel.MatchString(f.label) {
 		r.pauseUntil(f, source)
@@ -150,11 +168,11 @@ func (r *flagReader) take(f flag, line markdown.Line) {
 	}
 }
 
-func (r *flagReader) settingOf(f flag, line markdown.Line) setting {
-	underSwitch := containsAny(r.heading, "kill switch", "killswitch") || flagLabel.MatchString(r.heading) || flagLabel.MatchString(markdown.Words(r.intro))
+func (r *flagReader) settingOf(f pauseFlag, line markdown.Line) setting {
+	underSwitch := r.underSwitch || flagLabel.MatchString(markdown.Words(r.intro))
 	shown := line.Kind == markdown.Code || strings.HasPrefix(line.Content(), "`")
 	switch {
-	case r.headings.section == Lessons, shown && instruction.MatchString(r.intro):
+	case shown && instruction.MatchString(r.intro):
 		return off
 	case f.general && !underSwitch:
 		ofLoop := r.kind == inState && (!r.inBody || strings.HasPrefix(f.label, "loop ") || statusLabel.MatchString(r.heading))
@@ -162,8 +180,8 @@ func (r *flagReader) settingOf(f flag, line markdown.Line) setting {
 			return on
 		}
 		return off
-	case f.general && f.label == "flag":
-		return off
+	case f.label == "flag" && !slices.Contains([]string{"true", "on"}, markdown.Words(f.value)):
+		return off // it names the flag
 	case line.Box > 0 && line.Ticked() == (r.headings.section == Inbox):
 		return off // in the inbox a tick means done, and elsewhere on
 	case f.bare && r.kind == inBudget && line.Box == 0 && (shown || line.Kind == markdown.Bullet || r.intro != ""):
@@ -174,7 +192,7 @@ func (r *flagReader) settingOf(f flag, line markdown.Line) setting {
 	return f.setting()
 }
 
-func (r *flagReader) pauseUntil(f flag, source place) {
+func (r *flagReader) pauseUntil(f pauseFlag, source place) {
 	if found, dated := findTime(f.value); dated {
 		r.switches = append(r.switches, budget.Switch{Until: found.at, Source: source.String()})
 	} else if f.setting() != off || strings.Count(f.value, " ") >= 2 && r.kind == inState {

@@ -74,7 +74,7 @@ var (
 // saysDone reads the ways of writing "done" without a tick. Beside an empty box, ✅ is not one of them.
 func saysDone(title string, boxed bool) bool {
 	switch {
-	case strings.HasPrefix(title, "“") && strings.HasSuffix(title, "”"):
+	case isQuoted(title):
 		return false
 	case strings.HasPrefix(strings.TrimLeft(title, "*_"), "~~") && strings.Count(title, "~~") > 1:
 		return true
@@ -104,6 +104,9 @@ var (
 
 // placeholder recognises the ways of writing that a section is empty. One that is bare says nothing else.
 func placeholder(text string) (is, bare bool) {
+	if isQuoted(text) {
+		return false, false
+	}
 	head, remark := strings.TrimLeft(text, "_*(（ "), ""
 	if at := strings.IndexAny(head, ".。—–:：;；(（)）-"); at >= 0 {
 		if cut := remarkStart.FindStringIndex(head[:min(len(head), 80)]); cut != nil {
@@ -125,7 +128,7 @@ var detailLabel = regexp.MustCompile(`^(?:evidence|resolution(?: date)?|(?:sugge
 // isDetail recognises a line that tells more about the item above it, even if it has lost its indent.
 func isDetail(line markdown.Line) bool {
 	label, _ := line.Field()
-	return label != "" && detailLabel.MatchString(label)
+	return label != "" && !isQuoted(line.Content()) && detailLabel.MatchString(label)
 }
 
 var pauseToken = regexp.MustCompile(`(?i)(loop|pause)[-_](pause|all)(?:[-_](all))?`)
@@ -161,8 +164,13 @@ func asItem(text string) string {
 	return text
 }
 
+// isQuoted reports whether a text is in curly quotation marks, inside which nothing has a meaning.
+func isQuoted(text string) bool {
+	return strings.HasPrefix(text, "“") && strings.HasSuffix(text, "”")
+}
+
 func quoted(text string) string {
-	if strings.HasPrefix(text, "“") && strings.HasSuffix(text, "”") {
+	if isQuoted(text) {
 		return text
 	}
 	return "“" + text + "”"

@@ -49,7 +49,7 @@ func (l *limits) read(file *source, constraints *Constraints) {
 	if len(l.problems) > before || len(l.shared)+len(l.loops)+len(l.switches) > 0 || len(prose) < len(file.lines()) {
 		return
 	}
-	const fix = "; write one as in docs/spine-formats.md, such as \"Max tokens per day: 100k\""
+	const fix = `; write a line such as "Max tokens per day: 100k"`
 	if inLoopDir(file.path) {
 		l.problems = append(l.problems, errorAt(file.path, 1, "invalid_budget", "no cap can be read from this file"+fix))
 	} else {

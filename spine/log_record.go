@@ -147,7 +147,7 @@ func spendIn(key budget.Key, text string) (amount int64, ok bool) {
 }
 
 var (
-	tokensInText = regexp.MustCompile(`(?i)\btokens?(?:[_ ](?:estimate|used|est))?\W{0,2}[=:≈]\s*([^\s|;)]+)|([~≈]?\d[\d,._]*\s?[km]?) tokens\b(/day| per)?`)
+	tokensInText = regexp.MustCompile(`(?i)\btokens?(?:[_ ](?:estimate|used|est))?\W{0,2}[=:≈]\s*([^\s|;)]+)|(?:^|[\s(~≈])(\d[\d,._]*\s?[km]?) tokens\b(/day| per)?`)
 	costInText   = regexp.MustCompile(`(?i)\bcost(?:_usd)?\s*[=:]?\s*~?(\$\d[\d.]*\d|\$\d)|\bcost_usd[=:]\s*([\d.]+)`)
 )
 

@@ -26,11 +26,11 @@ type header struct {
 	at    time.Time
 }
 
-var lastRunLabel = regexp.MustCompile("^(?:last ?(?:(?:accepted|triage|loop|successful|loop audit) )?(?:run|beat|iteration)(?: at| id| time| date| utc)?|" +
+var lastRunLabel = regexp.MustCompile("^(?:last ?(?:(?:accepted|triage|loop|successful) )?(?:run|beat|iteration)(?: at| id| time| date| utc)?|" +
 	"(?:上次|最后|最近)(?:一次)?运行(?:时间)?|最終実行|前回の?実行|letzter lauf|dernière exécution|última ejecución)$")
 
 func fieldOf(line markdown.Line) field {
-	if line.Box > 0 || line.Kind == markdown.Code || line.Kind == markdown.Heading {
+	if line.Box > 0 || line.Kind == markdown.Code || line.Kind == markdown.Heading || isQuoted(line.Content()) {
 		return noField
 	}
 	switch label, value := line.Field(); {

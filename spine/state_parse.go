@@ -170,7 +170,7 @@ func continues(bullet, line markdown.Line, adjacent bool) bool {
 
 // endsItems recognises a header field or a footer, which is no part of any section.
 func endsItems(line markdown.Line) bool {
-	if line.Box > 0 {
+	if line.Box > 0 || isQuoted(line.Content()) {
 		return false
 	}
 	label, _ := line.Field()
