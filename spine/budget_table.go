@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/markdown"
@@ -63,12 +64,23 @@ func (r *proseBudget) table(header markdown.Line, rows []row) {
 		}
 	}
 	if found || len(titles) < 2 {
+		r.checkWidths(len(titles), rows)
 		return
 	}
 	value := 1 + max(0, slices.IndexFunc(titles[1:], func(title string) bool { return capWord.MatchString(markdown.Words(title)) }))
 	for _, row := range rows {
 		if label := row.cell(0) + " " + titles[value]; !notCap.MatchString(markdown.Words(label)) {
 			r.single(label, row.cell(value), place{r.file, row.line})
+		}
+	}
+}
+
+// checkWidths refuses a row whose figures may stand under the wrong titles.
+func (r *proseBudget) checkWidths(titles int, rows []row) {
+	for _, row := range rows {
+		if len(row.cells) != titles && strings.ContainsAny(strings.Join(row.cells, ""), "0123456789") {
+			r.problems = append(r.problems, errorAt(r.file, row.line, "ambiguous_cap", fmt.Sprintf(
+				`this row has %d cells and its header %d; give it one for each column, and write a pipe inside a cell as \|`, len(row.cells), titles)))
 		}
 	}
 }
@@ -104,9 +116,10 @@ func (r *proseBudget) perLoop(key budget.Key, title string, column, name int, ro
 		if !shared {
 			r.rows.loops[loop] = true
 		}
-		if kind == onlyWords {
+		switch kind {
+		case onlyWords:
 			vague = append(vague, row)
-		} else if kind == aFigure {
+		case aFigure:
 			figures = append(figures, figure)
 			if !shared {
 				r.capLoop(loop, key, figure)

@@ -108,7 +108,11 @@ func budgetSyntax(file *source, err error) Problem {
 			return errorAt(file.path, line.Number, "invalid_yaml", "not valid YAML: a pattern cannot start with *; put it in quotes")
 		}
 	}
-	return YAMLProblem(file.path, err)
+	problem := YAMLProblem(file.path, err)
+	if strings.Contains(file.text, "\n\t") && strings.Contains(file.text, "\n ") {
+		problem.Message += ", and do not mix tabs with spaces"
+	}
+	return problem
 }
 
 type yamlBudget struct {

@@ -2,6 +2,7 @@ package spine
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -124,6 +125,7 @@ func BenchmarkTenTimesTheSize(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			timed := func(size, times int) time.Duration {
 				tree := texts{c.path: strings.Repeat(c.unit, size/len(c.unit))}.tree()
+				runtime.GC()
 				start := time.Now()
 				for range times {
 					s := Read(tree, tree, Paths{}, today())

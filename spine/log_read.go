@@ -30,6 +30,7 @@ func (l *runLog) read(file *source, now time.Time) {
 		i = p.step(i)
 	}
 	silent, week := []int(nil), budget.WeekStart(now)
+	l.entries = slices.Grow(l.entries, len(p.records))
 	for _, r := range p.entries() {
 		counts := r.Beat == "" && !r.At.Before(week)
 		switch {

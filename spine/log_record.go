@@ -96,6 +96,9 @@ func (r *record) setTime(label, value string) {
 var notStated = regexp.MustCompile(`^(?:|null|none|n a|na|unknown|not (?:measured|tracked|available|recorded)|unmeasured|unavailable)$`)
 
 func (r *record) setSpend(label, value string) bool {
+	if !containsAny(label, "token", "cost", "usd", "令牌", "トークン") {
+		return false
+	}
 	key := budget.DailyTokens
 	isPart := partLabel.MatchString(label)
 	if costLabel.MatchString(label) {
@@ -103,7 +106,7 @@ func (r *record) setSpend(label, value string) bool {
 	} else if !isPart && !tokensLabel.MatchString(label) {
 		return false
 	}
-	if notStated.MatchString(markdown.Words(value)) {
+	if (value == "" || !isDigit(value[0])) && notStated.MatchString(markdown.Words(value)) {
 		return true
 	}
 	amount, ok := spendIn(key, value)
@@ -207,9 +210,10 @@ func braces(line string) (depth int) {
 // jsonString gives the string that text starts with, quotes included. The end of the line ends one that is not closed.
 func jsonString(text string) string {
 	for i := 1; i < len(text); i++ {
-		if text[i] == '"' || text[i] == '\n' {
+		switch text[i] {
+		case '"', '\n':
 			return text[:i+1]
-		} else if text[i] == '\\' {
+		case '\\':
 			i++
 		}
 	}

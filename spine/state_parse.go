@@ -86,7 +86,7 @@ func (p *stateParser) between(i int) {
 		return
 	}
 	list.anchor = p.places[i]
-	if (line.Kind == markdown.Text || line.Kind == markdown.Bullet) && line.Comments == nil && p.extent(i) == i+1 {
+	if (line.Kind == markdown.Text || line.Kind == markdown.Bullet) && line.Comments == nil && p.standsAlone(i) {
 		if _, bare := placeholder(line.Content()); bare {
 			list.none = append(list.none, p.places[i])
 		}
@@ -125,15 +125,19 @@ func (p *stateParser) sectionOf(line markdown.Line) Section {
 		return Queue
 	case section == "" && line.Box > 0 && !line.Ticked() && p.strayBox == 0:
 		p.strayBox = line.Number
-	case section == archive || p.ruled && !(boxed && section.hasBoxes()):
+	case section == archive || p.ruled && (!boxed || !section.hasBoxes()):
 	case section != Queue || boxed:
 		return section
-	case line.Kind == markdown.Bullet && p.boxless == 0 && p.extent(line.Number-1) == line.Number:
+	case line.Kind == markdown.Bullet && p.boxless == 0 && p.standsAlone(line.Number-1):
 		if empty, _ := placeholder(line.Content()); !empty {
 			p.boxless = line.Number
 		}
 	}
 	return ""
+}
+
+func (p *stateParser) standsAlone(i int) bool {
+	return i+1 == len(p.lines) || p.lines[i+1].Kind == markdown.Blank || !continues(p.lines[i], p.lines[i+1], true)
 }
 
 // extent gives the line after the bullet at line i and all that belongs to it.

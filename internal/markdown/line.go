@@ -59,7 +59,7 @@ func indentOf(text string) (columns, size int) {
 
 func isRule(text string) bool {
 	mark := text[:1]
-	return strings.Contains("-*_", mark) && strings.Trim(text, mark+" \t") == "" && strings.Count(text, mark) >= 3
+	return strings.ContainsAny(mark, "-*_") && strings.Trim(text, mark+" \t") == "" && strings.Count(text, mark) >= 3
 }
 
 // headingLevel also takes "##Queue", but not "#6" or "#tag".
@@ -107,7 +107,7 @@ func Checkbox(text string) (size int, ticked bool) {
 	case mark == "", mark == "~", mark == "/":
 		return end + 1, false
 	case strings.HasPrefix(text[end+1:], "("): // a link
-	case utf8.RuneCountInString(mark) == 1 && strings.Contains("xX-✓✔✅×", mark):
+	case utf8.RuneCountInString(mark) == 1 && strings.ContainsAny(mark, "xX-✓✔✅×"):
 		return end + 1, true
 	}
 	return 0, false
@@ -131,9 +131,10 @@ func trimmed(line string, from, to int) Span {
 func (l Line) Cells() (cells []Span) {
 	from, end := l.Start, l.End()
 	for i := from; i < end; i++ {
-		if l.Shown[i] == '\\' {
+		switch l.Shown[i] {
+		case '\\':
 			i++
-		} else if l.Shown[i] == '|' {
+		case '|':
 			if i > l.Start {
 				cells = append(cells, trimmed(l.Shown, from, i))
 			}

@@ -4,6 +4,7 @@
 package markdown
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -29,7 +30,7 @@ const (
 
 // Line is one line. Offsets count bytes from its start.
 type Line struct {
-	Shown     string   // the line, with spaces in place of comments
+	Shown     string   // the line, with spaces in place of comments and colour codes
 	Comments  []string // what is inside the comments that begin and end on it
 	Number    int
 	Indent    int // in columns
@@ -55,8 +56,14 @@ func (l Line) Ticked() bool {
 	return ticked
 }
 
+// colourCode is what text pasted from a terminal brings with it.
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+
 // Scan classifies the lines of LF-ended text, in time proportional to its length.
 func Scan(text string) []Line {
+	if strings.Contains(text, "\x1b[") {
+		text = colourCode.ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat(" ", len(code)) })
+	}
 	s := scanner{comments: comments{text: text}, lines: make([]Line, 0, strings.Count(text, "\n")+1)}
 	for line := range strings.Lines(text) {
 		s.lines = append(s.lines, Line{Shown: strings.TrimSuffix(line, "\n"), Number: len(s.lines) + 1})

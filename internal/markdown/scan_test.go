@@ -14,6 +14,7 @@ func TestKinds(t *testing.T) {
 		"```\n<!--\n```\n- a -->":             {Markup, Code, Markup, Bullet},
 		"````\n```\n````":                     {Markup, Code, Markup},
 		"```a\nb\n```a\nc\n```":               {Markup, Code, Markup, Code, Markup},
+		"\x1b[1m## a\x1b[0m":                  {Heading},
 		"```\n- a":                            {Text, Bullet},
 		"<!--\n```\n- a <!-- b -->\n-->\n- c": {Hidden, Hidden, Hidden, Hidden, Bullet},
 		"<!-- never closed\n- a <!-- its -->": {Text, Bullet},
