@@ -93,7 +93,7 @@ func (done *Initialised) addWorkflow(snapshot *store.Snapshot, o InitOptions) (s
 		return nil, err
 	}
 	setup, checks := work.Commands(snapshot, loop)
-	w := newWorkflow(cmp.Or(o.ActionRef, placeholderRef), loop, slices.Concat(setup, checks))
+	w := newWorkflow(cmp.Or(o.ActionRef, placeholderRef), snapshot.Files, loop, slices.Concat(setup, checks))
 	warn := func(when bool, text string) {
 		if when {
 			done.Warnings = append(done.Warnings, text)
