@@ -16,7 +16,8 @@ type proseBudget struct {
 	*limits
 	file    string
 	heading measure
-	listed  bool // the heading says that what follows are caps
+	title   string // the heading's words
+	listed  bool   // the heading says that what follows are caps
 }
 
 var aboutOtherThings = regexp.MustCompile(`\b(?:on (?:budget )?exceed|exceeded|kill switch(?:es)?|usage|log|notes)\b|\d{4} \d\d \d\d`)
@@ -27,7 +28,7 @@ func (l *limits) readProse(file string, lines []markdown.Line) {
 		switch {
 		case line.Kind == markdown.Heading:
 			words := markdown.Words(line.Content())
-			r.listed = capWord.MatchString(words)
+			r.title, r.listed = words, capWord.MatchString(words)
 			skip = line.Level > 1 && (notCap.MatchString(words) || aboutOtherThings.MatchString(words)) && (!r.listed || strings.Contains(words, "exceed"))
 			if r.heading = (measure{}); line.Level > 1 {
 				r.heading = measureOf(line.Content())
@@ -92,11 +93,12 @@ func (r *proseBudget) sentence(text string, listed, labelled bool, at place) {
 		if m.unit == "" && strings.ContainsAny(f.text, "kKM万") {
 			m.unit = unitTokens
 		}
-		if labelled {
+		alone := markdown.Words(label) == "" && len(f.after) < 24 // as in "100k tokens", under "Daily cap"
+		if labelled || alone {
 			m = m.or(r.heading)
 		}
-		if capped && (labelled || m.period != "") || listed && m.period != "" {
-			r.state(m, f, label, at)
+		if capped && (labelled || m.period != "") || (listed || alone && r.heading.period != "") && m.period != "" {
+			r.state(m, f, strings.TrimSuffix(text, f.after), at)
 		}
 	}
 }
@@ -131,9 +133,18 @@ func (r *proseBudget) state(m measure, f figure, label string, at place) {
 		if value, err := f.value(key, label); err != nil {
 			r.problems = append(r.problems, errorAt(at.file, at.line, "invalid_value", err.Error()))
 		} else {
-			r.capAll(key, stated{value, at})
+			r.take(key, label, stated{value, at})
 		}
 	}
+}
+
+func (r *proseBudget) take(key budget.Key, label string, figure stated) {
+	if figure.value == 0 && qualifier.MatchString(markdown.Words(label)+" "+r.title) {
+		r.problems = append(r.problems, warningAt(figure.file, figure.line, "ambiguous_cap",
+			"this 0 is for one kind of work and is not enforced; to stop the loop, set the kill switch"))
+		return
+	}
+	r.capAll(key, figure)
 }
 
 func (r *proseBudget) keyFor(m measure, at place) budget.Key {
@@ -154,7 +165,7 @@ func (r *proseBudget) single(label, value string, at place) {
 	}
 	if key := r.keyFor(m.or(r.heading), at); key != "" {
 		if figure, kind := r.cell(key, label, value, at); kind == aFigure {
-			r.capAll(key, figure)
+			r.take(key, label, figure)
 		} else if kind == onlyWords {
 			_, err := key.Parse(value)
 			r.problems = append(r.problems, errorAt(at.file, at.line, "invalid_value", err.Error()+", or unlimited"))

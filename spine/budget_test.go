@@ -78,6 +78,9 @@ func TestProseBudgets(t *testing.T) {
 		"- Budget: $2.50 per pass\n- Weekly token limit: 2M":                                                          "weekly tokens 2,000,000; per_run cost_usd $2.50",
 		"- Max runtime per run: 1.5 hours\n- Max API calls per run: 40":                                               "per_run duration_seconds 5400; per_run calls 40",
 		"```\nmax_tokens_per_day: 150_000\nmax_runs_per_day: 4\n```":                                                  "daily tokens 150,000; daily runs 4",
+		"## Daily cap\n\n100,000 tokens\n## Per run\n- 30k tokens\n- 3 attempts":                                      "daily tokens 100,000; per_run tokens 30,000",
+		"- Daily budget: 300k tokens; at 80% (240k) report only.\n- The daily token cap resets at 00:00":              "daily tokens 300,000",
+		"| Model | Cost per 1M tokens |\n|--|--|\n| a | $3 |\n\n- Max output tokens: 4096\n- Max L2 runs per day: 0":  "",
 		"- 每日 token 上限：20万":                                                                                           "daily tokens 200,000",
 		"- Max tokens per day: 100k, alert at 80k":                                                                    "daily tokens 100,000",
 		"- Max tokens per day: unlimited\n- Max files opened per run: 8":                                              "",
@@ -94,9 +97,10 @@ func TestProseBudgets(t *testing.T) {
 
 func TestAmbiguousCapsAreNeverGuessedUpward(t *testing.T) {
 	for text, want := range map[string][2]string{
-		"- Daily token cap: 90k\n- Max tokens per day: 50k": {"daily tokens 50,000", "at loop-budget.md:1"},
-		"- Max tokens: 50k":      {"daily tokens 50,000", "names no period"},
-		"- Monthly cost cap: $9": {"weekly cost_usd $9.00", "no monthly caps"},
+		"- Daily token cap: 90k\n- Max tokens per day: 50k":                       {"daily tokens 50,000", "at loop-budget.md:1"},
+		"- Max tokens/day: 50k (L1) / 500k (L2)":                                  {"daily tokens 50,000", "lower holds"},
+		"- Max tokens: 50k":                                                       {"daily tokens 50,000", "names no period"},
+		"- Monthly cost cap: $9":                                                  {"weekly cost_usd $9.00", "no monthly caps"},
 		"| Loop | Max tokens/day |\n|--|--|\n| a | 50k–90k |":                     {"daily tokens 50,000", "several values"},
 		"| Level | Max tokens/day |\n|--|--|\n| L1 | 50k |\n| L2 | 90k |":         {"daily tokens 50,000", "lines 3 to 4"},
 		"| Loop | Max tokens/day |\n|--|--|\n| a | 90k |\n| b | 50k |\n| c | 0 |": {"daily tokens 50,000", "one of: a, b, c"},
@@ -145,13 +149,13 @@ func TestKillSwitch(t *testing.T) {
 			"loop-pause-all: false", "KILL SWITCH: off", "kill_switch: inactive", "Pause flag: none.", "- 暂停：`false`", "Status: active", "Paused until: 2031-01-01",
 			"<!-- loop-pause-all: true -->", "Add loop-pause-all here to stop.", "## High Priority\n- [x] loop-pause-all", "- ~~loop-pause-all~~", "- [ ] loop-pause-all",
 			"`loop-pause-all: true` stops every loop.", "## Watch List\n- Migration\n  - Status: paused", "## Archive\n- loop-pause-all: true", "- `loop-pause-all` is not set",
-			"- `loop-pause-all` — stops all loops", "deploys_pause: true",
+			"- `loop-pause-all` — stops all loops", "deploys_pause: true", "## Watch List\n- Pause: button misaligned",
 		}},
 		{rootBudget, true, []string{"`loop-pause-all: on`", "Kill switch: inactive.\n```\npause flag: set\n```", "kill_switch:\n  enabled: yes"}},
 		{rootBudget, false, []string{
 			"`loop-pause-all: off`", "## Kill switch\n- Label: `loop-pause-all`\n- `loop-pause-all`\n- Set `LOOP_PAUSE=1` in CI", "Kill switch: `loop-pause-all`",
 			"Kill switch: stop the job once the cap is passed", "- `STATE.md` `loop_pause_all: true`: everything halts", "Write `KILL SWITCH: on` in the state file.",
-			"To stop, add to STATE.md:\n\n```\nloop-pause-all: true\n```", "loop-pause-all: on|off", "- Kill switch: `.loop-paused`", "Status: paused",
+			"To stop, add to STATE.md:\n\n```\nloop-pause-all: true\n```", "loop-pause-all: on|off", "- Pause: add label\n- Emergency stop: Ctrl+C\n- Kill switch: GitHub label", "- Kill switch: `.loop-paused`", "Status: paused",
 		}},
 	} {
 		for _, text := range c.texts {

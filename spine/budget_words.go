@@ -32,7 +32,7 @@ const (
 var (
 	// In each, the first group that matches anywhere wins.
 	periodWords = []*regexp.Regexp{
-		regexp.MustCompile(`\b(?:per|each) (?:item|task|story|pr|issue|fix|agent|sub ?agent|file|hour|call|request)\b|\bhourly\b|小时内|每小时`),
+		regexp.MustCompile(`\b(?:per|each) (?:item|task|story|pr|issue|fix|agent|sub ?agent|file|hour|call|request|response|message)\b|\b(?:output|context) tokens$|\bhourly\b|小时内|每小时`),
 		regexp.MustCompile(`\b(?:per|each|a|single|pro|par|por) (?:[a-z]+ ){0,2}?(?:run|pass|beat|iteration|tick|cycle|session|lauf)\b|每次|单次|每轮|1回`),
 		regexp.MustCompile(`\b(?:day|daily|24 ?h|tag|täglich|jour|dia|diario)\b|día|tages|每日|每天|单日|日次|1日|per [日天]`),
 		regexp.MustCompile(`\b(?:week|weekly|woche|semaine|semana)\b|每周|週|per 周`),
@@ -49,7 +49,9 @@ var (
 	capWord = regexp.MustCompile(`\b(?:max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota|at most|up to|under|no more than|exceed|total|aggregate)\b|上限|限额|预算|不超过|最多|最大|limit`)
 	// These mark a figure that is no cap.
 	notCap = regexp.MustCompile(`\b(?:estimated?|estimates|estimation|realistic|typical(?:ly)?|average|avg|expected|used|spent|consumed|actual|remaining|so far|` +
-		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
+		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog|resets?|prices?|pricing|per \d+[km]|context window|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
+	// A 0 beside one of these forbids one kind of work, not the loop.
+	qualifier = regexp.MustCompile(`\b(?:l[0-4]|paid|remote|external|manual|fix|write|assisted|unattended)\b`)
 	unlimited = regexp.MustCompile(`^(?:|n a|na|none|unlimited|unbounded|uncapped|no (?:cap|limit)|as needed|on demand|nach bedarf|unbegrenzt|illimité|不限|无限制?|无上限|無制限|上限なし)$`)
 	disabled  = regexp.MustCompile(`^(?:not (?:approved|allowed|enabled)|disabled|off|paused|forbidden|禁用)$`)
 )
@@ -104,7 +106,7 @@ type figure struct {
 
 var (
 	figurePattern = regexp.MustCompile(`(?i)[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)
-	notFigures    = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d\S*|\d+(?:\.\d+)? ?%|\b[a-z]+\d+\b|#\d+|\b24 ?h(?:ours)?\b|1[日回]`)
+	notFigures    = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d\S*|\b\d\d?:\d\d\b|\d+(?:\.\d+)? ?%|\b[a-z]+\d+\b|#\d+|\b24 ?h(?:ours)?\b|1[日回]`)
 	minusSign     = regexp.MustCompile(`(?:^|[:=]\W*?)-[$\d]$`)
 	remarks       = regexp.MustCompile(`[(（][^()（）]*\d[^()（）]*[)）]`)
 	multipliers   = strings.NewReplacer("million", "m", "mio", "m", "thousand", "k", "千", "k", "'", ",", "’", ",")

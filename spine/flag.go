@@ -94,7 +94,9 @@ func (f pauseFlag) setting() setting {
 		return on
 	case first != "set" && onValue.MatchString(first) && !describing.MatchString(f.value) && !pointer.MatchString(f.value):
 		return unclear
-	case pointer.MatchString(f.value), strings.Count(words, " ") >= 2, len(words) > 30, offValue.MatchString(first):
+	case pointer.MatchString(f.value), describing.MatchString(value), len(words) > 30, offValue.MatchString(first):
+		return off
+	case strings.Count(words, " ") >= 2, words != first && !containsAny(f.label, " all", "flag", "switch"):
 		return off
 	}
 	return unclear
