@@ -180,6 +180,10 @@ func (s *Session) worker() work.Worker {
 	for _, name := range []string{"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"} {
 		hidden = append(hidden, s.env[name])
 	}
+	if s.env["GITHUB_WORKSPACE"] == "/github/workspace" {
+		// In a container the runner mounts parts of RUNNER_TEMP again, as HOME and for every step's file commands.
+		hidden = append(hidden, "/github")
+	}
 	if s.checkout != nil {
 		hidden = append(hidden, s.checkout.Root, s.checkout.GitDir)
 	}
