@@ -1,5 +1,6 @@
-// Package ghclient makes one GitHub repository's pull requests, issues and
-// commit statuses match what a loop wants, however often it is asked.
+// Package ghclient makes one GitHub repository's pull requests, issues,
+// comments and commit statuses match what a loop wants, however often it is
+// asked, and reads what people and checks have said of them.
 //
 // What it creates carries a marker: a short key, hidden in the first line of
 // the body. Before each write it looks for that marker from a trusted author,
@@ -24,23 +25,25 @@ import (
 	"github.com/google/go-github/v62/github"
 )
 
-// Options say which repository to talk to, and as whom. All are required.
+// Options say which repository to talk to, and as whom.
 type Options struct {
 	APIURL     string // as in GITHUB_API_URL
 	Repository string // owner/name
 	Token      string
+	GraphQLURL string // as in GITHUB_GRAPHQL_URL; if empty, it follows from APIURL
 }
 
 // A Client talks to one repository. It is safe for concurrent use.
 type Client struct {
-	api   *github.Client
-	retry *retrier
-	name  string // as configured; repo knows the current one
+	api     *github.Client
+	retry   *retrier
+	name    string // as configured; repo knows the current one
+	graphQL string
 
-	repo        atomic.Pointer[repository]
-	self        atomic.Pointer[string]
-	trust       sync.Map // login to bool
-	noVariables atomic.Bool
+	repo           atomic.Pointer[repository]
+	self           atomic.Pointer[string]
+	trust, writers sync.Map // login to bool
+	noVariables    atomic.Bool
 }
 
 var (
@@ -62,11 +65,15 @@ func New(o Options) (*Client, error) {
 	case !tokenText.MatchString(token):
 		return nil, errors.New("the GitHub token holds a space or another character that no token has; copy it again")
 	}
+	graphQL, err := graphQLAddress(base, o.GraphQLURL)
+	if err != nil {
+		return nil, err
+	}
 	retry := newRetrier()
 	api := github.NewClient(&http.Client{Transport: newTransport(base, token, retry)})
 	api.BaseURL = base // WithEnterpriseURLs would append api/v3 to any other address.
 	api.UserAgent = "loopbeat"
-	return &Client{api: api, retry: retry, name: o.Repository}, nil
+	return &Client{api: api, retry: retry, name: o.Repository, graphQL: graphQL}, nil
 }
 
 // Repository is what a loop needs to know of the repository itself.

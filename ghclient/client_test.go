@@ -31,7 +31,7 @@ func TestRepository(t *testing.T) {
 	}
 	r.is(r.do("calls"), "GET /repos/o/r 200\n")
 	r.says(errorOf(r.as("expired").Repository(r.ctx)), "read repository o/r", "wrong or expired")
-	absent := must(New(Options{r.hub.URL(), "o/absent", fakegithub.ActionsToken}))
+	absent := must(New(Options{APIURL: r.hub.URL(), Repository: "o/absent", Token: fakegithub.ActionsToken}))
 	r.says(errorOf(absent.Issue(r.ctx, 1)), "read repository o/absent: not found; check its name")
 }
 

@@ -43,20 +43,23 @@ func withRemedy(err error, permission string) error {
 }
 
 func refusalRemedy(r *github.ErrorResponse, permission string) error {
-	grant := fmt.Sprintf("add `%s` under `permissions:` in the workflow, or give the token that permission", permission)
 	switch {
 	case statusOf(r) == http.StatusUnauthorized:
 		return errors.New("GitHub rejected the token as wrong or expired; put a current one in GITHUB_TOKEN or the github-token input")
 	case refused(r, http.StatusForbidden, "not permitted to create"):
 		return errors.New(`GitHub Actions may not create pull requests; switch on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`)
 	case refused(r, http.StatusForbidden, "not accessible"):
-		return errors.New("the token lacks a permission; " + grant)
+		return errors.New("the token lacks a permission; " + grant(permission))
 	case refused(r, http.StatusGone, "disabled"):
 		return ErrIssuesDisabled
 	case statusOf(r) == http.StatusNotFound:
-		return errors.New("not found, or hidden from the token; if it exists, " + grant)
+		return errors.New("not found, or hidden from the token; if it exists, " + grant(permission))
 	}
 	return fmt.Errorf("GitHub answered %d: %s", statusOf(r), reasons(r))
+}
+
+func grant(permission string) string {
+	return fmt.Sprintf("add `%s` under `permissions:` in the workflow, or give the token that permission", permission)
 }
 
 // statusOf gives the HTTP status with which GitHub refused a call, or 0.

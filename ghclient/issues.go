@@ -19,7 +19,10 @@ type Issue struct {
 	URL, Title, Body, Author string
 	Open                     bool
 	Labels                   []string
-	Marker                   string // the marker in its body if its author is trusted, else ""
+	Updated                  time.Time
+	Marker                   string // going: use FindIssues. Set only on a bot's issues.
+
+	marker string // whoever wrote it
 }
 
 // An IssueFilter narrows a listing. Its zero value lets every issue through.
@@ -40,21 +43,38 @@ func (c *Client) Issue(ctx context.Context, number int) (*Issue, error) {
 	return issue, explain(fmt.Sprintf("read issue #%d", number), "issues: write", err)
 }
 
-// Issues lists the issues that pass the filter, newest first.
+// Issues lists the issues that pass the filter, newest first, whoever wrote them.
 func (c *Client) Issues(ctx context.Context, f IssueFilter) ([]Issue, error) {
+	return c.issuesWhere(ctx, f, func(*repository, *github.Issue) (bool, error) { return true, nil })
+}
+
+// FindIssues lists the open issues, updated since that time, that a trusted
+// author opened with this marker, newest first.
+func (c *Client) FindIssues(ctx context.Context, since time.Time, marker string) ([]Issue, error) {
+	if err := checkMarker(marker); err != nil {
+		return nil, err
+	}
+	return c.issuesWhere(ctx, IssueFilter{Since: withSlack(since), OpenOnly: true}, func(repo *repository, raw *github.Issue) (bool, error) {
+		return c.marked(ctx, repo, raw.User, raw.GetBody(), marker)
+	})
+}
+
+func (c *Client) issuesWhere(ctx context.Context, f IssueFilter, keep func(*repository, *github.Issue) (bool, error)) ([]Issue, error) {
 	repo, err := c.repository(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var issues []Issue
 	for raw, err := range c.listIssues(ctx, repo, f) {
+		var kept bool
 		if err == nil && !raw.IsPullRequest() {
-			var issue Issue
-			issue, err = c.vettedIssue(ctx, repo, raw)
-			issues = append(issues, issue)
+			kept, err = keep(repo, raw)
 		}
 		if err != nil {
 			return nil, explain("list issues", "issues: write", err)
+		}
+		if kept {
+			issues = append(issues, newIssue(raw))
 		}
 	}
 	return issues, nil
@@ -98,11 +118,7 @@ func (c *Client) readIssue(ctx context.Context, repo *repository, number int) (*
 			return nil, err
 		}
 	}
-	issue, err := c.vettedIssue(ctx, repo, raw)
-	if err != nil {
-		return nil, err
-	}
-	return &issue, nil
+	return new(newIssue(raw)), nil
 }
 
 func issueGone(err error) bool {
@@ -148,25 +164,17 @@ func (f IssueFilter) query() string {
 	return q.Encode()
 }
 
-// vettedIssue keeps the marker only if the author is trusted.
-func (c *Client) vettedIssue(ctx context.Context, repo *repository, raw *github.Issue) (Issue, error) {
-	issue := newIssue(raw)
-	if issue.Marker == "" {
-		return issue, nil
-	}
-	trusted, err := c.trusted(ctx, repo, raw.User)
-	if !trusted {
-		issue.Marker = ""
-	}
-	return issue, err
-}
-
 // newIssue takes the marker as it stands, whoever wrote it.
 func newIssue(raw *github.Issue) Issue {
 	marker, body := splitMarker(raw.GetBody())
+	bots := ""
+	if !isPerson(raw.User) {
+		bots = marker
+	}
 	return Issue{
 		Number: raw.GetNumber(), URL: raw.GetHTMLURL(), Title: raw.GetTitle(), Body: body,
-		Author: raw.GetUser().GetLogin(), Open: raw.GetState() == "open", Labels: labelsOf(raw), Marker: marker,
+		Author: raw.GetUser().GetLogin(), Open: raw.GetState() == "open", Labels: labelsOf(raw),
+		Updated: raw.GetUpdatedAt().Time, marker: marker, Marker: bots,
 	}
 }
 

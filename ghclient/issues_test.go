@@ -26,7 +26,8 @@ func TestIssueFromOpenToDeleted(t *testing.T) {
 	r := newRig(t)
 	spec := IssueSpec{" Help\nme ", "Body", "k", []string{"loop"}}
 	issue := must(r.EnsureIssues(r.ctx, time.Time{}, []IssueSpec{spec}))[0]
-	r.is(issue, Issue{1, r.hub.URL() + "/o/r/issues/1", "Help me", "Body", "github-actions[bot]", true, []string{"loop"}, "k"})
+	r.is(issue, Issue{1, r.hub.URL() + "/o/r/issues/1", "Help me", "Body", "github-actions[bot]", true, []string{"loop"}, issue.Updated, "k", "k"})
+	r.is(time.Since(issue.Updated).Abs() < time.Hour, true)
 	r.ok(r.UpdateIssue(r.ctx, issue, spec))
 	r.is(r.calls(), "GET issues 200, POST issues 201")
 
@@ -37,7 +38,7 @@ func TestIssueFromOpenToDeleted(t *testing.T) {
 	r.ok(r.CloseIssue(r.ctx, 1))
 	r.is(r.do("issues"), "#1 closed [loop,theirs,a/b#c] New\n")
 	got := must(r.Issue(r.ctx, 1))
-	r.is([]any{got.Body, got.Marker, got.Open}, []any{"Text", "k", false})
+	r.is([]any{got.Body, got.marker, got.Open}, []any{"Text", "k", false})
 	r.is(must(r.ensure(r.Client, "k")), []int{1})
 
 	r.do("delete-issue", "1")
@@ -82,11 +83,18 @@ func TestOnlyTrustedMarkersCount(t *testing.T) {
 	r.is(r.calls(), "GET issues 200, GET collaborators/maintainer/permission 200, GET collaborators/triager/permission 200, GET /user 403, GET collaborators/stranger/permission 403")
 	r.is(must(r.ensure(r.Client, "k")), []int{4})
 	r.is(r.calls(), "GET issues 200, GET collaborators/stranger/permission 200")
-	var markers []string
-	for _, issue := range must(r.Issues(r.ctx, IssueFilter{OpenOnly: true})) {
-		markers = append(markers, issue.Marker)
-	}
-	r.is(markers, []string{"", "k", "", "", ""})
+	found := must(r.FindIssues(r.ctx, time.Now(), "k"))
+	r.is([]int{len(found), found[0].Number}, []int{1, 4})
+	r.is(r.calls(), "GET issues 200")
+}
+
+func TestListingAsksAboutNobody(t *testing.T) {
+	r := newRig(t)
+	r.do("open-issue", "maintainer", "t", markerFor("k"), "loopbeat")
+	c := r.as(fakegithub.MaintainerToken)
+	r.is(len(must(c.Issues(r.ctx, IssueFilter{Label: "loopbeat", OpenOnly: true}))), 1)
+	r.is(must(c.Issue(r.ctx, 1)).Author, "maintainer")
+	r.is(r.calls(), "GET issues 200, GET issues/1 200")
 }
 
 func TestOwnUserIsTrustedWithoutWriteAccess(t *testing.T) {

@@ -10,8 +10,13 @@ import (
 	"github.com/google/go-github/v62/github"
 )
 
-// clockSlack covers a caller's clock that is ahead of GitHub's.
-const clockSlack = 5 * time.Minute
+// withSlack allows for a caller's clock that is ahead of GitHub's.
+func withSlack(since time.Time) time.Time {
+	if since.IsZero() {
+		return since
+	}
+	return since.Add(-5 * time.Minute)
+}
 
 // An IssueSpec is an issue as it should be.
 type IssueSpec struct {
@@ -31,10 +36,7 @@ func (c *Client) EnsureIssues(ctx context.Context, since time.Time, specs []Issu
 	if err != nil {
 		return nil, err
 	}
-	if !since.IsZero() {
-		since = since.Add(-clockSlack)
-	}
-	s := &survey{c: c, repo: repo, since: since, marked: map[string][]Issue{}}
+	s := &survey{c: c, repo: repo, since: withSlack(since), marked: map[string][]Issue{}}
 	done, err := s.ensure(ctx, specs)
 	return done, explain("open issues", "issues: write", err)
 }
@@ -94,12 +96,12 @@ func (s *survey) catchUp(ctx context.Context) error {
 
 func (s *survey) consider(ctx context.Context, raw *github.Issue) error {
 	issue := newIssue(raw)
-	if _, wanted := s.marked[issue.Marker]; !wanted || raw.IsPullRequest() {
+	if _, wanted := s.marked[issue.marker]; !wanted || raw.IsPullRequest() {
 		return nil
 	}
 	trusted, err := s.c.trusted(ctx, s.repo, raw.User)
 	if trusted {
-		s.add(issue.Marker, issue)
+		s.add(issue.marker, issue)
 	}
 	return err
 }
@@ -167,7 +169,7 @@ func (s *survey) closeCopies(ctx context.Context, marker string) error {
 // missing; those that people added stay. It makes no call if nothing differs.
 func (c *Client) UpdateIssue(ctx context.Context, have Issue, want IssueSpec) error {
 	t := newText(want.Title, want.Body, want.Marker)
-	same := t.matches(have.Title, have.Body) && have.Marker == want.Marker
+	same := t.matches(have.Title, have.Body) && have.marker == want.Marker
 	missing := slices.DeleteFunc(slices.Clone(want.Labels), func(name string) bool { return hasLabel(have.Labels, name) })
 	if same && len(missing) == 0 {
 		return nil
@@ -199,7 +201,7 @@ func (c *Client) addLabels(ctx context.Context, repo *repository, number int, la
 		_, err := c.api.Do(ctx, req, nil)
 		return err
 	}
-	return c.retry.create(ctx, write, func() (bool, error) { return false, nil })
+	return c.retry.repeat(ctx, write)
 }
 
 // CloseIssue closes an issue as completed. One that was deleted counts as closed.
@@ -213,4 +215,14 @@ func (c *Client) CloseIssue(ctx context.Context, number int) error {
 		return nil
 	}
 	return explain(fmt.Sprintf("close issue #%d", number), "issues: write", err)
+}
+
+// ReopenIssue opens an issue again. It is harmless if the issue is open.
+func (c *Client) ReopenIssue(ctx context.Context, number int) error {
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return err
+	}
+	_, _, err = c.api.Issues.Edit(ctx, repo.owner, repo.name, number, &github.IssueRequest{State: new("open")})
+	return explain(fmt.Sprintf("reopen issue #%d", number), "issues: write", err)
 }

@@ -46,6 +46,18 @@ func each[T any](ctx context.Context, c *Client, address string) iter.Seq2[*T, e
 	}
 }
 
+// all reads a whole list whose pages are arrays.
+func all[T any](ctx context.Context, c *Client, address string) ([]*T, error) {
+	var list []*T
+	for page, err := range pages[[]*T](ctx, c, address) {
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, page...)
+	}
+	return list, nil
+}
+
 func (c *Client) readPage(ctx context.Context, address string, page any) (next string, err error) {
 	req, err := c.api.NewRequest(http.MethodGet, address, nil)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -14,9 +15,12 @@ type Pull struct {
 	Number                   int
 	URL, Title, Body, Branch string
 	Head                     string // the commit
+	Author                   string
 	Open, Merged, Draft      bool
 
-	theirs bool // a person opened it, so it is not ours to edit
+	node     string // its name in GraphQL
+	unmarked bool   // a person has moved or deleted our marker
+	theirs   bool   // a person opened it, so it is not ours to edit
 }
 
 // A PullSpec is a pull request as it should be. An empty Base is the default branch.
@@ -24,12 +28,18 @@ type PullSpec struct{ Branch, Base, Title, Body, Marker string }
 
 // FindPull gives the newest pull request, in any state, that a trusted author
 // opened from this branch of the repository with this marker; nil if none.
-func (c *Client) FindPull(ctx context.Context, branch, marker string) (*Pull, error) {
+// If number is not 0 and names one from this branch, it gives that one,
+// whatever has become of the marker.
+func (c *Client) FindPull(ctx context.Context, branch, marker string, number int) (*Pull, error) {
 	repo, err := c.repository(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pull, err := c.pullFrom(ctx, repo, branch, marker)
+	pull, err := c.recordedPull(ctx, repo, branch, marker, number)
+	if err != nil || pull != nil {
+		return pull, explain(fmt.Sprintf("read PR #%d", number), "pull-requests: write", err)
+	}
+	pull, err = c.pullFrom(ctx, repo, branch, marker)
 	if err != nil || pull == nil || pull.theirs {
 		return nil, explain("find the PR from "+branch, "pull-requests: write", err)
 	}
@@ -67,7 +77,7 @@ func (c *Client) CreatePull(ctx context.Context, spec PullSpec) (Pull, error) {
 // or if the pull request is a person's own.
 func (c *Client) UpdatePull(ctx context.Context, have Pull, want PullSpec) error {
 	t := newText(want.Title, want.Body, want.Marker)
-	if have.theirs || t.matches(have.Title, have.Body) {
+	if have.theirs || !have.unmarked && t.matches(have.Title, have.Body) {
 		return nil
 	}
 	repo, err := c.repository(ctx)
@@ -78,6 +88,47 @@ func (c *Client) UpdatePull(ctx context.Context, have Pull, want PullSpec) error
 		_, _, err = c.api.PullRequests.Edit(ctx, repo.owner, repo.name, have.Number, &github.PullRequest{Title: &t.title, Body: t.markedBody()})
 	}
 	return explain(fmt.Sprintf("update PR #%d", have.Number), "pull-requests: write", err)
+}
+
+// ClosePull closes a pull request without merging it, unless it is closed or merged already.
+func (c *Client) ClosePull(ctx context.Context, number int) error {
+	repo, err := c.repository(ctx)
+	if err != nil {
+		return err
+	}
+	_, _, err = c.api.PullRequests.Edit(ctx, repo.owner, repo.name, number, &github.PullRequest{State: new("closed")})
+	if refused(err, http.StatusUnprocessableEntity, "merged") {
+		return nil
+	}
+	return explain(fmt.Sprintf("close PR #%d", number), "pull-requests: write", err)
+}
+
+// recordedPull gives nil unless the number names a pull request from the branch.
+func (c *Client) recordedPull(ctx context.Context, repo *repository, branch, marker string, number int) (*Pull, error) {
+	if err := checkMarker(marker); err != nil || number == 0 {
+		return nil, err
+	}
+	pr, _, err := c.api.PullRequests.Get(ctx, repo.owner, repo.name, number)
+	if statusOf(err) == http.StatusNotFound {
+		return nil, nil
+	}
+	if err != nil || !repo.isFrom(pr, branch) {
+		return nil, err
+	}
+	// The number may be that of a person's own, which CreatePull gave.
+	ours := !isPerson(pr.User)
+	if strings.Contains(pr.GetBody(), strings.TrimSpace(markerFor(marker))) {
+		if ours, err = c.trusted(ctx, repo, pr.User); err != nil {
+			return nil, err
+		}
+	}
+	pull, found := newPull(pr)
+	pull.theirs, pull.unmarked = !ours, found != marker
+	return pull, nil
+}
+
+func (r *repository) isFrom(pr *github.PullRequest, branch string) bool {
+	return pr.GetHead().GetRef() == branch && pr.GetHead().GetRepo().GetID() == r.id
 }
 
 // pullFrom gives our newest pull request from the branch, else a person's open one, else nil.
@@ -92,7 +143,7 @@ func (c *Client) pullFrom(ctx context.Context, repo *repository, branch, marker 
 			return nil, err
 		}
 		// The filter also lets through a fork that has the same owner.
-		if pr.GetHead().GetRef() != branch || pr.GetHead().GetRepo().GetID() != repo.id {
+		if !repo.isFrom(pr, branch) {
 			continue
 		}
 		pull, found := newPull(pr)
@@ -136,7 +187,7 @@ func newPull(pr *github.PullRequest) (*Pull, string) {
 	marker, body := splitMarker(pr.GetBody())
 	return &Pull{
 		Number: pr.GetNumber(), URL: pr.GetHTMLURL(), Title: pr.GetTitle(), Body: body,
-		Branch: pr.GetHead().GetRef(), Head: pr.GetHead().GetSHA(),
+		Branch: pr.GetHead().GetRef(), Head: pr.GetHead().GetSHA(), Author: pr.GetUser().GetLogin(), node: pr.GetNodeID(),
 		Open: pr.GetState() == "open", Merged: pr.MergedAt != nil, Draft: pr.GetDraft(),
 	}, marker
 }

@@ -16,9 +16,9 @@ const oneDraft = "#1 draft loop/T1 Fix it\n"
 func TestPullFromDraftToMerge(t *testing.T) {
 	r, spec := newRig(t), pullSpec()
 	head := r.branch(spec.Branch)
-	r.is(must(r.FindPull(r.ctx, spec.Branch, spec.Marker)), (*Pull)(nil))
+	r.is(must(r.FindPull(r.ctx, spec.Branch, spec.Marker, 0)), (*Pull)(nil))
 	pull := must(r.CreatePull(r.ctx, spec))
-	r.is(pull, Pull{Number: 1, URL: r.hub.URL() + "/o/r/pull/1", Title: "Fix it", Body: "Done.\n", Branch: spec.Branch, Head: head, Open: true, Draft: true})
+	r.is(pull, Pull{Number: 1, URL: r.hub.URL() + "/o/r/pull/1", Title: "Fix it", Body: "Done.\n", Branch: spec.Branch, Head: head, Author: "github-actions[bot]", node: "I_1", Open: true, Draft: true})
 	r.is(must(r.CreatePull(r.ctx, spec)), pull)
 	r.ok(r.UpdatePull(r.ctx, pull, spec))
 	r.is(r.calls(), "GET pulls 200, GET pulls 200, POST pulls 201, GET pulls 200")
@@ -81,7 +81,7 @@ func TestAPersonsPullIsLeftAlone(t *testing.T) {
 			r, spec := newRig(t), pullSpec()
 			r.branch(spec.Branch)
 			r.do("open-pull", user, spec.Branch, "Mine", body)
-			r.is(must(r.FindPull(r.ctx, spec.Branch, spec.Marker)), (*Pull)(nil))
+			r.is(must(r.FindPull(r.ctx, spec.Branch, spec.Marker, 0)), (*Pull)(nil))
 			r.ok(r.UpdatePull(r.ctx, must(r.CreatePull(r.ctx, spec)), spec))
 			r.is(r.do("pulls"), "#1 open loop/T1 Mine\n")
 			r.do("close", "1")
@@ -97,7 +97,7 @@ func TestFindPullTakesTheNewestWithTheMarker(t *testing.T) {
 		r.do("open-pull", "app[bot]", "b", "t", markerFor(step[1]))
 		r.do("close", step[0])
 	}
-	pull := must(r.FindPull(r.ctx, "b", "k"))
+	pull := must(r.FindPull(r.ctx, "b", "k", 0))
 	r.is([]any{pull.Number, pull.Open, pull.Merged}, []any{2, false, false})
 }
 
@@ -109,7 +109,7 @@ func TestPullErrorsNameTheRemedy(t *testing.T) {
 	r.says(errorOf(r.CreatePull(r.ctx, spec)), "add `pull-requests: write` under `permissions:`")
 	r.do("setting", "actions-pull-requests", "off")
 	r.says(errorOf(r.CreatePull(r.ctx, spec)), "Allow GitHub Actions to create and approve pull requests", "Settings > Actions > General")
-	r.says(errorOf(r.FindPull(r.ctx, "b", "")), "marker has 0 bytes")
+	r.says(errorOf(r.FindPull(r.ctx, "b", "", 0)), "marker has 0 bytes")
 }
 
 func TestEnsureStatus(t *testing.T) {

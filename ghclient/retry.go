@@ -121,6 +121,11 @@ func (r *retrier) create(ctx context.Context, write func() error, look func() (b
 	return err
 }
 
+// repeat makes a POST that is harmless to make twice.
+func (r *retrier) repeat(ctx context.Context, write func() error) error {
+	return r.create(ctx, write, func() (bool, error) { return false, nil })
+}
+
 func outlasts(ctx context.Context, d time.Duration) bool {
 	deadline, ok := ctx.Deadline()
 	return ok && time.Until(deadline) < d

@@ -51,7 +51,7 @@ func newUncheckedRig(t *testing.T) *rig {
 
 // as gives a new client, which never sleeps.
 func (r *rig) as(token string) *Client {
-	c, err := New(Options{r.hub.URL(), "o/r", token})
+	c, err := New(Options{APIURL: r.hub.URL(), Repository: "o/r", Token: token})
 	r.ok(err)
 	c.retry.sleep = func(context.Context, time.Duration) error { return nil }
 	return c

@@ -25,7 +25,7 @@ func scripted(t *testing.T, script ...http.HandlerFunc) (*Client, *[]time.Durati
 		script[min(int(served.Add(1)), len(script))-1](w, r)
 	}))
 	t.Cleanup(server.Close)
-	c := must(New(Options{server.URL + "/api/v3", "o/r", "dummy"}))
+	c := must(New(Options{APIURL: server.URL + "/api/v3", Repository: "o/r", Token: "dummy"}))
 	waits := new([]time.Duration)
 	c.retry.sleep = func(_ context.Context, d time.Duration) error {
 		*waits = append(*waits, d)
@@ -122,7 +122,7 @@ func TestUnknownCertificate(t *testing.T) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	check{t}.says(errorOf(must(New(Options{server.URL, "o/r", "dummy"})).Repository(t.Context())), "SSL_CERT_FILE")
+	check{t}.says(errorOf(must(New(Options{APIURL: server.URL, Repository: "o/r", Token: "dummy"})).Repository(t.Context())), "SSL_CERT_FILE")
 }
 
 func TestOddListings(t *testing.T) {

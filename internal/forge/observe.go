@@ -43,7 +43,7 @@ func (f *Forge) Observe(ctx context.Context, ledger spine.Ledger, self spine.Hol
 		if _, known := facts.Pulls[target.Series]; known || target.WithoutPull {
 			continue
 		}
-		pull, err := f.Client.FindPull(ctx, target.Branch, pullMarker(target))
+		pull, err := f.Client.FindPull(ctx, target.Branch, pullMarker(target), target.PullRequest)
 		if err != nil {
 			return err
 		}

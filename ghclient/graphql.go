@@ -1,0 +1,80 @@
+package ghclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// graphQLAddress is beside the REST API, except on GitHub Enterprise Server,
+// where /api/v3 pairs with /api/graphql.
+func graphQLAddress(base *url.URL, given string) (string, error) {
+	if given == "" {
+		if root, ok := strings.CutSuffix(base.String(), "/api/v3/"); ok {
+			return root + "/api/graphql", nil
+		}
+		return base.String() + "graphql", nil
+	}
+	to, err := url.Parse(given)
+	if err != nil || to.User != nil || to.Scheme != base.Scheme || !strings.EqualFold(to.Host, base.Host) {
+		return "", errors.New("GitHub's GraphQL address is not on the server of its API; set GITHUB_GRAPHQL_URL to match GITHUB_API_URL, or leave it unset")
+	}
+	return given, nil
+}
+
+const markReady = `mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`
+
+// MarkReady makes a draft ready for review. It makes no call for any other pull request.
+func (c *Client) MarkReady(ctx context.Context, pull Pull) error {
+	if !pull.Draft {
+		return nil
+	}
+	if pull.node == "" {
+		pr, err := c.readPull(ctx, pull.Number)
+		if err != nil {
+			return err
+		}
+		pull.node = pr.GetNodeID()
+	}
+	err := c.retry.repeat(ctx, func() error { return c.mutate(ctx, markReady, pull.node) })
+	return explain(fmt.Sprintf("mark PR #%d ready", pull.Number), "pull-requests: write", err)
+}
+
+// mutate acts on one node. GraphQL reports a failure in a reply of status 200.
+func (c *Client) mutate(ctx context.Context, query, node string) error {
+	req, err := c.api.NewRequest(http.MethodPost, c.graphQL, struct {
+		Query     string            `json:"query"`
+		Variables map[string]string `json:"variables"`
+	}{query, map[string]string{"id": node}})
+	if err != nil {
+		return err
+	}
+	var answer struct {
+		Data   *struct{}
+		Errors []graphQLError
+	}
+	switch _, err := c.api.Do(ctx, req, &answer); {
+	case err != nil:
+		return err
+	case len(answer.Errors) > 0:
+		return answer.Errors[0].remedy()
+	case answer.Data == nil:
+		return errNotGitHub
+	}
+	return nil
+}
+
+type graphQLError struct{ Type, Message string }
+
+func (e graphQLError) remedy() error {
+	switch e.Type {
+	case "FORBIDDEN":
+		return errors.New("the token lacks a permission; " + grant("pull-requests: write") + ", and `contents: write` likewise")
+	case "RATE_LIMITED":
+		return &setback{cause: errors.New(e.Message), limited: true}
+	}
+	return errors.New("GitHub answered: " + e.Message)
+}
