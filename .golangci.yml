@@ -62,6 +62,8 @@ linters:
             - github.com/loopbeat/loopbeat/internal/proc
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
+            - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/markdown
         beat:
           list-mode: lax
           files: ["**/internal/beat/*"]
@@ -83,6 +85,8 @@ linters:
             - github.com/loopbeat/loopbeat/internal/proc
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
+            - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/markdown
         work:
           list-mode: lax
           files: ["**/internal/work/*", "**/internal/forge/*"]
@@ -102,6 +106,8 @@ linters:
             - github.com/loopbeat/loopbeat/internal/proc
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
+            - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/markdown
         render:
           list-mode: lax
           files: ["**/internal/render/*"]
@@ -120,6 +126,8 @@ linters:
             - github.com/loopbeat/loopbeat/internal/proc
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
+            - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/markdown
         audit:
           list-mode: lax
           files: ["**/internal/audit/*"]
@@ -137,6 +145,8 @@ linters:
             - github.com/loopbeat/loopbeat/internal/proc
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
+            - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/markdown
         decide:
           list-mode: lax
           files: ["**/internal/decide/*", "**/internal/store/*", "**/internal/engine/*", "**/internal/verify/*"]
@@ -150,6 +160,8 @@ linters:
             - github.com/loopbeat/loopbeat/internal/proc
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
+            - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/markdown
         config:
           list-mode: lax
           files: ["**/internal/config/*", "**/internal/meter/*", "**/ghclient/*", "**/internal/gitrepo/*"]
@@ -159,6 +171,8 @@ linters:
             - github.com/loopbeat/loopbeat/internal/proc
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
+            - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/markdown
         spine:
           list-mode: lax
           files: ["**/spine/*", "**/internal/proc/*"]
@@ -166,6 +180,8 @@ linters:
           allow:
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
+            - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/markdown
         budget:
           list-mode: lax
           files: ["**/budget/*", "**/internal/secret/*"]

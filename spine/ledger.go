@@ -11,6 +11,7 @@ import (
 type Ledger struct {
 	Version   int               `yaml:"version"`
 	Iteration int               `yaml:"iteration,omitempty"` // numbers receipts, verify bundles and repairs
+	Base      *FromBase         `yaml:"base,omitempty"`
 	Pause     *Pause            `yaml:"pause,omitempty"`
 	Streak    int               `yaml:"failed_in_a_row,omitempty"`
 	RedBase   *RedBase          `yaml:"red_base,omitempty"`

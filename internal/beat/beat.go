@@ -112,7 +112,7 @@ func (b *beat) settle(ctx context.Context, job work.Job, result decide.Result) e
 
 // converge makes GitHub match the spine, and notes there what it made.
 func (b *beat) converge(ctx context.Context) error {
-	done := b.forge.Converge(ctx, b.snapshot, b.rules.loop)
+	done := b.forge.Converge(ctx, b.store, b.snapshot, b.rules.loop)
 	for _, warning := range done.Warnings {
 		b.warn(spine.Problem{Severity: spine.Warning, Code: "github", Message: warning.Error()})
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
@@ -100,6 +102,9 @@ func Create(snapshot *store.Snapshot, project, engine string) spine.Files {
 	return spine.Files{snapshot.Config.Path: config.Template(engine, conventions)}
 }
 
+// secretName tells which of the variables that config passes to the agent must not come back out.
+var secretName = regexp.MustCompile(`(?i)token|key|secret|passw|credential|auth|webhook`)
+
 func (b *beat) prepared() bool { return reflect.DeepEqual(b.enginesFor, b.rules.loop) }
 
 func (b *beat) prepare(ctx context.Context) (err error) {
@@ -114,6 +119,11 @@ func (b *beat) prepare(ctx context.Context) (err error) {
 		return Usage(err)
 	}
 	b.enginesFor = b.rules.loop
+	for _, name := range slices.Concat(b.rules.loop.Engine.Env, b.rules.loop.Reviewer.Env) {
+		if secretName.MatchString(name) {
+			b.hold(b.env[name])
+		}
+	}
 	return nil
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/forge"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/proc"
-	"github.com/loopbeat/loopbeat/internal/secret"
 )
 
 // openHosted opens the repository that a workflow runs in. It needs no checkout.
@@ -67,9 +66,9 @@ func (s *Session) findGitHub(ctx context.Context, remote *gitrepo.Remote) error 
 		s.cannotWork = fmt.Errorf("there is no token for %s; set GITHUB_TOKEN (in a workflow, the github-token input), run gh auth login, or use --local", repository)
 		return nil
 	}
-	s.secrets = secret.NewSet(append(Secrets(s.Environ), token)...)
 	client, err := ghclient.New(ghclient.Options{APIURL: api, Repository: repository, Token: token})
-	s.forge = &forge.Forge{Client: client, Secrets: s.secrets}
+	s.forge = &forge.Forge{Client: client}
+	s.hold(token)
 	return Usage(err)
 }
 

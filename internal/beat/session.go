@@ -1,6 +1,7 @@
 package beat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,7 @@ type Options struct {
 type Session struct {
 	Options
 	env      map[string]string
+	held     []string // the values behind secrets
 	secrets  *secret.Set
 	scratch  string
 	checkout *gitrepo.Checkout // nil in the Action, and without git
@@ -69,6 +71,15 @@ func Secrets(environ []string) []string {
 	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }
 
+// hold keeps more values out of everything that the session writes.
+func (s *Session) hold(values ...string) {
+	s.held = append(s.held, values...)
+	s.secrets = secret.NewSet(s.held...)
+	if s.forge != nil {
+		s.forge.Secrets = s.secrets
+	}
+}
+
 func envMap(environ []string) map[string]string {
 	env := map[string]string{}
 	for _, entry := range environ {
@@ -85,7 +96,7 @@ func Open(ctx context.Context, options Options) (_ *Session, err error) {
 	s.holder = spine.Holder{Host: self.Host, PID: self.PID, Start: self.Start}
 	s.holder.Run, _ = strconv.ParseInt(s.env["GITHUB_RUN_ID"], 10, 64)
 	s.holder.Attempt, _ = strconv.Atoi(s.env["GITHUB_RUN_ATTEMPT"])
-	s.secrets = secret.NewSet(append(Secrets(s.Environ), s.Token)...)
+	s.hold(append(Secrets(s.Environ), s.Token)...)
 	if s.Dir == "" {
 		err = s.openHosted(ctx)
 	} else {
@@ -134,7 +145,7 @@ func (s *Session) openFolder(dir string, cannotWork error) {
 func hasSpine(dir string) bool {
 	files := os.DirFS(dir)
 	settings, _ := config.Load(files)
-	return spine.Read(files, files, spine.Paths(settings.Spine), time.Now()).Found
+	return spine.Read(files, files, settings.Spine.Paths, time.Now()).Found
 }
 
 func (s *Session) openOrigin(ctx context.Context) error {
@@ -161,12 +172,9 @@ func (s *Session) openRemote(ctx context.Context, remote gitrepo.Remote) (err er
 	return err
 }
 
-// Location says where the spine lives.
-func (s *Session) Location() string {
-	if s.location != "" {
-		return s.location
-	}
-	return "origin/" + s.store.Base()
+// locate says where the spine lives.
+func (s *Session) locate(snapshot *store.Snapshot) string {
+	return cmp.Or(s.location, "origin/"+snapshot.StateBranch)
 }
 
 func (s *Session) canWork() error { return Usage(s.cannotWork) }

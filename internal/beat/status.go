@@ -42,7 +42,7 @@ func (s *Session) Status(ctx context.Context) (status render.Status, err error) 
 func (b *beat) describe(turn decide.Turn) render.Status {
 	sp, loop := turn.Spine, turn.Loop.Name
 	status := render.Status{
-		Layout: sp.Layout, Loop: loop, Location: b.Location(), LogEntries: len(sp.Log()),
+		Layout: sp.Layout, Loop: loop, Location: b.locate(b.snapshot), LogEntries: len(sp.Log()),
 		Queue: []render.Entry{}, HighPriority: unfinished(sp, spine.Inbox), Watch: unfinished(sp, spine.Watch),
 		Caps: map[budget.Key]render.Cap{}, Spent: budget.Sum(sp.Charges(turn.Now), "", turn.Now),
 	}

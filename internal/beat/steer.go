@@ -22,7 +22,7 @@ type Steered struct {
 
 // Steer carries out a person's command in one commit.
 func (s *Session) Steer(ctx context.Context, command decide.Command) (Steered, error) {
-	b, done := s.newBeat(), Steered{Location: s.Location(), Switches: []string{}}
+	b, done := s.newBeat(), Steered{Switches: []string{}}
 	command.At, command.By = time.Now().UTC().Truncate(time.Second), cmp.Or(command.By, s.person(ctx))
 	if kind, found := s.secrets.Find([]byte(command.Text)); found {
 		return done, Usage(fmt.Errorf("the text holds %s, and the spine is committed; leave it out", kind))
@@ -48,6 +48,7 @@ func (s *Session) Steer(ctx context.Context, command decide.Command) (Steered, e
 			s.say("warning: the switches on GitHub could not be read: %v", err)
 		}
 	}
+	done.Location = s.locate(b.snapshot)
 	rules, _ := s.rulesOf(b.snapshot)
 	for _, held := range rules.policy.Pauses(rules.loop.Name, time.Now()) {
 		done.Paused, done.Switches = true, append(done.Switches, held.String())

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 type usageError struct{ error }
@@ -21,7 +23,7 @@ func Usage(err error) error {
 
 // ExitCode maps an error to the process's status.
 func ExitCode(err error) int {
-	if errors.As(err, new(usageError)) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(spine.Problems)) {
 		return 2
 	}
 	return 1

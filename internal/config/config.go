@@ -19,21 +19,20 @@ const DefaultLoop = "default"
 // Config is the settings that all loops share, and the loops.
 type Config struct {
 	Path        string           `yaml:"-"` // where the file is, or would be created
-	Found bool `yaml:"-"`
+	Found       bool             `yaml:"-"`
 	Base        string           `yaml:"base"`
-	Spine       Files            `yaml:"spine"`
+	Spine       Spine            `yaml:"spine"`
 	Prices      map[string]Price `yaml:"prices"`
 	PollSeconds int              `yaml:"poll_seconds"`
 
 	loops map[string]Loop
 }
 
-// Files names spine files that are not where their layout has them.
-type Files struct {
-	State       string `yaml:"state"`
-	Budget      string `yaml:"budget"`
-	Log         string `yaml:"log"`
-	Constraints string `yaml:"constraints"`
+// Spine says where the spine lives.
+type Spine struct {
+	spine.Paths `yaml:",inline"` // of files that are not where their layout has them
+	Branch      string           `yaml:"branch"` // "auto" is the base until that refuses a push
+	Review      bool             `yaml:"review"`
 }
 
 // Price is a model's rates for a million tokens.

@@ -52,7 +52,7 @@ func Load(files fs.FS) (Config, spine.Problems) {
 }
 
 func defaults(name string) Config {
-	return Config{Path: name, PollSeconds: 10, loops: map[string]Loop{DefaultLoop: defaultLoop()}}
+	return Config{Path: name, Spine: Spine{Branch: "auto"}, PollSeconds: 10, loops: map[string]Loop{DefaultLoop: defaultLoop()}}
 }
 
 func problem(file string, line int, code, message string) spine.Problem {

@@ -126,10 +126,3 @@ func (e *Engine) Notices() []string {
 // Subscription reports whether calls are paid by a flat fee, so that they cost nothing each.
 func (e *Engine) Subscription() bool { return e.login != nil && e.login.subscription }
 
-// HowToAnswer tells the agent where its answer goes.
-func (e *Engine) HowToAnswer() string {
-	if e.cli == nil {
-		return "Write your answer, as one JSON object, to the file that the environment variable LOOPBEAT_ANSWER names."
-	}
-	return "End your final message with your answer, as one JSON object in a fenced json block. Do not write it to a file."
-}

@@ -23,7 +23,7 @@ type Converged struct {
 }
 
 // Converge opens the pull requests, statuses and issues that the spine calls for. It can be repeated at will.
-func (f *Forge) Converge(ctx context.Context, snapshot *store.Snapshot, loop config.Loop) Converged {
+func (f *Forge) Converge(ctx context.Context, spineStore *store.Store, snapshot *store.Snapshot, loop config.Loop) Converged {
 	done := Converged{Published: decide.Published{Pulls: map[string]int{}}, Numbers: map[string]int{}}
 	for _, records := range unpublished(snapshot.Spine.Ledger) {
 		done.Refused = errors.Join(done.Refused, f.publish(ctx, snapshot, records, &done))
@@ -32,6 +32,9 @@ func (f *Forge) Converge(ctx context.Context, snapshot *store.Snapshot, loop con
 		if err := f.mirror(ctx, snapshot, loop, &done.Published); err != nil {
 			done.Warnings = append(done.Warnings, err)
 		}
+	}
+	if err := f.reviewSpine(ctx, spineStore, snapshot); err != nil {
+		done.Warnings = append(done.Warnings, err)
 	}
 	return done
 }
@@ -54,7 +57,7 @@ func unpublished(ledger spine.Ledger) (pulls [][]spine.Record) {
 
 func (f *Forge) links(ctx context.Context, snapshot *store.Snapshot) (render.Links, error) {
 	repository, err := f.Client.Repository(ctx)
-	return render.Links{Repository: repository.URL, Branch: snapshot.Base}, err
+	return render.Links{Repository: repository.URL, Branch: snapshot.StateBranch}, err
 }
 
 func (f *Forge) publish(ctx context.Context, snapshot *store.Snapshot, records []spine.Record, done *Converged) error {

@@ -109,7 +109,7 @@ func TestAWorktreeHoldsNothingOfWhatIsLeftOut(t *testing.T) {
 	f := newFixture(t, "echo code >a; echo holdout >hidden")
 	must(fs.ReadFile(f.repo.Tree(t.Context(), f.tip), "hidden"))
 	w, dir := f.checkout("hidden")
-	if got := sh(t, dir, "git status --short; ls; git show HEAD:a; git show HEAD:hidden 2>/dev/null || echo gone"); got != "a\ncode\ngone" {
+	if got := sh(t, dir, "git commit -q --allow-empty -m Mine; git status --short; ls; git show HEAD:a; git show HEAD:hidden 2>/dev/null || echo gone"); got != "a\ncode\ngone" {
 		t.Errorf("the worktree shows %q", got)
 	}
 	if commit := must(w.Commit(t.Context(), "Nothing")); commit != f.tip {

@@ -77,6 +77,8 @@ func (w *Worktree) fill(ctx context.Context, leaveOut func(string) bool) (object
 // initOwnGit gives the folder a one-commit repository, so that git status and git diff work there.
 func (w *Worktree) initOwnGit(ctx context.Context, index string, objects []string) error {
 	config := "[core]\ncheckStat = minimal\ntrustctime = false\n[user]\nname = agent\nemail = agent@loopbeat.invalid\n"
+	// Only in a partial clone will git commit while the files that were left out have no blobs.
+	config += "[remote \"left-out\"]\npromisor = true\n"
 	if len(w.commit) == 64 {
 		config += "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
 	}

@@ -1,0 +1,131 @@
+package beat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/audit"
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/internal/work"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// forCheck gives a session without a store: a check must work where the spine is broken.
+func forCheck(options Options) *Session {
+	s := &Session{Options: options, env: envMap(options.Environ)}
+	s.hold(append(Secrets(s.Environ), s.Token)...)
+	return s
+}
+
+// CheckRefs checks one commit of a checkout against another, and changes nothing there.
+func CheckRefs(ctx context.Context, options Options, baseRef, headRef string) (render.Check, error) {
+	checkout, err := gitrepo.Discover(ctx, options.Dir, options.Environ)
+	if err != nil {
+		return render.Check{}, Usage(fmt.Errorf("check compares commits: %w; run it in a git checkout, or name one with -C", err))
+	}
+	base, _, baseErr := checkout.Resolve(ctx, baseRef)
+	head, branch, headErr := checkout.Resolve(ctx, headRef)
+	if err := errors.Join(baseErr, headErr); err != nil {
+		return render.Check{}, Usage(err)
+	}
+	repo := checkout.Repo()
+	defer repo.Close()
+	comparison, err := repo.Compare(ctx, base, head)
+	if err != nil {
+		return render.Check{}, Usage(err)
+	}
+	return forCheck(options).judge(repo.Tree(ctx, base), repo.Tree(ctx, comparison.MergeBase), repo.Tree(ctx, head), branch, comparison)
+}
+
+// Proposal is a pull request, or an entry of a merge queue, as its event describes it.
+type Proposal struct {
+	Base   string // the branch
+	Parent string // the commit that a queue's entry is built on, which may be ahead of the base
+	Head   string // the commit
+	Branch string // of the head; empty in a queue
+	Number int    // 0 in a queue
+}
+
+// CheckProposal checks a change to the repository that a workflow runs in, and tells GitHub.
+// What GitHub would not take is in untold, and leaves the verdict as it is.
+func CheckProposal(ctx context.Context, options Options, p Proposal) (check render.Check, untold []error, err error) {
+	s := forCheck(options)
+	defer s.Close()
+	repo, tip, err := s.cloneBase(ctx, p.Base)
+	if err != nil {
+		return check, nil, err
+	}
+	defer repo.Close()
+	if check, err = s.checkFetched(ctx, repo, tip, p); err != nil || s.DryRun {
+		return check, nil, err
+	}
+	return check, s.forge.TellCheck(ctx, check, p.Number, s.runAddress()), nil
+}
+
+func (s *Session) cloneBase(ctx context.Context, branch string) (repo *gitrepo.Repo, tip string, err error) {
+	if s.env["GITHUB_SERVER_URL"] == "" || s.env["GITHUB_REPOSITORY"] == "" || s.env["GITHUB_API_URL"] == "" {
+		return nil, "", Usage(errors.New("GITHUB_SERVER_URL, GITHUB_API_URL or GITHUB_REPOSITORY is not set; outside a workflow, use loopbeat check"))
+	}
+	remote := gitrepo.Remote{URL: s.repositoryAddress() + ".git"}
+	if err := errors.Join(s.findGitHub(ctx, &remote), s.canWork(), s.makeScratch()); err != nil {
+		return nil, "", err
+	}
+	repo, _, tip, err = gitrepo.Clone(ctx, filepath.Join(s.scratch, "git"), remote, branch, s.Environ)
+	return repo, tip, err
+}
+
+func (s *Session) repositoryAddress() string {
+	return strings.TrimSuffix(s.env["GITHUB_SERVER_URL"], "/") + "/" + s.env["GITHUB_REPOSITORY"]
+}
+
+func (s *Session) runAddress() string {
+	if s.env["GITHUB_RUN_ID"] == "" {
+		return ""
+	}
+	return s.repositoryAddress() + "/actions/runs/" + s.env["GITHUB_RUN_ID"]
+}
+
+func (s *Session) checkFetched(ctx context.Context, repo *gitrepo.Repo, tip string, p Proposal) (render.Check, error) {
+	if p.Parent == "" {
+		p.Parent = tip
+	}
+	comparison, err := repo.FetchAndCompare(ctx, p.Parent, p.Head)
+	if err != nil {
+		return render.Check{}, err
+	}
+	base, before, after := repo.Tree(ctx, tip), repo.Tree(ctx, comparison.MergeBase), repo.Tree(ctx, p.Head)
+	wanted := func(name string) bool { return spine.Wanted(name, time.Now()) || slices.Contains(config.Paths(), name) }
+	for _, tree := range []*gitrepo.Tree{base, before, after} {
+		if err := tree.Prefetch([]string{".", ".loop", ".loop/receipts"}, wanted); err != nil {
+			return render.Check{}, fmt.Errorf("fetch the spine: %w", err)
+		}
+	}
+	return s.judge(base, before, after, p.Branch, comparison)
+}
+
+func (s *Session) judge(base, before, after *gitrepo.Tree, branch string, comparison gitrepo.Comparison) (render.Check, error) {
+	verdict, err := audit.Check(audit.Pull{
+		Base: base, Before: before, After: after, Changes: comparison.Changes,
+		Branch: branch, HasLoopCommit: len(comparison.Items) > 0, Now: time.Now().UTC(),
+		Rules: func(snapshot *store.Snapshot, loop config.Loop) (verify.Rules, error) {
+			policy, err := work.ReadPolicy(snapshot, loop)
+			return policy.Rules, err
+		},
+	})
+	for i, problem := range verdict.Problems {
+		verdict.Problems[i].Message = s.secrets.Scrub(problem.Message)
+	}
+	for i, difference := range verdict.Differences {
+		verdict.Differences[i].Text = s.secrets.Scrub(difference.Text)
+	}
+	return render.Check{Head: after.Commit, MergeBase: before.Commit, Verdict: verdict}, err
+}
