@@ -51,6 +51,9 @@ func (s *step) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if isCheckEvent(options.Trigger) {
+		return s.check(ctx, options)
+	}
 	if s.input("vars") == "" {
 		s.note(spine.Warning, "the input vars is not set, so caps and the kill switch in repository variables may not reach the loop; add vars: ${{ toJSON(vars) }}")
 	}

@@ -23,8 +23,8 @@ func readInputs(r runner) (options beat.Options, beats int, err error) {
 		Loop: r.input("loop"), Engine: r.input("engine"), Model: r.input("model"), InstallEngines: true, Log: r.log,
 	}
 	var faults [4]error
-	if !slices.Contains(beatEvents(), options.Trigger) {
-		faults[0] = fmt.Errorf("loopbeat does not run on the event %q; use one of %s", options.Trigger, strings.Join(beatEvents(), ", "))
+	if events := append(beatEvents(), checkEvents()...); !slices.Contains(events, options.Trigger) {
+		faults[0] = fmt.Errorf("loopbeat does not run on the event %q; use one of %s", options.Trigger, strings.Join(events, ", "))
 	}
 	if beats, err = beat.ParseBeats(cmp.Or(r.input("beats"), "1")); err != nil {
 		faults[1] = fmt.Errorf("the input beats: %w", err)

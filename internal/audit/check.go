@@ -1,0 +1,211 @@
+// Package audit judges a spine and changes nothing: files in, problems and sentences out.
+package audit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Pull is a proposed change: a pull request, or an entry of a merge queue.
+type Pull struct {
+	Base          fs.FS            // the base's tip, which sets the policy
+	Before, After fs.FS            // the merge base and the head
+	Changes       []gitrepo.Change // from Before to After
+	Branch        string           // of the head, where that is known
+	HasLoopCommit bool
+	Now           time.Time
+
+	// Rules gives what a loop may not change, or the reason why a beat could not read its policy.
+	Rules func(*store.Snapshot, config.Loop) (verify.Rules, error)
+}
+
+// Verdict is what Check found. Errors among the problems are faults; differences never are.
+type Verdict struct {
+	Passed      bool           `json:"passed"`
+	Touched     bool           `json:"spine_touched"`
+	Problems    spine.Problems `json:"problems"`
+	Differences []Difference   `json:"changes"`
+}
+
+// Difference is one change to the spine, in words.
+type Difference struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Text    string `json:"text"`
+	Loosens bool   `json:"loosens"` // the loop may do more, or has to prove less
+}
+
+// Quiet reports whether there is nothing to tell.
+func (v Verdict) Quiet() bool { return v.Passed && !v.Touched }
+
+// check is one run of Check.
+type check struct {
+	Pull
+	base, before, after version
+	verdict             Verdict
+	err                 error // from files that exist but could not be read
+}
+
+// Check validates the head's spine, guards its history and tells what changed. It runs nothing.
+func Check(pull Pull) (Verdict, error) {
+	c := &check{Pull: pull, verdict: Verdict{Problems: spine.Problems{}, Differences: []Difference{}}}
+	c.base, c.before = readVersion(pull.Base, spine.Paths{}, pull.Now), readVersion(pull.Before, spine.Paths{}, pull.Now)
+	c.after = readVersion(pull.After, c.before.Config.Spine.Paths, pull.Now)
+	touched := c.touched()
+	if c.verdict.Touched = len(touched) > 0; c.verdict.Touched {
+		c.validate()
+		c.guardHistory()
+		c.describe(touched)
+	}
+	c.guardPaths()
+	c.verdict.Passed = c.verdict.Problems.Err() == nil
+	return c.verdict, c.err
+}
+
+// version is the spine at one commit.
+type version struct {
+	*store.Snapshot
+	configured bool // the config can be read
+	loops      map[string]config.Loop
+	retention  int // in days
+}
+
+// readVersion looks for the spine's files at fallback if the config cannot say where they are.
+func readVersion(files fs.FS, fallback spine.Paths, now time.Time) version {
+	settings, problems := config.Load(files)
+	v := version{configured: problems.Err() == nil, loops: map[string]config.Loop{}}
+	if !v.configured {
+		settings.Spine.Paths = fallback
+	}
+	read := spine.Read(files, files, settings.Spine.Paths, now)
+	v.Snapshot = &store.Snapshot{Base: "this branch", Files: files, Config: settings, Spine: read, Problems: slices.Concat(problems, read.Problems), Now: now}
+
+	var keys struct {
+		Loops     map[string]yaml.Node `yaml:"loops"`
+		Retention int                  `yaml:"retention_days"`
+	}
+	raw, _ := fs.ReadFile(files, settings.Path)
+	_ = yaml.Unmarshal([]byte(textfile.Decode(raw)), &keys) // Load has reported what is wrong
+	v.retention = cmp.Or(max(0, keys.Retention), 90)
+	for _, name := range append(slices.Collect(maps.Keys(keys.Loops)), config.DefaultLoop) {
+		if loop, err := settings.Loop(name, nil); err == nil {
+			v.loops[name] = loop
+		}
+	}
+	return v
+}
+
+// canRead reports whether none of the files has a problem that stops a beat.
+func (v version) canRead(names ...string) bool {
+	return !slices.ContainsFunc(v.Problems, func(p spine.Problem) bool { return p.Severity == spine.Error && slices.Contains(names, p.File) })
+}
+
+// text gives a file with plain line endings, or "" if it is absent or a folder.
+func (c *check) text(files fs.FS, name string) string {
+	if info, err := fs.Stat(files, name); err != nil || info.IsDir() {
+		return ""
+	}
+	raw, err := fs.ReadFile(files, name)
+	c.err = errors.Join(c.err, err)
+	return strings.ReplaceAll(textfile.Decode(raw), "\r\n", "\n")
+}
+
+func (c *check) fault(file string, line int, code, message string) {
+	c.verdict.Problems = append(c.verdict.Problems, spine.Problem{File: file, Line: line, Severity: spine.Error, Code: code, Message: message})
+}
+
+// tell notes a difference at a source, which is "file" or "file:line".
+func (c *check) tell(source string, loosens bool, format string, args ...any) {
+	file, line := splitSource(source)
+	c.verdict.Differences = append(c.verdict.Differences, Difference{file, line, fmt.Sprintf(format, args...), loosens})
+}
+
+func splitSource(source string) (file string, line int) {
+	if at := strings.LastIndexByte(source, ':'); at > 0 {
+		if line, err := strconv.Atoi(source[at+1:]); err == nil {
+			return source[:at], line
+		}
+	}
+	return source, 0
+}
+
+func pathOf(change gitrepo.Change) string { return cmp.Or(change.Path, change.OldPath) }
+
+var position = regexp.MustCompile(`(:|line )\d+`)
+
+// validate keeps the problems that the change brings. An old one that has only moved is not among them.
+func (c *check) validate() {
+	identity := func(p spine.Problem) string {
+		return p.File + "\n" + p.Code + "\n" + position.ReplaceAllString(p.Message, "")
+	}
+	old := tally{}
+	for _, problem := range c.problemsOf(c.before) {
+		old[identity(problem)]++
+	}
+	for _, problem := range c.problemsOf(c.after) {
+		if !old.take(identity(problem)) {
+			c.verdict.Problems = append(c.verdict.Problems, problem)
+		}
+	}
+}
+
+var located = regexp.MustCompile(`^([^\s:]+(?::\d+)?): (.*)`)
+
+// problemsOf adds to a version's own problems those that a beat would meet in gathering its policy.
+func (c *check) problemsOf(v version) spine.Problems {
+	problems := slices.Clone(v.Problems)
+	for _, name := range keysOf(v.loops) {
+		_, err := c.Rules(v.Snapshot, v.loops[name])
+		if err == nil {
+			continue
+		}
+		for message := range strings.SplitSeq(err.Error(), "\n") {
+			problem := spine.Problem{File: v.Config.Path, Severity: spine.Error, Code: "invalid_policy", Message: message}
+			if found := located.FindStringSubmatch(message); found != nil && v.Spine.Owns(strings.Split(found[1], ":")[0]) {
+				problem.File, problem.Line = splitSource(found[1])
+				problem.Message = found[2]
+			}
+			if !slices.Contains(problems, problem) {
+				problems = append(problems, problem)
+			}
+		}
+	}
+	return problems
+}
+
+// tally counts texts, so that each can answer for one other.
+type tally map[string]int
+
+func (t tally) take(text string) bool {
+	if t[text] == 0 {
+		return false
+	}
+	t[text]--
+	return true
+}
+
+// keysOf gives the keys of all the maps, in order and once each.
+func keysOf[V any](all ...map[string]V) (keys []string) {
+	for _, one := range all {
+		keys = slices.AppendSeq(keys, maps.Keys(one))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

@@ -1,0 +1,112 @@
+package audit
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// guardPaths holds a loop's pull request to the paths that the base lets the loop change.
+func (c *check) guardPaths() {
+	if !c.isLoopWork() || len(c.Changes) == 0 {
+		return
+	}
+	var fewest []verify.Violation
+	for i, name := range c.possibleLoops() {
+		rules, err := c.Rules(c.base.Snapshot, c.base.loops[name])
+		if err != nil || !c.base.configured || !c.base.canRead(c.base.Spine.Paths.Budget, c.base.Spine.Paths.Constraints, "gate.yaml") {
+			c.fault("", 0, "unreadable_policy", "the base's policy cannot be read, so the loop's work cannot be held to it; correct what loopbeat status shows on the base")
+			return
+		}
+		// The limits are for one item, and a pull request can hold several.
+		rules.MaxFiles, rules.MaxBytes, rules.Forbidden = 0, 0, nil
+		if found := rules.Diff(c.Changes); i == 0 || len(found) < len(fewest) {
+			fewest = found
+		}
+	}
+	for _, violation := range fewest {
+		c.fault(violation.Path, 1, "denied_path", "the loop's pull request touches this file, which "+violation.Message+"; a person can make that change in a pull request of their own")
+	}
+}
+
+// isLoopWork leaves out the spine's own pull request: its branch names no item, and it holds only what beats record.
+func (c *check) isLoopWork() bool {
+	rest, ours := strings.CutPrefix(c.Branch, "loopbeat/")
+	return c.HasLoopCommit || ours && (strings.Contains(rest, "/") || slices.ContainsFunc(c.Changes, func(change gitrepo.Change) bool {
+		name, paths := pathOf(change), c.after.Spine.Paths
+		return name != paths.State && name != paths.Log && name != ledgerPath() && !spine.IsEvidence(name) && !inArchive(name) &&
+			(c.before.Spine.Found || name != paths.Budget) // a first beat creates the budget
+	}))
+}
+
+// possibleLoops gives the loop that the branch names. Where it names none, as in a merge queue, it may be any.
+func (c *check) possibleLoops() []string {
+	names := keysOf(c.base.loops)
+	for _, name := range names {
+		if strings.HasPrefix(c.Branch, "loopbeat/"+spine.Slug(name)+"/") {
+			return []string{name}
+		}
+	}
+	return names
+}
+
+// touch is a changed file that steers the loop or records it.
+type touch struct {
+	gitrepo.Change
+	kind string
+}
+
+const spineFile = "spine file"
+
+func (c *check) touched() (touched []touch) {
+	for _, change := range c.Changes {
+		if kind := c.kindOf(pathOf(change)); kind != "" {
+			touched = append(touched, touch{change, kind})
+		}
+	}
+	return touched
+}
+
+var (
+	rulesFile    = regexp.MustCompile(`(?i)(^|/)(agents|claude|gemini)\.md$|^\.claude/rules/.*\.md$|^\.github/copilot-instructions\.md$`)
+	workflowFile = regexp.MustCompile(`^\.github/workflows/[^/]+\.ya?ml$`)
+	notOurs      = regexp.MustCompile(`(^|/)(node_modules|vendor|testdata)/`)
+)
+
+func (c *check) kindOf(name string) string {
+	switch {
+	case c.base.isRubric(name) || c.after.isRubric(name):
+		return "rubric"
+	case c.base.Spine.Owns(name) || c.before.Spine.Owns(name) || c.after.Spine.Owns(name):
+		return spineFile
+	case notOurs.MatchString(name):
+		return ""
+	case rulesFile.MatchString(name):
+		return "rules file"
+	case inSkill(c.Before, name) || inSkill(c.After, name):
+		return "skill"
+	case workflowFile.MatchString(name) && strings.Contains(strings.ToLower(name+c.text(c.Before, name)+c.text(c.After, name)), "loopbeat"):
+		return "workflow"
+	}
+	return ""
+}
+
+func (v version) isRubric(name string) bool {
+	return slices.ContainsFunc(keysOf(v.loops), func(loop string) bool { return v.loops[loop].Rubric == name })
+}
+
+// inSkill reports whether a file is a SKILL.md, or in a folder with one. The root is no such folder.
+func inSkill(files fs.FS, name string) bool {
+	for dir := path.Dir(name); dir != path.Dir(dir); dir = path.Dir(dir) {
+		if _, err := fs.Stat(files, path.Join(dir, "SKILL.md")); err == nil {
+			return true
+		}
+	}
+	return strings.EqualFold(path.Base(name), "SKILL.md")
+}

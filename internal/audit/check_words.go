@@ -1,0 +1,166 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// describe tells the spine's diff, with what loosens something first. A file that cannot be
+// read is not compared: all that it says would seem to have gone.
+func (c *check) describe(touched []touch) {
+	before, after := c.before.Spine, c.after.Spine
+	if before.Found != after.Found {
+		c.tell(after.Paths.State, before.Found, "the spine is %s", map[bool]string{true: "created", false: "removed"}[after.Found])
+	}
+	if c.after.canRead(after.Paths.Budget, after.Paths.Constraints, after.Paths.State, ledgerPath()) {
+		c.describeCaps()
+		c.describeSwitches()
+		c.describeConstraints()
+	}
+	if c.before.configured && c.after.configured {
+		c.describeConfig()
+	}
+	if c.before.canRead(before.Paths.State) && c.after.canRead(after.Paths.State) {
+		for _, section := range []spine.Section{spine.Queue, spine.Inbox, spine.Watch, spine.Lessons} {
+			c.describeItems(section)
+		}
+	}
+	c.describeRecords()
+	c.describeFiles(touched)
+	rank := func(d Difference) int { return map[bool]int{true: 0, false: 1}[d.Loosens] }
+	slices.SortStableFunc(c.verdict.Differences, func(a, b Difference) int { return rank(a) - rank(b) })
+}
+
+func (c *check) describeItems(section spine.Section) {
+	place := map[spine.Section]string{spine.Queue: "the queue", spine.Inbox: "the inbox", spine.Watch: "the watch list", spine.Lessons: "the lessons"}[section]
+	left, file := slices.Clone(c.before.Spine.State.Items(section)), c.after.Spine.Paths.State
+	for _, item := range c.after.Spine.State.Items(section) {
+		at := fmt.Sprintf("%s:%d", file, item.Line)
+		i := slices.IndexFunc(left, func(old spine.Item) bool {
+			return old.ID != "" && old.ID == item.ID || (old.ID == "" || item.ID == "") && old.Title == item.Title
+		})
+		if i < 0 {
+			c.tell(at, false, "%s added to %s%s", nameOf(item), place, titleOf(item))
+			continue
+		}
+		c.describeItem(at, left[i], item)
+		left = slices.Delete(left, i, i+1)
+	}
+	for _, item := range left {
+		c.tell(file, false, "%s removed from %s%s", nameOf(item), place, titleOf(item))
+	}
+}
+
+func (c *check) describeItem(at string, old, item spine.Item) {
+	switch {
+	case item.Done && !old.Done:
+		c.describeTick(at, item)
+	case old.Done && !item.Done:
+		c.tell(at, false, "%s unticked", nameOf(item))
+	case old.Text != item.Text:
+		c.tell(at, false, "%s reworded%s", nameOf(item), titleOf(item))
+	}
+}
+
+// describeTick says whose word a tick rests on: the base's ledger, the change's own, or nobody's.
+func (c *check) describeTick(at string, item spine.Item) {
+	if item.Section != spine.Queue {
+		c.tell(at, false, "%s ticked", nameOf(item))
+	} else if how := c.base.finished(item.ID); how != "" {
+		c.tell(at, false, "%s ticked: the base records it as %s", nameOf(item), how)
+	} else if how := c.after.finished(item.ID); how != "" {
+		c.tell(at, false, "%s ticked: this change records it as %s", nameOf(item), how)
+	} else {
+		c.tell(at, true, "%s ticked with no merged PR", nameOf(item))
+	}
+}
+
+// finished says how the ledger has an item as done, or "".
+func (v version) finished(id string) string {
+	for _, record := range v.Spine.Ledger.Items {
+		if record.ID == id && record.Status == spine.Done {
+			return cmp.Or(record.StopCondition, "done")
+		}
+	}
+	return ""
+}
+
+// nameOf is the id that an item leads with. A hidden id means nothing to a reader, so then it is the title.
+func nameOf(item spine.Item) string {
+	return cmp.Or(spine.LeadingID(item.Text), quoted(item.Title))
+}
+
+func titleOf(item spine.Item) string {
+	if spine.LeadingID(item.Text) == "" {
+		return ""
+	}
+	return ": " + quoted(item.Title)
+}
+
+func quoted(text string) string { return `"` + textfile.Cut(text, 120) + `"` }
+
+func (c *check) describeRecords() {
+	before, after := c.before.Spine, c.after.Spine
+	if added := len(after.Log()) - len(before.Log()); added > 0 {
+		c.tell(after.Paths.Log, false, "%s added", count(added, "run-log entry"))
+	}
+	if !c.after.canRead(ledgerPath()) {
+		return
+	}
+	for _, record := range after.Ledger.Items {
+		at := fmt.Sprintf("%s:%d", ledgerPath(), c.ledgerLine(record.ID))
+		if old := before.Ledger.Record(record.Key); old == nil {
+			c.tell(at, false, "%s enters the ledger as %s", record.ID, record.Status)
+		} else if old.Status != record.Status {
+			c.tell(at, old.Status == spine.Paused && record.Status == spine.Open, "%s goes from %s to %s in the ledger", record.ID, old.Status, record.Status)
+		}
+	}
+	if old, now := c.settledThisWeek(*before), c.settledThisWeek(*after); old.Beyond(now) != (budget.Spend{}) {
+		c.tell(after.Paths.Log, true, "spend that counts toward this week's caps falls from %s to %s", spent(old), spent(now))
+	}
+}
+
+// settledThisWeek leaves out claims, which fall to what was spent when they are settled.
+func (c *check) settledThisWeek(s spine.Spine) budget.Spend {
+	s.Ledger.Claims = nil
+	return budget.Sum(s.Charges(c.Now), "", c.Now).Weekly.Spend
+}
+
+// describeFiles names each file of which nothing has been said, and counts the evidence.
+func (c *check) describeFiles(touched []touch) {
+	evidence := map[string]int{}
+	for _, file := range touched {
+		name, verb := pathOf(file.Change), verbFor(file.OldPath, file.Path)
+		switch {
+		case spine.IsEvidence(name) || inArchive(name):
+			evidence[verb]++
+		case file.kind != spineFile:
+			c.tell(name, verb == "removed" && file.kind != "skill", "%s %s: %s", file.kind, verb, name)
+		case !slices.ContainsFunc(c.verdict.Differences, func(d Difference) bool { return d.File == name }):
+			c.tell(name, false, "%s %s", name, verb)
+		}
+	}
+	var counts []string
+	for _, verb := range keysOf(evidence) {
+		counts = append(counts, count(evidence[verb], "file")+" "+verb)
+	}
+	if counts != nil {
+		c.tell("", false, "receipts, evidence and archives: %s", strings.Join(counts, ", "))
+	}
+}
+
+func verbFor(before, after string) string {
+	switch {
+	case before == "":
+		return "added"
+	case after == "":
+		return "removed"
+	}
+	return "changed"
+}
