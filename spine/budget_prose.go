@@ -81,12 +81,8 @@ func (r *proseBudget) sentence(text string, listed, labelled bool, at place) {
 	label, whole := figures[0].before, measureOf(text)
 	capped := capWord.MatchString(markdown.Words(text))
 	for i, f := range figures {
-		own := f.measure()
-		lead := f.before[lastIndex(lastWords, f.before, i):]
-		if i > 0 {
-			own = own.or(measureOf(lead))
-		}
-		if notCap.MatchString(markdown.Words(lead)) || strings.HasSuffix(lead, "~") || strings.HasSuffix(lead, "≈") || i > 0 && own == (measure{}) && !isRange(f.before) {
+		own, mayCap := f.inSentence(i)
+		if !mayCap {
 			continue
 		}
 		m := own.or(measureOf(label)).or(measure{period: whole.period})
@@ -103,16 +99,22 @@ func (r *proseBudget) sentence(text string, listed, labelled bool, at place) {
 	}
 }
 
-func isRange(between string) bool {
-	return slices.Contains([]string{"-", "–", "~", "/", "to"}, strings.TrimSpace(between))
+// inSentence gives what the words around a sentence's i-th figure say, and whether they leave it a cap.
+func (f figure) inSentence(i int) (own measure, mayCap bool) {
+	own, lead := f.measure(), f.before
+	if i > 0 {
+		if joins := lastWords.FindAllStringIndex(lead, -1); joins != nil {
+			lead = lead[joins[len(joins)-1][1]:]
+		}
+		if own = own.or(measureOf(lead)); own == (measure{}) && !isRange(f.before) {
+			return own, false
+		}
+	}
+	return own, !notCap.MatchString(markdown.Words(lead)) && !strings.HasSuffix(lead, "~") && !strings.HasSuffix(lead, "≈")
 }
 
-// lastIndex gives where the words that lead up to a later figure start.
-func lastIndex(separator *regexp.Regexp, text string, figure int) int {
-	if all := separator.FindAllStringIndex(text, -1); figure > 0 && all != nil {
-		return all[len(all)-1][1]
-	}
-	return 0
+func isRange(between string) bool {
+	return slices.Contains([]string{"-", "–", "~", "/", "to"}, strings.TrimSpace(between))
 }
 
 // measure reads what the figure's sign and the words straight after it say.

@@ -53,18 +53,18 @@ var (
 
 // table reads a table whose columns are caps, or else one whose rows are.
 func (r *proseBudget) table(header markdown.Line, rows []row) {
-	titles, found := rowOf(header).cells, false
+	titles, needed := rowOf(header).cells, 0
 	name := max(0, slices.IndexFunc(titles, func(title string) bool {
 		return loopTitle.MatchString(markdown.Words(title)) && measureOf(title).unit == ""
 	}))
 	for i, title := range titles {
 		if m := measureOf(title); m.unit != "" && (i != name || m.period != "") && !notCap.MatchString(markdown.Words(title)) {
-			found = true
+			needed = i + 1
 			r.column(title, i, name, rows)
 		}
 	}
-	if found || len(titles) < 2 {
-		r.checkWidths(len(titles), rows)
+	if needed > 0 || len(titles) < 2 {
+		r.checkWidths(needed, len(titles), rows)
 		return
 	}
 	value := 1 + max(0, slices.IndexFunc(titles[1:], func(title string) bool { return capWord.MatchString(markdown.Words(title)) }))
@@ -76,9 +76,10 @@ func (r *proseBudget) table(header markdown.Line, rows []row) {
 }
 
 // checkWidths refuses a row whose figures may stand under the wrong titles.
-func (r *proseBudget) checkWidths(titles int, rows []row) {
+func (r *proseBudget) checkWidths(needed, titles int, rows []row) {
 	for _, row := range rows {
-		if len(row.cells) != titles && strings.ContainsAny(strings.Join(row.cells, ""), "0123456789") {
+		short := len(row.cells) < needed && figuresIn(strings.Join(row.cells, " | ")) != nil
+		if spare := row.cell(titles); short || needed > 0 && spare != "" && isDigit(spare[0]) {
 			r.problems = append(r.problems, errorAt(r.file, row.line, "ambiguous_cap", fmt.Sprintf(
 				`this row has %d cells and its header %d; give it one for each column, and write a pipe inside a cell as \|`, len(row.cells), titles)))
 		}

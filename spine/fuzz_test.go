@@ -134,12 +134,12 @@ func BenchmarkTenTimesTheSize(b *testing.B) {
 				}
 				return time.Since(start) / time.Duration(times)
 			}
-			var small, large time.Duration
+			small, large := time.Hour, time.Hour // the best of each, since other load only adds
 			for b.Loop() {
-				small, large = small+timed(c.megabytes<<20/10, 10), large+timed(c.megabytes<<20, 1)
+				small, large = min(small, timed(c.megabytes<<20/10, 10)), min(large, timed(c.megabytes<<20, 1))
 			}
 			b.ReportMetric(float64(large)/float64(small), "times")
-			b.ReportMetric(large.Seconds()/float64(b.N), "s/largest")
+			b.ReportMetric(large.Seconds(), "s/largest")
 		})
 	}
 }
