@@ -11,12 +11,13 @@ import (
 func TestBadOptions(t *testing.T) {
 	const api = "http://127.0.0.1:1"
 	for o, want := range map[Options]string{
-		{"", "o/r", "t"}: "GITHUB_API_URL",
-		{"http://u:secret@127.0.0.1", "o/r", "t"}: "GITHUB_API_URL",
-		{api, "r", "t"}:                "owner/name",
-		{api, "o/..", "t"}:             "owner/name",
-		{api, "o/r", " "}:              "no GitHub token",
-		{api, "o/r", "secret\nsecret"}: "copy it again",
+		{"", "o/r", "t", ""}:                            "GITHUB_API_URL",
+		{"http://u:secret@127.0.0.1", "o/r", "t", ""}:   "GITHUB_API_URL",
+		{api, "r", "t", ""}:                             "owner/name",
+		{api, "o/r", "t", "http://127.0.0.1:2/graphql"}: "GITHUB_GRAPHQL_URL",
+		{api, "o/..", "t", ""}:                          "owner/name",
+		{api, "o/r", " ", ""}:                           "no GitHub token",
+		{api, "o/r", "secret\nsecret", ""}:              "copy it again",
 	} {
 		_, err := New(o)
 		check{t}.says(err, want)

@@ -134,7 +134,7 @@ func TestOddListings(t *testing.T) {
 	check{t}.says(errorOf(c.Issues(t.Context(), IssueFilter{})), "in a circle")
 
 	c, _ = scripted(t, answer(200, `[{"body":"<!-- loopbeat:k -->","user":{"login":"b","type":"Bot"},"head":{"ref":"b","repo":{"id":2}}}]`))
-	check{t}.is(must(c.FindPull(t.Context(), "b", "k")), (*Pull)(nil))
+	check{t}.is(must(c.FindPull(t.Context(), "b", "k", 0)), (*Pull)(nil))
 }
 
 func TestTransferredIssueIsAbsent(t *testing.T) {

@@ -16,8 +16,9 @@ var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 
 // A run is the latest attempt of a workflow run.
 type run struct {
-	id, attempt int
-	status      string
+	id, attempt        int
+	status             string
+	commit, conclusion string
 }
 
 func (s *Server) listVariables(r *http.Request) reply {
@@ -36,17 +37,29 @@ func (s *Server) getRun(r *http.Request) reply {
 	if !ok {
 		return notFound()
 	}
+	return found(s.runJSON(run))
+}
+
+// listRuns shows only those that await approval: the others belong to no commit.
+func (s *Server) listRuns(r *http.Request) reply {
+	s.modelled(r, "head_sha")
+	list := slices.DeleteFunc(slices.Clone(s.unapproved), func(run run) bool { return run.commit != r.URL.Query().Get("head_sha") })
+	runs, more := page(list, r, 30, 100)
+	return s.paged(r, object{"total_count": len(list), "workflow_runs": render(runs, s.runJSON)}, more)
+}
+
+func (s *Server) runJSON(run run) object {
 	path := fmt.Sprint("/actions/runs/", run.id)
-	return found(object{
+	return object{
 		"id": run.id, "node_id": fmt.Sprint("WFR_", run.id), "run_attempt": run.attempt, "status": run.status,
 		"display_title": "loop", "event": "schedule", "path": ".github/workflows/loop.yml", "pull_requests": []object{},
-		"head_branch": defaultBranch, "head_sha": noCommit, "url": s.apiURL() + path, "html_url": s.htmlURL() + path,
+		"head_branch": defaultBranch, "head_sha": run.commit, "conclusion": orNull(run.conclusion), "url": s.apiURL() + path, "html_url": s.htmlURL() + path,
 	}.
 		fill(1, "run_number workflow_id").
-		fill(nil, "conclusion head_commit").
+		fill(nil, "head_commit").
 		fill(longAgo, "created_at updated_at").
 		fill(s.repositoryJSON(repositoryID, s.name()), "repository head_repository").
-		links(s.apiURL()+path, "artifacts cancel check_suite jobs logs rerun workflow"))
+		links(s.apiURL()+path, "artifacts cancel check_suite jobs logs rerun workflow")
 }
 
 func (s *Server) doVariable(args []string) (string, error) {
@@ -70,6 +83,14 @@ func (s *Server) doRun(args []string) (string, error) {
 	if known := []string{"queued", "in_progress", "waiting", "completed"}; !slices.Contains(known, args[2]) {
 		return "", fmt.Errorf("a run is never %q; use one of %v", args[2], known)
 	}
-	s.runs[strconv.Itoa(id)] = run{id, attempt, args[2]}
+	s.runs[strconv.Itoa(id)] = run{id: id, attempt: attempt, status: args[2], commit: noCommit}
 	return "", nil
+}
+
+func (s *Server) doAwaitApproval(args []string) (string, error) {
+	commit, err := s.commitArg(args[0])
+	if err == nil {
+		s.unapproved = append(s.unapproved, run{len(s.unapproved) + 1, 1, "completed", commit, "action_required"})
+	}
+	return "", err
 }

@@ -2,28 +2,27 @@ package fakegithub
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strconv"
 	"strings"
-	"time"
 )
 
 func (s *Server) routes() *http.ServeMux {
 	const repo = " /repos/{owner}/{repo}"
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]func(*http.Request) reply{
-		"/":         s.unknownRoute,
-		"GET /user": s.getUser,
+		"/":                   s.unknownRoute,
+		"GET /user":           s.getUser,
+		"POST " + graphQLPath: s.graphQL,
 
 		"GET" + repo: s.getRepository,
 		"GET" + repo + "/collaborators/{login}/permission": s.getPermission,
 
 		"GET" + repo + "/actions/variables": s.listVariables,
+		"GET" + repo + "/actions/runs":      s.listRuns,
 		"GET" + repo + "/actions/runs/{id}": s.getRun,
 
 		"GET" + repo + "/issues":                  s.listIssues,
@@ -32,10 +31,24 @@ func (s *Server) routes() *http.ServeMux {
 		"PATCH" + repo + "/issues/{number}":       s.withIssue(s.updateIssue),
 		"POST" + repo + "/issues/{number}/labels": s.withIssue(s.addLabels),
 
+		"GET" + repo + "/issues/{number}/timeline":  s.withIssue(s.listTimeline),
+		"GET" + repo + "/issues/{number}/comments":  s.withIssue(s.listComments),
+		"POST" + repo + "/issues/{number}/comments": s.withIssue(s.createComment),
+		"GET" + repo + "/issues/comments":           s.listAllComments,
+		"PATCH" + repo + "/issues/comments/{id}":    s.withComment(s.updateComment),
+		"DELETE" + repo + "/issues/comments/{id}":   s.withComment(s.deleteComment),
+
 		"GET" + repo + "/pulls":            s.listPulls,
 		"POST" + repo + "/pulls":           s.createPull,
 		"GET" + repo + "/pulls/{number}":   s.withPull(s.getPull),
 		"PATCH" + repo + "/pulls/{number}": s.withPull(s.updatePull),
+
+		"GET" + repo + "/pulls/{number}/reviews":  s.withPull(s.listReviews),
+		"GET" + repo + "/pulls/{number}/comments": s.withPull(s.listReviewComments),
+
+		"GET" + repo + "/commits/{ref}/check-runs":    s.withCommit(s.listCheckRuns),
+		"GET" + repo + "/check-runs/{id}/annotations": s.listAnnotations,
+		"GET" + repo + "/commits/{ref}/status":        s.withCommit(s.getCombinedStatus),
 
 		"GET" + repo + "/commits/{ref}/statuses": s.listStatuses,
 		"POST" + repo + "/statuses/{sha}":        s.createStatus,
@@ -59,6 +72,7 @@ func (s *Server) broken(r *http.Request, err error) reply {
 func (s *Server) serveAPI(out *httptest.ResponseRecorder, r *http.Request, body []byte) (lost bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.justReviewed = false
 	m := s.trouble.next(r)
 	if m == (mishap{}) {
 		m = s.trouble.roll()
@@ -87,9 +101,17 @@ func (s *Server) admit(r *http.Request, m mishap) (reply, bool) {
 	if caller(r) == "" {
 		return refusal(http.StatusUnauthorized, "Bad credentials"), false
 	}
-	if rest, ok := strings.CutPrefix(r.URL.Path+"/", byID+"/"); ok {
-		r.URL.Path = strings.TrimSuffix("/repos/"+s.name()+"/"+rest, "/")
-	} else if path, ok := strings.CutPrefix(r.URL.Path, "/repos/"); ok {
+	if s.settings[enterprise] {
+		rebase(r.URL, "/api"+graphQLPath, graphQLPath)
+		rebase(r.URL, "/api/v3/user", "/user")
+		rebase(r.URL, "/api/v3/repos", "/repos")
+		rebase(r.URL, "/api/v3"+byID, byID)
+	}
+	if readOnly(r) && r.Method != http.MethodGet && r.URL.Path != graphQLPath {
+		return forbidden(), false
+	}
+	rebase(r.URL, byID, "/repos/"+s.name())
+	if path, ok := strings.CutPrefix(r.URL.Path, "/repos/"); ok {
 		name, rest, known := s.cutRepository(path)
 		if !known {
 			return notFound(), false
@@ -101,6 +123,13 @@ func (s *Server) admit(r *http.Request, m mishap) (reply, bool) {
 	return reply{}, true
 }
 
+// rebase replaces the leading segments of a path, if they are these.
+func rebase(u *url.URL, from, to string) {
+	if strings.HasPrefix(u.Path+"/", from+"/") {
+		u.Path, u.RawPath = to+u.Path[len(from):], to+strings.TrimPrefix(u.EscapedPath(), from)
+	}
+}
+
 func (s *Server) moved(r *http.Request, rest string) reply {
 	to := *r.URL
 	to.Path = byID + rest
@@ -109,97 +138,4 @@ func (s *Server) moved(r *http.Request, rest string) reply {
 		moved.status = http.StatusMovedPermanently
 	}
 	return moved.with("Location", s.URL()+to.RequestURI())
-}
-
-// An object is JSON. GitHub's have up to 75 required fields, most of no interest here.
-type object map[string]any
-
-// fill gives each of the space-separated fields the same value.
-func (o object) fill(value any, fields string) object {
-	for field := range strings.FieldsSeq(fields) {
-		o[field] = value
-	}
-	return o
-}
-
-// links adds FIELD_url under base for each of the space-separated fields.
-func (o object) links(base, fields string) object {
-	for field := range strings.FieldsSeq(fields) {
-		o[field+"_url"] = base + "/" + field
-	}
-	return o
-}
-
-func timestamp(t time.Time) *string {
-	if t.IsZero() {
-		return nil
-	}
-	return new(t.UTC().Format(time.RFC3339))
-}
-
-// orNull gives JSON's null for an empty string, as GitHub does.
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
-}
-
-type reply struct {
-	status  int
-	body    any
-	headers [][2]string
-}
-
-func found(body any) reply   { return reply{status: http.StatusOK, body: body} }
-func created(body any) reply { return reply{status: http.StatusCreated, body: body} }
-func notFound() reply        { return refusal(http.StatusNotFound, "Not Found") }
-func unreadable() reply      { return refusal(http.StatusBadRequest, "Problems parsing JSON") }
-
-func refusal(status int, message string) reply {
-	return reply{status: status, body: object{"message": message, "documentation_url": "https://docs.github.com/rest"}}
-}
-
-func forbidden() reply {
-	return refusal(http.StatusForbidden, "Resource not accessible by integration")
-}
-
-func invalid(resource string, why error) reply {
-	r := refusal(http.StatusUnprocessableEntity, "Validation Failed")
-	r.body.(object)["errors"] = []object{{"resource": resource, "code": "custom", "message": why.Error()}}
-	return r
-}
-
-// A breach is a broken rule, in GitHub's words.
-type breach string
-
-func (b breach) Error() string { return string(b) }
-
-func (p reply) with(name, value string) reply {
-	p.headers = append(p.headers, [2]string{name, value})
-	return p
-}
-
-func (p reply) write(w http.ResponseWriter, r *http.Request) {
-	body, err := json.Marshal(p.body)
-	if err != nil {
-		panic(err) // Replies hold only strings, numbers, lists and objects.
-	}
-	h := w.Header()
-	h.Set("Content-Type", "application/json; charset=utf-8")
-	for _, pair := range p.headers {
-		h.Set(pair[0], pair[1])
-	}
-	if r.Method == http.MethodGet && p.status == http.StatusOK {
-		h.Set("ETag", fmt.Sprintf(`W/"%x"`, sha256.Sum256(body)))
-		if r.Header.Get("If-None-Match") == h.Get("ETag") {
-			p.status, body = http.StatusNotModified, nil
-		}
-	}
-	w.WriteHeader(p.status)
-	_, _ = w.Write(body)
-}
-
-func decode(r *http.Request, into any) bool {
-	return json.NewDecoder(r.Body).Decode(into) == nil
 }

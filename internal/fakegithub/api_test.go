@@ -76,8 +76,8 @@ func TestRenameRedirects(t *testing.T) {
 func TestUnknownRoutesAreFaults(t *testing.T) {
 	r := newRig(t)
 	r.has(r.api("DELETE", "/issues/1", ""), "404")
-	r.api("GET", "/issues?sort=updated", "")
-	r.is(r.takeFaults(), "DELETE /repos/o/r/issues/1: unknown route\nGET /repos/o/r/issues?sort=updated: the fake does not model sort=updated")
+	r.api("GET", "/issues?sort=comments", "")
+	r.is(r.takeFaults(), "DELETE /repos/o/r/issues/1: unknown route\nGET /repos/o/r/issues?sort=comments: the fake does not model sort=comments")
 }
 
 func TestBreachesOfTheDescriptionAreFaults(t *testing.T) {

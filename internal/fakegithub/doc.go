@@ -3,8 +3,17 @@
 // one loopback address.
 //
 // Anyone may fetch. A push needs a token as basic auth, x-access-token:TOKEN,
-// and the API needs one too. The user maintainer has write access and triager
-// has triage; anyone else is a stranger, and a name ending in [bot] is a bot.
+// and the API needs one too. The user o is the owner, maintainer has write access
+// and triager has triage; anyone else is a stranger, and a name ending in [bot]
+// is a bot.
+//
+// A pull request has its refs/pull/N/head, and conflicts if git says so. #N in a
+// body shows in the timeline of N, and a merge to main acts on the closing
+// keywords in the body, outside code, and in the commits. GraphQL can only mark
+// a draft ready.
+//
+// Times are real, in whole seconds, and since takes in its own second. A review
+// waits for the next second, so that it is later than whatever came before it.
 //
 // A test should end by checking that [Server.Faults] is empty.
 //
@@ -16,6 +25,7 @@
 //	pull N      its title, a blank line, and its body as stored
 //	issues      a line each: #3 open|closed [LABEL,LABEL] TITLE
 //	issue N     as pull N
+//	comments N  a line each, oldest first: USER BODY, as stored but with \n for a newline
 //	statuses    every one posted, oldest first: SHA7 CONTEXT STATE DESCRIPTION
 //	calls       the API calls since the last look: METHOD PATH?QUERY STATUS|lost
 //
@@ -23,18 +33,31 @@
 //
 //	merge N [merge|squash|rebase]          also a draft or to a protected branch
 //	close N
-//	open-issue USER TITLE BODY [LABEL...]  prints #N
+//	reopen N
+//	edit N title|body TEXT
+//	comment N USER BODY
+//	review N USER approve|changes|comment BODY
+//	review-comment N USER PATH BODY        on line 1
+//	open-issue USER TITLE BODY [LABEL...]  prints #N; USER applies the labels
 //	open-pull USER BRANCH TITLE BODY       prints #N
 //	delete-issue N
-//	label N NAME
+//	label N NAME [USER]                    USER is maintainer unless given
 //	unlabel N NAME
 //	variable NAME VALUE
 //	run ID ATTEMPT STATUS                  sets a workflow run's latest attempt
+//	check REF NAME success|failure|pending|cancelled [ANNOTATION]
+//	                                       sets a check run on REF's present commit; each line
+//	                                       of ANNOTATION is PATH:LINE: MESSAGE or only a message
+//	await-approval BRANCH                  a workflow run on its present commit needs approval,
+//	                                       until that commit gets a check
 //	seed N                                 adds N year-old issues and PRs from forks,
 //	                                       which pulls and issues do not show
 //	rename NAME|OWNER/NAME                 old names redirect
-//	setting NAME on|off                    actions-pull-requests, issues, drafts; all start on
-//	protect BRANCH                         pushes over HTTP are refused with GH006
+//	setting NAME on|off                    actions-pull-requests, issues, drafts and mergeability
+//	                                       (off: still being worked out) start on; enterprise
+//	                                       (also serve /api/v3 and /api/graphql) starts off
+//	protect BRANCH [ruleset|signatures]    pushes over HTTP are refused with GH006, or with
+//	                                       GH013 for those rules; * is every branch
 //	unprotect BRANCH
 //
 // and make things go wrong:

@@ -23,6 +23,7 @@ type issue struct {
 	number                   int
 	author, title, body      string
 	labels                   []string
+	labellings               []labelling
 	created, updated, closed time.Time
 	reason                   string // why it was closed
 	seeded, deleted          bool
@@ -49,6 +50,8 @@ type edit struct {
 	Title, Body, State *string
 	StateReason        string `json:"state_reason"`
 	Labels             *[]string
+
+	by string // who makes it
 }
 
 // apply changes nothing if the result would break a limit.
@@ -58,7 +61,7 @@ func (e edit) apply(i *issue) error {
 	next.body = *cmp.Or(e.Body, &i.body)
 	next.updated = time.Now()
 	if e.Labels != nil {
-		next.labels = withLabels(nil, *e.Labels...)
+		next.relabel(e.by, withLabels(nil, *e.Labels...))
 	}
 	if e.State != nil && *e.State == "closed" {
 		next.close(cmp.Or(e.StateReason, "completed"))
@@ -88,6 +91,7 @@ func (i *issue) checkLimits() error {
 
 // add numbers a new issue and keeps it.
 func (s *Server) add(i *issue, e edit) error {
+	e.by = i.author
 	if err := e.apply(i); err != nil {
 		return err
 	}
@@ -143,7 +147,7 @@ func (s *Server) createIssue(r *http.Request) reply {
 }
 
 func (s *Server) updateIssue(r *http.Request, i *issue) reply {
-	var e edit
+	e := edit{by: caller(r)}
 	if !decode(r, &e) {
 		return unreadable()
 	}
@@ -153,21 +157,25 @@ func (s *Server) updateIssue(r *http.Request, i *issue) reply {
 	return found(s.issueJSON(i))
 }
 
-// listIssues includes pull requests, and links to its next page by cursor alone.
+// listIssues includes pull requests, and in order of creation links to its next page by cursor alone.
 func (s *Server) listIssues(r *http.Request) reply {
-	s.modelled(r, "state labels since after sort=created direction=desc")
+	s.modelled(r, "state labels since after sort=created sort=updated direction=desc")
 	if queryInt(r, "page", 1) >= deepPage {
 		return refusal(http.StatusUnprocessableEntity, "Pagination with the page parameter is not supported for large datasets, please use cursor based pagination (after/before)")
 	}
-	since, err := time.Parse(time.RFC3339, cmp.Or(r.URL.Query().Get("since"), longAgo))
+	since, err := sinceOf(r)
 	if err != nil {
-		return invalid("Issue", breach("The since parameter needs to be in ISO 8601 format"))
+		return invalid("Issue", err)
 	}
 	labels := strings.FieldsFunc(r.URL.Query().Get("labels"), func(c rune) bool { return c == ',' })
 	after := queryInt(r, "after", len(s.issues)+1)
-	issues, more := page(s.newestFirst(r, func(i *issue) bool {
+	issues := s.newestFirst(r, func(i *issue) bool {
 		return i.number < after && !i.updated.Before(since) && i.hasLabels(labels) && (i.pull != nil || s.settings[allowIssues])
-	}), r, 30, 100)
+	})
+	if byUpdate(r) {
+		return listed(s, r, issues, s.issueJSON)
+	}
+	issues, more := page(issues, r, 30, 100)
 	list := found(render(issues, s.issueJSON))
 	if more {
 		return list.with("Link", s.nextLink(r, "after", issues[len(issues)-1].number))
@@ -184,7 +192,21 @@ func (s *Server) newestFirst(r *http.Request, keep func(*issue) bool) []*issue {
 			list = append(list, i)
 		}
 	}
+	if byUpdate(r) {
+		slices.SortStableFunc(list, func(a, b *issue) int { return b.updated.Compare(a.updated) })
+	}
 	return list
+}
+
+func byUpdate(r *http.Request) bool { return r.URL.Query().Get("sort") == "updated" }
+
+// sinceOf reads the since parameter. It takes in its own second, as GitHub's does.
+func sinceOf(r *http.Request) (time.Time, error) {
+	since, err := time.Parse(time.RFC3339, cmp.Or(r.URL.Query().Get("since"), longAgo))
+	if err != nil {
+		return since, breach("The since parameter needs to be in ISO 8601 format")
+	}
+	return since, nil
 }
 
 func (s *Server) issueJSON(i *issue) object {
@@ -206,7 +228,7 @@ func (s *Server) commonJSON(i *issue, collection string) object {
 		"id": i.number, "node_id": fmt.Sprint("I_", i.number), "number": i.number,
 		"url": url, "html_url": fmt.Sprint(s.htmlURL(), kind, i.number),
 		"title": i.title, "body": orNull(i.body), "state": i.state(), "labels": render(i.labels, s.labelJSON),
-		"user": s.userJSON(i.author), "author_association": association(i.author), "locked": false, "comments": 0,
+		"user": s.userJSON(i.author), "author_association": s.association(i.author), "locked": false, "comments": 0,
 		"created_at": timestamp(i.created), "updated_at": timestamp(i.updated), "closed_at": timestamp(i.closed),
 	}.fill(nil, "assignee milestone").links(url, "comments")
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 )
 
 func sameLabel(name string) func(string) bool {
@@ -27,15 +28,35 @@ func withLabels(labels []string, names ...string) []string {
 	return labels
 }
 
-func (i *issue) label(names ...string) error {
-	return edit{Labels: new(withLabels(i.labels, names...))}.apply(i)
+// A labelling is a label put on or taken off.
+type labelling struct {
+	event, name, by string
+	at              time.Time
+}
+
+// relabel records what changes: a label that was there already makes no event.
+func (i *issue) relabel(by string, labels []string) {
+	note := func(event string, names, except []string) {
+		for _, name := range names {
+			if !slices.ContainsFunc(except, sameLabel(name)) {
+				i.labellings = append(i.labellings, labelling{event, name, by, time.Now()})
+			}
+		}
+	}
+	note("unlabeled", i.labels, labels)
+	note("labeled", labels, i.labels)
+	i.labels = labels
+}
+
+func (i *issue) label(by string, names ...string) error {
+	return edit{by: by, Labels: new(withLabels(i.labels, names...))}.apply(i)
 }
 
 func (i *issue) unlabel(name string) error {
 	if !i.hasLabels([]string{name}) {
 		return breach("Label does not exist")
 	}
-	return edit{Labels: new(slices.DeleteFunc(slices.Clone(i.labels), sameLabel(name)))}.apply(i)
+	return edit{by: maintainer, Labels: new(slices.DeleteFunc(slices.Clone(i.labels), sameLabel(name)))}.apply(i)
 }
 
 func (s *Server) addLabels(r *http.Request, i *issue) reply {
@@ -43,7 +64,7 @@ func (s *Server) addLabels(r *http.Request, i *issue) reply {
 	if !decode(r, &request) {
 		return unreadable()
 	}
-	if err := i.label(request.Labels...); err != nil {
+	if err := i.label(caller(r), request.Labels...); err != nil {
 		return invalid("Label", err)
 	}
 	return found(render(i.labels, s.labelJSON))

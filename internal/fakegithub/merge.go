@@ -1,8 +1,10 @@
 package fakegithub
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 )
@@ -25,7 +27,31 @@ func (s *Server) doMerge(args []string) (string, error) {
 	}
 	p.merged, p.draft = time.Now(), false
 	i.close("")
-	return "", nil
+	return "", s.closeFixed(i)
+}
+
+// closeFixed acts on the closing keywords in a merged pull request and its commits.
+func (s *Server) closeFixed(merged *issue) error {
+	p := merged.pull
+	if p.base != defaultBranch {
+		return nil
+	}
+	messages, err := s.git.run("log", "--format=%B", p.baseCommit+".."+p.mergeCommit)
+	for _, ref := range append(s.references(prose(merged.body)), s.references(messages)...) {
+		if ref.closes && ref.to.pull == nil {
+			ref.to.close("completed")
+		}
+	}
+	return err
+}
+
+// mergesCleanly tries the merge without a worktree, which takes git 2.38.
+func (g *bareRepo) mergesCleanly(base, head string) (bool, error) {
+	_, err := g.run("merge-tree", "--write-tree", "--allow-unrelated-histories", base, head)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // mergeSteps gives the git commands that lead from the base to the merged commit.

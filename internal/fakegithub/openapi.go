@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -46,8 +47,20 @@ func loadDescription(path string) (routers.Router, error) {
 	return gorillamux.NewRouter(doc)
 }
 
+// undescribed names the routes that the subset of GitHub's description lacks.
+func undescribed() []string {
+	return []string{
+		"POST " + graphQLPath,
+		"GET /repos/{owner}/{repo}/actions/runs",
+		"DELETE /repos/{owner}/{repo}/issues/comments/{id}",
+	}
+}
+
 func (s *Server) check(r *http.Request, body []byte, out *httptest.ResponseRecorder) {
 	if s.description == nil || r.Pattern == "/" { // An unknown route is a fault already.
+		return
+	}
+	if slices.Contains(undescribed(), r.Pattern) {
 		return
 	}
 	route, params, err := s.description.FindRoute(r)

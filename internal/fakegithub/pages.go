@@ -30,12 +30,18 @@ func (s *Server) paged(r *http.Request, body any, more bool) reply {
 	return found(body).with("Link", s.nextLink(r, "page", queryInt(r, "page", 1)+1))
 }
 
+// listed answers with one page of an ordinary list.
+func listed[T any](s *Server, r *http.Request, list []T, one func(T) object) reply {
+	entries, more := page(list, r, 30, 100)
+	return s.paged(r, render(entries, one), more)
+}
+
 // nextLink names the repository by id, as GitHub's links do.
 func (s *Server) nextLink(r *http.Request, param string, value int) string {
 	query := r.URL.Query()
 	query.Del("page")
 	query.Set(param, strconv.Itoa(value))
-	_, rest, _ := s.cutRepository(strings.TrimPrefix(r.URL.Path, "/repos/"))
+	_, rest, _ := s.cutRepository(strings.TrimPrefix(r.URL.EscapedPath(), "/repos/"))
 	return fmt.Sprintf(`<%s%s%s?%s>; rel="next"`, s.URL(), byID, rest, query.Encode())
 }
 

@@ -78,6 +78,29 @@ func (s *Server) doClose(args []string) (string, error) {
 	return "", nil
 }
 
+func (s *Server) doReopen(args []string) (string, error) {
+	i, err := s.numberArg(args[0])
+	if err != nil {
+		return "", err
+	}
+	if i.open() || i.pull != nil && (!i.pull.merged.IsZero() || s.git.commit("refs/heads/"+i.pull.branch) == "") {
+		return "", fmt.Errorf("#%d is open, merged or without its branch", i.number)
+	}
+	return "", edit{State: new("open")}.apply(i)
+}
+
+func (s *Server) doEdit(args []string) (string, error) {
+	i, err := s.numberArg(args[0])
+	if err != nil {
+		return "", err
+	}
+	e, ok := map[string]edit{"title": {Title: &args[2]}, "body": {Body: &args[2]}}[args[1]]
+	if !ok {
+		return "", fmt.Errorf("there is no field %q; use title or body", args[1])
+	}
+	return "", e.apply(i)
+}
+
 func (s *Server) doDeleteIssue(args []string) (string, error) {
 	i, err := s.issueArg(args[0])
 	if err == nil {
@@ -91,7 +114,7 @@ func (s *Server) doLabel(args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return "", i.label(args[1])
+	return "", i.label(append(args, maintainer)[2], args[1])
 }
 
 func (s *Server) doUnlabel(args []string) (string, error) {

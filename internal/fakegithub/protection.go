@@ -2,43 +2,82 @@ package fakegithub
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 )
 
+// The hook obeys the first of PROTECTIONS, each RULE:BRANCH, that covers the ref.
 const protectionHook = `#!/bin/sh
-case " $PROTECTED_REFS " in *" $1 "*)
-	echo "error: GH006: Protected branch update failed for $1."
-	echo "error: Changes must be made through a pull request."
+set -f
+for protection in $PROTECTIONS; do
+	case $1 in refs/heads/${protection#*:}) ;; *) continue ;; esac
+	case ${protection%%:*} in
+	classic)
+		echo "error: GH006: Protected branch update failed for $1."
+		echo "error: Changes must be made through a pull request." ;;
+	ruleset)
+		echo "error: GH013: Repository rule violations found for $1."
+		echo "- Changes must be made through a pull request." ;;
+	signatures)
+		case $3 in *[!0]*) ;; *) exit 0 ;; esac
+		echo "error: GH013: Repository rule violations found for $1."
+		echo "- Commits must have verified signatures." ;;
+	esac
 	exit 1
-esac
+done
 `
 
-func (s *Server) protectedRefs() string {
-	var refs []string
-	for branch := range s.protected {
-		refs = append(refs, "refs/heads/"+branch)
+const (
+	classic     = "classic"
+	everyBranch = "*"
+)
+
+// protections maps a branch, or everyBranch, to its rule.
+type protections map[string]string
+
+// String lists them for the hook, a branch's own rule before that of every branch.
+func (p protections) String() string {
+	var list []string
+	for branch, rule := range p {
+		if branch != everyBranch {
+			list = append(list, rule+":"+branch)
+		}
 	}
-	return strings.Join(refs, " ")
+	if rule := p[everyBranch]; rule != "" {
+		list = append(list, rule+":"+everyBranch)
+	}
+	return strings.Join(list, " ")
+}
+
+func (p protections) reason(ref string) string {
+	if cmp.Or(p[strings.TrimPrefix(ref, "refs/heads/")], p[everyBranch]) == classic {
+		return "protected branch hook declined"
+	}
+	return "push declined due to repository rule violations"
 }
 
 func (s *Server) doProtect(args []string) (string, error) {
-	s.protected[args[0]] = true
+	rule := append(args, classic)[1]
+	if len(args) > 1 && rule != "ruleset" && rule != "signatures" {
+		return "", fmt.Errorf("there is no rule %q; use ruleset or signatures", rule)
+	}
+	s.protected[args[0]] = rule
 	return "", nil
 }
 
 func (s *Server) doUnprotect(args []string) (string, error) {
-	if !s.protected[args[0]] {
+	if s.protected[args[0]] == "" {
 		return "", fmt.Errorf("%s is not protected", args[0])
 	}
 	delete(s.protected, args[0])
 	return "", nil
 }
 
-// rewordRefusals puts GitHub's reason in the report of a push, since a hook
+// reword puts GitHub's reason in the report of a push, since a hook
 // cannot choose its own. The report is packets, within packets of side band 1.
-func rewordRefusals(packets []byte) []byte {
+func (p protections) reword(packets []byte) []byte {
 	var out []byte
 	for len(packets) >= 4 {
 		size, err := strconv.ParseUint(string(packets[:4]), 16, 16)
@@ -47,9 +86,10 @@ func rewordRefusals(packets []byte) []byte {
 		}
 		data := packets[4:size]
 		if data[0] == 1 {
-			data = append([]byte{1}, rewordRefusals(data[1:])...)
-		} else if bytes.HasPrefix(data, []byte("ng ")) {
-			data = bytes.Replace(data, []byte(" hook declined"), []byte(" protected branch hook declined"), 1)
+			data = append([]byte{1}, p.reword(data[1:])...)
+		} else if report, ok := bytes.CutPrefix(data, []byte("ng ")); ok {
+			ref, _, _ := strings.Cut(string(report), " ")
+			data = bytes.Replace(data, []byte("hook declined"), []byte(p.reason(ref)), 1)
 		}
 		out = fmt.Appendf(out, "%04x%s", len(data)+4, data)
 		packets = packets[size:]

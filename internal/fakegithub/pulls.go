@@ -17,6 +17,7 @@ type pull struct {
 	draft            bool
 	merged           time.Time
 	mergeCommit      string
+	reviews          []review
 }
 
 // follow brings open pull requests up to date with the real branches, and
@@ -34,12 +35,18 @@ func (s *Server) follow() (branches map[string]string, err error) {
 			i.close("")
 			continue
 		}
-		if p.head != branches[p.branch] {
-			i.updated = time.Now()
+		if p.baseCommit = branches[p.base]; p.head != branches[p.branch] {
+			p.head, i.updated = branches[p.branch], time.Now()
+			err = errors.Join(err, s.publishHead(i))
 		}
-		p.head, p.baseCommit = branches[p.branch], branches[p.base]
 	}
-	return branches, nil
+	return branches, err
+}
+
+// publishHead sets the ref that outlives the branch.
+func (s *Server) publishHead(i *issue) error {
+	_, err := s.git.run("update-ref", fmt.Sprintf("refs/pull/%d/head", i.number), i.pull.head)
+	return err
 }
 
 func (s *Server) withPull(handle func(*http.Request, *issue) reply) func(*http.Request) reply {
@@ -54,10 +61,21 @@ func (s *Server) withPull(handle func(*http.Request, *issue) reply) func(*http.R
 	}
 }
 
-func (s *Server) getPull(_ *http.Request, i *issue) reply { return found(s.fullPullJSON(i)) }
+// getPull alone says whether it can be merged: replies to writes never know yet.
+func (s *Server) getPull(r *http.Request, i *issue) reply {
+	o := s.fullPullJSON(i)
+	if p := i.pull; i.open() && p.fork == "" && s.settings[knowMergeability] {
+		clean, err := s.git.mergesCleanly(p.baseCommit, p.head)
+		if err != nil {
+			return s.broken(r, err)
+		}
+		o["mergeable"], o["mergeable_state"] = clean, map[bool]string{true: "clean", false: "dirty"}[clean]
+	}
+	return found(o)
+}
 
 func (s *Server) listPulls(r *http.Request) reply {
-	s.modelled(r, "state head base sort=created direction=desc")
+	s.modelled(r, "state head base sort=created sort=updated direction=desc")
 	if _, err := s.follow(); err != nil {
 		return s.broken(r, err)
 	}
@@ -116,7 +134,10 @@ func (s *Server) openPull(author, title, body string, p *pull) (*issue, error) {
 		return nil, err
 	}
 	i := &issue{author: author, pull: p}
-	return i, s.add(i, edit{Title: &title, Body: &body})
+	if err := s.add(i, edit{Title: &title, Body: &body}); err != nil {
+		return nil, err
+	}
+	return i, s.publishHead(i)
 }
 
 func (s *Server) checkPull(p *pull) error {
@@ -171,6 +192,7 @@ func (s *Server) pullJSON(i *issue) object {
 	url := o["url"].(string)
 	o["head"] = object{"label": s.headOwner(p) + ":" + p.branch, "ref": p.branch, "sha": p.head, "repo": head, "user": head["owner"]}
 	o["base"] = object{"label": s.owner() + ":" + p.base, "ref": p.base, "sha": p.baseCommit, "repo": base, "user": base["owner"]}
+	o["node_id"] = pullNode(i)
 	o["draft"], o["merged_at"], o["merge_commit_sha"], o["auto_merge"] = p.draft, timestamp(p.merged), orNull(p.mergeCommit), nil
 	o["_links"] = object{}.fill(object{"href": url}, "comments commits html issue review_comment review_comments self statuses")
 	return o.links(url, "commits diff issue patch review_comment review_comments statuses")

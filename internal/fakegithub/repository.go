@@ -23,6 +23,8 @@ const (
 	allowActionsPulls = "actions-pull-requests"
 	allowIssues       = "issues"
 	allowDrafts       = "drafts"
+	knowMergeability  = "mergeability"
+	enterprise        = "enterprise"
 )
 
 var fullName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)

@@ -20,18 +20,23 @@ type Server struct {
 	mux  *http.ServeMux
 	git  *bareRepo
 
-	mu          sync.Mutex // guards the rest, and is held for the whole of an API call
-	names       []string   // every owner/name it has had, the current one last
-	settings    map[string]bool
-	protected   map[string]bool
-	issues      []*issue // pull requests too; number N is at N-1
-	statuses    []status
-	variables   map[string]string
-	runs        map[string]run
-	trouble     trouble
-	description routers.Router
-	calls       []string
-	faults      []string
+	mu           sync.Mutex // guards the rest, and is held for the whole of an API call
+	names        []string   // every owner/name it has had, the current one last
+	settings     map[string]bool
+	protected    protections
+	issues       []*issue   // pull requests too; number N is at N-1
+	comments     []*comment // oldest first
+	lastID       int        // of a comment or a review
+	justReviewed bool       // no API call has come since the last review
+	statuses     []status
+	checks       []checkRun
+	unapproved   []run
+	variables    map[string]string
+	runs         map[string]run
+	trouble      trouble
+	description  routers.Router
+	calls        []string
+	faults       []string
 }
 
 // New creates the bare repository under dir and starts to serve it.
@@ -47,8 +52,8 @@ func New(dir string) (*Server, error) {
 	s := &Server{
 		git:       git,
 		names:     []string{"o/r"},
-		settings:  map[string]bool{allowActionsPulls: true, allowIssues: true, allowDrafts: true},
-		protected: map[string]bool{},
+		settings:  map[string]bool{allowActionsPulls: true, allowIssues: true, allowDrafts: true, knowMergeability: true, enterprise: false},
+		protected: protections{},
 		variables: map[string]string{},
 		runs:      map[string]run{},
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -30,7 +31,7 @@ func (s *Server) serveGit(out *httptest.ResponseRecorder, r *http.Request, body 
 		m = s.trouble.next(r)
 		status, why = m.status, http.StatusText(m.status)
 	}
-	protected := s.protectedRefs()
+	protected := maps.Clone(s.protected)
 	s.mu.Unlock()
 
 	if status != 0 {
@@ -38,9 +39,9 @@ func (s *Server) serveGit(out *httptest.ResponseRecorder, r *http.Request, body 
 		http.Error(out, why, status)
 		return false
 	}
-	s.git.backend(out, r, rest, body, protected)
+	s.git.backend(out, r, rest, body, protected.String())
 	if rest == "/"+receivePack {
-		out.Body = bytes.NewBuffer(rewordRefusals(out.Body.Bytes()))
+		out.Body = bytes.NewBuffer(protected.reword(out.Body.Bytes()))
 		s.afterPush(r)
 	}
 	return m.lost
@@ -66,7 +67,7 @@ func gitRefusal(r *http.Request, known bool) (status int, why string) {
 		return http.StatusUnauthorized, "Invalid username or token."
 	case !known:
 		return http.StatusNotFound, "Repository not found."
-	case push && !canPush(caller(r)):
+	case push && (!canPush(caller(r)) || readOnly(r)):
 		return http.StatusForbidden, "Permission denied to " + caller(r) + "."
 	}
 	return 0, ""
@@ -82,7 +83,7 @@ func (g *bareRepo) backend(w http.ResponseWriter, r *http.Request, path string, 
 		Path: g.binary, Args: []string{"http-backend"}, Dir: g.dir,
 		Stderr: io.Discard, Logger: log.New(io.Discard, "", 0),
 		Env: append(g.env(), "GIT_PROJECT_ROOT="+g.dir, "GIT_HTTP_EXPORT_ALL=1",
-			"GIT_PROTOCOL="+r.Header.Get("Git-Protocol"), "PROTECTED_REFS="+protected),
+			"GIT_PROTOCOL="+r.Header.Get("Git-Protocol"), "PROTECTIONS="+protected),
 	}
 	handler.ServeHTTP(w, r)
 }

@@ -62,6 +62,28 @@ func (s *Server) listStatuses(r *http.Request) reply {
 	return s.paged(r, render(statuses, s.statusJSON), more)
 }
 
+// getCombinedStatus shows the latest of each context. With none, its state is pending.
+func (s *Server) getCombinedStatus(r *http.Request, commit string) reply {
+	var latest []status
+	states := map[string]bool{}
+	for _, st := range s.statusesOf(commit) {
+		if !slices.ContainsFunc(latest, func(later status) bool { return strings.EqualFold(later.Context, st.Context) }) {
+			latest, states[st.State] = append(latest, st), true
+		}
+	}
+	state := "success"
+	if states["failure"] || states["error"] {
+		state = "failure"
+	} else if states["pending"] || len(latest) == 0 {
+		state = "pending"
+	}
+	statuses, more := page(latest, r, 30, 100)
+	return s.paged(r, object{
+		"state": state, "sha": commit, "total_count": len(latest), "statuses": render(statuses, s.statusJSON),
+		"repository": s.repositoryJSON(repositoryID, s.name()),
+	}.fill(s.apiURL()+"/commits/"+commit, "url commit_url"), more)
+}
+
 // statusesOf lists the newest first.
 func (s *Server) statusesOf(commit string) []status {
 	list := slices.DeleteFunc(slices.Clone(s.statuses), func(st status) bool { return st.commit != commit })

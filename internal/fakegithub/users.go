@@ -14,24 +14,37 @@ const (
 	MaintainerToken = "ghp_dummy-maintainer-token-of-the-fake"
 	// TriagerToken is a personal access token of triager, who may not push.
 	TriagerToken = "ghp_dummy-triager-token-of-the-fake"
+	// AppToken acts as loop-app[bot], which the Actions settings do not bind.
+	AppToken = "ghs_dummy-app-token-of-the-fake"
+	// ReadOnlyToken is ActionsToken as a fork's pull request gets it: every write is refused.
+	ReadOnlyToken = "ghs_dummy-read-only-token-of-the-fake"
 )
 
 const (
 	actionsBot = "github-actions[bot]"
+	appBot     = "loop-app[bot]"
 	maintainer = "maintainer"
 	triager    = "triager"
 )
 
-// caller gives the user whose token the request carries, or "".
-func caller(r *http.Request) string {
+func tokenOf(r *http.Request) string {
 	_, token, basic := r.BasicAuth()
 	if !basic {
 		_, token, _ = strings.Cut(r.Header.Get("Authorization"), " ")
 	}
-	return map[string]string{ActionsToken: actionsBot, MaintainerToken: maintainer, TriagerToken: triager}[token]
+	return token
 }
 
-func canPush(login string) bool { return login == actionsBot || login == maintainer }
+// caller gives the user whose token the request carries, or "".
+func caller(r *http.Request) string {
+	return map[string]string{
+		ActionsToken: actionsBot, ReadOnlyToken: actionsBot, AppToken: appBot, MaintainerToken: maintainer, TriagerToken: triager,
+	}[tokenOf(r)]
+}
+
+func readOnly(r *http.Request) bool { return tokenOf(r) == ReadOnlyToken }
+
+func canPush(login string) bool { return login == actionsBot || login == appBot || login == maintainer }
 
 func isBot(login string) bool { return strings.HasSuffix(login, "[bot]") }
 
@@ -57,6 +70,8 @@ func (s *Server) getPermission(r *http.Request) reply {
 	}
 	permission, role := "read", "read"
 	switch login {
+	case s.owner():
+		permission, role = "admin", "admin"
 	case maintainer:
 		permission, role = "write", "write"
 	case triager:
@@ -65,7 +80,10 @@ func (s *Server) getPermission(r *http.Request) reply {
 	return found(object{"permission": permission, "role_name": role, "user": s.userJSON(login).fill(role, "role_name")})
 }
 
-func association(login string) string {
+func (s *Server) association(login string) string {
+	if login == s.owner() {
+		return "OWNER"
+	}
 	if login == maintainer || login == triager {
 		return "COLLABORATOR"
 	}

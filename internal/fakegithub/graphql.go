@@ -1,0 +1,45 @@
+package fakegithub
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const (
+	graphQLPath = "/graphql"
+	markReady   = "markPullRequestReadyForReview"
+)
+
+func pullNode(i *issue) string { return fmt.Sprint("PR_", i.number) }
+
+// graphQL knows one mutation, whose pull request is the variable id.
+func (s *Server) graphQL(r *http.Request) reply {
+	var request struct {
+		Query     string
+		Variables struct{ ID string }
+	}
+	if !decode(r, &request) {
+		return unreadable()
+	}
+	i := s.numbered(strings.TrimPrefix(request.Variables.ID, "PR_"))
+	switch {
+	case !strings.Contains(request.Query, markReady+"(input: {pullRequestId: $id})"):
+		s.fault(r, "the fake does not model "+request.Query)
+		return unreadable()
+	case i == nil || i.pull == nil || pullNode(i) != request.Variables.ID:
+		return graphQLError("NOT_FOUND", fmt.Sprintf("Could not resolve to a node with the global id of '%s'", request.Variables.ID))
+	case readOnly(r) || !canPush(caller(r)):
+		return graphQLError("FORBIDDEN", "Resource not accessible by integration")
+	case !i.open():
+		return graphQLError("UNPROCESSABLE", "Pull request is closed")
+	}
+	i.pull.draft, i.updated = false, time.Now()
+	return found(object{"data": object{markReady: object{"pullRequest": object{"isDraft": false}}}})
+}
+
+// graphQLError has the status of a success, as GitHub's has.
+func graphQLError(kind, message string) reply {
+	return found(object{"data": object{markReady: nil}, "errors": []object{{"type": kind, "message": message}}})
+}

@@ -1,0 +1,77 @@
+package fakegithub
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// A review may hold one comment on a line, which shares its id.
+type review struct {
+	id, pull                    int
+	author, state, body, commit string
+	path, remark                string
+	submitted                   time.Time
+}
+
+func (s *Server) doReview(args []string) (string, error) {
+	state, ok := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED"}[args[2]]
+	if !ok {
+		return "", fmt.Errorf("there is no verdict %q; use approve, changes or comment", args[2])
+	}
+	return "", s.submit(args[0], review{author: args[1], state: state, body: args[3]})
+}
+
+// doReviewComment also makes a review with no text, as GitHub does.
+func (s *Server) doReviewComment(args []string) (string, error) {
+	if args[2] == "" || args[3] == "" {
+		return "", breach("Path and body cannot be blank")
+	}
+	return "", s.submit(args[0], review{author: args[1], state: "COMMENTED", path: args[2], remark: args[3]})
+}
+
+// submit waits for a new second, since no person reviews in the second of a beat.
+func (s *Server) submit(number string, v review) error {
+	i, err := s.pullArg(number)
+	if err != nil {
+		return err
+	}
+	if !s.justReviewed {
+		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+	}
+	s.lastID++
+	s.justReviewed, i.updated = true, time.Now()
+	v.id, v.pull, v.commit, v.submitted = s.lastID, i.number, i.pull.head, i.updated
+	i.pull.reviews = append(i.pull.reviews, v)
+	return nil
+}
+
+func (s *Server) listReviews(r *http.Request, i *issue) reply {
+	s.modelled(r, "")
+	return listed(s, r, i.pull.reviews, func(v review) object {
+		return s.reviewJSON(v, v.body).fill(v.state, "state").fill(timestamp(v.submitted), "submitted_at")
+	})
+}
+
+func (s *Server) listReviewComments(r *http.Request, i *issue) reply {
+	s.modelled(r, "")
+	onLines := slices.DeleteFunc(slices.Clone(i.pull.reviews), func(v review) bool { return v.path == "" })
+	return listed(s, r, onLines, func(v review) object {
+		o := s.reviewJSON(v, v.remark)
+		o["url"], o["path"], o["diff_hunk"] = fmt.Sprint(s.apiURL(), "/pulls/comments/", v.id), v.path, "@@ -0,0 +1 @@"
+		o["pull_request_review_id"], o["original_commit_id"] = v.id, v.commit
+		return o.fill(1, "line original_line").fill(timestamp(v.submitted), "created_at updated_at")
+	})
+}
+
+// reviewJSON gives the fields that a review and its comment share.
+func (s *Server) reviewJSON(v review, body string) object {
+	html := fmt.Sprint(s.htmlURL(), "/pull/", v.pull)
+	return object{
+		"id": v.id, "node_id": fmt.Sprint("PRR_", v.id), "body": body, "commit_id": v.commit,
+		"user": s.userJSON(v.author), "author_association": s.association(v.author),
+		"html_url": html, "pull_request_url": fmt.Sprint(s.apiURL(), "/pulls/", v.pull),
+		"_links": object{}.fill(object{"href": html}, "self html pull_request"),
+	}
+}
