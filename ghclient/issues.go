@@ -20,7 +20,6 @@ type Issue struct {
 	Open                     bool
 	Labels                   []string
 	Updated                  time.Time
-	Marker                   string // going: use FindIssues. Set only on a bot's issues.
 
 	marker string // whoever wrote it
 }
@@ -167,14 +166,10 @@ func (f IssueFilter) query() string {
 // newIssue takes the marker as it stands, whoever wrote it.
 func newIssue(raw *github.Issue) Issue {
 	marker, body := splitMarker(raw.GetBody())
-	bots := ""
-	if !isPerson(raw.User) {
-		bots = marker
-	}
 	return Issue{
 		Number: raw.GetNumber(), URL: raw.GetHTMLURL(), Title: raw.GetTitle(), Body: body,
 		Author: raw.GetUser().GetLogin(), Open: raw.GetState() == "open", Labels: labelsOf(raw),
-		Updated: raw.GetUpdatedAt().Time, marker: marker, Marker: bots,
+		Updated: raw.GetUpdatedAt().Time, marker: marker,
 	}
 }
 

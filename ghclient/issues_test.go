@@ -26,7 +26,7 @@ func TestIssueFromOpenToDeleted(t *testing.T) {
 	r := newRig(t)
 	spec := IssueSpec{" Help\nme ", "Body", "k", []string{"loop"}}
 	issue := must(r.EnsureIssues(r.ctx, time.Time{}, []IssueSpec{spec}))[0]
-	r.is(issue, Issue{1, r.hub.URL() + "/o/r/issues/1", "Help me", "Body", "github-actions[bot]", true, []string{"loop"}, issue.Updated, "k", "k"})
+	r.is(issue, Issue{1, r.hub.URL() + "/o/r/issues/1", "Help me", "Body", "github-actions[bot]", true, []string{"loop"}, issue.Updated, "k"})
 	r.is(time.Since(issue.Updated).Abs() < time.Hour, true)
 	r.ok(r.UpdateIssue(r.ctx, issue, spec))
 	r.is(r.calls(), "GET issues 200, POST issues 201")
@@ -177,4 +177,30 @@ func TestOneCallInFiveFails(t *testing.T) {
 	r.is(r.do("issues"), issues)
 	r.is(strings.Count(r.do("statuses"), "\n"), beats)
 	r.is(strings.Contains(r.calls(), "POST issues lost"), true)
+}
+
+func TestRecentListsAreBounded(t *testing.T) {
+	r := newUncheckedRig(t)
+	r.do("seed", "1500")
+	r.do("comment", "1", "stranger", "bump")
+	r.do("comment", "2", "stranger", "bump")
+	issues, pulls := must(r.RecentIssues(r.ctx, 2)), must(r.OpenPulls(r.ctx, 2))
+	r.is([]any{len(issues), issues[0].Number, len(pulls), pulls[0].Number, pulls[0].Author}, []any{2, 1, 2, 2, "passer-by"})
+	r.is(r.calls(), "GET issues 200, GET pulls 200")
+	r.is([]int{len(must(r.RecentIssues(r.ctx, 999))), len(must(r.OpenPulls(r.ctx, 999))), len(must(r.OpenPulls(r.ctx, 0)))}, []int{150, 300, 0})
+	r.is(strings.Count(r.calls(), "GET"), 6)
+}
+
+func TestAnIdleBeatMakesSixCalls(t *testing.T) {
+	r := newRig(t)
+	r.do("seed", "5000")
+	c := r.as(fakegithub.MaintainerToken)
+	r.do("open-issue", "maintainer", "t", markerFor("k"), "loopbeat")
+	r.do("comment", "5001", "stranger", "hello")
+	must(c.Variables(r.ctx))
+	must(c.HasOpenIssueLabelled(r.ctx, "pause"))
+	must(c.Issues(r.ctx, IssueFilter{Label: "loop", OpenOnly: true}))
+	must(c.CommentsSince(r.ctx, time.Now().Add(-time.Hour)))
+	must(c.Issues(r.ctx, IssueFilter{Label: "loopbeat", OpenOnly: true}))
+	r.is(strings.Count(r.do("calls"), "\n"), 6)
 }

@@ -53,7 +53,7 @@ func TestCutTextIsAcceptedAndNotRewritten(t *testing.T) {
 	r := newRig(t)
 	spec := IssueSpec{Title: strings.Repeat("🎉", 300), Body: strings.Repeat("é\n", maxBody), Marker: "k"}
 	issue := must(r.EnsureIssues(r.ctx, time.Time{}, []IssueSpec{spec}))[0]
-	r.is([]string{issue.Title, issue.Marker}, []string{strings.Repeat("🎉", 255) + "…", "k"})
+	r.is([]string{issue.Title, issue.marker}, []string{strings.Repeat("🎉", 255) + "…", "k"})
 	r.calls()
 	issue.Body = strings.ReplaceAll(issue.Body, "\n", "\r\n")
 	r.ok(r.UpdateIssue(r.ctx, issue, spec))
