@@ -35,15 +35,8 @@ func (c *check) guardPaths() {
 	}
 }
 
-// isLoopWork leaves out the spine's own pull request: its branch names no item, and it holds only what beats record.
-func (c *check) isLoopWork() bool {
-	rest, ours := strings.CutPrefix(c.Branch, "loopbeat/")
-	return c.HasLoopCommit || ours && (strings.Contains(rest, "/") || slices.ContainsFunc(c.Changes, func(change gitrepo.Change) bool {
-		name, paths := pathOf(change), c.after.Spine.Paths
-		return name != paths.State && name != paths.Log && name != ledgerPath() && !spine.IsEvidence(name) && !inArchive(name) &&
-			(c.before.Spine.Found || name != paths.Budget) // a first beat creates the budget
-	}))
-}
+// isLoopWork is false for the pull request that brings the spine to the base: its branch is loopbeat-review.
+func (c *check) isLoopWork() bool { return c.HasLoopCommit || strings.HasPrefix(c.Branch, "loopbeat/") }
 
 // possibleLoops gives the loop that the branch names. Where it names none, as in a merge queue, it may be any.
 func (c *check) possibleLoops() []string {
@@ -62,7 +55,7 @@ type touch struct {
 	kind string
 }
 
-const spineFile = "spine file"
+const spineFile, skillFile = "spine file", "skill file"
 
 func (c *check) touched() (touched []touch) {
 	for _, change := range c.Changes {
@@ -90,7 +83,7 @@ func (c *check) kindOf(name string) string {
 	case rulesFile.MatchString(name):
 		return "rules file"
 	case inSkill(c.Before, name) || inSkill(c.After, name):
-		return "skill"
+		return skillFile
 	case workflowFile.MatchString(name) && strings.Contains(strings.ToLower(name+c.text(c.Before, name)+c.text(c.After, name)), "loopbeat"):
 		return "workflow"
 	}

@@ -141,7 +141,7 @@ func (c *check) describeFiles(touched []touch) {
 		case spine.IsEvidence(name) || inArchive(name):
 			evidence[verb]++
 		case file.kind != spineFile:
-			c.tell(name, verb == "removed" && file.kind != "skill", "%s %s: %s", file.kind, verb, name)
+			c.tell(name, verb == "removed" && file.kind != skillFile, "%s %s: %s", file.kind, verb, name)
 		case !slices.ContainsFunc(c.verdict.Differences, func(d Difference) bool { return d.File == name }):
 			c.tell(name, false, "%s %s", name, verb)
 		}
