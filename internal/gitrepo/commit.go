@@ -35,6 +35,20 @@ func (t *Tree) With(files map[string][]byte, message string) (string, error) {
 	return t.repo.commit(t.ctx, t.Commit, message, edits.String())
 }
 
+// Copy makes a commit on top of onto that also has those of from's files that wanted picks. Where it has them all, it gives onto.
+func (r *Repo) Copy(ctx context.Context, from, onto, message string, wanted func(path string) bool) (string, error) {
+	deltas, err := r.rawDiff(ctx, onto, from)
+	deltas = slices.DeleteFunc(deltas, func(d delta) bool { return d.Path == "" || !wanted(d.Path) })
+	var blobs []string
+	for _, d := range deltas {
+		blobs = append(blobs, d.newID)
+	}
+	if err := errors.Join(err, r.prefetch(ctx, blobs)); err != nil {
+		return "", err
+	}
+	return r.apply(ctx, onto, message, deltas)
+}
+
 // ErrConflict means that both sides changed the same lines.
 var ErrConflict = errors.New("both sides changed the same lines")
 

@@ -3,10 +3,12 @@ package gitrepo
 import (
 	"bufio"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/loopbeat/loopbeat/internal/proc"
@@ -100,18 +102,41 @@ func (o *objects) close() {
 	o.end()
 }
 
-// prefetch brings in one round trip those of the blobs that have not been read or written here.
-func (r *Repo) prefetch(ctx context.Context, blobs []string) error {
-	var missing []string
-	for _, blob := range blobs {
-		if _, here := r.objects.here.LoadOrStore(blob, true); !here {
-			missing = append(missing, blob)
-		}
-	}
-	if len(missing) == 0 {
+// prefetch brings in one round trip those of the blobs that have not been read or written here,
+// and with them the tips of the refs that match the globs.
+func (r *Repo) prefetch(ctx context.Context, blobs []string, globs ...string) error {
+	missing := slices.DeleteFunc(slices.Clone(blobs), func(blob string) bool {
+		_, here := r.objects.here.Load(blob)
+		return here
+	})
+	if len(missing)+len(globs) == 0 {
 		return nil
+	}
+	args := []string{"origin", "--stdin"}
+	if len(globs) > 0 {
+		args = append(args, "--depth=1")
 	}
 	// Offering our commits would tell the remote that we have their blobs too.
 	quiet := Repo{git: r.git.with("GIT_CONFIG_PARAMETERS='fetch.negotiationAlgorithm=noop'")}
-	return quiet.fetch(ctx, missing, "origin", "--stdin")
+	if err := quiet.fetch(ctx, append(refspecs(globs), missing...), args...); err != nil {
+		return err
+	}
+	for _, blob := range missing {
+		r.objects.here.Store(blob, true)
+	}
+	return nil
+}
+
+// Blob gives a file's content by its ID. It gives nil for an empty ID, and for one that the remote no longer has.
+func (r *Repo) Blob(ctx context.Context, id string) ([]byte, error) {
+	if _, notHex := hex.DecodeString(id); id == "" || notHex != nil {
+		return nil, nil //nolint:nilerr // no blob has such an ID
+	}
+	if err := r.prefetch(ctx, []string{id}); err != nil && mentions(err, "not our ref", "unadvertised object", "couldn't find remote ref") {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	content, _, err := r.objects.read(ctx, id, largestFile)
+	return content, err
 }

@@ -8,8 +8,15 @@ import (
 )
 
 // Move sets a branch to To, provided that it is at From. An empty From means that
-// the branch must not exist, and an empty To deletes it.
+// the branch must not exist, and an empty To deletes it. A name under refs/ is taken as it is.
 type Move struct{ Branch, From, To string }
+
+func fullName(branch string) string {
+	if strings.HasPrefix(branch, "refs/") {
+		return branch
+	}
+	return heads + branch
+}
 
 // Why a push did not land. With any other error its fate is unknown.
 var (
@@ -22,40 +29,45 @@ func (r *Repo) Push(ctx context.Context, moves []Move) error {
 	args := []string{"push", "--atomic", "--porcelain", "--no-thin"}
 	specs := []string{"origin"}
 	for _, move := range moves {
-		args = append(args, "--force-with-lease="+heads+move.Branch+":"+move.From)
-		specs = append(specs, move.To+":"+heads+move.Branch)
+		args = append(args, "--force-with-lease="+fullName(move.Branch)+":"+move.From)
+		specs = append(specs, move.To+":"+fullName(move.Branch))
 	}
 	report, err := r.git.run(ctx, append(args, specs...)...)
 	if err == nil {
 		return nil
 	}
-	said := fmt.Errorf("%w %s", err, rejections(report))
-	switch {
-	case mentions(said, "stale info", "fetch first", "but expected", "reference already exists", ".lock': File exists", "incorrect old value"):
+	refs, reasons := rejections(report)
+	said := fmt.Errorf("%w %s", err, reasons)
+	if mentions(said, "stale info", "fetch first", "but expected", "reference already exists", ".lock': File exists", "incorrect old value") {
 		return fmt.Errorf("%w: %w", ErrLostRace, said)
-	case remedy(said) != "" || mentions(said, "declined", "refusing", "exists; cannot create", "does not support --atomic"):
-		return fmt.Errorf("%w: %w%s", ErrRefused, said, remedy(said))
+	}
+	if protected := protection(said, refs); protected != nil {
+		return protected
+	}
+	if remedy(said) != "" || mentions(said, "declined", "refusing", "exists; cannot create", "does not support --atomic", "hidden ref") {
+		return &Refusal{Branches: refs, cause: fmt.Errorf("%w%s", said, remedy(said))}
 	}
 	return said
 }
 
 // rejections picks the refs that were at fault from git's porcelain report.
-func rejections(report string) string {
+func rejections(report string) (branches []string, reasons string) {
 	var lines []string
 	for line := range strings.Lines(report) {
 		if strings.HasPrefix(line, "!") && !strings.Contains(line, "atomic") {
-			_, refAndWhy, _ := strings.Cut(line, ":"+heads)
-			lines = append(lines, strings.Join(strings.Fields(refAndWhy), " "))
+			_, refAndWhy, _ := strings.Cut(line, ":")
+			words := strings.Fields(strings.TrimPrefix(refAndWhy, heads))
+			branches, lines = append(branches, words[:min(1, len(words))]...), append(lines, strings.Join(words, " "))
 		}
 	}
-	return strings.Join(lines, ", ")
+	return branches, strings.Join(lines, ", ")
 }
 
 // remedy gives "; how to fix it" for the failures that a person can fix, and otherwise "".
 func remedy(err error) string {
 	switch {
-	case mentions(err, "GH006", "GH013", "protected branch"):
-		return "; the branch is protected, so let the token's account bypass the rule, or set base: to a branch that it may push to"
+	case holdsSecret(err):
+		return "; the host found a secret in the push, so take it out of the file that is named, and revoke it"
 	case mentions(err, "without `workflows` permission"):
 		return "; the token may not change workflows, so bring the branch up to date with the base"
 	case mentions(err, "error: 403", "Permission to", "Write access"):

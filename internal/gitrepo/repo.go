@@ -89,9 +89,10 @@ func (r Remote) localServer() []string {
 func (r *Repo) Close() { r.objects.close() }
 
 // Fetch gives a branch's tip on the remote. If known is its last tip, the history between the two
-// comes too, so that a later push need not send again what the remote has.
-func (r *Repo) Fetch(ctx context.Context, branch, known string) (string, error) {
-	args := []string{"origin", "+" + heads + branch + ":" + heads + branch}
+// comes too, so that a later push need not send again what the remote has. The refs that match
+// the globs are brought up to date in the same round trip.
+func (r *Repo) Fetch(ctx context.Context, branch, known string, globs ...string) (string, error) {
+	args := slices.Concat([]string{"--prune", "origin"}, refspecs([]string{branch}), refspecs(globs))
 	if known == "" {
 		args = append([]string{"--depth=1"}, args...)
 	}
@@ -99,6 +100,19 @@ func (r *Repo) Fetch(ctx context.Context, branch, known string) (string, error) 
 		return "", fmt.Errorf("fetch %s: %w%s", branch, err, remedy(err))
 	}
 	return r.git.run(ctx, "rev-parse", "--verify", heads+branch)
+}
+
+func refspecs(names []string) (specs []string) {
+	for _, name := range names {
+		specs = append(specs, "+"+fullName(name)+":"+fullName(name))
+	}
+	return specs
+}
+
+// Fetched gives the tips of the refs that are here, named as in a Move.
+func (r *Repo) Fetched(ctx context.Context) (map[string]string, error) {
+	listing, err := r.git.run(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)")
+	return tipsIn(listing), err
 }
 
 // FetchCommits brings commits and their parents.
@@ -129,12 +143,16 @@ func (r *Repo) Branches(ctx context.Context, glob string) (map[string]string, er
 	if err != nil {
 		return nil, fmt.Errorf("list branches: %w%s", err, remedy(err))
 	}
+	return tipsIn(listing), nil
+}
+
+func tipsIn(listing string) map[string]string {
 	tips := map[string]string{}
 	for line := range strings.Lines(listing) {
 		commit, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		tips[strings.TrimPrefix(ref, heads)] = commit
 	}
-	return tips, nil
+	return tips
 }
 
 func writeFile(name, content string) error {

@@ -174,8 +174,8 @@ type file struct {
 func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
 func (f file) Close() error               { return nil }
 
-// Prefetch brings, in one round trip, the files that wanted picks from the given folders.
-func (t *Tree) Prefetch(dirs []string, wanted func(path string) bool) error {
+// Prefetch brings, in one round trip, the files that wanted picks from the given folders, and the tips of the refs that match the globs.
+func (t *Tree) Prefetch(dirs []string, wanted func(path string) bool, globs ...string) error {
 	var blobs []string
 	for _, dir := range dirs {
 		entries, err := t.ReadDir(dir)
@@ -188,8 +188,17 @@ func (t *Tree) Prefetch(dirs []string, wanted func(path string) bool) error {
 			}
 		}
 	}
-	return t.repo.prefetch(t.ctx, blobs)
+	return t.repo.prefetch(t.ctx, blobs, globs...)
 }
+
+// ID identifies what a file or folder holds. It is empty if there is none.
+func (t *Tree) ID(name string) string {
+	found, _, _ := t.resolve(name, 0)
+	return found.id
+}
+
+// IDOf gives the ID that a file with this content would have.
+func (t *Tree) IDOf(content []byte) string { return blobID(content, len(t.Commit)) }
 
 // Digest identifies the tree's contents, less the given files and folders.
 func (t *Tree) Digest(without []string) (string, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 // OnRemote opens the spine on a remote's base branch. scratch is a folder that the store may use.
@@ -16,6 +17,7 @@ func OnRemote(ctx context.Context, remote gitrepo.Remote, scratch string, enviro
 	if err != nil {
 		return nil, err
 	}
+	s.state.globs = []string{defaultBranch + "*", witnesses + "*"}
 	return s, s.followBase(ctx)
 }
 
@@ -46,12 +48,13 @@ func clone(ctx context.Context, remote gitrepo.Remote, branch, scratch string, e
 
 // followBase moves to the branch that config names, if it names another.
 func (s *Store) followBase(ctx context.Context) error {
-	snapshot, err := s.snapshot(ctx)
+	snapshot, files, err := s.policy(ctx)
 	if err != nil {
 		return err
 	}
 	named := snapshot.Config.Base
-	if s.found = snapshot.Spine.Found || snapshot.Config.Found; named == "" || named == s.base {
+	s.found = snapshot.Config.Found || len(s.state.refs) > 0 || spine.Read(files, files, s.settings.Paths, snapshot.Now).Found
+	if named == "" || named == s.base {
 		return nil
 	}
 	tip, err := s.repo.Fetch(ctx, named, "")

@@ -1,0 +1,134 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// apart is how a snapshot of a state branch came about.
+type apart struct {
+	parent *gitrepo.Tree // what the next commit goes on
+	merged spine.Files   // what the base's edits change in it
+	view   *gitrepo.Tree // the two together
+	base   spine.Side
+	next   spine.FromBase // what the ledger will remember once that is committed
+	moving bool
+}
+
+// readApart reads state from its branch, with the base's edits merged in. It commits nothing.
+func (s *Store) readApart(ctx context.Context, snapshot *Snapshot) error {
+	base, named := snapshot.Tree, s.settings.Paths
+	a := &apart{parent: s.repo.Tree(ctx, s.state.tip()), merged: spine.Files{}, base: spine.ReadSide(base, base, named)}
+	if err := s.prefetch(ctx, a.parent, snapshot.Now); err != nil {
+		return err
+	}
+	ours := spine.ReadSide(base, a.parent, named)
+	if ours.Ledger.Base == nil && ours.Problems == nil && s.state.witness() != "" {
+		return s.lost(s.state.name, "has lost its ledger")
+	}
+	// A branch that a person made is moved to like any other, unless its own record is the longer.
+	a.next = *cmp.Or(ours.Ledger.Base, &spine.FromBase{Moving: ours.Problems == nil && ours.Ledger.Iteration <= a.base.Ledger.Iteration})
+	a.moving, a.next.Moving, a.next.Branch = a.next.Moving, false, s.state.name
+	if err := s.takeIn(ctx, a, base, ours); err != nil {
+		return retryable{err}
+	}
+	snapshot.StateBranch, snapshot.apart = s.state.name, a
+	snapshot.Spine = spine.Read(base, a.view, named, snapshot.Now)
+	snapshot.Spine.CountLogOf(a.base, snapshot.Now)
+	return nil
+}
+
+// takeIn makes the view.
+func (s *Store) takeIn(ctx context.Context, a *apart, base *gitrepo.Tree, ours spine.Side) error {
+	if a.moving {
+		commit, err := s.repo.Copy(ctx, base.Commit, a.parent.Commit, subject(Change{Message: "bring the records from " + s.base}), func(name string) bool {
+			return name == spine.RecordPaths()[0] || spine.IsEvidence(name) || name == a.base.Paths.Log
+		})
+		if err != nil {
+			return err
+		}
+		a.parent = s.repo.Tree(ctx, commit)
+	}
+	if err := s.mergeState(ctx, a, base, ours); err != nil {
+		return err
+	}
+	if a.view = a.parent; len(a.merged) == 0 {
+		return nil
+	}
+	commit, err := a.parent.With(a.merged, "View")
+	a.view = s.repo.Tree(ctx, commit)
+	return err
+}
+
+// mergeState takes nothing in while either file cannot be read, or the base has none.
+func (s *Store) mergeState(ctx context.Context, a *apart, base *gitrepo.Tree, ours spine.Side) error {
+	was, path := a.next, a.base.Paths.State
+	if a.base.State == nil || a.base.Problems != nil || ours.Problems != nil {
+		return nil
+	}
+	a.next.Taken, a.next.Seen = base.ID(path), mark(a.base.Ledger.Base)
+	if a.next.Taken == was.Taken && a.next.Seen == was.Seen && path == was.Path && ours.State != nil {
+		return nil
+	}
+	ancestor, err := s.ancestor(ctx, was, a.base.Ledger.Base)
+	if err != nil {
+		return err
+	}
+	if old := cmp.Or(was.Path, ours.Paths.State); old != path && a.parent.ID(old) != "" {
+		// The base has renamed the file.
+		if ours.State, err = fs.ReadFile(a.parent, old); err != nil {
+			return err
+		}
+		a.merged[old] = nil
+	}
+	if ours.State == nil {
+		ancestor = nil
+	}
+	if merged := spine.Escalate(spine.MergeState(ancestor, ours.State, a.base.State)); base.IDOf(merged) != a.parent.ID(path) {
+		a.merged[path] = merged
+	}
+	return nil
+}
+
+// mark tells one merge of the state branch into the base from another.
+func mark(merged *spine.FromBase) string {
+	if merged == nil {
+		return ""
+	}
+	return merged.Taken + "+" + merged.Own
+}
+
+// ancestor gives what both state files have come from: the base's last version and, if the base has
+// since had a version of ours merged into it, that one too. Else what we have removed since would come back.
+func (s *Store) ancestor(ctx context.Context, was spine.FromBase, merged *spine.FromBase) ([]byte, error) {
+	ids := []string{was.Taken}
+	if merged != nil && mark(merged) != was.Seen {
+		ids = append(ids, merged.Own, merged.Taken)
+	}
+	versions := make([][]byte, len(ids))
+	for i, id := range ids {
+		var err error
+		if versions[i], err = s.repo.Blob(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	if len(ids) == 1 || versions[1] == nil {
+		return versions[0], nil
+	}
+	both, _ := spine.MergeState(versions[2], versions[1], versions[0])
+	return both, nil
+}
+
+// memory gives what the ledger must remember if the snapshot is committed as it now is.
+func (a *apart) memory(snapshot *Snapshot) *spine.FromBase {
+	next, path := a.next, snapshot.Spine.Paths.State
+	next.Path, next.Own = path, a.view.ID(path)
+	if edited, found := snapshot.Spine.Changes()[path]; found {
+		next.Own = a.view.IDOf(edited)
+	}
+	return &next
+}

@@ -1,0 +1,179 @@
+package store
+
+import (
+	"regexp"
+	"testing"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+)
+
+func TestOnlyProtectionMovesState(t *testing.T) {
+	const gh013 = "error: GH013: Repository rule violations found for $ref.\n"
+	for words, moves := range map[string]bool{
+		gh006: true,
+		gh013 + "- Changes must be made through a pull request.":           true,
+		"GitLab: You are not allowed to push code to protected branches.":  true,
+		"Branch $ref can only be modified through pull requests.":          true,
+		gh013 + "- GITHUB PUSH PROTECTION\n - Push cannot contain secrets": false,
+		"Permission to o/r.git denied to github-actions[bot].":             false,
+		"Internal Server Error": false,
+	} {
+		t.Run(words, func(t *testing.T) {
+			r := newRig(t)
+			r.refuse("refs/heads/main", words)
+			r.is(r.claim(r.open(), "a") == nil, moves)
+			r.holds(map[bool]string{true: "loopbeat-state: a", false: "main:"}[moves])
+		})
+	}
+}
+
+// settle pushes a work branch with its claim, unless someone else has made that branch.
+func (r rig) settle(s *Store, id string) error {
+	work, err := s.repo.Tree(r.Context(), s.tip).With(map[string][]byte{"work": {}}, "Work")
+	r.ok(err)
+	_, err = s.Update(r.Context(), func(snapshot *Snapshot) (Change, error) {
+		tips, err := s.Branches(r.Context())
+		r.is(tips["loopbeat/default/T1"], "")
+		addClaim(snapshot, id)
+		return Change{Moves: []gitrepo.Move{{Branch: "loopbeat/default/T1", To: work}}}, err
+	})
+	return err
+}
+
+func TestARefusalIsLaidToTheRightBranch(t *testing.T) {
+	for _, words := range []string{gh006, "GitLab: You are not allowed to push code to protected branches."} {
+		for pattern, want := range map[string]string{"refs/heads/main": "loopbeat-state: a", "refs/heads/loopbeat/*": "main:"} {
+			t.Run(pattern+words, func(t *testing.T) {
+				r := newRig(t)
+				r.refuse(pattern, words)
+				r.is(r.settle(r.open(), "a") == nil, want != "main:")
+				r.holds(want)
+			})
+		}
+	}
+}
+
+func TestTwoMovesAgree(t *testing.T) {
+	r := newRig(t)
+	r.protect()
+	r.ok(r.claim(r.open(), "a", func() { r.ok(r.claim(r.open(), "b")) }))
+	r.holds("loopbeat-state: b a")
+	r.is(r.git("log --format=%s loopbeat-state | grep -c 'move state'"), "1")
+}
+
+func TestABypassThatMissedTheMoveFollowsIt(t *testing.T) {
+	r := newRig(t)
+	r.protect()
+	maintainer := r.open("BYPASS=1")
+	r.ok(r.claim(r.open(), "beat"))
+	r.ok(r.settle(maintainer, "late"))
+	r.holds("loopbeat-state: beat late")
+	r.is(r.git("log -1 --format=%s loopbeat/default/T1"), "Work")
+}
+
+func TestAMoveBringsWhatABypassWroteJustBeforeIt(t *testing.T) {
+	r := newRig(t)
+	r.protect()
+	mover := r.open()
+	r.ok(r.claim(r.open("BYPASS=1"), "early"))
+	r.says(mover.move(t.Context(), defaultBranch), "state is moving")
+	r.holds("loopbeat-state: early") // a mover killed here has lost nothing
+
+	// This one's push is not yet checked when the mover reads the base.
+	r.ok(r.claim(mover, "beat", func() { r.edit("main", "sed -i.bak s/early/edited/ .loop/ledger.yaml; rm .loop/*.bak") }))
+	r.holds("loopbeat-state: edited beat")
+}
+
+func TestAWriteIsMadeUnderTheBasesLatestPolicy(t *testing.T) {
+	r := newRig(t)
+	r.protect()
+	s := r.open()
+	r.ok(r.claim(s, "a"))
+	r.edit("main", "echo 'kill_switch: {enabled: true}' >.loop/budget.md")
+	snapshot, err := s.Update(t.Context(), func(snapshot *Snapshot) (Change, error) {
+		if len(snapshot.Spine.Budget.Pauses("default", snapshot.Now)) == 0 {
+			addClaim(snapshot, "b")
+		}
+		return Change{}, nil
+	})
+	r.ok(err)
+	r.is(snapshot.Tree.Commit, r.git("rev-parse main"))
+	r.holds("loopbeat-state: a")
+}
+
+// obey runs the nth command that an error gives.
+func (r rig) obey(err error, n int) {
+	r.says(err, "run: ")
+	r.sh("git fetch -q origin; " + regexp.MustCompile(`run: (.*?)(?:\. |$)`).FindAllStringSubmatch(err.Error(), -1)[n][1])
+}
+
+func TestALostRecordStopsTheLoopAndSaysWhatToDo(t *testing.T) {
+	for name, lose := range map[string]func(rig){
+		"is gone":             func(r rig) { r.git("branch -D loopbeat-state") },
+		"has lost its ledger": func(r rig) { r.edit(defaultBranch, "rm .loop/ledger.yaml") },
+	} {
+		for way, want := range []string{"loopbeat-state: a b", "loopbeat-state: b"} {
+			t.Run(name, func(t *testing.T) {
+				r := newRig(t)
+				r.protect()
+				r.ok(r.claim(r.open(), "a"))
+				lose(r)
+				err := r.claim(r.open(), "b")
+				r.says(err, name)
+				r.obey(err, way)
+				r.ok(r.claim(r.open(), "b"))
+				r.holds(want)
+			})
+		}
+	}
+}
+
+func TestAHostWithoutOtherRefs(t *testing.T) {
+	r := newRig(t)
+	r.protect()
+	r.git("config receive.hideRefs refs/loopbeat")
+	s := r.open()
+	r.ok(r.claim(s, "a"))
+	r.holds("loopbeat-state: a")
+	r.git("branch -D loopbeat-state")
+	_, err := s.Read(t.Context())
+	r.says(err, "is gone")
+}
+
+func TestChangingTheNamedBranchKeepsTheRecord(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.claim(r.open(), "a"))
+	r.edit("main", "echo 'spine: {branch: ops/loop}' >.loop/config.yaml")
+	r.ok(r.claim(r.open(), "b"))
+	r.holds("ops/loop: a b")
+	r.edit("main", "echo 'spine: [' >.loop/config.yaml")
+	r.holds("ops/loop: a b")
+
+	r.edit("main", "echo 'spine: {branch: main}' >.loop/config.yaml; git add -A; git commit -qm Back; git fetch -q origin; git merge -q --no-commit origin/ops/loop")
+	r.obey(r.claim(r.open(), "c"), 0)
+	r.ok(r.claim(r.open(), "c"))
+	r.edit("main", "rm .loop/config.yaml")
+	r.holds("main: a b c")
+}
+
+func TestARenamedStateFileKeepsBothSidesEdits(t *testing.T) {
+	r := newRig(t)
+	r.protect()
+	r.ok(r.claim(r.open(), "a"))
+	r.edit(defaultBranch, "echo '- [ ] two' >>.loop/state.md")
+	r.edit("main", "git mv .loop/state.md TODO.md; echo '- [ ] three' >>TODO.md; echo 'spine: {state: TODO.md}' >.loop/config.yaml")
+	r.is(queue(r.read()), "one two three")
+	r.ok(r.claim(r.open(), "b"))
+	r.is(queue(r.read()), "one two three")
+}
+
+func TestARewrittenBaseLosesNoItem(t *testing.T) {
+	r := newRig(t)
+	r.protect()
+	r.ok(r.claim(r.open(), "a"))
+	r.edit("main", "echo '- [ ] two' >>.loop/state.md")
+	r.ok(r.claim(r.open(), "b"))
+	r.edit(defaultBranch, "sed -i.bak 's/taken: .*/taken: abcdef0123456789abcdef0123456789abcdef01/' .loop/ledger.yaml; rm .loop/*.bak")
+	r.edit("main", "echo '- [ ] three' >>.loop/state.md; sed -i.bak /two/d .loop/state.md; rm .loop/*.bak")
+	r.is(queue(r.read()), "one two three")
+}

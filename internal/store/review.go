@@ -1,0 +1,143 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+const (
+	reviewBranch  = "loopbeat-review"
+	reviewMessage = "Bring the loop's spine up to date"
+)
+
+// Review gives what the ledger knows of the pull request that shows the spine's changes
+// to the base, and whether that needs attention.
+func (s *Snapshot) Review() (review spine.SpineReview, due bool) {
+	if s.apart == nil || s.apart.moving || !s.Config.Spine.Review || s.Problems.Err() != nil {
+		return review, false
+	}
+	review = s.apart.next.Review
+	unopened := review.Commit != "" && review.PullRequest == 0
+	return review, unopened || review.Shown != s.digest(s.apart.parent) || review.On != s.baseDigest()
+}
+
+// digest leaves out the ledger, which is no news by itself: it changes with every claim, and with the review.
+func (s *Snapshot) digest(tree *gitrepo.Tree, more ...string) string {
+	hash := sha256.New()
+	for _, name := range slices.Concat(more, spine.RecordPaths()[1:], []string{s.Spine.Paths.State, s.Spine.Paths.Log}) {
+		fmt.Fprintln(hash, tree.ID(name))
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
+}
+
+func (s *Snapshot) baseDigest() string { return s.digest(s.Tree, spine.RecordPaths()[0]) }
+
+// Pull is what became of a review's pull request. With neither it was closed, or never opened.
+type Pull struct{ Open, Merged bool }
+
+// Reviewed is what UpdateReview did.
+type Reviewed struct {
+	spine.SpineReview
+	Empty bool // the base has everything
+	Held  bool // a person has committed to the branch, so it was left as it is
+}
+
+// UpdateReview rebuilds the review's branch on the base's tip, in one push with the ledger's note of it.
+// pull is the state of the pull request of the review that was seen.
+func (s *Store) UpdateReview(ctx context.Context, seen spine.SpineReview, pull Pull) (done Reviewed, err error) {
+	_, err = s.Update(ctx, func(snapshot *Snapshot) (Change, error) {
+		review, due := snapshot.Review()
+		if done = (Reviewed{SpineReview: review}); !due || review.Series != seen.Series || review.PullRequest != seen.PullRequest {
+			return Change{}, nil // another beat has seen to it, or an earlier attempt
+		}
+		moves, err := s.rebuild(ctx, snapshot, pull, &done)
+		if err != nil {
+			return Change{}, retryable{err}
+		}
+		snapshot.setReview(done.SpineReview)
+		return Change{Message: "update the spine's review", Moves: moves}, nil
+	})
+	return done, err
+}
+
+// ReviewOpened notes the number of a review's pull request.
+func (s *Store) ReviewOpened(ctx context.Context, series, number int) error {
+	_, err := s.Update(ctx, func(snapshot *Snapshot) (Change, error) {
+		if review, _ := snapshot.Review(); review.Series == series {
+			review.PullRequest = number
+			snapshot.setReview(review)
+		}
+		return Change{Message: "note the spine's review"}, nil
+	})
+	return err
+}
+
+func (s *Snapshot) setReview(review spine.SpineReview) {
+	if s.apart.next.Review != review {
+		s.apart.next.Review = review
+		s.Spine.Ledger.Base = s.apart.memory(s)
+	}
+}
+
+func (s *Store) rebuild(ctx context.Context, snapshot *Snapshot, pull Pull, done *Reviewed) ([]gitrepo.Move, error) {
+	shown, on := snapshot.digest(snapshot.apart.view), snapshot.baseDigest()
+	unopened := done.Commit != "" && done.PullRequest == 0
+	news := done.Shown != snapshot.digest(snapshot.apart.parent)
+	if unopened && !news && done.On == on {
+		return nil, nil
+	}
+	if done.Shown, done.On = shown, on; !news && !unopened && !pull.Open && !pull.Merged {
+		return nil, nil
+	}
+	commit, err := s.reviewCommit(ctx, snapshot)
+	if done.Empty = commit == ""; done.Empty || err != nil {
+		if unopened {
+			done.Commit = ""
+		}
+		return nil, err
+	}
+	tips, err := s.repo.Branches(ctx, reviewBranch+"*")
+	if err != nil {
+		return nil, err
+	}
+	return done.advance(commit, tips, pull.Open, unopened), nil
+}
+
+// advance puts a commit on the review's branch, or on a new one if that has a person's commit and no open pull request.
+func (r *Reviewed) advance(commit string, tips map[string]string, open, unopened bool) []gitrepo.Move {
+	theirs := func() bool { return tips[r.Branch] != "" && tips[r.Branch] != r.Commit }
+	if r.Held = open && theirs(); r.Held {
+		return nil
+	}
+	if !open && !unopened {
+		r.Series, r.PullRequest, r.Branch = r.Series+1, 0, cmp.Or(r.Branch, reviewBranch)
+	}
+	for n := 2; theirs(); n++ {
+		r.Branch = reviewBranch + "-" + strconv.Itoa(n)
+	}
+	r.Commit = commit
+	return []gitrepo.Move{{Branch: r.Branch, From: tips[r.Branch], To: commit}}
+}
+
+// reviewCommit gives the base's tip with the spine brought up to date in one commit, or "" if only the ledger would change.
+func (s *Store) reviewCommit(ctx context.Context, snapshot *Snapshot) (string, error) {
+	shown := *snapshot.Spine
+	shown.Ledger.Base = snapshot.apart.memory(snapshot)
+	shown.Ledger.Base.Review = spine.SpineReview{}
+	files, base := shown.CatchUp(snapshot.apart.base, snapshot.Now), snapshot.Tree.Commit
+	commit, err := s.repo.Copy(ctx, snapshot.apart.view.Commit, base, reviewMessage, spine.IsEvidence)
+	if err != nil || commit == base && len(files) == 1 {
+		return "", err
+	}
+	if commit, err = s.repo.Tree(ctx, commit).With(files, reviewMessage); err != nil {
+		return "", err
+	}
+	return s.repo.Rebase(ctx, base, commit, base, reviewMessage)
+}

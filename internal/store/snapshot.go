@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+func (s *Store) snapshot(ctx context.Context) (*Snapshot, error) {
+	snapshot, files, err := s.policy(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.locate(ctx); err != nil {
+		return nil, err
+	}
+	if s.state.name != "" {
+		err = s.readApart(ctx, snapshot)
+	} else {
+		snapshot.Spine = spine.Read(files, files, s.settings.Paths, snapshot.Now)
+		err = s.checkNeverMoved(snapshot.Spine.Ledger)
+	}
+	if err != nil {
+		return nil, err
+	}
+	snapshot.Problems = append(snapshot.Problems, snapshot.Spine.Problems...)
+	return snapshot, nil
+}
+
+// policy gives a snapshot that has no spine yet, and the files that its config came from.
+func (s *Store) policy(ctx context.Context) (snapshot *Snapshot, files fs.FS, err error) {
+	snapshot = &Snapshot{Base: s.base, StateBranch: s.base, Now: time.Now().UTC().Truncate(time.Second)}
+	if s.repo != nil {
+		snapshot.Tree = s.repo.Tree(ctx, s.tip)
+		snapshot.Files, files = snapshot.Tree, snapshot.Tree
+	}
+	if s.desk != nil {
+		files = s.desk.files()
+	} else if err := s.prefetch(ctx, snapshot.Tree, snapshot.Now); err != nil {
+		return nil, nil, err
+	}
+	if snapshot.Files == nil {
+		snapshot.Files = files
+	}
+	snapshot.Config, snapshot.Problems = config.Load(files)
+	if snapshot.Problems.Err() == nil {
+		s.settings = snapshot.Config.Spine
+	}
+	return snapshot, files, nil
+}
+
+// prefetch brings the spine's files. The first time, it looks for a state branch in the same round trip.
+func (s *Store) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time) error {
+	var globs []string
+	if s.state.refs == nil {
+		globs = s.state.globs
+	}
+	err := tree.Prefetch(spineDirs(), func(name string) bool { return wanted(name, now) }, globs...)
+	if err == nil && globs != nil {
+		err = s.noteRefs(ctx)
+	}
+	if err != nil {
+		return retryable{err}
+	}
+	return nil
+}
+
+// spineDirs hold the files that a read usually needs.
+func spineDirs() []string { return []string{".", ".loop", ".loop/receipts"} }
+
+func wanted(name string, now time.Time) bool {
+	return spine.Wanted(name, now) || slices.Contains(config.Paths(), name)
+}

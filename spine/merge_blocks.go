@@ -1,0 +1,151 @@
+package spine
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+// version is a state file cut into blocks.
+type version struct {
+	file   *textfile.File
+	top    *block // stands as the heading of what has none
+	blocks []*block
+	end    []string // blank lines
+}
+
+// block is what is merged as one: an item with all its lines, or any other line that is not blank.
+type block struct {
+	Item // empty unless it is one
+
+	gap, lines []string // the blank lines above it, and its own
+	words      string   // its lines without bullet, tick and id
+	kind       markdown.Kind
+	field      field
+	level      int      // if it is a heading
+	names      Section  // the same
+	below      []string // the blank lines under it
+	afterItem  bool
+
+	heading *block
+	thread  *thread
+}
+
+func (b *block) text() string {
+	if b == nil {
+		return ""
+	}
+	return strings.Join(b.lines, "\n")
+}
+
+func (b *block) lead() string {
+	lead, _, _ := strings.Cut(b.words, "\n")
+	return lead
+}
+
+func (b *block) details() string { return b.words[len(b.lead()):] }
+
+func splitVersion(raw []byte) *version {
+	source := newSource("", raw)
+	state := newState(source, DotLoop)
+	v := &version{file: state.file, top: &block{}}
+	places, heading, previous := state.file.Lines(), v.top, v.top
+	var headings outline
+	for i := 0; i < len(places); {
+		line := source.lines()[i]
+		if strings.TrimSpace(places[i].Text()) == "" {
+			v.end, i = append(v.end, places[i].Text()), i+1
+			continue
+		}
+		b := readBlock(line, places[i:], state.byLine[line.Number])
+		b.gap, previous.below, b.heading, b.afterItem = v.end, v.end, heading, previous.Section != ""
+		if names, isHeading := headings.enter(line); isHeading {
+			b.level, b.names, b.heading, heading = cmp.Or(line.Level, boldLevel), names, v.top, b
+		}
+		v.blocks, v.end, previous, i = append(v.blocks, b), nil, b, i+len(b.lines)
+	}
+	return v
+}
+
+var (
+	itemMark = regexp.MustCompile(`\s*<!--\s*(?:id: ?\S+?)?\s*(?:by: ?loop)?\s*-->`)
+	tickMark = regexp.MustCompile(`\[[ xX]\]|[☐☑✅]|~~`)
+)
+
+func readBlock(line markdown.Line, places []*textfile.Line, item *entry) *block {
+	b := &block{kind: line.Kind, lines: []string{places[0].Text()}}
+	if item == nil {
+		b.words, b.field = strings.TrimSpace(b.lines[0]), fieldOf(line)
+		return b
+	}
+	for _, place := range places[1 : slices.Index(places, item.last)+1] {
+		b.lines = append(b.lines, place.Text())
+	}
+	lead := tickMark.ReplaceAllString(listMarker.ReplaceAllString(b.lines[0], ""), "")
+	words := slices.Concat([]string{lead}, b.lines[1:])
+	for i, text := range words {
+		words[i] = strings.Join(strings.Fields(itemMark.ReplaceAllString(text, "")), " ")
+	}
+	b.Item, b.words = item.Item, strings.Join(words, "\n")
+	return b
+}
+
+// rewrite makes the file hold the blocks. The lines that it has already keep their bytes.
+func (v *version) rewrite(blocks []*block) []byte {
+	var texts []string
+	previous := v.top
+	for _, b := range blocks {
+		texts, previous = append(append(texts, b.gapAfter(previous)...), b.lines...), b
+	}
+	texts = append(texts, v.end...)
+	lines, places := v.file.Lines(), map[string][]int{}
+	for i, line := range lines {
+		places[line.Text()] = append(places[line.Text()], i)
+	}
+	from := make([]int, len(texts)) // the line that each text is on now
+	for i, text := range texts {
+		if from[i] = -1; len(places[text]) > 0 && strings.TrimSpace(text) != "" {
+			from[i], places[text] = places[text][0], places[text][1:]
+		}
+	}
+	v.splice(texts, lines, from)
+	return v.file.Bytes()
+}
+
+func (v *version) splice(texts []string, lines []*textfile.Line, from []int) {
+	var last *textfile.Line
+	stays := inOrder(from)
+	for i, text := range texts {
+		if next := v.file.Next(last); stays[i] {
+			if last = lines[from[i]]; next != last {
+				v.file.Remove(next, v.file.Previous(last))
+			}
+		} else if next != nil && from[i] < 0 && next.Text() == text && isBlank(next) {
+			last = next
+		} else {
+			last = v.file.Insert(last, text)
+		}
+	}
+	if next := v.file.Next(last); next != nil {
+		v.file.Remove(next, v.file.Last())
+	}
+}
+
+// gapAfter keeps a list tight and apart from other text where a block has come to follow another kind.
+func (b *block) gapAfter(previous *block) []string {
+	switch afterItem := previous.Section != ""; {
+	case previous.lines == nil:
+		return b.gap
+	case afterItem && b.Section != "" && b.kind == previous.kind && (!b.afterItem || b.thread == previous.thread):
+		return nil
+	case previous.level > 0 && b.afterItem && b.level == 0:
+		return b.heading.below
+	case len(b.gap) == 0 && b.level == 0 && afterItem != b.afterItem && b.kind != markdown.Row:
+		return []string{""}
+	}
+	return b.gap
+}

@@ -1,0 +1,116 @@
+package spine
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+)
+
+// FromBase is what the ledger on a state branch remembers of the base. Versions are the ids of git's blobs.
+type FromBase struct {
+	Branch string      `yaml:"state_branch"`
+	Moving bool        `yaml:"moving,omitempty"` // the branch exists, but the records are still the base's
+	Path   string      `yaml:"path,omitempty"`   // of the state file
+	Taken  string      `yaml:"taken,omitempty"`  // the last version of the base's state file that was taken in
+	Own    string      `yaml:"own,omitempty"`    // the version that was written with this ledger
+	Seen   string      `yaml:"seen,omitempty"`   // Taken and Own of the ledger that the base had then, if one was merged there
+	Review SpineReview `yaml:"review,omitempty"`
+}
+
+// SpineReview is the pull request that shows the state branch's changes to the base.
+type SpineReview struct {
+	Series      int    `yaml:"series"` // counts the pull requests
+	Branch      string `yaml:"branch,omitempty"`
+	Commit      string `yaml:"commit,omitempty"`
+	PullRequest int    `yaml:"pull_request,omitempty"` // 0 until it is opened
+	Shown       string `yaml:"shown"`                  // digests of the spine on the state branch and on the base when it was last looked at
+	On          string `yaml:"on"`
+}
+
+// Side is as much of one branch's spine as a merge needs.
+type Side struct {
+	Paths    Paths
+	State    []byte // nil if there is no state file
+	Ledger   Ledger
+	Problems Problems // of the state file and the ledger
+
+	found *located
+}
+
+// ReadSide reads the spine of one branch.
+func ReadSide(policy, files fs.FS, named Paths) Side {
+	found := locate(policy, files, named)
+	ledger, problems := readLedger(files)
+	return Side{Paths: found.paths(), State: found.state.raw, Ledger: ledger, Problems: slices.Concat(found.state.problems, problems), found: found}
+}
+
+// CountLogOf takes in the entries that other tools have written to the base's log. Each counts once, whichever branches have it.
+func (s *Spine) CountLogOf(base Side, now time.Time) {
+	theirs := &runLog{}
+	for _, file := range []*source{base.found.log, base.found.otherLog} {
+		if s.Problems = append(s.Problems, file.problems...); !bytes.Equal(file.raw, s.log.source.raw) {
+			theirs.read(file, now)
+		}
+	}
+	for _, problem := range theirs.problems {
+		if !slices.Contains(s.Problems, problem) {
+			s.Problems = append(s.Problems, problem)
+		}
+	}
+	have := indexOf(s.log.entries)
+	for _, e := range theirs.entries {
+		if i, found := have.take(e); found {
+			spend := &s.log.entries[i].Spend // a tool may fill in its figures later
+			spend.Tokens, spend.Cost = max(spend.Tokens, e.Spend.Tokens), max(spend.Cost, e.Spend.Cost)
+		} else if e.Beat == "" {
+			s.log.entries = append(s.log.entries, e)
+		}
+	}
+}
+
+// CatchUp gives the state file, the ledger and the log as they would be on the base. Its log is only appended to.
+func (s *Spine) CatchUp(base Side, now time.Time) Files {
+	files := Files{ledgerPath: append([]byte(ledgerHeader), toYAML(s.Ledger)...)}
+	if state := s.State.file.Bytes(); !bytes.Equal(state, base.State) {
+		files[s.Paths.State] = state
+	}
+	theirs := base.found.log
+	if ours := s.log.source; ours.path == theirs.path && bytes.HasPrefix(ours.raw, theirs.raw) {
+		theirs.change(files, ours.raw)
+		return files
+	}
+	log := newLog(theirs, now)
+	have := indexOf(log.entries)
+	for _, e := range s.log.entries {
+		if _, found := have.take(e); !found && e.Beat != "" {
+			log.append(e)
+		}
+	}
+	log.changes(files)
+	return files
+}
+
+// entryIndex finds log entries by what tells them apart.
+type entryIndex map[string][]int
+
+func (e Entry) key() string { return fmt.Sprintln(e.At.Unix(), e.Beat, e.Loop) }
+
+func indexOf(entries []Entry) entryIndex {
+	index := entryIndex{}
+	for i, e := range entries {
+		index[e.key()] = append(index[e.key()], i)
+	}
+	return index
+}
+
+// take finds each entry once.
+func (index entryIndex) take(e Entry) (int, bool) {
+	at := index[e.key()]
+	if len(at) == 0 {
+		return 0, false
+	}
+	index[e.key()] = at[1:]
+	return at[0], true
+}
