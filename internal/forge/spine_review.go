@@ -11,7 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-func reviewMarker(review spine.SpineReview) string { return "spine/" + strconv.Itoa(review.Series) }
+func reviewMarker(review spine.BaseReview) string { return "spine/" + strconv.Itoa(review.Series) }
 
 // reviewSpine keeps one pull request that shows the state branch's changes to the base.
 func (f *Forge) reviewSpine(ctx context.Context, spineStore *store.Store, snapshot *store.Snapshot) error {
@@ -35,7 +35,7 @@ func (f *Forge) reviewSpine(ctx context.Context, spineStore *store.Store, snapsh
 		return nil
 	}
 	opened, err := f.Client.CreatePull(ctx, ghclient.PullSpec{
-		Branch: done.Branch, Base: snapshot.Base, Marker: reviewMarker(done.SpineReview),
+		Branch: done.Branch, Base: snapshot.Base, Marker: reviewMarker(done.BaseReview),
 		Title: render.SpineReviewTitle, Body: render.SpineReviewBody(snapshot.Base, snapshot.StateBranch, snapshot.Spine.Paths.State),
 	})
 	if err != nil {
@@ -44,7 +44,7 @@ func (f *Forge) reviewSpine(ctx context.Context, spineStore *store.Store, snapsh
 	return spineStore.ReviewOpened(ctx, done.Series, opened.Number)
 }
 
-func (f *Forge) reviewPull(ctx context.Context, review spine.SpineReview) (store.Pull, error) {
+func (f *Forge) reviewPull(ctx context.Context, review spine.BaseReview) (store.Pull, error) {
 	if review.PullRequest == 0 {
 		return store.Pull{}, nil
 	}

@@ -188,6 +188,9 @@ func (t *Tree) Prefetch(dirs []string, wanted func(path string) bool, globs ...s
 			}
 		}
 	}
+	if len(globs) > 0 {
+		blobs = append(blobs, t.Commit) // git fails a shallow fetch that comes to nothing
+	}
 	return t.repo.prefetch(t.ctx, blobs, globs...)
 }
 

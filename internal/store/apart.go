@@ -39,6 +39,10 @@ func (s *Store) readApart(ctx context.Context, snapshot *Snapshot) error {
 	snapshot.StateBranch, snapshot.apart = s.state.name, a
 	snapshot.Spine = spine.Read(base, a.view, named, snapshot.Now)
 	snapshot.Spine.CountLogOf(a.base, snapshot.Now)
+	for _, problem := range a.base.Problems {
+		problem.Severity, problem.Message = spine.Warning, "edits on "+s.base+" are not taken in while its copy is at fault: "+problem.Message
+		snapshot.Problems = append(snapshot.Problems, problem)
+	}
 	return nil
 }
 
@@ -67,7 +71,7 @@ func (s *Store) takeIn(ctx context.Context, a *apart, base *gitrepo.Tree, ours s
 // mergeState takes nothing in while either file cannot be read, or the base has none.
 func (s *Store) mergeState(ctx context.Context, a *apart, base *gitrepo.Tree, ours spine.Side) error {
 	was, path := a.next, a.base.Paths.State
-	if a.base.State == nil || a.base.Problems != nil || ours.Problems != nil {
+	if a.base.State == nil || len(a.base.Problems)+len(ours.Problems) > 0 {
 		return nil
 	}
 	a.next.Taken, a.next.Seen = base.ID(path), mark(a.base.Ledger.Base)

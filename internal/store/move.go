@@ -93,6 +93,9 @@ func (s *Store) writeApart(ctx context.Context, snapshot *Snapshot, change Chang
 	snapshot.Spine.Ledger.Base = apart.memory(snapshot)
 	files := maps.Clone(apart.merged)
 	maps.Copy(files, changedFiles(snapshot, change))
+	if err := unreadable(snapshot.Problems, files); err != nil {
+		return err
+	}
 	commit, err := apart.parent.With(files, subject(change))
 	if err != nil {
 		return err

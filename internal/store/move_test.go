@@ -1,7 +1,11 @@
 package store
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
@@ -59,6 +63,37 @@ func TestTwoMovesAgree(t *testing.T) {
 	r.ok(r.claim(r.open(), "a", func() { r.ok(r.claim(r.open(), "b")) }))
 	r.holds("loopbeat-state: b a")
 	r.is(r.git("log --format=%s loopbeat-state | grep -c 'move state'"), "1")
+}
+
+func TestNoClaimIsLostInACrowd(t *testing.T) {
+	r := newRig(t)
+	r.protect()
+	var writers sync.WaitGroup
+	for id, s := range map[string]*Store{"a": r.open(), "b": r.open(), "c": r.open("BYPASS=1"), "d": r.open("BYPASS=1")} {
+		writers.Go(func() { r.is([]error{r.claim(s, id+"1"), r.claim(s, id+"2")}, []error{nil, nil}) })
+	}
+	writers.Wait()
+	var ids []string
+	for _, claim := range r.read().Spine.Ledger.Claims {
+		ids = append(ids, claim.ID)
+	}
+	r.is(slices.Sorted(slices.Values(ids)), []string{"a1", "a2", "b1", "b2", "c1", "c2", "d1", "d2"})
+}
+
+func TestABrokenLedgerOnEitherBranch(t *testing.T) {
+	r := newRig(t)
+	r.protect()
+	r.ok(r.claim(r.open(), "a"))
+	r.edit("main", "echo 'version: [' >.loop/ledger.yaml")
+	r.is(strings.Contains(fmt.Sprint(r.read().Problems), "edits on main are not taken in"), true)
+	r.ok(r.claim(r.open(), "b"))
+
+	r.edit(defaultBranch, "echo 'version: [' >.loop/ledger.yaml")
+	_, err := r.open().Update(t.Context(), func(snapshot *Snapshot) (Change, error) {
+		snapshot.Spine.State.Tick("T1")
+		return Change{}, nil
+	})
+	r.says(err, "the ledger cannot be read")
 }
 
 func TestABypassThatMissedTheMoveFollowsIt(t *testing.T) {

@@ -19,7 +19,7 @@ const (
 
 // Review gives what the ledger knows of the pull request that shows the spine's changes
 // to the base, and whether that needs attention.
-func (s *Snapshot) Review() (review spine.SpineReview, due bool) {
+func (s *Snapshot) Review() (review spine.BaseReview, due bool) {
 	if s.apart == nil || s.apart.moving || !s.Config.Spine.Review || s.Problems.Err() != nil {
 		return review, false
 	}
@@ -44,24 +44,24 @@ type Pull struct{ Open, Merged bool }
 
 // Reviewed is what UpdateReview did.
 type Reviewed struct {
-	spine.SpineReview
+	spine.BaseReview
 	Empty bool // the base has everything
 	Held  bool // a person has committed to the branch, so it was left as it is
 }
 
 // UpdateReview rebuilds the review's branch on the base's tip, in one push with the ledger's note of it.
 // pull is the state of the pull request of the review that was seen.
-func (s *Store) UpdateReview(ctx context.Context, seen spine.SpineReview, pull Pull) (done Reviewed, err error) {
+func (s *Store) UpdateReview(ctx context.Context, seen spine.BaseReview, pull Pull) (done Reviewed, err error) {
 	_, err = s.Update(ctx, func(snapshot *Snapshot) (Change, error) {
 		review, due := snapshot.Review()
-		if done = (Reviewed{SpineReview: review}); !due || review.Series != seen.Series || review.PullRequest != seen.PullRequest {
+		if done = (Reviewed{BaseReview: review}); !due || review.Series != seen.Series || review.PullRequest != seen.PullRequest {
 			return Change{}, nil // another beat has seen to it, or an earlier attempt
 		}
 		moves, err := s.rebuild(ctx, snapshot, pull, &done)
 		if err != nil {
 			return Change{}, retryable{err}
 		}
-		snapshot.setReview(done.SpineReview)
+		snapshot.setReview(done.BaseReview)
 		return Change{Message: "update the spine's review", Moves: moves}, nil
 	})
 	return done, err
@@ -79,7 +79,7 @@ func (s *Store) ReviewOpened(ctx context.Context, series, number int) error {
 	return err
 }
 
-func (s *Snapshot) setReview(review spine.SpineReview) {
+func (s *Snapshot) setReview(review spine.BaseReview) {
 	if s.apart.next.Review != review {
 		s.apart.next.Review = review
 		s.Spine.Ledger.Base = s.apart.memory(s)
@@ -130,7 +130,7 @@ func (r *Reviewed) advance(commit string, tips map[string]string, open, unopened
 func (s *Store) reviewCommit(ctx context.Context, snapshot *Snapshot) (string, error) {
 	shown := *snapshot.Spine
 	shown.Ledger.Base = snapshot.apart.memory(snapshot)
-	shown.Ledger.Base.Review = spine.SpineReview{}
+	shown.Ledger.Base.Review = spine.BaseReview{}
 	files, base := shown.CatchUp(snapshot.apart.base, snapshot.Now), snapshot.Tree.Commit
 	commit, err := s.repo.Copy(ctx, snapshot.apart.view.Commit, base, reviewMessage, spine.IsEvidence)
 	if err != nil || commit == base && len(files) == 1 {

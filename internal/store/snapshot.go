@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"slices"
 	"time"
@@ -65,7 +66,7 @@ func (s *Store) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time)
 		err = s.noteRefs(ctx)
 	}
 	if err != nil {
-		return retryable{err}
+		return retryable{fmt.Errorf("fetch the spine: %w", err)}
 	}
 	return nil
 }
