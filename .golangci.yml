@@ -48,6 +48,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/beat
             - github.com/loopbeat/loopbeat/internal/work
             - github.com/loopbeat/loopbeat/internal/forge
+            - github.com/loopbeat/loopbeat/internal/notify
             - github.com/loopbeat/loopbeat/internal/render
             - github.com/loopbeat/loopbeat/internal/audit
             - github.com/loopbeat/loopbeat/internal/decide
@@ -71,6 +72,7 @@ linters:
           allow:
             - github.com/loopbeat/loopbeat/internal/work
             - github.com/loopbeat/loopbeat/internal/forge
+            - github.com/loopbeat/loopbeat/internal/notify
             - github.com/loopbeat/loopbeat/internal/render
             - github.com/loopbeat/loopbeat/internal/audit
             - github.com/loopbeat/loopbeat/internal/decide
@@ -89,7 +91,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/markdown
         work:
           list-mode: lax
-          files: ["**/internal/work/*", "**/internal/forge/*"]
+          files: ["**/internal/work/*", "**/internal/forge/*", "**/internal/notify/*"]
           deny: [pkg: github.com/loopbeat/loopbeat/]
           allow:
             - github.com/loopbeat/loopbeat/internal/render

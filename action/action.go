@@ -51,7 +51,7 @@ func (s *step) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if isCheckEvent(options.Trigger) {
+	if isCheckEvent(options.Event.Name) {
 		return s.check(ctx, options)
 	}
 	if s.input("vars") == "" {

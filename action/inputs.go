@@ -19,12 +19,13 @@ func beatEvents() []string {
 // readInputs names every input that cannot be read, at once.
 func readInputs(r runner) (options beat.Options, beats int, err error) {
 	options = beat.Options{
-		Environ: r.environ, Token: r.input("github-token"), Trigger: r.getenv("GITHUB_EVENT_NAME"),
+		Environ: r.environ, Token: r.input("github-token"),
 		Loop: r.input("loop"), Engine: r.input("engine"), Model: r.input("model"), InstallEngines: true, Log: r.log,
 	}
-	var faults [4]error
-	if events := append(beatEvents(), checkEvents()...); !slices.Contains(events, options.Trigger) {
-		faults[0] = fmt.Errorf("loopbeat does not run on the event %q; use one of %s", options.Trigger, strings.Join(events, ", "))
+	var faults [5]error
+	options.Event, faults[4] = readEvent(r)
+	if events := append(beatEvents(), checkEvents()...); !slices.Contains(events, options.Event.Name) {
+		faults[0] = fmt.Errorf("loopbeat does not run on the event %q; use one of %s", options.Event.Name, strings.Join(events, ", "))
 	}
 	if beats, err = beat.ParseBeats(cmp.Or(r.input("beats"), "1")); err != nil {
 		faults[1] = fmt.Errorf("the input beats: %w", err)

@@ -123,8 +123,8 @@ func TestARowForEachLoop(t *testing.T) {
 `
 	for _, total := range []string{"| **Total** | — | **250k** |\n", "\nAll loops together are capped at 250k tokens per day.\n", "- **Total daily token cap:** `250000`\n"} {
 		s := texts{rootBudget: table + total}.read()
-		same(t, "a loop that has no row", len(s.CapLoop("new")), 1)
-		same(t, "a loop that has one", s.CapLoop("link-check"), nil)
+		same(t, "a loop that has no row", len(s.capLoop("new")), 1)
+		same(t, "a loop that has one", s.capLoop("link-check"), nil)
 		for loop, want := range map[string]string{
 			"night-watch": "daily tokens 60,000; daily runs 2", "link-check": "daily tokens 250,000", "deploys": "daily tokens 250,000; daily runs 0",
 			"market": "daily tokens 80,000; daily runs 2", "new": "daily tokens 250,000; daily runs 2",

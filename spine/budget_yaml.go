@@ -119,6 +119,7 @@ type yamlBudget struct {
 	*limits
 	file        string
 	constraints *Constraints
+	loop        string // whose caps are being read; empty for those that all loops share
 }
 
 func (r yamlBudget) refuse(node *yaml.Node, code, message string) {
@@ -152,8 +153,10 @@ func (r yamlBudget) each(node *yaml.Node, name string, known []string, visit fun
 }
 
 func (r yamlBudget) document(root *yaml.Node) {
-	r.each(root, "the budget", []string{"daily", "weekly", "per_run", "kill_switch", "denylist_paths"}, func(key string, value *yaml.Node) {
+	r.each(root, "the budget", []string{"daily", "weekly", "per_run", "loops", "kill_switch", "denylist_paths"}, func(key string, value *yaml.Node) {
 		switch key {
+		case "loops":
+			r.namedLoops(value)
 		case "kill_switch":
 			r.killSwitch(value)
 		case "denylist_paths":
@@ -161,6 +164,17 @@ func (r yamlBudget) document(root *yaml.Node) {
 		default:
 			r.caps(key, value)
 		}
+	})
+}
+
+func (r yamlBudget) namedLoops(node *yaml.Node) {
+	var names []string
+	for pair := range slices.Chunk(node.Content, 2) {
+		names = append(names, pair[0].Value)
+	}
+	r.each(node, "loops", names, func(name string, periods *yaml.Node) {
+		r.loop = LoopName(name)
+		r.each(periods, name, []string{"daily", "weekly", "per_run"}, r.caps)
 	})
 }
 
@@ -175,6 +189,8 @@ func (r yamlBudget) caps(period string, node *yaml.Node) {
 		key := budget.Key(period + "_" + name)
 		if figure, err := key.Parse(value.Value); err != nil {
 			r.refuse(value, "invalid_value", err.Error())
+		} else if r.loop != "" {
+			r.capLoop(r.loop, key, stated{figure, place{r.file, value.Line}})
 		} else {
 			r.capAll(key, stated{figure, place{r.file, value.Line}})
 		}

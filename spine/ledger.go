@@ -19,6 +19,19 @@ type Ledger struct {
 	Stacks    map[string]Target `yaml:"stacks,omitempty"` // by loop: the branch that its items stack on
 	Items     []Record          `yaml:"items,omitempty"`
 	Mirrors   []Mirror          `yaml:"mirrors,omitempty"`
+
+	Loops     map[string]LoopRecord `yaml:"loops,omitempty"`
+	Comments  Comments              `yaml:"comments,omitempty"`
+	Dashboard Dashboard             `yaml:"dashboard,omitempty"`
+	Notified  []string              `yaml:"notified,omitempty"` // conditions that hold, and that chat has been told of
+}
+
+// LoopRecord is what scheduling needs to know of a loop.
+type LoopRecord struct {
+	Turn  int       `yaml:"turn,omitempty"`  // higher for a loop that started a beat later
+	Done  time.Time `yaml:"done,omitempty"`  // when its mission was last carried out
+	Event string    `yaml:"event,omitempty"` // identifies the last event that woke it
+	Woken string    `yaml:"woken,omitempty"` // that event in words, until the mission has been carried out
 }
 
 // Pause is the switch that the pause command and the loop itself set.
@@ -78,6 +91,7 @@ type Record struct {
 	Key           `yaml:",inline"`
 	Title         string       `yaml:"title"`
 	Status        Status       `yaml:"status"`
+	Issue         *Issue       `yaml:"issue,omitempty"`
 	Target        Target       `yaml:"target,omitempty"`
 	Owner         string       `yaml:"owner,omitempty"`   // the engine that last worked on it
 	Trigger       string       `yaml:"trigger,omitempty"` // what woke that beat
@@ -89,21 +103,29 @@ type Record struct {
 	Approval      *Approval    `yaml:"approval,omitempty"`
 	Checkpoint    *Checkpoint  `yaml:"checkpoint,omitempty"`
 	NextInput     string       `yaml:"next_input,omitempty"` // what the next attempt is told
+	Feedback      string       `yaml:"feedback,omitempty"`   // on its pull request, until a follow-up has been pushed
 	StopCondition string       `yaml:"stop_condition,omitempty"`
 	SkipUntil     time.Time    `yaml:"skip_until,omitempty"`
 }
 
 // Target is where verified work is.
 type Target struct {
-	Branch      string `yaml:"branch,omitempty"`
-	Series      string `yaml:"series,omitempty"` // the claim that began the branch; a name can be used again
-	Base        string `yaml:"base,omitempty"`   // the commit of the base that the branch began on
-	Start       string `yaml:"start,omitempty"`  // Commit's parent
-	Commit      string `yaml:"commit,omitempty"`
-	WithoutPull bool   `yaml:"without_pull_request,omitempty"`
-	PullRequest int    `yaml:"pull_request,omitempty"`
-	Published   bool   `yaml:"published,omitempty"` // GitHub has the pull request and status for Commit
+	Branch      string    `yaml:"branch,omitempty"`
+	Series      string    `yaml:"series,omitempty"` // the claim that began the branch; a name can be used again
+	Base        string    `yaml:"base,omitempty"`   // the commit of the base that the branch began on
+	Start       string    `yaml:"start,omitempty"`  // Commit's parent
+	Commit      string    `yaml:"commit,omitempty"`
+	WithoutPull bool      `yaml:"without_pull_request,omitempty"`
+	PullRequest int       `yaml:"pull_request,omitempty"`
+	Published   bool      `yaml:"published,omitempty"` // GitHub has the pull request and status for Commit
+	Trace       string    `yaml:"trace,omitempty"`     // the evidence for Commit
+	Tended      time.Time `yaml:"tended,omitempty"`    // reviews up to this time have been taken in
+	Ready       bool      `yaml:"ready,omitempty"`     // the loop has marked the pull request ready, which it does once
+	Ended       bool      `yaml:"ended,omitempty"`
 }
+
+// Live reports whether the work is still waiting to be merged.
+func (t Target) Live() bool { return t.Commit != "" && !t.Ended }
 
 // Phase is a step of the work.
 type Phase string
@@ -146,14 +168,6 @@ type Approval struct {
 	By       string    `yaml:"by,omitempty"`
 	Reason   string    `yaml:"reason,omitempty"` // a code, never a discussion
 	At       time.Time `yaml:"at,omitempty"`
-}
-
-// Mirror ties an inbox entry to its issue.
-type Mirror struct {
-	Key   `yaml:",inline"`
-	Since time.Time `yaml:"since"` // no issue for the entry is older than this
-	Issue int       `yaml:"issue,omitempty"`
-	Text  string    `yaml:"text,omitempty"` // a digest of the entry as the issue shows it
 }
 
 // Record finds an item's record, or gives nil.

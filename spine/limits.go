@@ -86,9 +86,9 @@ func lowest(figures []stated) stated {
 	return slices.MinFunc(figures, func(a, b stated) int { return cmp.Compare(uint64(a.value-1), uint64(b.value-1)) })
 }
 
-// CapLoop gives a loop that has no row in the budget's table the lowest figure of each
+// capLoop gives a loop that has no row in the budget's table the lowest figure of each
 // column that has no total, and warns of it. Read does this for the loop named "default".
-func (s *Spine) CapLoop(loop string) Problems {
+func (s *Spine) capLoop(loop string) Problems {
 	var taken []string
 	var first place
 	listed := s.unlisted.loops[loop]

@@ -1,10 +1,8 @@
 package spine
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -88,22 +86,8 @@ func parseReceipts(name, text string) (receipts []Receipt, problems Problems) {
 // AddReceipt appends to the file of the receipt's day.
 func (r *Records) AddReceipt(receipt Receipt) error {
 	receipt.Schema, receipt.At = receiptSchema, receipt.At.UTC().Truncate(time.Second)
-	name := receiptsPath(receipt.At)
-	before, err := r.file(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("add a receipt: %w", err)
-	}
-	line, err := json.Marshal(receipt)
-	if err != nil {
-		return fmt.Errorf("add a receipt: %w", err)
-	}
-	text := []byte(textfile.Decode(before))
-	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-		text = append(text, '\n')
-	}
-	r.written[name] = append(append(text, line...), '\n')
 	r.Receipts = append(r.Receipts, receipt)
-	return nil
+	return r.appendLine(receiptsPath(receipt.At), receipt)
 }
 
 // charges gives the receipts and the open claims. A claim is one run, however many receipts it has.

@@ -22,6 +22,7 @@ import (
 const (
 	formatVersion = 1
 	ledgerPath    = ".loop/ledger.yaml"
+	rolloutPath   = ".loop/rollout.jsonl"
 	tracesDir     = ".loop/traces"
 	plansDir      = ".loop/plans"
 	repairsDir    = ".loop/repair"
@@ -171,6 +172,23 @@ func (r *Records) exists(name string) bool {
 	return err == nil || r.written[name] != nil
 }
 
+func (r *Records) appendLine(name string, record any) error {
+	before, err := r.file(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	line, unfit := json.Marshal(record)
+	if err = errors.Join(err, unfit); err != nil {
+		return fmt.Errorf("add to %s: %w", name, err)
+	}
+	text := textfile.Decode(before)
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	r.written[name] = []byte(text + string(line) + "\n")
+	return nil
+}
+
 func (r *Records) addJSON(dir, stem string, record any) (string, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
@@ -182,9 +200,9 @@ func (r *Records) addJSON(dir, stem string, record any) (string, error) {
 	return r.add(dir, stem, ".json", out.Bytes()), nil
 }
 
-// RecordPaths lists the ledger, and then the folders of evidence.
+// RecordPaths lists the ledger, and then the places of evidence.
 func RecordPaths() []string {
-	return []string{ledgerPath, receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir}
+	return []string{ledgerPath, receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir, rolloutPath}
 }
 
 // IsEvidence reports whether a path is history that no agent needs, so that worktrees can leave it out.

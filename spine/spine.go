@@ -26,6 +26,7 @@ type Spine struct {
 	Problems Problems
 
 	log       *runLog
+	ownStates []*State // of named loops
 	unlisted  unlisted
 	newBudget []byte
 }
@@ -50,7 +51,7 @@ func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
 	s.Budget, s.unlisted = limits.policy()
 	s.Budget.Switches = append(s.Budget.Switches, s.switches()...)
 	s.Problems = slices.Concat(s.Problems, limits.problems, s.Constraints.read(found.constraints), s.Constraints.readGate(found.gate))
-	s.Problems = append(s.Problems, s.CapLoop(unnamedLoop)...)
+	s.Problems = append(s.Problems, s.capLoop(unnamedLoop)...)
 	return s
 }
 
@@ -95,7 +96,9 @@ func (s *Spine) Charges(now time.Time) []budget.Charge {
 func (s *Spine) Changes() Files {
 	files := Files{}
 	s.changes(files)
-	s.State.source.change(files, s.State.file.Bytes())
+	for _, state := range append([]*State{s.State}, s.ownStates...) {
+		state.source.change(files, state.file.Bytes())
+	}
 	s.log.changes(files)
 	if s.newBudget != nil {
 		files[s.Paths.Budget] = s.newBudget
@@ -113,7 +116,7 @@ func (s *Spine) Owns(name string) bool {
 	if s.Layout == Root {
 		owned = append(owned, rootState)
 	}
-	return isRecord(name) || inLoopDir(name) || slices.ContainsFunc(owned, func(own string) bool { return strings.EqualFold(own, name) })
+	return isRecord(name) || s.StateAt(name) != s.State || inLoopDir(name) || slices.ContainsFunc(owned, func(own string) bool { return strings.EqualFold(own, name) })
 }
 
 // LoopName gives the name under which a loop's caps and spend are kept: "Daily Triage (CI)" is daily-triage.

@@ -204,6 +204,17 @@ func (s *State) tick(e *entry, line markdown.Line) {
 	s.reread(e)
 }
 
+// Untick opens a finished item again. One that was finished in words or struck out is written anew.
+func (s *State) Untick(id string) bool {
+	return s.edit(id, func(e *entry, line markdown.Line) {
+		if size, ticked := markdown.Checkbox(line.Shown[line.Box:]); line.Box > 0 && ticked {
+			e.first.Splice(line.Box, line.Box+size, "[ ]")
+		} else if e.Done {
+			s.replaceText(e, line, e.Title)
+		}
+	})
+}
+
 // Remove deletes an item with all its lines, and reports whether it existed.
 func (s *State) Remove(id string) bool {
 	defer delete(s.byID, id)

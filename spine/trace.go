@@ -50,6 +50,7 @@ type Trace struct {
 	Checks          []Check  `json:"checks,omitempty"` // of the last verification
 	Holdouts        []Check  `json:"holdouts,omitempty"`
 	FalseCompletion bool     `json:"false_completion,omitempty"`
+	Goal            *Goal    `json:"goal,omitempty"`
 	Review          *Review  `json:"review,omitempty"`
 	Repairs         int      `json:"self_healing_retries"`
 	Artifacts       []string `json:"artifacts,omitempty"`
@@ -85,6 +86,13 @@ type Check struct {
 	Result   CheckResult `json:"result"`
 	ExitCode int         `json:"exit_code"`
 	Millis   int64       `json:"duration_ms"`
+}
+
+// Goal is where a goal loop stands on a trace's commit.
+type Goal struct {
+	Met    bool     `json:"met"`
+	Before *float64 `json:"score_before,omitempty"`
+	Score  *float64 `json:"score,omitempty"`
 }
 
 // Review is the checker's verdict on one commit.
@@ -153,6 +161,24 @@ func (r *Records) AddRepair(repair Repair) error {
 		repair.Action, score{repair.Before.Score}, score{repair.After.Score}, repair.Remaining, repair.After.Score > repair.Before.Score,
 	})
 	return err
+}
+
+// AddRollout records a scored attempt at a goal. parent is the commit that it built on.
+func (r *Records) AddRollout(commit, parent string, before, score float64) error {
+	verdict := "rejected"
+	if score > before {
+		verdict = "kept"
+	}
+	return r.appendLine(rolloutPath, struct {
+		Schema     string  `json:"schema"`
+		ID         string  `json:"id"`
+		Parent     string  `json:"parent"`
+		Verdict    string  `json:"verdict"`
+		Score      float64 `json:"score"`
+		Delta      float64 `json:"score_delta"`
+		Coherent   bool    `json:"coherent_with_prior_winner"` // always: it is made on top of the last one kept
+		Productive bool    `json:"productive"`
+	}{"loop-engineer/rollout@1", commit, parent, verdict, score, score - before, true, score > before})
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)

@@ -20,11 +20,14 @@ func (c *cli) run() *cobra.Command {
 	})
 	flags := command.Flags()
 	flags.StringVar(&c.options.Item, "item", "", "work on the item with this `ID`")
+	flags.IntVar(&c.options.Issue, "issue", 0, "work on the issue with this `NUMBER`, labelled or not")
 	flags.BoolVar(&c.options.DryRun, "dry-run", false, "show the item, the reservation and the prompt, and change nothing")
 	flags.Func("beats", "run up to `N` beats, or all that have work (default 1)", func(text string) (err error) {
 		beats, err = beat.ParseBeats(text)
 		return err
 	})
+	command.MarkFlagsMutuallyExclusive("item", "issue")
+	command.MarkFlagsMutuallyExclusive("local", "issue")
 	return command
 }
 

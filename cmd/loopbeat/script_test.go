@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 // TestScripts runs whole beats on real git. Each script has a GitHub and a model server of its own, and:
 //
 //	repo [local|plain]   commits the files under repo/ and goes there. It pushes them to the fake
-//	                     GitHub, or to no remote, or to a plain one. Missing files come from defaultFiles.
+//	                     GitHub, or to no remote, or to a plain one. Missing files come from defaultFiles,
+//	                     and the dashboard is off unless the config mentions it.
 //	github ARGS          see internal/fakegithub
 //	model ARGS           see internal/fakemodel
 //	exits CODE COMMAND   exec, for a command that must end with that code
@@ -99,6 +100,7 @@ func setUp(t *testing.T, env *testscript.Env, description string) error {
 		"GIT_COMMITTER_NAME=maintainer", "GIT_COMMITTER_EMAIL=maintainer@example.invalid",
 		"REMOTE=" + github.GitDir(), "MODEL_URL=" + model.URL(), "MODEL_KEY=" + modelKey, "TODAY=" + time.Now().UTC().Format(time.DateOnly),
 		"ACTIONS_TOKEN=" + fakegithub.ActionsToken, "MAINTAINER_TOKEN=" + fakegithub.MaintainerToken, "TRIAGER_TOKEN=" + fakegithub.TriagerToken,
+		"APP_TOKEN=" + fakegithub.AppToken,
 	}
 	return errors.Join(err, tempErr, gitErr, os.Chmod(temp, 0o755))
 }
@@ -120,6 +122,7 @@ func repo(ts *testscript.TestScript, _ bool, args []string) {
 		}
 	}
 	ts.Check(ts.Chdir("repo"))
+	shell(ts, "grep -q dashboard .loop/config.yaml || echo 'dashboard: false' >>.loop/config.yaml")
 	shell(ts, "git init -q -b main; git add -A; git commit -qm Start")
 	github := serversOf(ts).github
 	switch strings.Join(args, " ") {

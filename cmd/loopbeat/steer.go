@@ -14,7 +14,7 @@ import (
 )
 
 // steering makes a command that gives one order. Its arguments are an item's id, or else the order's text.
-func (c *cli) steering(command *cobra.Command, order *decide.Command, did string) *cobra.Command {
+func (c *cli) steering(command *cobra.Command, order *decide.Command) *cobra.Command {
 	order.Verb = decide.Verb(command.Name())
 	return c.withSession(command, func(ctx context.Context, s *beat.Session, args []string) error {
 		if words := strings.Join(args, " "); strings.Contains(command.Use, "ID") {
@@ -26,7 +26,7 @@ func (c *cli) steering(command *cobra.Command, order *decide.Command, did string
 		if err != nil {
 			return err
 		}
-		text := fmt.Sprintf("%s in %s.\n", strings.TrimSpace(did+" "+done.Item), done.Location)
+		text := fmt.Sprintf("%s in %s.\n", order.Done(done.Item), done.Location)
 		for _, held := range done.Switches {
 			if order.Verb == decide.Resume {
 				text += "The loop is still " + held + ". Clear that switch where it is set.\n"
@@ -48,7 +48,7 @@ func (c *cli) add() *cobra.Command {
 	return c.steering(&cobra.Command{
 		Use: "add TEXT", Short: "Add an item to the queue", Args: cobra.MinimumNArgs(1),
 		Example: "  loopbeat add \"Document the retry flag\"\n  loopbeat add \"**DOC-7** — Document the retry flag\"",
-	}, &decide.Command{}, "Added")
+	}, &decide.Command{})
 }
 
 func (c *cli) pause() *cobra.Command {
@@ -56,7 +56,7 @@ func (c *cli) pause() *cobra.Command {
 	command := c.steering(&cobra.Command{
 		Use: "pause [REASON]", Short: "Stop the loop, also in the middle of a beat",
 		Example: "  loopbeat pause \"release freeze\" --until 2027-01-15",
-	}, order, "Paused the loop")
+	}, order)
 	command.Flags().StringVar(&order.Text, "reason", "", "the same as `REASON`")
 	untilFlag(command, order)
 	return command
@@ -65,13 +65,13 @@ func (c *cli) pause() *cobra.Command {
 func (c *cli) resume() *cobra.Command {
 	return c.steering(&cobra.Command{
 		Use: "resume", Short: "End a pause, and name the switches that still hold", Args: cobra.NoArgs,
-	}, &decide.Command{}, "Cleared the pause")
+	}, &decide.Command{})
 }
 
 func (c *cli) approve() *cobra.Command {
 	return c.steering(&cobra.Command{
 		Use: "approve [ID]", Short: "Let an item that asked for approval go on", Args: cobra.MaximumNArgs(1),
-	}, &decide.Command{}, "Approved")
+	}, &decide.Command{})
 }
 
 func (c *cli) retry() *cobra.Command {
@@ -79,14 +79,14 @@ func (c *cli) retry() *cobra.Command {
 	command := c.steering(&cobra.Command{
 		Use: "retry [ID]", Short: "Give a blocked or skipped item new attempts", Args: cobra.MaximumNArgs(1),
 		Example: "  loopbeat retry DOC-7 --note \"The flag is called --again now\"",
-	}, order, "Reopened")
+	}, order)
 	command.Flags().StringVar(&order.Text, "note", "", "`TEXT` for the agent's next attempt")
 	return command
 }
 
 func (c *cli) skip() *cobra.Command {
 	order := &decide.Command{}
-	command := c.steering(&cobra.Command{Use: "skip ID", Short: "Leave an item alone", Args: cobra.ExactArgs(1)}, order, "Skipped")
+	command := c.steering(&cobra.Command{Use: "skip ID", Short: "Leave an item alone", Args: cobra.ExactArgs(1)}, order)
 	untilFlag(command, order)
 	return command
 }

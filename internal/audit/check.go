@@ -98,16 +98,14 @@ func readVersion(files fs.FS, fallback spine.Paths, now time.Time) version {
 	v.Snapshot = &store.Snapshot{Base: "this branch", Files: files, Config: settings, Spine: read, Problems: slices.Concat(problems, read.Problems), Now: now}
 
 	var keys struct {
-		Loops     map[string]yaml.Node `yaml:"loops"`
-		Retention int                  `yaml:"retention_days"`
+		Retention int `yaml:"retention_days"`
 	}
 	raw, _ := fs.ReadFile(files, settings.Path)
 	_ = yaml.Unmarshal([]byte(textfile.Decode(raw)), &keys) // Load has reported what is wrong
 	v.retention = cmp.Or(max(0, keys.Retention), 90)
-	for _, name := range append(slices.Collect(maps.Keys(keys.Loops)), config.DefaultLoop) {
-		if loop, err := settings.Loop(name, nil); err == nil {
-			v.loops[name] = loop
-		}
+	for _, loop := range settings.Loops() {
+		v.loops[loop.Name] = loop
+		v.Problems = append(v.Problems, read.AddLoop(loop.Name, loop.State)...)
 	}
 	return v
 }

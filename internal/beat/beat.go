@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
@@ -20,6 +19,7 @@ import (
 type beat struct {
 	*Session
 	id       string
+	first    bool            // of its run, so the event is its to deal with
 	snapshot *store.Snapshot // the spine as last read or written
 	rules    rules
 	facts    decide.Facts
@@ -28,8 +28,9 @@ type beat struct {
 
 // Run runs up to the given number of beats, and reports each. It ends early after one that had no work.
 func (s *Session) Run(ctx context.Context, beats int, report func(render.Summary)) error {
-	for range beats {
+	for beat := range beats {
 		b := s.newBeat()
+		b.first = beat == 0
 		err := b.run(ctx)
 		if b.summary.Outcome != "" {
 			report(b.summary)
@@ -50,15 +51,28 @@ func (b *beat) run(ctx context.Context) error {
 	if err := errors.Join(b.canWork(), b.read(ctx)); err != nil {
 		return err
 	}
-	if choice, paused := decide.Paused(b.rules.policy, b.rules.loop.Name, b.snapshot.Now); paused {
+	if why, err := b.ignoresEvent(ctx); why != "" || err != nil {
+		if err == nil {
+			b.conclude(decide.Choice{Outcome: spine.Idle, Reason: why})
+		}
+		return err
+	}
+	if err := b.listen(ctx); err != nil {
+		return err
+	}
+	// A paused beat looks no further, unless someone has spoken to it.
+	if choice, paused := b.rules.paused(b.snapshot.Now); paused && len(b.facts.Comments.Commands) == 0 {
 		b.conclude(choice)
-		return nil
+		return b.tell(ctx)
 	}
 	if err := b.observe(ctx); err != nil {
 		return err
 	}
 	if b.DryRun {
 		return b.rehearse(ctx)
+	}
+	if err := b.obey(ctx); err != nil {
+		return err
 	}
 	job, err := b.claim(ctx)
 	if err != nil {
@@ -71,20 +85,18 @@ func (b *beat) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if b.forge == nil || b.summary.Outcome == spine.Halted || ctx.Err() != nil {
-		return nil
-	}
-	return b.converge(ctx)
+	return b.tell(ctx)
 }
 
 // work does the job while a watcher looks for a reason to stop it.
 func (b *beat) work(ctx context.Context, job work.Job) decide.Result {
 	b.say("%s: %s (reserved %s)", job.Item.ID, render.Title(job.Item.Title, 80), render.Reservation(job.Claim.Reserved))
+	job.Context = b.gather(ctx, job)
 	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	watched := make(chan struct{})
 	go func() {
 		defer close(watched)
-		b.watch(ctx, working, stop, time.Duration(job.Snapshot.Config.PollSeconds)*time.Second)
+		b.watch(ctx, working, stop, job)
 	}()
 	result := b.worker().Do(working, job)
 	stop(nil)
@@ -96,7 +108,7 @@ func (b *beat) work(ctx context.Context, job work.Job) decide.Result {
 func (b *beat) settle(ctx context.Context, job work.Job, result decide.Result) error {
 	var settled decide.Settlement
 	err := b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
-		now, applied, err := turn.Settle(job.Assignment, result)
+		now, applied, err := turn.As(job.Loop.Name).Settle(job.Assignment, result)
 		if applied {
 			settled = now
 		}
@@ -108,27 +120,6 @@ func (b *beat) settle(ctx context.Context, job work.Job, result decide.Result) e
 	b.summary.Outcome, b.summary.Reason, b.summary.Branch = settled.Outcome, settled.Reason, settled.Branch
 	b.summary.Item, b.summary.Spend, b.summary.Trace = job.Item.ID, result.Trace.Spend, &result.Trace
 	return nil
-}
-
-// converge makes GitHub match the spine, and notes there what it made.
-func (b *beat) converge(ctx context.Context) error {
-	done := b.forge.Converge(ctx, b.store, b.snapshot, b.rules.loop)
-	for _, warning := range done.Warnings {
-		b.warn(spine.Problem{Severity: spine.Warning, Code: "github", Message: warning.Error()})
-	}
-	if b.summary.Outcome == spine.Proposed {
-		b.summary.PullRequest = done.Numbers[b.summary.Branch]
-	}
-	if done.Refused != nil && b.summary.PullRequest == 0 && b.summary.ExitCode() == 0 {
-		b.summary.Outcome, b.summary.Reason = spine.Failed, b.secrets.Scrub(done.Refused.Error())+"; the branch is kept, and the next beat tries again"
-	}
-	if done.Empty() {
-		return nil
-	}
-	return b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
-		turn.RecordPublished(done.Published)
-		return store.Change{Message: "note what is on GitHub"}, nil
-	})
 }
 
 // update applies rules to the spine as it is at that moment.

@@ -37,18 +37,18 @@ func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
 		if !snapshot.Spine.Found {
 			change = b.create(snapshot)
 		}
-		turn.Loop = b.rules.loop
+		turn.Loops, turn.Loop = b.rules.loops, b.rules.loop
 		if job, err = b.choose(turn, snapshot); job != nil {
 			change.Message = "claim " + render.Title(job.Item.ID, 50)
 		}
-		if job != nil && !b.prepared() {
+		if job != nil && !b.prepared(job.Loop) {
 			err = errUnprepared
 		}
 		return change, err
 	}
 	// A push that is under way is seen through, or its claim would be left to expire.
 	for err = b.update(context.WithoutCancel(ctx), try); errors.Is(err, errUnprepared); err = b.update(context.WithoutCancel(ctx), try) {
-		if err := b.prepare(ctx); err != nil {
+		if err := b.prepare(ctx, job.Loop); err != nil {
 			return nil, err
 		}
 	}
@@ -61,28 +61,64 @@ func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
 
 // choose applies the rules that come before work. Where they end the beat, it says so in the summary.
 func (b *beat) choose(turn decide.Turn, snapshot *store.Snapshot) (*work.Job, error) {
-	b.conclude(decide.Choice{})
+	if choice, paused := b.rules.paused(turn.Now); paused {
+		b.conclude(choice)
+		return nil, nil
+	}
 	if err := turn.Reconcile(); err != nil {
 		return nil, err
 	}
+	if snapshot.Config.Dashboard {
+		defer turn.NoteDashboard()
+	}
+	item, rota := b.Item, turn.Rota()
+	if b.Issue != 0 {
+		item = decide.IssueID(b.Issue)
+	}
+	if item != "" && !b.first {
+		b.conclude(decide.Choice{Outcome: spine.Idle, Reason: "only " + item + " was asked for"})
+		return nil, nil
+	} else if item != "" {
+		rota = []decide.Turn{turn.Holding(item)}
+	}
+	var ending decide.Choice
+	for _, turn := range rota {
+		job, choice, err := b.offer(turn, snapshot, item)
+		if job != nil || err != nil {
+			b.conclude(decide.Choice{})
+			return job, Usage(err)
+		}
+		if weight(choice.Outcome) > weight(ending.Outcome) {
+			ending = choice
+		}
+	}
+	b.conclude(ending)
+	return nil, nil
+}
+
+// weight picks which loop speaks for a beat in which none had work.
+func weight(outcome spine.Outcome) int {
+	return slices.Index([]spine.Outcome{spine.Halted, spine.Idle, spine.OverBudget, spine.Waiting, spine.Proposed}, outcome)
+}
+
+// offer gives one loop the chance to claim an item.
+func (b *beat) offer(turn decide.Turn, snapshot *store.Snapshot, item string) (*work.Job, decide.Choice, error) {
 	policy := b.rules.policy
-	if _, paused := decide.Paused(policy, turn.Loop.Name, turn.Now); !paused && b.engines.Subscription() {
+	if _, paused := decide.Paused(policy, turn.Loop.Name, turn.Now); !paused && b.prepared(turn.Loop) && b.engines.Subscription() {
 		policy = policy.WithoutCost()
 	}
-	choice, err := turn.Choose(policy, b.Item)
+	choice, err := turn.Choose(policy, item)
 	if err != nil || choice.Outcome != "" {
-		b.conclude(choice)
-		return nil, Usage(err)
+		return nil, choice, err
 	}
 	how, err := work.ReadPolicy(snapshot, turn.Loop)
 	if err != nil {
-		return nil, Usage(err)
+		return nil, choice, err
 	}
 	if !how.CanProve() {
-		b.conclude(turn.CannotVerify(snapshot.Config.Path))
-		return nil, nil
+		return nil, turn.CannotVerify(snapshot.Config.Path), nil
 	}
-	return &work.Job{Assignment: turn.Claim(choice, b.holder, b.Trigger), Policy: how, Snapshot: snapshot}, nil
+	return &work.Job{Assignment: turn.Claim(choice, b.holder, b.Event.Name), Policy: how, Snapshot: snapshot}, choice, nil
 }
 
 // create starts a spine from the templates.
@@ -105,9 +141,9 @@ func Create(snapshot *store.Snapshot, project, engine string) spine.Files {
 // secretName tells which of the variables that config passes to the agent must not come back out.
 var secretName = regexp.MustCompile(`(?i)token|key|secret|passw|credential|auth|webhook`)
 
-func (b *beat) prepared() bool { return reflect.DeepEqual(b.enginesFor, b.rules.loop) }
+func (b *beat) prepared(loop config.Loop) bool { return reflect.DeepEqual(b.enginesFor, loop) }
 
-func (b *beat) prepare(ctx context.Context) (err error) {
+func (b *beat) prepare(ctx context.Context, loop config.Loop) (err error) {
 	if err := proc.Supported(); err != nil {
 		return Usage(err)
 	}
@@ -115,11 +151,15 @@ func (b *beat) prepare(ctx context.Context) (err error) {
 	if b.InstallEngines {
 		host.Install = filepath.Join(b.scratch, "engines")
 	}
-	if b.engines, err = work.PrepareEngines(ctx, b.rules.loop, host); err != nil {
+	if b.engines, err = work.PrepareEngines(ctx, loop, host); err != nil {
 		return Usage(err)
 	}
-	b.enginesFor = b.rules.loop
-	for _, name := range slices.Concat(b.rules.loop.Engine.Env, b.rules.loop.Reviewer.Env) {
+	b.enginesFor = loop
+	names := slices.Concat(loop.Engine.Env, loop.Reviewer.Env)
+	for _, server := range loop.MCP {
+		names = append(append(names, server.Env...), server.TokenEnv)
+	}
+	for _, name := range names {
 		if secretName.MatchString(name) {
 			b.hold(b.env[name])
 		}
@@ -139,6 +179,7 @@ func (b *beat) rehearse(ctx context.Context) error {
 	}
 	b.summary.Outcome, b.summary.Item = spine.Idle, job.Item.ID
 	b.summary.Reason = "a dry run; a beat would work on this item and reserve " + render.Reservation(job.Claim.Reserved)
+	job.Context = b.gather(ctx, *job)
 	prompt, err := job.Prompt()
 	b.summary.Prompt = b.secrets.Scrub(prompt)
 	return err

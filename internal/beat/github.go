@@ -66,8 +66,11 @@ func (s *Session) findGitHub(ctx context.Context, remote *gitrepo.Remote) error 
 		s.cannotWork = fmt.Errorf("there is no token for %s; set GITHUB_TOKEN (in a workflow, the github-token input), run gh auth login, or use --local", repository)
 		return nil
 	}
-	client, err := ghclient.New(ghclient.Options{APIURL: api, Repository: repository, Token: token})
+	client, err := ghclient.New(ghclient.Options{APIURL: api, Repository: repository, Token: token, GraphQLURL: s.env["GITHUB_GRAPHQL_URL"]})
 	s.forge = &forge.Forge{Client: client}
+	if strings.HasPrefix(token, "ghs_") { // an installation's token, which most often is the workflow's own
+		s.forge.LikelyAuthor = forge.ActionsBot
+	}
 	s.hold(token)
 	return Usage(err)
 }

@@ -38,7 +38,8 @@ type Options struct {
 	Loop, Item     string
 	Engine, Model  string // over the config's
 	DryRun         bool
-	Trigger        string // what woke the loop
+	Issue          int
+	Event          Event
 	InstallEngines bool
 
 	Log io.Writer // progress, a safe line at a time

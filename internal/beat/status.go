@@ -1,13 +1,13 @@
 package beat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/work"
@@ -17,6 +17,7 @@ import (
 // Status says where the loop stands. What cannot be read is among its problems, not an error.
 func (s *Session) Status(ctx context.Context) (status render.Status, err error) {
 	b := s.newBeat()
+	b.first = true
 	if b.snapshot, err = s.store.Read(ctx); err != nil {
 		return status, err
 	}
@@ -31,65 +32,13 @@ func (s *Session) Status(ctx context.Context) (status render.Status, err error) 
 	if err != nil {
 		return status, err
 	}
-	status = b.describe(turn)
+	status = b.describe(turn, cmp.Or(s.Loop, config.DefaultLoop))
+	status.Enforced, status.Asked = b.enforced(), rulesAs("rule", b.snapshot.Spine.Constraints.Asked)
 	status.Problems = append(append(spine.Problems{}, broken...), b.warnings(ctx, unreachable)...)
 	if status.Next = "stops at the errors below"; broken == nil {
 		status.Next = b.foresee(turn)
 	}
 	return status, nil
-}
-
-func (b *beat) describe(turn decide.Turn) render.Status {
-	sp, loop := turn.Spine, turn.Loop.Name
-	status := render.Status{
-		Layout: sp.Layout, Loop: loop, Location: b.locate(b.snapshot), LogEntries: len(sp.Log()),
-		Queue: []render.Entry{}, HighPriority: unfinished(sp, spine.Inbox), Watch: unfinished(sp, spine.Watch),
-		Caps: map[budget.Key]render.Cap{}, Spent: budget.Sum(sp.Charges(turn.Now), "", turn.Now),
-	}
-	if last := sp.State.LastRun(); !last.IsZero() {
-		status.LastRun = last.UTC().Format(time.RFC3339)
-	}
-	choice, paused := decide.Paused(b.rules.policy, loop, turn.Now)
-	status.Paused, status.PauseReason = paused, choice.Reason
-	for _, entry := range turn.Queue() {
-		status.Queue = append(status.Queue, render.Entry{ID: entry.ID, Title: entry.Title, Status: entry.Status, Detail: detail(entry)})
-	}
-	own := budget.Sum(sp.Charges(turn.Now), loop, turn.Now)
-	for key, limit := range b.rules.policy.For(loop) {
-		used := status.Spent.Against(key)
-		if b.rules.policy.Loops[loop][key] == limit {
-			used = own.Against(key)
-		}
-		status.Caps[key] = render.Cap{Cap: limit, Key: key, Used: used}
-	}
-	status.Enforced, status.Asked = b.enforced(), rulesAs("rule", sp.Constraints.Asked)
-	return status
-}
-
-func unfinished(sp *spine.Spine, section spine.Section) []render.Entry {
-	entries := []render.Entry{}
-	for _, item := range sp.State.Items(section) {
-		if !item.Done {
-			entries = append(entries, render.Entry{ID: item.ID, Title: item.Title, Status: spine.Open})
-		}
-	}
-	return entries
-}
-
-func detail(entry decide.QueueEntry) string {
-	switch target := entry.Record.Target; {
-	case entry.Claimed:
-		return "a beat is working on it"
-	case entry.Status == spine.Covered && target.PullRequest != 0:
-		return fmt.Sprintf("pull request #%d", target.PullRequest)
-	case entry.Status == spine.Covered:
-		return "branch " + target.Branch
-	case entry.Status == spine.Paused && entry.Record.Approval != nil:
-		return "waits at the " + entry.Record.Approval.Gate + " gate"
-	case entry.Status == spine.Open && entry.Record.Attempts > 0:
-		return render.Count(entry.Record.Attempts, "attempt") + " so far"
-	}
-	return entry.Why
 }
 
 func (b *beat) enforced() []render.Rule {
@@ -111,7 +60,7 @@ func rulesAs(kind string, rules []spine.Rule) []render.Rule {
 }
 
 func (b *beat) warnings(ctx context.Context, unreachable error) spine.Problems {
-	warnings := slices.DeleteFunc(slices.Clone(b.snapshot.Problems), func(p spine.Problem) bool { return p.Severity == spine.Error })
+	warnings := b.rules.warnings
 	add := func(file, code, message string) {
 		warnings = append(warnings, spine.Problem{File: file, Severity: spine.Warning, Code: code, Message: b.secrets.Scrub(message)})
 	}

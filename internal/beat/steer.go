@@ -27,15 +27,18 @@ func (s *Session) Steer(ctx context.Context, command decide.Command) (Steered, e
 	if kind, found := s.secrets.Find([]byte(command.Text)); found {
 		return done, Usage(fmt.Errorf("the text holds %s, and the spine is committed; leave it out", kind))
 	}
-	err := b.update(ctx, func(turn decide.Turn, snapshot *store.Snapshot) (change store.Change, err error) {
-		// A broken budget or config must not keep anyone from pausing.
-		if b.rules, err = b.rulesOf(snapshot); err != nil && command.Verb != decide.Pause {
-			return change, err
-		}
+	snapshot, err := s.store.Read(ctx)
+	if err != nil {
+		return done, err
+	}
+	// A broken budget or config must not keep anyone from pausing.
+	if b.rules, err = b.rulesOf(snapshot); err != nil && command.Verb != decide.Pause {
+		return done, err
+	}
+	err = b.update(ctx, func(turn decide.Turn, snapshot *store.Snapshot) (change store.Change, err error) {
 		if !snapshot.Spine.Found {
 			change = b.create(snapshot)
 		}
-		turn.Loop = b.rules.loop
 		done.Item, err = turn.Apply(command)
 		change.Message = strings.TrimSpace(string(command.Verb) + " " + render.Title(done.Item, 50))
 		return change, Usage(err)

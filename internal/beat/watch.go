@@ -9,16 +9,16 @@ import (
 )
 
 // watch stops the work when the process is told to end or a switch is set. It returns once the work has ended.
-func (b *beat) watch(process, working context.Context, stop context.CancelCauseFunc, every time.Duration) {
+func (b *beat) watch(process, working context.Context, stop context.CancelCauseFunc, job work.Job) {
 	defer context.AfterFunc(process, func() { stop(work.Halt("the beat was interrupted")) })()
-	ticks := time.NewTicker(every)
+	ticks := time.NewTicker(time.Duration(job.Snapshot.Config.PollSeconds) * time.Second)
 	defer ticks.Stop()
 	for {
 		select {
 		case <-working.Done():
 			return
 		case <-ticks.C:
-			if reason := b.reasonToStop(working); reason != "" {
+			if reason := b.reasonToStop(working, job.Loop.Name); reason != "" {
 				stop(work.Halt(reason))
 			}
 		}
@@ -30,7 +30,7 @@ const pollTimeout = 20 * time.Second
 
 // reasonToStop looks at every switch. A source that cannot be reached is tried again at
 // the next poll, since the caps still hold; policy that cannot be read may hide a switch.
-func (b *beat) reasonToStop(ctx context.Context) string {
+func (b *beat) reasonToStop(ctx context.Context, loop string) string {
 	snapshot := b.snapshot
 	for _, look := range []func(context.Context) error{
 		func(ctx context.Context) error {
@@ -49,7 +49,7 @@ func (b *beat) reasonToStop(ctx context.Context) string {
 		if err != nil {
 			return "stopped because the policy can no longer be read: " + err.Error()
 		}
-		if choice, paused := decide.Paused(rules.policy, rules.loop.Name, time.Now()); paused {
+		if choice, paused := decide.Paused(rules.policy, loop, time.Now()); paused {
 			return choice.Reason
 		}
 	}

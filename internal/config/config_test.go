@@ -18,11 +18,10 @@ func load(text string) (Config, spine.Problems) {
 func mustLoop(t *testing.T, text, name string) Loop {
 	t.Helper()
 	config, problems := load(text)
-	loop, err := config.Loop(name, nil)
-	if len(problems) > 0 || err != nil {
+	if err := config.Knows(name, nil); len(problems) > 0 || err != nil {
 		t.Fatalf("%v, %v", problems, err)
 	}
-	return loop
+	return config.Loop(name)
 }
 
 func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
@@ -37,7 +36,7 @@ func TestLoopsOverrideTheTopLevelAndNotEachOther(t *testing.T) {
 	const text = "\ufeffplan: true\r\nengine: {name: claude, model: m}\r\nverify: {z: last, a: true}\r\npull_requests: {max_open: 2}\r\n" +
 		"loops:\r\n  docs: {plan: false, engine: codex, verify: none, pull_requests: {per: loop}}\r\n  deps: {level: L1}\r\n"
 	docs, deps := mustLoop(t, text, "docs"), mustLoop(t, text, "deps")
-	if docs.Plans() || docs.Engine.Model != "" || !docs.Verify.None || docs.PullRequests != (PullRequests{"loop", 2}) {
+	if docs.Plans() || docs.Engine.Model != "" || !docs.Verify.None || docs.PullRequests != (PullRequests{"loop", 2, true}) {
 		t.Errorf("docs is %+v", docs)
 	}
 	want := []spine.Command{{Name: "z", Run: "last"}, {Name: "a", Run: "true"}}
@@ -127,7 +126,7 @@ func FuzzLoad(f *testing.F) {
 	f.Add("engine: &e {name: codex, models: {plan: m}}\nloops: {a: {reviewer: *e, <<: {level: L1}}}\nsetup: [a]\nprices: {m: {input: 1, output: 2}}")
 	f.Fuzz(func(t *testing.T, text string) {
 		config, problems := load(text)
-		if _, err := config.Loop(DefaultLoop, nil); err != nil {
+		if err := config.Knows(DefaultLoop, nil); err != nil {
 			t.Error(err)
 		}
 		for _, p := range problems {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ func Load(files fs.FS) (Config, spine.Problems) {
 }
 
 func defaults(name string) Config {
-	return Config{Path: name, Spine: Spine{Branch: "auto"}, PollSeconds: 10, loops: map[string]Loop{DefaultLoop: defaultLoop()}}
+	return Config{Path: name, Spine: Spine{Branch: "auto"}, PollSeconds: 10, Dashboard: true, loops: map[string]Loop{DefaultLoop: defaultLoop()}}
 }
 
 func problem(file string, line int, code, message string) spine.Problem {
@@ -119,7 +120,10 @@ func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
 	config.loops[DefaultLoop] = top
 	for loopName, overrides := range named.Loops {
 		loop := top
-		loop.Name, loop.Plan = loopName, nil
+		loop.Name, loop.Plan, loop.MCP = loopName, nil, maps.Clone(top.MCP)
+		if loopName != DefaultLoop {
+			loop.Kind = Kind{}
+		}
 		err = errors.Join(err, overrides.Decode(&loop))
 		if loop.Plan == nil {
 			loop.Plan = top.Plan

@@ -16,6 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 	"gopkg.in/yaml.v3"
 
+	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -115,7 +116,7 @@ func shown(node *yaml.Node) string {
 	case yaml.SequenceNode:
 		return "a list"
 	}
-	return strconv.Quote(node.Value)
+	return strconv.Quote(secret.NewSet().Scrub(node.Value))
 }
 
 func unknownKeys(name string, node *yaml.Node, known []string) (problems spine.Problems) {

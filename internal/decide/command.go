@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -34,6 +33,17 @@ type Command struct {
 	At    time.Time
 }
 
+// Done says in words what the command did.
+func (c Command) Done(id string) string {
+	text := strings.TrimSpace(map[Verb]string{
+		Add: "Added", Pause: "Paused the loop", Resume: "Cleared the pause", Approve: "Approved", Retry: "Reopened", Skip: "Skipped",
+	}[c.Verb] + " " + id)
+	if !c.Until.IsZero() {
+		text += " until " + c.Until.Format(time.RFC3339)
+	}
+	return text
+}
+
 // Apply carries out a command, and gives the id of the item that it concerned.
 // Applying it again changes nothing.
 func (t Turn) Apply(c Command) (id string, err error) {
@@ -48,13 +58,15 @@ func (t Turn) Apply(c Command) (id string, err error) {
 		return "", nil
 	case c.Verb == Resume:
 		t.ledger().Pause, t.ledger().Streak = nil, 0
-		t.lower(selfPaused)
+		for _, board := range t.Boards() {
+			board.lower(selfPaused)
+		}
 		return "", nil
 	case c.Verb == Retry && c.Item == "" && t.ledger().RedBase != nil:
 		t.clearRedBase()
 		return "", nil
 	}
-	entry, err := t.target(c)
+	t, entry, err := t.target(c)
 	if err != nil {
 		return "", err
 	}
@@ -71,33 +83,43 @@ func (t Turn) add(text string) (string, error) {
 	if text == "" {
 		return "", errors.New(`the item is empty; say what to do, like: loopbeat add "Document the retry flag"`)
 	}
+	if t.Loop.Mission != "" || t.Loop.Pursues() {
+		return "", fmt.Errorf("the loop %s has a mission or a goal, and no queue; name another with --loop, or run loopbeat init", t.Loop.Name)
+	}
 	id := cmp.Or(spine.LeadingID(text), t.newID("add"))
-	for _, item := range t.Spine.State.Items(spine.Queue) {
+	for _, item := range t.State().Items(spine.Queue) {
 		if item.ID == id && !item.Done && gist(item.Text) == gist(text) {
 			return id, nil
 		} else if item.ID == id {
-			return "", fmt.Errorf("%s:%d: an item already has the id %s; choose another", t.Spine.Paths.State, item.Line, id)
+			return "", fmt.Errorf("%s:%d: an item already has the id %s; choose another", cmp.Or(t.Loop.State, t.Spine.Paths.State), item.Line, id)
 		}
 	}
 	if t.record(id) != nil {
 		return "", fmt.Errorf("the id %s has been used before; choose another", id)
 	}
-	t.Spine.State.Add(spine.Queue, spine.Item{ID: id, Text: text})
+	t.State().Add(spine.Queue, spine.Item{ID: id, Text: text})
 	return id, nil
 }
 
 // target finds the item that a command names. Where only one can be meant, it need not be named.
-func (t Turn) target(c Command) (QueueEntry, error) {
-	queue := t.Queue()
-	if c.Item != "" {
-		return t.find(queue, c.Item)
+func (t Turn) target(c Command) (Turn, QueueEntry, error) {
+	if c.Item == "" {
+		var ids []string
+		for _, turn := range t.Rota() {
+			for _, entry := range turn.Queue() {
+				if entry.Status == map[Verb]spine.Status{Approve: spine.Paused, Retry: spine.Blocked}[c.Verb] {
+					ids = append(ids, entry.ID)
+				}
+			}
+		}
+		if len(ids) != 1 {
+			return t, QueueEntry{}, fmt.Errorf("name the item, like: loopbeat %s ID; loopbeat status lists them", c.Verb)
+		}
+		c.Item = ids[0]
 	}
-	waiting := map[Verb]spine.Status{Approve: spine.Paused, Retry: spine.Blocked}[c.Verb]
-	queue = slices.DeleteFunc(queue, func(e QueueEntry) bool { return e.Status != waiting })
-	if len(queue) != 1 {
-		return QueueEntry{}, fmt.Errorf("name the item, like: loopbeat %s ID; loopbeat status lists them", c.Verb)
-	}
-	return queue[0], nil
+	t = t.Holding(c.Item)
+	entry, err := t.find(t.Queue(), c.Item)
+	return t, entry, err
 }
 
 func (t Turn) approve(record *spine.Record, c Command) error {
@@ -119,8 +141,8 @@ func (t Turn) approve(record *spine.Record, c Command) error {
 }
 
 func (t Turn) retry(record *spine.Record, c Command) error {
-	if record.Status == spine.Covered {
-		return fmt.Errorf("%s is waiting to be merged from %s; close or merge that first", record.ID, record.Target.Branch)
+	if tip := t.Facts.Branches[record.Target.Branch]; record.Target.Live() && !t.stacks() && tip != record.Target.Commit {
+		return fmt.Errorf("someone has committed to %s, so the loop keeps its hands off it", record.Target.Branch)
 	}
 	if record.Status == spine.Paused && record.Checkpoint != nil {
 		// What was put up for approval is not wanted, so the next attempt starts afresh.
@@ -136,9 +158,6 @@ func (t Turn) retry(record *spine.Record, c Command) error {
 }
 
 func (t Turn) skip(record *spine.Record, c Command) error {
-	if record.Status == spine.Covered {
-		return fmt.Errorf("%s is waiting to be merged from %s; closing that skips it", record.ID, record.Target.Branch)
-	}
 	decline(record, c, "skipped")
 	record.Status, record.SkipUntil, record.StopCondition = spine.Skipped, c.Until, "skipped by "+c.By
 	return nil

@@ -1,26 +1,27 @@
-// Package decide holds the loop's rules: reconcile, choose, claim, settle, and people's commands.
-// They read and edit a spine in memory and do nothing else, so the store can apply them many times.
 package decide
 
 import (
-	"crypto/sha256"
-	"encoding/base32"
-	"strings"
 	"time"
 
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
 // Facts are what a beat observed outside the spine. What was not looked up is absent.
 type Facts struct {
-	GitHub   bool
-	Pulls    map[string]Pull   // by the series of their branch; zero where there is none
-	Closed   map[int]bool      // mirrored issues that have been closed or deleted
 	Dead     map[string]bool   // claims whose holder is provably dead
 	Landed   map[string]bool   // for work without a pull request: whether its commit has reached the base
 	Branches map[string]string // tips of the work branches
-	Code     string            // identifies the base's files, the spine aside
+	Code     string            // identifies the base's files, the loop's own aside
+	Event    Event
+
+	GitHub    bool
+	HasIssues bool
+	Pulls     map[string]Pull // by the series of their branch; zero where there is none
+	Mirrors   map[spine.Key]MirrorIssue
+	Intake    []Intake     // labelled issues that are not items yet
+	Withdrawn map[int]bool // issues that are items, and were closed or lost their label
+	TakenBy   map[int]int  // for issues that are ready: a person's open pull request, or 0
+	Comments  Comments
 }
 
 // Pull is a pull request of the loop's.
@@ -29,56 +30,46 @@ type Pull struct {
 	Head   string
 	Open   bool
 	Merged bool
+
+	// These are looked up only where a follow-up may be due.
+	Reviews  string    // by people with write access, since the target was last tended
+	Reviewed time.Time // the last of them
+	Faults   string    // red checks, and a conflict
+	Conflict bool
+	Green    bool
 }
 
-// Turn is one application of the rules to a spine.
-type Turn struct {
-	Spine *spine.Spine
-	Loop  config.Loop
-	Facts Facts
-	Now   time.Time
-	Seed  string // random, and the same each time the turn is applied; it is the id of the turn's claim
+// MirrorIssue is an entry's issue, and the ledger's mirror as it was when the issue was read.
+type MirrorIssue struct {
+	Was   spine.Mirror
+	Open  bool
+	Title string
 }
 
-// newID gives an id that is random, yet the same each time the turn is applied.
-func (t Turn) newID(of string) string { return digest(t.Seed + of)[:idLength] }
-
-const idLength = 6
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	// The first character is a letter, so that YAML and people never take an id for a number.
-	sum[0] &= 0x7f
-	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:10]))
+// Intake is an issue that someone with write access has handed to a loop.
+type Intake struct {
+	spine.Issue
+	Loop, Title string
 }
 
-func (t Turn) ledger() *spine.Ledger { return &t.Spine.Ledger }
-
-// record finds what has happened to an item of the state file, whichever loop took it.
-func (t Turn) record(id string) *spine.Record {
-	for i := range t.ledger().Items {
-		if record := &t.ledger().Items[i]; record.ID == id {
-			return record
-		}
-	}
-	return nil
+// Comments are the commands that people with write access have written since the ledger's cursor.
+type Comments struct {
+	Commands []Comment
+	Read     time.Time
+	Many     bool // reading them took several calls, so moving the cursor is worth a commit
 }
 
-// recordFor is record, and starts one if there is none.
-func (t Turn) recordFor(id, title string) *spine.Record {
-	if t.record(id) == nil {
-		t.ledger().Items = append(t.ledger().Items, spine.Record{Key: spine.Key{Loop: t.Loop.Name, ID: id}, Title: title, Status: spine.Open})
-	}
-	return t.record(id)
+// Comment is a command in an issue or a pull request.
+type Comment struct {
+	ID           int64
+	Issue        int
+	Author, Body string
+	At           time.Time
 }
 
-// stacks reports whether the loop's items build on one branch.
-func (t Turn) stacks() bool {
-	return t.Loop.PullRequests.Per == "loop" || t.Loop.PullRequests.Per == "" && !t.opensPulls()
-}
-
-func (t Turn) opensPulls() bool { return t.Facts.GitHub && t.Loop.Gate(config.PullGate) != config.Skip }
-
-func ownBranch(key spine.Key) string {
-	return "loopbeat/" + spine.Slug(key.Loop) + "/" + spine.Slug(key.ID)
+// Event is what woke the beat, where a recurring loop can name it.
+type Event struct {
+	Name, Type string
+	ID         string // the same when the event is delivered again
+	Text       string
 }

@@ -31,17 +31,17 @@ func isProgramsOwn(entry spine.Item) bool { return strings.Contains(entry.ID, "-
 // raise puts text in the inbox, in place of what the topic had there.
 func (t Turn) raise(topic topic, text string) {
 	t.lower(topic)
-	t.Spine.State.Add(spine.Inbox, spine.Item{ID: string(topic) + "-" + t.newID(string(topic)+text), Text: text, ByLoop: true})
+	t.State().Add(spine.Inbox, spine.Item{ID: string(topic) + "-" + t.newID(string(topic)+text), Text: text, ByLoop: true})
 }
 
 func (t Turn) raised(topic topic) bool {
-	return slices.ContainsFunc(t.Spine.State.Items(spine.Inbox), topic.has)
+	return slices.ContainsFunc(t.State().Items(spine.Inbox), topic.has)
 }
 
 func (t Turn) lower(topic topic) {
-	for _, entry := range t.Spine.State.Items(spine.Inbox) {
+	for _, entry := range t.State().Items(spine.Inbox) {
 		if topic.has(entry) {
-			t.Spine.State.Remove(entry.ID)
+			t.State().Remove(entry.ID)
 		}
 	}
 }
@@ -49,13 +49,21 @@ func (t Turn) lower(topic topic) {
 // block hands an item to a person.
 func (t Turn) block(record *spine.Record, why string) {
 	record.Status, record.StopCondition = spine.Blocked, textfile.Cut(why, noteLength)
-	t.raise(about(record.ID), record.ID+" is blocked: "+sentence(record.StopCondition)+" To try again, run: loopbeat retry "+record.ID)
+	t.raise(about(record.ID), record.ID+" is blocked: "+sentence(record.StopCondition)+" To try again: "+t.howTo(Retry, record.ID))
 }
 
 // ask parks an item until a person approves.
 func (t Turn) ask(record *spine.Record, gate, covers, why string) {
 	record.Status, record.Approval = spine.Paused, &spine.Approval{Gate: gate, Covers: covers, Asked: t.Now}
-	t.raise(about(record.ID), record.ID+" needs approval: "+sentence(textfile.Cut(why, noteLength))+" To go on, run: loopbeat approve "+record.ID)
+	t.raise(about(record.ID), record.ID+" needs approval: "+sentence(textfile.Cut(why, noteLength))+" To go on: "+t.howTo(Approve, record.ID))
+}
+
+func (t Turn) howTo(verb Verb, id string) string {
+	command := strings.TrimSpace(string(verb) + " " + id)
+	if t.Facts.HasIssues {
+		return "comment /loop " + command + ", or run loopbeat " + command
+	}
+	return "run loopbeat " + command
 }
 
 func sentence(text string) string {

@@ -20,7 +20,6 @@ type Notes struct {
 
 const (
 	noteLength    = 400 // characters
-	notesPerBeat  = 5   // in each section
 	notesAtOnce   = 30  // unfinished, in each section
 	proposedItems = "item"
 )
@@ -28,20 +27,31 @@ const (
 // remember takes in notes as plain text, deduplicated and bounded.
 func (t Turn) remember(notes Notes, from string) {
 	for _, section := range []spine.Section{spine.Inbox, spine.Watch} {
-		for _, entry := range t.Spine.State.Items(section) {
+		for _, entry := range t.State().Items(section) {
 			if MayResolve(entry) && slices.Contains(notes.Resolved, entry.ID) {
-				t.Spine.State.Remove(entry.ID)
+				t.State().Remove(entry.ID)
 			}
 		}
 	}
 	t.note(spine.Lessons, notes.Lessons)
 	t.note(spine.Inbox, notes.Escalations)
 	t.note(spine.Watch, notes.Watch)
+	if t.Loop.Mission != "" || t.Loop.Pursues() { // it has no queue of its own
+		t = t.As(t.Loops[0].Name)
+	}
 	for _, item := range t.note(spine.Queue, notes.Queue) {
 		record := t.recordFor(item.ID, item.Text)
 		record.Trigger = "agent"
 		t.ask(record, proposedItems, item.ID, "the agent proposed it while working on "+from+": "+item.Text)
 	}
+}
+
+// notesPerBeat bounds each section. Findings are a recurring loop's whole purpose, so it may add more.
+func (t Turn) notesPerBeat() int {
+	if t.Loop.Recurs() {
+		return 15
+	}
+	return 5
 }
 
 // MayResolve reports whether an agent may clear an entry: only one that an agent wrote.
@@ -52,7 +62,7 @@ func MayResolve(entry spine.Item) bool { return entry.ByLoop && !entry.Done && !
 func (t Turn) note(section spine.Section, texts []string) (added []spine.Item) {
 	var own []spine.Item
 	seen := map[string]bool{"": true}
-	for _, entry := range t.Spine.State.Items(section) {
+	for _, entry := range t.State().Items(section) {
 		if !entry.Done || section == spine.Queue {
 			seen[gist(entry.Text)] = true
 		}
@@ -60,17 +70,20 @@ func (t Turn) note(section spine.Section, texts []string) (added []spine.Item) {
 			own = append(own, entry)
 		}
 	}
+	if t.Loop.Recurs() {
+		texts = news(texts, own)
+	}
 	for _, text := range texts {
 		text = spine.Plain(textfile.Cut(strings.TrimSpace(text), noteLength))
-		if seen[gist(text)] || len(added) == notesPerBeat || len(own) >= notesAtOnce && section != spine.Lessons {
+		if seen[gist(text)] || len(added) == t.notesPerBeat() || len(own) >= notesAtOnce && section != spine.Lessons {
 			continue
 		}
 		if len(own) >= notesAtOnce {
-			t.Spine.State.Remove(own[0].ID)
+			t.State().Remove(own[0].ID)
 			own = own[1:]
 		}
 		item := spine.Item{ID: t.newID(string(section) + text), Text: text, ByLoop: true}
-		t.Spine.State.Add(section, item)
+		t.State().Add(section, item)
 		seen[gist(text)], own, added = true, append(own, item), append(added, item)
 	}
 	return added

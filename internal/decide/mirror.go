@@ -1,72 +1,92 @@
 package decide
 
 import (
-	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// reconcileMirrors ticks the entries whose issue was closed, and notes each new entry before its
+// reconcileMirrors takes in what people did to the issues. It notes each new entry before its
 // issue is created, so that a beat killed in between leaves the next one a time to search from.
 func (t Turn) reconcileMirrors() {
-	if !t.Facts.GitHub || t.Loop.Mirror == "off" {
+	if !t.Facts.HasIssues {
 		return
 	}
-	ledger, state := t.ledger(), t.Spine.State
-	ledger.Mirrors = slices.DeleteFunc(ledger.Mirrors, func(m spine.Mirror) bool {
-		if t.Facts.Closed[m.Issue] {
-			state.Tick(m.ID)
+	for _, board := range t.Boards() {
+		if board.Loop.Mirror != "off" {
+			board.takeInIssues()
+			board.noteEntries()
 		}
-		return t.Facts.Closed[m.Issue]
-	})
-	ids := map[int]string{}
-	for _, entry := range state.Items(spine.Inbox) {
+	}
+}
+
+// Inbox gives the entries of the loop's inbox that have an id. Of two with one id, an open one counts.
+func (t Turn) Inbox() map[string]spine.Item {
+	entries := map[string]spine.Item{}
+	for _, entry := range t.State().Items(spine.Inbox) {
+		if twin, found := entries[entry.ID]; entry.ID != "" && (!found || twin.Done) {
+			entries[entry.ID] = entry
+		}
+	}
+	return entries
+}
+
+// takeInIssues lets the side that changed win. Where both did, that is the entry.
+func (t Turn) takeInIssues() {
+	entries := t.Inbox()
+	for i := range t.ledger().Mirrors {
+		mirror := &t.ledger().Mirrors[i]
+		issue, looked := t.Facts.Mirrors[mirror.Key]
+		entry, exists := entries[mirror.ID]
+		// What was read before another beat changed the mirror is out of date.
+		if issue.Was.Since = mirror.Since; !looked || !exists || !t.shares(mirror.Key) || issue.Was != *mirror {
+			continue
+		}
+		switch {
+		case !issue.Open && !mirror.Closed:
+			mirror.Closed = true
+			t.State().Tick(mirror.ID)
+		case issue.Open && mirror.Closed:
+			mirror.Closed = false
+			t.State().Untick(mirror.ID)
+		case issue.Open && Digest(issue.Title) != mirror.Title && Digest(entry.Text) == mirror.Text:
+			t.State().Reword(mirror.ID, retitled(entry, issue.Title))
+			mirror.Text, mirror.Title = Digest(t.Inbox()[mirror.ID].Text), Digest(issue.Title)
+		}
+	}
+}
+
+// retitled gives an entry's text with another title. Its further lines stay.
+func retitled(entry spine.Item, title string) string {
+	title = spine.Plain(strings.TrimPrefix(title, entry.ID+": "))
+	if before, after, found := strings.Cut(entry.Text, entry.Title); found {
+		return before + title + after
+	}
+	if _, rest, found := strings.Cut(entry.Text, "\n"); found {
+		return title + "\n" + rest
+	}
+	return title
+}
+
+func (t Turn) noteEntries() {
+	ids, mirrored := map[int]string{}, map[string]bool{}
+	for _, entry := range t.State().Items(spine.Inbox) {
 		if needsIssue(entry) && entry.ID == "" {
-			ids[entry.Line] = t.newID("inbox" + strconv.Itoa(entry.Line))
+			ids[entry.Line] = t.newID(t.Loop.Name + strconv.Itoa(entry.Line))
 		}
 	}
-	state.SetIDs(ids)
-	mirrored := map[string]bool{}
-	for _, m := range ledger.Mirrors {
-		mirrored[m.ID] = true
+	t.State().SetIDs(ids)
+	for _, mirror := range t.ledger().Mirrors {
+		mirrored[mirror.ID] = mirrored[mirror.ID] || t.shares(mirror.Key)
 	}
-	for _, entry := range state.Items(spine.Inbox) {
+	for _, entry := range t.State().Items(spine.Inbox) {
 		if needsIssue(entry) && !mirrored[entry.ID] {
 			mirrored[entry.ID] = true
-			ledger.Mirrors = append(ledger.Mirrors, spine.Mirror{Key: spine.Key{Loop: t.Loop.Name, ID: entry.ID}, Since: t.Now})
+			t.ledger().Mirrors = append(t.ledger().Mirrors, spine.Mirror{Key: spine.Key{Loop: t.Loop.Name, ID: entry.ID}, Since: t.Now})
 		}
 	}
 }
 
 // needsIssue leaves out an entry that leads with an issue's number: it has one.
 func needsIssue(entry spine.Item) bool { return !entry.Done && entry.Issue == 0 }
-
-// Wording identifies an entry's text, to tell whether its issue is up to date.
-func Wording(entry spine.Item) string { return digest(entry.Text) }
-
-// Published is what converge made true on GitHub.
-type Published struct {
-	Pulls   map[string]int // by the commit that has its pull request and status
-	Mirrors []spine.Mirror
-	Retired []spine.Key // mirrors whose entry is gone, and whose issue is dealt with
-}
-
-// Empty reports whether there is nothing to record.
-func (p Published) Empty() bool { return len(p.Pulls)+len(p.Mirrors)+len(p.Retired) == 0 }
-
-// RecordPublished spares later beats from looking again at what is done.
-func (t Turn) RecordPublished(p Published) {
-	ledger := t.ledger()
-	for i := range ledger.Items {
-		if target := &ledger.Items[i].Target; p.Pulls[target.Commit] != 0 {
-			target.PullRequest, target.Published = p.Pulls[target.Commit], true
-		}
-	}
-	for _, done := range p.Mirrors {
-		if i := slices.IndexFunc(ledger.Mirrors, func(m spine.Mirror) bool { return m.Key == done.Key }); i >= 0 {
-			ledger.Mirrors[i] = done
-		}
-	}
-	ledger.Mirrors = slices.DeleteFunc(ledger.Mirrors, func(m spine.Mirror) bool { return slices.Contains(p.Retired, m.Key) })
-}

@@ -3,13 +3,11 @@ package decide
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
-	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -37,6 +35,7 @@ const (
 	AskAPerson
 	Block
 	WaitForBase
+	NoProgress // toward a goal: an attempt is used, though nothing failed
 )
 
 // Settlement is how a claim was settled.
@@ -69,12 +68,15 @@ func (t Turn) Settle(a Assignment, result Result) (Settlement, bool, error) {
 	branch, moves := t.placeWork(a, record, &result)
 	trace := result.Trace
 	tracePath, err := t.Spine.AddTrace(trace)
+	if trace.Outcome == spine.Proposed {
+		t.propose(a, record, branch, trace, tracePath)
+	}
 	err = errors.Join(err, t.addEvidence(result))
 
 	record.LastRun, record.Spend, record.Validation = t.Now, record.Spend.Plus(trace.Spend), validation(trace)
 	record.Evidence = append(record.Evidence[max(0, len(record.Evidence)-evidenceKept+1):], tracePath)
 	record.NextInput = cmp.Or(result.NextInput, record.NextInput)
-	t.advance(record, result)
+	t.advance(a, record, result)
 	t.log(spine.Entry{
 		Beat: a.Claim.ID, Loop: trace.Loop, Item: trace.Item, Outcome: trace.Outcome, Reason: trace.Reason, Branch: branch,
 		Duration: time.Duration(trace.Millis) * time.Millisecond, Spend: trace.Spend,
@@ -111,62 +113,6 @@ func (t Turn) settleLate(claim spine.Claim, result Result) (Settlement, bool, er
 	return late, true, t.Spine.AddReceipt(receipt)
 }
 
-// placeWork puts verified work on its branch and unfinished work on the item's own.
-// A branch that someone moved meanwhile is left as it is, and the work is kept beside it.
-func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (branch string, moves []gitrepo.Move) {
-	trace, before := &result.Trace, record.Checkpoint
-	branch, commit := ownBranch(record.Key), ""
-	if trace.Outcome == spine.Proposed {
-		branch, commit = cmp.Or(a.Stack.Branch, branch), trace.Commit
-	} else if result.Checkpoint != nil {
-		commit = result.Checkpoint.Commit
-	}
-	if commit != "" && t.Facts.Branches[branch] != a.Branches[branch] {
-		if trace.Outcome == spine.Proposed {
-			trace.Outcome, trace.Reason = spine.Waiting, "someone changed "+branch+" during the beat, so the work is kept beside it"
-			result.Next = TryAgainFree
-			result.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Start: trace.Start, Commit: commit, Summary: trace.Summary}
-		}
-		branch += "-" + a.Claim.ID
-	}
-	switch {
-	case trace.Outcome == spine.Proposed:
-		t.propose(a, record, branch, *trace)
-	case result.Checkpoint == nil:
-		return "", nil
-	case commit == "":
-		record.Checkpoint = result.Checkpoint
-		record.Checkpoint.Plan = trace.Plan
-		return "", t.dropBranch(before, "")
-	default:
-		record.Checkpoint = result.Checkpoint
-		record.Checkpoint.Plan, record.Checkpoint.Branch = trace.Plan, branch
-	}
-	return branch, append(t.dropBranch(before, branch), gitrepo.Move{Branch: branch, From: t.Facts.Branches[branch], To: commit})
-}
-
-// dropBranch deletes the branch of a checkpoint that has been superseded, unless someone has added to it.
-func (t Turn) dropBranch(old *spine.Checkpoint, keep string) []gitrepo.Move {
-	if old == nil || old.Commit == "" || old.Branch == keep || t.Facts.Branches[old.Branch] != old.Commit {
-		return nil
-	}
-	return []gitrepo.Move{{Branch: old.Branch, From: old.Commit}}
-}
-
-func (t Turn) propose(a Assignment, record *spine.Record, branch string, trace spine.Trace) {
-	record.Checkpoint = nil
-	record.Target = spine.Target{
-		Branch: branch, Series: cmp.Or(a.Stack.Series, a.Claim.ID), Base: cmp.Or(a.Stack.Base, trace.Start), Start: trace.Start, Commit: trace.Commit,
-		WithoutPull: !t.opensPulls(),
-	}
-	if a.Stacked {
-		if t.ledger().Stacks == nil {
-			t.ledger().Stacks = map[string]spine.Target{}
-		}
-		t.ledger().Stacks[t.Loop.Name] = record.Target
-	}
-}
-
 func (t Turn) addEvidence(result Result) (err error) {
 	offset := t.ledger().Iteration
 	number := func(iteration *int) {
@@ -185,6 +131,9 @@ func (t Turn) addEvidence(result Result) (err error) {
 		number(&repair.After.Iteration)
 		err = errors.Join(err, t.Spine.AddRepair(repair))
 	}
+	if goal := result.Trace.Goal; goal != nil && goal.Score != nil {
+		err = errors.Join(err, t.Spine.AddRollout(result.Trace.Commit, result.Trace.Start, *goal.Before, *goal.Score))
+	}
 	return err
 }
 
@@ -198,47 +147,4 @@ func validation(trace spine.Trace) string {
 		return "failed"
 	}
 	return "passed"
-}
-
-// advance moves the item to its next status.
-func (t Turn) advance(record *spine.Record, result Result) {
-	trace := result.Trace
-	switch {
-	case trace.Outcome == spine.Reported:
-		record.Attempts++
-		t.finish(record, "reported")
-	case trace.Outcome == spine.Proposed:
-		record.Attempts++
-		record.Status, record.NextInput, record.StopCondition = spine.Covered, "", "its branch is merged"
-		if t.stacks() && record.Target.WithoutPull {
-			t.finish(record, "verified on "+record.Target.Branch)
-		}
-	case record.Status != spine.Open: // a person skipped it meanwhile
-	case result.Next == TryAgain:
-		t.chargeAttempt(record, trace.Reason)
-	case result.Next == AskAPerson:
-		t.ask(record, result.Gate, cmp.Or(record.Checkpoint.Commit, trace.Plan, record.ID), trace.Reason)
-	case result.Next == Block:
-		record.Attempts++
-		t.block(record, trace.Reason)
-	case result.Next == WaitForBase:
-		t.ledger().RedBase = &spine.RedBase{Code: t.Facts.Code, Check: result.Gate}
-		t.raise(redBase, "The loop is waiting: "+redBaseReason(result.Gate))
-	}
-}
-
-// countFailure pauses a loop that keeps failing. Beats that neither fail nor succeed do not count.
-func (t Turn) countFailure(trace spine.Trace) {
-	ledger := t.ledger()
-	switch trace.Outcome {
-	case spine.Proposed, spine.Reported:
-		ledger.Streak = 0
-	case spine.Failed, spine.Unsafe:
-		ledger.Streak++
-	}
-	if ledger.Streak >= failuresBeforePause && ledger.Pause == nil {
-		reason := fmt.Sprintf("%d beats failed in a row, the last on %s: %s", ledger.Streak, trace.Item, textfile.Cut(trace.Reason, noteLength))
-		ledger.Pause = &spine.Pause{Reason: reason, By: "loopbeat", At: t.Now}
-		t.raise(selfPaused, "The loop paused itself: "+sentence(reason)+" To go on, run: loopbeat resume")
-	}
 }

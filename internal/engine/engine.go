@@ -125,4 +125,3 @@ func (e *Engine) Notices() []string {
 
 // Subscription reports whether calls are paid by a flat fee, so that they cost nothing each.
 func (e *Engine) Subscription() bool { return e.login != nil && e.login.subscription }
-

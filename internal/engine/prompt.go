@@ -17,6 +17,11 @@ type Brief struct {
 	Engine      string // its name
 	ItemID      string
 	Item        string
+	FromIssue   bool // the item is a stranger's words
+	Recurs      bool
+	Goal        string // where the goal stands
+	Context     string // from GitHub
+	Feedback    string // on its pull request
 	LastAttempt string
 	Resumed     bool
 	Plan        *spine.Plan

@@ -3,126 +3,145 @@ package forge
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/loopbeat/loopbeat/ghclient"
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
-	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
 const (
 	writesPerBeat = 10        // GitHub limits how fast content is created
-	clockSkew     = time.Hour // between the beat that noted an entry and GitHub
+	clockSkew     = time.Hour // between the beat that noted an issue to come and GitHub
 )
 
-// mirror gives each open inbox entry one issue, and closes the issues of entries that are gone.
-func (f *Forge) mirror(ctx context.Context, snapshot *store.Snapshot, loop config.Loop, done *decide.Published) (err error) {
-	entries := map[string]spine.Item{}
-	for _, entry := range snapshot.Spine.State.Items(spine.Inbox) {
-		if _, twin := entries[entry.ID]; !entry.Done && !twin {
-			entries[entry.ID] = entry
-		}
+// twin is an inbox entry with the issue that it should have.
+type twin struct {
+	spine.Mirror
+	entry  spine.Item
+	exists bool // the entry is still in its file
+	sync   bool // its issue may be closed
+	spec   ghclient.IssueSpec
+}
+
+func (t twin) open() bool { return t.exists && !t.entry.Done }
+
+func (t twin) inStep() bool {
+	if t.open() {
+		return t.Issue != 0 && !t.Closed && t.Text == decide.Digest(t.entry.Text)
 	}
-	var missing []spine.Mirror
-	writes := 0
-	for _, mirror := range snapshot.Spine.Ledger.Mirrors {
-		entry, open := entries[mirror.ID]
-		if open && mirror.Issue != 0 && mirror.Text == decide.Wording(entry) || writes == writesPerBeat {
-			continue
+	return t.exists && t.Issue != 0 && (t.Closed || !t.sync)
+}
+
+// agreed is the mirror once the issue shows the entry.
+func (t twin) agreed() spine.Mirror {
+	t.Text, t.Title, t.Closed = decide.Digest(t.entry.Text), decide.Digest(t.spec.Title), false
+	return t.Mirror
+}
+
+// mirror gives each open inbox entry one open issue, and closes the issues of the others.
+func (f *Forge) mirror(ctx context.Context, turn decide.Turn, repository ghclient.Repository, links render.Links, done *Converged) {
+	if !repository.HasIssues {
+		if turn.Loop.Mirror != "off" && slices.ContainsFunc(turn.State().Items(spine.Inbox), func(e spine.Item) bool { return !e.Done }) {
+			done.try(ghclient.ErrIssuesDisabled)
 		}
-		writes++
+		return
+	}
+	due := slices.DeleteFunc(f.twins(turn, links), twin.inStep)
+	var missing []twin
+	for _, t := range due[:min(len(due), writesPerBeat)] {
 		switch {
-		case !open:
-			err = errors.Join(err, f.retire(ctx, mirror, loop, done))
-		case mirror.Issue == 0:
-			missing = append(missing, mirror)
+		case !t.open():
+			done.try(f.closeIssue(ctx, t, done))
+		case t.Issue == 0:
+			missing = append(missing, t)
 		default:
-			err = errors.Join(err, f.reword(ctx, snapshot, mirror, entry, done))
+			done.try(f.updateIssue(ctx, t, done))
 		}
 	}
-	if len(missing) == 0 {
-		return err
-	}
-	return errors.Join(err, f.create(ctx, snapshot, missing, entries, done))
-}
-
-func issueMarker(mirror spine.Mirror) string { return "inbox/" + mirror.ID }
-
-func (f *Forge) issueSpec(mirror spine.Mirror, entry spine.Item, snapshot *store.Snapshot, links render.Links) ghclient.IssueSpec {
-	entry.Text, entry.Title = f.Secrets.Scrub(entry.Text), f.Secrets.Scrub(entry.Title)
-	return ghclient.IssueSpec{
-		Title: render.IssueTitle(entry), Body: render.IssueBody(entry, snapshot.Spine.Paths.State, links),
-		Marker: issueMarker(mirror), Labels: []string{mirrorLabel},
+	if len(missing) > 0 {
+		done.try(f.createIssues(ctx, missing, done))
 	}
 }
 
-func (f *Forge) create(ctx context.Context, snapshot *store.Snapshot, mirrors []spine.Mirror, entries map[string]spine.Item, done *decide.Published) error {
-	links, err := f.links(ctx, snapshot)
-	if err != nil {
-		return err
+func (f *Forge) twins(turn decide.Turn, links render.Links) (twins []twin) {
+	inboxes := map[string]map[string]spine.Item{}
+	for _, mirror := range turn.Spine.Ledger.Mirrors {
+		board := turn.As(mirror.Loop)
+		if inboxes[mirror.Loop] == nil {
+			inboxes[mirror.Loop] = board.Inbox()
+		}
+		t := twin{Mirror: mirror, sync: board.Loop.Mirror == "sync"}
+		t.entry, t.exists = inboxes[mirror.Loop][mirror.ID]
+		shown := t.entry
+		shown.Text, shown.Title = f.Secrets.Scrub(shown.Text), f.Secrets.Scrub(shown.Title)
+		t.spec = ghclient.IssueSpec{
+			Title: render.IssueTitle(shown), Body: render.IssueBody(shown, board.State().Path(), links),
+			Marker: "inbox/" + mirror.Loop + "/" + mirror.ID, Labels: []string{ownLabel},
+		}
+		if board.Loop.Mirror != "off" {
+			twins = append(twins, t)
+		}
 	}
-	since, specs := mirrors[0].Since, make([]ghclient.IssueSpec, len(mirrors))
-	for i, mirror := range mirrors {
-		if specs[i] = f.issueSpec(mirror, entries[mirror.ID], snapshot, links); mirror.Since.Before(since) {
-			since = mirror.Since
+	return twins
+}
+
+func (f *Forge) createIssues(ctx context.Context, twins []twin, done *Converged) error {
+	since, specs := twins[0].Since, make([]ghclient.IssueSpec, len(twins))
+	for i, t := range twins {
+		if specs[i] = t.spec; t.Since.Before(since) {
+			since = t.Since
 		}
 	}
 	issues, err := f.Client.EnsureIssues(ctx, since.Add(-clockSkew), specs)
 	for i, issue := range issues {
-		mirror := mirrors[i]
-		// An issue that an earlier beat made may have older words. The next beat then rewords it.
-		if mirror.Issue = issue.Number; issue.Title == specs[i].Title {
-			mirror.Text = decide.Wording(entries[mirror.ID])
+		twins[i].Issue = issue.Number
+		mirror := twins[i].agreed()
+		if issue.Title != specs[i].Title || issue.Body != specs[i].Body {
+			mirror.Text = "" // an earlier beat made it with older words, so the next one rewords it
 		}
 		done.Mirrors = append(done.Mirrors, mirror)
 	}
 	return err
 }
 
-func (f *Forge) reword(ctx context.Context, snapshot *store.Snapshot, mirror spine.Mirror, entry spine.Item, done *decide.Published) error {
-	links, err := f.links(ctx, snapshot)
+func (f *Forge) updateIssue(ctx context.Context, t twin, done *Converged) error {
+	issue, err := f.issue(ctx, t.Issue)
 	if err != nil {
 		return err
 	}
-	issue, err := f.issue(ctx, mirror.Issue)
-	if err != nil || !issue.Open {
-		return err
+	if issue.Number == 0 { // it was deleted, so the entry gets a new one
+		done.Retired = append(done.Retired, t.Key)
+		return nil
 	}
-	if err := f.Client.UpdateIssue(ctx, issue, f.issueSpec(mirror, entry, snapshot, links)); err != nil {
-		return err
+	if t.Closed {
+		err = f.Client.ReopenIssue(ctx, t.Issue)
 	}
-	mirror.Text = decide.Wording(entry)
-	done.Mirrors = append(done.Mirrors, mirror)
-	return nil
+	if err = errors.Join(err, f.Client.UpdateIssue(ctx, issue, t.spec)); err == nil {
+		done.Mirrors = append(done.Mirrors, t.agreed())
+	}
+	return err
 }
 
-func (f *Forge) retire(ctx context.Context, mirror spine.Mirror, loop config.Loop, done *decide.Published) error {
-	if loop.Mirror == "sync" {
-		numbers, err := f.openIssuesOf(ctx, mirror)
-		for _, number := range numbers {
-			err = errors.Join(err, f.Client.CloseIssue(ctx, number))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	done.Retired = append(done.Retired, mirror.Key)
-	return nil
-}
-
-// openIssuesOf also finds an issue whose beat died before it could record the number.
-func (f *Forge) openIssuesOf(ctx context.Context, mirror spine.Mirror) (numbers []int, err error) {
-	if mirror.Issue != 0 {
-		return []int{mirror.Issue}, nil
-	}
-	issues, err := f.Client.Issues(ctx, ghclient.IssueFilter{Since: mirror.Since.Add(-clockSkew), OpenOnly: true})
-	for _, issue := range issues {
-		if issue.Marker == issueMarker(mirror) {
-			numbers = append(numbers, issue.Number)
+// closeIssue keeps the mirror while a ticked entry stays in its file, so that either side can open it again.
+func (f *Forge) closeIssue(ctx context.Context, t twin, done *Converged) (err error) {
+	switch {
+	case t.Closed || !t.sync:
+	case t.Issue != 0:
+		err = f.Client.CloseIssue(ctx, t.Issue)
+	default: // a beat may have made the issue, and died before it could record the number
+		var issues []ghclient.Issue
+		issues, err = f.Client.FindIssues(ctx, t.Since.Add(-clockSkew), t.spec.Marker)
+		for _, issue := range issues {
+			err = errors.Join(err, f.Client.CloseIssue(ctx, issue.Number))
 		}
 	}
-	return numbers, err
+	if t.Closed = true; err == nil && t.exists && t.Issue != 0 {
+		done.Mirrors = append(done.Mirrors, t.Mirror)
+	} else if err == nil {
+		done.Retired = append(done.Retired, t.Key)
+	}
+	return err
 }

@@ -16,13 +16,17 @@ import (
 type Forge struct {
 	Client  *ghclient.Client
 	Secrets *secret.Set
+	// LikelyAuthor spares an edit of each new pull request, whose text depends on who opened it.
+	LikelyAuthor string
 
-	issues map[int]ghclient.Issue // the mirrored ones, as last seen
+	// As last seen:
+	issues map[int]ghclient.Issue
+	pulls  map[string]ghclient.Pull // by series
 }
 
 const (
-	mirrorLabel = "loopbeat"
-	pauseLabel  = "loop-pause-all"
+	ownLabel   = "loopbeat" // on the issues that the loop opens
+	pauseLabel = "loop-pause-all"
 )
 
 func pullMarker(target spine.Target) string { return "pull/" + target.Series }
@@ -36,53 +40,58 @@ func (f *Forge) Switches(ctx context.Context) ([]budget.Switch, error) {
 	return []budget.Switch{{On: true, Source: fmt.Sprintf("the label %s on #%d", pauseLabel, number)}}, nil
 }
 
-// Observe adds what GitHub knows of the ledger's pull requests, issues and claims.
-func (f *Forge) Observe(ctx context.Context, ledger spine.Ledger, self spine.Holder, facts *decide.Facts) error {
-	facts.GitHub, facts.Pulls, facts.Closed = true, map[string]decide.Pull{}, map[int]bool{}
-	for _, target := range decide.UnderReview(ledger) {
-		if _, known := facts.Pulls[target.Series]; known || target.WithoutPull {
-			continue
-		}
-		pull, err := f.Client.FindPull(ctx, target.Branch, pullMarker(target), target.PullRequest)
-		if err != nil {
-			return err
-		}
-		if facts.Pulls[target.Series] = (decide.Pull{}); pull != nil {
-			facts.Pulls[target.Series] = decide.Pull{Number: pull.Number, Head: pull.Head, Open: pull.Open, Merged: pull.Merged}
-		}
+// Observe adds what GitHub knows of the ledger's pull requests, issues and claims to the turn's facts.
+// Any failure stops the beat: acting on half the facts could do something twice.
+func (f *Forge) Observe(ctx context.Context, turn decide.Turn, self spine.Holder, issue int) (decide.Facts, error) {
+	facts, ledger := turn.Facts, turn.Spine.Ledger
+	repository, err := f.Client.Repository(ctx)
+	if err != nil {
+		return facts, err
 	}
+	facts.GitHub, facts.HasIssues = true, repository.HasIssues
 	for _, claim := range ledger.Claims {
 		if holder := claim.Holder; holder.Run != 0 && holder.Run != self.Run && !facts.Dead[claim.ID] {
 			// Without an answer the claim lasts until its deadline, which is safe.
 			facts.Dead[claim.ID], _ = f.Client.RunEnded(ctx, holder.Run, holder.Attempt)
 		}
 	}
-	return f.observeIssues(ctx, ledger.Mirrors, facts)
+	if facts.Pulls, err = f.observePulls(ctx, turn); err != nil || !facts.HasIssues {
+		return facts, err
+	}
+	if facts.Mirrors, err = f.observeMirrors(ctx, ledger); err != nil {
+		return facts, err
+	}
+	return facts, f.observeLabels(ctx, turn, issue, &facts)
 }
 
-// observeIssues lists the open mirrors in one call, and looks up only those that are not among them.
-func (f *Forge) observeIssues(ctx context.Context, mirrors []spine.Mirror, facts *decide.Facts) error {
+// observeMirrors lists the loop's open issues in one call, and looks up only those that seem to have changed.
+func (f *Forge) observeMirrors(ctx context.Context, ledger spine.Ledger) (map[spine.Key]decide.MirrorIssue, error) {
 	f.issues = map[int]ghclient.Issue{}
-	if len(mirrors) > 1 {
-		open, err := f.Client.Issues(ctx, ghclient.IssueFilter{Label: mirrorLabel, OpenOnly: true})
-		if err != nil {
-			return err
-		}
-		for _, issue := range open {
-			f.issues[issue.Number] = issue
-		}
+	if len(ledger.Mirrors) == 0 {
+		return nil, nil
 	}
-	for _, mirror := range mirrors {
-		if mirror.Issue == 0 {
+	open, err := f.Client.Issues(ctx, ghclient.IssueFilter{Label: ownLabel, OpenOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	for _, issue := range open {
+		f.issues[issue.Number] = issue
+	}
+	seen := map[spine.Key]decide.MirrorIssue{}
+	for _, mirror := range ledger.Mirrors {
+		_, listed := f.issues[mirror.Issue]
+		if mirror.Issue == 0 || mirror.Closed && !listed {
 			continue
+		} else if mirror.Closed {
+			delete(f.issues, mirror.Issue) // the listing may only be lagging
 		}
 		issue, err := f.issue(ctx, mirror.Issue)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		facts.Closed[mirror.Issue] = !issue.Open
+		seen[mirror.Key] = decide.MirrorIssue{Was: mirror, Open: issue.Open, Title: issue.Title}
 	}
-	return nil
+	return seen, nil
 }
 
 // issue gives one that was deleted as closed.
@@ -91,6 +100,9 @@ func (f *Forge) issue(ctx context.Context, number int) (ghclient.Issue, error) {
 		issue, err := f.Client.Issue(ctx, number)
 		if issue == nil || err != nil {
 			return ghclient.Issue{}, err
+		}
+		if f.issues == nil {
+			f.issues = map[int]ghclient.Issue{}
 		}
 		f.issues[number] = *issue
 	}

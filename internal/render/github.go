@@ -26,6 +26,7 @@ func (l Links) To(path string) string {
 type Proposal struct {
 	Trace     spine.Trace
 	TracePath string
+	Closes    int          // the issue that the item came from
 	Spend     budget.Spend // over all the item's beats
 }
 
@@ -44,7 +45,7 @@ const (
 )
 
 // PullBody gives the warnings first, then for each item what changed and the proof.
-func PullBody(proposals []Proposal, links Links) string {
+func PullBody(proposals []Proposal, links Links, ciWaits bool) string {
 	var body strings.Builder
 	var warnings []string
 	for _, p := range proposals {
@@ -60,9 +61,17 @@ func PullBody(proposals []Proposal, links Links) string {
 	}
 	for _, p := range proposals {
 		fmt.Fprintf(&body, "## %s: %s\n\n%s", inline(p.Trace.Item), inline(p.Trace.Title), Evidence(p.Trace))
+		if p.Closes != 0 {
+			fmt.Fprintf(&body, "Closes #%d\n\n", p.Closes)
+		}
 		fmt.Fprintf(&body, "**Cost:** %s, with %s. [Trace](%s)\n\n", Spend(p.Spend), inline(p.Trace.Engine), links.To(p.TracePath))
 	}
-	body.WriteString("---\nloopbeat never merges. Merge this and the work is ticked off; close it and it is not proposed again.\n")
+	if ciWaits {
+		body.WriteString("> [!NOTE]\n> This was opened with `GITHUB_TOKEN`, so your own CI is waiting for approval: choose **Approve workflows to run** below. " +
+			"On GitHub Enterprise Server it does not start at all. With a GitHub App's token it starts by itself.\n\n")
+	}
+	body.WriteString("---\nloopbeat never merges. Merge this and the work is ticked off; close it and it is not proposed again. " +
+		"For changes, review it and comment `/loop retry`.\n")
 	return body.String()
 }
 
@@ -79,6 +88,7 @@ func Evidence(trace spine.Trace) string {
 		fmt.Fprintf(&text, "**Touched outside the plan:**\n%s\n", bullets("", trace.Unplanned, code))
 	}
 	text.WriteString(checksTable(trace))
+	text.WriteString(goal(trace.Goal))
 	text.WriteString(review(trace.Review))
 	if len(trace.Notices) > 0 {
 		fmt.Fprintf(&text, "**About this beat:**\n%s\n", bullets("", trace.Notices, inline))
@@ -103,6 +113,20 @@ func checksTable(trace spine.Trace) string {
 		table += fmt.Sprintf("| %s | %s | %s | %s |\n", inline(check.Name), command, check.Result, Millis(check.Millis))
 	}
 	return table + "\n"
+}
+
+func goal(goal *spine.Goal) string {
+	if goal == nil {
+		return ""
+	}
+	text := "**Goal:** not met yet; the loop goes on."
+	if goal.Met {
+		text = "**Goal:** met."
+	}
+	if goal.Score != nil {
+		text += fmt.Sprintf(" The score went from %g to %g.", *goal.Before, *goal.Score)
+	}
+	return text + "\n\n"
 }
 
 func review(review *spine.Review) string {
@@ -139,7 +163,7 @@ func bullets(prefix string, entries []string, show func(string) string) string {
 func CommitStatus(trace spine.Trace) (state, description string) {
 	checks := len(trace.Checks) + len(trace.Holdouts)
 	if checks == 0 {
-		return "pending", "Nothing was run: the loop has verify: none"
+		return "pending", "No check has passed on this commit: the loop has none to run"
 	}
 	description = Count(checks, "check") + " passed on this commit"
 	if len(trace.Warnings) > 0 {
@@ -160,6 +184,14 @@ func IssueTitle(entry spine.Item) string {
 func IssueBody(entry spine.Item, statePath string, links Links) string {
 	return fmt.Sprintf("%s\n\n---\nThis mirrors an entry under High Priority in [%s](%s). Closing it ticks the entry.\n",
 		prose(entry.Text), inline(statePath), links.To(statePath))
+}
+
+// Reply is an answer in a comment.
+func Reply(text string) string {
+	if text == "" {
+		return ""
+	}
+	return prose(text) + "\n\n"
 }
 
 // CommitMessage is the message of an item's commit.

@@ -33,10 +33,13 @@ type Status struct {
 
 // Entry is an item that is not finished.
 type Entry struct {
-	ID     string       `json:"id"`
-	Title  string       `json:"title"`
-	Status spine.Status `json:"status"`
-	Detail string       `json:"detail,omitempty"`
+	ID          string       `json:"id"`
+	Title       string       `json:"title"`
+	Status      spine.Status `json:"status"`
+	Detail      string       `json:"detail,omitempty"`
+	Loop        string       `json:"loop,omitempty"` // unless it is the default one
+	Issue       int          `json:"issue,omitempty"`
+	PullRequest int          `json:"pull_request,omitempty"`
 }
 
 // Rule is a constraint and where it is stated.

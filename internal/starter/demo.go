@@ -52,7 +52,7 @@ func Demo(ctx context.Context, environ []string, story io.Writer, report func(re
 	fmt.Fprintln(story, "The beats are real. The agent is scripted: it calls no model, and its usage is made up.")
 	for i, scene := range scenes() {
 		fmt.Fprintf(story, "\nBeat %d. %s\n", i+1, scene.caption)
-		if err := scene.play(ctx, beat.Options{Dir: dir, Environ: environ, Vars: scene.vars, Trigger: "demo", Log: story}, report); err != nil {
+		if err := scene.play(ctx, beat.Options{Dir: dir, Environ: environ, Vars: scene.vars, Log: story}, report); err != nil {
 			return err
 		}
 	}

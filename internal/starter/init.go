@@ -88,10 +88,7 @@ func (done *Initialised) write(ctx context.Context, folder *store.Store, add fun
 }
 
 func (done *Initialised) addWorkflow(snapshot *store.Snapshot, o InitOptions) (spine.Files, error) {
-	loop, err := snapshot.Config.Loop(config.DefaultLoop, nil)
-	if err != nil {
-		return nil, err
-	}
+	loop := snapshot.Config.Loop(config.DefaultLoop)
 	setup, checks := work.Commands(snapshot, loop)
 	w := newWorkflow(cmp.Or(o.ActionRef, placeholderRef), snapshot.Files, loop, slices.Concat(setup, checks))
 	warn := func(when bool, text string) {

@@ -143,7 +143,7 @@ func (r *run) work(ctx context.Context, role engine.Role, failure string) (engin
 		return engine.Answer{}, err
 	}
 	brief := r.brief(role)
-	brief.Plan, brief.Failure, brief.Resumed = r.plan, failure, r.at.Commit != ""
+	brief.Plan, brief.Failure, brief.Resumed, brief.Goal = r.plan, failure, r.at.Commit != "", r.before.words
 	reply, err := r.call(ctx, r.Maker, r.bench, brief)
 	if err != nil {
 		return engine.Answer{}, err

@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
-	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
@@ -77,13 +75,26 @@ func (r *run) end(ctx context.Context, err error) {
 	r.trace.Summary, r.trace.Review = r.at.Summary, r.at.Review
 	r.trace.Start, r.trace.Commit, r.trace.Plan = r.at.Start, r.at.Commit, r.at.Plan
 	r.trace.Warnings = slices.Concat(r.tampering, r.at.Warnings)
-	if r.trace.Outcome == spine.Proposed && len(r.Verify) == 0 {
+	if r.trace.Outcome == spine.Proposed && len(r.trace.Checks) == 0 && !r.Loop.Pursues() {
 		r.trace.Warnings = append(r.trace.Warnings, "Nothing verified this change: the loop has verify: none.")
 	}
 	if review := r.at.Review; review != nil && !review.Approved {
 		r.trace.Warnings = append(r.trace.Warnings, "The reviewer rejected this change.")
 	}
 	r.listArtifacts()
+	r.carryForward()
+}
+
+// carryForward keeps in view what an item's earlier commits on a stack were warned of, since its pull request shows only the last trace.
+func (r *run) carryForward() {
+	if r.trace.Outcome != spine.Proposed || !r.Stacked || !r.Record.Target.Live() {
+		return
+	}
+	earlier, _ := r.Snapshot.Spine.Trace(r.Record.Target.Trace)
+	union := func(old, added []string) []string {
+		return append(old, slices.DeleteFunc(added, func(text string) bool { return slices.Contains(old, text) })...)
+	}
+	r.trace.Warnings, r.trace.Artifacts = union(earlier.Warnings, r.trace.Warnings), union(earlier.Artifacts, r.trace.Artifacts)
 }
 
 func (r *run) stopShort(ctx context.Context, err error) {
@@ -102,7 +113,7 @@ func (r *run) stopShort(ctx context.Context, err error) {
 		// Nothing that this agent made or said is kept, nor what an earlier beat left for it.
 		r.result.Notes, r.result.Checkpoint, r.at.Commit = decide.Notes{}, &spine.Checkpoint{}, ""
 	}
-	if end.next == decide.Block || end.keep == toLookAt || end.detail != "" {
+	if end.next == decide.Block || end.next == decide.NoProgress || end.keep == toLookAt || end.detail != "" {
 		r.result.NextInput = r.Secrets.Scrub(strings.TrimSpace("The last attempt ended: " + end.reason + "\n\n" + end.detail))
 	}
 }
@@ -128,64 +139,4 @@ func (r *run) keep(ctx context.Context, how keeping) (err error) {
 	}
 	r.result.Checkpoint = &kept
 	return nil
-}
-
-// resume sets where the work starts, and takes up a checkpoint. Its work is moved onto
-// today's start, unless it is a verified commit that can be proposed as it stands.
-func (r *run) resume(ctx context.Context) error {
-	start := cmp.Or(r.Stack.Commit, r.Snapshot.Tree.Commit)
-	if r.Stack.Commit != "" {
-		if err := r.Repo.FetchCommits(ctx, start); err != nil {
-			return err
-		}
-	}
-	at, err := r.checkpointOn(ctx, start)
-	if err != nil {
-		return err
-	}
-	if at.Plan != "" {
-		plan, err := r.Snapshot.Spine.Plan(at.Plan)
-		if err != nil {
-			r.notice("The plan of the last beat is gone: " + err.Error())
-			at.Plan = ""
-		} else {
-			r.plan = &plan
-		}
-	}
-	r.at = at
-	return r.inspect(ctx)
-}
-
-func (r *run) checkpointOn(ctx context.Context, start string) (spine.Checkpoint, error) {
-	afresh := spine.Checkpoint{Phase: spine.Planning, Start: start}
-	if r.Record.Checkpoint == nil || r.Record.Checkpoint.Phase == "" {
-		return afresh, nil
-	}
-	at := *r.Record.Checkpoint
-	at.Granted, at.Warnings = slices.Clone(at.Granted), slices.Clone(at.Warnings)
-	r.say("resume at %s", at.Phase)
-	if at.Commit == "" {
-		at.Start = start
-		return at, nil
-	}
-	if r.Branches[at.Branch] == "" {
-		r.notice("The branch " + at.Branch + " is gone, so the work starts afresh.")
-		return afresh, nil
-	}
-	if err := r.Repo.FetchCommits(ctx, at.Commit); err != nil {
-		return at, err
-	}
-	if at.Phase == spine.Reviewing && (r.Stack.Commit == "" || r.Stack.Commit == at.Start) {
-		return at, nil
-	}
-	moved, err := r.Repo.Rebase(ctx, at.Start, at.Commit, start, r.messageWith(at.Summary))
-	if errors.Is(err, gitrepo.ErrConflict) || moved == start {
-		r.notice("The kept work no longer applies to the base, so the work starts afresh.")
-		return afresh, nil
-	}
-	at.Start, at.Commit = start, moved
-	if at.Phase == spine.Reviewing {
-		changed(&at)
-	}
-	return at, err
 }

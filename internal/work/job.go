@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ type Policy struct {
 	Rules    verify.Rules
 	Guidance engine.Guidance
 	Rubric   string
+	Mission  string
 }
 
 // ReadPolicy gathers the policy. An error means that a person has to correct a file.
@@ -37,14 +39,26 @@ func ReadPolicy(snapshot *store.Snapshot, loop config.Loop) (p Policy, err error
 	if p.Guidance, err = engine.FindGuidance(snapshot.Files, loop.Skills); err != nil {
 		return Policy{}, fmt.Errorf("%s: %w", snapshot.Config.Path, err)
 	}
-	if loop.Rubric != "" {
-		raw, err := fs.ReadFile(snapshot.Files, loop.Rubric)
-		if err != nil {
-			return Policy{}, fmt.Errorf("%s: the rubric %s is not on %s; commit it, or remove the key", snapshot.Config.Path, loop.Rubric, snapshot.Base)
-		}
-		p.Rubric = textfile.Decode(raw)
+	if p.Rubric, err = named(snapshot, "rubric", loop.Rubric); err == nil {
+		p.Mission, err = named(snapshot, "mission", loop.Mission)
 	}
-	return p, nil
+	return p, err
+}
+
+// named reads a file that config names, if it names one.
+func named(snapshot *store.Snapshot, key, name string) (string, error) {
+	if name == "" {
+		return "", nil
+	}
+	raw, err := fs.ReadFile(snapshot.Files, name)
+	if err == nil {
+		return textfile.Decode(raw), nil
+	}
+	fix := "commit it"
+	if others, _ := fs.Glob(snapshot.Files, path.Join(path.Dir(name), "*.md")); len(others) > 0 {
+		fix += ", or use one of " + strings.Join(others[:min(len(others), 20)], ", ")
+	}
+	return "", fmt.Errorf("%s: the %s %s is not on %s; %s", snapshot.Config.Path, key, name, snapshot.Base, fix)
 }
 
 // Commands gives the configured commands, or else those that the base's conventions
@@ -70,16 +84,21 @@ func Commands(snapshot *store.Snapshot, loop config.Loop) (setup, checks []spine
 
 // CanProve reports whether the loop has a way to prove work, or needs none.
 func (p Policy) CanProve() bool {
-	return len(p.Verify) > 0 || p.Loop.Verify.None || p.Loop.Level < config.DraftPulls
+	return len(p.Verify) > 0 || p.Loop.Verify.None || p.Loop.Pursues() || p.Loop.Level < config.DraftPulls
 }
 
 // DiffRules gives what a change may not do.
 func DiffRules(snapshot *store.Snapshot, loop config.Loop) verify.Rules {
 	constraints := snapshot.Spine.Constraints
+	isMission := func(name string) bool {
+		return slices.ContainsFunc(snapshot.Config.Loops(), func(l config.Loop) bool { return strings.EqualFold(name, l.Mission) })
+	}
 	rules := verify.Rules{
 		Deny: slices.Clone(constraints.Deny), Forbidden: slices.Clone(constraints.Forbidden), Allow: loop.AllowPaths,
 		MaxFiles: loop.MaxFiles, MaxBytes: loop.MaxBytes,
-		IsSpine: func(name string) bool { return snapshot.Spine.Owns(name) || strings.EqualFold(name, loop.Rubric) },
+		IsSpine: func(name string) bool {
+			return snapshot.Spine.Owns(name) || strings.EqualFold(name, loop.Rubric) || isMission(name)
+		},
 	}
 	for _, pattern := range loop.Forbidden {
 		rules.Forbidden = append(rules.Forbidden, spine.Rule{Text: pattern, Source: snapshot.Config.Path})
@@ -117,6 +136,7 @@ type Job struct {
 	Policy
 	Engines
 	Snapshot *store.Snapshot // as of the claim
+	Context  string          // what the loop asked to be gathered
 }
 
 const logInPrompt = 10
@@ -125,7 +145,9 @@ const logInPrompt = 10
 func (j Job) brief(role engine.Role) engine.Brief {
 	sp := j.Snapshot.Spine
 	brief := engine.Brief{
-		Role: role, ItemID: j.Item.ID, Item: j.Item.Text, Verify: j.Verify, Allow: j.Loop.AllowPaths,
+		Role: role, ItemID: j.Item.ID, Item: strings.TrimSpace(j.Item.Text + "\n\n" + j.Mission),
+		FromIssue: j.Record.Issue != nil, Recurs: j.Loop.Recurs(), Feedback: j.Record.Feedback, Context: strings.TrimSpace(j.Woken + "\n\n" + j.Context),
+		Verify: j.Verify, Allow: j.Loop.AllowPaths,
 		Constraints: sp.Constraints.Text, Guidance: j.Guidance, Engine: j.Loop.Engine.Name,
 	}
 	if checker, _ := j.Loop.Checker(); role == engine.Review {
@@ -136,10 +158,14 @@ func (j Job) brief(role engine.Role) engine.Brief {
 	for _, rule := range j.Rules.Deny {
 		brief.Deny = append(brief.Deny, rule.Text)
 	}
-	for _, lesson := range sp.State.Items(spine.Lessons) {
-		brief.Lessons = append(brief.Lessons, lesson.Text)
+	state := sp.StateAt(j.Loop.State)
+	// What the main loop has learnt of the repository holds for every loop.
+	for _, file := range slices.Compact([]*spine.State{sp.State, state}) {
+		for _, lesson := range file.Items(spine.Lessons) {
+			brief.Lessons = append(brief.Lessons, lesson.Text)
+		}
 	}
-	for _, entry := range slices.Concat(sp.State.Items(spine.Inbox), sp.State.Items(spine.Watch)) {
+	for _, entry := range slices.Concat(state.Items(spine.Inbox), state.Items(spine.Watch)) {
 		if decide.MayResolve(entry) {
 			brief.Open = append(brief.Open, fmt.Sprintf("%s (yours): %s", entry.ID, entry.Title))
 		} else if !entry.Done {

@@ -30,6 +30,12 @@ func (r *run) recordSomething(ctx context.Context) error {
 	if err := r.record(ctx); err != nil || r.at.Commit != "" {
 		return err
 	}
+	switch {
+	case r.Loop.Pursues():
+		return &ending{outcome: spine.Reported, reason: "the agent changed nothing", next: decide.NoProgress}
+	case r.Loop.Recurs():
+		return &ending{outcome: spine.Reported, reason: firstLine(r.at.Summary)}
+	}
 	reason := "the agent changed nothing, so there is nothing to prove"
 	if r.at.Summary != "" {
 		reason += "; it says: " + r.at.Summary
@@ -83,7 +89,7 @@ func (r *run) inspect(ctx context.Context) (err error) {
 	if err := unsafe("the change may not be pushed", r.Rules.Diff(r.changes)); err != nil {
 		return err
 	}
-	commands := slices.Concat(r.Setup, r.Verify, r.Loop.Holdout.List)
+	commands := slices.Concat(r.Setup, r.Verify, r.Loop.Holdout.List, r.goalCommands())
 	for _, warning := range verify.Gaming(r.changes, commands, r.Repo.Tree(ctx, r.at.Start)) {
 		text := r.Secrets.Scrub(located(warning.Path, warning.Message))
 		if r.tampering = append(r.tampering, text); warning.Grave {

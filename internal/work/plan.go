@@ -19,9 +19,13 @@ func (r *run) writes() bool { return r.Loop.Level >= config.DraftPulls }
 func (r *run) report(ctx context.Context) error {
 	answer, err := r.work(ctx, engine.Report, "")
 	r.at.Summary = answer.Summary
-	r.trace.Outcome = spine.Reported
-	r.trace.Reason, _, _ = strings.Cut(answer.Summary, "\n")
+	r.trace.Outcome, r.trace.Reason = spine.Reported, firstLine(answer.Summary)
 	return err
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }
 
 func (r *run) planAndAsk(ctx context.Context) error {

@@ -25,8 +25,7 @@ func (r *run) review(ctx context.Context) (*objection, error) {
 		return nil, nil
 	}
 	findings := strings.Join(r.at.Review.Findings, "\n")
-	first, _, _ := strings.Cut(findings, "\n")
-	reason := strings.TrimSuffix("the reviewer rejected the change: "+first, ": ")
+	reason := strings.TrimSuffix("the reviewer rejected the change: "+firstLine(findings), ": ")
 	if r.Loop.Gate(config.FindingsGate) == config.AutoFix {
 		return &objection{reason: reason, detail: findings, fingerprint: "review" + findings}, nil
 	}

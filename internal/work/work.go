@@ -39,6 +39,7 @@ type run struct {
 	trace  *spine.Trace     // result's
 	at     spine.Checkpoint // how far the work has come
 	plan   *spine.Plan
+	before standing   // of the goal, where the work starts
 	bench  *workspace // where the agent works; nil until it is needed
 
 	changes   []gitrepo.Change // from at.Start to at.Commit
@@ -89,7 +90,7 @@ func (r *run) phases(ctx context.Context) (err error) {
 		r.trace.Outcome, r.trace.Reason = spine.Reported, "planned; level L0 goes no further"
 		return r.makePlan(ctx)
 	}
-	for _, phase := range []func(context.Context) error{r.planAndAsk, r.make, r.prove, r.holdout} {
+	for _, phase := range []func(context.Context) error{r.surveyGoal, r.planAndAsk, r.make, r.prove, r.judgeGoal, r.holdout} {
 		if err := phase(ctx); err != nil {
 			return err
 		}

@@ -1,0 +1,121 @@
+package beat
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// describe shows the caps of one loop, and the items of all unless one was asked for.
+func (b *beat) describe(turn decide.Turn, loop string) render.Status {
+	sp, charges := turn.Spine, turn.Spine.Charges(turn.Now)
+	status := render.Status{
+		Layout: sp.Layout, Loop: loop, Location: b.locate(b.snapshot), LogEntries: len(sp.Log()),
+		Queue: []render.Entry{}, HighPriority: []render.Entry{}, Watch: []render.Entry{},
+		Caps: map[budget.Key]render.Cap{}, Spent: budget.Sum(charges, "", turn.Now),
+	}
+	if last := turn.State().LastRun(); !last.IsZero() {
+		status.LastRun = last.UTC().Format(time.RFC3339)
+	}
+	choice, paused := b.rules.paused(turn.Now)
+	status.Paused, status.PauseReason = paused, choice.Reason
+	turns, boards := []decide.Turn{turn}, []decide.Turn{turn}
+	if !turn.Named {
+		turns, boards = nil, turn.Boards()
+		for _, loop := range turn.Loops {
+			turns = append(turns, turn.As(loop.Name))
+		}
+	}
+	for _, turn := range turns {
+		status.Queue = append(status.Queue, queue(turn)...)
+	}
+	for _, board := range boards {
+		status.HighPriority = append(status.HighPriority, unfinished(board, spine.Inbox)...)
+		status.Watch = append(status.Watch, unfinished(board, spine.Watch)...)
+	}
+	own := budget.Sum(charges, loop, turn.Now)
+	for key, limit := range b.rules.policy.For(loop) {
+		used := status.Spent.Against(key)
+		if b.rules.policy.Loops[loop][key] == limit {
+			used = own.Against(key)
+		}
+		status.Caps[key] = render.Cap{Cap: limit, Key: key, Used: used}
+	}
+	return status
+}
+
+func queue(turn decide.Turn) (entries []render.Entry) {
+	for _, e := range turn.Queue() {
+		entry := render.Entry{ID: e.ID, Title: e.Title, Status: e.Status, Detail: detail(e), Issue: e.Issue}
+		if turn.Loop.Name != config.DefaultLoop {
+			entry.Loop = turn.Loop.Name
+		}
+		if e.Record.Target.Live() {
+			entry.PullRequest = e.Record.Target.PullRequest
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func unfinished(board decide.Turn, section spine.Section) (entries []render.Entry) {
+	issues := map[string]int{}
+	for _, mirror := range board.Spine.Ledger.Mirrors {
+		if board.As(mirror.Loop).State() == board.State() {
+			issues[mirror.ID] = mirror.Issue
+		}
+	}
+	for _, item := range board.State().Items(section) {
+		if !item.Done {
+			entries = append(entries, render.Entry{ID: item.ID, Title: item.Title, Status: spine.Open, Issue: cmp.Or(item.Issue, issues[item.ID])})
+		}
+	}
+	return entries
+}
+
+const recentBeats = 10
+
+// board is the same whichever loop the beat was for, so that loops do not rewrite it in turn.
+func (b *beat) board(turn decide.Turn) render.Board {
+	all := beat{Session: b.Session, snapshot: b.snapshot}
+	all.rules, _ = b.rulesOf(b.snapshot)
+	all.rules.named, all.rules.loop = false, all.rules.loops[0]
+	turn.Named, turn.Loop = false, turn.Loops[0]
+	board, charges, log := render.Board{Status: all.describe(turn, turn.Loop.Name)}, turn.Spine.Charges(turn.Now), turn.Spine.Log()
+	for day := budget.WeekStart(turn.Now); !day.After(turn.Now); day = day.AddDate(0, 0, 1) {
+		ofDay := slices.DeleteFunc(slices.Clone(charges), func(c budget.Charge) bool { return !c.At.Before(day.AddDate(0, 0, 1)) })
+		board.Days = append(board.Days, render.Day{Date: day, Total: budget.Sum(ofDay, "", day).Daily})
+	}
+	for _, record := range turn.Spine.Ledger.Items {
+		if turn.As(record.Loop).Loop.Recurs() && len(record.Evidence) > 0 {
+			if trace, err := turn.Spine.Trace(record.Evidence[len(record.Evidence)-1]); err == nil && trace.Summary != "" {
+				board.Reports = append(board.Reports, trace)
+			}
+		}
+	}
+	board.Recent = log[max(0, len(log)-recentBeats):]
+	return board
+}
+
+func detail(entry decide.QueueEntry) string {
+	switch target := entry.Record.Target; {
+	case entry.Held != "":
+		return entry.Held
+	case entry.Status == spine.Covered && target.PullRequest != 0:
+		return fmt.Sprintf("pull request #%d", target.PullRequest)
+	case entry.Status == spine.Covered:
+		return "branch " + target.Branch
+	case entry.Status == spine.Paused && entry.Record.Approval != nil:
+		return "waits at the " + entry.Record.Approval.Gate + " gate"
+	case entry.Status == spine.Open && entry.Record.Attempts > 0:
+		return render.Count(entry.Record.Attempts, "attempt") + " so far"
+	}
+	return entry.Why
+}

@@ -1,0 +1,130 @@
+package beat
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// rules is the settings and the budget that hold for a snapshot.
+type rules struct {
+	loops    []config.Loop
+	loop     config.Loop // the one that was asked for, or else the first
+	named    bool
+	policy   budget.Policy
+	warnings spine.Problems
+}
+
+// paused gives the choice of a beat for which every loop that it could take is paused.
+func (r rules) paused(now time.Time) (choice decide.Choice, paused bool) {
+	for _, loop := range r.loops {
+		if _, paused := decide.Paused(r.policy, loop.Name, now); !paused && !r.named {
+			return choice, false
+		}
+	}
+	return decide.Paused(r.policy, r.loop.Name, now)
+}
+
+// outside is the part of the policy that is not in git.
+type outside struct {
+	variables map[string]string // over the API
+	switches  []budget.Switch
+}
+
+// read fetches the spine and the policy. Policy that cannot be read stops the beat.
+func (b *beat) read(ctx context.Context) (err error) {
+	if b.snapshot, err = b.store.Read(ctx); err != nil {
+		return err
+	}
+	if b.rules, err = b.rulesOf(b.snapshot); err != nil {
+		return err
+	}
+	for _, problem := range b.rules.warnings {
+		b.warn(problem)
+	}
+	if _, paused := b.rules.paused(b.snapshot.Now); paused {
+		return nil
+	}
+	if err := b.readOutside(ctx); err != nil {
+		return err
+	}
+	b.rules, err = b.rulesOf(b.snapshot)
+	return err
+}
+
+func (s *Session) readOutside(ctx context.Context) error {
+	if s.forge == nil {
+		return nil
+	}
+	variables, err := s.forge.Client.Variables(ctx)
+	if err != nil {
+		return err
+	}
+	switches, err := s.forge.Switches(ctx)
+	if err == nil {
+		s.outside = outside{variables, switches}
+	}
+	return err
+}
+
+// rulesOf gives as much of the rules as can be read, and all that cannot as one error.
+func (s *Session) rulesOf(snapshot *store.Snapshot) (r rules, err error) {
+	problems := slices.Clone(snapshot.Problems)
+	fault := func(code string, err error) {
+		for line := range strings.Lines(fmt.Sprint(err)) {
+			if err != nil {
+				problems = append(problems, spine.Problem{Severity: spine.Error, Code: code, Message: strings.TrimSpace(line)})
+			}
+		}
+	}
+	r.loops, r.loop, err = s.loopsOf(snapshot)
+	if r.named = s.Loop != ""; snapshot.Problems.Err() == nil {
+		fault("unknown_name", err)
+	}
+	for _, loop := range r.loops {
+		problems = append(problems, snapshot.Spine.AddLoop(loop.Name, loop.State)...)
+	}
+	// The nearer source has the last word on a cap. Any of them can pause.
+	r.policy = snapshot.Spine.Budget
+	for _, variables := range []map[string]string{s.outside.variables, s.Vars, s.env} {
+		r.policy, err = r.policy.WithVariables(variables)
+		fault("invalid_variable", err)
+	}
+	r.policy.Switches = slices.Concat(r.policy.Switches, s.outside.switches)
+	// That the default loop has no row in the budget is no news where another loop is run.
+	r.warnings = slices.DeleteFunc(slices.Clone(problems), func(p spine.Problem) bool {
+		return p.Severity == spine.Error || r.loop.Name != config.DefaultLoop && strings.Contains(p.Message, `the loop "default"`)
+	})
+	return r, Usage(slices.Compact(problems).Err())
+}
+
+// loopsOf gives all the loops, and the one that was asked for, with this run's engine and model.
+func (s *Session) loopsOf(snapshot *store.Snapshot) (loops []config.Loop, asked config.Loop, err error) {
+	loops = snapshot.Config.Loops()
+	if implied, is := snapshot.Config.Implied(snapshot.Spine, snapshot.Files); is {
+		loops = []config.Loop{implied}
+	}
+	at := slices.IndexFunc(loops, func(l config.Loop) bool { return s.Loop == "" || l.Name == s.Loop })
+	if at < 0 {
+		asked, at = loops[0], len(loops)
+		asked.Name = s.Loop
+		loops, err = append(loops, asked), snapshot.Config.Knows(s.Loop, slices.Collect(maps.Keys(snapshot.Spine.Budget.Loops)))
+	}
+	for i := range loops {
+		if engine, unknown := loops[i].Engine.With(s.Engine, s.Model); unknown == nil {
+			loops[i].Engine = engine
+		} else if err == nil {
+			err = unknown
+		}
+	}
+	return loops, loops[at], err
+}

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Kind is how a loop chooses its item. Named loops do not inherit it.
+type Kind struct {
+	State   string   `yaml:"state"`   // its own state file; empty is the spine's
+	Mission string   `yaml:"mission"` // a file
+	Every   Interval `yaml:"every"`
+	On      []string `yaml:"on"` // events, each alone or as event:type
+	Goal    Goal     `yaml:"goal"`
+}
+
+// Goal is a command to make pass, and optionally one that prints how close that is.
+type Goal struct {
+	Until string `yaml:"until"`
+	Score string `yaml:"score"`
+}
+
+// Pursues reports whether the loop works toward a goal.
+func (k Kind) Pursues() bool { return k.Goal.Until != "" }
+
+// Recurs reports whether the loop's item is its mission, again and again.
+func (k Kind) Recurs() bool { return k.Mission != "" && !k.Pursues() }
+
+// Period is the time between a recurring loop's runs, or 0 if only events wake it.
+func (k Kind) Period() time.Duration {
+	if k.Every == 0 && len(k.On) == 0 {
+		return 24 * time.Hour
+	}
+	return time.Duration(k.Every)
+}
+
+// Interval is a duration written as 30m, 6h, 1d or 2w.
+type Interval time.Duration
+
+// UnmarshalYAML reads what the schema has let through.
+func (i *Interval) UnmarshalYAML(node *yaml.Node) error {
+	last := len(node.Value) - 1
+	count, err := strconv.Atoi(node.Value[:last])
+	unit := map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}
+	*i = Interval(time.Duration(count) * unit[node.Value[last]])
+	return err
+}
+
+// Trigger is the label that hands an issue to the loop.
+func (l Loop) Trigger() string {
+	if l.Name == DefaultLoop {
+		return l.Label
+	}
+	return l.Label + ":" + l.Name
+}
+
+// Loops gives the loops that the config describes, the default one first.
+func (c Config) Loops() []Loop {
+	loops := []Loop{c.loops[DefaultLoop]}
+	for _, name := range slices.Sorted(maps.Keys(c.loops)) {
+		if name != DefaultLoop {
+			loops = append(loops, c.loops[name])
+		}
+	}
+	return loops
+}
+
+// Loop gives a loop's settings. One that the config does not describe takes the top-level keys.
+func (c Config) Loop(name string) Loop {
+	loop, found := c.loops[name]
+	if !found {
+		loop = c.loops[DefaultLoop]
+		loop.Name = name
+	}
+	return loop
+}
+
+// Knows gives an error unless the config, or the budget, names a loop.
+func (c Config) Knows(name string, budgeted []string) error {
+	names := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(budgeted, maps.Keys(c.loops)))))
+	if slices.Contains(names, name) {
+		return nil
+	}
+	return fmt.Errorf("unknown loop %q; %s", name, suggest(name, names))
+}
+
+// Implied gives the loop that a root spine with a LOOP.md and no config stands for: that mission,
+// daily, report only. Where the budget has a row for the daily triage, it runs under that name.
+func (c Config) Implied(sp *spine.Spine, files fs.FS) (loop Loop, implied bool) {
+	if c.Found || sp.Layout != spine.Root {
+		return Loop{}, false
+	}
+	entries, _ := fs.ReadDir(files, ".")
+	at := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "LOOP.md") })
+	if at < 0 {
+		return Loop{}, false
+	}
+	loop = c.loops[DefaultLoop]
+	loop.Level, loop.Mission, loop.Context = ReportOnly, entries[at].Name(), []string{"issues", "pull_requests", "checks"}
+	if _, budgeted := sp.Budget.Loops["daily-triage"]; budgeted {
+		loop.Name = "daily-triage"
+	}
+	return loop, true
+}

@@ -1,0 +1,75 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// placeWork puts verified work on its branch and unfinished work on the item's own.
+// A branch that someone moved meanwhile is left as it is, and the work is kept beside it.
+func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (branch string, moves []gitrepo.Move) {
+	trace, before := &result.Trace, record.Checkpoint
+	branch, commit := ownBranch(record.Key), ""
+	if trace.Outcome == spine.Proposed {
+		branch, commit = cmp.Or(a.Stack.Branch, branch), trace.Commit
+	} else if result.Checkpoint != nil {
+		commit = result.Checkpoint.Commit
+		if t.underReview(branch) {
+			branch += "-unverified"
+		}
+	}
+	if commit != "" && t.Facts.Branches[branch] != a.Branches[branch] {
+		if trace.Outcome == spine.Proposed {
+			trace.Outcome, trace.Reason = spine.Waiting, "someone changed "+branch+" during the beat, so the work is kept beside it"
+			result.Next = TryAgainFree
+			result.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Start: trace.Start, Commit: commit, Summary: trace.Summary}
+		}
+		branch += "-" + a.Claim.ID
+	}
+	switch {
+	case trace.Outcome == spine.Proposed:
+	case result.Checkpoint == nil:
+		return "", nil
+	case commit == "":
+		record.Checkpoint = result.Checkpoint
+		record.Checkpoint.Plan = trace.Plan
+		return "", t.dropBranch(before, "")
+	default:
+		record.Checkpoint = result.Checkpoint
+		record.Checkpoint.Plan, record.Checkpoint.Branch = trace.Plan, branch
+	}
+	return branch, append(t.dropBranch(before, branch), gitrepo.Move{Branch: branch, From: t.Facts.Branches[branch], To: commit})
+}
+
+func (t Turn) underReview(branch string) bool {
+	return slices.ContainsFunc(UnderReview(*t.ledger()), func(target spine.Target) bool { return target.Branch == branch })
+}
+
+// dropBranch deletes the branch of a checkpoint that has been superseded, unless someone has added to it.
+func (t Turn) dropBranch(old *spine.Checkpoint, keep string) []gitrepo.Move {
+	if old == nil || old.Commit == "" || old.Branch == keep || t.underReview(old.Branch) || t.Facts.Branches[old.Branch] != old.Commit {
+		return nil
+	}
+	return []gitrepo.Move{{Branch: old.Branch, From: old.Commit}}
+}
+
+func (t Turn) propose(a Assignment, record *spine.Record, branch string, trace spine.Trace, tracePath string) {
+	same := a.Stack // the pull request that the work belongs to, if there is one
+	if a.Record.Target.Live() {
+		same = a.Record.Target
+	}
+	record.Checkpoint, record.Feedback = nil, ""
+	record.Target = spine.Target{
+		Branch: branch, Series: cmp.Or(same.Series, a.Claim.ID), Base: cmp.Or(a.Stack.Base, trace.Start), Start: trace.Start, Commit: trace.Commit,
+		WithoutPull: !t.opensPulls(), PullRequest: same.PullRequest, Trace: tracePath, Tended: same.Tended, Ready: same.Ready,
+	}
+	if a.Stacked {
+		if t.ledger().Stacks == nil {
+			t.ledger().Stacks = map[string]spine.Target{}
+		}
+		t.ledger().Stacks[t.Loop.Name] = record.Target
+	}
+}

@@ -1,0 +1,156 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// QueueEntry is an unfinished item with what the ledger knows of it.
+type QueueEntry struct {
+	spine.Item
+	Record  spine.Record
+	Status  spine.Status
+	Why     string // it is blocked or skipped
+	Held    string // why it cannot start now, although it is open
+	Claimed bool
+	NotDue  bool
+}
+
+// Queue lists what the loop has not finished, in order. A finished id is not reopened by text.
+func (t Turn) Queue() []QueueEntry {
+	items, uses, records := t.items(), map[string]int{}, map[string]spine.Record{}
+	for _, item := range items {
+		uses[item.ID]++
+	}
+	for _, record := range t.ledger().Items {
+		if t.shares(record.Key) {
+			records[record.ID] = record
+		}
+	}
+	var queue []QueueEntry
+	for _, item := range items {
+		record, known := records[item.ID]
+		if !known {
+			record = spine.Record{Key: spine.Key{Loop: t.Loop.Name, ID: item.ID}, Status: spine.Open}
+		}
+		if t.Loop.Pursues() && record.Status == spine.Done && record.Title != titleOf(item) {
+			record.Status = spine.Open // it is another goal now
+		}
+		if item.Done || record.Status == spine.Done {
+			continue
+		}
+		entry := t.entry(item, record)
+		if item.ID != "" && uses[item.ID] > 1 {
+			entry.Status, entry.Why = spine.Blocked, "another item has the same id; give each its own"
+		}
+		queue = append(queue, entry)
+	}
+	return queue
+}
+
+// items gives what people want of the loop. Each kind of loop differs only here.
+func (t Turn) items() (items []spine.Item) {
+	first := t.Loops[0].Name == t.Loop.Name
+	switch {
+	case t.Loop.Pursues():
+		title := "Make this command pass: " + t.Loop.Goal.Until
+		return []spine.Item{{ID: t.Loop.Name, Title: title, Text: title}}
+	case t.Loop.Recurs():
+		return []spine.Item{{ID: t.Loop.Name, Title: "Carry out " + t.Loop.Mission}}
+	case first || t.Named || t.Loop.State != "":
+		items = t.State().Items(spine.Queue)
+	}
+	for _, record := range t.ledger().Items {
+		if issue := record.Issue; issue != nil && record.Loop == t.Loop.Name && !issue.Withdrawn {
+			items = append(items, spine.Item{ID: record.ID, Title: record.Title, Text: issue.Text, Issue: issue.Number})
+		}
+	}
+	return items
+}
+
+func (t Turn) entry(item spine.Item, record spine.Record) QueueEntry {
+	entry := QueueEntry{Item: item, Record: record, Status: record.Status, Why: record.StopCondition}
+	if record.Status == spine.Skipped && !record.SkipUntil.IsZero() && !t.Now.Before(record.SkipUntil) {
+		if entry.Status, entry.Why = spine.Open, ""; record.Target.Live() && !t.Loop.Pursues() {
+			entry.Status = spine.Covered
+		}
+	}
+	entry.Claimed = slices.ContainsFunc(t.ledger().Claims, func(c spine.Claim) bool { return c.Item.ID == item.ID && t.shares(c.Item) })
+	pull, looked := t.Facts.TakenBy[item.Issue]
+	switch {
+	case entry.Status != spine.Open:
+	case entry.Claimed:
+		entry.Held = "is being worked on"
+	case record.Issue != nil && pull != 0:
+		entry.Held = fmt.Sprintf("is left to a person, who has pull request #%d open for it", pull)
+	case record.Issue != nil && !looked:
+		entry.Held = "waits for a look at its issue"
+	case t.Loop.Recurs() && record.Attempts == 0 && record.Checkpoint == nil && !record.Target.Live():
+		entry.Held = t.whyNotDue()
+		entry.NotDue = entry.Held != ""
+	}
+	return entry
+}
+
+// whyNotDue allows a little slack, or a daily schedule that fires a minute early would skip a day.
+func (t Turn) whyNotDue() string {
+	record, period := t.ledger().Loops[t.Loop.Name], t.Loop.Period()
+	due := record.Done.Add(period - min(period/20, 30*time.Minute))
+	switch {
+	case record.Woken != "":
+		return ""
+	case period == 0:
+		return "waits for an event"
+	case t.Now.Before(due):
+		return "is next due at " + due.Format(time.RFC3339)
+	}
+	return ""
+}
+
+// reconcileEvent wakes the loops that name the beat's event. They stay awake until they have run.
+func (t Turn) reconcileEvent() {
+	event := t.Facts.Event
+	for _, loop := range t.Loops {
+		named := slices.Contains(loop.On, event.Name) || slices.Contains(loop.On, event.Name+":"+event.Type)
+		if named && loop.Recurs() && t.ledger().Loops[loop.Name].Event != event.ID {
+			t.editLoop(loop.Name, func(record *spine.LoopRecord) { record.Event, record.Woken = event.ID, event.Text })
+		}
+	}
+}
+
+func (t Turn) editLoop(name string, edit func(*spine.LoopRecord)) {
+	if t.ledger().Loops == nil {
+		t.ledger().Loops = map[string]spine.LoopRecord{}
+	}
+	record := t.ledger().Loops[name]
+	edit(&record)
+	t.ledger().Loops[name] = record
+}
+
+// Rota gives the loops that may take this beat: the one that was asked for,
+// or else all, the one that has waited longest first, so that none starves.
+func (t Turn) Rota() (turns []Turn) {
+	if t.Named {
+		return []Turn{t}
+	}
+	for _, loop := range t.Loops {
+		turns = append(turns, t.As(loop.Name))
+	}
+	slices.SortStableFunc(turns, func(a, b Turn) int {
+		return t.ledger().Loops[a.Loop.Name].Turn - t.ledger().Loops[b.Loop.Name].Turn
+	})
+	return turns
+}
+
+// Holding narrows the turn to the loop that has an item. If none has, it stays as it is.
+func (t Turn) Holding(id string) Turn {
+	for _, turn := range t.Rota() {
+		if slices.ContainsFunc(turn.items(), func(item spine.Item) bool { return item.ID == id }) {
+			return turn
+		}
+	}
+	return t
+}

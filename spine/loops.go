@@ -1,0 +1,34 @@
+package spine
+
+import (
+	"slices"
+	"strings"
+)
+
+// AddLoop reads what the spine has for one more loop: its caps, and its own state file if it names one.
+// What is wrong with them is added to Problems and given. Adding a loop twice does nothing.
+func (s *Spine) AddLoop(name, statePath string) Problems {
+	problems := s.capLoop(name)
+	if s.StateAt(statePath) == s.State && statePath != "" && !strings.EqualFold(statePath, s.Paths.State) {
+		file := tree{s.state, map[string]*source{}}.open(statePath, stateLimit)
+		own, flags := newState(file, s.Layout), newLimits()
+		flags.readFlags(file.path, file.lines(), inState)
+		s.ownStates, s.Budget.Switches = append(s.ownStates, own), append(s.Budget.Switches, flags.switches...)
+		problems = slices.Concat(problems, file.problems, own.problems, flags.problems)
+	}
+	s.Problems = append(s.Problems, problems...)
+	return problems
+}
+
+// StateAt gives the state file at a path that AddLoop was given, and otherwise the spine's own.
+func (s *Spine) StateAt(path string) *State {
+	for _, own := range s.ownStates {
+		if strings.EqualFold(own.source.path, path) {
+			return own
+		}
+	}
+	return s.State
+}
+
+// Path is where the state file is, or would be created.
+func (s *State) Path() string { return s.source.path }
