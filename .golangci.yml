@@ -56,6 +56,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/engine
             - github.com/loopbeat/loopbeat/internal/verify
             - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/contract
             - github.com/loopbeat/loopbeat/internal/meter
             - github.com/loopbeat/loopbeat/ghclient
             - github.com/loopbeat/loopbeat/internal/gitrepo
@@ -80,6 +81,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/engine
             - github.com/loopbeat/loopbeat/internal/verify
             - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/contract
             - github.com/loopbeat/loopbeat/internal/meter
             - github.com/loopbeat/loopbeat/ghclient
             - github.com/loopbeat/loopbeat/internal/gitrepo
@@ -101,6 +103,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/engine
             - github.com/loopbeat/loopbeat/internal/verify
             - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/contract
             - github.com/loopbeat/loopbeat/internal/meter
             - github.com/loopbeat/loopbeat/ghclient
             - github.com/loopbeat/loopbeat/internal/gitrepo
@@ -121,6 +124,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/engine
             - github.com/loopbeat/loopbeat/internal/verify
             - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/contract
             - github.com/loopbeat/loopbeat/internal/meter
             - github.com/loopbeat/loopbeat/ghclient
             - github.com/loopbeat/loopbeat/internal/gitrepo
@@ -140,6 +144,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/engine
             - github.com/loopbeat/loopbeat/internal/verify
             - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/contract
             - github.com/loopbeat/loopbeat/internal/meter
             - github.com/loopbeat/loopbeat/ghclient
             - github.com/loopbeat/loopbeat/internal/gitrepo
@@ -155,6 +160,7 @@ linters:
           deny: [pkg: github.com/loopbeat/loopbeat/]
           allow:
             - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/contract
             - github.com/loopbeat/loopbeat/internal/meter
             - github.com/loopbeat/loopbeat/ghclient
             - github.com/loopbeat/loopbeat/internal/gitrepo
@@ -166,7 +172,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/markdown
         config:
           list-mode: lax
-          files: ["**/internal/config/*", "**/internal/meter/*", "**/ghclient/*", "**/internal/gitrepo/*"]
+          files: ["**/internal/config/*", "**/internal/contract/*", "**/internal/meter/*", "**/ghclient/*", "**/internal/gitrepo/*"]
           deny: [pkg: github.com/loopbeat/loopbeat/]
           allow:
             - github.com/loopbeat/loopbeat/spine
