@@ -25,6 +25,10 @@ func (s *Server) routes() *http.ServeMux {
 		"GET" + repo + "/actions/runs":      s.listRuns,
 		"GET" + repo + "/actions/runs/{id}": s.getRun,
 
+		"GET" + repo + "/actions/permissions/workflow": s.getWorkflowSettings,
+		"GET" + repo + "/branches/{branch}":            s.getBranch,
+		"GET" + repo + "/rules/branches/{branch}":      s.listRules,
+
 		"GET" + repo + "/issues":                  s.listIssues,
 		"POST" + repo + "/issues":                 s.createIssue,
 		"GET" + repo + "/issues/{number}":         s.withIssue(s.getIssue),

@@ -52,6 +52,7 @@ func undescribed() []string {
 	return []string{
 		"POST " + graphQLPath,
 		"GET /repos/{owner}/{repo}/actions/runs",
+		"GET /repos/{owner}/{repo}/actions/permissions/workflow",
 		"DELETE /repos/{owner}/{repo}/issues/comments/{id}",
 	}
 }

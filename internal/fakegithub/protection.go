@@ -2,7 +2,6 @@ package fakegithub
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -52,7 +51,7 @@ func (p protections) String() string {
 }
 
 func (p protections) reason(ref string) string {
-	if cmp.Or(p[strings.TrimPrefix(ref, "refs/heads/")], p[everyBranch]) == classic {
+	if p.of(strings.TrimPrefix(ref, "refs/heads/")) == classic {
 		return "protected branch hook declined"
 	}
 	return "push declined due to repository rule violations"
