@@ -14,8 +14,8 @@ import (
 func (c *cli) init() *cobra.Command {
 	var options starter.InitOptions
 	command := &cobra.Command{
-		Use: "init", Short: "Write the spine and the workflow; overwrite nothing", Args: cobra.NoArgs,
-		Example: "  loopbeat init --action-ref my-org/loopbeat@v1",
+		Use: "init", Short: "Write the spine and the workflows; overwrite nothing", Args: cobra.NoArgs,
+		Example: "  loopbeat init --action-ref my-org/loopbeat@v1\n  loopbeat init --pattern daily-triage",
 		RunE: func(command *cobra.Command, _ []string) error {
 			options.Dir, options.Environ = c.dir, c.environ
 			done, err := starter.Init(command.Context(), options)
@@ -29,6 +29,7 @@ func (c *cli) init() *cobra.Command {
 			return nil
 		},
 	}
+	command.Flags().StringVar(&options.Pattern, "pattern", "", "the `LOOP` to start: "+strings.Join(starter.Patterns(), ", ")+" (default queue)")
 	command.Flags().StringVar(&options.Engine, "engine", "", "the `AGENT`: "+strings.Join(config.Engines(), ", ")+" (default claude)")
 	command.Flags().StringVar(&options.ActionRef, "action-ref", "", "your copy of the action, as `OWNER/REPO@REF`")
 	return command

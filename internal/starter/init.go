@@ -10,13 +10,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -25,41 +23,48 @@ type InitOptions struct {
 	Dir       string
 	Environ   []string
 	Engine    string
+	Pattern   string
 	ActionRef string
 }
 
 // Initialised is what Init did. Its JSON is the public form.
 type Initialised struct {
-	Root     string   `json:"root"`
-	Written  []string `json:"written"`
-	Warnings []string `json:"warnings"`
-	Next     []string `json:"next"` // shell commands
+	Root     string     `json:"root"`
+	Written  []string   `json:"written"`
+	Warnings []string   `json:"warnings"`
+	Add      []Addition `json:"add"`
+	Next     []string   `json:"next"` // shell commands
+}
+
+// Addition is lines that a person has to put in a file which Init left as it was.
+type Addition struct {
+	File  string `json:"file"`
+	Where string `json:"where"`
+	Lines string `json:"lines"`
+}
+
+// start is one run of Init.
+type start struct {
+	InitOptions
+	pattern pattern
+	done    Initialised
 }
 
 // Init writes the files that are missing, and leaves every other as it is.
 func Init(ctx context.Context, o InitOptions) (Initialised, error) {
-	done := Initialised{Written: []string{}, Warnings: []string{}}
-	if err := o.check(); err != nil {
-		return done, beat.Usage(err)
-	}
-	checkout, err := gitrepo.Discover(ctx, o.Dir, o.Environ)
-	if errors.Is(err, gitrepo.ErrNoRepository) {
-		done.Root, err = filepath.Abs(o.Dir)
-		done.Warnings = append(done.Warnings, "this folder is not in a git repository, and a beat needs one; run git init")
-	} else if err == nil {
-		done.Root = checkout.Root
+	chosen, err := findPattern(cmp.Or(o.Pattern, defaultPattern))
+	s := start{o, chosen, Initialised{Written: []string{}, Warnings: []string{}, Add: []Addition{}}}
+	if err = errors.Join(err, o.check()); err == nil {
+		err = s.findRoot(ctx)
 	}
 	if err != nil {
-		return done, beat.Usage(err)
+		return s.done, beat.Usage(err)
 	}
-	folder := store.InFolder(done.Root)
-	if err := done.write(ctx, folder, func(snapshot *store.Snapshot) (spine.Files, error) {
-		return beat.Create(snapshot, filepath.Base(done.Root), cmp.Or(o.Engine, "claude")), beat.Usage(snapshot.Problems.Err())
-	}); err != nil {
-		return done, err
+	// The workflows follow the config as it then is, whoever wrote that.
+	if err = s.write(ctx, s.addSpine); err == nil {
+		err = s.write(ctx, s.addWorkflows)
 	}
-	// The workflow follows the config as it now is, whoever wrote that.
-	return done, done.write(ctx, folder, func(snapshot *store.Snapshot) (spine.Files, error) { return done.addWorkflow(snapshot, o) })
+	return s.done, err
 }
 
 func (o InitOptions) check() error {
@@ -72,51 +77,64 @@ func (o InitOptions) check() error {
 	return nil
 }
 
+func (s *start) findRoot(ctx context.Context) error {
+	checkout, err := gitrepo.Discover(ctx, s.Dir, s.Environ)
+	if errors.Is(err, gitrepo.ErrNoRepository) {
+		s.warn("this folder is not in a git repository, and a beat needs one; run git init")
+		s.done.Root, err = filepath.Abs(s.Dir)
+	} else if err == nil {
+		s.done.Root = checkout.Root
+	}
+	return err
+}
+
+func (s *start) warn(text string) { s.done.Warnings = append(s.done.Warnings, text) }
+
 // write adds files, and drops any that would replace one.
-func (done *Initialised) write(ctx context.Context, folder *store.Store, add func(*store.Snapshot) (spine.Files, error)) error {
-	_, err := folder.Update(ctx, func(snapshot *store.Snapshot) (store.Change, error) {
+func (s *start) write(ctx context.Context, add func(*store.Snapshot) (spine.Files, error)) error {
+	_, err := store.InFolder(s.done.Root).Update(ctx, func(snapshot *store.Snapshot) (store.Change, error) {
 		files, err := add(snapshot)
-		maps.DeleteFunc(files, func(name string, _ []byte) bool {
-			_, err := fs.Stat(snapshot.Files, name)
-			return err == nil
-		})
-		done.Written = slices.AppendSeq(slices.AppendSeq(done.Written, maps.Keys(snapshot.Spine.Changes())), maps.Keys(files))
-		slices.Sort(done.Written)
+		maps.DeleteFunc(files, func(name string, _ []byte) bool { return exists(snapshot, name) })
+		s.done.Written = distinct(slices.AppendSeq(slices.AppendSeq(s.done.Written, maps.Keys(snapshot.Spine.Changes())), maps.Keys(files)))
 		return store.Change{Files: files}, err
 	})
 	return err
 }
 
-func (done *Initialised) addWorkflow(snapshot *store.Snapshot, o InitOptions) (spine.Files, error) {
-	loop := snapshot.Config.Loop(config.DefaultLoop)
-	setup, checks := work.Commands(snapshot, loop)
-	w := newWorkflow(cmp.Or(o.ActionRef, placeholderRef), snapshot.Files, loop, slices.Concat(setup, checks))
-	warn := func(when bool, text string) {
-		if when {
-			done.Warnings = append(done.Warnings, text)
-		}
-	}
-	_, missing := fs.Stat(snapshot.Files, workflowPath)
-	warn(o.ActionRef == "" && missing != nil, "the workflow names "+placeholderRef+", which is not published and is not ours; "+
-		"push your own copy of loopbeat and name it in "+workflowPath+" (--action-ref does that)")
-	warn(len(checks) == 0 && !loop.Verify.None, "no way to verify work was detected; name a command under verify: in "+snapshot.Config.Path)
-	warn(o.Engine != "" && o.Engine != loop.Engine.Name, snapshot.Config.Path+" was kept, and its engine is "+loop.Engine.Name)
-	done.Next = []string{`loopbeat add "What the agent should do first"`, `git add .loop .github && git commit -m "Add loopbeat" && git push`}
-	for _, key := range w.Keys {
-		done.Next = append(done.Next, "gh secret set "+key)
-	}
-	done.Next = append(done.Next,
-		"gh api -X PUT 'repos/{owner}/{repo}/actions/permissions/workflow' -F can_approve_pull_request_reviews=true  # lets Actions open pull requests",
-		"gh workflow run loopbeat  # or wait for the schedule")
-	text, err := w.text()
-	return spine.Files{workflowPath: text}, err
+func exists(snapshot *store.Snapshot, name string) bool {
+	_, err := fs.Stat(snapshot.Files, name)
+	return err == nil
 }
 
-// String lists what was written, and what is left to do.
-func (done Initialised) String() string {
-	text := "Every file is there already; nothing was written.\n"
-	if len(done.Written) > 0 {
-		text = "Wrote, in " + done.Root + ":\n  " + strings.Join(done.Written, "\n  ") + "\n"
+func (s *start) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
+	ref, loops := cmp.Or(s.ActionRef, placeholderRef), snapshot.Config.Loops()
+	implied, isImplied := snapshot.Config.Implied(snapshot.Spine, snapshot.Files)
+	if isImplied {
+		implied.Engine.Name = cmp.Or(s.Engine, implied.Engine.Name)
+		loops = []config.Loop{implied}
 	}
-	return text + "\nNext:\n  " + strings.Join(done.Next, "\n  ") + "\n"
+	w := newWorkflow(ref, snapshot, loops)
+	if isImplied {
+		w.Engine = s.Engine
+	}
+	var err error
+	if w.triggers, err = triggersOf(s.patternsOf(loops), snapshot); err != nil {
+		return nil, err
+	}
+	s.advise(snapshot, loops[0], w)
+	s.done.Next = s.nextSteps(snapshot, loops, w.Keys)
+	beats, err := fill(workflowTemplate, w)
+	check, checkErr := fill(checkTemplate, ref)
+	return spine.Files{workflowPath: []byte(beats), checkPath: []byte(check)}, errors.Join(err, checkErr)
+}
+
+// patternsOf gives the pattern that was asked for, and those that the config has taken up before.
+func (s *start) patternsOf(loops []config.Loop) []pattern {
+	patterns := []pattern{s.pattern}
+	for _, loop := range loops {
+		if p, err := findPattern(loop.Name); err == nil && p != s.pattern && loop.Mission == p.missionPath() {
+			patterns = append(patterns, p)
+		}
+	}
+	return patterns
 }

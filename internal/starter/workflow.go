@@ -1,7 +1,6 @@
 package starter
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed"
 	"io/fs"
@@ -12,16 +11,22 @@ import (
 	"text/template"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
 const (
 	workflowPath   = ".github/workflows/loopbeat.yml"
+	checkPath      = ".github/workflows/loopbeat-check.yml"
 	placeholderRef = "loopbeat/loopbeat@v1"
 )
 
 //go:embed workflow.yml.tmpl
 var workflowTemplate string
+
+//go:embed check.yml.tmpl
+var checkTemplate string
 
 var (
 	actionRef = regexp.MustCompile(`^[\w.-]+/[\w.-]+@[\w./-]+$`)
@@ -33,29 +38,42 @@ var (
 
 // workflow is what differs between repositories' workflows.
 type workflow struct {
+	triggers
 	Action string
 	Host   bool   // the beat runs on the runner, which has Make, Node, Python and Rust
 	Rust   string // a toolchain that the project pins, which a sandbox may not install
+	Engine string // where no config names it
 	Keys   []string
+	Labels []string
 }
 
 // newWorkflow picks the Docker action where its image can run the commands, and else the runner with its toolchains.
-func newWorkflow(ref string, project fs.FS, loop config.Loop, commands []spine.Command) workflow {
-	w, engines := workflow{Action: ref}, []config.Engine{loop.Engine}
-	if checker, reviews := loop.Checker(); reviews {
-		engines = append(engines, checker)
+func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop) workflow {
+	w := workflow{Action: ref}
+	var commands []spine.Command
+	for _, loop := range loops {
+		setup, checks := work.Commands(snapshot, loop)
+		commands, w.Labels = slices.Concat(commands, setup, checks, loop.Holdout.List), append(w.Labels, loop.Label)
+		for _, engine := range engines(loop) {
+			w.Keys, commands = append(w.Keys, keys(engine)...), append(commands, spine.Command{Run: engine.Run})
+		}
 	}
-	commands = slices.Concat(commands, loop.Holdout.List)
-	for _, engine := range engines {
-		w.Keys, commands = append(w.Keys, keys(engine)...), append(commands, spine.Command{Run: engine.Run})
-	}
-	w.Keys = slices.Compact(slices.Sorted(slices.Values(w.Keys)))
+	w.Keys, w.Labels = distinct(w.Keys), distinct(w.Labels)
 	// A script in a project of another language is likely to call that language's tools.
-	language := spine.Detect(project).ProjectType
+	language := spine.Detect(snapshot.Files).ProjectType
 	if language != "" && language != "node" || slices.ContainsFunc(commands, needsRunner) {
-		w.Action, w.Host, w.Rust = strings.Replace(ref, "@", "/action/host@", 1), true, pinnedRust(project)
+		w.Action, w.Host, w.Rust = strings.Replace(ref, "@", "/action/host@", 1), true, pinnedRust(snapshot.Files)
 	}
 	return w
+}
+
+func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
+func engines(loop config.Loop) []config.Engine {
+	if checker, reviews := loop.Checker(); reviews {
+		return []config.Engine{loop.Engine, checker}
+	}
+	return []config.Engine{loop.Engine}
 }
 
 func needsRunner(command spine.Command) bool {
@@ -93,11 +111,12 @@ func keys(engine config.Engine) (names []string) {
 	return names
 }
 
-func (w workflow) text() ([]byte, error) {
-	var text bytes.Buffer
-	parsed, err := template.New("workflow").Delims("[[", "]]").Parse(workflowTemplate)
+// fill expands a template whose delimiters, [[ and ]], leave GitHub's expressions alone.
+func fill[T any](text string, values T) (string, error) {
+	var filled strings.Builder
+	parsed, err := template.New("workflow").Delims("[[", "]]").Funcs(template.FuncMap{"literal": literal}).Parse(text)
 	if err == nil {
-		err = parsed.Execute(&text, w)
+		err = parsed.Execute(&filled, values)
 	}
-	return text.Bytes(), err
+	return filled.String(), err
 }

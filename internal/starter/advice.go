@@ -1,0 +1,105 @@
+package starter
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/work"
+)
+
+// advise says what a person must still see to, given the first loop and the workflow that init would write.
+func (s *start) advise(snapshot *store.Snapshot, loop config.Loop, w workflow) {
+	if fresh := missingWorkflows(snapshot); s.ActionRef == "" && len(fresh) > 0 {
+		s.warn("the action is named " + placeholderRef + ", which is not published and is not ours; " +
+			"push your own copy of loopbeat and name it in " + strings.Join(fresh, " and ") + " (--action-ref does that)")
+	}
+	if _, checks := work.Commands(snapshot, loop); len(checks) == 0 && !loop.Verify.None && loop.Level >= config.DraftPulls {
+		s.warn("no way to verify work was detected; name a command under verify: in " + snapshot.Config.Path)
+	}
+	if s.Engine != "" && s.Engine != loop.Engine.Name {
+		s.warn(snapshot.Config.Path + " was kept, and its engine is " + loop.Engine.Name)
+	}
+	_, events := readWorkflow(snapshot.Files, workflowPath)
+	event, _, _ := strings.Cut(strings.TrimSpace(w.On), ":")
+	lacksTrigger := event != "" && !slices.Contains(events, event)
+	if lacksTrigger && len(watched(snapshot.Files)) == 0 {
+		s.warn("no workflow runs on push, so the loop waits for one named " + guessedCI + "; name yours under workflow_run in " + workflowPath)
+	}
+	if text, err := fs.ReadFile(snapshot.Files, workflowPath); err == nil {
+		s.amend(string(text), w, lacksTrigger)
+	}
+}
+
+// amend asks for what a workflow that was kept lacks.
+func (s *start) amend(kept string, w workflow, lacksTrigger bool) {
+	add := func(when bool, where, lines string) {
+		if when {
+			s.done.Add = append(s.done.Add, Addition{workflowPath, where, lines})
+		}
+	}
+	add(lacksTrigger, "under on:", w.On)
+	add(lacksTrigger && strings.Contains(kept, "if: >-"), "at the end of the job's if:", w.If)
+	add(strings.Contains(s.pattern.config, "checks") && !strings.Contains(kept, "checks:"), "under the job's permissions:", "      checks: read\n")
+	add(w.Engine != "" && !strings.Contains(kept, "engine:"), "under the action's with:", "          engine: "+w.Engine+"\n")
+}
+
+func missingWorkflows(snapshot *store.Snapshot) []string {
+	return slices.DeleteFunc([]string{workflowPath, checkPath}, func(name string) bool { return exists(snapshot, name) })
+}
+
+func (s *start) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []string) (steps []string) {
+	if here, _ := filepath.Abs("."); here != s.done.Root {
+		steps = append(steps, "cd "+shellWord(s.done.Root))
+	}
+	if loops[0].Recurs() {
+		steps = append(steps, "loopbeat status --local  # the caps under which "+loops[0].Mission+" is carried out")
+	} else if s.pattern.mission == "" {
+		steps = append(steps, `loopbeat add "What the agent should do first"`)
+	}
+	if paths := s.changed(snapshot); paths != "" {
+		steps = append(steps, "git add "+paths+` && git commit -m "Add loopbeat" && git push`)
+	}
+	for _, key := range keys {
+		steps = append(steps, "gh secret set "+key)
+	}
+	if slices.ContainsFunc(loops, func(l config.Loop) bool { return l.Level >= config.DraftPulls }) {
+		steps = append(steps,
+			"gh api -X PUT 'repos/{owner}/{repo}/actions/permissions/workflow' -F can_approve_pull_request_reviews=true  # lets Actions open pull requests")
+	}
+	return append(steps, "gh workflow run loopbeat.yml  # or wait for the schedule")
+}
+
+// changed gives, as shell words, the files that init writes or asks for lines in.
+func (s *start) changed(snapshot *store.Snapshot) string {
+	paths := slices.Concat(s.done.Written, missingWorkflows(snapshot))
+	for _, addition := range s.done.Add {
+		paths = append(paths, addition.File)
+	}
+	for i, name := range paths {
+		paths[i] = shellWord(name)
+	}
+	return strings.Join(distinct(paths), " ")
+}
+
+func shellWord(text string) string {
+	if strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789_./-") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// String lists what was written, and what is left to do. Lines to add have the indentation that they need.
+func (done Initialised) String() string {
+	text := "Every file is there already; nothing was written.\n"
+	if len(done.Written) > 0 {
+		text = "Wrote, in " + done.Root + ":\n  " + strings.Join(done.Written, "\n  ") + "\n"
+	}
+	for _, addition := range done.Add {
+		text += "\nAdd to " + addition.File + ", " + addition.Where + "\n\n" + addition.Lines
+	}
+	return text + "\nNext:\n  " + strings.Join(done.Next, "\n  ") + "\n"
+}

@@ -1,0 +1,72 @@
+package starter
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// addSpine gives the spine, the config and the mission. A config would end an
+// implied loop, so that gets one only if what was asked for needs it.
+func (s *start) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
+	if err := snapshot.Problems.Err(); err != nil {
+		return nil, beat.Usage(err)
+	}
+	files, loops := spine.Files{}, s.pattern.loop()
+	if implied, is := snapshot.Config.Implied(snapshot.Spine, snapshot.Files); is {
+		if s.Pattern == "" && s.Engine != "command" {
+			return nil, nil
+		}
+		loops = s.keep(implied, snapshot.Config.Path) + loops
+	}
+	maps.Copy(files, beat.Create(snapshot, filepath.Base(s.done.Root), cmp.Or(s.Engine, "claude")))
+	if s.pattern.mission != "" {
+		files[s.pattern.missionPath()] = []byte(s.pattern.mission)
+	}
+	switch name := snapshot.Config.Path; {
+	case loops == "":
+	case !snapshot.Config.Found:
+		files[name] = append(files[name], "\nloops:\n"+indent(loops, 2)...)
+	case snapshot.Config.Knows(s.pattern.name, nil) != nil:
+		s.done.Add = append(s.done.Add, addLoop(snapshot.Files, name, loops))
+	case snapshot.Config.Loop(s.pattern.name).Mission != s.pattern.missionPath():
+		s.warn(fmt.Sprintf("%s has a loop %s of its own; to use the pattern's mission, give it mission: %s", name, s.pattern.name, s.pattern.missionPath()))
+	}
+	return files, nil
+}
+
+// keep spells out an implied loop for a new config, unless the pattern takes its place.
+func (s *start) keep(implied config.Loop, configPath string) string {
+	if implied.Name != config.DefaultLoop || s.Pattern == defaultPattern {
+		s.warn(configPath + " also starts the default loop, which makes pull requests for the queue's items; set the top level to L1 to have only reports")
+		implied.Name = "daily-triage"
+	}
+	if implied.Name == s.pattern.name {
+		s.warn("the pattern's mission takes the place of " + implied.Mission + "; to go back, name that file as the mission in " + configPath)
+		return ""
+	}
+	return fmt.Sprintf("%s: {level: %s, mission: %s, context: [%s]}\n", implied.Name, implied.Level, implied.Mission, strings.Join(implied.Context, ", "))
+}
+
+// addLoop fits a loop's entry to the config as it is written.
+func addLoop(project fs.FS, configPath, entry string) Addition {
+	var parsed struct{ Loops yaml.Node }
+	text, _ := fs.ReadFile(project, configPath)
+	if yaml.Unmarshal(text, &parsed) != nil || parsed.Loops.IsZero() {
+		return Addition{configPath, "at the end", "loops:\n" + indent(entry, 2)}
+	}
+	if parsed.Loops.Style == yaml.FlowStyle {
+		return Addition{configPath, "under loops:, once that is written as a block, without braces", indent(entry, 2)}
+	}
+	return Addition{configPath, "under loops:", indent(entry, parsed.Loops.Column-1)}
+}
