@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/meter"
@@ -44,8 +46,16 @@ func configureClaude(_ context.Context, s *start) error {
 	if s.ServerTools {
 		tools = append(tools, "WebSearch", "WebFetch")
 	}
+	allowed := slices.Clone(tools)
+	for _, c := range s.connectors {
+		allowed = append(allowed, "mcp__"+c.name)
+	}
+	if len(s.connectors) > 0 {
+		s.args = append(s.args, "--mcp-config="+object{"mcpServers": s.mcpServers()}.String())
+		s.env = append(s.env, fmt.Sprint("MCP_TIMEOUT=", serverStartSeconds*1000))
+	}
 	s.args = append(s.args, "--print", "--output-format", "stream-json", "--verbose", "--model="+s.model,
-		"--permission-mode", "dontAsk", "--tools", strings.Join(tools, ","), "--allowedTools", strings.Join(tools, ","),
+		"--permission-mode", "dontAsk", "--tools", strings.Join(tools, ","), "--allowedTools", strings.Join(allowed, ","),
 		"--setting-sources", "", "--strict-mcp-config", "--no-session-persistence")
 	s.env = append(s.env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1",
 		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")

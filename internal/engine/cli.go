@@ -73,6 +73,6 @@ func (e *Engine) configure(ctx context.Context, s *start) error {
 type object map[string]any
 
 func (o object) String() string {
-	text, _ := json.Marshal(o) // It holds only strings, booleans, lists and objects.
+	text, _ := json.Marshal(o) // It holds only strings, numbers, booleans, lists and objects.
 	return string(text)
 }

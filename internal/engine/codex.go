@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -44,11 +45,24 @@ func configureCodex(ctx context.Context, s *start) error {
 			settings = append(settings, "openai_base_url="+strconv.Quote(url))
 		}
 	}
+	for _, c := range s.connectors {
+		settings = append(settings, codexServer(c))
+	}
 	for _, setting := range settings {
 		s.args = append(s.args, "--config", setting)
 	}
 	s.args = append(s.args, codexAccess(ctx, s), "-")
 	return nil
+}
+
+// codexServer marks a server as required, without which Codex would begin before it has the tools.
+func codexServer(c connector) string {
+	where := "url=" + strconv.Quote(c.url)
+	if c.url == "" {
+		args, _ := json.Marshal(c.command[1:]) // A list of strings in JSON is one in TOML too.
+		where = fmt.Sprintf("command=%q,args=%s", c.command[0], args)
+	}
+	return fmt.Sprintf(`mcp_servers.%s={%s,required=true,startup_timeout_sec=%d,default_tools_approval_mode="approve"}`, c.name, where, serverStartSeconds)
 }
 
 // codexAccess uses Codex's own sandbox for a read-only role where that can start. It cannot inside

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"path/filepath"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
@@ -22,6 +23,12 @@ const unknownUsage = "usage is unknown, so the rest of the reservation was charg
 func (e *Engine) runCommand(ctx context.Context, s *start) (Reply, error) {
 	var stderr tail
 	s.args, s.env = []string{"/bin/sh", "-c", e.spec.Run}, append(s.env, standIns(s.session)...)
+	if len(s.connectors) > 0 {
+		s.env = append(s.env, "LOOPBEAT_MCP_CONFIG="+filepath.Join(s.folder, "mcp.json"))
+		if err := s.write("mcp.json", object{"mcpServers": s.mcpServers()}.String()); err != nil {
+			return Reply{Usage: s.session.Close()}, err
+		}
+	}
 	err := s.run(ctx, s.output, io.MultiWriter(&stderr, s.output))
 	reply := Reply{Usage: s.session.Close()}
 	switch text, readErr := s.Sandbox.ReadFile(s.answerFile(), maxAnswer); {

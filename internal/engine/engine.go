@@ -44,6 +44,7 @@ type Engine struct {
 	cli     *cli // nil for command
 	program string
 	login   *login // nil where the meter holds the key
+	servers map[string]config.Server
 }
 
 // Prepare checks that the engine has its program and a way to pay, and installs

@@ -52,6 +52,7 @@ func configureGemini(_ context.Context, s *start) error {
 		"general":     object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "plan": object{"enabled": false}},
 		"advanced":    object{"ignoreLocalEnv": true},
 		"hooksConfig": object{"enabled": false},
+		"mcpServers":  s.mcpServers(),
 		"tools":       object{"exclude": geminiExcluded(s)},
 	}.String())
 }

@@ -65,7 +65,7 @@ func configureOpencode(_ context.Context, s *start) error {
 	} else {
 		permission["task"] = "deny" // The stream leaves out what nested agents use.
 	}
-	config["permission"] = permission
+	config["permission"], config["mcp"] = permission, opencodeServers(s)
 	s.env = append(s.env, opencodeFolders(s)...)
 	s.args = append(s.args, "run", "--format=json", "--auto", "--pure", "--model="+s.model, "--title=loopbeat")
 	s.env = append(s.env, "OPENCODE_CONFIG_CONTENT="+config.String())
@@ -74,6 +74,18 @@ func configureOpencode(_ context.Context, s *start) error {
 	}
 	s.model = name
 	return nil
+}
+
+func opencodeServers(s *start) object {
+	servers := object{}
+	for _, c := range s.connectors {
+		if c.url != "" {
+			servers[c.name] = object{"type": "remote", "url": c.url, "oauth": false, "timeout": serverStartSeconds * 1000}
+		} else {
+			servers[c.name] = object{"type": "local", "command": c.command, "timeout": serverStartSeconds * 1000}
+		}
+	}
+	return servers
 }
 
 // opencodeFolders keeps all but the login in the scratch home.

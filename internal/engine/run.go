@@ -38,12 +38,13 @@ func (s *Stopped) Error() string { return s.Message }
 // start is one start of the agent's process. An adapter fills in the last fields.
 type start struct {
 	Call
-	environ environ
-	model   string
-	login   *login
-	session *meter.Session
-	folder  string // outside the worktree, and new, so that no earlier call has left anything in it
-	output  *sharedWriter
+	environ    environ
+	model      string
+	login      *login
+	session    *meter.Session
+	folder     string // outside the worktree, and new, so that no earlier call has left anything in it
+	output     *sharedWriter
+	connectors []connector
 
 	args, env []string
 	protect   bool // the CLI cannot keep itself from writing, so file modes must
@@ -63,11 +64,15 @@ func (e *Engine) Run(ctx context.Context, call Call) (Reply, error) {
 		return Reply{}, err
 	}
 	defer os.RemoveAll(s.folder)
-	run := e.runCLI
-	if e.cli == nil {
-		run = e.runCommand
+	var reply Reply
+	if err = s.connect(ctx, e.servers); err != nil {
+		reply.Usage = s.session.Close()
+	} else if e.cli == nil {
+		reply, err = e.runCommand(ctx, s)
+	} else {
+		reply, err = e.runCLI(ctx, s)
 	}
-	reply, err := run(ctx, s)
+	reply.Usage.Warnings = append(reply.Usage.Warnings, s.disconnect()...)
 	switch {
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)

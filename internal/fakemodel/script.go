@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-const commands = "say TEXT, write PATH CONTENT, run COMMAND, error STATUS [TIMES], hang, " +
-	"usage IN OUT CACHE_READ CACHE_WRITE, served or requests"
+const commands = "say TEXT, write PATH CONTENT, run COMMAND, mcp SERVER TOOL [JSON], error STATUS [TIMES], hang, " +
+	"usage IN OUT CACHE_READ CACHE_WRITE, served, requests or bodies"
 
-// Do runs one command of a script test. say, write, run, error and hang add
+// Do runs one command of a script test. say, write, run, mcp, error and hang add
 // steps; write ends its content with a newline. usage applies to the steps
-// added after it. served prints one line, and requests one line a call.
+// added after it. served prints one line, and requests and bodies one line a call.
 func (s *Server) Do(args []string) (stdout string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -26,6 +26,8 @@ func (s *Server) Do(args []string) (stdout string, err error) {
 		s.add(Step{Write: &File{args[1], strings.TrimSuffix(rest(2), "\n") + "\n"}}, 1)
 	case is("run", 1):
 		s.add(Step{Run: rest(1)}, 1)
+	case is("mcp", 2):
+		s.add(Step{Server: args[1], Tool: args[2], Args: []byte(rest(3))}, 1)
 	case is("hang", 0):
 		s.add(Step{Hang: true}, 1)
 	case is("error", 1) && len(n) > 0 && len(n) <= 2 && n[0] >= 400 && n[0] <= 599:
@@ -36,6 +38,8 @@ func (s *Server) Do(args []string) (stdout string, err error) {
 		return s.describeServed(), nil
 	case is("requests", 0):
 		return s.describeRequests(), nil
+	case is("bodies", 0):
+		return s.describeBodies(), nil
 	default:
 		return "", fmt.Errorf("cannot read the model command %q; use %s", rest(0), commands)
 	}
@@ -64,6 +68,14 @@ func (s *Server) describeServed() string {
 	c := s.served
 	return fmt.Sprintf("input=%d output=%d cache_read=%d cache_write=%d tokens=%d\n",
 		c.Input, c.Output, c.CacheRead, c.CacheWrite, c.Input+c.CacheWrite+c.Output)
+}
+
+func (s *Server) describeBodies() string {
+	var out strings.Builder
+	for _, r := range s.requests {
+		fmt.Fprintf(&out, "%s\n", r.Body)
+	}
+	return out.String()
 }
 
 func (s *Server) describeRequests() string {

@@ -28,12 +28,13 @@ type File struct{ Path, Content string }
 
 // Step is one answer of the model. One without Write, Run or Tool ends the agent's run.
 type Step struct {
-	Text  string
-	Write *File
-	Run   string // a shell command
-	Tool  string // any other tool, by its own name
-	Args  json.RawMessage
-	Usage Counts // 100 in and 20 out if zero
+	Text   string
+	Write  *File
+	Run    string // a shell command
+	Tool   string // any other tool, by its own name
+	Server string // the MCP server that has Tool, if one does
+	Args   json.RawMessage
+	Usage  Counts // 100 in and 20 out if zero
 
 	Status int  // answer this HTTP error instead, with Text as its message
 	Hang   bool // start the stream and never end it

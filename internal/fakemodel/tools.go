@@ -24,9 +24,22 @@ func (r Request) calls(step Step) []call {
 		calls = append(calls, r.run(step.Run))
 	}
 	if step.Tool != "" {
-		calls = append(calls, r.named(step.Tool, cmp.Or(string(step.Args), "{}")))
+		calls = append(calls, r.named(r.toolName(step), cmp.Or(string(step.Args), "{}")))
 	}
 	return calls
+}
+
+// toolName gives the name under which the CLI offers a step's tool.
+func (r Request) toolName(step Step) string {
+	if step.Server == "" {
+		return step.Tool
+	}
+	for _, format := range []string{"mcp__%s__%s", "mcp_%s_%s", "%s_%s"} {
+		if name := fmt.Sprintf(format, step.Server, step.Tool); r.offers(name) {
+			return name
+		}
+	}
+	return strings.ReplaceAll("mcp__"+step.Server+"__"+step.Tool, "-", "_")
 }
 
 // named calls a tool directly, or through Codex's JavaScript tool where only that is offered.

@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/proc"
+)
+
+// serverStartSeconds leaves time for a server that npx or uvx has to fetch first.
+const serverStartSeconds = 120
+
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// Connect gives the engine MCP servers for all its calls. It checks them and starts nothing.
+func (e *Engine) Connect(servers map[string]config.Server) error {
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if err := e.environ.checkServer(servers[name]); err != nil {
+			return fmt.Errorf("mcp.%s: %w", name, err)
+		}
+	}
+	e.servers = servers
+	return nil
+}
+
+func (e environ) checkServer(server config.Server) error {
+	address, err := url.Parse(server.URL)
+	switch {
+	case server.URL == "" && server.TokenEnv != "":
+		return fmt.Errorf("token_env is for a url; give a command its variables like `env: [%s]`", server.TokenEnv)
+	case server.URL == "":
+	case len(server.Env)+len(server.Args) > 0:
+		return errors.New("env and args are for a command; give a url its bearer token like `token_env: NAME`")
+	case err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http":
+		return errors.New("the url is not a web address; write it like https://mcp.linear.app/mcp")
+	case address.User != nil:
+		return errors.New("the url holds a user or a password; remove that, and name a bearer token with token_env")
+	case server.TokenEnv != "":
+		return e.mayGive(server.TokenEnv)
+	}
+	for _, name := range server.Env {
+		if err := e.mayGive(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayGive refuses a variable that a server must not have, or cannot.
+func (e environ) mayGive(name string) error {
+	if !variableName.MatchString(name) { // It is not shown, as it may be a value.
+		return errors.New("env holds something that is not the name of a variable; list names alone, like `env: [MY_TOKEN]`")
+	}
+	credentials := append(keyNames(), strings.Fields(modelTokens+" "+githubTokens)...)
+	if credential := e.reveals(name, credentials); credential != "" {
+		return fmt.Errorf("%s would hand over the credential in %s, which only loopbeat may hold; "+
+			"give the server a token of its own, under another name", name, credential)
+	}
+	if e.get(name) == "" {
+		return fmt.Errorf("%s is not set; in a workflow, add the secret %[1]s and give the step "+
+			"`env: {%[1]s: \"${{ secrets.%[1]s }}\"}`; in a shell, `export %[1]s=...`", name)
+	}
+	return nil
+}
+
+// connector is a server as the agent is told of it for one call: a command or an address, neither of which holds a secret.
+type connector struct {
+	name    string
+	command []string
+	url     string
+	close   func() (trouble string)
+}
+
+// connect readies the servers. The caller must disconnect, whatever the error.
+func (s *start) connect(ctx context.Context, servers map[string]config.Server) error {
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		var c connector
+		var err error
+		if server := servers[name]; server.URL != "" {
+			c, err = startRelay(server, s.environ)
+		} else {
+			c, err = s.launcher(ctx, "mcp/"+name, server)
+		}
+		if err != nil {
+			return fmt.Errorf("mcp.%s: %w", name, err)
+		}
+		c.name = name
+		s.connectors = append(s.connectors, c)
+	}
+	return nil
+}
+
+// disconnect says which servers failed, since most CLIs carry on without a word.
+func (s *start) disconnect() (warnings []string) {
+	for _, c := range s.connectors {
+		if trouble := c.close(); trouble != "" {
+			warnings = append(warnings, fmt.Sprintf("The MCP server %s failed: %s", c.name, trouble))
+		}
+	}
+	return warnings
+}
+
+// launch leaves a note if the server fails, but not if it is ended by a signal, as CLIs do when they finish.
+const launch = `cd %s && %s 2>%s.log
+status=$?
+case $status in 0 | 129 | 130 | 137 | 143) ;; *) { echo "exit status $status:"; tail -c 500 %[3]s.log; } >%[3]s.failed ;; esac
+exit $status
+`
+
+// launcher writes a script that starts a server from an empty environment. Left to itself, a CLI
+// would pass its own variables on, and would expand whatever looks like one in an argument or a value.
+func (s *start) launcher(ctx context.Context, name string, server config.Server) (connector, error) {
+	if _, err := s.Sandbox.LookPath(server.Command); err != nil {
+		return connector{}, err
+	}
+	var script strings.Builder
+	if err := s.Sandbox.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", "export -p"}, Env: []string{"HOME=" + s.Sandbox.Home()}, Stdout: &script}); err != nil {
+		return connector{}, fmt.Errorf("read the sandbox's environment: %w", err)
+	}
+	for _, variable := range server.Env {
+		fmt.Fprintf(&script, "export %s=%s\n", variable, shellWords(s.environ.get(variable)))
+	}
+	path := filepath.Join(s.folder, name)
+	fmt.Fprintf(&script, launch, shellWords(s.Sandbox.Work()), shellWords(append([]string{server.Command}, server.Args...)...), shellWords(path))
+	return connector{command: []string{"/usr/bin/env", "-i", "/bin/sh", path + ".sh"}, close: func() string {
+		said, _ := s.Sandbox.ReadFile(path+".failed", 1<<10)
+		return strings.ToValidUTF8(strings.TrimSuffix(strings.Join(strings.Fields(string(said)), " "), ":"), "")
+	}}, s.write(name+".sh", script.String())
+}
+
+func shellWords(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}
+
+// mcpServers lists the connectors in the shape that most clients read.
+func (s *start) mcpServers() object {
+	servers := object{}
+	for _, c := range s.connectors {
+		if c.url != "" {
+			servers[c.name] = object{"type": "http", "url": c.url}
+		} else {
+			servers[c.name] = object{"command": c.command[0], "args": c.command[1:]}
+		}
+	}
+	return servers
+}
