@@ -39,7 +39,7 @@ const (
 
 // Wanted reports whether a path may be opened to read a spine whose files are not named, or its config or mission.
 func Wanted(name string, now time.Time) bool {
-	return wantedRecord(name, now) || slices.ContainsFunc([]string{
+	return wantedRecord(name, now) || isContractFile(name) || slices.ContainsFunc([]string{
 		dotState, dotBudget, dotLog, spareState, spareLog, ".loop/config.yaml", ".loop/loopbeat.yaml",
 		rootState, rootBudget, rootLog, rootConstraints, gatePath, missionPath,
 	}, func(wanted string) bool { return strings.EqualFold(wanted, name) })

@@ -98,6 +98,8 @@ type Record struct {
 	LastRun       time.Time    `yaml:"last_run,omitempty"`
 	Evidence      []string     `yaml:"evidence,omitempty"` // traces, newest last
 	Attempts      int          `yaml:"attempts"`
+	Repairs       int          `yaml:"repairs,omitempty"`
+	Steps         int          `yaml:"steps,omitempty"` // toward a goal that has no score
 	Validation    string       `yaml:"validation,omitempty"`
 	Spend         budget.Spend `yaml:"spend,flow"`
 	Approval      *Approval    `yaml:"approval,omitempty"`
@@ -119,6 +121,7 @@ type Target struct {
 	PullRequest int       `yaml:"pull_request,omitempty"`
 	Published   bool      `yaml:"published,omitempty"` // GitHub has the pull request and status for Commit
 	Trace       string    `yaml:"trace,omitempty"`     // the evidence for Commit
+	Iteration   int       `yaml:"iteration,omitempty"` // in which Commit passed
 	Tended      time.Time `yaml:"tended,omitempty"`    // reviews up to this time have been taken in
 	Ready       bool      `yaml:"ready,omitempty"`     // the loop has marked the pull request ready, which it does once
 	Ended       bool      `yaml:"ended,omitempty"`

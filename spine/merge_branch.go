@@ -10,13 +10,14 @@ import (
 
 // FromBase is what the ledger on a state branch remembers of the base. Versions are the ids of git's blobs.
 type FromBase struct {
-	Branch string     `yaml:"state_branch"`
-	Moving bool       `yaml:"moving,omitempty"` // the branch exists, but the records are still the base's
-	Path   string     `yaml:"path,omitempty"`   // of the state file
-	Taken  string     `yaml:"taken,omitempty"`  // the last version of the base's state file that was taken in
-	Own    string     `yaml:"own,omitempty"`    // the version that was written with this ledger
-	Seen   string     `yaml:"seen,omitempty"`   // Taken and Own of the ledger that the base had then, if one was merged there
-	Review BaseReview `yaml:"review,omitempty"`
+	Branch string            `yaml:"state_branch"`
+	Moving bool              `yaml:"moving,omitempty"` // the branch exists, but the records are still the base's
+	Path   string            `yaml:"path,omitempty"`   // of the state file
+	Taken  string            `yaml:"taken,omitempty"`  // the last version of the base's state file that was taken in
+	Own    string            `yaml:"own,omitempty"`    // the version that was written with this ledger
+	Seen   string            `yaml:"seen,omitempty"`   // Taken and Own of the ledger that the base had then, if one was merged there
+	Loops  map[string]string `yaml:"loops,omitempty"`  // Taken, for the state files of named loops
+	Review BaseReview        `yaml:"review,omitempty"`
 }
 
 // BaseReview is the pull request that shows the state branch's changes to the base.

@@ -71,7 +71,12 @@ func parseReceipts(name, text string) (receipts []Receipt, problems Problems) {
 			continue
 		}
 		receipt := Receipt{At: day}
-		if err := json.Unmarshal([]byte(line), &receipt); err != nil || receipt.Tokens < 0 {
+		err := json.Unmarshal([]byte(line), &receipt)
+		if err != nil { // other tools spell the other fields in their own ways
+			receipt = Receipt{At: day}
+			err = json.Unmarshal([]byte(line), &receipt.Spend)
+		}
+		if err != nil || receipt.Tokens < 0 {
 			problems = append(problems, Problem{
 				File: name, Line: i + 1, Severity: Error, Code: "invalid_receipt",
 				Message: "this is not a receipt, so spend cannot be counted; " + restore(name),

@@ -22,6 +22,7 @@ type Spine struct {
 	Budget      budget.Policy // with every switch that is set, in whichever file
 	Constraints Constraints
 	State       *State
+	Contract    *Contract // nil in the other layouts
 	Records
 	Problems Problems
 
@@ -36,10 +37,19 @@ type Spine struct {
 func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
 	found := locate(policy, state, named)
 	s := &Spine{Layout: found.layout, Paths: found.paths(), Found: found.any(), Problems: found.problems()}
+	var contractProblems Problems
+	if s.Contract, contractProblems = readContract(found.policy, found.tree); s.Contract != nil {
+		s.Layout, s.Found, s.Problems = ContractLayout, true, append(s.Problems, contractProblems...)
+	}
 	s.State, s.log = newState(found.state, s.Layout), newLog(found.log, now)
 	s.log.read(found.otherLog, now)
 	records, problems := readRecords(state, now)
 	s.Records, s.Problems = records, slices.Concat(s.Problems, s.State.problems, s.log.problems, problems)
+
+	if s.Contract != nil { // numbering goes on from the iterations that other tools ran
+		s.Ledger.Iteration = max(s.Ledger.Iteration, s.Contract.lastBlock)
+		s.Contract.lastBlock, s.asRead = s.Ledger.Iteration, toYAML(s.Ledger)
+	}
 
 	limits := newLimits()
 	for _, file := range found.budgets {
@@ -78,7 +88,12 @@ func (s *Spine) Log() []Entry {
 }
 
 // Append adds an entry to the run log, which it creates if need be.
-func (s *Spine) Append(e Entry) { s.log.append(e) }
+func (s *Spine) Append(e Entry) {
+	s.log.append(e)
+	if s.Contract != nil && e.Item != "" {
+		s.logIterations(e)
+	}
+}
 
 // Charges gives what counts toward the caps: receipts, open claims, and this
 // week's log entries of other tools. Receipts stand for our own entries.
@@ -100,6 +115,9 @@ func (s *Spine) Changes() Files {
 		state.source.change(files, state.file.Bytes())
 	}
 	s.log.changes(files)
+	if c := s.Contract; c != nil && (files[ledgerPath] != nil || c.ending != nil || c.reopened != "") {
+		s.project(files)
+	}
 	if s.newBudget != nil {
 		files[s.Paths.Budget] = s.newBudget
 	}
@@ -112,6 +130,9 @@ func (s *Spine) Owns(name string) bool {
 	owned := []string{
 		s.Paths.State, s.Paths.Budget, s.Paths.Log, s.Paths.Constraints,
 		loopDir, rootBudget, rootLog, rootConstraints, gatePath, missionPath,
+	}
+	if s.Contract != nil {
+		owned = append(owned, s.Contract.paths...)
 	}
 	if s.Layout == Root {
 		owned = append(owned, rootState)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -110,75 +109,6 @@ type Plan struct {
 	Steps      []string `yaml:"steps"`
 	WritePaths []string `yaml:"write_paths"`
 	Questions  []string `yaml:"questions,omitempty"` // gaps in the item
-}
-
-// Bundle is the evidence of one verification, in the loop contract's form.
-type Bundle struct {
-	Iteration int     `json:"iteration_id"`
-	Task      string  `json:"task"`
-	Outcome   string  `json:"outcome"` // PASS or FAIL
-	Score     float64 `json:"score"`   // the share of the commands that passed
-	Commit    string  `json:"commit"`
-	Checks    []Check `json:"checks"`
-}
-
-// Repair is the record of one attempt to turn a red verification green.
-type Repair struct {
-	Attempt     int
-	FailureMode string
-	Hypothesis  string
-	Action      string
-	Remaining   string
-	Before      Bundle
-	After       Bundle
-}
-
-// AddBundle stores a verify bundle.
-func (r *Records) AddBundle(bundle Bundle) error {
-	_, err := r.addJSON(bundlesDir, fmt.Sprintf("verify-%s-%d", Slug(bundle.Task), bundle.Iteration), bundle)
-	return err
-}
-
-// AddRepair stores a repair record. Whether it was productive is computed here, never taken from the agent.
-func (r *Records) AddRepair(repair Repair) error {
-	type score struct {
-		Score float64 `json:"score"`
-	}
-	_, err := r.addJSON(repairsDir, strconv.Itoa(repair.After.Iteration), struct {
-		Schema      string `json:"schema"`
-		Iteration   int    `json:"iteration_id"`
-		Task        string `json:"task"`
-		Attempt     int    `json:"attempt"`
-		FailureMode string `json:"failure_mode"`
-		Hypothesis  string `json:"hypothesis"`
-		Action      string `json:"repair_action"`
-		Before      score  `json:"verification_before"`
-		After       score  `json:"verification_after"`
-		Remaining   string `json:"remaining_delta"`
-		Productive  bool   `json:"productive"`
-	}{
-		"loop-engineer/repair@1", repair.After.Iteration, repair.After.Task, repair.Attempt, repair.FailureMode, repair.Hypothesis,
-		repair.Action, score{repair.Before.Score}, score{repair.After.Score}, repair.Remaining, repair.After.Score > repair.Before.Score,
-	})
-	return err
-}
-
-// AddRollout records a scored attempt at a goal. parent is the commit that it built on.
-func (r *Records) AddRollout(commit, parent string, before, score float64) error {
-	verdict := "rejected"
-	if score > before {
-		verdict = "kept"
-	}
-	return r.appendLine(rolloutPath, struct {
-		Schema     string  `json:"schema"`
-		ID         string  `json:"id"`
-		Parent     string  `json:"parent"`
-		Verdict    string  `json:"verdict"`
-		Score      float64 `json:"score"`
-		Delta      float64 `json:"score_delta"`
-		Coherent   bool    `json:"coherent_with_prior_winner"` // always: it is made on top of the last one kept
-		Productive bool    `json:"productive"`
-	}{"loop-engineer/rollout@1", commit, parent, verdict, score, score - before, true, score > before})
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)

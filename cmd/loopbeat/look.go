@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/render"
-	"github.com/loopbeat/loopbeat/spine"
 )
 
 func (c *cli) status() *cobra.Command {
@@ -36,7 +34,6 @@ func (c *cli) log() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		entries = slices.DeleteFunc(entries, func(e spine.Entry) bool { return s.Loop != "" && e.Loop != s.Loop })
 		if limit > 0 {
 			entries = entries[len(entries)-int(min(limit, uint(len(entries)))):]
 		}

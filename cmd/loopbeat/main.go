@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,8 @@ import (
 func main() {
 	proc.Init()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// The first signal has the beat settle. A later one ends the process, unless it is the same one passed on by a parent.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	// A reader that goes away must not kill a beat before it has settled.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	code := (&cli{environ: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}).execute(ctx, os.Args[1:])

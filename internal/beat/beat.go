@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
@@ -79,9 +81,7 @@ func (b *beat) run(ctx context.Context) error {
 		return err
 	}
 	if job != nil {
-		result := b.work(ctx, *job)
-		// What was spent is recorded even when the beat has been told to stop.
-		if err := b.settle(context.WithoutCancel(ctx), *job, result); err != nil {
+		if err := b.settle(ctx, *job, b.work(ctx, *job)); err != nil {
 			return err
 		}
 	}
@@ -93,29 +93,34 @@ func (b *beat) work(ctx context.Context, job work.Job) decide.Result {
 	b.say("%s: %s (reserved %s)", job.Item.ID, render.Title(job.Item.Title, 80), render.Reservation(job.Claim.Reserved))
 	job.Context = b.gather(ctx, job)
 	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	watched := make(chan struct{})
-	go func() {
-		defer close(watched)
-		b.watch(ctx, working, stop, job)
-	}()
+	watched := b.watch(ctx, working, stop, job)
 	result := b.worker().Do(working, job)
 	stop(nil)
-	<-watched
+	watched()
 	return result
 }
 
-// settle pushes the work and its record together.
-func (b *beat) settle(ctx context.Context, job work.Job, result decide.Result) error {
+// settlePatience is how long an outage is waited out. It is within the time for which a claim outlasts its deadline.
+const settlePatience = 3 * time.Minute
+
+// settle pushes the work and its record together. It does so even when the beat has been told to stop, but then only once.
+func (b *beat) settle(process context.Context, job work.Job, result decide.Result) (err error) {
+	ctx, giveUp := context.WithoutCancel(process), time.Now().Add(settlePatience)
 	var settled decide.Settlement
-	err := b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
-		now, applied, err := turn.As(job.Loop.Name).Settle(job.Assignment, result)
-		if applied {
-			settled = now
-		}
-		return store.Change{Message: fmt.Sprintf("%s %s", now.Outcome, render.Title(job.Item.ID, 50)), Moves: now.Moves}, err
-	})
+	for again := true; again; again = store.MayPass(err) && process.Err() == nil && time.Now().Before(giveUp) {
+		err = b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
+			now, applied, err := turn.As(job.Loop.Name).Settle(job.Assignment, result)
+			if applied {
+				settled = now
+			}
+			return store.Change{Message: fmt.Sprintf("%s %s", now.Outcome, render.Title(job.Item.ID, 50)), Moves: now.Moves}, err
+		})
+	}
+	if move, hasWork := decide.Rescue(job.Assignment, result); err != nil && hasWork && b.store.Repo().Push(ctx, []gitrepo.Move{move}) == nil {
+		err = fmt.Errorf("%w\nIts work is on the branch %s", err, move.Branch)
+	}
 	if err != nil {
-		return fmt.Errorf("settle %s, which ended %s: %w", job.Item.ID, result.Trace.Outcome, err)
+		return fmt.Errorf("%s ended %s, which could not be recorded, so its whole reservation will be charged:\n%w", job.Item.ID, result.Trace.Outcome, err)
 	}
 	b.summary.Outcome, b.summary.Reason, b.summary.Branch = settled.Outcome, settled.Reason, settled.Branch
 	b.summary.Item, b.summary.Spend, b.summary.Trace = job.Item.ID, result.Trace.Spend, &result.Trace

@@ -115,7 +115,7 @@ func (b *beat) offer(turn decide.Turn, snapshot *store.Snapshot, item string) (*
 	if err != nil {
 		return nil, choice, err
 	}
-	if !how.CanProve() {
+	if how = how.ForTask(snapshot.Spine.Contract, choice.Entry.Record); !how.CanProve() {
 		return nil, turn.CannotVerify(snapshot.Config.Path), nil
 	}
 	return &work.Job{Assignment: turn.Claim(choice, b.holder, b.Event.Name), Policy: how, Snapshot: snapshot}, choice, nil
@@ -141,7 +141,10 @@ func Create(snapshot *store.Snapshot, project, engine string) spine.Files {
 // secretName tells which of the variables that config passes to the agent must not come back out.
 var secretName = regexp.MustCompile(`(?i)token|key|secret|passw|credential|auth|webhook`)
 
-func (b *beat) prepared(loop config.Loop) bool { return reflect.DeepEqual(b.enginesFor, loop) }
+func (b *beat) prepared(loop config.Loop) bool {
+	loop.RepairCap = b.enginesFor.RepairCap // a contract lowers it for each task
+	return reflect.DeepEqual(b.enginesFor, loop)
+}
 
 func (b *beat) prepare(ctx context.Context, loop config.Loop) (err error) {
 	if err := proc.Supported(); err != nil {

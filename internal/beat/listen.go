@@ -60,6 +60,10 @@ func (b *beat) obey(ctx context.Context) error {
 		}); err != nil {
 			return err
 		}
+		// A beat that began paused has not read these, and may now go on.
+		if err := b.readOutside(ctx); err != nil {
+			return err
+		}
 	}
 	if b.forge == nil {
 		return nil

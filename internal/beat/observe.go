@@ -17,19 +17,16 @@ func (b *beat) observe(ctx context.Context) (err error) {
 	for _, claim := range ledger.Claims {
 		b.facts.Dead[claim.ID] = b.outlived(claim.Holder)
 	}
+	if b.forge != nil {
+		b.facts, err = b.forge.Observe(ctx, b.glance(b.snapshot), b.holder, b.Issue)
+	}
 	for _, target := range decide.UnderReview(ledger) {
-		if target.WithoutPull && b.snapshot.Tree != nil {
-			landed, err := b.landed(ctx, target)
-			if err != nil {
-				return err
-			}
-			b.facts.Landed[target.Commit] = landed
+		// Work that the loop has no pull request for may have been merged by hand.
+		pull, looked := b.facts.Pulls[target.Series]
+		if err == nil && b.snapshot.Tree != nil && (target.WithoutPull || looked && pull.Number == 0) {
+			b.facts.Landed[target.Commit], err = b.landed(ctx, target)
 		}
 	}
-	if b.forge == nil {
-		return nil
-	}
-	b.facts, err = b.forge.Observe(ctx, b.glance(b.snapshot), b.holder, b.Issue)
 	return err
 }
 

@@ -61,19 +61,19 @@ func (b *beat) read(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *Session) readOutside(ctx context.Context) error {
-	if s.forge == nil {
-		return nil
-	}
-	variables, err := s.forge.Client.Variables(ctx)
-	if err != nil {
-		return err
-	}
-	switches, err := s.forge.Switches(ctx)
-	if err == nil {
-		s.outside = outside{variables, switches}
-	}
+func (s *Session) readOutside(ctx context.Context) (err error) {
+	s.outside, err = s.lookOutside(ctx)
 	return err
+}
+
+func (s *Session) lookOutside(ctx context.Context) (found outside, err error) {
+	if s.forge == nil {
+		return found, nil
+	}
+	if found.variables, err = s.forge.Client.Variables(ctx); err == nil {
+		found.switches, err = s.forge.Switches(ctx)
+	}
+	return found, err
 }
 
 // rulesOf gives as much of the rules as can be read, and all that cannot as one error.
@@ -112,6 +112,9 @@ func (s *Session) loopsOf(snapshot *store.Snapshot) (loops []config.Loop, asked 
 	loops = snapshot.Config.Loops()
 	if implied, is := snapshot.Config.Implied(snapshot.Spine, snapshot.Files); is {
 		loops = []config.Loop{implied}
+	}
+	if contract := snapshot.Spine.Contract; contract != nil {
+		loops[0] = loops[0].Under(contract.Manifest)
 	}
 	at := slices.IndexFunc(loops, func(l config.Loop) bool { return s.Loop == "" || l.Name == s.Loop })
 	if at < 0 {

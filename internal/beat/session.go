@@ -123,11 +123,13 @@ func (s *Session) openDir(ctx context.Context) (err error) {
 		s.openFolder(s.Dir, fmt.Errorf("a beat needs git: %w; run git init and commit your files", err))
 	case err != nil:
 		return err
+	case s.Dir != s.checkout.Root && hasSpine(s.Dir) && !hasSpine(s.checkout.Root):
+		s.openFolder(s.Dir, fmt.Errorf("this spine is below the repository's root, %s; move it there, or name its files under spine: in the config there", s.checkout.Root))
 	case !s.Local && s.checkout.Origin.URL != "":
 		return s.openOrigin(ctx)
-	case s.ReadOnly && hasSpine(s.Dir):
-		s.openFolder(s.Dir, nil)
-	case s.ReadOnly || !s.checkout.Has(ctx, "HEAD"):
+	case s.ReadOnly:
+		s.openFolder(s.checkout.Root, nil)
+	case !s.checkout.Has(ctx, "HEAD"):
 		s.openFolder(s.checkout.Root, errors.New("the repository has no commits; commit your files first"))
 	default:
 		s.location, s.project = s.checkout.Root, filepath.Base(s.checkout.Root)
@@ -178,7 +180,12 @@ func (s *Session) locate(snapshot *store.Snapshot) string {
 	return cmp.Or(s.location, "origin/"+snapshot.StateBranch)
 }
 
-func (s *Session) canWork() error { return Usage(s.cannotWork) }
+func (s *Session) canWork() error {
+	if s.cannotWork == nil && s.Issue != 0 && s.forge == nil {
+		return Usage(errors.New("--issue needs a repository on GitHub; use --item for an item of the queue"))
+	}
+	return Usage(s.cannotWork)
+}
 
 func (s *Session) say(format string, args ...any) {
 	fmt.Fprintln(s.Log, render.Terminal(s.secrets.Scrub(fmt.Sprintf(format, args...))))

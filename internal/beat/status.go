@@ -67,7 +67,7 @@ func (b *beat) warnings(ctx context.Context, unreachable error) spine.Problems {
 	if unreachable != nil {
 		add("", "github", unreachable.Error())
 	}
-	if b.cannotWork != nil && b.checkout != nil && !b.Local && b.checkout.Origin.URL != "" {
+	if b.cannotWork != nil && b.checkout != nil && !b.Local {
 		add("", "cannot_run", b.cannotWork.Error())
 	}
 	if sp := b.snapshot.Spine; !sp.Found {
@@ -94,12 +94,16 @@ func (b *beat) foresee(turn decide.Turn) string {
 	return fmt.Sprintf("works on %q, and reserves %s", render.Title(job.Item.Title, 50), render.Reservation(job.Claim.Reserved))
 }
 
-// History gives the run log, oldest first.
+// History gives the run log, oldest first: all of it, or the loop's that was asked for.
 func (s *Session) History(ctx context.Context) ([]spine.Entry, error) {
 	snapshot, err := s.store.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	unreadable := slices.DeleteFunc(snapshot.Problems, func(p spine.Problem) bool { return p.File != snapshot.Spine.Paths.Log })
-	return snapshot.Spine.Log(), Usage(unreadable.Err())
+	log := slices.DeleteFunc(snapshot.Spine.Log(), func(e spine.Entry) bool { return s.Loop != "" && e.Loop != s.Loop })
+	if _, _, err := s.loopsOf(snapshot); err != nil && len(log) == 0 {
+		return nil, Usage(err)
+	}
+	return log, Usage(unreadable.Err())
 }

@@ -89,6 +89,8 @@ type Loop struct {
 	Context      []string          `yaml:"context"`
 	MCP          map[string]Server `yaml:"mcp"`
 	Kind         `yaml:",inline"`
+
+	neverAsks bool
 }
 
 // PullRequests says how work is grouped, and how much of it may wait for review.

@@ -70,10 +70,14 @@ func (l Loop) Gate(gate Gate) Action {
 		RepairsGate:  {l.Gates.Repairs.Action, EscalateOnly, Ask},
 		PullGate:     {l.Gates.Pull.Action, proceed, Ask},
 	}[gate]
+	action := cmp.Or(row.set, row.minimal)
 	if l.Autonomy.Preset == "ownership" {
-		return cmp.Or(row.set, row.ownership)
+		action = cmp.Or(row.set, row.ownership)
 	}
-	return cmp.Or(row.set, row.minimal)
+	if action == Ask && l.neverAsks {
+		return row.minimal
+	}
+	return action
 }
 
 // Threshold is the spend on one item above which the budget gate acts.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,6 +92,27 @@ func (c Config) Knows(name string, budgeted []string) error {
 		return nil
 	}
 	return fmt.Errorf("unknown loop %q; %s", name, suggest(name, names))
+}
+
+// Under gives the loop as a contract's manifest has it run.
+func (l Loop) Under(manifest spine.Manifest) Loop {
+	l.RepairCap, l.Level = manifest.RepairCap, max(l.Level, DraftPulls)
+	names := strings.ToLower(strings.Join(manifest.Gates, " "))
+	for words, action := range map[string]*Action{
+		`plan|writ`: &l.Gates.Plan.Action, `budget|cost`: &l.Gates.Budget.Action, `publish|push|pull.?request|(\b|_)pr(\b|_)`: &l.Gates.Pull.Action,
+	} {
+		if regexp.MustCompile(words).MatchString(names) {
+			*action = Ask
+		}
+	}
+	if manifest.Approval == "strict" {
+		l.Gates.Plan.Action = Ask
+	}
+	l.neverAsks = manifest.Approval == "never"
+	// A person who is asked before the first write needs a plan to look at.
+	plans := manifest.Plans || l.Gate(PlanGate) == Ask
+	l.Plan = &plans
+	return l
 }
 
 // Implied gives the loop that a root spine with a LOOP.md and no config stands for: that mission,

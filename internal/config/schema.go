@@ -116,6 +116,9 @@ func shown(node *yaml.Node) string {
 	case yaml.SequenceNode:
 		return "a list"
 	}
+	if _, err := strconv.ParseFloat(node.Value, 64); err == nil && node.Tag == "!!str" {
+		return node.Value + " in quotes"
+	}
 	return strconv.Quote(secret.NewSet().Scrub(node.Value))
 }
 

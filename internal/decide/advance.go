@@ -44,7 +44,7 @@ func (t Turn) succeed(a Assignment, record *spine.Record, trace spine.Trace) {
 	}
 	switch target := &record.Target; {
 	case trace.Goal != nil && !trace.Goal.Met:
-		record.Attempts = 0
+		t.step(record, *trace.Goal)
 	case target.Live() && a.Stacked && target.WithoutPull:
 		target.Ended = true
 		t.finish(record, "verified on "+target.Branch)
@@ -52,6 +52,18 @@ func (t Turn) succeed(a Assignment, record *spine.Record, trace spine.Trace) {
 		record.Status, record.StopCondition = spine.Covered, "its branch is merged"
 	default:
 		t.finish(record, "reported")
+	}
+}
+
+// mostSteps bounds a goal without a score, where any change may pass for progress.
+const mostSteps = 10
+
+func (t Turn) step(record *spine.Record, goal spine.Goal) {
+	if record.Attempts = 0; goal.Score == nil {
+		record.Steps++
+	}
+	if record.Steps >= mostSteps {
+		t.block(record, fmt.Sprintf("%d changes have not met its goal, and without a score nothing shows that they come closer", record.Steps))
 	}
 }
 
@@ -64,7 +76,7 @@ func (t Turn) countFailure(trace spine.Trace) {
 	case spine.Failed, spine.Unsafe:
 		ledger.Streak++
 	}
-	if ledger.Streak >= failuresBeforePause && ledger.Pause == nil {
+	if ledger.Streak >= failuresBeforePause && ledger.Pause == nil && (t.contract() == nil || t.contract().Ended == "") {
 		reason := fmt.Sprintf("%d beats failed in a row, the last on %s: %s", ledger.Streak, trace.Item, textfile.Cut(trace.Reason, noteLength))
 		ledger.Pause = &spine.Pause{Reason: reason, By: "loopbeat", At: t.Now}
 		t.raise(selfPaused, "The loop paused itself: "+sentence(reason)+" To go on: "+t.howTo(Resume, ""))

@@ -12,22 +12,18 @@ import (
 // A branch that someone moved meanwhile is left as it is, and the work is kept beside it.
 func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (branch string, moves []gitrepo.Move) {
 	trace, before := &result.Trace, record.Checkpoint
-	branch, commit := ownBranch(record.Key), ""
-	if trace.Outcome == spine.Proposed {
-		branch, commit = cmp.Or(a.Stack.Branch, branch), trace.Commit
-	} else if result.Checkpoint != nil {
-		commit = result.Checkpoint.Commit
-		if t.underReview(branch) {
+	branch, commit := cmp.Or(a.Stack.Branch, ownBranch(record.Key)), trace.Commit
+	if why := t.whyNotPropose(a, *record, branch); trace.Outcome == spine.Proposed && why != "" {
+		trace.Outcome, trace.Reason, result.Next = spine.Waiting, why+" during the beat, so the work is only kept", TryAgainFree
+		result.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Start: trace.Start, Commit: commit, Summary: trace.Summary}
+	}
+	if trace.Outcome != spine.Proposed && result.Checkpoint != nil {
+		if branch, commit = ownBranch(record.Key), result.Checkpoint.Commit; t.underReview(branch) {
 			branch += "-unverified"
 		}
-	}
-	if commit != "" && t.Facts.Branches[branch] != a.Branches[branch] {
-		if trace.Outcome == spine.Proposed {
-			trace.Outcome, trace.Reason = spine.Waiting, "someone changed "+branch+" during the beat, so the work is kept beside it"
-			result.Next = TryAgainFree
-			result.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Start: trace.Start, Commit: commit, Summary: trace.Summary}
+		if !mayReplace(t.Facts.Branches[branch], *record) {
+			branch += "-" + a.Claim.ID
 		}
-		branch += "-" + a.Claim.ID
 	}
 	switch {
 	case trace.Outcome == spine.Proposed:
@@ -42,6 +38,32 @@ func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (bra
 		record.Checkpoint.Plan, record.Checkpoint.Branch = trace.Plan, branch
 	}
 	return branch, append(t.dropBranch(before, branch), gitrepo.Move{Branch: branch, From: t.Facts.Branches[branch], To: commit})
+}
+
+// Rescue is the push that keeps a result's work when the spine cannot be written at all.
+func Rescue(a Assignment, result Result) (move gitrepo.Move, hasWork bool) {
+	move.Branch = ownBranch(a.Claim.Item) + "-" + a.Claim.ID
+	if result.Trace.Outcome == spine.Proposed {
+		move.To = result.Trace.Commit
+	} else if result.Checkpoint != nil {
+		move.To = result.Checkpoint.Commit
+	}
+	return move, move.To != ""
+}
+
+func (t Turn) whyNotPropose(a Assignment, record spine.Record, branch string) string {
+	switch tip := t.Facts.Branches[branch]; {
+	case record.Status != spine.Open:
+		return "the item became " + string(record.Status)
+	case a.Stack.Branch != "" && tip != a.Stack.Commit, a.Stack.Branch == "" && !mayReplace(tip, record):
+		return "someone changed " + branch
+	}
+	return ""
+}
+
+// mayReplace reports whether a branch's tip is one that the ledger knows as the item's own.
+func mayReplace(tip string, record spine.Record) bool {
+	return tip == "" || tip == record.Target.Commit || record.Checkpoint != nil && tip == record.Checkpoint.Commit
 }
 
 func (t Turn) underReview(branch string) bool {
@@ -64,7 +86,7 @@ func (t Turn) propose(a Assignment, record *spine.Record, branch string, trace s
 	record.Checkpoint, record.Feedback = nil, ""
 	record.Target = spine.Target{
 		Branch: branch, Series: cmp.Or(same.Series, a.Claim.ID), Base: cmp.Or(a.Stack.Base, trace.Start), Start: trace.Start, Commit: trace.Commit,
-		WithoutPull: !t.opensPulls(), PullRequest: same.PullRequest, Trace: tracePath, Tended: same.Tended, Ready: same.Ready,
+		WithoutPull: !t.opensPulls(), PullRequest: same.PullRequest, Trace: tracePath, Iteration: t.ledger().Iteration, Tended: same.Tended, Ready: same.Ready,
 	}
 	if a.Stacked {
 		if t.ledger().Stacks == nil {

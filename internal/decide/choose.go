@@ -35,6 +35,9 @@ func (t Turn) Choose(policy budget.Policy, id string) (Choice, error) {
 	if record := t.unpublished(); record != nil {
 		return Choice{Entry: QueueEntry{Item: spine.Item{ID: record.ID}, Record: *record}, Outcome: spine.Proposed, Reason: "the work was pushed by an earlier beat"}, nil
 	}
+	if c := t.contract(); c != nil && c.Ended != "" {
+		return Choice{Outcome: spine.Idle, Reason: "the contract has ended as " + c.Ended}, nil
+	}
 	queue := t.Queue()
 	if id != "" {
 		entry, err := t.find(queue, id)
@@ -50,7 +53,7 @@ func (t Turn) Choose(policy budget.Policy, id string) (Choice, error) {
 	if !found {
 		return Choice{Outcome: spine.Idle, Reason: whyIdle(queue)}, nil
 	}
-	if red := t.ledger().RedBase; red != nil {
+	if red := t.ledger().RedBase; red != nil && t.Loop.Level >= config.DraftPulls && !t.Loop.Recurs() { // a mission may be there to mend it
 		return Choice{Outcome: spine.Waiting, Reason: redBaseReason(red.Check)}, nil
 	}
 	if reason := t.whyFull(entry); reason != "" {
@@ -59,6 +62,9 @@ func (t Turn) Choose(policy budget.Policy, id string) (Choice, error) {
 	grant, refusal := policy.Reserve(t.Loop.Name, t.Spine.Charges(t.Now), t.Now)
 	if refusal != "" {
 		return Choice{Outcome: spine.OverBudget, Reason: refusal}, nil
+	}
+	if t.contract() != nil && !t.withinTotals(&grant) {
+		return Choice{Outcome: spine.Idle, Reason: "other beats hold what is left of the contract's budget"}, nil
 	}
 	return Choice{Entry: entry, Grant: grant}, nil
 }

@@ -17,6 +17,7 @@ type Assignment struct {
 	Record   spine.Record
 	Grant    budget.Grant
 	Woken    string // the event that woke a recurring loop
+	RedInCI  bool   // a follow-up for that alone is held to the rules of a repair
 	Stacked  bool
 	Stack    spine.Target      // the branch to build on, with its present tip; empty if work starts from the base
 	Branches map[string]string // tips of the work branches when the claim was made
@@ -55,6 +56,9 @@ func (t Turn) Claim(choice Choice, holder spine.Holder, trigger string) Assignme
 	if stack, exists := t.ledger().Stacks[t.Loop.Name]; exists && t.stacks() {
 		stack.Commit = t.Facts.Branches[stack.Branch]
 		assignment.Stack = stack
+	}
+	if record.Target.Live() {
+		t.followUp(&assignment)
 	}
 	return assignment
 }

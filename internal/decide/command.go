@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -70,6 +71,11 @@ func (t Turn) Apply(c Command) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if contract := t.contract(); contract != nil && contract.Ended != "" {
+		return "", fmt.Errorf("the contract has ended as %s, which is final; scaffold a new one", contract.Ended)
+	} else if contract != nil && c.Verb == Retry {
+		contract.Reopen(entry.ID)
+	}
 	record := t.recordFor(entry.ID, entry.Title)
 	if err := map[Verb]func(*spine.Record, Command) error{Approve: t.approve, Retry: t.retry, Skip: t.skip}[c.Verb](record, c); err != nil {
 		return "", err
@@ -85,6 +91,9 @@ func (t Turn) add(text string) (string, error) {
 	}
 	if t.Loop.Mission != "" || t.Loop.Pursues() {
 		return "", fmt.Errorf("the loop %s has a mission or a goal, and no queue; name another with --loop, or run loopbeat init", t.Loop.Name)
+	}
+	if t.contract() != nil {
+		return "", errors.New("a contract's task needs a criterion and a verify command; add it to TASKS.json")
 	}
 	id := cmp.Or(spine.LeadingID(text), t.newID("add"))
 	for _, item := range t.State().Items(spine.Queue) {
@@ -149,7 +158,8 @@ func (t Turn) retry(record *spine.Record, c Command) error {
 		record.Checkpoint.Phase = ""
 	}
 	decline(record, c, "retried")
-	record.Status, record.Attempts, record.StopCondition, record.SkipUntil = spine.Open, 0, "", time.Time{}
+	record.Status, record.StopCondition, record.SkipUntil = spine.Open, "", time.Time{}
+	record.Attempts, record.Repairs, record.Steps = 0, 0, 0
 	if note := "A maintainer says: " + c.Text; c.Text != "" && !strings.HasPrefix(record.NextInput, note) {
 		record.NextInput = strings.TrimSpace(note + "\n\n" + record.NextInput)
 	}
@@ -159,6 +169,10 @@ func (t Turn) retry(record *spine.Record, c Command) error {
 
 func (t Turn) skip(record *spine.Record, c Command) error {
 	decline(record, c, "skipped")
+	if target := &record.Target; target.Live() && !target.WithoutPull && cmp.Or(target.PullRequest, t.Facts.Pulls[target.Series].Number) == 0 {
+		target.Ended = true // so that no pull request is opened for it, and nothing waits for one
+		maps.DeleteFunc(t.ledger().Stacks, func(_ string, stack spine.Target) bool { return stack.Commit == target.Commit })
+	}
 	record.Status, record.SkipUntil, record.StopCondition = spine.Skipped, c.Until, "skipped by "+c.By
 	return nil
 }

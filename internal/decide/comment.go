@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,6 +38,7 @@ func Unhandled(read spine.Comments, id int64, written time.Time) bool {
 
 // Obey carries out each new command once, and queues its acknowledgement.
 func (t Turn) Obey() {
+	t.Named = false // a comment is for whichever loop has its item
 	read := &t.ledger().Comments
 	for _, comment := range t.Facts.Comments.Commands {
 		if !Unhandled(*read, comment.ID, comment.At) {
@@ -63,9 +65,12 @@ func (t Turn) reply(reply spine.Reply) {
 // listLag covers a listing that lags behind a write, and a clock that differs from GitHub's.
 const listLag = 10 * time.Minute
 
-// moveCursor must follow Obey. It is called only where there is a commit anyway, or reading has become dear.
+// moveCursor is called only where there is a commit anyway, or reading has become dear. It never passes a command.
 func (t Turn) moveCursor() {
 	read := &t.ledger().Comments
+	if slices.ContainsFunc(t.Facts.Comments.Commands, func(c Comment) bool { return Unhandled(*read, c.ID, c.At) }) {
+		return
+	}
 	if since := t.Facts.Comments.Read.Add(-listLag); since.After(read.Since) {
 		read.Since = since
 		maps.DeleteFunc(read.Handled, func(_ int64, written time.Time) bool { return written.Before(since) })
@@ -111,8 +116,21 @@ func (t Turn) parse(verb Verb, rest string, comment Comment) (c Command, err err
 		word, rest = nextWord(after)
 		c.Until, err = budget.ParseUntil(word)
 	}
+	// A mistyped id must not fall back on the conversation's item.
+	if word, _ = nextWord(rest); err == nil && (verb == Approve || verb == Skip) && t.resemblesID(word) {
+		_, err = t.find(t.Queue(), word)
+		err = cmp.Or(err, errors.New("name one item at a time"))
+	}
 	c.Text = textfile.Cut(rest, longestFeedback)
 	return c, err
+}
+
+func (t Turn) resemblesID(word string) bool {
+	var ids []string
+	for _, record := range t.ledger().Items {
+		ids = append(ids, record.ID)
+	}
+	return strings.ContainsAny(word, "0123456789") || len(word) > 2 && spine.Nearest(word, ids) != ""
 }
 
 func (t Turn) isItem(id string) bool {

@@ -15,6 +15,7 @@ type topic string
 const (
 	nothingToVerify topic = "no-verify"
 	redBase         topic = "red-base"
+	contractEnded   topic = "ended"
 	selfPaused      topic = "paused"
 )
 

@@ -35,6 +35,9 @@ func (t Turn) remember(notes Notes, from string) {
 	}
 	t.note(spine.Lessons, notes.Lessons)
 	t.note(spine.Inbox, notes.Escalations)
+	if t.Spine.Contract != nil { // its tasks are policy, so only a person adds one
+		notes.Watch, notes.Queue = slices.Concat(notes.Watch, notes.Queue), nil
+	}
 	t.note(spine.Watch, notes.Watch)
 	if t.Loop.Mission != "" || t.Loop.Pursues() { // it has no queue of its own
 		t = t.As(t.Loops[0].Name)
@@ -60,18 +63,22 @@ func MayResolve(entry spine.Item) bool { return entry.ByLoop && !entry.Done && !
 // note adds the texts that the section does not have, and gives them. When it is full,
 // the oldest lesson makes way; elsewhere people have to act first.
 func (t Turn) note(section spine.Section, texts []string) (added []spine.Item) {
-	var own []spine.Item
+	var own, known []spine.Item
 	seen := map[string]bool{"": true}
 	for _, entry := range t.State().Items(section) {
-		if !entry.Done || section == spine.Queue {
+		// A finding that a person has ticked is not raised again by the next run.
+		if !entry.Done || section == spine.Queue || t.Loop.Recurs() {
 			seen[gist(entry.Text)] = true
 		}
 		if MayResolve(entry) {
 			own = append(own, entry)
 		}
+		if entry.ByLoop && !isProgramsOwn(entry) {
+			known = append(known, entry)
+		}
 	}
 	if t.Loop.Recurs() {
-		texts = news(texts, own)
+		texts = news(texts, known)
 	}
 	for _, text := range texts {
 		text = spine.Plain(textfile.Cut(strings.TrimSpace(text), noteLength))

@@ -46,10 +46,12 @@ func (t Turn) follow(record *spine.Record) {
 	}
 	t.lower(about(record.ID))
 	switch record.Target.Ended, record.Feedback, record.Checkpoint = true, "", nil; {
+	case merged && t.Facts.Pulls[record.Target.Series].Number == 0 && !t.Loop.Pursues():
+		t.finish(record, "merged")
 	case !record.Target.WithoutPull && t.Facts.Pulls[record.Target.Series].Number == 0:
 		// Its branch was deleted before anyone could review it.
 		record.Status, record.Target = spine.Open, spine.Target{}
-	case !record.Target.WithoutPull && !t.wasInPull(record.Target):
+	case !record.Target.WithoutPull && !t.wasInPull(record.Target) && (merged || record.Target.Start != record.Target.Base):
 		t.reopen(record)
 	case merged && t.Loop.Pursues() && record.Status != spine.Covered: // the goal is not met yet
 	case merged || t.Loop.Recurs():
@@ -68,10 +70,10 @@ func (t Turn) fate(target spine.Target) (ended, merged bool) {
 	return landed || (lookedForPull || lookedAtBase) && t.Facts.Branches[target.Branch] == "", landed
 }
 
-// wasInPull is false for work that was stacked on a branch after its pull request had ended.
+// wasInPull is false for work that was pushed to a branch after its pull request had ended.
 func (t Turn) wasInPull(target spine.Target) bool {
 	head := t.Facts.Pulls[target.Series].Head
-	if target.Published || target.Start == target.Base || target.Commit == head {
+	if target.Published || target.Start == target.Base && target.PullRequest == 0 || target.Commit == head {
 		return true
 	}
 	return slices.ContainsFunc(t.ledger().Items, func(later spine.Record) bool {
@@ -112,7 +114,7 @@ func (t Turn) tend(record *spine.Record) {
 
 const longestFeedback = 8000
 
-// takeFeedback readies a follow-up: the agent goes on from the proposed commit, knowing what was said of it.
+// takeFeedback keeps what was said of a pull request until a follow-up has dealt with it.
 func (t Turn) takeFeedback(record *spine.Record) {
 	target := &record.Target
 	pull := t.Facts.Pulls[target.Series]
@@ -123,10 +125,14 @@ func (t Turn) takeFeedback(record *spine.Record) {
 		record.Feedback += "\n\n" + pull.Faults
 	}
 	record.Feedback = textfile.Cut(strings.TrimSpace(record.Feedback), longestFeedback)
-	if kept := record.Checkpoint; !t.stacks() && (kept == nil || kept.Phase == "") {
-		record.Checkpoint = &spine.Checkpoint{Phase: spine.Making, Branch: target.Branch, Start: target.Start, Commit: target.Commit}
-		if trace, err := t.Spine.Trace(target.Trace); err == nil {
-			record.Checkpoint.Summary = trace.Summary
-		}
+}
+
+// followUp has the agent go on from the proposed commit, unless a follow-up is already under way.
+func (t Turn) followUp(a *Assignment) {
+	target, pull := a.Record.Target, t.Facts.Pulls[a.Record.Target.Series]
+	a.RedInCI = pull.Faults != "" && pull.Reviews == ""
+	if kept := a.Record.Checkpoint; !t.stacks() && (kept == nil || kept.Phase == "") {
+		trace, _ := t.Spine.Trace(target.Trace)
+		a.Record.Checkpoint = &spine.Checkpoint{Phase: spine.Making, Branch: target.Branch, Start: target.Start, Commit: target.Commit, Summary: trace.Summary}
 	}
 }

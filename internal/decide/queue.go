@@ -60,6 +60,8 @@ func (t Turn) items() (items []spine.Item) {
 		return []spine.Item{{ID: t.Loop.Name, Title: title, Text: title}}
 	case t.Loop.Recurs():
 		return []spine.Item{{ID: t.Loop.Name, Title: "Carry out " + t.Loop.Mission}}
+	case t.contract() != nil && (first || t.Named):
+		items = t.tasks()
 	case first || t.Named || t.Loop.State != "":
 		items = t.State().Items(spine.Queue)
 	}
@@ -76,6 +78,8 @@ func (t Turn) entry(item spine.Item, record spine.Record) QueueEntry {
 	if record.Status == spine.Skipped && !record.SkipUntil.IsZero() && !t.Now.Before(record.SkipUntil) {
 		if entry.Status, entry.Why = spine.Open, ""; record.Target.Live() && !t.Loop.Pursues() {
 			entry.Status = spine.Covered
+		} else if asked := record.Approval; asked != nil && asked.Gate == proposedItems && asked.Reason == "skipped" {
+			entry.Status = spine.Paused
 		}
 	}
 	entry.Claimed = slices.ContainsFunc(t.ledger().Claims, func(c spine.Claim) bool { return c.Item.ID == item.ID && t.shares(c.Item) })
@@ -84,6 +88,9 @@ func (t Turn) entry(item spine.Item, record spine.Record) QueueEntry {
 	case entry.Status != spine.Open:
 	case entry.Claimed:
 		entry.Held = "is being worked on"
+	case record.Issue == nil && t.contract() != nil:
+		t.asTask(&entry)
+	case record.Issue != nil && record.Target.Live():
 	case record.Issue != nil && pull != 0:
 		entry.Held = fmt.Sprintf("is left to a person, who has pull request #%d open for it", pull)
 	case record.Issue != nil && !looked:

@@ -29,6 +29,7 @@ func (t Turn) Reconcile() error {
 	if red := t.ledger().RedBase; red != nil && red.Code != t.Facts.Code {
 		t.clearRedBase()
 	}
+	t.As(t.Loops[0].Name).endIfOver()
 	t.reconcileMirrors()
 	if t.Facts.Comments.Many {
 		t.moveCursor()
@@ -43,8 +44,8 @@ func (t Turn) release(claim spine.Claim) error {
 	record := t.recordFor(claim.Item.ID, "")
 	record.Spend = record.Spend.Plus(claim.Reserved)
 	t.chargeAttempt(record, why)
-	t.log(spine.Entry{Beat: claim.ID, Loop: claim.Item.Loop, Item: claim.Item.ID, Outcome: spine.Failed, Reason: why, Spend: claim.Reserved})
 	t.ledger().Iteration++
+	t.log(spine.Entry{Beat: claim.ID, Loop: claim.Item.Loop, Item: claim.Item.ID, Outcome: spine.Failed, Reason: why, Spend: claim.Reserved})
 	return t.Spine.AddReceipt(spine.Receipt{
 		Iteration: t.ledger().Iteration, Role: "orchestrate", Model: "unknown", Outcome: "fail", Spend: claim.Reserved, Released: true,
 		Claim: claim.ID, Loop: claim.Item.Loop, Item: claim.Item.ID, At: slices.MinFunc([]time.Time{t.Now, claim.Deadline}, time.Time.Compare),
@@ -94,6 +95,9 @@ func (t Turn) reconcileQueues() {
 		t := t.As(loop.Name)
 		for _, entry := range t.Queue() {
 			wanted[entry.Record.Key] = true
+			if entry.Status == spine.Paused && entry.Record.Status == spine.Skipped {
+				t.ask(t.record(entry.ID), proposedItems, entry.ID, "the agent proposed it, and its skip has ended: "+entry.Title)
+			}
 			if branch := t.foreignBranch(entry); branch != "" {
 				t.block(t.recordFor(entry.ID, entry.Title), fmt.Sprintf(
 					"the branch %s has commits that are not the loop's, and they are never overwritten; merge or delete it", branch))
@@ -113,8 +117,7 @@ func (t Turn) foreignBranch(entry QueueEntry) string {
 		return ""
 	}
 	branch := ownBranch(entry.Record.Key)
-	tip, kept := t.Facts.Branches[branch], entry.Record.Checkpoint
-	if tip == "" || t.ledger().Stacks[t.Loop.Name].Branch == branch || tip == entry.Record.Target.Commit || kept != nil && tip == kept.Commit {
+	if t.ledger().Stacks[t.Loop.Name].Branch == branch || mayReplace(t.Facts.Branches[branch], entry.Record) {
 		return ""
 	}
 	return branch

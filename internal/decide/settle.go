@@ -22,6 +22,7 @@ type Result struct {
 	Notes      Notes
 	NextInput  string // for the next attempt
 	Next       Next
+	Unprovable bool   // a holdout is red, or a check cannot run at all
 	Gate       string // the gate that asks, or the check that is red on the base
 }
 
@@ -53,7 +54,7 @@ const (
 
 // Settle records a result and frees its claim. It reports false, and does nothing, if that was done before.
 func (t Turn) Settle(a Assignment, result Result) (Settlement, bool, error) {
-	if t.ledger().Claim(a.Claim.ID) == nil {
+	if !t.mayStillSettle(a) {
 		return t.settleLate(a.Claim, result)
 	}
 	t.dropClaim(a.Claim.ID)
@@ -68,14 +69,14 @@ func (t Turn) Settle(a Assignment, result Result) (Settlement, bool, error) {
 	branch, moves := t.placeWork(a, record, &result)
 	trace := result.Trace
 	tracePath, err := t.Spine.AddTrace(trace)
+	err = errors.Join(err, t.addEvidence(result))
 	if trace.Outcome == spine.Proposed {
 		t.propose(a, record, branch, trace, tracePath)
 	}
-	err = errors.Join(err, t.addEvidence(result))
 
 	record.LastRun, record.Spend, record.Validation = t.Now, record.Spend.Plus(trace.Spend), validation(trace)
 	record.Evidence = append(record.Evidence[max(0, len(record.Evidence)-evidenceKept+1):], tracePath)
-	record.NextInput = cmp.Or(result.NextInput, record.NextInput)
+	record.NextInput, record.Repairs = cmp.Or(result.NextInput, record.NextInput), record.Repairs+trace.Repairs
 	t.advance(a, record, result)
 	t.log(spine.Entry{
 		Beat: a.Claim.ID, Loop: trace.Loop, Item: trace.Item, Outcome: trace.Outcome, Reason: trace.Reason, Branch: branch,
@@ -83,13 +84,28 @@ func (t Turn) Settle(a Assignment, result Result) (Settlement, bool, error) {
 		Artifacts: trace.Artifacts, Repairs: trace.Repairs, Trace: tracePath, Plan: trace.Plan,
 	})
 	t.remember(result.Notes, a.Item.ID)
+	t.endOnResult(result)
 	t.countFailure(trace)
 	t.reconcileMirrors()
 	return Settlement{trace.Outcome, trace.Reason, branch, moves}, true, err
 }
 
-// settleLate adds what a holder spent beyond the reservation that its release was charged.
-// Its work is dropped: the item may have moved on.
+// mayStillSettle is true while the claim is held, and also if it has merely vanished with a
+// rewritten history, provided that nothing else has happened to the item since.
+func (t Turn) mayStillSettle(a Assignment) bool {
+	if t.ledger().Claim(a.Claim.ID) != nil {
+		return true
+	}
+	record := t.record(a.Item.ID)
+	return !t.logged(a.Claim.ID) && (record == nil || !record.LastRun.After(a.Record.LastRun)) &&
+		!slices.ContainsFunc(t.ledger().Claims, func(c spine.Claim) bool { return c.Item == a.Claim.Item })
+}
+
+func (t Turn) logged(claim string) bool {
+	return slices.ContainsFunc(t.Spine.Log(), func(e spine.Entry) bool { return e.Beat == claim })
+}
+
+// settleLate adds what a holder spent beyond what it has been charged. Its work is dropped: the item may have moved on.
 func (t Turn) settleLate(claim spine.Claim, result Result) (Settlement, bool, error) {
 	var charged budget.Spend
 	released := false
@@ -98,10 +114,10 @@ func (t Turn) settleLate(claim spine.Claim, result Result) (Settlement, bool, er
 			charged, released = charged.Plus(receipt.Spend), released || receipt.Released
 		}
 	}
-	if !released {
+	if !released && t.logged(claim.ID) {
 		return Settlement{}, false, nil
 	}
-	late := Settlement{Outcome: spine.Failed, Reason: "another beat took this one for dead and released its claim, so its work was dropped"}
+	late := Settlement{Outcome: spine.Failed, Reason: "its claim was released while it worked, so its work was dropped"}
 	excess := result.Trace.Beyond(charged)
 	if excess == (budget.Spend{}) {
 		return late, true, nil
@@ -130,6 +146,9 @@ func (t Turn) addEvidence(result Result) (err error) {
 	for _, repair := range result.Repairs {
 		number(&repair.After.Iteration)
 		err = errors.Join(err, t.Spine.AddRepair(repair))
+	}
+	if trace := result.Trace; len(trace.Checks) > 0 && len(trace.Holdouts) > 0 {
+		err = errors.Join(err, t.Spine.AddVerdict(t.ledger().Iteration, trace))
 	}
 	if goal := result.Trace.Goal; goal != nil && goal.Score != nil {
 		err = errors.Join(err, t.Spine.AddRollout(result.Trace.Commit, result.Trace.Start, *goal.Before, *goal.Score))

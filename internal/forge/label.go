@@ -1,8 +1,10 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -77,6 +79,12 @@ func (l *labels) observeLoop(ctx context.Context, turn decide.Turn) error {
 			l.facts.Withdrawn[record.Issue.Number] = true
 		}
 	}
+	if len(issues) > mostLookups {
+		// Not all can be looked at, so the latest come first and the rest take their chance.
+		slices.SortFunc(issues, func(a, b ghclient.Issue) int { return cmp.Or(b.Updated.Compare(a.Updated), b.Number-a.Number) })
+		rest := issues[mostLookups/3:]
+		rand.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
+	}
 	for _, issue := range issues {
 		if err := l.consider(ctx, turn, issue, label); err != nil {
 			return err
@@ -106,7 +114,7 @@ func (l *labels) consider(ctx context.Context, turn decide.Turn, issue ghclient.
 		}
 	}
 	others := slices.DeleteFunc(history.OpenPulls, func(number int) bool { return number == record.Target.PullRequest })
-	if l.facts.TakenBy[issue.Number] = append(others, 0)[0]; len(others) == 0 {
+	if l.facts.TakenBy[issue.Number] = append(others, 0)[0]; len(others) == 0 && (isNew || record.Status == spine.Open) {
 		l.ready++
 	}
 	return nil
@@ -114,7 +122,7 @@ func (l *labels) consider(ctx context.Context, turn decide.Turn, issue ghclient.
 
 // mayStart is true too for an item that this beat's commands or the clock may open.
 func (l *labels) mayStart(record spine.Record) bool {
-	return record.Status == spine.Open || record.Status != spine.Done && (len(l.facts.Comments.Commands) > 0 || l.turn.Tends(record) || !record.SkipUntil.IsZero())
+	return decide.Withdrawable(record) && (record.Status == spine.Open || len(l.facts.Comments.Commands) > 0 || !record.SkipUntil.IsZero())
 }
 
 func (l *labels) takeIn(ctx context.Context, loop string, issue ghclient.Issue, label string, history ghclient.History) (bool, error) {

@@ -3,7 +3,10 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
+	"slices"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
@@ -33,7 +36,7 @@ func (s *Store) readApart(ctx context.Context, snapshot *Snapshot) error {
 	// A branch that a person made is moved to like any other, unless its own record is the longer.
 	a.next = *cmp.Or(ours.Ledger.Base, &spine.FromBase{Moving: ours.Problems == nil && ours.Ledger.Iteration <= a.base.Ledger.Iteration})
 	a.moving, a.next.Moving, a.next.Branch = a.next.Moving, false, s.state.name
-	if err := s.takeIn(ctx, a, base, ours); err != nil {
+	if err := s.takeIn(ctx, a, snapshot, ours); err != nil {
 		return retryable{err}
 	}
 	snapshot.StateBranch, snapshot.apart = s.state.name, a
@@ -46,18 +49,24 @@ func (s *Store) readApart(ctx context.Context, snapshot *Snapshot) error {
 	return nil
 }
 
+// isProjected reports whether a file is one that a contract's beats write, beside the records.
+func isProjected(name string) bool {
+	return slices.Contains([]string{"RUNLOG.md", "state.json", "terminal_state.json"}, strings.TrimPrefix(name, ".loop/"))
+}
+
 // takeIn makes the view.
-func (s *Store) takeIn(ctx context.Context, a *apart, base *gitrepo.Tree, ours spine.Side) error {
+func (s *Store) takeIn(ctx context.Context, a *apart, snapshot *Snapshot, ours spine.Side) error {
+	base := snapshot.Tree
 	if a.moving {
 		commit, err := s.repo.Copy(ctx, base.Commit, a.parent.Commit, subject(Change{Message: "bring the records from " + s.base}), func(name string) bool {
-			return name == spine.RecordPaths()[0] || spine.IsEvidence(name) || name == a.base.Paths.Log
+			return name == spine.RecordPaths()[0] || spine.IsEvidence(name) || name == a.base.Paths.Log || isProjected(name)
 		})
 		if err != nil {
 			return err
 		}
 		a.parent = s.repo.Tree(ctx, commit)
 	}
-	if err := s.mergeState(ctx, a, base, ours); err != nil {
+	if err := errors.Join(s.mergeState(ctx, a, base, ours), s.mergeLoopStates(ctx, a, snapshot)); err != nil {
 		return err
 	}
 	if a.view = a.parent; len(a.merged) == 0 {
@@ -94,6 +103,32 @@ func (s *Store) mergeState(ctx context.Context, a *apart, base *gitrepo.Tree, ou
 	}
 	if merged := spine.Escalate(spine.MergeState(ancestor, ours.State, a.base.State)); base.IDOf(merged) != a.parent.ID(path) {
 		a.merged[path] = merged
+	}
+	return nil
+}
+
+// mergeLoopStates takes in the base's edits to named loops' state files. The spine's review
+// leaves those files out, so the base's last version is always their common ancestor.
+func (s *Store) mergeLoopStates(ctx context.Context, a *apart, snapshot *Snapshot) error {
+	was := a.next.Loops
+	a.next.Loops = map[string]string{}
+	for _, loop := range snapshot.Config.Loops() {
+		path := loop.State
+		if path == "" || path == a.base.Paths.State || snapshot.Tree.ID(path) == "" {
+			continue
+		}
+		if a.next.Loops[path] = snapshot.Tree.ID(path); a.next.Loops[path] == was[path] {
+			continue
+		}
+		ancestor, err := s.repo.Blob(ctx, was[path])
+		theirs, unread := fs.ReadFile(snapshot.Tree, path)
+		if err = errors.Join(err, unread); err != nil {
+			return err
+		}
+		ours, _ := fs.ReadFile(a.parent, path)
+		if merged := spine.Escalate(spine.MergeState(ancestor, ours, theirs)); a.parent.IDOf(merged) != a.parent.ID(path) {
+			a.merged[path] = merged
+		}
 	}
 	return nil
 }

@@ -48,6 +48,7 @@ func (s *Store) policy(ctx context.Context) (snapshot *Snapshot, files fs.FS, er
 	if snapshot.Files == nil {
 		snapshot.Files = files
 	}
+	snapshot.Policy = files
 	snapshot.Config, snapshot.Problems = config.Load(files)
 	if snapshot.Problems.Err() == nil {
 		s.settings = snapshot.Config.Spine

@@ -33,6 +33,7 @@ type Snapshot struct {
 	StateBranch string        // the base, unless state has moved
 	Tree        *gitrepo.Tree // the base's tip; nil without git
 	Files       fs.FS         // the same, or the folder without git
+	Policy      fs.FS         // where config and budget came from: the base, or with --local the folder
 	Config      config.Config
 	Spine       *spine.Spine
 	Problems    spine.Problems // of both config and spine

@@ -38,7 +38,7 @@ func (s *Store) Update(ctx context.Context, edit func(*Snapshot) (Change, error)
 			failures++
 		}
 		if failures == maxFailures || time.Now().After(deadline) || ctx.Err() != nil {
-			return nil, fmt.Errorf("write the spine to %s: %w", cmp.Or(s.state.name, s.base), again.error)
+			return nil, fmt.Errorf("write the spine to %s: %w", cmp.Or(s.state.name, s.base), again)
 		}
 		pause := rand.N(1+time.Since(began)*time.Duration(min(2*(attempt-1), 16))) + time.Duration(failures*failures)*200*time.Millisecond
 		select {
@@ -52,6 +52,9 @@ func (s *Store) Update(ctx context.Context, edit func(*Snapshot) (Change, error)
 type retryable struct{ error }
 
 func (r retryable) Unwrap() error { return r.error }
+
+// MayPass reports whether an update failed for a reason that time may mend.
+func MayPass(err error) bool { return errors.As(err, new(retryable)) }
 
 // errMoved has an update applied again, where state now is.
 var errMoved = retryable{fmt.Errorf("%w: state is moving to a branch of its own", gitrepo.ErrLostRace)}
@@ -89,11 +92,11 @@ func (s *Store) attempt(ctx context.Context, edit func(*Snapshot) (Change, error
 	return s.snapshot(ctx)
 }
 
-// unreadable refuses to write over a file that could not be read.
+// unreadable refuses to write over a file that could not be read. Adding a line to one loses nothing.
 func unreadable(problems spine.Problems, files spine.Files) error {
 	return slices.DeleteFunc(slices.Clone(problems), func(p spine.Problem) bool {
 		_, written := files[p.File]
-		return !written
+		return !written || p.Code == "invalid_receipt"
 	}).Err()
 }
 

@@ -109,6 +109,9 @@ func (r *run) stopShort(ctx context.Context, err error) {
 	}
 	r.trace.Outcome, r.trace.Reason = end.outcome, r.Secrets.Scrub(end.reason)
 	r.result.Next, r.result.Gate = end.next, end.gate
+	if end.next == decide.NoProgress {
+		r.result.Checkpoint = &spine.Checkpoint{} // what was dropped is not resumed
+	}
 	if end.outcome == spine.Unsafe {
 		// Nothing that this agent made or said is kept, nor what an earlier beat left for it.
 		r.result.Notes, r.result.Checkpoint, r.at.Commit = decide.Notes{}, &spine.Checkpoint{}, ""

@@ -97,7 +97,7 @@ func (r *run) judgeGoal(ctx context.Context) error {
 	case after.score != nil && *after.score <= *r.before.score:
 		dropped.reason = fmt.Sprintf("the score went from %g to %g, so the change was dropped", *r.before.score, *after.score)
 		return dropped
-	case after.score == nil && !after.met() && strings.TrimSpace(after.until.Output) != "" && after.words == r.before.words:
+	case after.score == nil && !after.met() && strings.TrimSpace(after.until.Output) != "" && after.until.Fingerprint == r.before.until.Fingerprint:
 		dropped.reason = "the goal's command fails just as it did before, so the change was dropped"
 		return dropped
 	}

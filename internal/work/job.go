@@ -45,17 +45,29 @@ func ReadPolicy(snapshot *store.Snapshot, loop config.Loop) (p Policy, err error
 	return p, err
 }
 
+// taskCheck names a contract task's own command. It is meant to be red until the task is done.
+const taskCheck = "task"
+
+// ForTask gives the policy for an item that may be a contract's task, which brings its own check and has one repair cap for all its beats.
+func (p Policy) ForTask(contract *spine.Contract, record spine.Record) Policy {
+	if contract != nil && contract.Task(record.ID).Verify != "" {
+		p.Verify = append([]spine.Command{{Name: taskCheck, Run: contract.Task(record.ID).Verify}}, p.Loop.Verify.List...)
+		p.Loop.RepairCap = max(0, p.Loop.RepairCap-record.Repairs)
+	}
+	return p
+}
+
 // named reads a file that config names, if it names one.
 func named(snapshot *store.Snapshot, key, name string) (string, error) {
 	if name == "" {
 		return "", nil
 	}
-	raw, err := fs.ReadFile(snapshot.Files, name)
+	raw, err := fs.ReadFile(snapshot.Policy, name)
 	if err == nil {
 		return textfile.Decode(raw), nil
 	}
 	fix := "commit it"
-	if others, _ := fs.Glob(snapshot.Files, path.Join(path.Dir(name), "*.md")); len(others) > 0 {
+	if others, _ := fs.Glob(snapshot.Policy, path.Join(path.Dir(name), "*.md")); len(others) > 0 {
 		fix += ", or use one of " + strings.Join(others[:min(len(others), 20)], ", ")
 	}
 	return "", fmt.Errorf("%s: the %s %s is not on %s; %s", snapshot.Config.Path, key, name, snapshot.Base, fix)
@@ -117,6 +129,9 @@ func PrepareEngines(ctx context.Context, loop config.Loop, host engine.Host) (e 
 	if e.Maker, err = engine.Prepare(ctx, loop.Engine, host); err != nil {
 		return Engines{}, err
 	}
+	if err = e.Maker.Connect(loop.MCP); err != nil {
+		return Engines{}, err
+	}
 	if spec, reviews := loop.Checker(); reviews && loop.Level >= config.DraftPulls {
 		if e.Checker, err = engine.Prepare(ctx, spec, host); err != nil {
 			return Engines{}, fmt.Errorf("reviewer: %w", err)
@@ -154,6 +169,9 @@ func (j Job) brief(role engine.Role) engine.Brief {
 		brief.Engine = checker.Name
 	} else {
 		brief.LastAttempt = j.Record.NextInput
+	}
+	if sp.Contract != nil {
+		brief.Constraints = strings.TrimSpace(brief.Constraints + "\n\n" + sp.Contract.Brief)
 	}
 	for _, rule := range j.Rules.Deny {
 		brief.Deny = append(brief.Deny, rule.Text)

@@ -136,7 +136,7 @@ func (r *run) redOnBase(ctx context.Context, failed []verify.Run) (string, error
 	commands := slices.DeleteFunc(slices.Clone(r.Verify), func(command spine.Command) bool {
 		return !slices.ContainsFunc(failed, func(ran verify.Run) bool { return ran.Name == command.Name })
 	})
-	if len(commands) == 0 {
+	if len(commands) == 0 || r.Snapshot.Spine.Contract != nil && commands[0].Name == taskCheck {
 		return "", nil
 	}
 	r.say("the same checks, without the work:")
@@ -161,6 +161,7 @@ func (r *run) holdout(ctx context.Context) error {
 	if len(failed) == 0 {
 		return nil
 	}
+	r.result.Unprovable = true
 	reason := fmt.Sprintf("verification passed but the holdout %q %s", failed[0].Name, failed[0].Result)
 	if r.trace.FalseCompletion = failed[0].Result == spine.Red; r.trace.FalseCompletion {
 		reason += ": a false completion"

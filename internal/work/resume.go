@@ -34,7 +34,11 @@ func (r *run) resume(ctx context.Context) error {
 		}
 	}
 	r.at = at
-	return r.inspect(ctx)
+	err = r.inspect(ctx)
+	if r.RedInCI && !r.at.WasRed {
+		r.at.WasRed, r.at.Weakened = true, r.weakened
+	}
+	return err
 }
 
 func (r *run) checkpointOn(ctx context.Context, start string) (spine.Checkpoint, error) {

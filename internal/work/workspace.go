@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/engine"
@@ -99,6 +100,7 @@ func (r *run) openBench(ctx context.Context) (err error) {
 	for i, command := range slices.Concat(r.Verify, r.Loop.Holdout.List) {
 		if err := verify.MissingTool(r.bench.sandbox, command); err != nil && r.at.Commit == "" {
 			r.say("%s: %v", command.Name, err)
+			r.result.Unprovable = !strings.Contains(command.Run, "/") // a script may only be waiting to be committed
 			reason := fmt.Sprintf("the check %q cannot run: %v", command.Name, err)
 			if i >= len(r.Verify) {
 				reason = fmt.Sprintf("the holdout %q cannot run: a program that it needs is missing; install it in setup", command.Name)

@@ -1,0 +1,122 @@
+package spine
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// ContractLayout is a loop contract: TASKS.json is the queue, and its files are kept in step with the ledger.
+const ContractLayout Layout = "contract"
+
+const (
+	contractState = ".loop/state.json"
+	approvalsDir  = ".loop/approvals"
+)
+
+// Contract is what a loop contract asks of a beat. Its tasks and manifest are policy, so they come from the base.
+type Contract struct {
+	Manifest
+	Tasks []Task
+	Brief string // the specification and the workflow, for the prompt
+	Ended string // the terminal state, once there is one
+
+	tasks, tasksHere, state, log, terminal *source
+	paths                                  []string // that only people and the program may change
+	addedLog                               string
+	lastBlock                              int
+	replans                                int
+	reopened                               string
+	ending                                 *ending
+}
+
+// Task is one entry of TASKS.json.
+type Task struct {
+	ID        string   `json:"id"`
+	Title     string   `json:"title"`
+	Verify    string   `json:"verify"`
+	Criterion string   `json:"criterion_ref"`
+	Status    string   `json:"status"`
+	DependsOn []string `json:"depends_on"`
+}
+
+// Unfilled reports whether the task is still a template's placeholder.
+func (t Task) Unfilled() bool { return unfilled(t.Title) }
+
+func unfilled(text string) bool {
+	text = strings.ToUpper(strings.TrimSpace(text))
+	return text == "REPLACE" || strings.HasPrefix(text, "REPLACE:")
+}
+
+// Task finds a task, or gives the zero one.
+func (c *Contract) Task(id string) Task {
+	if i := slices.IndexFunc(c.Tasks, func(t Task) bool { return t.ID == id }); i >= 0 {
+		return c.Tasks[i]
+	}
+	return Task{}
+}
+
+// contractFiles lists each file's place, and then where it is found if only that exists.
+func contractFiles() [][2]string {
+	return [][2]string{
+		{"TASKS.json", ".loop/TASKS.json"}, {".loop/manifest.yaml", "manifest.yaml"}, {"RUNLOG.md", ".loop/RUNLOG.md"},
+		{".loop/terminal_state.json", "terminal_state.json"}, {"SPEC.md", ".loop/SPEC.md"}, {"WORKFLOW.md", ".loop/WORKFLOW.md"},
+		{"loop-contract.md", ".loop/loop-contract.md"}, {contractState, contractState},
+	}
+}
+
+func isContractFile(name string) bool {
+	return slices.ContainsFunc(contractFiles(), func(places [2]string) bool { return slices.Contains(places[:], name) })
+}
+
+var iterationHeading = regexp.MustCompile(`(?m)^##\s+Iteration\s+(\d{1,9})\b`)
+
+// readContract gives nil unless there are tasks, and a manifest or a state beside them.
+func readContract(policy, state tree) (*Contract, Problems) {
+	open := func(in tree, file int, megabytes int64) *source {
+		places := contractFiles()[file]
+		if first := in.open(places[0], megabytes); first.exists || !in.open(places[1], megabytes).exists {
+			return first
+		}
+		return in.open(places[1], megabytes)
+	}
+	const tasks, manifest, log, terminal, spec, workflow, single, machine = 0, 1, 2, 3, 4, 5, 6, 7
+	if !open(policy, machine, stateLimit).exists && !policy.open(contractFiles()[manifest][0], policyLimit).exists || !open(policy, tasks, stateLimit).exists {
+		return nil, nil
+	}
+	c := &Contract{
+		tasks: open(policy, tasks, stateLimit), tasksHere: open(state, tasks, stateLimit), state: open(state, machine, stateLimit),
+		log: open(state, log, logLimit), terminal: open(state, terminal, policyLimit),
+	}
+	for _, file := range []int{spec, workflow, single} {
+		c.Brief = strings.TrimSpace(c.Brief + "\n\n" + open(policy, file, policyLimit).text)
+	}
+	for _, places := range contractFiles() {
+		c.paths = append(c.paths, places[:]...)
+	}
+	if c.Ended = gjson.Get(c.state.text, "terminal_state").String(); c.terminal.exists {
+		c.Ended = cmp.Or(gjson.Get(c.terminal.text, "state").String(), c.Ended, "unknown")
+	}
+	c.lastBlock = int(gjson.Get(c.state.text, "iteration_id").Int())
+	for _, heading := range iterationHeading.FindAllStringSubmatch(c.log.text, -1) {
+		number, _ := strconv.Atoi(heading[1])
+		c.lastBlock = max(c.lastBlock, number)
+	}
+	var problems Problems
+	c.Manifest, problems = readManifest(open(policy, manifest, policyLimit))
+	return c, slices.Concat(problems, c.readTasks(), c.state.problems, c.log.problems, c.terminal.problems)
+}
+
+func (c *Contract) readTasks() Problems {
+	var file struct{ Tasks []Task }
+	err := json.Unmarshal([]byte(c.tasks.text), &file)
+	if c.Tasks = file.Tasks; err != nil && c.tasks.problems == nil {
+		c.tasks.problems = Problems{errorAt(c.tasks.path, 1, "invalid_json", "the tasks cannot be read; loopbeat doctor says what is wrong")}
+	}
+	return c.tasks.problems
+}

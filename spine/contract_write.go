@@ -1,0 +1,221 @@
+package spine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+// ending is the terminal record.
+type ending struct {
+	Schema          string          `json:"schema"`
+	State           string          `json:"state"`
+	Iteration       int             `json:"iteration_id"`
+	Criteria        map[string]bool `json:"criteria_met"`
+	Evidence        []string        `json:"evidence"`
+	FalseCompletion bool            `json:"false_completion"`
+	Reason          string          `json:"reason"`
+}
+
+// Criteria says of each criterion whether it is proved: some task for it is done, and none is left to do.
+func (s *Spine) Criteria() map[string]bool {
+	done, open := map[string]bool{}, map[string]bool{}
+	for _, task := range s.Contract.Tasks {
+		name, status := cmp.Or(task.Criterion, task.ID), s.TaskStatus(task)
+		done[name], open[name] = done[name] || status == "done", open[name] || status != "done" && status != "abandoned"
+	}
+	for name := range done {
+		done[name] = done[name] && !open[name]
+	}
+	return done
+}
+
+// End terminates the contract. It does so once: later calls change nothing.
+func (s *Spine) End(state, reason string, falseCompletion bool) {
+	c := s.Contract
+	if c.Ended != "" {
+		return
+	}
+	c.Ended = state
+	c.ending = &ending{"loop-engineer/terminal@1", state, s.Ledger.Iteration, s.Criteria(), []string{}, falseCompletion, reason}
+	lastPassed := 0
+	for i, task := range c.Tasks {
+		if record := s.taskRecord(task.ID); record != nil && record.Status == Done {
+			c.ending.Evidence, lastPassed = append(c.ending.Evidence, bundlePath(task.ID, record.Target.Iteration)), max(lastPassed, record.Target.Iteration)
+		} else if task.Status == "done" {
+			for _, evidence := range gjson.Get(c.tasks.text, fmt.Sprintf("tasks.%d.evidence", i)).Array() {
+				c.ending.Evidence = append(c.ending.Evidence, evidence.String())
+			}
+		}
+	}
+	if state == "Succeeded" {
+		c.ending.Iteration = cmp.Or(lastPassed, c.ending.Iteration)
+	}
+}
+
+// Reopen lets a task that TASKS.json calls blocked or abandoned be tried again.
+func (c *Contract) Reopen(id string) { c.reopened = id }
+
+func (s *Spine) taskRecord(id string) *Record {
+	if i := slices.IndexFunc(s.Ledger.Items, func(r Record) bool { return r.ID == id }); i >= 0 {
+		return &s.Ledger.Items[i]
+	}
+	return nil
+}
+
+// TaskStatus gives a task's status in the contract's words. What a person has closed stays closed.
+func (s *Spine) TaskStatus(task Task) string {
+	record := s.taskRecord(task.ID)
+	switch {
+	case record != nil && record.Status == Done:
+		return "done"
+	case record == nil || task.Status != "pending" && task.Status != "active" && task.ID != s.Contract.reopened:
+		return task.Status
+	case record.Status == Blocked:
+		return "blocked"
+	case record.Status == Skipped && record.SkipUntil.IsZero():
+		return "abandoned"
+	case record.Status == Covered || record.Status == Paused || slices.ContainsFunc(s.Ledger.Claims, func(c Claim) bool { return c.Item.ID == task.ID }):
+		return "active"
+	}
+	return "pending"
+}
+
+// jsonFile is JSON that is edited in place, so that unknown keys, their order and the spacing survive.
+type jsonFile struct{ text string }
+
+func (f *jsonFile) set(at string, value any) {
+	raw, _ := json.Marshal(value)
+	if old := gjson.Get(f.text, at); old.Raw == string(raw) || !old.Exists() && value == nil {
+		return
+	}
+	if edited, err := sjson.SetRaw(f.text, at, string(raw)); err == nil {
+		f.text = edited
+	}
+}
+
+// project writes what the ledger knows into the contract's files.
+func (s *Spine) project(files Files) {
+	c := s.Contract
+	tasks := &jsonFile{string(c.tasks.raw)}
+	for i, task := range c.Tasks {
+		record, at := s.taskRecord(task.ID), "tasks."+strconv.Itoa(i)+"."
+		if record == nil {
+			continue
+		}
+		tasks.set(at+"status", s.TaskStatus(task))
+		tasks.set(at+"attempts", max(int64(record.Attempts), gjson.Get(tasks.text, at+"attempts").Int()))
+		if record.Status == Done {
+			tasks.set(at+"evidence", bundlePath(task.ID, record.Target.Iteration))
+		}
+		s.projectApproval(files, *record)
+	}
+	if c.tasks.problems == nil {
+		c.tasksHere.change(files, []byte(tasks.text))
+	}
+	c.state.change(files, []byte(s.machineState()))
+	if c.addedLog != "" {
+		c.log.change(files, textfile.Append(c.log.raw, c.addedLog))
+	}
+	if c.ending != nil {
+		files[c.terminal.path] = indented(c.ending)
+	}
+}
+
+func indented(record any) []byte {
+	text, _ := json.MarshalIndent(record, "", "  ")
+	return append(text, '\n')
+}
+
+func approvalID(record Record) string {
+	return Slug(record.ID) + "-" + record.Approval.Gate + "-" + record.Approval.Asked.Format("20060102T150405")
+}
+
+func (s *Spine) projectApproval(files Files, record Record) {
+	if record.Approval == nil {
+		return
+	}
+	name := path.Join(approvalsDir, approvalID(record)+".json")
+	file := &jsonFile{"{}"}
+	for _, field := range [][2]string{
+		{"id", approvalID(record)}, {"task", record.ID}, {"gate", record.Approval.Gate}, {"covers", record.Approval.Covers},
+		{"decision", cmp.Or(record.Approval.Decision, "pending")}, {"by", record.Approval.By}, {"reason", record.Approval.Reason},
+	} {
+		file.set(field[0], field[1])
+	}
+	tree{s.state, map[string]*source{}}.open(name, policyLimit).change(files, indented(json.RawMessage(file.text)))
+}
+
+func (s *Spine) machineState() string {
+	c, file := s.Contract, &jsonFile{string(s.Contract.state.raw)}
+	var task, approval, terminal any // null unless set
+	state := "queue-tasks"
+	for _, record := range s.Ledger.Items {
+		if record.Status == Paused && record.Approval != nil {
+			state, task, approval = "approval-wait", record.ID, approvalID(record)
+		}
+	}
+	for _, claim := range s.Ledger.Claims {
+		state, task = "execute-task", claim.Item.ID
+	}
+	if c.Ended != "" {
+		state, task, approval, terminal = "terminal", nil, nil, c.Ended
+	}
+	if gjson.Get(file.text, "iteration_id").Type == gjson.String {
+		file.set("iteration_id", strconv.Itoa(s.Ledger.Iteration))
+	} else {
+		file.set("iteration_id", s.Ledger.Iteration)
+	}
+	file.set("state", state)
+	file.set("active_task", task)
+	file.set("pending_approval", approval)
+	if c.ending != nil {
+		file.set("terminal_state", terminal)
+	}
+	if c.replans > 0 {
+		file.set("plan_version", gjson.Get(file.text, "plan_version").Int()+int64(c.replans))
+	}
+	left := s.Left()
+	for _, unit := range budget.Keys() {
+		name := map[budget.Key]string{budget.RunTokens: "tokens", budget.RunSeconds: "seconds", budget.RunCalls: "iterations"}[unit]
+		if figure, set := left[unit]; set && unit.IsCost() {
+			file.set("budget_remaining.cost_usd", budget.MicroUSD(figure.Value))
+		} else if set {
+			file.set("budget_remaining."+name, figure.Value)
+		}
+	}
+	return file.text
+}
+
+// The word would be taken for the start of an iteration's result.
+var outcomeWord = regexp.MustCompile(`(?i)outcome`)
+
+// logIterations gives RUNLOG.md a block for each verification of a beat. The last also says how the beat ended.
+func (s *Spine) logIterations(e Entry) {
+	c := s.Contract
+	last := max(s.Ledger.Iteration, c.lastBlock+1)
+	block := func(number int, token, note string) {
+		text := "Task " + oneLine(e.Item) + ". " + Plain(note)
+		c.addedLog += fmt.Sprintf("\n## Iteration %d - %s\n\n%s\n\n### Outcome\n\n%s\n", number, timestamp(e.At), strings.TrimSpace(outcomeWord.ReplaceAllString(text, "result")), token)
+	}
+	for number := c.lastBlock + 1; number < last && e.Trace != ""; number++ {
+		block(number, "repair_triggered", "The work was not accepted, and went to repair.")
+	}
+	token := map[Outcome]string{Proposed: "task_passed", Failed: "task_failed", Unsafe: "failed", Waiting: "blocked"}[e.Outcome]
+	block(last, cmp.Or(token, "aborted"), cmp.Or(e.Reason, "Verified on "+e.Branch+"."))
+	s.Ledger.Iteration, c.lastBlock = last, last
+	if record := s.taskRecord(e.Item); e.Outcome == Failed && record != nil && record.Status == Open && record.Attempts > 0 {
+		c.replans++ // its next attempt plans afresh
+	}
+}
