@@ -64,6 +64,7 @@ func params(t *testing.T, dir string) testscript.Params {
 		Setup: func(env *testscript.Env) error { return setUp(t, env, description) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "exits": exits, "push": push, "show": showRemote, "await": await,
+			"chat":   chat,
 			"github": func(ts *testscript.TestScript, _ bool, args []string) { do(ts, serversOf(ts).github.Do, args) },
 			"model":  func(ts *testscript.TestScript, _ bool, args []string) { do(ts, serversOf(ts).model.Do, args) },
 		},

@@ -61,30 +61,35 @@ func (b *beat) notify(ctx context.Context) (err error) {
 	if len(webhooks) == 0 || b.Local {
 		return err
 	}
-	var notices map[string]string
+	services, notices := slices.Sorted(maps.Keys(webhooks)), map[notify.Service]map[string]string{}
 	if err := b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
-		notices = turn.Notices(b.summary.Outcome, b.summary.Reason)
+		for _, service := range services {
+			notices[service] = turn.Notices(string(service), b.summary.Outcome, b.summary.Reason)
+		}
 		return store.Change{Message: "notify"}, nil
 	}); err != nil {
 		return err
 	}
 	var untold []string
-	for _, key := range slices.Sorted(maps.Keys(notices)) {
-		told := false
-		for service, webhook := range webhooks {
-			failure := notify.Post(ctx, service, webhook, render.Chat(b.secrets.Scrub("loopbeat, "+b.project+": "+notices[key])))
-			if told, err = told || failure == nil, errors.Join(err, failure); failure != nil {
-				delete(webhooks, service) // one that is down must not hold up the beat for each notice
-			}
-		}
-		if !told {
-			untold = append(untold, key)
-		}
+	for _, service := range services {
+		left, failure := b.post(ctx, service, webhooks[service], notices[service])
+		untold, err = append(untold, left...), errors.Join(err, failure)
 	}
 	return errors.Join(err, b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
 		turn.Untold(untold)
 		return store.Change{Message: "note what chat did not take"}, nil
 	}))
+}
+
+// post stops at the first failure, so that a service that is down does not hold up the beat for each notice.
+func (b *beat) post(ctx context.Context, service notify.Service, webhook string, notices map[string]string) (untold []string, err error) {
+	keys := slices.Sorted(maps.Keys(notices))
+	for i, key := range keys {
+		if err := notify.Post(ctx, service, webhook, render.Chat(b.secrets.Scrub("loopbeat, "+b.project+": "+notices[key]))); err != nil {
+			return keys[i:], err
+		}
+	}
+	return nil, nil
 }
 
 func (b *beat) webhooks() (webhooks map[notify.Service]string, err error) {

@@ -10,10 +10,26 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// Notices gives, by key, what chat has not been told: escalations, and the pause or cap that ended
+// Notices gives, by key, what a chat has not been told: escalations, and the pause or cap that ended
 // the beat. It records them as told, and forgets conditions that are over, so that one that returns is told again.
-func (t Turn) Notices(outcome spine.Outcome, reason string) map[string]string {
-	holding, today := map[string]string{}, "cap "+t.Now.Format(time.DateOnly)
+func (t Turn) Notices(chat string, outcome spine.Outcome, reason string) map[string]string {
+	today := "cap " + t.Now.Format(time.DateOnly)
+	holding, ledger := t.conditions(outcome, reason, today), t.ledger()
+	ledger.Notified = slices.DeleteFunc(slices.Clone(ledger.Notified), func(key string) bool {
+		_, condition, _ := strings.Cut(key, " ")
+		return holding[condition] == "" && !strings.HasPrefix(condition, today)
+	})
+	untold := map[string]string{}
+	for _, condition := range slices.Sorted(maps.Keys(holding)) {
+		if key := chat + " " + condition; !slices.Contains(ledger.Notified, key) {
+			untold[key], ledger.Notified = holding[condition], append(ledger.Notified, key)
+		}
+	}
+	return untold
+}
+
+func (t Turn) conditions(outcome spine.Outcome, reason, today string) map[string]string {
+	holding := map[string]string{}
 	for _, board := range t.Boards() {
 		for id, entry := range board.Inbox() {
 			// The pause that the loop set itself is told as a pause.
@@ -23,17 +39,14 @@ func (t Turn) Notices(outcome spine.Outcome, reason string) map[string]string {
 		}
 	}
 	if pause := t.ledger().Pause; pause != nil && (pause.Until.IsZero() || t.Now.Before(pause.Until)) {
-		holding["pause"] = strings.TrimSuffix("The loop was paused by "+pause.By+": "+pause.Reason, ": ")
+		// No beat may have run since the last pause was cleared, so each has a key of its own.
+		holding["pause "+Digest(pause.At.UTC().Format(time.RFC3339)+pause.Reason)] = strings.TrimSuffix("The loop was paused by "+pause.By+": "+pause.Reason, ": ")
 	} else if outcome == spine.Halted {
 		holding["pause"] = "The loop is " + reason
 	}
 	if outcome == spine.OverBudget {
 		holding[today+" "+Digest(capName.FindString(reason))] = "A cap stopped the loop: " + reason
 	}
-	told := t.ledger().Notified
-	t.ledger().Notified = slices.DeleteFunc(slices.Clone(told), func(key string) bool { return holding[key] == "" && !strings.HasPrefix(key, today) })
-	maps.DeleteFunc(holding, func(key, _ string) bool { return slices.Contains(told, key) })
-	t.ledger().Notified = append(t.ledger().Notified, slices.Sorted(maps.Keys(holding))...)
 	return holding
 }
 
