@@ -36,6 +36,7 @@ func TestRealCLIBeats(t *testing.T) {
 				err := setUp(env)
 				env.Setenv("PATH", clis+":"+env.Getenv("PATH")+":"+filepath.Dir(node))
 				env.Setenv("ENGINE", engine)
+				env.Setenv("MCP_MODULES", filepath.Join(clis, "../lib/node_modules/@modelcontextprotocol/server-everything/node_modules"))
 				env.Setenv(variables[0], modelKey)
 				env.Setenv(variables[1], env.Getenv("MODEL_URL"))
 				return err
