@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,11 +18,16 @@ func news(texts []string, known []spine.Item) []string {
 		likeness    float64
 	}
 	var matches []match
+	entries := make([]terms, len(known))
+	for j, entry := range known {
+		entries[j] = termsOf(entry.Text)
+	}
 	for i, text := range texts {
+		said := termsOf(text)
 		for j, entry := range known {
 			if strings.HasPrefix(text, entry.ID) {
 				matches = append(matches, match{i, j, 2})
-			} else if alike := likeness(termsOf(text), termsOf(entry.Text)); alike > 0 {
+			} else if alike := likeness(said, entries[j]); alike > 0 {
 				matches = append(matches, match{i, j, alike})
 			}
 		}
@@ -36,52 +42,156 @@ func news(texts []string, known []spine.Item) []string {
 	return texts
 }
 
-// terms are a text's names (issue numbers, paths, identifiers) and the stems of its other words.
-type terms struct{ names, words map[string]bool }
-
-var (
-	// Amounts and dates change from day to day while the finding stays.
-	amount = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d\S*|(^|\s)\(?\d[\d.,]*\s?(%|(?:x|st|nd|rd|th|[smhd]|(?:second|minute|hour|day|week|month|time|run)s?)\b)|\bday \d+`)
-	term   = regexp.MustCompile(`#\d+|[\pL\d]+(?:[-_./][\pL\d]+)*`)
-	isName = regexp.MustCompile(`[\d_./]|\p{Ll}\p{Lu}`)
-	filler = regexp.MustCompile(`^(an?|the|is|are|was|were|be|been|has|have|had|it|its|this|that|of|on|in|at|to|for|from|with|by|and|or|as|still|again|now|today|yet|keeps?|remains?|continues?)$`)
-	ending = regexp.MustCompile(`(iness|ness|ures?|ing|ed|es|s|ly|y|e)$`)
-)
-
-func termsOf(text string) terms {
-	found := terms{map[string]bool{}, map[string]bool{}}
-	for _, word := range term.FindAllString(amount.ReplaceAllString(text, " "), -1) {
-		if lower := strings.ToLower(word); isName.MatchString(word) {
-			found.names[strings.TrimPrefix(lower, "#")] = true
-		} else if !filler.MatchString(lower) {
-			for part := range strings.SplitSeq(lower, "-") {
-				found.words[ending.ReplaceAllString(part, "")] = true
-			}
-		}
-	}
-	return found
-}
-
-// likeness is 0 for different findings. Texts that name different things are different;
-// texts that name the same things need few words in common, and others most of them.
+// likeness is 0 for different findings, and at most 1. A finding that is wrongly dropped
+// costs more than one that is said twice, so any sign of a difference decides.
 func likeness(a, b terms) float64 {
-	names, words := overlap(a.names, b.names), overlap(a.words, b.words)
+	sameRef, sameName := overlap(a.refs, b.refs) > 0, slices.ContainsFunc(a.names, b.hasName)
+	words, all := overlap(a.words, b.words), overlap(a.all, b.all)
+	enough := min(len(a.all), len(b.all)) > 1
 	switch {
-	case len(a.names) > 0 && len(b.names) > 0 && names < 1:
+	case len(a.refs) > 0 && len(b.refs) > 0 && (!slices.Contains(b.refs, a.refs[0]) || !slices.Contains(a.refs, b.refs[0])),
+		len(a.symptoms) > 0 && len(b.symptoms) > 0 && overlap(a.symptoms, b.symptoms) == 0,
+		!sameRef && (a.namesMoreThan(b) && b.namesMoreThan(a) || a.contrasts(b)):
 		return 0
-	case names == 1 && words >= 0.2, words >= 0.7:
-		return (names + words) / 2
+	case sameRef && words > 0, sameName && words >= 0.3, all == 1 && enough, all >= 0.7 && enough && a.isAbout(b.subject) && b.isAbout(a.subject):
+		return (all + float64(shared(a.all, b.all))/float64(max(1, len(a.all), len(b.all)))) / 2
 	}
 	return 0
 }
 
-// overlap is the share of the smaller set that the other has too.
-func overlap(a, b map[string]bool) float64 {
-	shared := 0.0
-	for key := range a {
-		if b[key] {
-			shared++
+func (t terms) isAbout(subject string) bool { return slices.Contains(t.all, subject) }
+
+// hasName takes a path for the same as its end.
+func (t terms) hasName(name string) bool {
+	return slices.ContainsFunc(t.names, func(own string) bool {
+		return strings.HasSuffix("/"+own, "/"+name) || strings.HasSuffix("/"+name, "/"+own)
+	})
+}
+
+func (t terms) namesMoreThan(other terms) bool {
+	return slices.ContainsFunc(t.names, func(name string) bool { return !other.hasName(name) })
+}
+
+// contrasts reports whether each text has a word of its own in the same place: the Windows build, the Linux build.
+func (t terms) contrasts(other terms) bool {
+	for place, word := range t.places {
+		if rival, filled := other.places[place]; filled && !slices.Contains(other.all, word) && !slices.Contains(t.all, rival) {
+			return true
 		}
 	}
-	return shared / float64(max(1, min(len(a), len(b))))
+	return false
+}
+
+// overlap is the share of the smaller set that the other has too.
+func overlap(a, b []string) float64 {
+	return float64(shared(a, b)) / float64(max(1, min(len(a), len(b))))
+}
+
+func shared(a, b []string) (count int) {
+	for _, key := range a {
+		if slices.Contains(b, key) {
+			count++
+		}
+	}
+	return count
+}
+
+// terms are what a text says, as sets in the order of the text.
+type terms struct {
+	refs     []string          // issues, tickets and advisories; the first is what the text is about
+	names    []string          // paths and identifiers
+	symptoms []string          // the kinds of trouble
+	words    []string          // stems, and symptoms
+	all      []string          // words, and the words in names
+	subject  string            // the first word that is no symptom
+	places   map[string]string // the word before a noun, or after a preposition, by that neighbour
+}
+
+var (
+	// Amounts and dates change from day to day while the finding stays.
+	amount = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d\S*|(^|[\s(])\d[\d.,]*\s?(%|(of|x|st|nd|rd|th|[smhd]|ms|[kmg]i?b|second|minute|hour|day|week|month)\b|[a-z]{3,}s\b)|` +
+		`\b(day|last) \d+|\b(mon|tues|wednes|thurs|fri|satur|sun|yester|to)day\b|['’]s\b`)
+	numbered = regexp.MustCompile(`(?i)\b(?:issue|pr|pull request) #?(\d+)\b|\bhttps?://\S+/(?:issues|pull)/(\d+)\S*`)
+	term     = regexp.MustCompile(`#\d+|!?[\pL\d]+(?:[-_./][\pL\d]+)*|[,;:.()]`)
+	isRef    = regexp.MustCompile(`^(#\d+|[A-Z]{2,}-[\d-]+|GHSA-.+)$`)
+	isName   = regexp.MustCompile(`\pL.*[_./].*\pL|\p{Ll}\p{Lu}\p{Ll}`)
+	namePart = regexp.MustCompile(`\p{Lu}?[\p{Ll}\d]+|\p{Lu}+`)
+	locative = regexp.MustCompile(`^(on|in|for|under|with)$`)
+	ending   = regexp.MustCompile(`^(.{3,}?)(ations?|ificates?|ers?|ing|ed|ies|es|s|ly|y|e)$`)
+	filler   = regexp.MustCompile(`^(\W|an?|the|is|are|was|were|be|been|ha[sd]|have|it|its|this|that|which|when|of|on|in|at|to|for|from|with|by|and|or|but|as|` +
+		`still|again|now|yet|since|after|before|about|keeps?|remains?|continues?|needs?|should|could|must|can|see|makes?|looks?|like|seems?|appears?|` +
+		`probably|known|open|left|there|our|days?|nights?|weeks?|row|running|runs|job|dependency|will|` +
+		`fix|renew|rotate|upgrade|update|investigate)$`)
+
+	// Each group is one symptom in its many words. failure is too general to tell findings apart.
+	symptom = regexp.MustCompile(`(?i)\b(?:(?P<flaky>flak\w+|intermittent\w*|sporadic\w*|now and then|unstable)|(?P<crash>crash\w*|panic\w*|segfault\w*)|` +
+		`(?P<slow>slow\w*|sluggish)|(?P<outdated>out[ -]of[ -]date|outdated|obsolete)|(?P<missing>missing|absent|lack\w*)|(?P<leak>leak\w*)|` +
+		`(?P<timeout>time[sd]? ?outs?|timing out|hangs?)|(?P<review>(?:un)?review\w*)|(?P<conflict>conflict\w*|rebase)|(?P<duplicate>duplicat\w+|dupe)|` +
+		`(?P<vulnerable>vulnerab\w+|insecure|advisory)|(?P<expiry>expir\w+)|(?P<drop>dropp\w+|drops|fell|fall(?:s|en|ing)|declin\w+)|` +
+		`(?P<idle>inactive|no activity|abandoned|stalled)|(?P<failure>fail\w*|broken?|breaks?|red))\b`)
+)
+
+// symptomMark leads the name of a symptom, which takes the place of its words.
+const symptomMark = "!"
+
+func termsOf(text string) terms {
+	text = amount.ReplaceAllString(numbered.ReplaceAllString(text, "#$1$2"), " , ")
+	found, before := terms{places: map[string]string{}}, ""
+	for _, word := range term.FindAllString(symptom.ReplaceAllStringFunc(text, markSymptom), -1) {
+		before = found.take(word, before)
+	}
+	if at := slices.IndexFunc(found.all, func(word string) bool { return !strings.HasPrefix(word, symptomMark) }); at >= 0 {
+		found.subject = found.all[at]
+	}
+	return found
+}
+
+func markSymptom(text string) string {
+	return symptomMark + symptom.SubexpNames()[slices.Index(symptom.FindStringSubmatch(text)[1:], text)+1]
+}
+
+// take adds a word, given the stem or preposition that comes directly before it, and gives the same for the next.
+func (t *terms) take(word, before string) string {
+	switch lower := strings.ToLower(word); {
+	case isRef.MatchString(word):
+		include(&t.refs, lower)
+	case isName.MatchString(word):
+		include(&t.names, lower)
+		for _, part := range namePart.FindAllString(strings.TrimSuffix(path.Base(word), path.Ext(word)), -1) {
+			include(&t.all, stem(part))
+		}
+	case strings.HasPrefix(word, symptomMark):
+		if include(&t.words, lower); lower != symptomMark+"failure" {
+			include(&t.symptoms, lower)
+		}
+		include(&t.all, lower)
+	case locative.MatchString(lower):
+		return "on"
+	case !filler.MatchString(lower):
+		for part := range strings.SplitSeq(lower, "-") {
+			before = t.takeStem(stem(part), before)
+		}
+		return before
+	}
+	return ""
+}
+
+func (t *terms) takeStem(word, before string) string {
+	include(&t.words, word)
+	include(&t.all, word)
+	if before != "" {
+		t.places[before+" _"] = word
+	}
+	if before != "" && before != "on" {
+		t.places["_ "+word] = before
+	}
+	return word
+}
+
+func stem(word string) string { return ending.ReplaceAllString(strings.ToLower(word), "$1") }
+
+func include(set *[]string, key string) {
+	if !slices.Contains(*set, key) {
+		*set = append(*set, key)
+	}
 }
