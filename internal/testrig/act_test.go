@@ -35,6 +35,7 @@ type event struct {
 	name, payload string
 	workflow      string   // a file in .github/workflows
 	flags         []string // for act, such as --var and --secret
+	fails         bool     // the job must fail
 }
 
 // job is what act reported. It ignores types: and passes a job that if: skips, so assert on effects too.
@@ -57,7 +58,7 @@ func (p *project) inDocker(e event) job {
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
-	return p.readJob(p.output(p.act(e, "--platform", "ubuntu-latest=localhost/rig-base:latest", "--rm")))
+	return p.runJob(e, p.act(e, "--platform", "ubuntu-latest=localhost/rig-base:latest", "--rm"))
 }
 
 // onHost runs a workflow that uses the host action, as an ordinary user.
@@ -70,7 +71,7 @@ func (p *project) onHost(e event) job {
 	defer p.run("chown", "-R", "0", p.dir)
 	act.Env = append(act.Env, "GOROOT=", "GOCACHE="+cache, "GOMODCACHE="+filepath.Join(p.rig, "gomod"), "GOPROXY=off")
 	act.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: runnerUser, Gid: runnerUser}}
-	return p.readJob(p.output(act))
+	return p.runJob(e, act)
 }
 
 // socket is the only container engine that act is shown.
@@ -82,12 +83,23 @@ func (p *project) act(e event, platform ...string) *exec.Cmd {
 		cmp.Or(e.name, "schedule"), "--eventpath", p.path("home/event.json"), "--workflows", ".github/workflows/" + cmp.Or(e.workflow, "loopbeat.yml"),
 		"--local-repository", actionRef + "=" + filepath.Join(p.rig, "action"), "--secret", "GITHUB_TOKEN=" + fakegithub.ActionsToken,
 		"--env", "GITHUB_REPOSITORY=o/r", "--env", "GITHUB_API_URL=" + p.github.URL(), "--env", "GITHUB_SERVER_URL=" + p.github.URL(),
+		"--env", "GITHUB_GRAPHQL_URL=" + p.github.URL() + "/graphql",
 		"--json", "--action-offline-mode", "--pull=false", "--container-daemon-socket", "-",
 		"--no-cache-server", "--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1",
 	}, append(platform, e.flags...)...)
 	act := p.command(filepath.Join(p.rig, "bin/act"), args...)
 	act.Env = append(act.Env, "ACT_DISABLE_VERSION_CHECK=1", "DOCKER_HOST=unix://"+p.socket())
 	return act
+}
+
+func (p *project) runJob(e event, act *exec.Cmd) job {
+	p.Helper()
+	log, err := act.CombinedOutput()
+	j := p.readJob(string(log))
+	if (err != nil) != e.fails {
+		p.Fatalf("act ended with %v; the job should fail: %t", err, e.fails)
+	}
+	return j
 }
 
 func (p *project) readJob(log string) job {

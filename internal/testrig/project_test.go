@@ -43,7 +43,7 @@ type project struct {
 	github *fakegithub.Server
 }
 
-// newProject writes the files of a txtar archive and a state with one item, runs init, and pushes.
+// newProject writes a state with one item and then the files of a txtar archive, runs init, and pushes.
 func newProject(t *testing.T, files string, initFlags ...string) *project {
 	interfaces, err := net.Interfaces()
 	offline := err == nil && !slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&net.FlagLoopback == 0 })
@@ -58,7 +58,7 @@ func newProject(t *testing.T, files string, initFlags ...string) *project {
 		p.github.Close()
 		p.equal("the fake GitHub's faults", strings.Join(p.github.Faults(), "\n"), "")
 	})
-	p.write("checkout", files+state)
+	p.write("checkout", state+files)
 	p.git("init", "-q", "-b", "main")
 	p.run(filepath.Join(p.rig, "test/loopbeat"), append([]string{"init", "--action-ref", actionRef}, initFlags...)...)
 	p.git("add", "-A")

@@ -48,7 +48,7 @@ printf 'package main\n\nconst part = "Goodbye"\n' >part.go
 func (p *project) proposed(j job, file string) {
 	p.Helper()
 	p.matches("pull requests", p.do("pulls"), `^#\d+ draft `+branch+` .*Say goodbye$`)
-	p.matches("issues", p.do("issues"), `^#\d+ open .*Choose a licence$`)
+	p.matches("issues", p.do("issues"), `^#\d+ open .*Choose a licence\n#\d+ open .*dashboard.*$`)
 	p.matches("statuses", p.do("statuses"), `^`+p.remote("rev-parse", branch)[:7]+` loopbeat/verify success .*$`)
 	p.equal("the change", p.remote("diff", "--name-only", "main..."+branch), file)
 	p.equal("changes to main outside the spine", p.remote("diff", "--name-only", p.git("rev-parse", "HEAD"), "main", "--", ":!.loop"), "")
