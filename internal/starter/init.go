@@ -95,7 +95,8 @@ func (s *start) write(ctx context.Context, add func(*store.Snapshot) (spine.File
 	_, err := store.InFolder(s.done.Root).Update(ctx, func(snapshot *store.Snapshot) (store.Change, error) {
 		files, err := add(snapshot)
 		maps.DeleteFunc(files, func(name string, _ []byte) bool { return exists(snapshot, name) })
-		s.done.Written = distinct(slices.AppendSeq(slices.AppendSeq(s.done.Written, maps.Keys(snapshot.Spine.Changes())), maps.Keys(files)))
+		s.done.Written = slices.AppendSeq(slices.AppendSeq(s.done.Written, maps.Keys(snapshot.Spine.Changes())), maps.Keys(files))
+		slices.Sort(s.done.Written)
 		return store.Change{Files: files}, err
 	})
 	return err
