@@ -1,22 +1,43 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/loopbeat/loopbeat/action"
+	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/contract"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/starter"
 )
 
 // audit makes a command that judges a target: as one of the other layouts if it plainly is one, else as a contract.
-func (c *cli) audit(command *cobra.Command, baseline *bool) *cobra.Command {
+func (c *cli) audit(command *cobra.Command, baseline *bool, judge func(ctx context.Context, w *contract.Workspace, target string) error) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
-		target := append(args, ".")[0]
+		target := c.begin(args)
 		if handled, err := c.auditSpine(command.Context(), command.Name(), target, *baseline); handled || err != nil {
 			return err
 		}
-		return fmt.Errorf("%s holds no spine", c.place(target))
+		workspace, err := contract.Locate(c.place(target))
+		if err != nil {
+			return beat.Usage(err)
+		}
+		defer workspace.Close()
+		return judge(command.Context(), workspace, target)
 	}
 	return command
+}
+
+// begin chooses JSON unless a person is reading, and gives the target. Surplus arguments are ignored.
+func (c *cli) begin(args []string) (target string) {
+	file, isFile := c.stdout.(*os.File)
+	c.json = c.json || !isFile || !term.IsTerminal(int(file.Fd()))
+	return append(args, ".")[0]
 }
 
 // place gives where a target, as it was typed, is to be found under -C.
@@ -28,14 +49,58 @@ func (c *cli) place(target string) string {
 }
 
 func (c *cli) doctor() *cobra.Command {
-	return c.audit(&cobra.Command{Use: "doctor [TARGET]", Aliases: []string{"validate", "verify"}, Short: "Find what is wrong with a loop"}, new(bool))
+	command := &cobra.Command{Use: "doctor [TARGET]", Aliases: []string{"validate", "verify"}, Short: "Find what is wrong with a loop"}
+	return c.audit(command, new(bool), func(_ context.Context, w *contract.Workspace, _ string) error {
+		health, problems := w.Doctor()
+		action.Annotate(c.environ, c.stderr, w.Root, problems)
+		show(c, health, render.Health(health))
+		if !health.OK {
+			c.code = 1
+		}
+		return nil
+	})
 }
 
 func (c *cli) inspect() *cobra.Command {
-	return c.audit(&cobra.Command{Use: "inspect [TARGET]", Short: "Score a loop's safeguards out of 100"}, new(bool))
+	command := &cobra.Command{Use: "inspect [TARGET]", Short: "Score a loop's safeguards out of 100"}
+	return c.audit(command, new(bool), func(_ context.Context, w *contract.Workspace, _ string) error {
+		inspection, problems := w.Inspect()
+		action.Annotate(c.environ, c.stderr, w.Root, problems)
+		show(c, inspection, render.Inspection(inspection))
+		if inspection.Verdict == contract.Weak {
+			c.code = 1
+		}
+		return nil
+	})
 }
 
 func (c *cli) metrics() *cobra.Command {
 	command := &cobra.Command{Use: "metrics [TARGET]", Short: "Measure a loop's claims against its evidence"}
-	return c.audit(command, command.Flags().Bool("baseline", false, "write docs/metrics-baseline.json, if the evidence bears it out"))
+	baseline := command.Flags().Bool("baseline", false, "write "+contract.BaselinePath+", if the evidence bears it out")
+	return c.audit(command, baseline, func(ctx context.Context, w *contract.Workspace, target string) error {
+		metrics, problems := w.Metrics(target)
+		action.Annotate(c.environ, c.stderr, w.Root, problems)
+		if !*baseline {
+			show(c, metrics, render.Metrics(metrics))
+			return nil
+		}
+		err := w.WriteBaseline(ctx, metrics, c.environ)
+		if err == nil {
+			fmt.Fprintln(c.stdout, render.Terminal("Wrote "+filepath.Join(w.Root, contract.BaselinePath)))
+		}
+		return err
+	})
+}
+
+func (c *cli) scaffold() *cobra.Command {
+	return &cobra.Command{
+		Use: "scaffold [TARGET]", Short: "Start a loop contract; overwrite nothing",
+		RunE: func(_ *cobra.Command, args []string) error {
+			done, err := starter.Scaffold(c.place(c.begin(args)))
+			if err == nil {
+				show(c, done, render.Terminal(done.String()))
+			}
+			return err
+		},
+	}
 }

@@ -1,0 +1,29 @@
+package action
+
+import (
+	"io"
+	"path/filepath"
+
+	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Annotate writes problems with the files under root as a job's annotations. Outside GitHub Actions it writes nothing.
+func Annotate(environ []string, log io.Writer, root string, problems spine.Problems) {
+	r := runner{environ: environ, log: log}
+	if r.getenv("GITHUB_ACTIONS") != "true" {
+		return
+	}
+	checkout, _ := filepath.Abs(r.getenv("GITHUB_WORKSPACE"))
+	checkout, _ = filepath.EvalSymlinks(checkout)
+	secrets := secret.NewSet(beat.Secrets(environ)...)
+	for _, p := range problems {
+		if name, err := filepath.Rel(checkout, filepath.Join(root, p.File)); err == nil && p.File != "" && filepath.IsLocal(name) {
+			p.File = filepath.ToSlash(name)
+		}
+		p.File, p.Message = render.Terminal(secrets.Scrub(p.File)), render.Terminal(secrets.Scrub(p.Message))
+		r.annotate(p)
+	}
+}

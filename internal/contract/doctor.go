@@ -1,0 +1,121 @@
+package contract
+
+import (
+	"cmp"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Doctor checks the contract at the root of files. Only its errors make a contract unhealthy.
+func Doctor(files fs.FS) spine.Problems { return examine(files).problems }
+
+// Doctor gives the report of the same checks, with its problems.
+func (w *Workspace) Doctor() (Health, spine.Problems) {
+	d := examine(w)
+	health := Health{
+		OK: d.problems.Err() == nil, Paths: map[string]string{}, ValidationMode: "jsonschema",
+		SchemasChecked: d.checked, Lifecycle: d.lifecycle(),
+		Issues: Issues(w.Root, d.problems, spine.Error), Warnings: Issues(w.Root, d.problems, spine.Warning),
+	}
+	for key, name := range d.paths {
+		health.Paths[key] = filepath.Join(w.Root, name)
+	}
+	return health, d.problems
+}
+
+// doctor is one examination.
+type doctor struct {
+	*reader
+	paths           map[string]string
+	checked         []string
+	state, terminal record
+}
+
+func examine(files fs.FS) *doctor {
+	r := newReader(files)
+	d := &doctor{reader: r, checked: []string{manifestKind.id, stateKind.id, tasksKind.id, terminalKind.id}, paths: map[string]string{
+		"workspace": ".", "loop_dir": loopDir, "state": statePath, "manifest": r.manifestPath(), "terminal": r.terminalPath(),
+		"tasks": r.tasksPath(), "runlog": r.runlogPath(),
+		"spec": r.inRoot("SPEC.md"), "workflow": r.inRoot("WORKFLOW.md"), "contract": r.inRoot("loop-contract.md"),
+	}}
+	d.state, d.terminal = d.record(statePath), d.record(d.paths["terminal"])
+	tasks := d.record(d.paths["tasks"])
+	d.checkPresence()
+	d.validate(manifestKind, d.manifest())
+	d.validate(stateKind, d.state)
+	d.validate(tasksKind, tasks)
+	d.validate(terminalKind, d.terminal)
+	d.checkTasks(tasks)
+	d.checkScripts(tasks)
+	d.checkEnding()
+	d.checkHistory()
+	slices.SortStableFunc(d.problems, func(a, b spine.Problem) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	return d
+}
+
+func (d *doctor) checkPresence() {
+	for _, key := range []string{"manifest", "state", "tasks", "runlog"} {
+		if !d.exists(d.paths[key]) {
+			d.fail(d.paths[key], 1, "missing_file", "the contract has no "+key+" file", "restore it, or start a contract with loopbeat scaffold")
+		}
+	}
+	d.head(d.paths["runlog"]) // for the problem, if it cannot be read
+	switch {
+	case d.exists(d.terminal.file):
+	case d.state.fields == nil:
+		d.fail(d.terminal.file, 1, "missing_file", "there is no terminal record, and no state to say that the loop has not ended", "mend "+statePath+" first")
+	case d.state.fields["terminal_state"] != nil:
+		d.fail(d.terminal.file, 1, "missing_file", "the state says that the loop has ended, but there is no terminal record",
+			"write the record, or set terminal_state to null")
+	}
+}
+
+// checkHistory validates the records that a run leaves behind.
+func (d *doctor) checkHistory() {
+	for _, name := range d.list(repairsDir, "", ".json") {
+		if repair := d.record(name); repair.fields != nil {
+			d.checked = append(d.checked, repairKind.id)
+			d.validate(repairKind, repair)
+		}
+	}
+	if d.exists(rolloutPath) {
+		d.checkLedger(rolloutKind, rolloutPath)
+	}
+	for _, name := range d.list(receiptsDir, "", ".jsonl") {
+		d.checkLedger(receiptKind, name)
+	}
+	d.checked = slices.Compact(d.checked)
+}
+
+func (d *doctor) checkLedger(k kind, name string) {
+	d.checked = append(d.checked, k.id)
+	if raw, ok := d.whole(name, largestFile); ok && d.isUTF8(name, raw) {
+		for line := range d.ledger(name, raw) {
+			d.validate(k, line)
+		}
+	}
+}
+
+func (d *doctor) lifecycle() string {
+	ended := d.state.fields["terminal_state"]
+	if ended != nil || d.exists(d.terminal.file) {
+		for _, ending := range []any{d.terminal.fields["state"], ended} {
+			if name, isString := ending.(string); isString {
+				return "terminated:" + name
+			}
+		}
+		return "terminated:unknown"
+	}
+	iteration := d.state.fields["iteration_id"]
+	switch n, isNumber := number(iteration); {
+	case iteration == "0", isNumber && n == 0:
+		return "planned"
+	case d.state.fields != nil:
+		return "running"
+	}
+	return "unknown"
+}

@@ -1,0 +1,107 @@
+package contract
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Workspace is the folder of a loop. As an fs.FS it follows no symlink out of that folder, and never waits on a pipe.
+type Workspace struct {
+	Root string // absolute, with no symlink in it
+	root *os.Root
+}
+
+// Locate opens the workspace that a file or folder belongs to. The caller closes it.
+func Locate(target string) (*Workspace, error) {
+	folder, err := filepath.Abs(target)
+	if err == nil {
+		folder, err = filepath.EvalSymlinks(folder)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot find %s: %w; name a loop's folder, or a file in it", target, cause(err))
+	}
+	if !isFolder(folder) {
+		folder = filepath.Dir(folder)
+	}
+	w := &Workspace{Root: workspaceOf(folder)}
+	if w.root, err = os.OpenRoot(w.Root); err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w; check its permissions", w.Root, cause(err))
+	}
+	return w, nil
+}
+
+func workspaceOf(folder string) string {
+	parent := filepath.Dir(folder)
+	switch {
+	case filepath.Base(folder) == loopDir:
+		return parent
+	case isFolder(filepath.Join(folder, loopDir)):
+		return folder
+	case holds(folder, "state.json") && filepath.Base(parent) != loopDir:
+		return parent
+	case holds(folder, "TASKS.json") || holds(folder, "loop-contract.md"):
+		return folder
+	}
+	for above := parent; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if filepath.Base(above) == loopDir {
+			return filepath.Dir(above)
+		}
+	}
+	return folder
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func holds(folder, name string) bool {
+	_, err := os.Stat(filepath.Join(folder, name))
+	return err == nil
+}
+
+// cause drops the operation and the path, which a problem gives in its own way.
+func cause(err error) error {
+	if failed := (*fs.PathError)(nil); errors.As(err, &failed) {
+		return failed.Err
+	}
+	return err
+}
+
+// Close releases the folder.
+func (w *Workspace) Close() { w.root.Close() }
+
+// Open opens a file or folder for reading.
+func (w *Workspace) Open(name string) (fs.File, error) {
+	return confined(w, name, func(name string) (fs.File, error) {
+		return w.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	})
+}
+
+// Stat describes a file without opening it.
+func (w *Workspace) Stat(name string) (fs.FileInfo, error) { return confined(w, name, w.root.Stat) }
+
+var errOutside = errors.New("a symlink leads out of the workspace")
+
+// confined makes a second attempt by the real path, since os.Root refuses even an absolute link that stays inside.
+func confined[T any](w *Workspace, name string, do func(string) (T, error)) (result T, err error) {
+	found, err := do(name)
+	switch {
+	case err == nil:
+		return found, nil
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG), errors.Is(err, syscall.EINVAL):
+		return result, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	resolved, unresolved := filepath.EvalSymlinks(filepath.Join(w.Root, name))
+	if unresolved != nil {
+		return result, err
+	}
+	if inner, err := filepath.Rel(w.Root, resolved); err == nil && filepath.IsLocal(inner) {
+		return do(inner)
+	}
+	return result, &fs.PathError{Op: "open", Path: name, Err: errOutside}
+}
