@@ -56,7 +56,7 @@ func (s *start) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []
 		steps = append(steps, "cd "+shellWord(s.done.Root))
 	}
 	if loops[0].Recurs() {
-		steps = append(steps, "loopbeat status --local  # the caps under which "+loops[0].Mission+" is carried out")
+		steps = append(steps, "loopbeat status --local --loop "+loops[0].Name+"  # the caps under which "+loops[0].Mission+" is carried out")
 	} else if s.pattern.mission == "" {
 		steps = append(steps, `loopbeat add "What the agent should do first"`)
 	}
