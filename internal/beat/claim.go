@@ -88,17 +88,12 @@ func (b *beat) choose(turn decide.Turn, snapshot *store.Snapshot) (*work.Job, er
 			b.conclude(decide.Choice{})
 			return job, Usage(err)
 		}
-		if weight(choice.Outcome) > weight(ending.Outcome) {
+		if choice.Outweighs(ending) {
 			ending = choice
 		}
 	}
 	b.conclude(ending)
 	return nil, nil
-}
-
-// weight picks which loop speaks for a beat in which none had work.
-func weight(outcome spine.Outcome) int {
-	return slices.Index([]spine.Outcome{spine.Halted, spine.Idle, spine.OverBudget, spine.Waiting, spine.Proposed}, outcome)
 }
 
 // offer gives one loop the chance to claim an item.
@@ -139,7 +134,7 @@ func Create(snapshot *store.Snapshot, project, engine string) spine.Files {
 }
 
 // secretName tells which of the variables that config passes to the agent must not come back out.
-var secretName = regexp.MustCompile(`(?i)token|key|secret|passw|credential|auth|webhook`)
+var secretName = regexp.MustCompile(`(?i)token|key|secret|passw|credential|auth|webhook|(^|_)pat$`)
 
 func (b *beat) prepared(loop config.Loop) bool {
 	loop.RepairCap = b.enginesFor.RepairCap // a contract lowers it for each task
@@ -160,7 +155,8 @@ func (b *beat) prepare(ctx context.Context, loop config.Loop) (err error) {
 	b.enginesFor = loop
 	names := slices.Concat(loop.Engine.Env, loop.Reviewer.Env)
 	for _, server := range loop.MCP {
-		names = append(append(names, server.Env...), server.TokenEnv)
+		names = append(names, server.Env...)
+		b.hold(b.env[server.TokenEnv])
 	}
 	for _, name := range names {
 		if secretName.MatchString(name) {

@@ -63,7 +63,7 @@ func (b *beat) landed(ctx context.Context, target spine.Target) (bool, error) {
 // glance readies the rules for one snapshot, with the facts as they were observed.
 func (b *beat) glance(snapshot *store.Snapshot) decide.Turn {
 	for _, loop := range b.rules.loops {
-		snapshot.Spine.AddLoop(loop.Name, loop.State)
+		_ = snapshot.Spine.AddLoop(loop.Name, loop.State) // rulesOf reports the problems
 	}
 	return decide.Turn{
 		Spine: snapshot.Spine, Loops: b.rules.loops, Loop: b.rules.loop, Named: b.rules.named, Facts: b.facts, Now: snapshot.Now, Seed: b.id,

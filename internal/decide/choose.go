@@ -18,6 +18,17 @@ type Choice struct {
 	Reason  string
 }
 
+const emptyQueue = "the queue is empty"
+
+// Outweighs reports whether c says more than other about a beat in which no loop had work.
+func (c Choice) Outweighs(other Choice) bool {
+	order := []spine.Outcome{spine.Halted, spine.Idle, spine.OverBudget, spine.Waiting, spine.Proposed}
+	if c.Outcome == other.Outcome {
+		return other.Reason == emptyQueue
+	}
+	return slices.Index(order, c.Outcome) > slices.Index(order, other.Outcome)
+}
+
 // Paused gives the choice of a beat that a switch stops, and whether one does.
 func Paused(policy budget.Policy, loop string, now time.Time) (Choice, bool) {
 	pauses := policy.Pauses(loop, now)
@@ -84,12 +95,14 @@ func redBaseReason(check string) string {
 }
 
 func (t Turn) find(queue []QueueEntry, id string) (QueueEntry, error) {
+	if i := slices.IndexFunc(queue, func(entry QueueEntry) bool { return entry.ID == id }); i >= 0 {
+		return queue[i], nil
+	}
 	var ids []string
-	for _, entry := range queue {
-		if entry.ID == id {
-			return entry, nil
+	for _, turn := range t.Rota() {
+		for _, entry := range turn.Queue() {
+			ids = append(ids, entry.ID)
 		}
-		ids = append(ids, entry.ID)
 	}
 	if record := t.record(id); record != nil && record.Status == spine.Done {
 		return QueueEntry{}, fmt.Errorf("%s is done; add a new item for more work", id)
@@ -114,7 +127,7 @@ func firstReady(queue []QueueEntry) (QueueEntry, bool) {
 
 func whyIdle(queue []QueueEntry) string {
 	if len(queue) == 0 {
-		return "the queue is empty"
+		return emptyQueue
 	}
 	first := queue[0]
 	state := map[spine.Status]string{

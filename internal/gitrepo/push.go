@@ -44,6 +44,9 @@ func (r *Repo) Push(ctx context.Context, moves []Move) error {
 	if protected := protection(said, refs); protected != nil {
 		return protected
 	}
+	if isAbsent(said) { // it was there a moment ago, so it may come back
+		return fmt.Errorf("%w%s", said, remedy(said))
+	}
 	if remedy(said) != "" || mentions(said, "declined", "refusing", "exists; cannot create", "does not support --atomic", "hidden ref") {
 		return &Refusal{Branches: refs, cause: fmt.Errorf("%w%s", said, remedy(said))}
 	}
@@ -76,10 +79,14 @@ func remedy(err error) string {
 		return "; set GITHUB_TOKEN (in a workflow, the github-token input), or log git in to the remote"
 	case mentions(err, "couldn't find remote ref", "not found in upstream"):
 		return "; push that branch, or correct base: in the config"
-	case mentions(err, "Repository not found", "' not found", "does not appear to be a git repository", "' does not exist"):
+	case isAbsent(err):
 		return "; check the remote's address, and that the token may read it"
 	}
 	return ""
+}
+
+func isAbsent(err error) bool {
+	return mentions(err, "Repository not found", "' not found", "does not appear to be a git repository", "' does not exist")
 }
 
 func mentions(err error, parts ...string) bool {
