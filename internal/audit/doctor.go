@@ -1,0 +1,224 @@
+package audit
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/ghclient"
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/contract"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Subject is a dotloop or root spine as it lies on disk, resolved as a beat would resolve it.
+type Subject struct {
+	*store.Snapshot
+	Loops  []Loop
+	Budget budget.Policy  // with this machine's variables
+	Stale  *spine.Problem // set where the records on disk are behind those on the state branch
+}
+
+// Loop is a loop's settings, and what a beat makes of them.
+type Loop struct {
+	config.Loop
+	SetUp, Checks []spine.Command
+	CanProve      bool
+	Rules         verify.Rules
+	Fault         error // why its policy cannot be gathered
+}
+
+func (l Loop) writes() bool { return l.Level >= config.DraftPulls }
+
+// Surroundings is what this machine, git and GitHub say of a spine.
+type Surroundings struct {
+	Environ     []string
+	NoGit       string   // why no beat can use the folder; empty at the root of a checkout
+	Ignored     []string // of Subject.Needed, like the next two
+	Uncommitted []string
+	Unpushed    []string
+	NoToken     string  // why there is none, where the remote is on GitHub
+	GitHub      *GitHub // nil without a token
+}
+
+// GitHub is what could be looked up there.
+type GitHub struct {
+	Base, State, Work Branch
+	Settings          *ghclient.WorkflowSettings // nil where the token may not read them
+	Err               error
+}
+
+// Branch is a branch that a beat would push to.
+type Branch struct {
+	Name string
+	ghclient.Branch
+}
+
+// Health is what Doctor found.
+type Health struct {
+	Issues     spine.Problems // faults in the files, or in the repository's settings
+	Notes      spine.Problems // what is not set up here, could not be looked up, or is only advice
+	CanDeliver bool
+}
+
+// severity says what a finding means for the verdict and for delivery.
+type severity int
+
+const (
+	advice  severity = iota // a note
+	unready                 // a note, though no beat delivers while it holds
+	flaw                    // an issue that a beat survives
+	fatal                   // an issue that stops a beat
+)
+
+// examination is one run of Doctor.
+type examination struct {
+	Subject
+	Surroundings
+	health Health
+	told   map[spine.Problem]bool
+	stops  int
+	beats  []actionUse // the workflow steps that run one
+}
+
+// Doctor finds a spine's faults, and says whether a beat could deliver. It runs nothing.
+func Doctor(subject Subject, around Surroundings) Health {
+	e := &examination{Subject: subject, Surroundings: around, told: map[spine.Problem]bool{}}
+	for _, problem := range subject.Problems {
+		e.add(map[spine.Severity]severity{spine.Error: fatal}[problem.Severity], problem)
+	}
+	e.examineRecords()
+	e.examineGit()
+	e.examineSwitches()
+	if !e.configured() {
+		return e.health // the rest would judge the defaults
+	}
+	for _, loop := range e.Loops {
+		e.examineLoop(loop)
+	}
+	inWorkflow := e.examineWorkflows()
+	e.examineGitHub()
+	here := e.examineMachine(inWorkflow)
+	e.health.CanDeliver = e.stops == 0 && (inWorkflow || here)
+	return e.health
+}
+
+// Diagnosis is the contract's report of health, and whether a beat could deliver.
+type Diagnosis struct {
+	contract.Health
+	Layout     spine.Layout `json:"layout"`
+	CanDeliver bool         `json:"can_deliver"`
+}
+
+// Report puts health in the form of every layout, for the spine in the folder root.
+func (s Subject) Report(root string, health Health) Diagnosis {
+	paths := map[string]string{
+		"workspace": ".", "loop_dir": ".loop", "state": s.Spine.Paths.State, "runlog": s.Spine.Paths.Log,
+		"budget": s.Spine.Paths.Budget, "constraints": s.Spine.Paths.Constraints, "config": s.Config.Path, "ledger": ledgerPath(),
+	}
+	for key, name := range paths {
+		paths[key] = filepath.Join(root, name)
+	}
+	lifecycle := "planned"
+	if len(s.Spine.Log())+len(s.Spine.Ledger.Claims) > 0 || s.Stale != nil {
+		lifecycle = "running"
+	}
+	return Diagnosis{contract.Health{
+		OK: len(health.Issues) == 0, Paths: paths, ValidationMode: "jsonschema", SchemasChecked: s.schemas(), Lifecycle: lifecycle,
+		Issues: contract.Issues(root, health.Issues, spine.Error), Warnings: contract.Issues(root, health.Notes, spine.Warning),
+	}, s.Spine.Layout, health.CanDeliver}
+}
+
+func (s Subject) configured() bool {
+	return !slices.ContainsFunc(s.Problems, func(p spine.Problem) bool { return p.Severity == spine.Error && p.File == s.Config.Path })
+}
+
+// Needed lists the files of the spine, of those that exist, that a beat can only get from git.
+func (s Subject) Needed() []string {
+	paths := s.Spine.Paths
+	names := []string{paths.State, paths.Budget, paths.Log, paths.Constraints, s.Config.Path, ledgerPath()}
+	for _, loop := range s.Loops {
+		names = append(names, loop.State, loop.Mission, loop.Rubric)
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return !s.has(name) })
+}
+
+func (s Subject) has(name string) bool {
+	_, err := fs.Stat(s.Files, name)
+	return name != "" && err == nil
+}
+
+func (e *examination) add(weight severity, problem spine.Problem) {
+	list := &e.health.Notes
+	if problem.Severity = spine.Warning; weight >= flaw {
+		list, problem.Severity = &e.health.Issues, spine.Error
+	}
+	if weight == fatal || weight == unready {
+		e.stops++
+	}
+	if problem.File != "" {
+		problem.Line = max(problem.Line, 1)
+	}
+	if !e.told[problem] {
+		*list, e.told[problem] = append(*list, problem), true
+	}
+}
+
+// report adds a finding at a source, which is "file", "file:line" or nothing.
+func (e *examination) report(weight severity, source, code, format string, args ...any) {
+	file, line := splitSource(source)
+	e.add(weight, spine.Problem{File: file, Line: line, Code: code, Message: fmt.Sprintf(format, args...)})
+}
+
+// inConfig is the source of the first line of the config that holds text.
+func (s Subject) inConfig(text string) string {
+	raw, _ := fs.ReadFile(s.Files, s.Config.Path)
+	before, _, found := strings.Cut(string(raw), text)
+	if !found {
+		before = ""
+	}
+	return lineIn(s.Config.Path, 1+strings.Count(before, "\n"))
+}
+
+func lineIn(file string, line int) string { return fmt.Sprintf("%s:%d", file, line) }
+
+func (e *examination) examineGit() {
+	if e.Stale != nil {
+		e.add(advice, *e.Stale)
+	}
+	if e.NoGit != "" {
+		e.report(unready, "", "not_in_git", "%s", e.NoGit)
+	}
+	for _, name := range e.Needed() {
+		switch {
+		case slices.Contains(e.Ignored, name):
+			e.report(fatal, name, "spine_ignored", "git ignores this file, so no beat in CI can see it; take it out of .gitignore and commit it")
+		case slices.Contains(e.Uncommitted, name):
+			e.report(unready, name, "spine_uncommitted", "this file is not committed, so only --local can see it; commit and push it")
+		case slices.Contains(e.Unpushed, name):
+			e.report(unready, name, "spine_unpushed", "this file is not on origin's base branch, as last fetched; push or merge it there")
+		}
+	}
+}
+
+func (e *examination) examineSwitches() {
+	running := func(loop Loop) bool { return len(e.Budget.Pauses(loop.Name, e.Now)) == 0 }
+	weight := unready
+	if slices.ContainsFunc(e.Loops, running) {
+		weight = advice
+	}
+	for _, loop := range e.Loops {
+		for _, pause := range e.Budget.Pauses(loop.Name, e.Now) {
+			source := pause.Source
+			if file, _ := splitSource(source); !e.has(file) {
+				source = ""
+			}
+			e.report(weight, source, "paused", "the loop is paused: %s; clear that switch, or run loopbeat resume", pause)
+		}
+	}
+}

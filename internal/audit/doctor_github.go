@@ -1,0 +1,104 @@
+package audit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/ghclient"
+)
+
+const exemptBranches = "leave the loop's branches (loopbeat-* and loopbeat/**, and any that spine.branch names) out of that rule, or use the token of an App that may bypass it"
+
+func (e *examination) workflowSettings() *ghclient.WorkflowSettings {
+	if e.GitHub == nil {
+		return nil
+	}
+	return e.GitHub.Settings
+}
+
+func (e *examination) examineGitHub() {
+	switch {
+	case e.NoToken != "":
+		e.report(advice, "", "no_token", "branch rules and the Actions settings were not looked up: %s", e.NoToken)
+	case e.GitHub == nil:
+	case e.GitHub.Err != nil:
+		e.report(advice, "", "github_unreachable", "branch rules and the Actions settings could not be looked up: %v", e.GitHub.Err)
+	default:
+		e.examineStateBranch()
+		if slices.ContainsFunc(e.Loops, Loop.writes) {
+			e.examineWorkBranch(e.GitHub.Work)
+			e.examinePullSetting()
+		}
+	}
+}
+
+// examineStateBranch judges the branch that state is on, or that the next beat would move it to.
+func (e *examination) examineStateBranch() {
+	base, state := e.GitHub.Base, e.GitHub.State
+	switch {
+	case state.Name == base.Name:
+		e.examinePush(base, "state", "set spine.branch to auto, so that state moves to a branch of its own")
+	case state.Commit != "" || e.Config.Spine.Branch != "auto":
+		e.examinePush(state, "state", exemptBranches)
+	case len(base.refusals()) > 0 || base.Protected && len(base.Rules) == 0:
+		e.report(advice, "", "base_protected", "%s is protected, so state moves to %s once a push is refused; see that no classic protection pattern covers the loop's branches, as that cannot be looked up", base.Name, state.Name)
+		e.examinePush(state, "state", exemptBranches)
+	}
+}
+
+func (e *examination) examineWorkBranch(work Branch) {
+	e.examinePush(work, "work", exemptBranches)
+	if rules := work.having("non_fast_forward", "deletion"); rules != nil {
+		e.report(advice, "", "branch_rule", "a ruleset (%s) covers %s, so a beat cannot replace or remove an item's earlier work; %s", strings.Join(rules, ", "), work.Name, exemptBranches)
+	}
+}
+
+func (e *examination) examinePush(branch Branch, what, fix string) {
+	weight := fatal
+	if len(e.beats) > 0 && !slices.ContainsFunc(e.beats, usesJobsToken) { // another token may be allowed to bypass
+		weight = advice
+	}
+	unjudged := slices.DeleteFunc(slices.Clone(branch.Rules), func(rule string) bool {
+		return slices.Contains([]string{"creation", "deletion", "non_fast_forward", "required_linear_history", "copilot_code_review"}, rule)
+	})
+	switch refusals := branch.refusals(); {
+	case refusals != nil:
+		e.report(weight, "", "branch_rule", "a ruleset (%s) refuses the push of %s to %s; %s", strings.Join(refusals, ", "), what, branch.Name, fix)
+	case len(unjudged) > 0:
+		e.report(advice, "", "branch_rule", "a ruleset (%s) may refuse the push of %s to %s; if it does, %s", strings.Join(unjudged, ", "), what, branch.Name, fix)
+	case branch.Protected && len(branch.Rules) == 0:
+		e.report(advice, "", "branch_rule", "branch protection may refuse the push of %s to %s; if it does, %s", what, branch.Name, fix)
+	}
+}
+
+// refusals gives the rules that turn down any plain, unsigned push of a new commit.
+func (b Branch) refusals() []string {
+	rules := b.having("update", "pull_request", "required_status_checks", "required_signatures", "required_deployments", "merge_queue", "workflows", "code_scanning")
+	if b.Commit == "" {
+		return append(b.having("creation"), rules...)
+	}
+	return rules
+}
+
+func (b Branch) having(types ...string) (rules []string) {
+	for _, rule := range b.Rules {
+		if slices.Contains(types, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}
+
+func usesJobsToken(use actionUse) bool { return !use.hasOwnToken() }
+
+// examinePullSetting matters only to a job's own token.
+func (e *examination) examinePullSetting() {
+	const setting = `"Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`
+	switch at, settings := slices.IndexFunc(e.beats, usesJobsToken), e.GitHub.Settings; {
+	case at < 0:
+	case settings == nil:
+		e.report(advice, e.beats[at].source(), "pull_requests_unknown", "only an administrator's token can read whether Actions may open pull requests, which is off by default; look at %s", setting)
+	case !settings.OpensPulls:
+		e.report(fatal, e.beats[at].source(), "pull_requests_forbidden", "Actions may not open pull requests in this repository; switch on %s", setting)
+	}
+}
