@@ -20,10 +20,17 @@ type Ledger struct {
 	Items     []Record          `yaml:"items,omitempty"`
 	Mirrors   []Mirror          `yaml:"mirrors,omitempty"`
 
+	Archived  Archived              `yaml:"archived,omitempty"`
 	Loops     map[string]LoopRecord `yaml:"loops,omitempty"`
 	Comments  Comments              `yaml:"comments,omitempty"`
 	Dashboard Dashboard             `yaml:"dashboard,omitempty"`
 	Notified  []string              `yaml:"notified,omitempty"` // conditions that hold, and that chat has been told of
+}
+
+// Archived counts what has moved to the archives.
+type Archived struct {
+	Entries int `yaml:"log_entries"`
+	Items   int `yaml:"items"`
 }
 
 // LoopRecord is what scheduling needs to know of a loop.

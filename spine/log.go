@@ -35,6 +35,7 @@ type Entry struct {
 type runLog struct {
 	source   *source
 	entries  []Entry
+	kept     []byte // what archiving has left of the file; nil if it has not
 	added    strings.Builder
 	problems Problems
 }
@@ -76,9 +77,14 @@ func (l *runLog) append(e Entry) {
 }
 
 func (l *runLog) changes(files Files) {
-	if l.added.Len() > 0 {
-		l.source.change(files, textfile.Append(l.source.raw, l.added.String()))
+	text := l.source.raw
+	if l.kept != nil {
+		text = l.kept
 	}
+	if l.added.Len() > 0 {
+		text = textfile.Append(text, l.added.String())
+	}
+	l.source.change(files, text)
 }
 
 // noBeat stands in for the claim's id in an entry of ours that has none, so that it is not charged as another tool's.

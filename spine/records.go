@@ -38,16 +38,18 @@ type Records struct {
 	Ledger   Ledger
 	Receipts []Receipt // of this week
 
-	state   fs.FS
-	asRead  []byte // the ledger as it would be written had nothing changed
-	written Files
+	state    fs.FS
+	asRead   []byte // the ledger as it would be written had nothing changed
+	written  Files
+	finished *finishedList
 }
 
 func readRecords(state fs.FS, now time.Time) (Records, Problems) {
 	ledger, problems := readLedger(state)
 	receipts, more := readReceipts(state, now)
-	return Records{Ledger: ledger, Receipts: receipts, state: state, asRead: toYAML(ledger), written: Files{}},
-		append(problems, more...)
+	finished, lost := readFinished(state, ledger)
+	return Records{Ledger: ledger, Receipts: receipts, state: state, asRead: toYAML(ledger), written: Files{}, finished: finished},
+		slices.Concat(problems, more, lost)
 }
 
 func readLedger(state fs.FS) (Ledger, Problems) {
@@ -202,18 +204,18 @@ func (r *Records) addJSON(dir, stem string, record any) (string, error) {
 
 // RecordPaths lists the ledger, and then the places of evidence.
 func RecordPaths() []string {
-	return []string{ledgerPath, receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir, rolloutPath}
+	return []string{ledgerPath, receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir, rolloutPath, archiveDir}
 }
 
 // IsEvidence reports whether a path is history that no agent needs, so that worktrees can leave it out.
 func IsEvidence(name string) bool {
 	return slices.ContainsFunc(RecordPaths()[1:], func(dir string) bool {
-		return name == dir || strings.HasPrefix(name, dir+"/")
+		return strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
 	})
 }
 
 func isRecord(name string) bool { return name == ledgerPath || IsEvidence(name) }
 
 func wantedRecord(name string, now time.Time) bool {
-	return name == ledgerPath || path.Dir(name) == receiptsDir && mayCount(path.Base(name), now)
+	return name == ledgerPath || name == finishedPath || path.Dir(name) == receiptsDir && mayCount(path.Base(name), now)
 }

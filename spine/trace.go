@@ -158,6 +158,8 @@ func (r *Records) Plan(name string) (plan Plan, err error) {
 	return plan, nil
 }
 
+const stampForm = "20060102T150405"
+
 func stamped(at time.Time, item string) string {
-	return at.UTC().Format("20060102T150405") + "-" + Slug(item)
+	return at.UTC().Format(stampForm) + "-" + Slug(item)
 }

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/store"
@@ -97,12 +95,7 @@ func readVersion(files fs.FS, fallback spine.Paths, now time.Time) version {
 	read := spine.Read(files, files, settings.Spine.Paths, now)
 	v.Snapshot = &store.Snapshot{Base: "this branch", Files: files, Config: settings, Spine: read, Problems: slices.Concat(problems, read.Problems), Now: now}
 
-	var keys struct {
-		Retention int `yaml:"retention_days"`
-	}
-	raw, _ := fs.ReadFile(files, settings.Path)
-	_ = yaml.Unmarshal([]byte(textfile.Decode(raw)), &keys) // Load has reported what is wrong
-	v.retention = cmp.Or(max(0, keys.Retention), 90)
+	v.retention = settings.RetentionDays
 	for _, loop := range settings.Loops() {
 		v.loops[loop.Name] = loop
 		v.Problems = append(v.Problems, read.AddLoop(loop.Name, loop.State)...)

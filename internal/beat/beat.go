@@ -108,9 +108,10 @@ func (b *beat) settle(process context.Context, job work.Job, result decide.Resul
 	ctx, giveUp := context.WithoutCancel(process), time.Now().Add(settlePatience)
 	var settled decide.Settlement
 	for again := true; again; again = store.MayPass(err) && process.Err() == nil && time.Now().Before(giveUp) {
-		err = b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
+		err = b.update(ctx, func(turn decide.Turn, snapshot *store.Snapshot) (store.Change, error) {
 			now, applied, err := turn.As(job.Loop.Name).Settle(job.Assignment, result)
 			if applied {
+				now.Moves = append(now.Moves, turn.Archive(snapshot.Config.RetentionDays)...)
 				settled = now
 			}
 			return store.Change{Message: fmt.Sprintf("%s %s", now.Outcome, render.Title(job.Item.ID, 50)), Moves: now.Moves}, err

@@ -17,7 +17,7 @@ import (
 func (b *beat) describe(turn decide.Turn, loop string) render.Status {
 	sp, charges := turn.Spine, turn.Spine.Charges(turn.Now)
 	status := render.Status{
-		Layout: sp.Layout, Loop: loop, Location: b.locate(b.snapshot), LogEntries: len(sp.Log()),
+		Layout: sp.Layout, Loop: loop, Location: b.locate(b.snapshot), LogEntries: len(sp.Log()) + sp.Ledger.Archived.Entries,
 		Queue: []render.Entry{}, HighPriority: []render.Entry{}, Watch: []render.Entry{},
 		Caps: map[budget.Key]render.Cap{}, Spent: budget.Sum(charges, "", turn.Now),
 	}

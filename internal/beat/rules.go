@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/contract"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
@@ -44,6 +45,11 @@ type outside struct {
 func (b *beat) read(ctx context.Context) (err error) {
 	if b.snapshot, err = b.store.Read(ctx); err != nil {
 		return err
+	}
+	if b.snapshot.Spine.Contract != nil {
+		if err := contract.Doctor(b.snapshot.Policy).Err(); err != nil {
+			return Usage(err)
+		}
 	}
 	if b.rules, err = b.rulesOf(b.snapshot); err != nil {
 		return err
@@ -113,8 +119,8 @@ func (s *Session) loopsOf(snapshot *store.Snapshot) (loops []config.Loop, asked 
 	if implied, is := snapshot.Config.Implied(snapshot.Spine, snapshot.Files); is {
 		loops = []config.Loop{implied}
 	}
-	if contract := snapshot.Spine.Contract; contract != nil {
-		loops[0] = loops[0].Under(contract.Manifest)
+	if terms := snapshot.Spine.Contract; terms != nil {
+		loops[0] = loops[0].Under(terms.Manifest)
 	}
 	at := slices.IndexFunc(loops, func(l config.Loop) bool { return s.Loop == "" || l.Name == s.Loop })
 	if at < 0 {

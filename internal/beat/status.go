@@ -32,7 +32,12 @@ func (s *Session) Status(ctx context.Context) (status render.Status, err error) 
 	if err != nil {
 		return status, err
 	}
-	status = b.describe(turn, cmp.Or(s.Loop, config.DefaultLoop))
+	// With no loop named, the caps are those that all share, unless the budget has only rows for loops.
+	loop := cmp.Or(s.Loop, config.DefaultLoop)
+	if b.rules.policy.Loops[config.DefaultLoop] != nil {
+		loop = b.rules.loop.Name
+	}
+	status = b.describe(turn, loop)
 	status.Enforced, status.Asked = b.enforced(), rulesAs("rule", b.snapshot.Spine.Constraints.Asked)
 	status.Problems = append(append(spine.Problems{}, broken...), b.warnings(ctx, unreachable)...)
 	if status.Next = "stops at the errors below"; broken == nil {
@@ -101,7 +106,11 @@ func (s *Session) History(ctx context.Context) ([]spine.Entry, error) {
 		return nil, err
 	}
 	unreadable := slices.DeleteFunc(snapshot.Problems, func(p spine.Problem) bool { return p.File != snapshot.Spine.Paths.Log })
-	log := slices.DeleteFunc(snapshot.Spine.Log(), func(e spine.Entry) bool { return s.Loop != "" && e.Loop != s.Loop })
+	log, err := snapshot.Spine.History(snapshot.Now)
+	if err != nil {
+		return nil, err
+	}
+	log = slices.DeleteFunc(log, func(e spine.Entry) bool { return s.Loop != "" && e.Loop != s.Loop })
 	if _, _, err := s.loopsOf(snapshot); err != nil && len(log) == 0 {
 		return nil, Usage(err)
 	}

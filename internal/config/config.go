@@ -16,12 +16,13 @@ const DefaultLoop = "default"
 
 // Config is the settings that all loops share, and the loops.
 type Config struct {
-	Path        string           `yaml:"-"` // where the file is, or would be created
-	Found       bool             `yaml:"-"`
-	Base        string           `yaml:"base"`
-	Spine       Spine            `yaml:"spine"`
-	Prices      map[string]Price `yaml:"prices"`
-	PollSeconds int              `yaml:"poll_seconds"`
+	Path          string           `yaml:"-"` // where the file is, or would be created
+	Found         bool             `yaml:"-"`
+	Base          string           `yaml:"base"`
+	Spine         Spine            `yaml:"spine"`
+	Prices        map[string]Price `yaml:"prices"`
+	RetentionDays int              `yaml:"retention_days"`
+	PollSeconds   int              `yaml:"poll_seconds"`
 
 	Dashboard bool   `yaml:"dashboard"`
 	Notify    Notify `yaml:"notify"`

@@ -53,7 +53,7 @@ func Load(files fs.FS) (Config, spine.Problems) {
 }
 
 func defaults(name string) Config {
-	return Config{Path: name, Spine: Spine{Branch: "auto"}, PollSeconds: 10, Dashboard: true, loops: map[string]Loop{DefaultLoop: defaultLoop()}}
+	return Config{Path: name, Spine: Spine{Branch: "auto"}, PollSeconds: 10, RetentionDays: 90, Dashboard: true, loops: map[string]Loop{DefaultLoop: defaultLoop()}}
 }
 
 func problem(file string, line int, code, message string) spine.Problem {

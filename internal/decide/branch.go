@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
@@ -38,6 +39,16 @@ func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (bra
 		record.Checkpoint.Plan, record.Checkpoint.Branch = trace.Plan, branch
 	}
 	return branch, append(t.dropBranch(before, branch), gitrepo.Move{Branch: branch, From: t.Facts.Branches[branch], To: commit})
+}
+
+// Archive moves old history out of the way, and gives the deletions of the merged branches of what it moved.
+func (t Turn) Archive(retentionDays int) (moves []gitrepo.Move) {
+	for _, record := range t.Spine.Archive(t.Now, time.Duration(retentionDays)*24*time.Hour) {
+		if target := record.Target; record.StopCondition == wasMerged && target.Commit != "" && t.Facts.Branches[target.Branch] == target.Commit && !t.underReview(target.Branch) {
+			moves = append(moves, gitrepo.Move{Branch: target.Branch, From: target.Commit})
+		}
+	}
+	return moves
 }
 
 // Rescue is the push that keeps a result's work when the spine cannot be written at all.

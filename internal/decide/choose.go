@@ -104,7 +104,7 @@ func (t Turn) find(queue []QueueEntry, id string) (QueueEntry, error) {
 			ids = append(ids, entry.ID)
 		}
 	}
-	if record := t.record(id); record != nil && record.Status == spine.Done {
+	if record := t.record(id); record != nil && record.Status == spine.Done || t.Archived(id) {
 		return QueueEntry{}, fmt.Errorf("%s is done; add a new item for more work", id)
 	}
 	if nearest := spine.Nearest(id, ids); nearest != "" {

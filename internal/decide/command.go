@@ -103,7 +103,7 @@ func (t Turn) add(text string) (string, error) {
 			return "", fmt.Errorf("%s:%d: an item already has the id %s; choose another", cmp.Or(t.Loop.State, t.Spine.Paths.State), item.Line, id)
 		}
 	}
-	if t.record(id) != nil {
+	if t.record(id) != nil || t.Archived(id) {
 		return "", fmt.Errorf("the id %s has been used before; choose another", id)
 	}
 	t.State().Add(spine.Queue, spine.Item{ID: id, Text: text})

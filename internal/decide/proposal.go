@@ -11,6 +11,8 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
+const wasMerged = "merged"
+
 // UnderReview lists the work whose fate Reconcile needs facts about.
 func UnderReview(ledger spine.Ledger) []spine.Target {
 	var targets []spine.Target
@@ -47,7 +49,7 @@ func (t Turn) follow(record *spine.Record) {
 	t.lower(about(record.ID))
 	switch record.Target.Ended, record.Feedback, record.Checkpoint = true, "", nil; {
 	case merged && t.Facts.Pulls[record.Target.Series].Number == 0 && !t.Loop.Pursues():
-		t.finish(record, "merged")
+		t.finish(record, wasMerged)
 	case !record.Target.WithoutPull && t.Facts.Pulls[record.Target.Series].Number == 0:
 		// Its branch was deleted before anyone could review it.
 		record.Status, record.Target = spine.Open, spine.Target{}
@@ -55,7 +57,7 @@ func (t Turn) follow(record *spine.Record) {
 		t.reopen(record)
 	case merged && t.Loop.Pursues() && record.Status != spine.Covered: // the goal is not met yet
 	case merged || t.Loop.Recurs():
-		t.finish(record, "merged")
+		t.finish(record, wasMerged)
 	default:
 		record.Status, record.StopCondition = spine.Skipped, "closed without being merged"
 	}

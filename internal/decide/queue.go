@@ -39,7 +39,7 @@ func (t Turn) Queue() []QueueEntry {
 		if t.Loop.Pursues() && record.Status == spine.Done && record.Title != titleOf(item) {
 			record.Status = spine.Open // it is another goal now
 		}
-		if item.Done || record.Status == spine.Done {
+		if item.Done || record.Status == spine.Done || !known && t.Archived(item.ID) {
 			continue
 		}
 		entry := t.entry(item, record)

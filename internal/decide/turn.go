@@ -77,6 +77,11 @@ func (t Turn) record(id string) *spine.Record {
 	return nil
 }
 
+// Archived reports whether an item was finished so long ago that the ledger no longer has it.
+func (t Turn) Archived(id string) bool {
+	return slices.ContainsFunc(t.Spine.FinishedBy(id), func(loop string) bool { return t.shares(spine.Key{Loop: loop, ID: id}) })
+}
+
 // recordFor is record, and starts one if there is none.
 func (t Turn) recordFor(id, title string) *spine.Record {
 	if t.record(id) == nil {

@@ -100,7 +100,7 @@ func (l *labels) consider(ctx context.Context, turn decide.Turn, issue ghclient.
 		record = turn.Spine.Ledger.Items[i]
 	}
 	isNew := record.Issue == nil || record.Issue.Withdrawn
-	if !isNew && !l.mayStart(record) || l.ready == enoughReady || l.lookups == mostLookups {
+	if !isNew && !l.mayStart(record) || record.ID == "" && turn.Archived(decide.IssueID(issue.Number)) || l.ready == enoughReady || l.lookups == mostLookups {
 		return nil
 	}
 	l.lookups++

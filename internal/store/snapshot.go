@@ -73,7 +73,7 @@ func (s *Store) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time)
 }
 
 // spineDirs hold the files that a read usually needs.
-func spineDirs() []string { return []string{".", ".loop", ".loop/receipts"} }
+func spineDirs() []string { return []string{".", ".loop", ".loop/receipts", ".loop/archive"} }
 
 func wanted(name string, now time.Time) bool {
 	return spine.Wanted(name, now) || slices.Contains(config.Paths(), name)

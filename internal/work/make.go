@@ -22,6 +22,9 @@ func (r *run) make(ctx context.Context) error {
 		return err
 	}
 	r.at.Summary, r.at.Phase = answer.Summary, spine.Verifying
+	if r.Loop.Recurs() { // a mission says nothing of what was done this time
+		r.trace.Title = cmp.Or(firstLine(answer.Summary), r.trace.Title)
+	}
 	return r.recordSomething(ctx)
 }
 

@@ -1,0 +1,193 @@
+package spine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/textfile"
+)
+
+const (
+	archiveDir   = ".loop/archive"
+	finishedPath = archiveDir + "/finished.txt"
+
+	// History is moved in batches, so that most beats touch no archive.
+	batch       = 100
+	keptEntries = 50
+	keptRecords = 20
+)
+
+// Archive keeps a beat's cost level as history grows. Old log entries and finished records move
+// whole to files named by the day, and evidence older than retention leaves the tree.
+// It gives the records that it moved.
+func (s *Spine) Archive(now time.Time, retention time.Duration) (moved []Record) {
+	s.archiveLog(now)
+	s.expire(now.Add(-retention))
+	if s.Contract != nil { // its totals and its evidence are worked out from every record
+		return nil
+	}
+	return s.archiveRecords(now)
+}
+
+func (s *Spine) archiveRecords(now time.Time) (moved []Record) {
+	for _, record := range s.Ledger.Items {
+		// A goal's record, which has its loop's name, is needed to tell a new goal from the old.
+		if record.Status == Done && record.ID != record.Loop {
+			moved = append(moved, record)
+		}
+	}
+	if len(moved) < batch+keptRecords {
+		return nil
+	}
+	slices.SortStableFunc(moved, func(a, b Record) int { return a.LastRun.Compare(b.LastRun) })
+	moved = moved[:len(moved)-keptRecords]
+	index, gone := []byte(s.finished.text), map[Key]bool{}
+	for _, record := range moved {
+		gone[record.Key], index = true, fmt.Appendf(index, "%s %s\n", record.Loop, record.ID)
+	}
+	s.written[finishedPath], s.finished = index, &finishedList{text: string(index)}
+	s.add(archiveDir, "ledger-"+now.Format(time.DateOnly), ".yaml", toYAML(Ledger{Version: formatVersion, Items: moved}))
+	s.Ledger.Items = slices.DeleteFunc(s.Ledger.Items, func(r Record) bool { return gone[r.Key] })
+	s.Ledger.Archived.Items += len(moved)
+	return moved
+}
+
+// FinishedBy gives the loops whose archived records have an id.
+func (r *Records) FinishedBy(id string) []string { return r.finished.find(id) }
+
+// readFinished insists on the list once there is one: without it, finished items would be done again.
+func readFinished(state fs.FS, ledger Ledger) (*finishedList, Problems) {
+	if ledger.Archived.Items == 0 {
+		return &finishedList{}, nil
+	}
+	raw, err := fs.ReadFile(state, finishedPath)
+	if err != nil {
+		return &finishedList{}, Problems{unreadableRecord(finishedPath, err)}
+	}
+	return &finishedList{text: textfile.Decode(raw)}, nil
+}
+
+// finishedList is searched as text while few ids are asked for, since indexing years of them costs more.
+type finishedList struct {
+	text  string
+	asked int
+	byID  map[string][]string
+}
+
+func (f *finishedList) find(id string) []string {
+	if f.asked++; f.byID == nil && f.asked < batch && !strings.Contains(f.text, " "+id+"\n") {
+		return nil
+	}
+	if f.byID == nil {
+		f.byID = map[string][]string{}
+		for line := range strings.Lines(f.text) {
+			loop, id, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+			f.byID[id] = append(f.byID[id], loop)
+		}
+	}
+	return f.byID[id]
+}
+
+// ownEntry matches one of our entries in either form, up to where any other text starts.
+var ownEntry = regexp.MustCompile(`(?m)^## \d{4}-\S+ .*\n(?:\r?\n)?(?:(?:- \*\*|  - ).*\n)*?- \*\*Loopbeat claim:.*\n(?:\r?\n)?|^\{.*"loopbeat":\{.*\n`)
+
+// archiveLog moves only our own entries, which no cap counts. What others wrote stays where they put it.
+func (s *Spine) archiveLog(now time.Time) {
+	log := s.log
+	if len(log.entries) < batch+keptEntries || log.source.problems != nil || log.kept != nil {
+		return
+	}
+	raw := log.source.raw
+	spans := ownEntry.FindAllIndex(raw, -1)
+	if len(spans) < batch+keptEntries {
+		return
+	}
+	var moved []byte
+	from := 0
+	for _, span := range spans[:len(spans)-keptEntries] {
+		log.kept, moved, from = append(log.kept, raw[from:span[0]]...), append(moved, raw[span[0]:span[1]]...), span[1]
+	}
+	log.kept = append(log.kept, raw[from:]...)
+	s.add(archiveDir, "run-log-"+now.Format(time.DateOnly), ".md", moved)
+	s.Ledger.Archived.Entries += len(spans) - keptEntries
+}
+
+// History is Log with the archived entries too. It opens every archive, so no beat calls it.
+func (s *Spine) History(now time.Time) ([]Entry, error) {
+	names, err := fs.Glob(s.state, archiveDir+"/run-log-*.md")
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	var entries []Entry
+	for _, name := range names {
+		raw, unread := fs.ReadFile(s.state, name)
+		entries, err = append(entries, newLog(newSource(name, raw), now).entries...), errors.Join(err, unread)
+	}
+	// Where the state branch has been merged back, an entry may be both here and in an archive.
+	archived := indexOf(entries)
+	for _, e := range s.log.entries {
+		if _, twice := archived.take(e); !twice {
+			entries = append(entries, e)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.At.Compare(b.At) })
+	return entries, err
+}
+
+var iterationInName = regexp.MustCompile(`(\d+)\.json$`)
+
+// expire removes evidence from before a time, unless unfinished work or a contract rests on it.
+func (s *Spine) expire(before time.Time) {
+	needed := map[string]bool{}
+	for _, record := range s.Ledger.Items {
+		if record.Status != Done && record.Checkpoint != nil {
+			needed[record.Checkpoint.Plan] = true
+		}
+		needed[record.Target.Trace] = needed[record.Target.Trace] || record.Target.Live()
+	}
+	remove := func(dir string, isOld func(name string) bool) (count int) {
+		files, _ := fs.ReadDir(s.state, dir)
+		for _, file := range files {
+			if name := path.Join(dir, file.Name()); isOld(file.Name()) && !needed[name] {
+				s.written[name], count = nil, count+1
+			}
+		}
+		return count
+	}
+	stampedBefore := func(name string) bool {
+		at, err := time.Parse(stampForm, name[:min(len(name), len(stampForm))])
+		return err == nil && at.Before(before)
+	}
+	if remove(plansDir, stampedBefore); remove(tracesDir, stampedBefore) == 0 || s.Contract != nil {
+		return
+	}
+	last := s.lastIterationBefore(before)
+	for _, dir := range []string{bundlesDir, repairsDir} {
+		remove(dir, func(name string) bool {
+			number, err := strconv.Atoi(append(iterationInName.FindStringSubmatch(name), "", "")[1])
+			return err == nil && number <= last
+		})
+	}
+}
+
+// lastIterationBefore dates bundles and repair records, which carry only a number, by the receipts of a whole day earlier.
+func (s *Spine) lastIterationBefore(before time.Time) (last int) {
+	files, _ := fs.ReadDir(s.state, receiptsDir)
+	for _, file := range slices.Backward(files) {
+		if name := path.Join(receiptsDir, file.Name()); name < receiptsPath(before) {
+			raw, _ := s.file(name)
+			receipts, _ := parseReceipts(name, textfile.Decode(raw))
+			for _, receipt := range receipts {
+				last = max(last, receipt.Iteration)
+			}
+			break
+		}
+	}
+	return last
+}
