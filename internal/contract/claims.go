@@ -98,13 +98,15 @@ func (c *Claims) firstMentions(names map[string]bool) map[string]string {
 	}
 	sizes := slices.Collect(maps.Keys(lengths))
 	for _, b := range c.blocks {
-		for rest := b.text; len(sizes) > 0 && strings.Contains(rest, bundlePrefix); rest = rest[1:] {
-			rest = rest[strings.Index(rest, bundlePrefix):]
+		rest := b.text
+		for at := strings.Index(rest, bundlePrefix); at >= 0; at = strings.Index(rest, bundlePrefix) {
+			rest = rest[at:]
 			for _, size := range sizes {
 				if name := rest[:min(size, len(rest))]; names[name] && first[name] == "" {
 					first[name] = b.id
 				}
 			}
+			rest = rest[len(bundlePrefix):]
 		}
 	}
 	return first

@@ -109,7 +109,7 @@ func (c *converter) value(node *yaml.Node, steps []string, depth int) any {
 
 // step records a line, as far down as any schema looks.
 func (c *converter) step(steps []string, name string, line int) []string {
-	if steps = append(steps, name[:min(len(name), 80)]); len(steps) <= deepestLocated {
+	if steps = append(steps, name); len(steps) <= deepestLocated {
 		c.lines[route(steps)] = line
 	}
 	return steps
@@ -175,7 +175,7 @@ func scalar(node *yaml.Node) any {
 		return false
 	}
 	switch {
-	case !strings.Contains("+-.0123456789", text[:1]):
+	case !strings.ContainsAny(text[:1], "+-.0123456789"):
 		return text
 	case yamlInteger().MatchString(text):
 		return integer(strings.ReplaceAll(text, "_", ""))

@@ -47,13 +47,17 @@ func (r *reader) note(severity spine.Severity, file string, line int, code, what
 	r.problems = append(r.problems, spine.Problem{File: file, Line: line, Severity: severity, Code: code, Message: what + "; " + fix})
 }
 
+func (r *reader) failures(file, code string) int {
+	return r.counts[[2]string{file, code + string(spine.Error)}]
+}
+
 // skip reports, once, a file that is there and cannot be read.
 func (r *reader) skip(name string, err error) {
 	code, fix := "unreadable_file", "make it an ordinary, readable file in the workspace"
 	if errors.Is(err, errOutside) {
 		code, fix = "outside_workspace", "put the file itself in the workspace"
 	}
-	if !errors.Is(err, fs.ErrNotExist) && r.counts[[2]string{name, code + string(spine.Error)}] == 0 {
+	if !errors.Is(err, fs.ErrNotExist) && r.failures(name, code) == 0 {
 		r.fail(name, 1, code, "cannot be read: "+cause(err).Error(), fix)
 	}
 }

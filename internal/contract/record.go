@@ -36,10 +36,18 @@ func (rec record) line(steps ...string) int {
 	return 1
 }
 
-func route(steps []string) string { return strings.Join(steps, "\x00") }
+// route cuts long keys short, since every value below one repeats it.
+func route(steps []string) (key string) {
+	for _, step := range steps {
+		key += "\x00" + step[:min(len(step), 80)]
+	}
+	return key
+}
 
-// deepestLocated is as deep as any schema looks.
-const deepestLocated = 4
+const (
+	deepestLocated = 4       // as deep as any schema looks
+	mostMarks      = 250_000 // commas and brackets in one record: once parsed, a value takes far more room than its text
+)
 
 // record reads a JSON file. An absent one is no problem here.
 func (r *reader) record(name string) record {
@@ -85,6 +93,10 @@ func (r *reader) isUTF8(name string, raw []byte) bool {
 
 // parse reads an object that starts on the given line. notObject is the code for any other JSON.
 func (r *reader) parse(name string, line int, raw []byte, notObject string) object {
+	if bytes.Count(raw, []byte(","))+bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) > mostMarks {
+		r.fail(name, line, "unreadable_file", "holds too many values to check", "shorten it")
+		return nil
+	}
 	value, offset, err := decode(raw)
 	fields, isObject := value.(object)
 	switch {

@@ -52,7 +52,7 @@ func newKind(name string) kind {
 // validate reports every place where a parsed record breaks its schema.
 func (r *reader) validate(k kind, rec record) {
 	var broken *jsonschema.ValidationError
-	if rec.fields == nil || !errors.As(k.schema().Validate(bounded(rec.fields)), &broken) {
+	if rec.fields == nil || r.hasEnough(rec) || !errors.As(k.schema().Validate(bounded(rec.fields)), &broken) {
 		return
 	}
 	found := leaves(broken)
@@ -60,8 +60,14 @@ func (r *reader) validate(k kind, rec record) {
 		return cmp.Or(strings.Compare(a.InstanceLocation, b.InstanceLocation), strings.Compare(a.KeywordLocation, b.KeywordLocation))
 	})
 	for _, leaf := range found {
-		r.explain(k, rec, leaf)
+		if !r.hasEnough(rec) {
+			r.explain(k, rec, leaf)
+		}
 	}
+}
+
+func (r *reader) hasEnough(rec record) bool {
+	return r.failures(rec.file, "schema_violation") >= mostOfAKind
 }
 
 // bounded copies a value with its numbers as floats: the validator would work 1e999999999 out in full.
