@@ -124,6 +124,7 @@ type Target struct {
 	Base        string    `yaml:"base,omitempty"`   // the commit of the base that the branch began on
 	Start       string    `yaml:"start,omitempty"`  // Commit's parent
 	Commit      string    `yaml:"commit,omitempty"`
+	Code        string    `yaml:"code,omitempty"` // the base's files when it was pushed; while they are the same, it has not been merged
 	WithoutPull bool      `yaml:"without_pull_request,omitempty"`
 	PullRequest int       `yaml:"pull_request,omitempty"`
 	Published   bool      `yaml:"published,omitempty"` // GitHub has the pull request and status for Commit

@@ -146,7 +146,9 @@ func (b *beat) update(ctx context.Context, apply func(decide.Turn, *store.Snapsh
 // conclude ends a beat that starts no work.
 func (b *beat) conclude(choice decide.Choice) {
 	b.summary.Outcome, b.summary.Reason = choice.Outcome, choice.Reason
-	b.summary.Item, b.summary.Branch = choice.Entry.ID, choice.Entry.Record.Target.Branch
+	if b.summary.Item, b.summary.Branch = choice.Entry.ID, ""; choice.Entry.Record != nil {
+		b.summary.Branch = choice.Entry.Record.Target.Branch
+	}
 }
 
 func (b *beat) warn(problem spine.Problem) {

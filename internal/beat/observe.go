@@ -38,6 +38,9 @@ func (b *beat) outlived(holder spine.Holder) bool {
 
 // landed reports whether the base has taken in work that had no pull request: as a commit, or squashed.
 func (b *beat) landed(ctx context.Context, target spine.Target) (bool, error) {
+	if code, err := codeOf(b.snapshot, b.glance(b.snapshot)); code == target.Code || err != nil {
+		return false, err
+	}
 	repo, tip := b.store.Repo(), b.snapshot.Tree.Commit
 	// A commit that the remote no longer has was not merged as it is, and cannot be compared.
 	if repo.FetchCommits(ctx, target.Commit, target.Base) != nil {
@@ -75,16 +78,25 @@ func (b *beat) turn(ctx context.Context, snapshot *store.Snapshot) (turn decide.
 	if turn = b.glance(snapshot); snapshot.Tree == nil {
 		return turn, nil
 	}
-	ledger, own := snapshot.Spine.Ledger, append(spine.RecordPaths(), snapshot.Spine.Paths.Log)
+	ledger := snapshot.Spine.Ledger
 	busy := len(ledger.Claims)+len(decide.UnderReview(ledger))+len(b.facts.Intake) > 0
 	for _, loop := range turn.Loops {
-		own, busy = append(own, turn.As(loop.Name).State().Path()), busy || len(turn.As(loop.Name).Queue()) > 0
+		busy = busy || len(turn.As(loop.Name).Queue()) > 0
 	}
 	if busy {
 		if turn.Facts.Branches, err = b.store.Branches(ctx); err != nil {
 			return turn, err
 		}
 	}
-	turn.Facts.Code, err = snapshot.Tree.Digest(own)
+	turn.Facts.Code, err = codeOf(snapshot, turn)
 	return turn, err
+}
+
+// codeOf identifies the base's files, less those that beats write.
+func codeOf(snapshot *store.Snapshot, turn decide.Turn) (string, error) {
+	own := append(spine.RecordPaths(), snapshot.Spine.Paths.Log)
+	for _, board := range turn.Boards() {
+		own = append(own, board.State().Path())
+	}
+	return snapshot.Tree.Digest(own)
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -52,6 +53,7 @@ type Session struct {
 	held     []string // the values behind secrets
 	secrets  *secret.Set
 	scratch  string
+	removals sync.WaitGroup
 	checkout *gitrepo.Checkout // nil in the Action, and without git
 	store    *store.Store
 	location string
@@ -204,7 +206,7 @@ func (s *Session) worker() work.Worker {
 		hidden = append(hidden, s.checkout.Root, s.checkout.GitDir)
 	}
 	hidden = slices.DeleteFunc(hidden, func(name string) bool { return name == "" })
-	return work.Worker{Repo: s.store.Repo(), Scratch: s.scratch, Environ: s.Environ, Hidden: hidden, Secrets: s.secrets, Log: s.Log}
+	return work.Worker{Repo: s.store.Repo(), Scratch: s.scratch, Environ: s.Environ, Hidden: hidden, Secrets: s.secrets, Log: s.Log, Removals: &s.removals}
 }
 
 // Close leaves no folder or process behind.
@@ -212,7 +214,7 @@ func (s *Session) Close() {
 	if s.store != nil {
 		s.store.Close()
 	}
-	if s.scratch != "" {
+	if s.removals.Wait(); s.scratch != "" {
 		removeScratch(s.scratch)
 	}
 }

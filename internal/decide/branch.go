@@ -97,7 +97,7 @@ func (t Turn) propose(a Assignment, record *spine.Record, branch string, trace s
 	record.Checkpoint, record.Feedback = nil, ""
 	record.Target = spine.Target{
 		Branch: branch, Series: cmp.Or(same.Series, a.Claim.ID), Base: cmp.Or(a.Stack.Base, trace.Start), Start: trace.Start, Commit: trace.Commit,
-		WithoutPull: !t.opensPulls(), PullRequest: same.PullRequest, Trace: tracePath, Iteration: t.ledger().Iteration, Tended: same.Tended, Ready: same.Ready,
+		WithoutPull: !t.opensPulls(), PullRequest: same.PullRequest, Code: a.Code, Trace: tracePath, Iteration: t.ledger().Iteration, Tended: same.Tended, Ready: same.Ready,
 	}
 	if a.Stacked {
 		if t.ledger().Stacks == nil {

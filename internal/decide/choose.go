@@ -44,7 +44,7 @@ func (t Turn) Choose(policy budget.Policy, id string) (Choice, error) {
 		return choice, nil
 	}
 	if record := t.unpublished(); record != nil {
-		return Choice{Entry: QueueEntry{Item: spine.Item{ID: record.ID}, Record: *record}, Outcome: spine.Proposed, Reason: "the work was pushed by an earlier beat"}, nil
+		return Choice{Entry: QueueEntry{Item: spine.Item{ID: record.ID}, Record: record}, Outcome: spine.Proposed, Reason: "the work was pushed by an earlier beat"}, nil
 	}
 	if c := t.contract(); c != nil && c.Ended != "" {
 		return Choice{Outcome: spine.Idle, Reason: "the contract has ended as " + c.Ended}, nil

@@ -18,6 +18,7 @@ type Assignment struct {
 	Grant    budget.Grant
 	Woken    string // the event that woke a recurring loop
 	RedInCI  bool   // a follow-up for that alone is held to the rules of a repair
+	Code     string // Facts.Code when the claim was made
 	Stacked  bool
 	Stack    spine.Target      // the branch to build on, with its present tip; empty if work starts from the base
 	Branches map[string]string // tips of the work branches when the claim was made
@@ -51,7 +52,7 @@ func (t Turn) Claim(choice Choice, holder spine.Holder, trigger string) Assignme
 	t.ledger().Claims = append(t.ledger().Claims, claim)
 	assignment := Assignment{
 		Claim: claim, Item: item, Record: *record, Grant: choice.Grant, Woken: t.ledger().Loops[t.Loop.Name].Woken,
-		Stacked: t.stacks(), Branches: t.Facts.Branches,
+		Code: t.Facts.Code, Stacked: t.stacks(), Branches: t.Facts.Branches,
 	}
 	if stack, exists := t.ledger().Stacks[t.Loop.Name]; exists && t.stacks() {
 		stack.Commit = t.Facts.Branches[stack.Branch]

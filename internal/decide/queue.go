@@ -11,7 +11,7 @@ import (
 // QueueEntry is an unfinished item with what the ledger knows of it.
 type QueueEntry struct {
 	spine.Item
-	Record  spine.Record
+	Record  *spine.Record // to read; for an item that has none yet it is blank, and shared
 	Status  spine.Status
 	Why     string // it is blocked or skipped
 	Held    string // why it cannot start now, although it is open
@@ -19,25 +19,27 @@ type QueueEntry struct {
 	NotDue  bool
 }
 
+func (e QueueEntry) key() spine.Key { return spine.Key{Loop: e.Record.Loop, ID: e.ID} }
+
 // Queue lists what the loop has not finished, in order. A finished id is not reopened by text.
 func (t Turn) Queue() []QueueEntry {
-	items, uses, records := t.items(), map[string]int{}, map[string]spine.Record{}
+	items, uses, records := t.items(), map[string]int{}, map[string]*spine.Record{}
 	for _, item := range items {
 		uses[item.ID]++
 	}
-	for _, record := range t.ledger().Items {
+	for i, record := range t.ledger().Items {
 		if t.shares(record.Key) {
-			records[record.ID] = record
+			records[record.ID] = &t.ledger().Items[i]
 		}
 	}
-	var queue []QueueEntry
+	queue, blank := make([]QueueEntry, 0, len(items)), &spine.Record{Key: spine.Key{Loop: t.Loop.Name}, Status: spine.Open}
 	for _, item := range items {
 		record, known := records[item.ID]
 		if !known {
-			record = spine.Record{Key: spine.Key{Loop: t.Loop.Name, ID: item.ID}, Status: spine.Open}
+			record = blank
 		}
 		if t.Loop.Pursues() && record.Status == spine.Done && record.Title != titleOf(item) {
-			record.Status = spine.Open // it is another goal now
+			record = &spine.Record{Key: record.Key, Status: spine.Open, Target: record.Target} // it is another goal now
 		}
 		if item.Done || record.Status == spine.Done || !known && t.Archived(item.ID) {
 			continue
@@ -73,7 +75,7 @@ func (t Turn) items() (items []spine.Item) {
 	return items
 }
 
-func (t Turn) entry(item spine.Item, record spine.Record) QueueEntry {
+func (t Turn) entry(item spine.Item, record *spine.Record) QueueEntry {
 	entry := QueueEntry{Item: item, Record: record, Status: record.Status, Why: record.StopCondition}
 	if record.Status == spine.Skipped && !record.SkipUntil.IsZero() && !t.Now.Before(record.SkipUntil) {
 		if entry.Status, entry.Why = spine.Open, ""; record.Target.Live() && !t.Loop.Pursues() {

@@ -94,7 +94,7 @@ func (t Turn) reconcileQueues() {
 	for _, loop := range t.Loops {
 		t := t.As(loop.Name)
 		for _, entry := range t.Queue() {
-			wanted[entry.Record.Key] = true
+			wanted[entry.key()] = true
 			if entry.Status == spine.Paused && entry.Record.Status == spine.Skipped {
 				t.ask(t.record(entry.ID), proposedItems, entry.ID, "the agent proposed it, and its skip has ended: "+entry.Title)
 			}
@@ -116,8 +116,8 @@ func (t Turn) foreignBranch(entry QueueEntry) string {
 	if entry.Status != spine.Open || entry.ID == "" || entry.Claimed {
 		return ""
 	}
-	branch := ownBranch(entry.Record.Key)
-	if t.ledger().Stacks[t.Loop.Name].Branch == branch || mayReplace(t.Facts.Branches[branch], entry.Record) {
+	branch := ownBranch(entry.key())
+	if t.ledger().Stacks[t.Loop.Name].Branch == branch || mayReplace(t.Facts.Branches[branch], *entry.Record) {
 		return ""
 	}
 	return branch

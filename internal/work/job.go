@@ -49,10 +49,10 @@ func ReadPolicy(snapshot *store.Snapshot, loop config.Loop) (p Policy, err error
 const taskCheck = "task"
 
 // ForTask gives the policy for an item that may be a contract's task, which brings its own check and has one repair cap for all its beats.
-func (p Policy) ForTask(contract *spine.Contract, record spine.Record) Policy {
-	if contract != nil && contract.Task(record.ID).Verify != "" {
-		p.Verify = append([]spine.Command{{Name: taskCheck, Run: contract.Task(record.ID).Verify}}, p.Loop.Verify.List...)
-		p.Loop.RepairCap = max(0, p.Loop.RepairCap-record.Repairs)
+func (p Policy) ForTask(contract *spine.Contract, entry decide.QueueEntry) Policy {
+	if contract != nil && contract.Task(entry.ID).Verify != "" {
+		p.Verify = append([]spine.Command{{Name: taskCheck, Run: contract.Task(entry.ID).Verify}}, p.Loop.Verify.List...)
+		p.Loop.RepairCap = max(0, p.Loop.RepairCap-entry.Record.Repairs)
 	}
 	return p
 }

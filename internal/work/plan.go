@@ -78,7 +78,7 @@ func (r *run) discardWrites(ctx context.Context) error {
 	commit, err := r.bench.tree.Commit(ctx, "Writes of a read-only call")
 	if err == nil && commit != r.bench.commit {
 		r.notice("The agent changed files while it planned; those changes were thrown away.")
-		r.bench.close()
+		r.discard(r.bench)
 		r.bench = nil
 	}
 	return err

@@ -53,7 +53,7 @@ func (r *run) runFresh(ctx context.Context, phase spine.Phase, commit string, co
 	if err != nil {
 		return nil, err
 	}
-	defer w.close()
+	defer r.discard(w)
 	if failed := r.setUp(ctx, w); failed != nil {
 		return []verify.Run{*failed}, context.Cause(ctx)
 	}

@@ -45,7 +45,7 @@ func (r *run) askChecker(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer w.close()
+	defer r.discard(w)
 	brief := r.brief(engine.Review)
 	brief.Diff, brief.Checks, brief.Warnings, brief.Rubric = diff, r.trace.Checks, r.tampering, r.Rubric
 	reply, err := r.call(ctx, r.Checker, w, brief)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -21,12 +22,13 @@ import (
 
 // Worker is the machine's side of the work.
 type Worker struct {
-	Repo    *gitrepo.Repo
-	Scratch string   // a folder for sandboxes
-	Environ []string // the program's own
-	Hidden  []string // folders that no sandbox may read
-	Secrets *secret.Set
-	Log     io.Writer
+	Repo     *gitrepo.Repo
+	Scratch  string   // a folder for sandboxes
+	Environ  []string // the program's own
+	Hidden   []string // folders that no sandbox may read
+	Secrets  *secret.Set
+	Log      io.Writer
+	Removals *sync.WaitGroup // of workspaces; the owner of Scratch waits for them
 }
 
 // run is one job in progress.
@@ -68,7 +70,7 @@ func (w Worker) Do(ctx context.Context, job Job) decide.Result {
 		err = context.Cause(ctx)
 	}
 	r.end(context.WithoutCancel(ctx), err)
-	r.bench.close()
+	r.discard(r.bench)
 	r.trace.Millis = time.Since(r.began).Milliseconds()
 	return r.result
 }

@@ -25,9 +25,10 @@ type workspace struct {
 	unrecorded bool // an agent has had the chance to write since the last record
 }
 
-func (w *workspace) close() {
+// discard removes a workspace while the beat goes on. What that leaves goes with the scratch folder.
+func (r *run) discard(w *workspace) {
 	if w != nil {
-		_ = w.sandbox.Close() // the beat removes the whole scratch folder at its end
+		r.Removals.Go(func() { _ = w.sandbox.Close() })
 	}
 }
 
@@ -52,7 +53,7 @@ func (r *run) checkOut(ctx context.Context, commit string, agent *engine.Engine)
 		err = sandbox.Give(sandbox.Work())
 	}
 	if err != nil {
-		w.close()
+		r.discard(w)
 		return nil, err
 	}
 	return w, nil
