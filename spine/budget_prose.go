@@ -11,53 +11,18 @@ import (
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
-// proseBudget reads caps from tables, bullets and sentences.
-type proseBudget struct {
-	*limits
-	file    string
-	heading measure
-	title   string // the heading's words
-	listed  bool   // the heading says that what follows are caps
-}
-
-var aboutOtherThings = regexp.MustCompile(`\b(?:on (?:budget )?exceed|exceeded|kill switch(?:es)?|usage|log|notes)\b|\d{4} \d\d \d\d`)
-
-func (l *limits) readProse(file string, lines []markdown.Line) {
-	r, skip := proseBudget{limits: l, file: file}, false
-	for i, line := range lines {
-		switch {
-		case line.Kind == markdown.Heading:
-			words := markdown.Words(line.Content())
-			r.title, r.listed = words, capWord.MatchString(words)
-			skip = line.Level > 1 && (notCap.MatchString(words) || aboutOtherThings.MatchString(words)) && (!r.listed || strings.Contains(words, "exceed"))
-			if r.heading = (measure{}); line.Level > 1 {
-				r.heading = measureOf(line.Content())
-			}
-		case line.Kind == markdown.Header && !skip:
-			r.table(line, rowsOf(lines[i+1:]))
-		case line.Kind == markdown.Text, line.Kind == markdown.Bullet, line.Kind == markdown.Quote, isEnclosed(line):
-			if label, _ := line.Field(); !skip || capWord.MatchString(label) && measureOf(label).period != "" {
-				r.sentences(line)
-			}
-		}
-	}
-}
-
 var (
 	sentenceEnd = regexp.MustCompile(`[;；。，·]|\.\s| [—–] \D`)
-	conditional = regexp.MustCompile(`^(?:if|when|once|at \d|after|on exceed)\b|如果|达到`)
+	conditional = regexp.MustCompile(`^(?:if|when|once (?:the|it|we|you|a loop|daily|tokens|spend|\d+)|at \d|after|on exceed)\b|如果|达到`)
 	smallNumber = regexp.MustCompile(`(?i)\b(?:one|two|three|four)\b`)
 	lastWords   = regexp.MustCompile(`(?i)[,(（]|\b(?:and|or|with|across|for|then)\b`)
 )
 
 func (r *proseBudget) sentences(line markdown.Line) {
 	at := place{r.file, line.Number}
-	if strings.HasPrefix(line.Content(), "~~") {
-		return
-	}
 	label, value := line.Field()
 	if label != "" && value.Text != "" && !strings.ContainsAny(value.Text, "0123456789") {
-		if capWord.MatchString(label) && !notCap.MatchString(label) && strings.Count(value.Text, " ") < 2 {
+		if capWord.MatchString(label) && !rulesOutCap(label) && strings.Count(value.Text, " ") < 2 {
 			r.single(line.Shown[line.Start:value.Start], value.Text, at)
 		}
 		return
@@ -110,7 +75,11 @@ func (f figure) inSentence(i int) (own measure, mayCap bool) {
 			return own, false
 		}
 	}
-	return own, !notCap.MatchString(markdown.Words(lead)) && !strings.HasSuffix(lead, "~") && !strings.HasSuffix(lead, "≈")
+	return own, !rulesOutCap(lead) && (!f.isRough() || isFirm(lead) || strings.Contains(markdown.Words(lead), "budget"))
+}
+
+func (f figure) isRough() bool {
+	return strings.HasSuffix(f.before, "~") || strings.HasSuffix(f.before, "≈")
 }
 
 func isRange(between string) bool {
@@ -146,7 +115,27 @@ func (r *proseBudget) take(key budget.Key, label string, figure stated) {
 			"this 0 is for one kind of work and is not enforced; to stop the loop, set the kill switch"))
 		return
 	}
-	r.capAll(key, figure)
+	r.read[figure.line] = true
+	loop := loopNamedIn(label)
+	if loop == "" {
+		r.capAll(key, figure)
+		return
+	}
+	r.capLoop(loop, key, figure)
+	if r.rows.loops[loop] = true; figure.value > 0 {
+		r.rows.figures[key] = append(r.rows.figures[key], figure)
+	}
+}
+
+var forLoop = regexp.MustCompile("(?i)\\bfor (?:the )?(?:`([\\w -]+)`|(\\w+(?:-\\w+)+))(?: loop)?[*_ ]*(?:[:：=(]|$)")
+
+// loopNamedIn gives the loop of a label such as "Max tokens per day for link-check", or "".
+func loopNamedIn(label string) string {
+	found := forLoop.FindStringSubmatch(label)
+	if found == nil || measureOf(found[1]+found[2]).unit != "" {
+		return ""
+	}
+	return LoopName(found[1] + found[2])
 }
 
 func (r *proseBudget) keyFor(m measure, at place) budget.Key {
@@ -162,7 +151,7 @@ func (r *proseBudget) single(label, value string, at place) {
 	m := measureOf(label)
 	if figures := figuresIn(value); figures != nil {
 		m = figures[0].measure().or(m).or(measure{period: measureOf(value).period})
-	} else if m.period == "" {
+	} else if m.period == "" || unlimited.MatchString(markdown.Words(value)) {
 		return
 	}
 	if key := r.keyFor(m.or(r.heading), at); key != "" {

@@ -45,10 +45,11 @@ func rowsOf(lines []markdown.Line) (rows []row) {
 }
 
 var (
-	totalRow  = regexp.MustCompile(`^(?:(?:grand |daily )?total|all(?: loops)?$|overall|aggregate|combined|global|sum$|gesamt|summe|合计|总计|合計)`)
-	levelRow  = regexp.MustCompile(`^(?:l|level )[0-4]\b`)
-	periodRow = regexp.MustCompile(`^(?:per |each )?(?:run|pass|day|daily|week|weekly|month|monthly)$`)
-	loopTitle = regexp.MustCompile(`^(?:loop|pattern|name|workflow|job|automation|循环|ループ)`)
+	totalRow    = regexp.MustCompile(`^(?:(?:grand |daily )?total|all(?: loops)?$|overall|aggregate|combined|global|sum$|gesamt|summe|合计|总计|合計)`)
+	levelRow    = regexp.MustCompile(`^(?:l|level )[0-4]\b`)
+	periodRow   = regexp.MustCompile(`^(?:per |each )?(?:run|pass|day|daily|week|weekly|month|monthly)$`)
+	periodTitle = regexp.MustCompile(`^(?:period|per|window|scope)$`)
+	loopTitle   = regexp.MustCompile(`^(?:loop|pattern|name|workflow|job|automation|循环|ループ)`)
 )
 
 // table reads a table whose columns are caps, or else one whose rows are.
@@ -58,7 +59,7 @@ func (r *proseBudget) table(header markdown.Line, rows []row) {
 		return loopTitle.MatchString(markdown.Words(title)) && measureOf(title).unit == ""
 	}))
 	for i, title := range titles {
-		if m := measureOf(title); m.unit != "" && (i != name || m.period != "") && !notCap.MatchString(markdown.Words(title)) {
+		if m := measureOf(title); m.unit != "" && (i != name || m.period != "") && r.mayCap(title) {
 			needed = i + 1
 			r.column(title, i, name, rows)
 		}
@@ -67,12 +68,46 @@ func (r *proseBudget) table(header markdown.Line, rows []row) {
 		r.checkWidths(needed, len(titles), rows)
 		return
 	}
-	value := 1 + max(0, slices.IndexFunc(titles[1:], func(title string) bool { return capWord.MatchString(markdown.Words(title)) }))
+	columns := valueColumns(titles)
 	for _, row := range rows {
-		if label := row.cell(0) + " " + titles[value]; !notCap.MatchString(markdown.Words(label)) {
-			r.single(label, row.cell(value), place{r.file, row.line})
+		for _, i := range columns {
+			if label := row.cell(0) + " " + row.period() + " " + titles[i]; r.mayCap(label) {
+				r.single(label, row.cell(i), place{r.file, row.line})
+			}
 		}
 	}
+}
+
+func (r *proseBudget) mayCap(label string) bool {
+	return !rulesOutCap(label) && (!r.aside || isFirm(label))
+}
+
+// valueColumns gives each column that is titled as a period or a cap, or else the first that may hold one.
+func valueColumns(titles []string) (columns []int) {
+	var others []int
+	for i := 1; i < len(titles); i++ {
+		switch words := markdown.Words(titles[i]); {
+		case rulesOutCap(titles[i]):
+		case measureOf(titles[i]).period != "", capWord.MatchString(words), words == "hard":
+			columns = append(columns, i)
+		case !periodTitle.MatchString(words):
+			others = append(others, i)
+		}
+	}
+	if columns == nil {
+		return others[:min(1, len(others))]
+	}
+	return columns
+}
+
+// period gives a later cell that holds nothing but the row's period, or "".
+func (r row) period() string {
+	for _, cell := range r.cells[1:] {
+		if words := markdown.Words(cell); periodRow.MatchString(words) {
+			return "per " + words
+		}
+	}
+	return ""
 }
 
 // checkWidths refuses a row whose figures may stand under the wrong titles.
@@ -121,7 +156,8 @@ func (r *proseBudget) perLoop(key budget.Key, title string, column, name int, ro
 		case onlyWords:
 			vague = append(vague, row)
 		case aFigure:
-			figures = append(figures, figure)
+			figures, r.read[row.line] = append(figures, figure), true
+			r.ownPeriod(key, title, row.cell(column), loop, shared, figure)
 			if !shared {
 				r.capLoop(loop, key, figure)
 			}
@@ -136,6 +172,21 @@ func (r *proseBudget) perLoop(key budget.Key, title string, column, name int, ro
 		r.rows.figures[key] = append(r.rows.figures[key], figures...)
 	default:
 		r.perLevel(key, figures)
+	}
+}
+
+// ownPeriod adds the cap that a cell such as "50k/week" states under a title with another period.
+func (r *proseBudget) ownPeriod(column budget.Key, title, cell, loop string, shared bool, figure stated) {
+	figures := figuresIn(cell)
+	if len(figures) != 1 || figures[0].measure().period == "" {
+		return
+	}
+	switch key := r.keyFor(measure{measureOf(title).unit, figures[0].measure().period}, figure.place); {
+	case key == "", key == column:
+	case shared:
+		r.capAll(key, figure)
+	default:
+		r.capLoop(loop, key, figure)
 	}
 }
 

@@ -97,6 +97,61 @@ func TestProseBudgets(t *testing.T) {
 	}
 }
 
+func TestCapsAsPeopleLayThemOut(t *testing.T) {
+	const day, both = "daily tokens 100,000", "daily tokens 100,000; per_run tokens 20,000"
+	for _, c := range [][2]string{
+		{"| Metric | Per run | Per day | Used today |\n|--|--|--|--|\n| Tokens | 20k | 100k | 5k |\n| Runtime | — | — | 1 |", both},
+		{"| Limit | Value | Period |\n|--|--|--|\n| Tokens | 100k | day |\n| Tokens | 20k | run |", both},
+		{"| Limit | Soft | Hard |\n|--|--|--|\n| Tokens per day | 80k | 100k |", day},
+		{"## Token usage\n| Loop | Max tokens/day | Runs/day |\n|--|--|--|\n| a | 100k | 1 |", day},
+		{"| Loop | Max tokens/day (estimated) |\n|--|--|\n| a | ~~200k~~ 100k |", day},
+		{"| Loop | Max tokens/day |\n|--|--|\n| a | 100k/week |", day + "; weekly tokens 100,000"},
+		{"- Max tokens/day: ~100k", day},
+		{"Max tokens/day: ~~200k~~ 100k", day},
+		{"- Max tokens/day:\n  100k\n- Max tokens/run:\n  - 20k", both},
+		{"Use at most 100k tokens\nper day.\n\nEach run is limited to\n20k tokens.", both},
+		{"- Daily\n  - max tokens: 100k\n- Per run:\n  - max tokens: 20k", both},
+		{"## Limits\n### Per run\n- Tokens: 20k\n### Per day\n- Tokens: 100k\n## Usage\n### Daily\n- Tokens: 5k", both},
+		{"```json\n{\"maxTokensPerDay\": 100000, \"maxTokensPerRun\": 20000}\n```", both},
+		{"- Daily cap for the example app: 100k tokens", day},
+		{"- Once per day, max 100k tokens", day},
+		{"- Plafond : 100 000 jetons par jour\n\nHöchstens 20k Tokens pro Lauf.", both},
+		{"- Max tokens/day: 100k\n- Max attempts: 3\n## Notes\nWe use ~9k tokens/day. The cap is still 100k.", day},
+	} {
+		s := texts{rootBudget: c[0]}.read()
+		same(t, c[0], []any{statedCaps(s, unnamedLoop), s.Problems.Error()}, []any{c[1], ""})
+	}
+}
+
+func TestACapForOneLoop(t *testing.T) {
+	for _, text := range []string{
+		"- Max runs per day: 5\n- Max runs per day for changelog-drafter: 1",
+		"```yaml\ndaily: {max_runs: 5}\nloops: {changelog-drafter: {daily: {max_runs: 1}}}\n```",
+		"---\nloops:\n  changelog-drafter:\n    daily: {max_runs: 1}\ndaily: {max_runs: 5}\n---",
+	} {
+		for _, name := range []string{dotBudget, rootBudget} {
+			s := texts{name: text}.read()
+			same(t, name+": "+text, []string{statedCaps(s, "changelog-drafter"), statedCaps(s, "other"), s.Problems.Error()}, []string{"daily runs 1", "daily runs 5", ""})
+		}
+	}
+}
+
+func TestNoCapIsDroppedInSilence(t *testing.T) {
+	for text, want := range map[string][2]string{
+		"- Max runs per week: 3":                                     {"2", "not enforced"},
+		"- Max runtime per day: 2 hours":                             {"2", "not enforced"},
+		"- Max runs/hour: 2":                                         {"2", "not read as a cap"},
+		"- If daily tokens exceed 70k, stop":                         {"2", "not read as a cap"},
+		"## Notes\nNever spend more than $2 a day.":                  {"3", "not read as a cap"},
+		"## Example\n| Loop | Max tokens/day |\n|--|--|\n| a | 7k |": {"5", "not read as a cap"},
+	} {
+		s := texts{rootBudget: "- Max tokens per run: 9k\n" + text}.read()
+		same(t, text, statedCaps(s, unnamedLoop), "per_run tokens 9,000")
+		wantProblem(t, s, Warning, rootBudget+":"+want[0]+":", want[1])
+	}
+	wantProblem(t, texts{dotBudget: "Max runs per week: 3"}.read(), Error, dotBudget+":1:", "no cap")
+}
+
 func TestAmbiguousCapsAreNeverGuessedUpward(t *testing.T) {
 	for text, want := range map[string][2]string{
 		"- Daily token cap: 90k\n- Max tokens per day: 50k":                       {"daily tokens 50,000", "at loop-budget.md:1"},
@@ -130,53 +185,6 @@ func TestARowForEachLoop(t *testing.T) {
 			"market": "daily tokens 80,000; daily runs 2", "new": "daily tokens 250,000; daily runs 2",
 		} {
 			same(t, loop, statedCaps(s, loop), want)
-		}
-	}
-}
-
-func TestKillSwitch(t *testing.T) {
-	for _, c := range []struct {
-		file   string
-		paused bool
-		texts  []string
-	}{
-		{rootState, true, []string{
-			"loop-pause-all: true", "```yaml\nloop_pause_all: true # stops everything\n```", "- pause_all: yes", "**KILL SWITCH:** ON (outage)", "kill_switch: active",
-			"Pause flag: loop-pause-all", "- 暂停：`true`", "---\npaused: true\n---", "loop-pause-all\n# State", "## High Priority\n- `loop-pause-all` — Jo, Monday",
-			"## High Priority\n- [ ] loop-pause-all", "Status: paused", "## Facts\nloop_status: paused", "## Kill switch\n\n**ON**", "## Kill switch\n- enabled: true",
-			"| Field | Value |\n|--|--|\n| Kill switch | on |", "Paused until: 2031-04-01", "loop-pause-all is set", "- [x] loop-pause-all",
-			"## Recent Noise\n- a\n\nloop-pause-all: true", "## Lessons\nloop-pause-all=1", "To stop, flip this:\n```\nloop-pause-all: true\n```",
-		}},
-		{rootState, false, []string{
-			"loop-pause-all: false", "KILL SWITCH: off", "kill_switch: inactive", "Pause flag: none.", "- 暂停：`false`", "Status: active", "Paused until: 2031-01-01",
-			"<!-- loop-pause-all: true -->", "Add loop-pause-all here to stop.", "## High Priority\n- [x] loop-pause-all", "- ~~loop-pause-all~~", "- [ ] loop-pause-all",
-			"`loop-pause-all: true` stops every loop.", "## Watch List\n- Migration\n  - Status: paused", "## Archive\n- loop-pause-all: true", "- `loop-pause-all` is not set",
-			"- `loop-pause-all` — stops all loops", "deploys_pause: true", "## Watch List\n- Pause: button misaligned",
-		}},
-		{rootBudget, true, []string{"`loop-pause-all: on`", "Kill switch: inactive.\n```\npause flag: set\n```", "kill_switch:\n  enabled: yes"}},
-		{rootBudget, false, []string{
-			"`loop-pause-all: off`", "## Kill switch\n- Label: `loop-pause-all`\n- `loop-pause-all`\n- Set `LOOP_PAUSE=1` in CI", "Kill switch: `loop-pause-all`",
-			"Kill switch: stop the job once the cap is passed", "- `STATE.md` `loop_pause_all: true`: everything halts", "Write `KILL SWITCH: on` in the state file.",
-			"To stop, add to STATE.md:\n\n```\nloop-pause-all: true\n```", "loop-pause-all: on|off", "- Pause: add label\n- Emergency stop: Ctrl+C\n- Kill switch: GitHub label", "- Kill switch: `.loop-paused`", "Status: paused",
-		}},
-	} {
-		for _, text := range c.texts {
-			s := texts{c.file: text}.read()
-			same(t, c.file+": "+text, s.Budget.Pauses(unnamedLoop, today()) != nil, c.paused)
-			same(t, "doubt about "+text, strings.Contains(s.Problems.Error(), "cannot tell"), false)
-		}
-	}
-	same(t, "one loop's flag", len(texts{rootState: "night_watch_pause: true", rootLog: ""}.read().Budget.Pauses("night-watch", today())), 1)
-}
-
-func TestASwitchThatCannotBeReadPauses(t *testing.T) {
-	for _, files := range []texts{
-		{rootState: "\nloop-pause-all: ture"}, {rootState: "\nKill switch: 🔴"}, {rootState: "\nKill switch: ON leave it so"},
-		{rootState: "\nPaused until: Monday"}, {dotBudget: "kill_switch:\n  enabled: maybe"},
-	} {
-		pauses := files.read().Budget.Pauses(unnamedLoop, today())
-		if len(pauses) != 1 || !strings.Contains(pauses[0].String(), ".md:2: cannot tell") {
-			t.Errorf("%q: got %v", files, pauses)
 		}
 	}
 }

@@ -33,28 +33,47 @@ var (
 	// In each, the first group that matches anywhere wins.
 	periodWords = []*regexp.Regexp{
 		regexp.MustCompile(`\b(?:per|each) (?:item|task|story|pr|issue|fix|agent|sub ?agent|file|hour|call|request|response|message)\b|\b(?:output|context) tokens$|\bhourly\b|小时内|每小时`),
-		regexp.MustCompile(`\b(?:per|each|a|single|pro|par|por) (?:[a-z]+ ){0,2}?(?:run|pass|beat|iteration|tick|cycle|session|lauf)\b|每次|单次|每轮|1回`),
-		regexp.MustCompile(`\b(?:day|daily|24 ?h|tag|täglich|jour|dia|diario)\b|día|tages|每日|每天|单日|日次|1日|per [日天]`),
-		regexp.MustCompile(`\b(?:week|weekly|woche|semaine|semana)\b|每周|週|per 周`),
+		regexp.MustCompile(`\b(?:per|each|a|single|pro|par|por) (?:[a-z]+ ){0,2}?(?:run|pass|beat|iteration|tick|cycle|session|lauf)\b|par exécution|por ejecución|每次|单次|每轮|1回`),
+		regexp.MustCompile(`\b(?:day|daily|24 ?h|tag|täglich|jour|quotidien|dia|diari[oa]s?)\b|día|tages|每日|每天|单日|日次|1日|per [日天]`),
+		regexp.MustCompile(`\b(?:week|weekly|woche|semaine|hebdomadaire|semana|semanal)\b|wochen|wöchentlich|每周|週|per 周`),
 		regexp.MustCompile(`\b(?:month|monthly|monat|mois|mes)\b|每月|月間|per 月`),
 	}
 	unitWords = []*regexp.Regexp{
 		regexp.MustCompile(`token|令牌|トークン|jeton`),
-		regexp.MustCompile(`\b(?:usd|dollars?|cost|spend|kosten|coût)\b|美元|费用|成本`),
+		regexp.MustCompile(`\b(?:usd|dollars?|cost|spend|kosten|coût|cost[eo])\b|美元|费用|成本|コスト|費用`),
 		regexp.MustCompile(`\b(?:api|model|llm) (?:calls|requests)\b`),
 		regexp.MustCompile(`\b(?:spawns?|agents?|attempts?|retries|files?|prs?|entries|worktrees?|searches|actions|items|commits)\b`),
-		regexp.MustCompile(`\b(?:runtime|duration|wall clock|time|timeout|minutes?|mins?|seconds?|secs?|hours?|laufzeit)\b|分钟|时长`),
+		regexp.MustCompile(`\b(?:runtime|duration|wall clock|time|timeout|minutes?|mins?|seconds?|secs?|hours?|laufzeit|durée|duración)\b|分钟|时长`),
 		regexp.MustCompile(`\b(?:runs|iterations|beats|passes|cycles|run (?:cap|limit|count|per))\b|läufe|exécutions|ejecuciones|次数|回数|^次`),
 	}
-	capWord = regexp.MustCompile(`\b(?:max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota|at most|up to|under|no more than|exceed|total|aggregate)\b|上限|限额|预算|不超过|最多|最大|limit`)
+	capWord = regexp.MustCompile(`\b(?:max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota|at most|up to|under|(?:no|not|never)(?: [a-z]+)? more than|exceeds?|total|aggregate|` +
+		`maximale?|höchstens|plafond|au plus|máximo|límite|presupuesto)\b|上限|限额|预算|予算|不超过|最多|最大|limit|budget`)
+	// These make a cap of a figure even where the words around it are about something else.
+	firmCap = regexp.MustCompile(`\b(?:max|maximum|cap|limit|ceiling|quota)\b|上限`)
 	// These mark a figure that is no cap.
 	notCap = regexp.MustCompile(`\b(?:estimated?|estimates|estimation|realistic|typical(?:ly)?|average|avg|expected|used|spent|consumed|actual|remaining|so far|` +
-		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog|resets?|prices?|pricing|per \d+[km]|context window|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
+		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog$|resets?|prices?|pricing|per \d+[km]|context window|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
 	// A 0 beside one of these forbids one kind of work, not the loop.
 	qualifier = regexp.MustCompile(`\b(?:l[0-4]|paid|remote|external|manual|fix|write|assisted|unattended)\b`)
 	unlimited = regexp.MustCompile(`^(?:|n a|na|none|unlimited|unbounded|uncapped|no (?:cap|limit)|as needed|on demand|nach bedarf|unbegrenzt|illimité|不限|无限制?|无上限|無制限|上限なし)$`)
 	disabled  = regexp.MustCompile(`^(?:not (?:approved|allowed|enabled)|disabled|off|paused|forbidden|禁用)$`)
 )
+
+var (
+	aside     = regexp.MustCompile(`(?i)\bfor\b[^:：]*|\((?:est|approx)[^()]*\)`)
+	struckOut = regexp.MustCompile(`~~[^~]+~~`)
+	camelCase = regexp.MustCompile(`([a-z])([A-Z][a-z])`)
+)
+
+func isFirm(label string) bool { return firmCap.MatchString(markdown.Words(label)) }
+
+// rulesOutCap reports whether a label marks its figure as no cap. What a firm cap is "for" has no say in that.
+func rulesOutCap(label string) bool {
+	if rest := aside.ReplaceAllString(label, " "); isFirm(rest) {
+		label = rest
+	}
+	return notCap.MatchString(markdown.Words(label))
+}
 
 func firstMatch(patterns []*regexp.Regexp, words string, names ...string) string {
 	if i := slices.IndexFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(words) }); i >= 0 {
@@ -79,6 +98,8 @@ func (m measure) or(other measure) measure {
 
 func (m measure) isSpend() bool { return m.unit == unitTokens || m.unit == unitCost }
 
+func (m measure) isMetered() bool { return m.unit != "" && m.unit != unitOther }
+
 // key gives the cap that enforces a measure, or "". Where none matches, spend goes
 // under the nearest cap that lets no more through, and doubt says so.
 func (m measure) key() (key budget.Key, doubt string) {
@@ -93,9 +114,20 @@ func (m measure) key() (key budget.Key, doubt string) {
 		return "", "this cap is not enforced; state it per day, per week or per run"
 	}
 	if key = budget.Key(m.period + "_max_" + m.unit); !slices.Contains(budget.Keys(), key) {
-		return "", ""
+		return "", m.whyNot()
 	}
 	return key, doubt
+}
+
+// whyNot explains a cap on something that is metered, but not over that period.
+func (m measure) whyNot() string {
+	switch {
+	case !m.isMetered(), m.period == "", m.period == perOther, m == measure{unitRuns, perRun}:
+		return ""
+	case m.unit == unitRuns:
+		return "this cap is not enforced, as runs are capped only by the day; state a number of runs per day"
+	}
+	return "this cap is not enforced, as time and calls are capped only by the run; state it per run"
 }
 
 // figure is a number in a text, with the words on either side as far as its neighbours.
@@ -112,9 +144,9 @@ var (
 	multipliers   = strings.NewReplacer("million", "m", "mio", "m", "thousand", "k", "千", "k", "'", ",", "’", ",")
 )
 
-// figuresIn leaves out remarks in brackets, percentages, dates and names such as L1.
+// figuresIn leaves out remarks in brackets, what is struck out, percentages, dates and names such as L1.
 func figuresIn(text string) (figures []figure) {
-	text = notFigures.ReplaceAllStringFunc(remarks.ReplaceAllString(text, " "), func(match string) string {
+	text = notFigures.ReplaceAllStringFunc(remarks.ReplaceAllString(struckOut.ReplaceAllString(text, " "), " "), func(match string) string {
 		return map[string]string{"24h": "day", "24hours": "day", "1日": "每日", "1回": "每次"}[strings.ReplaceAll(match, " ", "")]
 	})
 	end := 0

@@ -32,6 +32,26 @@ func TestDenylists(t *testing.T) {
 	same(t, "in a budget", texts{rootBudget: someCap + "## Denylist\n- `a/`\n"}.read().Constraints.Deny, []Rule{{"a/", "loop-budget.md:3"}})
 }
 
+func TestWhatARuleRecommendsIsNotDenied(t *testing.T) {
+	for _, c := range [][2]string{
+		{"Never edit generated files (run `make gen` in `api/`)", ""},
+		{"Never read or write `.env` (use `.env.example`)", ".env"},
+		{"Never read, print or edit `.env` (`.env.example` is fine)", ".env"},
+		{"Do not touch secrets (e.g. `.env`, `keys/`) or `infra/` (see `docs/why.md`)", ".env ¦ keys/ ¦ infra/"},
+		{"Never edit `gen/` (generated from `proto/`) or `docs/see/`", "gen/ ¦ docs/see/"},
+		{"Never modify `dist/`, run `make` in `web/`", "dist/"},
+		{"Never write `console.log`", ""},
+		{"`db/` must never be edited", "db/"},
+		{"Niemals `.env` oder `infra/` ändern.", ".env ¦ infra/"},
+		{"Ne jamais modifier `.env` (utiliser `.env.example`)", ".env"},
+		{"Nunca modifiques `.env`", ".env"},
+		{"`.env` を編集しない", ".env"},
+		{"禁止修改 `.env`（请使用 `.env.example`）", ".env"},
+	} {
+		same(t, c[0], ruleTexts(texts{rootConstraints: "- " + c[0]}.read().Constraints.Deny), c[1])
+	}
+}
+
 func TestWhatIsEnforcedAndWhatIsAsked(t *testing.T) {
 	const text = "# Rules\n\n- Never edit `vault/`\n- Never edit `db/` or anything fragile\n- Be brief\n- Always run `make lint` and `make test` before opening a PR\n" +
 		"- Run `make bench` if it matters\n- At most 12 files per change\n\n## Forbidden patterns\n\n- `debugger;` (use `log`)\n- `/sleep\\(\\d+/`\n\n" +

@@ -2,13 +2,10 @@ package spine
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -25,24 +22,30 @@ const (
 type pauseFlag struct {
 	label   string // as markdown.Words gives it
 	value   string
-	bare    bool // the flag's name stands alone, which is one way to set it
+	bare    bool // the flag's name stands alone or in a sentence, which is one way to set it
 	general bool // the label, such as "Status", is about pausing only in some places
 }
 
 var (
-	flagLabel = regexp.MustCompile(`^(?:(?:global )?kill ?switch(?: status| state| enabled| active| flag)?|(?:loop |global |is )?paused?(?: all)?(?: flag)?|` +
-		`(?:flag )?loop pause all|emergency stop|暂停|全局暂停|已暂停|一時停止|停止フラグ|pausiert|pausado|en pause)$`)
+	flagLabel = regexp.MustCompile(`^(?:(?:global |loop )?kill ?switch(?: status| state| enabled| active| flag)?|(?:loop |global |is )?paused?(?: all)?(?: flag)?|` +
+		`(?:flag )?loop pause all|emergency stop|暂停|全局暂停|已暂停|紧急停止|一時停止|緊急停止|停止フラグ|キルスイッチ|pausiert|not ?aus|pausado|en paus[ae]|arrêt d urgence)$`)
 	loopFlagLabel = regexp.MustCompile(`^([a-z][a-z0-9_-]*)[_-]paused?\W*[:=]`)
-	untilLabel    = regexp.MustCompile(`^(?:loop )?paused? until$`)
-	statusLabel   = regexp.MustCompile(`^(?:(?:loop )?(?:status|state)|状态|状態|enabled|active|current(?:ly| status| state| value)?|value|flag)$`)
+	untilLabel    = regexp.MustCompile(`^(?:(?:loop )?paused? ?(?:until|till)|pausiert bis|en pause jusqu (?:au|à)|pausado hasta|暂停至)$`)
+	statusLabel   = regexp.MustCompile(`^(?:(?:loop )?(?:status|state)|状态|状態|statut|estado|enabled|active|current(?:ly| status| state| value)?|value|flag)$`)
 	bareFlag      = regexp.MustCompile("(?i)^[^\\pL\\pN“~]*loop[-_]pause[-_]all[*_`]*(?:\\s*$|\\s+(?:is )?(?:now )?((?:on|off|active|set|true|false|enabled)\\b.*)|\\s*([—–(#].*|- .*))")
 	onValue       = regexp.MustCompile(`^(?:true|on|yes|y|1|active|activated|enabled|engaged|set|paused|stopped|halted|tripped|triggered|loop pause all|是|开启?|已?暂停|はい|有効|ja|an|aktiv|oui|sí)$`)
 	offValue      = regexp.MustCompile(`^(?:|false|off|no|n|0|none|null|nil|n a|inactive|disabled|deactivated|disengaged|unset|absent|clear|cleared|lifted|running|` +
-		`not (?:set|active|engaged|paused|enabled|triggered|present)|否|无|关闭?|未(?:启用|暂停|触发)|いいえ|なし|無効|nein|aus|inaktiv|non)$`)
+		`not (?:set|active|engaged|paused|enabled|triggered|present)|never|否|无|关闭?|未(?:启用|暂停|触发)|いいえ|なし|無効|nein|aus|inaktiv|non)$`)
 	valueRemark = regexp.MustCompile("[—–(（#,，;；:。`]|\\.(?:\\s|$)| - | (?:since|until|by|for|because|as of|due) ")
 	describing  = regexp.MustCompile(`(?i)\b(?:if|when|whenever|means|will|would|stops|pauses|halts|exits|disables|label|to (?:stop|pause|halt|disable)|loops? (?:stop|exit|halt)|in\W+state\.md)\b|时|場合`)
 	choices     = regexp.MustCompile(`(?i)^\W*(?:on|off|true|false|yes|no)\W*(?:[|/]|or)\W*(?:on|off|true|false|yes|no)\b`)
 	pointer     = regexp.MustCompile(`(?i)loop[-_]pause|\.md\b|^\W*\.\w|\w=\w|^\W*see\b`)
+	// These tell of one occasion on which the switch was set, which a description does not.
+	occasion    = regexp.MustCompile(`\b(?i:until|since|while|because|pending|lift(?:ed)?|today|yesterday)\b|\bby [@A-Z]|\d{4}-\d\d`)
+	explanation = regexp.MustCompile(`(?i)^\W*(?:(?:this|it|which) )?(?:if|when|whenever|means|stops|pauses|halts|exits|disables|add|put|write|use|set (?:this|it)|` +
+		`(?:will|would|to) (?:stop|pause|halt|disable)|in\W+state\.md)\b`)
+	switchIs = regexp.MustCompile(`(?i)^[^\pL\pN]*(?:the )?(?:global )?kill[ _-]?switch[*_\x60]*(?: is| was| has been| [—–-])? (?:now |currently |still |turned |switched )?[*_\x60(]*` +
+		`((?:on|active|activated|set|true|enabled|engaged|tripped)[*_\x60)]*(?:$|[.!,;]| [—–(-]| (?:until|since|while|because|by|for|as of|due)\b).*)`)
 	instruction = regexp.MustCompile(`(?i)\b(?:examples?|e\.g|add|write|put|insert|append)\b|state\.md|例`)
 )
 
@@ -61,6 +64,11 @@ func flagIn(line markdown.Line) (pauseFlag, bool) {
 	case strings.Contains(label, " pause") && loopFlagLabel.MatchString(strings.TrimLeft(content, "`*")):
 		return pauseFlag{label: label, value: value.Text}, true
 	}
+	if containsAny(content, "witch", "WITCH") {
+		if found := switchIs.FindStringSubmatch(content); found != nil {
+			return pauseFlag{label: "kill switch", value: found[1], bare: true}, true
+		}
+	}
 	if !containsAny(content, "pause", "PAUSE", "Pause") {
 		return pauseFlag{}, false
 	}
@@ -71,30 +79,42 @@ func flagIn(line markdown.Line) (pauseFlag, bool) {
 	return pauseFlag{label: "loop pause all", value: cmp.Or(found[1], "on "+found[2]), bare: found[1] == ""}, true
 }
 
-// setting reads the value's first words. A sentence, or the name of a label or file, only describes the flag.
-func (f pauseFlag) setting() setting {
-	value, remark := strings.TrimLeft(f.value, "`*_\"'( "), ""
+// head splits the value into its first words and the remark after them.
+func (f pauseFlag) head() (value, remark string) {
+	value = strings.TrimLeft(f.value, "`*_\"'( ")
 	if at := valueRemark.FindStringIndex(value); at != nil {
-		value, remark = value[:at[0]], value[at[0]:]
+		return value[:at[0]], value[at[0]:]
 	}
+	return value, ""
+}
+
+// saysOff reports whether the value is empty, starts with a word for off, or only lists the choices.
+func (f pauseFlag) saysOff() bool {
+	value, _ := f.head()
+	words := markdown.Words(value)
+	first, _, _ := strings.Cut(words, " ")
+	return offValue.MatchString(words) || offValue.MatchString(first) || choices.MatchString(f.value)
+}
+
+// setting reads the value's first words. A sentence, or the name of a label or file, only describes the flag.
+func (f pauseFlag) setting(kind flagFile) setting {
+	value, remark := f.head()
 	words := markdown.Words(value)
 	first, _, _ := strings.Cut(words, " ")
 	switch {
 	case words == "" && strings.ContainsFunc(value, func(r rune) bool { return unicode.Is(unicode.So, r) }):
 		return unclear // a red light may mean either
-	case offValue.MatchString(words), choices.MatchString(f.value):
-		return off
-	case words == "loop pause all" && f.label != "pause flag":
+	case f.saysOff(), words == "loop pause all" && f.label != "pause flag":
 		return off
 	case onValue.MatchString(words):
 		// A comment beside a live value often explains it; the same words after a quoted one are documentation.
-		if (f.bare || strings.HasPrefix(remark, "`")) && describing.MatchString(remark) {
+		if (f.bare || strings.HasPrefix(remark, "`")) && onlyDescribes(remark) {
 			return off
 		}
 		return on
-	case first != "set" && onValue.MatchString(first) && !describing.MatchString(f.value) && !pointer.MatchString(f.value):
+	case f.leadsWithOn(words, kind):
 		return unclear
-	case pointer.MatchString(f.value), describing.MatchString(value), len(words) > 30, offValue.MatchString(first):
+	case pointer.MatchString(f.value), describing.MatchString(value), len(words) > 30:
 		return off
 	case strings.Count(words, " ") >= 2, words != first && !containsAny(f.label, " all", "flag", "switch"):
 		return off
@@ -102,108 +122,24 @@ func (f pauseFlag) setting() setting {
 	return unclear
 }
 
-// flagFile says which kind of file is searched for flags: a budget mostly documents them.
-type flagFile bool
-
-const (
-	inState  flagFile = true
-	inBudget flagFile = false
-)
-
-// flagReader goes through one file for pause flags.
-type flagReader struct {
-	*limits
-	file        string
-	kind        flagFile
-	headings    outline
-	heading     string // as markdown.Words gives it
-	underSwitch bool   // the heading names the switch
-	inBody      bool   // below the first heading that is not the title
-	intro       string // the line that introduces what follows, if it ends in a colon
+func onlyDescribes(remark string) bool {
+	return explanation.MatchString(remark) || describing.MatchString(remark) && !occasion.MatchString(remark)
 }
 
-func (l *limits) readFlags(file string, lines []markdown.Line, kind flagFile) {
-	r := flagReader{limits: l, file: file, kind: kind}
-	for _, line := range lines {
-		if _, isHeading := r.headings.enter(line); isHeading {
-			r.heading, r.intro, r.inBody = markdown.Words(line.Content()), "", r.inBody || line.Level > 1
-			r.underSwitch = containsAny(r.heading, "kill switch", "killswitch", "loop pause all") || flagLabel.MatchString(r.heading)
-		}
-		if f, found := r.flagIn(line); found {
-			r.take(f, line)
-		} else if content := strings.TrimRight(line.Content(), "*_"); strings.HasSuffix(content, ":") || strings.HasSuffix(content, "：") {
-			r.intro = content
-		} else if line.Kind == markdown.Text || line.Kind == markdown.Bullet {
-			r.intro = ""
-		}
-	}
-}
-
-// flagIn passes over what an archive lists, and takes a lone word under the switch's heading as its value.
-func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
-	listed := line.Kind == markdown.Bullet || line.Kind == markdown.Row
-	switch content := line.Content(); {
-	case content == "", line.Kind == markdown.Header, listed && r.headings.section == archive:
-		return pauseFlag{}, false
-	case r.underSwitch && line.Kind != markdown.Heading && len(content) < 12 && onValue.MatchString(markdown.Words(content)):
-		return pauseFlag{label: "kill switch", value: content}, line.Kind != markdown.Bullet || !strings.HasPrefix(content, "`")
-	}
-	return flagIn(line)
-}
-
-func (r *flagReader) take(f pauseFlag, line markdown.Line) {
-	source := place{r.file, line.Number}
-	if untilLabel.MatchString(f.label) {
-		r.pauseUntil(f, source)
-		return
-	}
-	state := r.settingOf(f, line)
-	loop := loopFlagLabel.FindStringSubmatch(strings.TrimLeft(line.Content(), "`*"))
+// leadsWithOn reports whether a longer value may set the switch. In a state file a first word for on is enough.
+func (f pauseFlag) leadsWithOn(words string, kind flagFile) bool {
+	first, rest, _ := strings.Cut(words, " ")
+	next, _, _ := strings.Cut(rest, " ")
+	plain := !describing.MatchString(f.value) && !pointer.MatchString(f.value)
 	switch {
-	case state == off:
-	case loop != nil && !flagLabel.MatchString(f.label):
-		r.capLoop(LoopName(loop[1]), budget.DailyRuns, stated{0, source})
-	case state == on:
-		r.switches = append(r.switches, budget.Switch{On: true, Source: source.String(), Reason: oneLine(line.Content())})
-	default:
-		r.cannotTell(source, f.value, "write true or false")
+	case occasion.MatchString(first) && !explanation.MatchString(rest):
+		return kind == inState || plain
+	case !onValue.MatchString(first):
+		return false
+	case occasion.MatchString(next):
+		return true
+	case first == "set", first == "an": // also how an instruction and an English noun start
+		return plain && (kind == inState || first == "an")
 	}
-}
-
-func (r *flagReader) settingOf(f pauseFlag, line markdown.Line) setting {
-	underSwitch := r.underSwitch || flagLabel.MatchString(markdown.Words(r.intro))
-	shown := line.Kind == markdown.Code || strings.HasPrefix(line.Content(), "`")
-	switch {
-	case shown && instruction.MatchString(r.intro):
-		return off
-	case f.general && !underSwitch:
-		ofLoop := r.kind == inState && (!r.inBody || strings.HasPrefix(f.label, "loop ") || statusLabel.MatchString(r.heading))
-		if words := markdown.Words(f.value); ofLoop && containsAny(f.label, "stat", "状") && (strings.HasPrefix(words, "paused") || strings.HasSuffix(words, "暂停")) {
-			return on
-		}
-		return off
-	case f.label == "flag" && !slices.Contains([]string{"true", "on"}, markdown.Words(f.value)):
-		return off // it names the flag
-	case line.Box > 0 && line.Ticked() == (r.headings.section == Inbox):
-		return off // in the inbox a tick means done, and elsewhere on
-	case f.bare && r.kind == inBudget && line.Box == 0 && (shown || line.Kind == markdown.Bullet || r.intro != ""):
-		return off
-	case r.headings.section != "" && !underSwitch && saysDone(line.Content(), false):
-		return off
-	}
-	return f.setting()
-}
-
-func (r *flagReader) pauseUntil(f pauseFlag, source place) {
-	if found, dated := findTime(f.value); dated {
-		r.switches = append(r.switches, budget.Switch{Until: found.at, Source: source.String()})
-	} else if f.setting() != off || strings.Count(f.value, " ") >= 2 && r.kind == inState {
-		r.cannotTell(source, f.value, "write a date such as 2027-01-15, or none")
-	}
-}
-
-func (l *limits) cannotTell(source place, value, fix string) {
-	message := fmt.Sprintf("cannot tell whether %q sets the kill switch, so the loop pauses; %s", value, fix)
-	l.switches = append(l.switches, budget.Switch{On: true, Source: source.String(), Reason: message})
-	l.problems = append(l.problems, warningAt(source.file, source.line, "unclear_switch", message))
+	return kind == inState || plain
 }

@@ -46,7 +46,7 @@ func (l *limits) read(file *source, constraints *Constraints) {
 	l.readProse(file.path, prose)
 	l.readFlags(file.path, prose, inBudget)
 	constraints.readDenylist(file.path, prose)
-	if len(l.problems) > before || len(l.shared)+len(l.loops)+len(l.switches) > 0 || len(prose) < len(file.lines()) {
+	if l.problems[before:].Err() != nil || len(l.shared)+len(l.loops)+len(l.switches) > 0 || len(prose) < len(file.lines()) {
 		return
 	}
 	const fix = `; write a line such as "Max tokens per day: 100k"`

@@ -11,12 +11,12 @@ import (
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
-// logParser finds entries of every shape: under a heading, as JSON, in a table and as dated lines.
+// logParser finds entries of every shape: under a heading, as JSON or YAML, in a table and as dated lines.
 type logParser struct {
 	lines   []markdown.Line
 	records []*record
 	heading *record  // the entry that the lines go to, if its heading opened one
-	level   int      // of that heading
+	block   keyBlock // the entry that is being read from "key: value" lines
 	format  int      // the line of the heading, if this section shows the format
 	sample  bool     // the text above calls what follows an example
 	body    int      // the last line that opens a place for entries
@@ -44,7 +44,9 @@ func (l *runLog) read(file *source, now time.Time) {
 		case counts && !r.hasSpend:
 			silent = append(silent, r.line)
 		}
-		if r.Beat == "" {
+		if r.unnamed {
+			r.Loop = ""
+		} else if r.Beat == "" {
 			r.Loop = LoopName(r.Loop)
 		}
 		l.entries = append(l.entries, r.Entry)
@@ -63,7 +65,9 @@ func (p *logParser) step(i int) int {
 	switch {
 	case line.Kind == markdown.Hidden:
 		p.body, p.format, p.sample = line.Number, 0, false
-	case line.Kind == markdown.Blank || line.Kind == markdown.Markup:
+	case line.Kind == markdown.Blank:
+	case line.Kind == markdown.Markup, line.Kind == markdown.Rule:
+		p.block = keyBlock{}
 	case line.Kind == markdown.Heading:
 		p.enter(line)
 	case p.listing && line.Indent > 0:
@@ -83,26 +87,34 @@ func (p *logParser) step(i int) int {
 var (
 	formatHeading = regexp.MustCompile(`\b(?:format|schema|template|examples?|sample)\b|格式|模板|示例|形式|フォーマット`)
 	exampleWord   = regexp.MustCompile(`(?i)\b(?:examples?|e\.g|sample|template)\b|示例|模板`)
-	runHeading    = regexp.MustCompile(`^(?:run|beat|iteration|pass|cycle) \d`)
+	runHeading    = regexp.MustCompile(`^(?:run|beat|iteration|pass|cycle|lauf|exécution|ejecución) \d|^第 ?\d+ ?[次轮回]`)
 )
 
 func (p *logParser) enter(line markdown.Line) {
 	text := line.Content()
 	found, dated := findTime(text)
-	if p.listing = false; !dated && p.heading != nil && line.Level > p.level {
+	for p.heading != nil && p.heading.level >= line.Level {
+		p.heading = p.heading.parent
+	}
+	if p.listing, p.block = false, (keyBlock{}); !dated && p.heading != nil {
+		if at, timed := p.clock(text); timed || runHeading.MatchString(markdown.Words(text)) {
+			p.heading = p.add(&record{line: line.Number, level: line.Level, Entry: Entry{At: at}, ifSpent: !p.heading.day})
+			p.heading.findSpend(text)
+		}
 		return
 	}
-	p.heading, p.level, p.format, p.sample = nil, line.Level, 0, false
+	p.format, p.sample = 0, false
 	switch words := markdown.Words(text); {
 	case dated && (line.Level > 1 || found.Start == 0):
-		p.heading = p.add(&record{line: line.Number, Entry: Entry{At: found.at}})
+		p.heading = p.add(&record{line: line.Number, level: line.Level, Entry: Entry{At: found.at}})
 		if rest, led := strings.CutPrefix(text[found.End():], " — "); led {
 			p.heading.Item = rest
 		} else {
 			p.heading.Item = strings.Trim(text[:found.Start]+text[found.End():], " —–-:|()[]")
 		}
+		p.heading.day = p.heading.Item == "" && found.at.Equal(found.at.Truncate(24*time.Hour)) && !strings.Contains(found.Text, ":")
 	case runHeading.MatchString(words):
-		p.heading = p.add(&record{line: line.Number})
+		p.heading = p.add(&record{line: line.Number, level: line.Level})
 	case line.Level > 1 && formatHeading.MatchString(words):
 		p.format, p.sample = line.Number, exampleWord.MatchString(text)
 		return
@@ -113,11 +125,8 @@ func (p *logParser) enter(line markdown.Line) {
 func (p *logParser) add(r *record) *record {
 	r.format, r.example = p.format, r.example || p.sample
 	p.sample, p.listing = false, false
-	if p.heading != nil {
-		p.heading.groups = true
-		if r.At.IsZero() {
-			r.At = p.heading.At
-		}
+	if r.parent = p.heading; r.parent != nil && r.At.IsZero() {
+		r.At = r.parent.At
 	}
 	p.records = append(p.records, r)
 	return r
@@ -134,7 +143,7 @@ func (p *logParser) row(line markdown.Line) {
 		}
 	}
 	switch label, value := line.Field(); {
-	case p.heading != nil && len(cells) == 2 && !isDigit((label + " ")[0]):
+	case p.heading != nil && len(cells) == 2 && !r.hasSpend && !isDigit((label + " ")[0]):
 		p.heading.set(label, value.Text)
 	case !r.At.IsZero() || r.hasSpend && !totalRow.MatchString(label):
 		r.findSpend(line.Content())
@@ -149,26 +158,34 @@ func (p *logParser) text(line markdown.Line) {
 		found, _ := findTime(content[:min(len(content), 80)])
 		at, dated = found.at, found.Text != ""
 	}
+	timed := false
+	if !dated && p.heading != nil && line.Kind != markdown.Code {
+		at, timed = p.clock(content)
+	}
 	last := len(p.records) - 1
 	switch label, value := line.Field(); {
-	case dated && line.Indent < 2 && line.Kind != markdown.Quote:
-		r := &record{line: line.Number, Entry: Entry{At: at, Reason: content}, dated: true}
+	case (dated || timed) && line.Indent < 2 && line.Kind != markdown.Quote:
+		r := &record{line: line.Number, Entry: Entry{At: at, Reason: content}, dated: true, ifSpent: timed && !p.heading.day}
 		r.findSpend(content)
 		p.add(r)
 	case line.Indent >= 2 && last >= 0 && p.records[last].dated:
-		p.records[last].set(label, value.Text)
-		p.records[last].findSpend(content)
+		if !p.records[last].set(label, value.Text) {
+			p.records[last].findSpend(content)
+		}
 	case p.heading != nil && line.Kind != markdown.Code:
-		p.listing = strings.HasPrefix(label, "artifacts") && value.Text == ""
-		if !p.heading.set(label, value.Text) {
-			p.heading.findSpend(content)
+		p.underHeading(line, label, value.Text)
+	case p.field(line, label, value.Text):
+	case line.Kind == markdown.Bullet:
+		if said := spendSaid(content); said.Spend != (budget.Spend{}) && !totalRow.MatchString(markdown.Words(content)) {
+			said.line = line.Number
+			p.add(&said)
 		}
 	case line.Kind == markdown.Text:
 		p.sample = p.sample || strings.HasSuffix(content, ":") && (exampleWord.MatchString(content) || formatHeading.MatchString(label))
 	}
 }
 
-// entries leaves out format examples, and headings that only group other entries.
+// entries leaves out format examples, and whatever else is no run.
 func (p *logParser) entries() []*record {
 	lastWithID, shown := map[string]*record{}, map[int]bool{}
 	for _, r := range p.records {
@@ -181,11 +198,12 @@ func (p *logParser) entries() []*record {
 			r.example, shown[r.format] = true, true
 		}
 	}
-	return slices.DeleteFunc(p.records, func(r *record) bool {
+	runs := slices.DeleteFunc(p.records, func(r *record) bool {
 		// With nothing else to tell by, a format section's first entry is its example if entries have a place further down.
 		if r.format > 0 && !shown[r.format] {
 			r.example, shown[r.format] = p.body > r.line, true
 		}
-		return r.Beat == "" && (r.example || r.groups && r.Status == "" && !r.hasSpend || r.At.IsZero() && !r.hasSpend)
+		return r.Beat == "" && (r.example || (r.ifSpent || r.At.IsZero()) && !r.hasSpend)
 	})
+	return withoutGroups(runs)
 }

@@ -2,7 +2,6 @@ package spine
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
@@ -17,19 +16,24 @@ type record struct {
 	Entry
 	line       int
 	id         string
-	format     int  // the line of the format heading that it stands under
-	example    bool // it shows the format, and is no run
-	groups     bool // it is a heading with entries under it
-	dated      bool // it is a line that starts with a date
+	format     int     // the line of the format heading that it stands under
+	example    bool    // it shows the format, and is no run
+	parent     *record // the heading that it stands under
+	level      int     // of its heading
+	day        bool    // its heading is a date and no more, so what stands under it may be several runs
+	dated      bool    // it is a line that starts with a date or time
+	unnamed    bool    // the loop that it names may be another entry's
+	ifSpent    bool    // it is a run only if it states spend
+	spendLabel string  // of the field that stated its tokens
 	hasSpend   bool
 	parts      budget.Tokens // input and output, where they are stated apart
 	unreadable string        // spend that is stated, but not as a figure
 }
 
 var (
-	tokensLabel = regexp.MustCompile(`^(?:(?:total|est|estimated|approx) )?tokens?(?: ?(?:estimated?|est|used|total|spent|count|usage|spend|approx))?$|^(?:令牌|トークン)`)
+	tokensLabel = regexp.MustCompile(`^(?:(?:total|est|estimated|approx) ?)?tokens?(?: ?(?:estimated?|est|used|total|spent|count|usage|spend|approx))?$|^(?:令牌|トークン|jetons|tokens? ?(?:消耗|用量))`)
 	partLabel   = regexp.MustCompile(`^(?:(?:input|output|prompt|completion) ?tokens|tokens (?:in|out|input|output))$`)
-	costLabel   = regexp.MustCompile(`^(?:(?:total|est|estimated) )?(?:cost|usd)(?: ?(?:estimate|est|usd))*$`)
+	costLabel   = regexp.MustCompile(`^(?:(?:total|est|estimated) ?)?(?:cost|usd|kosten|coût|cost[eo]|费用|成本|コスト)(?: ?(?:estimate|est|usd))*$`)
 )
 
 // set takes one field, under any of the names that tools give it, and reports whether it knew the name.
@@ -42,7 +46,7 @@ func (r *record) set(label, value string) bool {
 	switch label {
 	case "loop", "pattern", "loop id", "loop name":
 		r.Loop = value
-	case "run id", "id", "timestamp", "ts", "time", "date", "at", "started", "started at", "finished at":
+	case "run id", "runid", "id", "timestamp", "ts", "time", "date", "at", "started", "started at", "startedat", "finished at", "datum", "fecha", "日期", "日時":
 		r.setTime(label, value)
 	case "duration", "duration s":
 		if r.Duration, _ = time.ParseDuration(strings.ReplaceAll(value, " ", "")); r.Duration == 0 {
@@ -96,7 +100,7 @@ func (r *record) setTime(label, value string) {
 var notStated = regexp.MustCompile(`^(?:|null|none|n a|na|unknown|not (?:measured|tracked|available|recorded)|unmeasured|unavailable)$`)
 
 func (r *record) setSpend(label, value string) bool {
-	if !containsAny(label, "token", "cost", "usd", "令牌", "トークン") {
+	if !containsAny(label, "token", "cost", "usd", "令牌", "トークン", "jetons", "kosten", "coût", "费用", "成本", "コスト") {
 		return false
 	}
 	key := budget.DailyTokens
@@ -119,7 +123,7 @@ func (r *record) setSpend(label, value string) bool {
 		r.parts = budget.Spend{Tokens: r.parts}.Plus(budget.Spend{Tokens: budget.Tokens(amount)}).Tokens
 		r.Spend.Tokens = max(r.Spend.Tokens, r.parts)
 	default:
-		r.Spend.Tokens = max(r.Spend.Tokens, budget.Tokens(amount))
+		r.Spend.Tokens, r.spendLabel = max(r.Spend.Tokens, budget.Tokens(amount)), label
 	}
 	r.hasSpend = true
 	return true
@@ -150,121 +154,36 @@ func spendIn(key budget.Key, text string) (amount int64, ok bool) {
 }
 
 var (
-	tokensInText = regexp.MustCompile(`(?i)\btokens?(?:[_ ](?:estimate|used|est))?\W{0,2}[=:≈]\s*([^\s|;)]+)|(?:^|[\s(~≈])(\d[\d,._]*\s?[km]?) tokens\b(/day| per)?`)
-	costInText   = regexp.MustCompile(`(?i)\bcost(?:_usd)?\s*[=:]?\s*~?(\$\d[\d.]*\d|\$\d)|\bcost_usd[=:]\s*([\d.]+)`)
+	tokensInText = regexp.MustCompile(`(?i)\btokens?(?:[_ ](?:estimate|used|est))?\W{0,2}[=:≈]\s*([^\s|;)]+)|(?:^|[\s(~≈，：*])(\d[\d,._]*\s?[km]?) tokens\b(/day| per)?`)
+	costInText   = regexp.MustCompile(`(?i)\bcost(?:_usd)?\s*[=:]?\s*~?(\$\d[\d.]*\d|\$\d)|\bcost_usd[=:]\s*([\d.]+)|\btokens[ ,;|/(·~]+(\$\d[\d.]*\d|\$\d)`)
 )
 
-// findSpend looks for spend in free text, where no field has stated it.
+// findSpend looks in free text for the spend that no field has stated. Several mentions add up, unless one is the total.
 func (r *record) findSpend(text string) {
-	if r.hasSpend || !containsAny(text, "oken", "OKEN", "ost") {
+	if !containsAny(text, "oken", "OKEN", "ost") {
 		return
 	}
+	said := spendSaid(text)
+	if r.spendLabel == "" && r.parts == 0 {
+		r.unreadable = cmp.Or(r.unreadable, said.unreadable)
+		if strings.Contains(strings.ToLower(text), "total") {
+			r.Spend.Tokens = max(r.Spend.Tokens, said.Spend.Tokens)
+		} else {
+			r.Spend = r.Spend.Plus(budget.Spend{Tokens: said.Spend.Tokens})
+		}
+	}
+	r.Spend.Cost, r.hasSpend = max(r.Spend.Cost, said.Spend.Cost), r.hasSpend || said.hasSpend
+}
+
+func spendSaid(text string) (said record) {
 	if found := tokensInText.FindStringSubmatch(text); found != nil && found[3] == "" {
 		// "Rotated the token: done" is prose, but tokens=lots is a field.
 		if value := strings.TrimRight(cmp.Or(found[1], found[2]), ".,"); strings.ContainsAny(value, "0123456789") || strings.Contains(found[0], "=") {
-			r.setSpend("tokens", value)
+			said.setSpend("tokens", value)
 		}
 	}
 	if found := costInText.FindStringSubmatch(text); found != nil {
-		r.setSpend("cost", cmp.Or(found[1], found[2]))
+		said.setSpend("cost", cmp.Or(found[1:]...))
 	}
-}
-
-// object reads the JSON object that starts at line i, however damaged, and gives the line after it.
-func (p *logParser) object(i int) int {
-	var text strings.Builder
-	end, depth := i, 0
-	for ; end < len(p.lines) && (end == i || depth > 0 && !endsObject(p.lines[end], p.lines[i])); end++ {
-		content := p.lines[end].Content()
-		text.WriteString(content + "\n")
-		depth += braces(content)
-	}
-	r := &record{line: i + 1}
-	if !r.readOwn(text.String()) {
-		r.readPairs(text.String())
-		// The example that the root layout's template comes with, whatever became of its heading.
-		r.example = r.example || r.id == "2026-06-09T08:15:00Z" && r.Spend.Tokens == 52000
-	}
-	p.add(r)
-	return end
-}
-
-func endsObject(line, first markdown.Line) bool {
-	return line.Kind == markdown.Markup || line.Kind == markdown.Heading || line.Indent <= first.Indent && strings.HasPrefix(line.Content(), "{")
-}
-
-func braces(line string) (depth int) {
-	for i := 0; i < len(line); i++ {
-		switch line[i] {
-		case '"':
-			i += len(jsonString(line[i:])) - 1
-		case '{':
-			depth++
-		case '}':
-			depth--
-		}
-	}
-	return depth
-}
-
-// jsonString gives the string that text starts with, quotes included. The end of the line ends one that is not closed.
-func jsonString(text string) string {
-	for i := 1; i < len(text); i++ {
-		switch text[i] {
-		case '"', '\n':
-			return text[:i+1]
-		case '\\':
-			i++
-		}
-	}
-	return text
-}
-
-func (r *record) readOwn(text string) bool {
-	var line jsonEntry
-	if !strings.Contains(text, `"loopbeat":`) || json.Unmarshal([]byte(text), &line) != nil || line.Own.Beat == "" {
-		return false
-	}
-	at, _ := leadingTime(line.RunID)
-	r.Entry = line.entry(at)
-	return true
-}
-
-// readPairs takes each "key": value, valid JSON or not. From nested objects it takes only spend.
-func (r *record) readPairs(text string) {
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '{':
-			depth++
-		case '}':
-			depth--
-		case '"':
-			key := jsonString(text[i:])
-			i += len(key) - 1
-			if rest, isKey := strings.CutPrefix(strings.TrimLeft(text[i+1:], " "), ":"); isKey && depth <= 1 {
-				r.set(markdown.Words(key), jsonValue(rest))
-			} else if isKey {
-				r.setSpend(markdown.Words(key), jsonValue(rest))
-			}
-		}
-	}
-}
-
-func jsonValue(text string) string {
-	text = strings.TrimLeft(text, " \t\n")
-	if !strings.HasPrefix(text, `"`) {
-		text = text[:min(len(text), 200)]
-		if end := strings.IndexAny(text, "\"}\n"); end >= 0 && text[0] != '{' {
-			text = text[:end]
-		} else if end = strings.IndexByte(text, '}'); end >= 0 {
-			text = text[:end]
-		}
-		return strings.TrimRight(text, ", ")
-	}
-	literal := jsonString(text)
-	if value, err := strconv.Unquote(literal); err == nil {
-		return value
-	}
-	return strings.Trim(literal, "\"\n")
+	return said
 }

@@ -51,6 +51,37 @@ func TestLogShapes(t *testing.T) {
 	}
 }
 
+func TestEveryRunOfADayCounts(t *testing.T) {
+	const day, one, two = "## 2031-03-12\n", "40000", "40000 40000"
+	for _, c := range [][2]string{
+		{day + "### Run 1\n- Tokens: 40k\n### Run 2\n- Tokens: 40k\n### Summary\n- Total tokens: 80k", two},
+		{day + "### Run 1\nfine\n### Run 2\nfine", "0 0"},
+		{day + "### 09:00 triage\n- Tokens: 40k\n### 2031-03-12 10:00\n- Tokens: 40k", two},
+		{day + "### triage\n- Tokens: 40k\n### sweep\n- Tokens: 40k", two},
+		{day + "- 09:00 triage 40k tokens\n- 10:00 triage 40k tokens", two},
+		{day + "- triage: 40k tokens\n- sweep: 40k tokens\n- Total tokens: 80k", two},
+		{day + "**Run 1** — 40k tokens\n\n**Run 2** — 40k tokens", two},
+		{day + "| Loop | Tokens |\n|--|--|\n| a | 40k |\n| b | 40k |\n| Total | 80k |", two},
+		{"## 2031-03-12 09:00 — T1\n- Tokens: 40k\n- 09:01 fetched\n### Pass 1\nfine", one},
+		{"## 2031-03-12 09:00 — T1\n- planned with 10k tokens\n- built with 30k tokens", one},
+		{"```yaml\n- run_id: 2031-03-12T01:00:00Z\n  tokens_estimate: 40000\n- run_id: \"2031-03-12T02:00:00Z\"\n  usage:\n    input_tokens: 30000\n    output_tokens: 10000\n```", two},
+		{"## Format\n```yaml\nrun_id: <time>\ntokens: 5\n```\n## Runs\n```yaml\ndate: 2031-03-12\ntokens: 40k # about\n```", one},
+		{"Date: 2031-03-12\nTokens: 40k\n\nDate: 2031-03-12\nTokens: 40k", two},
+		{`[{"runId":"2031-03-12T01:00Z","totalTokens":40000},{"runId":"2031-03-12T02:00Z","totalTokens":40000}]`, two},
+		{"Started: 2031-03-12\nTotal tokens: 40k", one},
+		{"# Log\nTotal tokens: 9k", ""},
+	} {
+		s := texts{rootLog: c[0]}.read()
+		var got []string
+		for _, charge := range s.Charges(today()) {
+			got = append(got, fmt.Sprint(int64(charge.Spend.Tokens)))
+		}
+		same(t, c[0], []any{strings.Join(got, " "), s.Problems.Err()}, []any{c[1], nil})
+	}
+	wantProblem(t, texts{rootLog: "- Mar 12: triage, 40k tokens"}.read(), Warning, rootLog+":1", "no date")
+	wantProblem(t, texts{rootLog: "## 12 March\n- Tokens: 40k"}.read(), Warning, rootLog+":2", "no date")
+}
+
 func TestSpendThatCannotBeCounted(t *testing.T) {
 	wantProblem(t, texts{rootLog: "\n" + `{"run_id":"2031-03-12","tokens_estimate":"lots"}`}.read(), Error, rootLog+":2", `"lots"`)
 	wantProblem(t, texts{rootLog: `{"run_id":"2031-03-12","tokens_estimate":-4}`}.read(), Error, rootLog+":1", `"-4"`)

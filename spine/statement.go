@@ -36,10 +36,6 @@ var (
 		regexp.MustCompile(`\b(?:forbidden|banned|prohibited|disallowed) (?:code |diff )?(?:patterns?|text|strings?|content)\b`),
 		regexp.MustCompile(`\b(?:required|mandatory) (?:checks?|commands?|verification|gates?)\b|^must pass$`),
 	}
-	neverEdit = regexp.MustCompile(`(?i)\b(?:never|do not|don['’]t|must not|may not|cannot|no)\W{1,3}(?:(?:auto|hand)-|automatically |directly |ever |(?:read|open|create|disable)(?:,| or|, or) )*` +
-		`(?:edit|edits to|modify|touch|change|changes to|write to|overwrite|commit|delete|weaken)\b(?:(?:,| or|, or| and) (?:edit|modify|commit|delete|read|print|create|expose)\b)*|` +
-		`(?:禁止|不得|不要|不允许|严禁|永不|绝不)(?:自动)?(?:修改|编辑|改动|触碰|提交)`)
-	exception = regexp.MustCompile(`(?i)\b(?:except|unless|outside|other than|but|instead|see|without|blocks? in|into)\b| [—–] |;|\.\s+[A-Z]|除`)
 )
 
 func topicOf(text string) topic {
@@ -123,79 +119,6 @@ var demanding = regexp.MustCompile(`(?i)\b(?:must|never|always|do not|don't|only
 
 func (s statement) isRule() bool {
 	return s.text != "" && (s.kind == markdown.Bullet || s.kind == markdown.Text && !s.isIntro() && demanding.MatchString(s.text))
-}
-
-var (
-	pathSeparator = regexp.MustCompile(`[\s,;、，；。：()（）|"“”]+`)
-	pathShape     = regexp.MustCompile(`^[\pL\pN_.*?/\[\]{},@+!-]+$`)
-	barePath      = regexp.MustCompile(`^\.[\w*]|\*|[\w]/$|^/\w|\w\w\.[a-z]{1,6}$|^[a-z_.-]+(?:/[\w.-]+){2,}$`)
-	wellKnownFile = regexp.MustCompile(`^(?:[A-Z][a-z]+file|LICENSE|CODEOWNERS|id_rsa)$`)
-	emphasised    = regexp.MustCompile(`^\*\*([^*/]+|[^*/].*[^*]/?)\*\*$`)
-	filler        = regexp.MustCompile(`^(?:|and|or|the|any|anything|files?|in|under|paths?|these|directory|directories|folders?|denylist|deny|protected|forbidden|和|或)$`)
-)
-
-// denied gives the paths that a statement forbids, and whether it forbids nothing else.
-func (s statement) denied() (paths []string, whole bool) {
-	text := s.text
-	if at := neverEdit.FindStringIndex(text); at != nil && s.kind != markdown.Row {
-		text = text[at[1]:]
-	} else if s.topic == forbiddenText {
-		return slices.DeleteFunc(s.literals(), func(literal string) bool { return !isGlob(literal) }), false
-	} else if s.topic != deniedPaths || s.kind == markdown.Quote || s.kind == markdown.Text && !s.isList() {
-		return nil, false
-	}
-	if s.kind == markdown.Code {
-		text, _, _ = strings.Cut(" "+text, " #")
-		text = strings.TrimPrefix(strings.TrimSpace(text), "- ")
-	}
-	if s.kind == markdown.Row && containsAny(strings.ToLower(text), "| allowed", "| yes") {
-		return nil, false
-	}
-	if at := exception.FindStringIndex(text); at != nil {
-		text = text[:at[0]]
-	}
-	paths, whole = pathsIn(text)
-	if word := strings.Trim(text, "`\"' "); paths == nil && s.topic == deniedPaths && pathShape.MatchString(word) && (s.kind == markdown.Code || word != s.text && s.text[0] == '`') {
-		return []string{word}, true
-	}
-	return paths, whole && paths != nil
-}
-
-// isList tells a paragraph that lists paths from one that talks about the list.
-func (s statement) isList() bool {
-	label, _, _ := strings.Cut(s.text, ":")
-	_, whole := pathsIn(s.text)
-	return whole || labelTopic(markdown.Words(label)) != anyTopic
-}
-
-func isGlob(text string) bool {
-	return pathShape.MatchString(text) && (strings.HasPrefix(text, "*") || strings.Contains(text, "/*") || strings.HasPrefix(text, ".env"))
-}
-
-func pathsIn(text string) (paths []string, whole bool) {
-	spans, rest := markdown.CodeSpans(text)
-	whole = true
-	for _, span := range spans {
-		if span = strings.ReplaceAll(span, `\*`, "*"); pathShape.MatchString(span) && strings.ContainsAny(span, "./*") || wellKnownFile.MatchString(span) {
-			paths = append(paths, strings.TrimPrefix(span, "./"))
-		} else {
-			whole = false
-		}
-	}
-	for _, word := range pathSeparator.Split(rest, -1) {
-		word = strings.Trim(strings.TrimRight(strings.NewReplacer(`\*`, "*", `\_`, "_").Replace(word), ".:"), "'")
-		if found := emphasised.FindStringSubmatch(word); found != nil {
-			word = found[1]
-		} else if strings.Contains(word, "**") && !strings.Contains(word, "/") {
-			word = strings.Trim(word, "*:")
-		}
-		if pathShape.MatchString(word) && barePath.MatchString(word) && strings.ContainsFunc(word, isWordRune) || wellKnownFile.MatchString(word) {
-			paths = append(paths, strings.TrimPrefix(word, "./"))
-		} else if !filler.MatchString(markdown.Words(word)) {
-			whole = false
-		}
-	}
-	return paths, whole
 }
 
 // literals gives a fenced line, or the code spans that come before any explanation.

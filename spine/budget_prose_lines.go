@@ -1,0 +1,129 @@
+package spine
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+// proseBudget reads caps from tables, bullets and sentences.
+type proseBudget struct {
+	*limits
+	surroundings
+	file    string
+	section surroundings   // of the latest heading of level 1 or 2
+	outer   []surroundings // what held before each line that introduces a list
+	read    map[int]bool   // the lines that gave a cap
+}
+
+// surroundings are what a heading, or a line such as "Per run:", says about the lines under it.
+type surroundings struct {
+	heading measure
+	title   string // the heading's words
+	listed  bool   // what follows are caps
+	aside   bool   // what follows is about something else, so only what calls itself a cap is one
+	intro   markdown.Line
+}
+
+var aboutOtherThings = regexp.MustCompile(`\b(?:on (?:budget )?exceed|exceeded|kill switch(?:es)?|usage|log|notes)\b|\d{4} \d\d \d\d`)
+
+func surroundingsOf(text string) surroundings {
+	words := markdown.Words(text)
+	listed := capWord.MatchString(words)
+	aside := (notCap.MatchString(words) || aboutOtherThings.MatchString(words)) && (!listed || strings.Contains(words, "exceed"))
+	return surroundings{heading: measureOf(text), title: words, listed: listed, aside: aside}
+}
+
+func (l *limits) readProse(file string, lines []markdown.Line) {
+	r, before := proseBudget{limits: l, file: file, read: map[int]bool{}}, len(l.problems)
+	lines = unwrapped(lines)
+	for i, line := range lines {
+		r.leave(line)
+		switch {
+		case line.Kind == markdown.Heading:
+			r.enterSection(line)
+		case line.Kind == markdown.Header && (!r.aside || !notCap.MatchString(r.title)):
+			r.table(line, rowsOf(lines[i+1:]))
+		case isSentences(line):
+			if label, _ := line.Field(); !r.aside || capWord.MatchString(label) && measureOf(label).period != "" {
+				r.sentences(line)
+			}
+			r.enter(line)
+		}
+	}
+	for _, problem := range l.problems[before:] {
+		r.read[problem.Line] = true
+	}
+	r.warnOfUnread(lines)
+}
+
+func isSentences(line markdown.Line) bool {
+	return line.Kind == markdown.Text || line.Kind == markdown.Bullet || line.Kind == markdown.Quote || isEnclosed(line)
+}
+
+// enterSection takes a heading. One that is only a period lists caps, unless its section is about something else.
+func (r *proseBudget) enterSection(line markdown.Line) {
+	if r.surroundings = surroundingsOf(line.Content()); line.Level == 1 {
+		r.heading, r.aside = measure{}, false
+	}
+	if line.Level <= 2 {
+		r.section = r.surroundings
+	}
+	if periodRow.MatchString(r.title) {
+		r.listed, r.aside = !r.section.aside, r.section.aside
+	}
+}
+
+// enter lends the unit and period of a label that has no value to the list under it.
+func (r *proseBudget) enter(line markdown.Line) {
+	label, value := line.Field()
+	if words := markdown.Words(line.Content()); periodRow.MatchString(words) {
+		label = words
+	}
+	if label == "" || strings.Trim(value.Text, "{*") != "" || strings.Count(label, " ") > 5 {
+		return
+	}
+	own := surroundingsOf(line.Content())
+	r.outer = append(r.outer, r.surroundings)
+	r.surroundings = surroundings{own.heading.or(r.heading), r.title, own.listed || r.listed, own.aside || r.aside, line}
+}
+
+func (r *proseBudget) leave(line markdown.Line) {
+	for len(r.outer) > 0 && (line.Kind == markdown.Heading || !standsUnder(line, r.intro)) {
+		r.surroundings, r.outer = r.outer[len(r.outer)-1], r.outer[:len(r.outer)-1]
+	}
+}
+
+// unwrapped joins a figure to its words where a line break parts them, drops what is struck out, and spells out maxTokens.
+func unwrapped(lines []markdown.Line) (joined []markdown.Line) {
+	for _, line := range lines {
+		if isSentences(line) {
+			text := camelCase.ReplaceAllString(struckOut.ReplaceAllString(line.Content(), " "), "$1 $2")
+			line.Shown = line.Shown[:line.Start] + text
+		}
+		if last := len(joined) - 1; last >= 0 && isWrapOf(line, joined[last]) {
+			joined[last].Shown += " " + line.Content()
+		} else {
+			joined = append(joined, line)
+		}
+	}
+	return joined
+}
+
+var (
+	midSentence = regexp.MustCompile("^[*_`~≈≤]*[a-z$\\d]")
+	restOfCap   = regexp.MustCompile(`^(?:per|a|each|tokens|runs) `)
+)
+
+func isWrapOf(line, above markdown.Line) bool {
+	wraps := line.Kind == markdown.Text && (above.Kind == markdown.Text || above.Kind == markdown.Bullet) || line.Kind == markdown.Quote && above.Kind == markdown.Quote
+	if label, _ := line.Field(); !wraps || label != "" || line.Number > above.Number+3 || !midSentence.MatchString(line.Content()) {
+		return false
+	}
+	if figuresIn(line.Content()) == nil || restOfCap.MatchString(line.Content()) && figuresIn(above.Content()) != nil {
+		return figuresIn(above.Content()) != nil && measureOf(above.Content()).period == "" && !strings.HasSuffix(above.Content(), ".")
+	}
+	_, value := above.Field()
+	return figuresIn(above.Content()) == nil && (value.Text == "" || strings.Count(value.Text, " ") >= 2)
+}

@@ -1,0 +1,186 @@
+package spine
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/markdown"
+)
+
+// flagFile says which kind of file is searched for flags: a budget mostly documents them.
+type flagFile bool
+
+const (
+	inState  flagFile = true
+	inBudget flagFile = false
+)
+
+// flagReader goes through one file for pause flags.
+type flagReader struct {
+	*limits
+	file        string
+	kind        flagFile
+	headings    outline
+	heading     string         // as markdown.Words gives it
+	underSwitch bool           // the heading names the switch
+	opener      *markdown.Line // names the switch, and leaves its value to the lines under it
+	inBody      bool           // below the first heading that is not the title
+	intro       string         // the line that introduces what follows, if it ends in a colon
+}
+
+func (l *limits) readFlags(file string, lines []markdown.Line, kind flagFile) {
+	r := flagReader{limits: l, file: file, kind: kind}
+	for _, line := range lines {
+		if _, isHeading := r.headings.enter(line); isHeading {
+			r.heading, r.intro, r.inBody = markdown.Words(line.Content()), "", r.inBody || line.Level > 1
+			r.underSwitch = containsAny(r.heading, "kill switch", "killswitch", "loop pause all") || flagLabel.MatchString(r.heading)
+		}
+		if r.opener != nil && !standsUnder(line, *r.opener) {
+			r.opener = nil
+		}
+		r.line(line)
+	}
+}
+
+func standsUnder(line, opener markdown.Line) bool {
+	return line.Content() == "" || line.Indent > opener.Indent ||
+		opener.Kind == markdown.Text && (line.Kind == markdown.Bullet || line.Number == opener.Number+1 && isLoneOn(line.Content()))
+}
+
+func isLoneOn(text string) bool { return len(text) < 12 && onValue.MatchString(markdown.Words(text)) }
+
+func (r *flagReader) line(line markdown.Line) {
+	f, found := r.flagIn(line)
+	content := strings.TrimRight(line.Content(), "*_")
+	switch {
+	case found && flagLabel.MatchString(f.label) && (f.value == "" || f.value[0] == '{' || f.value[0] == '#'):
+		r.opener = &line
+		if !strings.HasPrefix(f.value, "#") {
+			r.fields(line, strings.Split(strings.Trim(f.value, "{}` "), ","))
+		}
+	case found:
+		r.take(f, line)
+	case strings.HasSuffix(content, ":") || strings.HasSuffix(content, "："):
+		r.intro = content
+	case line.Kind == markdown.Text || line.Kind == markdown.Bullet:
+		r.intro = ""
+	}
+	if r.inHeader() && line.Kind != markdown.Row && line.Box == 0 && containsAny(content, " | ", " · ") {
+		r.fields(line, strings.Split(strings.ReplaceAll(content, " · ", " | "), " | ")[1:])
+	}
+}
+
+// fields reads the flags among several fields that share a line.
+func (r *flagReader) fields(line markdown.Line, fields []string) {
+	for _, field := range fields {
+		line.Shown, line.Start = strings.TrimSpace(field), 0
+		if f, found := r.flagIn(line); found {
+			r.take(f, line)
+		}
+	}
+}
+
+// inHeader reports whether the lines here are about the loop itself, and not about some piece of its work.
+func (r *flagReader) inHeader() bool {
+	return r.kind == inState && r.headings.section == "" && (!r.inBody || statusLabel.MatchString(r.heading))
+}
+
+func (r *flagReader) aboutSwitch() bool { return r.underSwitch || r.opener != nil }
+
+var (
+	pausedBanner = regexp.MustCompile(`^[^\pL\pN“~]*(?:(?:LOOPS? )?PAUSED\b|(?i:(?:(?:the |this |all )?loops? (?:is |are )?(?:now |currently )?)?paused[*_]*(?:$|[.!]| [—–(-]| (?:by|until|since|while|for|because)\b)))`)
+	pausedStatus = regexp.MustCompile(`^(?:paused|pausiert|en paus[ae]|pausad[oa]|一時停止)|暂停中?$`)
+	leadingUntil = regexp.MustCompile(`(?i)^\W*(?:until|till)\b`)
+)
+
+// flagIn passes over what an archive lists, and takes a lone word under the switch's name as its value.
+func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
+	content, listed := line.Content(), line.Kind == markdown.Bullet || line.Kind == markdown.Row
+	switch {
+	case content == "", line.Kind == markdown.Header, listed && r.headings.section == archive:
+		return pauseFlag{}, false
+	case r.aboutSwitch() && line.Kind != markdown.Heading && isLoneOn(content):
+		return pauseFlag{label: "kill switch", value: content}, line.Kind != markdown.Bullet || !strings.HasPrefix(content, "`")
+	case r.aboutSwitch() && leadingUntil.MatchString(content):
+		label, value := line.Field()
+		return pauseFlag{label: "paused until", value: value.Text}, label == "until"
+	}
+	f, found := flagIn(line)
+	if !found && r.inHeader() && !listed && pausedBanner.MatchString(content) {
+		if _, until, found := strings.Cut(content, " until "); found {
+			return pauseFlag{label: "paused until", value: until}, true
+		}
+		return pauseFlag{label: "paused", value: "on"}, true
+	}
+	return f, found
+}
+
+func (r *flagReader) take(f pauseFlag, line markdown.Line) {
+	source := place{r.file, line.Number}
+	if untilLabel.MatchString(f.label) || flagLabel.MatchString(f.label) && leadingUntil.MatchString(f.value) {
+		r.pauseUntil(f, source)
+		return
+	}
+	state := r.settingOf(f, line)
+	loop := loopFlagLabel.FindStringSubmatch(strings.TrimLeft(line.Content(), "`*"))
+	switch {
+	case state == off:
+	case loop != nil && !flagLabel.MatchString(f.label):
+		r.capLoop(LoopName(loop[1]), budget.DailyRuns, stated{0, source})
+	case state == on:
+		r.switches = append(r.switches, budget.Switch{On: true, Source: source.String(), Reason: oneLine(line.Content())})
+	default:
+		r.cannotTell(source, f.value, "write true or false")
+	}
+}
+
+func (r *flagReader) settingOf(f pauseFlag, line markdown.Line) setting {
+	shown := line.Kind == markdown.Code || strings.HasPrefix(line.Content(), "`")
+	switch {
+	case shown && instruction.MatchString(r.intro):
+		return off
+	case f.general && !r.aboutSwitch():
+		return r.statusOf(f)
+	case f.label == "flag" && !slices.Contains([]string{"true", "on"}, markdown.Words(f.value)):
+		return off // it names the flag
+	case line.Box > 0 && line.Ticked() == (r.headings.section == Inbox):
+		return off // in the inbox a tick means done, and elsewhere on
+	case f.bare && r.kind == inBudget && line.Box == 0 && (shown || line.Kind == markdown.Bullet || r.intro != ""):
+		return off
+	case r.headings.section != "" && !r.aboutSwitch() && saysDone(line.Content(), false):
+		return off
+	}
+	state := f.setting(r.kind)
+	if state == off && r.inHeader() && strings.HasSuffix(f.label, "paused") && !f.saysOff() && !onlyDescribes(f.value) {
+		return unclear // "Paused: waiting for the audit" gives a reason in place of a yes
+	}
+	return state
+}
+
+// statusOf reads a label such as "Status", which pauses only where it is the loop's own.
+func (r *flagReader) statusOf(f pauseFlag) setting {
+	ofLoop := r.kind == inState && (!r.inBody || strings.HasPrefix(f.label, "loop ") || statusLabel.MatchString(r.heading))
+	if ofLoop && containsAny(f.label, "stat", "estado", "状") && pausedStatus.MatchString(markdown.Words(f.value)) {
+		return on
+	}
+	return off
+}
+
+func (r *flagReader) pauseUntil(f pauseFlag, source place) {
+	found, dated := findTime(f.value)
+	switch {
+	case dated:
+		r.switches = append(r.switches, budget.Switch{Until: found.at, Source: source.String()})
+	case f.setting(r.kind) != off, !f.saysOff() && (r.kind == inState || !describing.MatchString(f.value) && !pointer.MatchString(f.value)):
+		r.cannotTell(source, f.value, "write a date such as 2027-01-15, or none")
+	}
+}
+
+func (l *limits) cannotTell(source place, value, fix string) {
+	message := fmt.Sprintf("cannot tell whether %q sets the kill switch, so the loop pauses; %s", value, fix)
+	l.switches = append(l.switches, budget.Switch{On: true, Source: source.String(), Reason: message})
+	l.problems = append(l.problems, warningAt(source.file, source.line, "unclear_switch", message))
+}
