@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,8 +18,11 @@ type Worktree struct {
 	repo     *Repo
 	git      git
 	dir      string
+	private  string // the folder that holds the index
 	commit   string
 	baseline string // the tree that counts as unchanged
+	leaveOut func(path string) bool
+	written  map[string]fs.FileInfo // the files, as they were checked out
 }
 
 // litter is what tools leave behind in repositories that forgot to ignore it.
@@ -31,12 +35,12 @@ func (r *Repo) Checkout(ctx context.Context, commit, dir string, leaveOut func(p
 		return nil, err
 	}
 	index, excludes := filepath.Join(private, "index"), filepath.Join(private, "excludes")
-	w := &Worktree{repo: r, dir: dir, commit: commit, baseline: commit}
+	w := &Worktree{repo: r, dir: dir, private: private, commit: commit, baseline: commit, leaveOut: leaveOut}
 	w.git = git{dir, r.git.env}.with("GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+index,
 		// Handing the files to another user changes their owner and ctime, but not them.
 		"GIT_CONFIG_PARAMETERS='core.checkStat=minimal' 'core.trustctime=false' 'core.sparseCheckout=false' 'checkout.workers=0' "+
 			"'core.excludesFile="+strings.ReplaceAll(excludes, "'", `'\''`)+"'")
-	objects, err := w.fill(ctx, leaveOut)
+	objects, err := w.fill(ctx)
 	if err == nil {
 		err = errors.Join(writeFile(excludes, litter), w.initOwnGit(ctx, index, objects))
 	}
@@ -47,21 +51,21 @@ func (r *Repo) Checkout(ctx context.Context, commit, dir string, leaveOut func(p
 }
 
 // fill writes the files, and gives the objects behind them.
-func (w *Worktree) fill(ctx context.Context, leaveOut func(string) bool) (objects []string, err error) {
+func (w *Worktree) fill(ctx context.Context) (objects []string, err error) {
 	listing, err := w.git.run(ctx, "ls-tree", "-r", "-t", "-z", w.commit)
 	if err != nil {
 		return nil, err
 	}
-	var blobs, omitted []string
+	var blobs, names, omitted []string
 	for _, line := range fields(listing) {
 		meta, name, _ := strings.Cut(line, "\t")
 		switch parts := strings.Fields(meta); {
 		case parts[1] == "tree":
 			objects = append(objects, parts[2])
-		case leaveOut(name):
+		case w.leaveOut(name):
 			omitted = append(omitted, name)
 		case parts[1] == "blob":
-			blobs = append(blobs, parts[2])
+			blobs, names = append(blobs, parts[2]), append(names, name)
 		}
 	}
 	root, err := w.git.run(ctx, "rev-parse", w.commit+"^{tree}")
@@ -71,6 +75,7 @@ func (w *Worktree) fill(ctx context.Context, leaveOut func(string) bool) (object
 			_, err = w.git.feed(ctx, []byte(strings.Join(omitted, "\x00")), step...)
 		}
 	}
+	w.remember(names)
 	return slices.Concat([]string{w.commit, root}, objects, blobs), err
 }
 
@@ -83,6 +88,7 @@ func (w *Worktree) initOwnGit(ctx context.Context, index string, objects []strin
 		config += "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n"
 	}
 	indexed, err := os.ReadFile(index)
+	err = errors.Join(err, os.WriteFile(w.firstIndex(), indexed, 0o600))
 	own := filepath.Join(w.dir, ".git")
 	for name, content := range map[string]string{
 		"HEAD": "ref: refs/heads/work\n", "refs/heads/work": w.commit + "\n", "shallow": w.commit + "\n",
@@ -119,7 +125,8 @@ func (w *Worktree) Commit(ctx context.Context, message string) (string, error) {
 }
 
 func (w *Worktree) snapshot(ctx context.Context) (string, error) {
-	nested, present, err := w.survey(ctx)
+	nested, present, stirred, err := w.survey(ctx)
+	err = errors.Join(err, w.distrustLastSecond(), w.suspect(ctx, stirred))
 	// git add would run git status in a nested repository, under that repository's own config.
 	add := []string{"add", "--all", "--", "."}
 	for _, name := range nested {
@@ -129,7 +136,7 @@ func (w *Worktree) snapshot(ctx context.Context) (string, error) {
 		_, err = w.git.run(ctx, append([]string{"update-index", "--no-skip-worktree", "--"}, present...)...)
 	}
 	if err == nil {
-		_, err = w.git.run(ctx, add...)
+		err = w.add(ctx, add)
 	}
 	if err == nil && len(nested) > 0 {
 		_, err = w.git.run(ctx, append([]string{"update-index", "--"}, nested...)...)
@@ -140,8 +147,9 @@ func (w *Worktree) snapshot(ctx context.Context) (string, error) {
 	return w.git.run(ctx, "write-tree", "--missing-ok")
 }
 
-// survey finds the submodules that have a repository in them, and the files that were left out but are there now.
-func (w *Worktree) survey(ctx context.Context) (nested, present []string, err error) {
+// survey finds the submodules that have a repository in them, the files that were left out but are there now,
+// and the index entries of files that have been written or replaced.
+func (w *Worktree) survey(ctx context.Context) (nested, present, stirred []string, err error) {
 	listing, err := w.git.run(ctx, "ls-files", "-z", "-t", "--stage")
 	exists := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(w.dir, name))
@@ -149,11 +157,14 @@ func (w *Worktree) survey(ctx context.Context) (nested, present []string, err er
 	}
 	for _, line := range fields(listing) {
 		meta, name, _ := strings.Cut(line, "\t")
-		if strings.HasPrefix(meta, "S ") && exists(name) {
+		switch {
+		case strings.HasPrefix(meta, "S ") && exists(name):
 			present = append(present, name)
-		} else if strings.HasPrefix(meta[2:], modeSubmodule) && exists(name+"/.git") {
+		case strings.HasPrefix(meta[2:], modeSubmodule) && exists(name+"/.git"):
 			nested = append(nested, name)
+		case w.hasStirred(name):
+			stirred = append(stirred, line[2:])
 		}
 	}
-	return nested, present, err
+	return nested, present, stirred, err
 }

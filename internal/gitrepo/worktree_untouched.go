@@ -1,0 +1,143 @@
+package gitrepo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// firstIndex is the index as it was checked out.
+func (w *Worktree) firstIndex() string { return filepath.Join(w.private, "first-index") }
+
+func (w *Worktree) remember(names []string) {
+	w.written = make(map[string]fs.FileInfo, len(names))
+	for _, name := range names {
+		if info, err := os.Lstat(filepath.Join(w.dir, name)); err == nil {
+			w.written[name] = info
+		}
+	}
+}
+
+// hasStirred sees what core.checkStat hides from git: another file of the same size and second in a file's place.
+func (w *Worktree) hasStirred(name string) bool {
+	was, known := w.written[name]
+	now, err := os.Lstat(filepath.Join(w.dir, name))
+	return known && err == nil && (!os.SameFile(was, now) || !was.ModTime().Equal(now.ModTime()))
+}
+
+// distrustLastSecond has git read every file that is as new as the index, to the second. Some builds
+// would go by the nanosecond there, while core.checkStat has them compare files by the second.
+func (w *Worktree) distrustLastSecond() error {
+	index := filepath.Join(w.private, "index")
+	info, err := os.Stat(index)
+	if err != nil {
+		return err
+	}
+	return os.Chtimes(index, time.Time{}, info.ModTime().Truncate(time.Second))
+}
+
+// add runs git add so that files which hold what was checked out keep their blobs.
+// Attributes need not convert a file back to the blob that it came from, or may fail to convert it.
+func (w *Worktree) add(ctx context.Context, args []string) error {
+	err := w.addTouched(ctx, args)
+	if err != nil && w.suspectEncoded(ctx) {
+		return w.addTouched(ctx, args)
+	}
+	return err
+}
+
+func (w *Worktree) addTouched(ctx context.Context, args []string) error {
+	entries, names, err := w.untouched(ctx)
+	if err != nil {
+		return err
+	}
+	update := func(input string, options ...string) (err error) {
+		if input != "" {
+			_, err = w.git.feed(ctx, []byte(input), append([]string{"update-index", "-z"}, options...)...)
+		}
+		return err
+	}
+	if err := errors.Join(update(entries, "--index-info"), update(names, "--assume-unchanged", "--stdin")); err != nil {
+		return err
+	}
+	_, err = w.git.run(ctx, args...)
+	return errors.Join(err, update(names, "--no-assume-unchanged", "--stdin"))
+}
+
+// suspectEncoded has git take for changed the files that declare an encoding, and reports whether there are any.
+// One that is not in that encoding passes git's comparison, and then stops git add.
+func (w *Worktree) suspectEncoded(ctx context.Context) bool {
+	listing, err := w.git.run(ctx, "ls-files", "-z", "--stage", "--", ":(exclude,attr:!working-tree-encoding)")
+	entries := slices.DeleteFunc(fields(listing), func(line string) bool {
+		_, name, _ := strings.Cut(line, "\t")
+		return w.leaveOut(name)
+	})
+	return err == nil && len(entries) > 0 && w.suspect(ctx, entries) == nil
+}
+
+// suspect enters index entries afresh, so that git has to read their files.
+func (w *Worktree) suspect(ctx context.Context, entries []string) (err error) {
+	if len(entries) > 0 {
+		_, err = w.git.feed(ctx, []byte(strings.Join(entries, "\x00")), "update-index", "-z", "--index-info")
+	}
+	return err
+}
+
+// untouched checks out again the files that git takes for changed, and gives those that are
+// the same on disk: as index entries, and by name.
+func (w *Worktree) untouched(ctx context.Context) (entries, names string, err error) {
+	suspects, err := w.suspects(ctx)
+	if err != nil || len(suspects) == 0 {
+		return "", "", err
+	}
+	again, err := os.MkdirTemp(w.private, "again-")
+	if err != nil {
+		return "", "", err
+	}
+	defer os.RemoveAll(again)
+	var all, sameEntries, sameNames strings.Builder
+	for _, file := range suspects {
+		all.WriteString(file.name + "\x00")
+	}
+	first := git{again, w.git.env}.with("GIT_WORK_TREE="+again, "GIT_INDEX_FILE="+w.firstIndex())
+	_, err = first.feed(ctx, []byte(all.String()), "checkout-index", "-z", "--stdin")
+	for _, file := range suspects {
+		if sameContent(filepath.Join(again, file.name), filepath.Join(w.dir, file.name)) {
+			fmt.Fprintf(&sameEntries, "%s %s\t%s\x00", file.mode, file.id, file.name)
+			sameNames.WriteString(file.name + "\x00")
+		}
+	}
+	return sameEntries.String(), sameNames.String(), err
+}
+
+// suspects gives the commit's plain files that git add would read again, each with its first blob and its present mode.
+func (w *Worktree) suspects(ctx context.Context) (files []entry, err error) {
+	listing, err := w.git.run(ctx, "diff-files", "-z", "--raw", "--ignore-submodules=all")
+	tree := w.repo.Tree(ctx, w.commit)
+	for rest := fields(listing); len(rest) >= 2; rest = rest[2:] {
+		mode, name := strings.Fields(rest[0])[1], rest[1]
+		if !strings.HasPrefix(mode, "100") || w.leaveOut(name) {
+			continue
+		}
+		if first, resolved, absent := tree.resolve(name, 0); absent == nil && resolved == name && !first.IsDir() {
+			files = append(files, entry{name: name, mode: mode, id: first.id})
+		}
+	}
+	return files, err
+}
+
+func sameContent(ours, theirs string) bool {
+	want, err := os.ReadFile(ours)
+	if info, absent := os.Lstat(theirs); errors.Join(err, absent) != nil || !info.Mode().IsRegular() || info.Size() != int64(len(want)) {
+		return false
+	}
+	got, err := os.ReadFile(theirs)
+	return err == nil && bytes.Equal(got, want)
+}
