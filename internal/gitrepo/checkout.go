@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -32,10 +33,30 @@ func Discover(ctx context.Context, dir string, environ []string) (*Checkout, err
 	}
 	root, gitDir, _ := strings.Cut(places, "\n")
 	c := &Checkout{Root: filepath.Clean(root), GitDir: filepath.Clean(gitDir), git: newGit(root, environ, nil)}
-	if c.Branch, err = c.git.run(ctx, "branch", "--show-current"); err != nil {
+	if c.Branch, err = c.CurrentBranch(ctx); err != nil {
 		return nil, err
 	}
 	return c, c.readOrigin(ctx)
+}
+
+// CurrentBranch is the branch that is checked out now, or "".
+func (c *Checkout) CurrentBranch(ctx context.Context) (string, error) {
+	return c.git.run(ctx, "branch", "--show-current")
+}
+
+// Unfinished gives the git command that is under way, such as "merge", or "".
+// A rebase detaches HEAD, so for that it also gives the branch that will be moved.
+func (c *Checkout) Unfinished() (command, branch string) {
+	for _, sign := range [][2]string{
+		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"},
+		{"MERGE_HEAD", "merge"}, {"REVERT_HEAD", "revert"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"sequencer", "cherry-pick"},
+	} {
+		if _, err := os.Stat(filepath.Join(c.GitDir, sign[0])); err == nil {
+			ref, _ := os.ReadFile(filepath.Join(c.GitDir, sign[0], "head-name"))
+			return sign[1], strings.TrimPrefix(strings.TrimSpace(string(ref)), heads)
+		}
+	}
+	return "", ""
 }
 
 var notAPath = regexp.MustCompile(`^[^/\\]{2,}:`)
@@ -75,6 +96,47 @@ func (c *Checkout) Ignored(ctx context.Context, paths []string) ([]string, error
 		return nil, nil
 	}
 	return fields(listing), err
+}
+
+// Tracked gives the paths in the index.
+func (c *Checkout) Tracked(ctx context.Context) ([]string, error) {
+	listing, err := c.git.run(ctx, "ls-files", "-z")
+	return fields(listing), err
+}
+
+// IDs gives the IDs that files on disk have once git has converted them.
+func (c *Checkout) IDs(ctx context.Context, paths []string) ([]string, error) {
+	var lines strings.Builder
+	for _, name := range paths {
+		lines.WriteString(quoted(name) + "\n")
+	}
+	listing, err := c.git.feed(ctx, []byte(lines.String()), "hash-object", "--stdin-paths")
+	return strings.Fields(listing), err
+}
+
+// Stored gives what git add would store if the path held the content.
+func (c *Checkout) Stored(ctx context.Context, path string, content []byte) ([]byte, error) {
+	g := c.git.with("GIT_CONFIG_PARAMETERS='core.safecrlf=false'", "GIT_LITERAL_PATHSPECS=1")
+	id, err := g.feed(ctx, content, "hash-object", "-w", "--stdin", "--path="+path)
+	if err != nil || id == blobID(content, len(id)) {
+		return content, err
+	}
+	// Unlike hash-object, git add leaves the CRLF in a file that already has it, unless that is declared to be text.
+	endings, err := g.run(ctx, "ls-files", "--eol", "--", path)
+	if err != nil || keepsCRLF.MatchString(endings) {
+		return content, err
+	}
+	answer, err := g.feed(ctx, []byte(id+"\n"), "cat-file", "--batch")
+	_, stored, _ := strings.Cut(answer, "\n")
+	return []byte(stored), err
+}
+
+var keepsCRLF = regexp.MustCompile(`^i/(crlf|mixed) .* attr/(text=auto|\s)`)
+
+// BranchHas reports whether a commit is in the history of a branch.
+func (c *Checkout) BranchHas(ctx context.Context, branch, commit string) bool {
+	_, err := c.git.run(ctx, "merge-base", "--is-ancestor", commit, heads+branch)
+	return err == nil
 }
 
 // Has reports whether a commit is in the history of the checked-out branch.

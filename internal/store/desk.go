@@ -3,8 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,27 +22,25 @@ import (
 type desk struct {
 	root     string
 	checkout *gitrepo.Checkout // nil where nothing is committed
+	base     string
+	place    place
+	standIn  *standIn // nil while the folder shows the base
 }
 
-func (d *desk) files() fs.FS { return os.DirFS(d.root) }
+// files gives the spine as it now is, for one snapshot.
+func (d *desk) files() fs.FS {
+	if d.standIn != nil {
+		return &reading{FS: d.standIn}
+	}
+	return &reading{FS: os.DirFS(d.root)}
+}
 
 func (d *desk) read(name string) []byte {
-	content, _ := fs.ReadFile(d.files(), name)
+	content, _ := os.ReadFile(filepath.Join(d.root, name))
 	return content
 }
 
-// journal is an update on its way to the folder. It is saved before the push and removed after
-// the last file is written, so that a beat killed in between leaves all of it or none.
-type journal struct {
-	Commit string // empty where git ignores the whole spine
-	Files  spine.Files
-	Before map[string][sha256.Size]byte
-	Staged []string
-}
-
-func (d *desk) journalPath() string { return filepath.Join(d.checkout.GitDir, "loopbeat-journal") }
-
-// lock keeps other beats out of the folder, and first finishes what a killed one began.
+// lock keeps other beats out of the folder, finds where the checkout is, and finishes what earlier updates left.
 func (s *Store) lock(ctx context.Context) (unlock func(), err error) {
 	if s.desk == nil || s.desk.checkout == nil {
 		return func() {}, nil
@@ -52,140 +48,158 @@ func (s *Store) lock(ctx context.Context) (unlock func(), err error) {
 	if unlock, err = lockedfile.MutexAt(filepath.Join(s.desk.checkout.GitDir, "loopbeat-lock")).Lock(); err != nil {
 		return nil, err
 	}
-	if err := s.desk.recover(ctx); err != nil {
+	if err = s.look(ctx); err == nil {
+		err = s.desk.recover(ctx)
+	}
+	if err != nil {
 		unlock()
 		return nil, err
 	}
 	return unlock, nil
 }
 
-func (d *desk) recover(ctx context.Context) error {
-	saved, err := os.ReadFile(d.journalPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var pending journal
-	if err = errors.Join(err, json.Unmarshal(saved, &pending)); err != nil {
-		return fmt.Errorf("read %s: %w; delete it", d.journalPath(), err)
-	}
-	if pending.Commit != "" && !d.checkout.Has(ctx, pending.Commit) {
-		return os.Remove(d.journalPath())
-	}
-	return d.finish(ctx, pending)
-}
-
-func (d *desk) finish(ctx context.Context, j journal) error {
-	if err := d.writeFiles(j); err != nil {
-		return err
-	}
-	if len(j.Staged) > 0 {
-		if err := d.checkout.Unstage(ctx, j.Staged); err != nil {
-			return fmt.Errorf("keep the checkout in step: %w", err)
-		}
-	}
-	return os.Remove(d.journalPath())
-}
-
-// writeFiles leaves alone a file that a person has saved since it was read: the ledger knows what happened.
-func (d *desk) writeFiles(j journal) error {
-	for name, content := range j.Files {
-		if sha256.Sum256(d.read(name)) != j.Before[name] {
-			continue
-		}
-		if err := replace(filepath.Join(d.root, name), content); err != nil {
-			return fmt.Errorf("write %s: %w", name, err)
-		}
-	}
-	return nil
-}
+var errEdited = retryable{fmt.Errorf("%w: the folder changed while it was being read", gitrepo.ErrLostRace)}
 
 func (s *Store) writeAtDesk(ctx context.Context, snapshot *Snapshot, files spine.Files, change Change) error {
-	d, j := s.desk, journal{Files: files, Before: map[string][sha256.Size]byte{}}
-	for name := range files {
-		j.Before[name] = sha256.Sum256(d.read(name))
+	d := s.desk
+	j, current := d.plan(snapshot, files)
+	if !current {
+		return errEdited
 	}
 	if d.checkout == nil {
 		return d.writeFiles(j)
 	}
-	committed, err := d.toCommit(ctx, snapshot, files)
+	committed, err := d.toCommit(ctx, snapshot, j.Files)
 	if err != nil {
 		return err
 	}
-	if len(committed) == 0 {
-		// With no commit to look for, the journal can only follow the push.
-		if err := s.push(ctx, s.tip, change.Moves); err != nil {
-			return err
-		}
-		return errors.Join(d.save(j), d.finish(ctx, j))
+	if now, err := d.find(ctx); err != nil || now != d.place {
+		return errors.Join(errEdited, err)
 	}
 	j.Staged = slices.Sorted(maps.Keys(committed))
-	if j.Commit, err = snapshot.Tree.With(committed, subject(change)); err != nil {
+	if len(committed) == 0 || d.standIn != nil && d.standIn.holding {
+		err = s.writeUncommitted(ctx, j, change)
+	} else if j.Commit, err = snapshot.Tree.With(committed, subject(change)); err == nil {
+		err = s.writeCommitted(ctx, j, change)
+	}
+	if err != nil {
 		return err
 	}
-	if err := d.save(j); err != nil {
+	return s.look(ctx)
+}
+
+// plan starts the journal of an update, and reports whether the files that it changes are still as they were read.
+func (d *desk) plan(snapshot *Snapshot, files spine.Files) (j journal, current bool) {
+	j = journal{Branch: d.base, Files: spine.Files{}, Before: spine.Files{}}
+	for name, content := range files {
+		before, same := snapshot.Policy.(*reading).check(name)
+		if !same {
+			return j, false
+		}
+		j.Files[name], j.Before[name] = inFormOf(before, content), before
+		if name == snapshot.Spine.Paths.State || snapshot.Spine.StateAt(name) != snapshot.Spine.State {
+			j.States = append(j.States, name)
+		}
+	}
+	return j, true
+}
+
+func (s *Store) writeCommitted(ctx context.Context, j journal, change Change) error {
+	if err := save(s.desk.journalPath(), j); err != nil {
 		return err
 	}
 	if err := s.push(ctx, j.Commit, change.Moves); err != nil {
 		return err
 	}
-	return d.finish(ctx, j)
+	return s.desk.finish(ctx, j)
 }
 
-func (d *desk) save(j journal) error {
-	saved, err := json.Marshal(j)
-	if err != nil {
+// writeUncommitted leaves the base where it is. With no commit to look for, the journal can only follow the push.
+func (s *Store) writeUncommitted(ctx context.Context, j journal, change Change) error {
+	if err := s.push(ctx, s.tip, change.Moves); err != nil {
 		return err
 	}
-	return replace(d.journalPath(), saved)
+	return errors.Join(save(s.desk.journalPath(), j), s.desk.finish(ctx, j))
 }
 
-// toCommit gives the changed files and the person's uncommitted spine edits, less what git ignores.
+// toCommit gives the changed files and the person's uncommitted spine edits, as git add would store them.
 func (d *desk) toCommit(ctx context.Context, snapshot *Snapshot, changed spine.Files) (spine.Files, error) {
-	files, paths := maps.Clone(changed), snapshot.Spine.Paths
-	names := []string{paths.State, paths.Budget, paths.Log, paths.Constraints}
+	if d.standIn != nil {
+		return d.toCommitElsewhere(ctx, snapshot, changed)
+	}
+	files := spine.Files{}
+	edited, err := d.edited(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range edited {
+		files[name] = d.read(name)
+	}
+	for name, content := range changed {
+		files[d.target(name)] = content
+	}
+	delete(files, "")
+	ignored, err := d.checkout.Ignored(ctx, slices.Collect(maps.Keys(files)))
+	for name, content := range files {
+		if slices.Contains(ignored, name) {
+			delete(files, name)
+		} else if content != nil && err == nil {
+			files[name], err = d.checkout.Stored(ctx, name, content)
+		}
+	}
+	return files, err
+}
+
+// edited gives the spine's files that are not as they were committed.
+func (d *desk) edited(ctx context.Context, snapshot *Snapshot) (edited []string, err error) {
+	var unlike []string
+	for _, name := range d.spineNames(snapshot) {
+		if name = d.target(name); name == "" {
+			continue
+		}
+		committed, _ := fs.ReadFile(snapshot.Tree, name)
+		if content := d.read(name); content == nil && committed != nil {
+			edited = append(edited, name)
+		} else if !bytes.Equal(committed, content) {
+			unlike = append(unlike, name)
+		}
+	}
+	if len(unlike) == 0 {
+		return edited, nil
+	}
+	ids, err := d.checkout.IDs(ctx, unlike)
+	for i, id := range ids {
+		if id != snapshot.Tree.ID(unlike[i]) {
+			edited = append(edited, unlike[i])
+		}
+	}
+	return edited, err
+}
+
+func (d *desk) spineNames(snapshot *Snapshot) []string {
+	paths := snapshot.Spine.Paths
+	names := append(d.owed(), paths.State, paths.Budget, paths.Log, paths.Constraints)
 	for _, dir := range spineDirs() {
-		entries, _ := fs.ReadDir(d.files(), dir)
+		entries, _ := os.ReadDir(filepath.Join(d.root, dir))
 		for _, entry := range entries {
 			if name := path.Join(dir, entry.Name()); wanted(name, snapshot.Now) && snapshot.Spine.Owns(name) {
 				names = append(names, name)
 			}
 		}
 	}
-	for _, name := range names {
-		if _, isChanged := files[name]; !isChanged && name != "" {
-			if committed, _ := fs.ReadFile(snapshot.Tree, name); !bytes.Equal(committed, d.read(name)) {
-				files[name] = d.read(name)
-			}
-		}
-	}
-	ignored, err := d.checkout.Ignored(ctx, slices.Collect(maps.Keys(files)))
-	for _, name := range ignored {
-		delete(files, name)
-	}
-	return files, err
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// replace writes a file atomically, through a symlink and with its mode kept. Nil removes it.
-func replace(name string, content []byte) error {
-	if content == nil {
-		return os.RemoveAll(name)
+// target gives the path by which git knows a file, once symlinks are followed. Outside the folder it is "".
+func (d *desk) target(name string) string {
+	root, _ := filepath.EvalSymlinks(d.root)
+	for there, rest := name, ""; there != "."; there, rest = path.Dir(there), path.Join(path.Base(there), rest) {
+		if resolved, err := filepath.EvalSymlinks(filepath.Join(root, there)); err == nil {
+			if inside, err := filepath.Rel(root, resolved); err == nil && filepath.IsLocal(inside) {
+				return path.Join(filepath.ToSlash(inside), rest)
+			}
+			return ""
+		}
 	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(name); err == nil {
-		mode = info.Mode().Perm()
-		name, _ = filepath.EvalSymlinks(name)
-	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(name), ".loopbeat-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), name)
+	return name
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/sha256"
 	"maps"
 	"slices"
 	"testing"
@@ -27,14 +26,12 @@ func (r rig) killed(steps int) {
 	addClaim(snapshot, "a")
 	snapshot.Spine.State.Add(spine.Queue, spine.Item{Text: "two"})
 	d, files := s.desk, snapshot.Spine.Changes()
-	j := journal{Files: files, Before: map[string][sha256.Size]byte{}, Staged: slices.Sorted(maps.Keys(files))}
-	for name := range files {
-		j.Before[name] = sha256.Sum256(d.read(name))
-	}
+	j, _ := d.plan(snapshot, files)
+	j.Staged = slices.Sorted(maps.Keys(files))
 	j.Commit, err = snapshot.Tree.With(files, "Killed")
 	r.ok(err)
 	for _, step := range []func() error{
-		func() error { return d.save(j) },
+		func() error { return save(d.journalPath(), j) },
 		func() error { return s.push(r.Context(), j.Commit, nil) },
 		func() error { return replace(r.clone+"/"+j.Staged[0], files[j.Staged[0]]) },
 		func() error { return d.writeFiles(j) },
@@ -61,13 +58,13 @@ func TestAKillAtTheDeskLeavesAllOrNothing(t *testing.T) {
 	}
 }
 
-func TestAFileSavedAfterAKillIsLeftAlone(t *testing.T) {
+func TestAFileSavedAfterAKillIsMerged(t *testing.T) {
 	r := newRig(t)
 	r.killed(2)
 	r.sh("echo '- [ ] mine' >>.loop/state.md")
 	snapshot, err := r.atDesk().Read(t.Context())
 	r.ok(err)
-	r.is([]any{queue(snapshot), len(snapshot.Spine.Ledger.Claims)}, []any{"one mine", 1})
+	r.is([]any{queue(snapshot), len(snapshot.Spine.Ledger.Claims)}, []any{"one two mine", 1})
 }
 
 func TestTheDeskIgnoresAStateBranch(t *testing.T) {

@@ -24,6 +24,9 @@ func OnRemote(ctx context.Context, remote gitrepo.Remote, scratch string, enviro
 // InCheckout opens the spine in a person's repository. Nothing leaves that repository.
 // While the base is checked out, the spine is its files as they lie.
 func InCheckout(ctx context.Context, checkout *gitrepo.Checkout, scratch string, environ []string) (*Store, error) {
+	if command, _ := checkout.Unfinished(); command != "" {
+		return nil, fmt.Errorf("git %s is under way in %s, and the spine cannot be committed beneath it; finish it, or run git %[1]s --abort", command, checkout.Root)
+	}
 	if checkout.Branch == "" || strings.HasPrefix(checkout.Branch, "loopbeat/") {
 		return nil, fmt.Errorf("%s is not on a branch that can hold the spine; check out your base branch", checkout.Root)
 	}
@@ -31,7 +34,7 @@ func InCheckout(ctx context.Context, checkout *gitrepo.Checkout, scratch string,
 	if err != nil {
 		return nil, err
 	}
-	s.desk = &desk{root: checkout.Root, checkout: checkout}
+	s.desk = &desk{root: checkout.Root, checkout: checkout, base: checkout.Branch}
 	return s, s.followBase(ctx)
 }
 
