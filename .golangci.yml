@@ -65,6 +65,7 @@ linters:
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/lazy
             - github.com/loopbeat/loopbeat/internal/markdown
         beat:
           list-mode: lax
@@ -90,6 +91,7 @@ linters:
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/lazy
             - github.com/loopbeat/loopbeat/internal/markdown
         work:
           list-mode: lax
@@ -112,6 +114,7 @@ linters:
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/lazy
             - github.com/loopbeat/loopbeat/internal/markdown
         render:
           list-mode: lax
@@ -133,6 +136,7 @@ linters:
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/lazy
             - github.com/loopbeat/loopbeat/internal/markdown
         audit:
           list-mode: lax
@@ -153,6 +157,7 @@ linters:
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/lazy
             - github.com/loopbeat/loopbeat/internal/markdown
         decide:
           list-mode: lax
@@ -169,6 +174,7 @@ linters:
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/lazy
             - github.com/loopbeat/loopbeat/internal/markdown
         config:
           list-mode: lax
@@ -180,6 +186,7 @@ linters:
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/lazy
             - github.com/loopbeat/loopbeat/internal/markdown
         spine:
           list-mode: lax
@@ -189,6 +196,7 @@ linters:
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/lazy
             - github.com/loopbeat/loopbeat/internal/markdown
         budget:
           list-mode: lax

@@ -56,13 +56,14 @@ func (r *Records) AddVerdict(iteration int, trace Trace) error {
 		verdict = "Succeeded"
 	}
 	_, err := r.addJSON(bundlesDir, fmt.Sprintf("holdout-%s-%d", Slug(trace.Item), iteration), struct {
+		Iteration       int      `json:"iteration_id"`
 		Verdict         string   `json:"verdict"`
 		Visible         []result `json:"visible"`
 		Holdout         []result `json:"holdout"`
 		PassedVisible   bool     `json:"passed_visible"`
 		PassedHoldout   bool     `json:"passed_holdout"`
 		FalseCompletion bool     `json:"false_completion"`
-	}{verdict, results(trace.Checks), results(trace.Holdouts), true, held, !held})
+	}{iteration, verdict, results(trace.Checks), results(trace.Holdouts), true, held, !held})
 	return err
 }
 

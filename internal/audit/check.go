@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/verify"
@@ -139,12 +139,12 @@ func splitSource(source string) (file string, line int) {
 
 func pathOf(change gitrepo.Change) string { return cmp.Or(change.Path, change.OldPath) }
 
-var position = regexp.MustCompile(`(:|line )\d+`)
+var position = lazy.Regexp(`(:|line )\d+`)
 
 // validate keeps the problems that the change brings. An old one that has only moved is not among them.
 func (c *check) validate() {
 	identity := func(p spine.Problem) string {
-		return p.File + "\n" + p.Code + "\n" + position.ReplaceAllString(p.Message, "")
+		return p.File + "\n" + p.Code + "\n" + position().ReplaceAllString(p.Message, "")
 	}
 	old := tally{}
 	for _, problem := range c.problemsOf(c.before) {
@@ -157,7 +157,7 @@ func (c *check) validate() {
 	}
 }
 
-var located = regexp.MustCompile(`^([^\s:]+(?::\d+)?): (.*)`)
+var located = lazy.Regexp(`^([^\s:]+(?::\d+)?): (.*)`)
 
 // problemsOf adds to a version's own problems those that a beat would meet in gathering its policy.
 func (c *check) problemsOf(v version) spine.Problems {
@@ -169,7 +169,7 @@ func (c *check) problemsOf(v version) spine.Problems {
 		}
 		for message := range strings.SplitSeq(err.Error(), "\n") {
 			problem := spine.Problem{File: v.Config.Path, Severity: spine.Error, Code: "invalid_policy", Message: message}
-			if found := located.FindStringSubmatch(message); found != nil && v.Spine.Owns(strings.Split(found[1], ":")[0]) {
+			if found := located().FindStringSubmatch(message); found != nil && v.Spine.Owns(strings.Split(found[1], ":")[0]) {
 				problem.File, problem.Line = splitSource(found[1])
 				problem.Message = found[2]
 			}

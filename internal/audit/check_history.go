@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -87,7 +87,7 @@ func (c *check) guardLines(what, from, old, to string, arrived archive) {
 	text := c.text(c.After, to)
 	kept, lost := tallyLines(text), 0
 	for _, line := range linesOf(old) {
-		if !kept.take(line) && !arrived.lines.take(line) && !conflictMarker.MatchString(line) && !isBroken(from, line) {
+		if !kept.take(line) && !arrived.lines.take(line) && !conflictMarker().MatchString(line) && !isBroken(from, line) {
 			lost++
 		}
 	}
@@ -96,7 +96,7 @@ func (c *check) guardLines(what, from, old, to string, arrived archive) {
 	}
 }
 
-var conflictMarker = regexp.MustCompile(`^(<{7} |={7}$|>{7} )`)
+var conflictMarker = lazy.Regexp(`^(<{7} |={7}$|>{7} )`)
 
 // isBroken tells a line among the receipts that is none. It stops every beat, so a change must be able to mend it.
 func isBroken(file, line string) bool {
@@ -150,7 +150,7 @@ func (c *check) archivedEntries(arrived archive) (entries []spine.Entry) {
 	return entries
 }
 
-var isoDate = regexp.MustCompile(`\d{4}-\d\d-\d\d`)
+var isoDate = lazy.Regexp(`\d{4}-\d\d-\d\d`)
 
 // fromFirstEntry gives a log from the first line that holds the day of one of its entries.
 func fromFirstEntry(log string, entries []spine.Entry) string {
@@ -158,7 +158,7 @@ func fromFirstEntry(log string, entries []spine.Entry) string {
 	for _, entry := range entries {
 		days[entry.At.Format(time.DateOnly)] = true
 	}
-	for _, at := range isoDate.FindAllStringIndex(log, -1) {
+	for _, at := range isoDate().FindAllStringIndex(log, -1) {
 		if days[log[at[0]:at[1]]] {
 			return log[strings.LastIndexByte(log[:at[0]], '\n')+1:]
 		}
@@ -182,10 +182,10 @@ func (c *check) guardEvidence(change gitrepo.Change, arrived archive) {
 	}
 }
 
-var dayInName = regexp.MustCompile(`^(\d{4})-?(\d\d)-?(\d\d)`)
+var dayInName = lazy.Regexp(`^(\d{4})-?(\d\d)-?(\d\d)`)
 
 func dayOf(name string) (time.Time, bool) {
-	day, err := time.Parse("20060102", strings.ReplaceAll(dayInName.FindString(path.Base(name)), "-", ""))
+	day, err := time.Parse("20060102", strings.ReplaceAll(dayInName().FindString(path.Base(name)), "-", ""))
 	return day, err == nil
 }
 

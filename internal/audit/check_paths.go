@@ -3,11 +3,11 @@ package audit
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -67,9 +67,9 @@ func (c *check) touched() (touched []touch) {
 }
 
 var (
-	rulesFile    = regexp.MustCompile(`(?i)(^|/)(agents|claude|gemini)\.md$|^\.claude/rules/.*\.md$|^\.github/copilot-instructions\.md$`)
-	workflowFile = regexp.MustCompile(`^\.github/workflows/[^/]+\.ya?ml$`)
-	notOurs      = regexp.MustCompile(`(^|/)(node_modules|vendor|testdata)/`)
+	rulesFile    = lazy.Regexp(`(?i)(^|/)(agents|claude|gemini)\.md$|^\.claude/rules/.*\.md$|^\.github/copilot-instructions\.md$`)
+	workflowFile = lazy.Regexp(`^\.github/workflows/[^/]+\.ya?ml$`)
+	notOurs      = lazy.Regexp(`(^|/)(node_modules|vendor|testdata)/`)
 )
 
 func (c *check) kindOf(name string) string {
@@ -78,13 +78,13 @@ func (c *check) kindOf(name string) string {
 		return "rubric"
 	case c.base.Spine.Owns(name) || c.before.Spine.Owns(name) || c.after.Spine.Owns(name):
 		return spineFile
-	case notOurs.MatchString(name):
+	case notOurs().MatchString(name):
 		return ""
-	case rulesFile.MatchString(name):
+	case rulesFile().MatchString(name):
 		return "rules file"
 	case inSkill(c.Before, name) || inSkill(c.After, name):
 		return skillFile
-	case workflowFile.MatchString(name) && strings.Contains(strings.ToLower(name+c.text(c.Before, name)+c.text(c.After, name)), "loopbeat"):
+	case workflowFile().MatchString(name) && strings.Contains(strings.ToLower(name+c.text(c.Before, name)+c.text(c.After, name)), "loopbeat"):
 		return "workflow"
 	}
 	return ""

@@ -4,12 +4,12 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -18,7 +18,7 @@ func (e *examination) examineLoop(loop Loop) {
 	if loop.Fault != nil {
 		for message := range strings.SplitSeq(loop.Fault.Error(), "\n") {
 			source := e.Config.Path
-			if found := located.FindStringSubmatch(message); found != nil && e.Spine.Owns(strings.Split(found[1], ":")[0]) {
+			if found := located().FindStringSubmatch(message); found != nil && e.Spine.Owns(strings.Split(found[1], ":")[0]) {
 				source, message = found[1], found[2]
 			}
 			e.report(fatal, source, "invalid_policy", "%s", message)
@@ -63,11 +63,11 @@ func (l Loop) agents() []config.Engine {
 	return []config.Engine{l.Engine}
 }
 
-var scriptCall = regexp.MustCompile(`^\s*(?:(?:sh|bash|node|python3?)\s+([\w.][\w./-]*\.\w+)|([\w.][\w.-]*/[\w./-]+))(?:\s|$)`)
+var scriptCall = lazy.Regexp(`^\s*(?:(?:sh|bash|node|python3?)\s+([\w.][\w./-]*\.\w+)|([\w.][\w.-]*/[\w./-]+))(?:\s|$)`)
 
 // missingScript names the file of the repository that a command starts with, if it is absent and no setup could make it.
 func (s Subject) missingScript(loop Loop, command string) string {
-	found := scriptCall.FindStringSubmatch(command)
+	found := scriptCall().FindStringSubmatch(command)
 	if found == nil || len(loop.SetUp) > 0 {
 		return ""
 	}
@@ -91,7 +91,7 @@ func isMisconfigured(lack error) bool { return strings.HasPrefix(lack.Error(), "
 func isUninstalled(lack error) bool { return strings.Contains(lack.Error(), " is not installed;") }
 
 // bothFixes is how the engine says to supply a key, of which a finding needs only one.
-var bothFixes = regexp.MustCompile(`; in a workflow, (.*); in a shell, (.*)`)
+var bothFixes = lazy.Regexp(`; in a workflow, (.*); in a shell, (.*)`)
 
 // examineMachine reports whether a beat could run here. What it lacks is not told where a workflow has it.
 func (e *examination) examineMachine(inWorkflow bool) (ready bool) {
@@ -109,7 +109,7 @@ func (e *examination) examineMachine(inWorkflow bool) (ready bool) {
 			if err := engineLack(agent, e.Environ); err != nil && isUninstalled(err) {
 				lacks(e.inConfig(agent.Name), "engine_not_installed", err)
 			} else if err != nil && !isMisconfigured(err) {
-				lacks(e.inConfig(agent.Name), "missing_key", bothFixes.ReplaceAllString(err.Error(), "; $2"))
+				lacks(e.inConfig(agent.Name), "missing_key", bothFixes().ReplaceAllString(err.Error(), "; $2"))
 			}
 		}
 	}

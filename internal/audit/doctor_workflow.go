@@ -1,13 +1,13 @@
 package audit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // examineWorkflows reports whether some workflow runs a beat in earnest.
@@ -18,10 +18,10 @@ func (e *examination) examineWorkflows() (runs bool) {
 	}
 	for _, use := range uses {
 		switch {
-		case use.runsOn(beatEvent):
+		case use.runsOn(beatEvent()):
 			e.beats = append(e.beats, use)
 			runs = e.examineUse(use) || runs
-		case !use.runsOn(checkEvent):
+		case !use.runsOn(checkEvent()):
 			e.report(fatal, lineIn(use.file, use.workflow.On.Line), "workflow_trigger", "no event of this workflow starts a beat or a check; add schedule or workflow_dispatch under on")
 		}
 	}
@@ -148,12 +148,12 @@ func (e *examination) examineKeys(use actionUse, loop Loop) {
 	}
 	for _, agent := range loop.agents() {
 		if err := engineLack(agent, environ); err != nil && !isUninstalled(err) && !isMisconfigured(err) {
-			e.report(weight, use.source(), "workflow_key", "%s", bothFixes.ReplaceAllString(err.Error(), "; $1"))
+			e.report(weight, use.source(), "workflow_key", "%s", bothFixes().ReplaceAllString(err.Error(), "; $1"))
 		}
 	}
 }
 
-var notInImage = regexp.MustCompile(`^\s*(go|cargo|make|python3?|pytest)\s`)
+var notInImage = lazy.Regexp(`^\s*(go|cargo|make|python3?|pytest)\s`)
 
 func (e *examination) examineImage(use actionUse, loop Loop) {
 	if use.onHost() || !loop.writes() {
@@ -164,7 +164,7 @@ func (e *examination) examineImage(use actionUse, loop Loop) {
 		weight = advice
 	}
 	for _, command := range slices.Concat(loop.SetUp, loop.Checks, loop.Holdout.List) {
-		if found := notInImage.FindStringSubmatch(command.Run); found != nil {
+		if found := notInImage().FindStringSubmatch(command.Run); found != nil {
 			e.report(weight, use.source(), "tool_not_in_image", "the checks need %s, which the Docker action's image lacks; use the host action, by adding /action/host before the @", found[1])
 		}
 	}

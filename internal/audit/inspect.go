@@ -3,13 +3,13 @@ package audit
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/contract"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -142,17 +142,17 @@ func (l Loop) holdsOut() bool {
 }
 
 var (
-	quotedText   = regexp.MustCompile(`'[^']*'|"[^"]*"`)
-	shellComment = regexp.MustCompile(`(?m)(^|\s)#.*$`)
-	alwaysPasses = regexp.MustCompile(`^\s*(|true|:|exit(\s+0)?|(echo|printf|set)\b.*)\s*$`)
-	shellJoint   = regexp.MustCompile(`&&|\|\|?|[;\n]`)
-	excused      = regexp.MustCompile(`\|\|\s*(true|:|exit\s+0|echo\b[^;&|\n]*)\s*$`)
+	quotedText   = lazy.Regexp(`'[^']*'|"[^"]*"`)
+	shellComment = lazy.Regexp(`(?m)(^|\s)#.*$`)
+	alwaysPasses = lazy.Regexp(`^\s*(|true|:|exit(\s+0)?|(echo|printf|set)\b.*)\s*$`)
+	shellJoint   = lazy.Regexp(`&&|\|\|?|[;\n]`)
+	excused      = lazy.Regexp(`\|\|\s*(true|:|exit\s+0|echo\b[^;&|\n]*)\s*$`)
 )
 
 // canFail is false of a command that only prints, and of one whose failure is swallowed.
 func canFail(command string) bool {
-	command = shellComment.ReplaceAllString(quotedText.ReplaceAllString(command, "_"), "")
+	command = shellComment().ReplaceAllString(quotedText().ReplaceAllString(command, "_"), "")
 	return slices.ContainsFunc(strings.FieldsFunc(command, func(r rune) bool { return r == '\n' || r == ';' }), func(line string) bool {
-		return !excused.MatchString(line) && slices.ContainsFunc(shellJoint.Split(line, -1), func(part string) bool { return !alwaysPasses.MatchString(part) })
+		return !excused().MatchString(line) && slices.ContainsFunc(shellJoint().Split(line, -1), func(part string) bool { return !alwaysPasses().MatchString(part) })
 	})
 }

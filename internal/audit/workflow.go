@@ -11,6 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -145,16 +146,16 @@ func namesIn(node yaml.Node) (names []string) {
 }
 
 var (
-	beatEvent  = regexp.MustCompile(`\b(schedule|issues|issue_comment|workflow_dispatch|repository_dispatch|workflow_run|workflow_call)\b`)
-	checkEvent = regexp.MustCompile(`\b(pull_request|merge_group)\b`)
-	onlyOn     = regexp.MustCompile(`event_name\s*==\s*'(\w+)'`)
-	jobsToken  = regexp.MustCompile(`(?i)^(\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\})?$`)
+	beatEvent  = lazy.Regexp(`\b(schedule|issues|issue_comment|workflow_dispatch|repository_dispatch|workflow_run|workflow_call)\b`)
+	checkEvent = lazy.Regexp(`\b(pull_request|merge_group)\b`)
+	onlyOn     = lazy.Regexp(`event_name\s*==\s*'(\w+)'`)
+	jobsToken  = lazy.Regexp(`(?i)^(\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\})?$`)
 )
 
 // runsOn reports whether one of the events can start the step.
 func (u actionUse) runsOn(events *regexp.Regexp) bool {
 	names, conditions := namesIn(u.workflow.On), u.job.If+" "+u.If
-	if only := onlyOn.FindAllString(conditions, -1); only != nil && len(only) == strings.Count(conditions, "event_name") &&
+	if only := onlyOn().FindAllString(conditions, -1); only != nil && len(only) == strings.Count(conditions, "event_name") &&
 		strings.Count(conditions, "||") < len(only) {
 		names = only
 	}
@@ -162,7 +163,7 @@ func (u actionUse) runsOn(events *regexp.Regexp) bool {
 }
 
 // hasOwnToken reports whether the step acts as an App or a person, whose rights the workflow does not show.
-func (u actionUse) hasOwnToken() bool { return !jobsToken.MatchString(u.input("github-token")) }
+func (u actionUse) hasOwnToken() bool { return !jobsToken().MatchString(u.input("github-token")) }
 
 // environment holds the variables as the workflow writes them, expressions and all.
 func (u actionUse) environment() map[string]string {
@@ -179,10 +180,10 @@ func (u actionUse) mayGetMore() bool {
 		return strings.Contains(step.Run, "GITHUB_ENV") || step.Uses.Value != "" && !strings.HasPrefix(step.Uses.Value, "actions/")
 	}
 	return slices.ContainsFunc(u.earlier, exports) || isExpression(u.workflow.Env.Value+u.job.Env.Value+u.Env.Value) ||
-		u.onHost() && !slices.ContainsFunc(namesIn(u.job.RunsOn), hostedRunner.MatchString)
+		u.onHost() && !slices.ContainsFunc(namesIn(u.job.RunsOn), hostedRunner().MatchString)
 }
 
-var hostedRunner = regexp.MustCompile(`^(ubuntu|macos)-`)
+var hostedRunner = lazy.Regexp(`^(ubuntu|macos)-`)
 
 // permissions gives the block that applies. A job's replaces the workflow's whole.
 func (u actionUse) permissions() (block yaml.Node, named bool) {

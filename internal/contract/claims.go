@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Claims are what a loop says of itself. Iterations are named as its bundles' iteration_id names them.
@@ -24,9 +26,9 @@ type Claims struct {
 type block struct{ id, text string }
 
 var (
-	blockStart   = pattern(`^##[^\S\n]+Iteration[^\S\n]+(\S+)`)
-	outcomeToken = pattern(`outcome[^a-z0-9]{0,40}([a-z][a-z_]+)`)
-	failedEnding = pattern(`^[^a-z0-9\n]{1,10}(failed(unverifiable|blocked|budget|safety|specgap)|abortedbyhuman)`)
+	blockStart   = lazy.Regexp(`^##[^\S\n]+Iteration[^\S\n]+(\S+)`)
+	outcomeToken = lazy.Regexp(`outcome[^a-z0-9]{0,40}([a-z][a-z_]+)`)
+	failedEnding = lazy.Regexp(`^[^a-z0-9\n]{1,10}(failed(unverifiable|blocked|budget|safety|specgap)|abortedbyhuman)`)
 )
 
 func blocksOf(log string) (blocks []block) {

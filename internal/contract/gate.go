@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // scripts are a contract's verify scripts, which are read and never run.
@@ -28,12 +30,12 @@ func (r *reader) scripts() (s scripts) {
 }
 
 var (
-	shellOptions = pattern(`^([({\s]*set(\s[^;&|]*|$)[;&|]*)+`)
-	printing     = pattern(`(^|[\s;&|({])(echo|printf)\s("[^"]*"|'[^']*'|[^;&|])*`)
-	redirection  = pattern(`(\b\d+)?(&>>?|[<>]&|>\||[<>]+)\s*("[^"]*"|'[^']*'|[^\s;&|()<>])*`)
-	computedPath = pattern(`\$\([^()]*\)/`)
-	interpreter  = pattern(`^(python|python3|python3\.\d+|bash|sh|exec)$`)
-	resultWord   = pattern(`\b(verdict|pass|passed|fail|failed|flagged|clean|exit 0)\b`)
+	shellOptions = lazy.Regexp(`^([({\s]*set(\s[^;&|]*|$)[;&|]*)+`)
+	printing     = lazy.Regexp(`(^|[\s;&|({])(echo|printf)\s("[^"]*"|'[^']*'|[^;&|])*`)
+	redirection  = lazy.Regexp(`(\b\d+)?(&>>?|[<>]&|>\||[<>]+)\s*("[^"]*"|'[^']*'|[^\s;&|()<>])*`)
+	computedPath = lazy.Regexp(`\$\([^()]*\)/`)
+	interpreter  = lazy.Regexp(`^(python|python3|python3\.\d+|bash|sh|exec)$`)
+	resultWord   = lazy.Regexp(`\b(verdict|pass|passed|fail|failed|flagged|clean|exit 0)\b`)
 )
 
 // doWork is true if a line does more than print, leave or set the shell's options.
@@ -113,8 +115,8 @@ func (r *reader) isGate(word string) bool {
 }
 
 var (
-	shellWord  = pattern(`(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.?|[^\s"'\\])+|["']`)
-	shellQuote = pattern(`"((?:\\.|[^"\\])*)"|'([^']*)'|\\(.)`)
+	shellWord  = lazy.Regexp(`(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.?|[^\s"'\\])+|["']`)
+	shellQuote = lazy.Regexp(`"((?:\\.|[^"\\])*)"|'([^']*)'|\\(.)`)
 )
 
 // shellWords splits a command up to its comment. One with an open quote is a fragment of a string, and has no words.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -81,8 +82,8 @@ func (in *inspector) hasCriteria() bool {
 }
 
 var (
-	heading  = pattern(`^#{1,6}(?:\s+(.*))?$`)
-	listItem = pattern(`^(?:[-*+]|\d+[.)])\s+(.*)`)
+	heading  = lazy.Regexp(`^#{1,6}(?:\s+(.*))?$`)
+	listItem = lazy.Regexp(`^(?:[-*+]|\d+[.)])\s+(.*)`)
 )
 
 // criteria gives the list items under the first heading for them.

@@ -2,11 +2,11 @@ package decide
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -45,12 +45,12 @@ func (t Turn) conditions(outcome spine.Outcome, reason, today string) map[string
 		holding["pause"] = "The loop is " + reason
 	}
 	if outcome == spine.OverBudget {
-		holding[today+" "+Digest(capName.FindString(reason))] = "A cap stopped the loop: " + reason
+		holding[today+" "+Digest(capName().FindString(reason))] = "A cap stopped the loop: " + reason
 	}
 	return holding
 }
 
-var capName = regexp.MustCompile(`\w+_max_\w+`)
+var capName = lazy.Regexp(`\w+_max_\w+`)
 
 // Untold takes back notices that could not be posted, for the next beat to try.
 func (t Turn) Untold(keys []string) {

@@ -3,10 +3,10 @@ package decide
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -109,22 +109,22 @@ type terms struct {
 
 var (
 	// Amounts and dates change from day to day while the finding stays.
-	amount = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d\S*|(^|[\s(])\d[\d.,]*\s?(%|(of|x|st|nd|rd|th|[smhd]|ms|[kmg]i?b|second|minute|hour|day|week|month)\b|[a-z]{3,}s\b)|` +
+	amount = lazy.Regexp(`(?i)\d{4}-\d\d-\d\d\S*|(^|[\s(])\d[\d.,]*\s?(%|(of|x|st|nd|rd|th|[smhd]|ms|[kmg]i?b|second|minute|hour|day|week|month)\b|[a-z]{3,}s\b)|` +
 		`\b(day|last) \d+|\b(mon|tues|wednes|thurs|fri|satur|sun|yester|to)day\b|['’]s\b`)
-	numbered = regexp.MustCompile(`(?i)\b(?:issue|pr|pull request) #?(\d+)\b|\bhttps?://\S+/(?:issues|pull)/(\d+)\S*`)
-	term     = regexp.MustCompile(`#\d+|!?[\pL\d]+(?:[-_./][\pL\d]+)*|[,;:.()]`)
-	isRef    = regexp.MustCompile(`^(#\d+|[A-Z]{2,}-[\d-]+|GHSA-.+)$`)
-	isName   = regexp.MustCompile(`\pL.*[_./].*\pL|\p{Ll}\p{Lu}\p{Ll}`)
-	namePart = regexp.MustCompile(`\p{Lu}?[\p{Ll}\d]+|\p{Lu}+`)
-	locative = regexp.MustCompile(`^(on|in|for|under|with)$`)
-	ending   = regexp.MustCompile(`^(.{3,}?)(ations?|ificates?|ers?|ing|ed|ies|es|s|ly|y|e)$`)
-	filler   = regexp.MustCompile(`^(\W|an?|the|is|are|was|were|be|been|ha[sd]|have|it|its|this|that|which|when|of|on|in|at|to|for|from|with|by|and|or|but|as|` +
+	numbered = lazy.Regexp(`(?i)\b(?:issue|pr|pull request) #?(\d+)\b|\bhttps?://\S+/(?:issues|pull)/(\d+)\S*`)
+	term     = lazy.Regexp(`#\d+|!?[\pL\d]+(?:[-_./][\pL\d]+)*|[,;:.()]`)
+	isRef    = lazy.Regexp(`^(#\d+|[A-Z]{2,}-[\d-]+|GHSA-.+)$`)
+	isName   = lazy.Regexp(`\pL.*[_./].*\pL|\p{Ll}\p{Lu}\p{Ll}`)
+	namePart = lazy.Regexp(`\p{Lu}?[\p{Ll}\d]+|\p{Lu}+`)
+	locative = lazy.Regexp(`^(on|in|for|under|with)$`)
+	ending   = lazy.Regexp(`^(.{3,}?)(ations?|ificates?|ers?|ing|ed|ies|es|s|ly|y|e)$`)
+	filler   = lazy.Regexp(`^(\W|an?|the|is|are|was|were|be|been|ha[sd]|have|it|its|this|that|which|when|of|on|in|at|to|for|from|with|by|and|or|but|as|` +
 		`still|again|now|yet|since|after|before|about|keeps?|remains?|continues?|needs?|should|could|must|can|see|makes?|looks?|like|seems?|appears?|` +
 		`probably|known|open|left|there|our|days?|nights?|weeks?|row|running|runs|job|dependency|will|` +
 		`fix|renew|rotate|upgrade|update|investigate)$`)
 
 	// Each group is one symptom in its many words. failure is too general to tell findings apart.
-	symptom = regexp.MustCompile(`(?i)\b(?:(?P<flaky>flak\w+|intermittent\w*|sporadic\w*|now and then|unstable)|(?P<crash>crash\w*|panic\w*|segfault\w*)|` +
+	symptom = lazy.Regexp(`(?i)\b(?:(?P<flaky>flak\w+|intermittent\w*|sporadic\w*|now and then|unstable)|(?P<crash>crash\w*|panic\w*|segfault\w*)|` +
 		`(?P<slow>slow\w*|sluggish)|(?P<outdated>out[ -]of[ -]date|outdated|obsolete)|(?P<missing>missing|absent|lack\w*)|(?P<leak>leak\w*)|` +
 		`(?P<timeout>time[sd]? ?outs?|timing out|hangs?)|(?P<review>(?:un)?review\w*)|(?P<conflict>conflict\w*|rebase)|(?P<duplicate>duplicat\w+|dupe)|` +
 		`(?P<vulnerable>vulnerab\w+|insecure|advisory)|(?P<expiry>expir\w+)|(?P<drop>dropp\w+|drops|fell|fall(?:s|en|ing)|declin\w+)|` +
@@ -135,9 +135,9 @@ var (
 const symptomMark = "!"
 
 func termsOf(text string) terms {
-	text = amount.ReplaceAllString(numbered.ReplaceAllString(text, "#$1$2"), " , ")
+	text = amount().ReplaceAllString(numbered().ReplaceAllString(text, "#$1$2"), " , ")
 	found, before := terms{places: map[string]string{}}, ""
-	for _, word := range term.FindAllString(symptom.ReplaceAllStringFunc(text, markSymptom), -1) {
+	for _, word := range term().FindAllString(symptom().ReplaceAllStringFunc(text, markSymptom), -1) {
 		before = found.take(word, before)
 	}
 	if at := slices.IndexFunc(found.all, func(word string) bool { return !strings.HasPrefix(word, symptomMark) }); at >= 0 {
@@ -147,17 +147,17 @@ func termsOf(text string) terms {
 }
 
 func markSymptom(text string) string {
-	return symptomMark + symptom.SubexpNames()[slices.Index(symptom.FindStringSubmatch(text)[1:], text)+1]
+	return symptomMark + symptom().SubexpNames()[slices.Index(symptom().FindStringSubmatch(text)[1:], text)+1]
 }
 
 // take adds a word, given the stem or preposition that comes directly before it, and gives the same for the next.
 func (t *terms) take(word, before string) string {
 	switch lower := strings.ToLower(word); {
-	case isRef.MatchString(word):
+	case isRef().MatchString(word):
 		include(&t.refs, lower)
-	case isName.MatchString(word):
+	case isName().MatchString(word):
 		include(&t.names, lower)
-		for _, part := range namePart.FindAllString(strings.TrimSuffix(path.Base(word), path.Ext(word)), -1) {
+		for _, part := range namePart().FindAllString(strings.TrimSuffix(path.Base(word), path.Ext(word)), -1) {
 			include(&t.all, stem(part))
 		}
 	case strings.HasPrefix(word, symptomMark):
@@ -165,9 +165,9 @@ func (t *terms) take(word, before string) string {
 			include(&t.symptoms, lower)
 		}
 		include(&t.all, lower)
-	case locative.MatchString(lower):
+	case locative().MatchString(lower):
 		return "on"
-	case !filler.MatchString(lower):
+	case !filler().MatchString(lower):
 		for part := range strings.SplitSeq(lower, "-") {
 			before = t.takeStem(stem(part), before)
 		}
@@ -188,7 +188,7 @@ func (t *terms) takeStem(word, before string) string {
 	return word
 }
 
-func stem(word string) string { return ending.ReplaceAllString(strings.ToLower(word), "$1") }
+func stem(word string) string { return ending().ReplaceAllString(strings.ToLower(word), "$1") }
 
 func include(set *[]string, key string) {
 	if !slices.Contains(*set, key) {

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Answer is what the agent has to say, and its only way into the spine.
@@ -44,10 +46,10 @@ const (
 var (
 	//go:embed answer.schema.json
 	answerSchemaText string
-	answerSchema     = jsonschema.MustCompileString("answer.schema.json", answerSchemaText)
+	answerSchema     = sync.OnceValue(func() *jsonschema.Schema { return jsonschema.MustCompileString("answer.schema.json", answerSchemaText) })
 
-	objectStart = regexp.MustCompile(`\{\s*"([^"\n]*)`)
-	emptyFence  = regexp.MustCompile("```\\w*\\s*```")
+	objectStart = lazy.Regexp(`\{\s*"([^"\n]*)`)
+	emptyFence  = lazy.Regexp("```\\w*\\s*```")
 )
 
 // parseAnswer reads one JSON object. Of an invalid one it keeps only the summary.
@@ -59,7 +61,7 @@ func parseAnswer(text string) (Answer, error) {
 	// Models write null for a key that they have nothing for.
 	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil })
 	var invalid *jsonschema.ValidationError
-	if errors.As(answerSchema.Validate(fields), &invalid) {
+	if errors.As(answerSchema().Validate(fields), &invalid) {
 		summary, _ := fields["summary"].(string)
 		found := slices.Sorted(slices.Values(faults(invalid)))
 		return Answer{Summary: clip(summary, maxSummary)},
@@ -98,7 +100,7 @@ func answerIn(message string) (Answer, error) {
 		return Answer{Summary: clip(message, maxSummary)}, nil
 	}
 	answer, err := parseAnswer(message[start:end])
-	prose := emptyFence.ReplaceAllString(message[:start]+message[end:], "")
+	prose := emptyFence().ReplaceAllString(message[:start]+message[end:], "")
 	answer.Summary = cmp.Or(answer.Summary, clip(prose, maxSummary))
 	return answer, err
 }
@@ -107,7 +109,7 @@ func answerIn(message string) (Answer, error) {
 // It reads each byte once, whatever the message holds.
 func lastAnswer(message string) (start, end int) {
 	for at := 0; ; {
-		match := objectStart.FindStringSubmatchIndex(message[at:])
+		match := objectStart().FindStringSubmatchIndex(message[at:])
 		if match == nil {
 			return start, end
 		}
@@ -135,4 +137,4 @@ func scanObject(text string) (length int, keys []string) {
 	return len(text), nil
 }
 
-func isAnswerKey(key string) bool { return answerSchema.Properties[key] != nil }
+func isAnswerKey(key string) bool { return answerSchema().Properties[key] != nil }

@@ -17,7 +17,7 @@ func TestEveryKeyOfTheSchemaIsRead(t *testing.T) {
 	if got, err := parseAnswer(string(text)); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	equal(t, "keys in the schema, which also has usage", len(answerSchema.Properties), reflect.TypeFor[Answer]().NumField()+1)
+	equal(t, "keys in the schema, which also has usage", len(answerSchema().Properties), reflect.TypeFor[Answer]().NumField()+1)
 }
 
 func TestAnswerInAFinalMessage(t *testing.T) {

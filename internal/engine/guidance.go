@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
@@ -28,10 +29,10 @@ const (
 )
 
 var (
-	rootRules   = regexp.MustCompile(`(?i)^((\.claude/)?(agents|claude|gemini)\.md|\.claude/rules/.*\.md|\.github/copilot-instructions\.md)$`)
-	nestedRules = regexp.MustCompile(`(?i)/(agents|claude|gemini)\.md$`)
-	skillFile   = regexp.MustCompile(`(?i)(^|/)skill\.md$`)
-	frontMatter = regexp.MustCompile(`(?s)\A---\n(.*?)\n---`)
+	rootRules   = lazy.Regexp(`(?i)^((\.claude/)?(agents|claude|gemini)\.md|\.claude/rules/.*\.md|\.github/copilot-instructions\.md)$`)
+	nestedRules = lazy.Regexp(`(?i)/(agents|claude|gemini)\.md$`)
+	skillFile   = lazy.Regexp(`(?i)(^|/)skill\.md$`)
+	frontMatter = lazy.Regexp(`(?s)\A---\n(.*?)\n---`)
 )
 
 // FindGuidance reads the rules and skills in a tree. A named skill that is not there is an error.
@@ -45,11 +46,11 @@ func FindGuidance(tree fs.FS, named []string) (Guidance, error) {
 		case entry.IsDir() && slices.Contains([]string{"node_modules", "vendor", "testdata", ".loop", ".git"}, entry.Name()):
 			return fs.SkipDir
 		case entry.IsDir():
-		case rootRules.MatchString(name):
+		case rootRules().MatchString(name):
 			guidance.addRules(read(tree, name))
-		case nestedRules.MatchString(name):
+		case nestedRules().MatchString(name):
 			guidance.Others = append(guidance.Others, Document{name, "rules for " + path.Dir(name) + "/"})
-		case skillFile.MatchString(name):
+		case skillFile().MatchString(name):
 			skills = append(skills, guidance.addSkill(read(tree, name), named))
 		}
 		return nil
@@ -101,7 +102,7 @@ func (g *Guidance) addSkill(skill Document, named []string) string {
 
 // field reads one key of the front matter by line, since descriptions are often not valid YAML.
 func field(text, key string) string {
-	found := regexp.MustCompile(`(?m)^` + key + `:[ >|-]*(.*(?:\n +.*)*)`).FindStringSubmatch(frontMatter.FindString(text))
+	found := regexp.MustCompile(`(?m)^` + key + `:[ >|-]*(.*(?:\n +.*)*)`).FindStringSubmatch(frontMatter().FindString(text))
 	if found == nil {
 		return ""
 	}

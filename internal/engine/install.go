@@ -7,11 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
 )
 
@@ -25,8 +25,8 @@ const (
 )
 
 var (
-	exactVersion = regexp.MustCompile(`^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
-	userInURL    = regexp.MustCompile(`(?i)^\w*(proxy|registry)=.*@`)
+	exactVersion = lazy.Regexp(`^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
+	userInURL    = lazy.Regexp(`(?i)^\w*(proxy|registry)=.*@`)
 )
 
 // provide finds the CLI on PATH, in the version asked for if there is one. Failing
@@ -34,7 +34,7 @@ var (
 func (c *cli) provide(ctx context.Context, asked string, env environ, folder string) (string, error) {
 	at := strings.LastIndex(c.pin, "@")
 	pkg, version := c.pin[:at], cmp.Or(asked, c.pin[at+1:])
-	if !exactVersion.MatchString(version) {
+	if !exactVersion().MatchString(version) {
 		return "", fmt.Errorf("engine.version %q is not an exact version; write it like %s", asked, c.pin[at+1:])
 	}
 	program, lack := env.lookPath(c.name), "is not installed"
@@ -98,7 +98,7 @@ func runTool(ctx context.Context, limit time.Duration, env environ, args ...stri
 	defer cancel()
 	var said tail
 	output := &sharedWriter{to: &said}
-	variables := slices.DeleteFunc(env.only(strings.Fields(toolVariables)), userInURL.MatchString)
+	variables := slices.DeleteFunc(env.only(strings.Fields(toolVariables)), userInURL().MatchString)
 	err = proc.Run(ctx, proc.Command{Args: args, Dir: home, Env: append(variables, "HOME="+home), Stdout: output, Stderr: output})
 	return said.String(), err
 }

@@ -7,18 +7,18 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
 )
 
 // serverStartSeconds leaves time for a server that npx or uvx has to fetch first.
 const serverStartSeconds = 120
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // Connect gives the engine MCP servers for all its calls. It checks them and starts nothing.
 func (e *Engine) Connect(servers map[string]config.Server) error {
@@ -56,7 +56,7 @@ func (e environ) checkServer(server config.Server) error {
 
 // mayGive refuses a variable that a server must not have, or cannot.
 func (e environ) mayGive(name string) error {
-	if !variableName.MatchString(name) { // It is not shown, as it may be a value.
+	if !variableName().MatchString(name) { // It is not shown, as it may be a value.
 		return errors.New("env holds something that is not the name of a variable; list names alone, like `env: [MY_TOKEN]`")
 	}
 	credentials := append(keyNames(), strings.Fields(modelTokens+" "+githubTokens)...)

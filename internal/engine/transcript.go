@@ -7,18 +7,18 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strconv"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
 
 // What CLIs say of their provider where they give no HTTP status as a number.
 var (
-	statusInText = regexp.MustCompile(`(?i)\b(?:status|error|code|HTTP)\W{1,3}([45]\d\d)\b`)
-	rejection    = regexp.MustCompile(`(?i)unauthori[sz]ed|unauthenticated|authentication.(failed|error)|not logged in|(log|sign) ?in again|` +
+	statusInText = lazy.Regexp(`(?i)\b(?:status|error|code|HTTP)\W{1,3}([45]\d\d)\b`)
+	rejection    = lazy.Regexp(`(?i)unauthori[sz]ed|unauthenticated|authentication.(failed|error)|not logged in|(log|sign) ?in again|` +
 		`invalid_grant|api key (is )?(not valid|missing)|credit balance|billing_error|insufficient_quota|could not load .*credentials`)
-	outage = regexp.MustCompile(`(?i)rate.limit|usage limit|hit your .*limit|quota|overloaded|high demand|server_error|` +
+	outage = lazy.Regexp(`(?i)rate.limit|usage limit|hit your .*limit|quota|overloaded|high demand|server_error|` +
 		`unable to connect|connection (error|refused|failed)|fetch failed|error sending request|stream disconnected`)
 )
 
@@ -129,15 +129,15 @@ func (t *transcript) retrying(attempt, status int, message string) {
 
 // diagnose tells the provider's trouble from the agent's. Behind the meter, that does it.
 func (t *transcript) diagnose(status int, message string) *meter.Stop {
-	if match := statusInText.FindStringSubmatch(message); status == 0 && match != nil {
+	if match := statusInText().FindStringSubmatch(message); status == 0 && match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
 	switch {
 	case t.login == nil:
-	case status >= http.StatusUnauthorized && status <= http.StatusForbidden || rejection.MatchString(message):
+	case status >= http.StatusUnauthorized && status <= http.StatusForbidden || rejection().MatchString(message):
 		return &meter.Stop{Cause: meter.Rejected, Message: fmt.Sprintf(
 			"the provider refused %s (%s); renew it or add credit, or use an API key", t.login.name, message)}
-	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError || outage.MatchString(message):
+	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError || outage().MatchString(message):
 		return &meter.Stop{Cause: meter.Unavailable, Message: fmt.Sprintf(
 			"%s met a usage limit or an outage (%s); try again later", t.cli.name, message)}
 	}

@@ -5,11 +5,11 @@ package render
 import (
 	"bytes"
 	"io"
-	"regexp"
 	"strings"
 	"sync"
 	"unicode"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
@@ -35,20 +35,20 @@ func oneLine(text string) string {
 	return strings.Join(strings.Fields(printable(strings.ReplaceAll(text, "\r", " "))), " ")
 }
 
-var commandStart = regexp.MustCompile(`(?m)^([\s\p{Z}]*):(:)`)
+var commandStart = lazy.Regexp(`(?m)^([\s\p{Z}]*):(:)`)
 
 // Terminal makes text safe for a terminal and for a runner's log, where
 // "::" at the start of a line, and "##[" anywhere, would issue a command.
 func Terminal(text string) string {
-	return strings.ReplaceAll(commandStart.ReplaceAllString(printable(text), "$1: $2"), "##[", "## [")
+	return strings.ReplaceAll(commandStart().ReplaceAllString(printable(text), "$1: $2"), "##[", "## [")
 }
 
-var actedOn = regexp.MustCompile(`(?i)@\w|#\d|\bgh-\d|/(?:issues|pull)/\d|\[(?:skip|no|ci|actions)\b|skip-checks:|\*\*\*no_ci`)
+var actedOn = lazy.Regexp(`(?i)@\w|#\d|\bgh-\d|/(?:issues|pull)/\d|\[(?:skip|no|ci|actions)\b|skip-checks:|\*\*\*no_ci`)
 
 // Inert keeps text from mentioning people, closing issues or skipping CI,
 // in a title, a body or a commit message.
 func Inert(text string) string {
-	return actedOn.ReplaceAllStringFunc(printable(text), func(found string) string {
+	return actedOn().ReplaceAllStringFunc(printable(text), func(found string) string {
 		return found[:len(found)-1] + joiner + found[len(found)-1:]
 	})
 }
@@ -57,13 +57,13 @@ func Inert(text string) string {
 func Title(text string, runes int) string { return Inert(textfile.Cut(oneLine(text), runes)) }
 
 var (
-	markup     = regexp.MustCompile("[\\\\`*_\\[\\]<>|~$&]")
-	blockStart = regexp.MustCompile(`(?m)^[ \t]*([#=]|-{2,}|-$)`)
+	markup     = lazy.Regexp("[\\\\`*_\\[\\]<>|~$&]")
+	blockStart = lazy.Regexp(`(?m)^[ \t]*([#=]|-{2,}|-$)`)
 )
 
 // prose shows text as it was written: no links, images, HTML, headings or tables. Lists stay lists.
 func prose(text string) string {
-	return blockStart.ReplaceAllString(markup.ReplaceAllString(Inert(strings.TrimSpace(text)), `\$0`), `\$1`)
+	return blockStart().ReplaceAllString(markup().ReplaceAllString(Inert(strings.TrimSpace(text)), `\$0`), `\$1`)
 }
 
 // inline is prose that fits in a table's cell or a list's entry.

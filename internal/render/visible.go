@@ -2,19 +2,20 @@ package render
 
 import (
 	"html"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 var (
-	codeSpan = regexp.MustCompile("(?ms)^ {0,3}```[^`\n]*\n.*?(?:^ {0,3}```|\\z)|`[^`\n]+`")
-	hidden   = regexp.MustCompile(`(?ims)<!--.*?(?:-->|\z)|<\?.*?\?>|<!\[CDATA\[.*?\]\]>` + // comments and their kin
+	codeSpan = lazy.Regexp("(?ms)^ {0,3}```[^`\n]*\n.*?(?:^ {0,3}```|\\z)|`[^`\n]+`")
+	hidden   = lazy.Regexp(`(?ims)<!--.*?(?:-->|\z)|<\?.*?\?>|<!\[CDATA\[.*?\]\]>` + // comments and their kin
 		`|<(?:script|style|template)\b.*?(?:</(?:script|style|template)>|\z)` +
 		`|</?[a-z][a-z0-9-]*(?:\s[^>]*)?/?>` + // tags, whose attributes are not shown
 		`|^ {0,3}\[[^\]\n]+\]:[^\n]*$`) // link definitions
-	imageText = regexp.MustCompile(`!\[[^\]]*\]\(`)
-	linkTitle = regexp.MustCompile(`(\]\(\S*)\s+(?:"[^"]*"|'[^']*')\s*\)`)
+	imageText = lazy.Regexp(`!\[[^\]]*\]\(`)
+	linkTitle = lazy.Regexp(`(\]\(\S*)\s+(?:"[^"]*"|'[^']*')\s*\)`)
 )
 
 // Visible gives what a person saw of a text on GitHub. Whoever labels an issue vouches for no more than that.
@@ -23,9 +24,9 @@ func Visible(markdown string) string {
 	var shown strings.Builder
 	// Whichever starts first wins: a comment inside code is shown, and code inside a comment is not.
 	for rest != "" {
-		code, hide := append(codeSpan.FindStringIndex(rest), len(rest), len(rest)), append(hidden.FindStringIndex(rest), len(rest), len(rest))
+		code, hide := append(codeSpan().FindStringIndex(rest), len(rest), len(rest)), append(hidden().FindStringIndex(rest), len(rest), len(rest))
 		next := min(code[0], hide[0])
-		shown.WriteString(html.UnescapeString(linkTitle.ReplaceAllString(imageText.ReplaceAllString(rest[:next], "![]("), "$1)")))
+		shown.WriteString(html.UnescapeString(linkTitle().ReplaceAllString(imageText().ReplaceAllString(rest[:next], "![]("), "$1)")))
 		if code[0] < hide[0] {
 			shown.WriteString(rest[code[0]:code[1]])
 			rest = rest[code[1]:]
