@@ -43,6 +43,10 @@ func (t Turn) Choose(policy budget.Policy, id string) (Choice, error) {
 	if choice, paused := Paused(policy, t.Loop.Name, t.Now); paused {
 		return choice, nil
 	}
+	// Its push landed unheard. A second claim with the same id would share the first one's receipts.
+	if t.released(t.Seed) {
+		return Choice{Outcome: spine.Idle, Reason: "this beat's claim was released before its work began"}, nil
+	}
 	if record := t.unpublished(); record != nil {
 		return Choice{Entry: QueueEntry{Item: spine.Item{ID: record.ID}, Record: record}, Outcome: spine.Proposed, Reason: "the work was pushed by an earlier beat"}, nil
 	}

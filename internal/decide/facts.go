@@ -12,6 +12,7 @@ type Facts struct {
 	Landed   map[string]bool   // for work without a pull request: whether its commit has reached the base
 	Branches map[string]string // tips of the work branches
 	Code     string            // identifies the base's files, the loop's own aside
+	Stale    bool              // the base has moved since Landed and Pulls were observed
 	Event    Event
 
 	GitHub    bool
@@ -22,6 +23,12 @@ type Facts struct {
 	Withdrawn map[int]bool // issues that are items, and were closed or lost their label
 	TakenBy   map[int]int  // for issues that are ready: a person's open pull request, or 0
 	Comments  Comments
+}
+
+// NeedsLanded reports whether only the base can tell if work was merged, given what Pulls says.
+func (f Facts) NeedsLanded(target spine.Target) bool {
+	pull, looked := f.Pulls[target.Series]
+	return target.WithoutPull || looked && pull.Number == 0 || pull.Merged && !target.Published && pull.Head != target.Commit
 }
 
 // Pull is a pull request of the loop's.

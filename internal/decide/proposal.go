@@ -69,13 +69,14 @@ func (t Turn) fate(target spine.Target) (ended, merged bool) {
 		return !pull.Open, pull.Merged
 	}
 	landed, lookedAtBase := t.Facts.Landed[target.Commit]
-	return landed || (lookedForPull || lookedAtBase) && t.Facts.Branches[target.Branch] == "", landed
+	// A branch that has gone since the facts were observed may have been merged.
+	return landed || (lookedForPull || lookedAtBase) && !t.Facts.Stale && t.Facts.Branches[target.Branch] == "", landed
 }
 
 // wasInPull is false for work that was pushed to a branch after its pull request had ended.
 func (t Turn) wasInPull(target spine.Target) bool {
 	head := t.Facts.Pulls[target.Series].Head
-	if target.Published || target.Start == target.Base && target.PullRequest == 0 || target.Commit == head {
+	if target.Published || target.Start == target.Base && target.PullRequest == 0 || target.Commit == head || t.Facts.Landed[target.Commit] {
 		return true
 	}
 	return slices.ContainsFunc(t.ledger().Items, func(later spine.Record) bool {

@@ -90,6 +90,8 @@ func (t Turn) entry(item spine.Item, record *spine.Record) QueueEntry {
 	case entry.Status != spine.Open:
 	case entry.Claimed:
 		entry.Held = "is being worked on"
+	case t.Facts.Stale && record.Target.Live() && t.Facts.Branches[record.Target.Branch] == "":
+		entry.Held = "waits for a look at what became of its branch"
 	case record.Issue == nil && t.contract() != nil:
 		t.asTask(&entry)
 	case record.Issue != nil && record.Target.Live():

@@ -52,6 +52,10 @@ func (t Turn) release(claim spine.Claim) error {
 	})
 }
 
+func (t Turn) released(claim string) bool {
+	return slices.ContainsFunc(t.Spine.Receipts, func(r spine.Receipt) bool { return r.Released && r.Claim == claim })
+}
+
 func (t Turn) dropClaim(id string) {
 	t.ledger().Claims = slices.DeleteFunc(t.ledger().Claims, func(c spine.Claim) bool { return c.ID == id })
 }

@@ -97,7 +97,7 @@ func (t Turn) mayStillSettle(a Assignment) bool {
 		return true
 	}
 	record := t.record(a.Item.ID)
-	return !t.logged(a.Claim.ID) && (record == nil || !record.LastRun.After(a.Record.LastRun)) &&
+	return !t.logged(a.Claim.ID) && !t.released(a.Claim.ID) && (record == nil || !record.LastRun.After(a.Record.LastRun)) &&
 		!slices.ContainsFunc(t.ledger().Claims, func(c spine.Claim) bool { return c.Item == a.Claim.Item })
 }
 
@@ -108,13 +108,12 @@ func (t Turn) logged(claim string) bool {
 // settleLate adds what a holder spent beyond what it has been charged. Its work is dropped: the item may have moved on.
 func (t Turn) settleLate(claim spine.Claim, result Result) (Settlement, bool, error) {
 	var charged budget.Spend
-	released := false
 	for _, receipt := range t.Spine.Receipts {
 		if receipt.Claim == claim.ID {
-			charged, released = charged.Plus(receipt.Spend), released || receipt.Released
+			charged = charged.Plus(receipt.Spend)
 		}
 	}
-	if !released && t.logged(claim.ID) {
+	if !t.released(claim.ID) && t.logged(claim.ID) {
 		return Settlement{}, false, nil
 	}
 	late := Settlement{Outcome: spine.Failed, Reason: "its claim was released while it worked, so its work was dropped"}
@@ -124,8 +123,9 @@ func (t Turn) settleLate(claim spine.Claim, result Result) (Settlement, bool, er
 	}
 	receipt := result.Receipts[len(result.Receipts)-1]
 	receipt.Spend, receipt.Iteration, receipt.Outcome = excess, t.ledger().Iteration, "fail"
-	record := t.recordFor(claim.Item.ID, "")
-	record.Spend = record.Spend.Plus(excess)
+	if record := t.record(claim.Item.ID); record != nil { // a new one would reopen an item that has been archived
+		record.Spend = record.Spend.Plus(excess)
+	}
 	return late, true, t.Spine.AddReceipt(receipt)
 }
 
