@@ -1,0 +1,225 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// simBeat follows the steps of package beat. Between any two, anything else can happen.
+type simBeat struct {
+	*simulation
+	id       string
+	skew     time.Duration
+	next     func() // nil once it has ended
+	dead     bool   // and others can prove it
+	facts    Facts
+	observed int          // the version at which it gathered them
+	ledger   spine.Ledger // as last read or written
+	job      Assignment
+	task     *task // set once its claim has landed
+	result   Result
+
+	reserved   budget.MicroUSD
+	capAtClaim budget.MicroUSD
+	spent      budget.MicroUSD
+	spentAt    time.Time
+	settled    bool
+}
+
+const untilDone = 100
+
+func (s *simulation) startBeat() *simBeat {
+	b := &simBeat{simulation: s, id: fmt.Sprint("b", len(s.beats)+1)}
+	if s.chance(50) {
+		b.skew = time.Duration(s.Int64N(int64(2*maxSkew))).Truncate(time.Second) - maxSkew
+	}
+	s.beats, b.next = append(s.beats, b), b.observe
+	return b
+}
+
+func (b *simBeat) clock() time.Time { return b.now.Add(b.skew) }
+
+func (b *simBeat) advance(steps int) {
+	for ; steps > 0 && b.next != nil; steps-- {
+		step := b.next
+		b.next, b.now = nil, b.now.Add(5*time.Second)
+		step()
+	}
+}
+
+func (b *simBeat) kill() {
+	b.next, b.dead = nil, b.chance(50)
+	b.note("%s is killed; provably: %t", b.id, b.dead)
+}
+
+func (b *simBeat) observe() {
+	ledger := b.read().Ledger
+	b.observed = b.version
+	b.facts = Facts{GitHub: b.gitHub, Dead: map[string]bool{}, Landed: map[string]bool{}, Pulls: map[string]Pull{}}
+	for _, other := range b.beats {
+		b.facts.Dead[other.id] = other.dead
+	}
+	for _, target := range UnderReview(ledger) {
+		if _, known := b.facts.Pulls[target.Series]; !known && !target.WithoutPull {
+			b.facts.Pulls[target.Series] = b.findPull(target)
+		}
+		if b.facts.NeedsLanded(target) {
+			b.facts.Landed[target.Commit] = b.commits[target.Commit].merged
+		}
+	}
+	b.note("%s, with its clock off by %s, observes pulls %v and landed %v", b.id, b.skew, b.facts.Pulls, b.facts.Landed)
+	b.next = b.claim
+}
+
+// An update is what store.Update is given, and what follows it.
+type update struct {
+	name   string
+	rules  func(Turn) []gitrepo.Move
+	landed func() // whether or not the beat hears of it
+	then   func()
+}
+
+// update applies the rules in one step and pushes in the next, until it hears that a push has landed.
+func (b *simBeat) update(u update) {
+	var moves []gitrepo.Move
+	version := b.version
+	b.facts.Branches, b.facts.Stale = maps.Clone(b.branches), version != b.observed
+	changes := b.apply(b.id, b.clock(), b.facts, func(turn Turn) {
+		moves = u.rules(turn)
+		b.ledger = spine.Ledger{Items: slices.Clone(turn.ledger().Items)}
+	})
+	if b.next = u.then; len(changes)+len(moves) == 0 {
+		b.note("%s has nothing to %s", b.id, u.name)
+		return
+	}
+	b.note("%s prepares to %s", b.id, u.name)
+	b.next = func() {
+		b.next = func() { b.update(u) }
+		if !b.leasesHold(version, moves) || b.chance(4) {
+			b.note("%s fails to push", b.id)
+			return
+		}
+		heard := !b.chance(15)
+		b.note("%s pushes its %s %v; it hears so: %t", b.id, u.name, moves, heard)
+		b.land(changes, moves)
+		u.landed()
+		if b.check(); heard {
+			b.next = u.then
+		}
+	}
+}
+
+func (b *simBeat) claim() {
+	b.update(update{name: "claim", rules: b.choose, landed: b.checkClaim, then: func() {
+		if b.job.Claim.ID == "" {
+			b.converge()
+		} else {
+			b.work()
+		}
+	}})
+}
+
+func (b *simBeat) choose(turn Turn) []gitrepo.Move {
+	if turn.ledger().Claim(b.id) != nil {
+		return nil
+	}
+	b.job = Assignment{}
+	if _, paused := Paused(turn.Spine.Budget, turn.Loop.Name, turn.Now); paused {
+		return nil
+	}
+	b.require(turn.Reconcile() == nil, "reconciling never fails")
+	choice, err := turn.Choose(turn.Spine.Budget, "")
+	if b.require(err == nil, "choosing never fails, but: %v", err); choice.Outcome == "" {
+		b.job = turn.Claim(choice, spine.Holder{}, "")
+	}
+	b.note("%s chooses %s%s", b.id, b.job.Item.ID, choice.Reason)
+	return nil
+}
+
+// work stands in for package work. An agent spends nothing once its holder's clock has passed the deadline.
+func (b *simBeat) work() {
+	claim := b.job.Claim
+	b.result = Result{Trace: spine.Trace{Beat: b.id, Loop: claim.Item.Loop, Item: claim.Item.ID, Started: claim.Started, Outcome: spine.OverBudget}}
+	if b.clock().Before(claim.Deadline) {
+		b.spend()
+		b.produce()
+	}
+	b.note("%s ends %s on %s with commit %q, for %s", b.id, b.result.Trace.Outcome, claim.Item.ID, b.result.Trace.Commit, b.spent)
+	b.next = b.settle
+}
+
+func (b *simBeat) spend() {
+	claim := b.job.Claim
+	b.spent, b.spentAt = claim.Reserved.Cost/4*budget.MicroUSD(min(4, 1+b.IntN(6))), b.now
+	if !b.metered && b.chance(50) {
+		b.spent += runCap
+	}
+	b.result.Trace.Cost = b.spent
+	b.result.Receipts = []spine.Receipt{{Iteration: 1, Claim: b.id, At: b.clock(), Loop: claim.Item.Loop, Item: claim.Item.ID, Spend: b.result.Trace.Spend}}
+	b.checkDay()
+}
+
+// resumed gives the work that the assignment goes on from, or nil.
+func (b *simBeat) resumed() *paidWork {
+	if at := b.job.Record.Checkpoint; at != nil && at.Phase != "" && at.Commit != "" && b.job.Branches[at.Branch] != "" {
+		return b.commits[at.Commit].work
+	}
+	if target := b.job.Record.Target; target.Live() && b.job.Stack.Branch == target.Branch {
+		return b.commits[target.Commit].work
+	}
+	return nil
+}
+
+func (b *simBeat) produce() {
+	trace := &b.result.Trace
+	made := commit{parent: cmp.Or(b.job.Stack.Commit, b.base()), work: cmp.Or(b.resumed(), &paidWork{task: b.task})}
+	if trace.Start, trace.Outcome = made.parent, spine.Proposed; b.chance(30) {
+		trace.Outcome = pick(b.simulation, []spine.Outcome{spine.Failed, spine.Failed, spine.OverBudget, spine.Waiting})
+		b.result.Next = map[spine.Outcome]Next{spine.Failed: TryAgain, spine.OverBudget: TryAgainFree, spine.Waiting: AskAPerson}[trace.Outcome]
+	}
+	if made.verified = trace.Outcome == spine.Proposed; trace.Outcome == spine.Failed && b.chance(50) {
+		return // with nothing to keep
+	}
+	if trace.Commit = b.commit(made); !made.verified {
+		b.result.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Start: trace.Start, Commit: trace.Commit}
+	}
+}
+
+func (b *simBeat) settle() {
+	b.update(update{name: "settle", landed: func() { b.settled = true }, then: b.converge, rules: func(turn Turn) []gitrepo.Move {
+		settled, applied, err := turn.Settle(b.job, b.result)
+		if b.require(err == nil, "settling never fails, but: %v", err); !applied {
+			return nil
+		}
+		return append(settled.Moves, turn.Archive(90)...)
+	}})
+}
+
+// converge opens pull requests from the ledger as the beat last saw it.
+func (b *simBeat) converge() {
+	done := Published{Pulls: map[string]int{}}
+	for _, record := range b.ledger.Items {
+		if target := record.Target; target.Live() && !target.WithoutPull && !target.Published {
+			if pull := b.ensurePull(target); pull.Open {
+				done.Pulls[target.Commit] = pull.Number
+			}
+		}
+	}
+	if b.checkBranches(); len(done.Pulls) == 0 {
+		return
+	}
+	b.note("%s has pull requests %v", b.id, done.Pulls)
+	b.next = func() {
+		b.update(update{name: "note", landed: func() {}, rules: func(turn Turn) []gitrepo.Move {
+			turn.RecordPublished(done)
+			return nil
+		}})
+	}
+}
