@@ -40,9 +40,8 @@ func (r *Repo) Checkout(ctx context.Context, commit, dir string, leaveOut func(p
 		// Handing the files to another user changes their owner and ctime, but not them.
 		"GIT_CONFIG_PARAMETERS='core.checkStat=minimal' 'core.trustctime=false' 'core.sparseCheckout=false' 'checkout.workers=0' "+
 			"'core.excludesFile="+strings.ReplaceAll(excludes, "'", `'\''`)+"'")
-	objects, err := w.fill(ctx)
-	if err == nil {
-		err = errors.Join(writeFile(excludes, litter), w.initOwnGit(ctx, index, objects))
+	if err = w.fill(ctx); err == nil {
+		err = errors.Join(writeFile(excludes, litter), w.initOwnGit(index))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("check out %s: %w", commit, err)
@@ -50,13 +49,13 @@ func (r *Repo) Checkout(ctx context.Context, commit, dir string, leaveOut func(p
 	return w, nil
 }
 
-// fill writes the files, and gives the objects behind them.
-func (w *Worktree) fill(ctx context.Context) (objects []string, err error) {
+// fill writes the files and, meanwhile, a pack of the objects behind them.
+func (w *Worktree) fill(ctx context.Context) error {
 	listing, err := w.git.run(ctx, "ls-tree", "-r", "-t", "-z", w.commit)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var blobs, names, omitted []string
+	var objects, blobs, names, omitted []string
 	for _, line := range fields(listing) {
 		meta, name, _ := strings.Cut(line, "\t")
 		switch parts := strings.Fields(meta); {
@@ -69,18 +68,27 @@ func (w *Worktree) fill(ctx context.Context) (objects []string, err error) {
 		}
 	}
 	root, err := w.git.run(ctx, "rev-parse", w.commit+"^{tree}")
-	err = errors.Join(err, w.repo.prefetch(ctx, blobs))
+	packs := filepath.Join(w.dir, ".git", "objects", "pack")
+	if err = errors.Join(err, w.repo.prefetch(ctx, blobs), os.MkdirAll(packs, 0o755)); err != nil {
+		return err
+	}
+	packed := make(chan error)
+	go func() {
+		list := strings.Join(slices.Concat([]string{w.commit, root}, objects, blobs), "\n") + "\n"
+		_, err := w.repo.git.feed(ctx, []byte(list), "pack-objects", "--quiet", "--window=0", filepath.Join(packs, "pack"))
+		packed <- err
+	}()
 	for _, step := range [][]string{{"read-tree", w.commit}, {"update-index", "-z", "--skip-worktree", "--stdin"}, {"checkout-index", "--all", "--index"}} {
 		if err == nil {
 			_, err = w.git.feed(ctx, []byte(strings.Join(omitted, "\x00")), step...)
 		}
 	}
 	w.remember(names)
-	return slices.Concat([]string{w.commit, root}, objects, blobs), err
+	return errors.Join(err, <-packed)
 }
 
 // initOwnGit gives the folder a one-commit repository, so that git status and git diff work there.
-func (w *Worktree) initOwnGit(ctx context.Context, index string, objects []string) error {
+func (w *Worktree) initOwnGit(index string) error {
 	config := "[core]\ncheckStat = minimal\ntrustctime = false\n[user]\nname = agent\nemail = agent@loopbeat.invalid\n"
 	// Only in a partial clone will git commit while the files that were left out have no blobs.
 	config += "[remote \"left-out\"]\npromisor = true\n"
@@ -92,15 +100,10 @@ func (w *Worktree) initOwnGit(ctx context.Context, index string, objects []strin
 	own := filepath.Join(w.dir, ".git")
 	for name, content := range map[string]string{
 		"HEAD": "ref: refs/heads/work\n", "refs/heads/work": w.commit + "\n", "shallow": w.commit + "\n",
-		"config": config, "index": string(indexed), "info/exclude": litter, "objects/pack/.keep": "",
+		"config": config, "index": string(indexed), "info/exclude": litter,
 	} {
 		err = errors.Join(err, writeFile(filepath.Join(own, name), content))
 	}
-	if err != nil {
-		return err
-	}
-	_, err = w.repo.git.feed(ctx, []byte(strings.Join(objects, "\n")+"\n"),
-		"pack-objects", "--quiet", "--window=0", filepath.Join(own, "objects", "pack", "pack"))
 	return err
 }
 
@@ -126,7 +129,7 @@ func (w *Worktree) Commit(ctx context.Context, message string) (string, error) {
 
 func (w *Worktree) snapshot(ctx context.Context) (string, error) {
 	nested, present, stirred, err := w.survey(ctx)
-	err = errors.Join(err, w.distrustLastSecond(), w.suspect(ctx, stirred))
+	err = errors.Join(err, w.suspect(ctx, stirred))
 	// git add would run git status in a nested repository, under that repository's own config.
 	add := []string{"add", "--all", "--", "."}
 	for _, name := range nested {
@@ -144,7 +147,7 @@ func (w *Worktree) snapshot(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("record the work: %w", err)
 	}
-	return w.git.run(ctx, "write-tree", "--missing-ok")
+	return w.onIndex(ctx, "", "write-tree", "--missing-ok")
 }
 
 // survey finds the submodules that have a repository in them, the files that were left out but are there now,
@@ -162,7 +165,7 @@ func (w *Worktree) survey(ctx context.Context) (nested, present, stirred []strin
 			present = append(present, name)
 		case strings.HasPrefix(meta[2:], modeSubmodule) && exists(name+"/.git"):
 			nested = append(nested, name)
-		case w.hasStirred(name):
+		case !strings.HasPrefix(meta[2:], modeSubmodule) && w.hasStirred(name):
 			stirred = append(stirred, line[2:])
 		}
 	}

@@ -25,22 +25,21 @@ func (w *Worktree) remember(names []string) {
 	}
 }
 
-// hasStirred sees what core.checkStat hides from git: another file of the same size and second in a file's place.
+// hasStirred reports whether a file may no longer be the one that was checked out. Unlike git, it goes
+// by the nanosecond; where the file system has none, every file may have changed.
 func (w *Worktree) hasStirred(name string) bool {
 	was, known := w.written[name]
 	now, err := os.Lstat(filepath.Join(w.dir, name))
-	return known && err == nil && (!os.SameFile(was, now) || !was.ModTime().Equal(now.ModTime()))
+	return err == nil && (!known || !os.SameFile(was, now) || !was.ModTime().Equal(now.ModTime()) || now.ModTime().Nanosecond() == 0)
 }
 
-// distrustLastSecond has git read every file that is as new as the index, to the second. Some builds
-// would go by the nanosecond there, while core.checkStat has them compare files by the second.
-func (w *Worktree) distrustLastSecond() error {
-	index := filepath.Join(w.private, "index")
-	info, err := os.Stat(index)
-	if err != nil {
-		return err
+// onIndex runs git with the index dated ahead. Otherwise git would read again every file
+// that was written in the index's own second, which hasStirred makes needless.
+func (w *Worktree) onIndex(ctx context.Context, input string, args ...string) (string, error) {
+	if err := os.Chtimes(filepath.Join(w.private, "index"), time.Time{}, time.Now().Add(time.Minute)); err != nil {
+		return "", err
 	}
-	return os.Chtimes(index, time.Time{}, info.ModTime().Truncate(time.Second))
+	return w.git.feed(ctx, []byte(input), args...)
 }
 
 // add runs git add so that files which hold what was checked out keep their blobs.
@@ -60,14 +59,14 @@ func (w *Worktree) addTouched(ctx context.Context, args []string) error {
 	}
 	update := func(input string, options ...string) (err error) {
 		if input != "" {
-			_, err = w.git.feed(ctx, []byte(input), append([]string{"update-index", "-z"}, options...)...)
+			_, err = w.onIndex(ctx, input, append([]string{"update-index", "-z"}, options...)...)
 		}
 		return err
 	}
 	if err := errors.Join(update(entries, "--index-info"), update(names, "--assume-unchanged", "--stdin")); err != nil {
 		return err
 	}
-	_, err = w.git.run(ctx, args...)
+	_, err = w.onIndex(ctx, "", args...)
 	return errors.Join(err, update(names, "--no-assume-unchanged", "--stdin"))
 }
 
@@ -85,7 +84,7 @@ func (w *Worktree) suspectEncoded(ctx context.Context) bool {
 // suspect enters index entries afresh, so that git has to read their files.
 func (w *Worktree) suspect(ctx context.Context, entries []string) (err error) {
 	if len(entries) > 0 {
-		_, err = w.git.feed(ctx, []byte(strings.Join(entries, "\x00")), "update-index", "-z", "--index-info")
+		_, err = w.onIndex(ctx, strings.Join(entries, "\x00"), "update-index", "-z", "--index-info")
 	}
 	return err
 }
@@ -119,7 +118,7 @@ func (w *Worktree) untouched(ctx context.Context) (entries, names string, err er
 
 // suspects gives the commit's plain files that git add would read again, each with its first blob and its present mode.
 func (w *Worktree) suspects(ctx context.Context) (files []entry, err error) {
-	listing, err := w.git.run(ctx, "diff-files", "-z", "--raw", "--ignore-submodules=all")
+	listing, err := w.onIndex(ctx, "", "diff-files", "-z", "--raw", "--ignore-submodules=all")
 	tree := w.repo.Tree(ctx, w.commit)
 	for rest := fields(listing); len(rest) >= 2; rest = rest[2:] {
 		mode, name := strings.Fields(rest[0])[1], rest[1]
