@@ -25,6 +25,7 @@ type Repo struct {
 	git     git
 	author  string
 	objects objects
+	dirs    sync.Map   // tree id to []entry
 	network sync.Mutex // fetches contend for git's lock on the shallow file
 }
 

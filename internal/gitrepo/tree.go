@@ -10,7 +10,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -32,7 +31,6 @@ type Tree struct {
 
 	repo *Repo
 	ctx  context.Context // fs.FS has no way to pass one
-	dirs sync.Map        // tree id to []entry
 }
 
 // Tree gives the files of a commit that has been fetched. Reads end with ctx.
@@ -70,7 +68,7 @@ func (t *Tree) list(dir entry) ([]entry, error) {
 	if dir.mode != modeTree {
 		return nil, nil
 	}
-	if known, found := t.dirs.Load(dir.id); found {
+	if known, found := t.repo.dirs.Load(dir.id); found {
 		return known.([]entry), nil
 	}
 	raw, _, err := t.repo.objects.read(t.ctx, dir.id, largestFile)
@@ -84,7 +82,7 @@ func (t *Tree) list(dir entry) ([]entry, error) {
 		entries, raw = append(entries, entry{name: name, mode: mode, id: hex.EncodeToString(rest[:idSize])}), rest[idSize:]
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
-	t.dirs.Store(dir.id, entries)
+	t.repo.dirs.Store(dir.id, entries)
 	return entries, nil
 }
 

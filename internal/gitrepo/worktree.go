@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Worktree is a commit's files in a folder, with a .git of its own that shares no
@@ -22,7 +22,7 @@ type Worktree struct {
 	commit   string
 	baseline string // the tree that counts as unchanged
 	leaveOut func(path string) bool
-	written  map[string]fs.FileInfo // the files, as they were checked out
+	ready    time.Time // files that have not changed since are as they were checked out
 }
 
 // litter is what tools leave behind in repositories that forgot to ignore it.
@@ -55,7 +55,7 @@ func (w *Worktree) fill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var objects, blobs, names, omitted []string
+	var objects, blobs, omitted []string
 	for _, line := range fields(listing) {
 		meta, name, _ := strings.Cut(line, "\t")
 		switch parts := strings.Fields(meta); {
@@ -64,7 +64,7 @@ func (w *Worktree) fill(ctx context.Context) error {
 		case w.leaveOut(name):
 			omitted = append(omitted, name)
 		case parts[1] == "blob":
-			blobs, names = append(blobs, parts[2]), append(names, name)
+			blobs = append(blobs, parts[2])
 		}
 	}
 	root, err := w.git.run(ctx, "rev-parse", w.commit+"^{tree}")
@@ -83,7 +83,7 @@ func (w *Worktree) fill(ctx context.Context) error {
 			_, err = w.git.feed(ctx, []byte(strings.Join(omitted, "\x00")), step...)
 		}
 	}
-	w.remember(names)
+	w.Ready()
 	return errors.Join(err, <-packed)
 }
 

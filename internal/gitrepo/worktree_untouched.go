@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,21 +15,25 @@ import (
 // firstIndex is the index as it was checked out.
 func (w *Worktree) firstIndex() string { return filepath.Join(w.private, "first-index") }
 
-func (w *Worktree) remember(names []string) {
-	w.written = make(map[string]fs.FileInfo, len(names))
-	for _, name := range names {
-		if info, err := os.Lstat(filepath.Join(w.dir, name)); err == nil {
-			w.written[name] = info
-		}
+// Ready notes that the files are as they were checked out, although they have been handed to another user since.
+// It waits for the file system's clock to move on, so that every later write has a later time.
+func (w *Worktree) Ready() {
+	stamp := func() time.Time {
+		name := filepath.Join(w.private, "stamp")
+		_ = writeFile(name, "now") // without a stamp, every file counts as stirred
+		at, _ := changedAt(name)
+		return at
+	}
+	first := stamp()
+	for w.ready = stamp(); w.ready.Equal(first) && time.Since(first) < 2*time.Second; w.ready = stamp() {
+		time.Sleep(time.Millisecond)
 	}
 }
 
-// hasStirred reports whether a file may no longer be the one that was checked out. Unlike git, it goes
-// by the nanosecond; where the file system has none, every file may have changed.
+// hasStirred reports whether a file may have been written or replaced since it was checked out.
 func (w *Worktree) hasStirred(name string) bool {
-	was, known := w.written[name]
-	now, err := os.Lstat(filepath.Join(w.dir, name))
-	return err == nil && (!known || !os.SameFile(was, now) || !was.ModTime().Equal(now.ModTime()) || now.ModTime().Nanosecond() == 0)
+	at, exists := changedAt(filepath.Join(w.dir, name))
+	return exists && !at.Before(w.ready)
 }
 
 // onIndex runs git with the index dated ahead. Otherwise git would read again every file

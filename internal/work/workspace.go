@@ -51,6 +51,7 @@ func (r *run) checkOut(ctx context.Context, commit string, agent *engine.Engine)
 	})
 	if err == nil {
 		err = sandbox.Give(sandbox.Work())
+		w.tree.Ready()
 	}
 	if err != nil {
 		r.discard(w)
