@@ -3,11 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/loopbeat/loopbeat/action"
 	"github.com/loopbeat/loopbeat/internal/beat"
@@ -35,8 +33,7 @@ func (c *cli) audit(command *cobra.Command, baseline *bool, judge func(ctx conte
 
 // begin chooses JSON unless a person is reading, and gives the target. Surplus arguments are ignored.
 func (c *cli) begin(args []string) (target string) {
-	file, isFile := c.stdout.(*os.File)
-	c.json = c.json || !isFile || !term.IsTerminal(int(file.Fd()))
+	c.json = c.json || !isTerminal(c.stdout)
 	return append(args, ".")[0]
 }
 
