@@ -4,7 +4,8 @@ ARG RUN_IMAGE=node:22-bookworm-slim
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o /loopbeat ./cmd/loopbeat
+ARG VERSION=
+RUN CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags="-s -w -X main.release=$VERSION" -o /loopbeat ./cmd/loopbeat
 
 # No agent CLI: most beats are idle, so loopbeat installs one only when there is work.
 FROM ${RUN_IMAGE}

@@ -91,7 +91,13 @@ func (c *cli) root() *cobra.Command {
 	return root
 }
 
+// release is set by the linker in the archives and the image.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
