@@ -1,3 +1,3 @@
-// Package testrig runs the image and both actions as a runner would. Its tests need the build tag image,
-// and what .ci/image prepares.
+// Package testrig runs the image, both actions and the release as a runner would. The tests of the first two need
+// the build tag image, and what .ci/image prepares.
 package testrig
