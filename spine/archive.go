@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
@@ -97,7 +97,7 @@ func (f *finishedList) find(id string) []string {
 }
 
 // ownEntry matches one of our entries in either form, up to where any other text starts.
-var ownEntry = regexp.MustCompile(`(?m)^## \d{4}-\S+ .*\n(?:\r?\n)?(?:(?:- \*\*|  - ).*\n)*?- \*\*Loopbeat claim:.*\n(?:\r?\n)?|^\{.*"loopbeat":\{.*\n`)
+var ownEntry = lazy.Regexp(`(?m)^## \d{4}-\S+ .*\n(?:\r?\n)?(?:(?:- \*\*|  - ).*\n)*?- \*\*Loopbeat claim:.*\n(?:\r?\n)?|^\{.*"loopbeat":\{.*\n`)
 
 // archiveLog moves only our own entries, which no cap counts. What others wrote stays where they put it.
 func (s *Spine) archiveLog(now time.Time) {
@@ -106,7 +106,7 @@ func (s *Spine) archiveLog(now time.Time) {
 		return
 	}
 	raw := log.source.raw
-	spans := ownEntry.FindAllIndex(raw, -1)
+	spans := ownEntry().FindAllIndex(raw, -1)
 	if len(spans) < batch+keptEntries {
 		return
 	}
@@ -140,7 +140,7 @@ func (s *Spine) History(now time.Time) ([]Entry, error) {
 	return entries, err
 }
 
-var iterationInName = regexp.MustCompile(`(\d+)\.json$`)
+var iterationInName = lazy.Regexp(`(\d+)\.json$`)
 
 // expire removes evidence from before a time, unless unfinished work or a contract rests on it.
 func (s *Spine) expire(before time.Time) {
@@ -170,7 +170,7 @@ func (s *Spine) expire(before time.Time) {
 	last := s.lastIterationBefore(before)
 	for _, dir := range []string{bundlesDir, repairsDir} {
 		remove(dir, func(name string) bool {
-			number, err := strconv.Atoi(append(iterationInName.FindStringSubmatch(name), "", "")[1])
+			number, err := strconv.Atoi(append(iterationInName().FindStringSubmatch(name), "", "")[1])
 			return err == nil && number <= last
 		})
 	}

@@ -3,35 +3,35 @@ package spine
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
 var (
-	sentenceEnd = regexp.MustCompile(`[;；。，·]|\.\s| [—–] \D`)
-	conditional = regexp.MustCompile(`^(?:if|when|once (?:the|it|we|you|a loop|daily|tokens|spend|\d+)|at \d|after|on exceed)\b|如果|达到`)
-	smallNumber = regexp.MustCompile(`(?i)\b(?:one|two|three|four)\b`)
-	lastWords   = regexp.MustCompile(`(?i)[,(（]|\b(?:and|or|with|across|for|then)\b`)
+	sentenceEnd = lazy.Regexp(`[;；。，·]|\.\s| [—–] \D`)
+	conditional = lazy.Regexp(`^(?:if|when|once (?:the|it|we|you|a loop|daily|tokens|spend|\d+)|at \d|after|on exceed)\b|如果|达到`)
+	smallNumber = lazy.Regexp(`(?i)\b(?:one|two|three|four)\b`)
+	lastWords   = lazy.Regexp(`(?i)[,(（]|\b(?:and|or|with|across|for|then)\b`)
 )
 
 func (r *proseBudget) sentences(line markdown.Line) {
 	at := place{r.file, line.Number}
 	label, value := line.Field()
 	if label != "" && value.Text != "" && !strings.ContainsAny(value.Text, "0123456789") {
-		if capWord.MatchString(label) && !rulesOutCap(label) && strings.Count(value.Text, " ") < 2 {
+		if capWord().MatchString(label) && !rulesOutCap(label) && strings.Count(value.Text, " ") < 2 {
 			r.single(line.Shown[line.Start:value.Start], value.Text, at)
 		}
 		return
 	}
-	text := smallNumber.ReplaceAllStringFunc(line.Content(), func(word string) string {
+	text := smallNumber().ReplaceAllStringFunc(line.Content(), func(word string) string {
 		return fmt.Sprint(1 + slices.Index([]string{"one", "two", "three", "four"}, strings.ToLower(word)))
 	})
-	for _, sentence := range sentenceEnd.Split(remarks.ReplaceAllString(text, " "), -1) {
-		if !conditional.MatchString(markdown.Words(sentence)) {
+	for _, sentence := range sentenceEnd().Split(remarks().ReplaceAllString(text, " "), -1) {
+		if !conditional().MatchString(markdown.Words(sentence)) {
 			r.sentence(sentence, r.listed && line.Kind != markdown.Quote, label != "", at)
 		}
 	}
@@ -44,7 +44,7 @@ func (r *proseBudget) sentence(text string, listed, labelled bool, at place) {
 		return
 	}
 	label, whole := figures[0].before, measureOf(text)
-	capped := capWord.MatchString(markdown.Words(text))
+	capped := capWord().MatchString(markdown.Words(text))
 	for i, f := range figures {
 		own, mayCap := f.inSentence(i)
 		if !mayCap {
@@ -68,7 +68,7 @@ func (r *proseBudget) sentence(text string, listed, labelled bool, at place) {
 func (f figure) inSentence(i int) (own measure, mayCap bool) {
 	own, lead := f.measure(), f.before
 	if i > 0 {
-		if joins := lastWords.FindAllStringIndex(lead, -1); joins != nil {
+		if joins := lastWords().FindAllStringIndex(lead, -1); joins != nil {
 			lead = lead[joins[len(joins)-1][1]:]
 		}
 		if own = own.or(measureOf(lead)); own == (measure{}) && !isRange(f.before) {
@@ -89,7 +89,7 @@ func isRange(between string) bool {
 // measure reads what the figure's sign and the words straight after it say.
 func (f figure) measure() measure {
 	after := f.after
-	if at := lastWords.FindStringIndex(after); at != nil {
+	if at := lastWords().FindStringIndex(after); at != nil {
 		after = after[:at[0]]
 	}
 	m := measureOf(after)
@@ -110,7 +110,7 @@ func (r *proseBudget) state(m measure, f figure, label string, at place) {
 }
 
 func (r *proseBudget) take(key budget.Key, label string, figure stated) {
-	if figure.value == 0 && qualifier.MatchString(markdown.Words(label)+" "+r.title) {
+	if figure.value == 0 && qualifier().MatchString(markdown.Words(label)+" "+r.title) {
 		r.problems = append(r.problems, warningAt(figure.file, figure.line, "ambiguous_cap",
 			"this 0 is for one kind of work and is not enforced; to stop the loop, set the kill switch"))
 		return
@@ -127,11 +127,11 @@ func (r *proseBudget) take(key budget.Key, label string, figure stated) {
 	}
 }
 
-var forLoop = regexp.MustCompile("(?i)\\bfor (?:the )?(?:`([\\w -]+)`|(\\w+(?:-\\w+)+))(?: loop)?[*_ ]*(?:[:：=(]|$)")
+var forLoop = lazy.Regexp("(?i)\\bfor (?:the )?(?:`([\\w -]+)`|(\\w+(?:-\\w+)+))(?: loop)?[*_ ]*(?:[:：=(]|$)")
 
 // loopNamedIn gives the loop of a label such as "Max tokens per day for link-check", or "".
 func loopNamedIn(label string) string {
-	found := forLoop.FindStringSubmatch(label)
+	found := forLoop().FindStringSubmatch(label)
 	if found == nil || measureOf(found[1]+found[2]).unit != "" {
 		return ""
 	}
@@ -151,7 +151,7 @@ func (r *proseBudget) single(label, value string, at place) {
 	m := measureOf(label)
 	if figures := figuresIn(value); figures != nil {
 		m = figures[0].measure().or(m).or(measure{period: measureOf(value).period})
-	} else if m.period == "" || unlimited.MatchString(markdown.Words(value)) {
+	} else if m.period == "" || unlimited().MatchString(markdown.Words(value)) {
 		return
 	}
 	if key := r.keyFor(m.or(r.heading), at); key != "" {
@@ -177,9 +177,9 @@ func (r *proseBudget) cell(key budget.Key, label, text string, at place) (stated
 	head, _, _ := strings.Cut(strings.ReplaceAll(text, "（", "("), "(")
 	figures := figuresIn(text)
 	switch said := markdown.Words(head); {
-	case disabled.MatchString(said):
+	case disabled().MatchString(said):
 		return stated{0, at}, aFigure
-	case unlimited.MatchString(said) && (said != "" || figures == nil):
+	case unlimited().MatchString(said) && (said != "" || figures == nil):
 		return stated{}, noCap
 	case figures == nil:
 		return stated{}, onlyWords

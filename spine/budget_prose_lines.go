@@ -1,9 +1,9 @@
 package spine
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -26,12 +26,12 @@ type surroundings struct {
 	intro   markdown.Line
 }
 
-var aboutOtherThings = regexp.MustCompile(`\b(?:on (?:budget )?exceed|exceeded|kill switch(?:es)?|usage|log|notes)\b|\d{4} \d\d \d\d`)
+var aboutOtherThings = lazy.Regexp(`\b(?:on (?:budget )?exceed|exceeded|kill switch(?:es)?|usage|log|notes)\b|\d{4} \d\d \d\d`)
 
 func surroundingsOf(text string) surroundings {
 	words := markdown.Words(text)
-	listed := capWord.MatchString(words)
-	aside := (notCap.MatchString(words) || aboutOtherThings.MatchString(words)) && (!listed || strings.Contains(words, "exceed"))
+	listed := capWord().MatchString(words)
+	aside := (notCap().MatchString(words) || aboutOtherThings().MatchString(words)) && (!listed || strings.Contains(words, "exceed"))
 	return surroundings{heading: measureOf(text), title: words, listed: listed, aside: aside}
 }
 
@@ -43,10 +43,10 @@ func (l *limits) readProse(file string, lines []markdown.Line) {
 		switch {
 		case line.Kind == markdown.Heading:
 			r.enterSection(line)
-		case line.Kind == markdown.Header && (!r.aside || !notCap.MatchString(r.title)):
+		case line.Kind == markdown.Header && (!r.aside || !notCap().MatchString(r.title)):
 			r.table(line, rowsOf(lines[i+1:]))
 		case isSentences(line):
-			if label, _ := line.Field(); !r.aside || capWord.MatchString(label) && measureOf(label).period != "" {
+			if label, _ := line.Field(); !r.aside || capWord().MatchString(label) && measureOf(label).period != "" {
 				r.sentences(line)
 			}
 			r.enter(line)
@@ -70,7 +70,7 @@ func (r *proseBudget) enterSection(line markdown.Line) {
 	if line.Level <= 2 {
 		r.section = r.surroundings
 	}
-	if periodRow.MatchString(r.title) {
+	if periodRow().MatchString(r.title) {
 		r.listed, r.aside = !r.section.aside, r.section.aside
 	}
 }
@@ -78,7 +78,7 @@ func (r *proseBudget) enterSection(line markdown.Line) {
 // enter lends the unit and period of a label that has no value to the list under it.
 func (r *proseBudget) enter(line markdown.Line) {
 	label, value := line.Field()
-	if words := markdown.Words(line.Content()); periodRow.MatchString(words) {
+	if words := markdown.Words(line.Content()); periodRow().MatchString(words) {
 		label = words
 	}
 	if label == "" || strings.Trim(value.Text, "{*") != "" || strings.Count(label, " ") > 5 {
@@ -99,7 +99,7 @@ func (r *proseBudget) leave(line markdown.Line) {
 func unwrapped(lines []markdown.Line) (joined []markdown.Line) {
 	for _, line := range lines {
 		if isSentences(line) {
-			text := camelCase.ReplaceAllString(struckOut.ReplaceAllString(line.Content(), " "), "$1 $2")
+			text := camelCase().ReplaceAllString(struckOut().ReplaceAllString(line.Content(), " "), "$1 $2")
 			line.Shown = line.Shown[:line.Start] + text
 		}
 		if last := len(joined) - 1; last >= 0 && isWrapOf(line, joined[last]) {
@@ -112,16 +112,16 @@ func unwrapped(lines []markdown.Line) (joined []markdown.Line) {
 }
 
 var (
-	midSentence = regexp.MustCompile("^[*_`~≈≤]*[a-z$\\d]")
-	restOfCap   = regexp.MustCompile(`^(?:per|a|each|tokens|runs) `)
+	midSentence = lazy.Regexp("^[*_`~≈≤]*[a-z$\\d]")
+	restOfCap   = lazy.Regexp(`^(?:per|a|each|tokens|runs) `)
 )
 
 func isWrapOf(line, above markdown.Line) bool {
 	wraps := line.Kind == markdown.Text && (above.Kind == markdown.Text || above.Kind == markdown.Bullet) || line.Kind == markdown.Quote && above.Kind == markdown.Quote
-	if label, _ := line.Field(); !wraps || label != "" || line.Number > above.Number+3 || !midSentence.MatchString(line.Content()) {
+	if label, _ := line.Field(); !wraps || label != "" || line.Number > above.Number+3 || !midSentence().MatchString(line.Content()) {
 		return false
 	}
-	if figuresIn(line.Content()) == nil || restOfCap.MatchString(line.Content()) && figuresIn(above.Content()) != nil {
+	if figuresIn(line.Content()) == nil || restOfCap().MatchString(line.Content()) && figuresIn(above.Content()) != nil {
 		return figuresIn(above.Content()) != nil && measureOf(above.Content()).period == "" && !strings.HasSuffix(above.Content(), ".")
 	}
 	_, value := above.Field()

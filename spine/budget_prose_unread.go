@@ -64,7 +64,7 @@ func (l *limits) figures() knownFigures {
 // looksLikeCap reports whether a text has a word for a cap, a unit and a figure, and does more than repeat a known cap.
 func looksLikeCap(label, text string, known knownFigures) bool {
 	figures, whole := figuresIn(text), measureOf(label+" "+text)
-	if figures == nil || !whole.isMetered() || !capWord.MatchString(markdown.Words(label+" "+text)) {
+	if figures == nil || !whole.isMetered() || !capWord().MatchString(markdown.Words(label+" "+text)) {
 		return false
 	}
 	return slices.ContainsFunc(figures, func(f figure) bool {

@@ -2,11 +2,11 @@ package spine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -45,18 +45,18 @@ func rowsOf(lines []markdown.Line) (rows []row) {
 }
 
 var (
-	totalRow    = regexp.MustCompile(`^(?:(?:grand |daily )?total|all(?: loops)?$|overall|aggregate|combined|global|sum$|gesamt|summe|合计|总计|合計)`)
-	levelRow    = regexp.MustCompile(`^(?:l|level )[0-4]\b`)
-	periodRow   = regexp.MustCompile(`^(?:per |each )?(?:run|pass|day|daily|week|weekly|month|monthly)$`)
-	periodTitle = regexp.MustCompile(`^(?:period|per|window|scope)$`)
-	loopTitle   = regexp.MustCompile(`^(?:loop|pattern|name|workflow|job|automation|循环|ループ)`)
+	totalRow    = lazy.Regexp(`^(?:(?:grand |daily )?total|all(?: loops)?$|overall|aggregate|combined|global|sum$|gesamt|summe|合计|总计|合計)`)
+	levelRow    = lazy.Regexp(`^(?:l|level )[0-4]\b`)
+	periodRow   = lazy.Regexp(`^(?:per |each )?(?:run|pass|day|daily|week|weekly|month|monthly)$`)
+	periodTitle = lazy.Regexp(`^(?:period|per|window|scope)$`)
+	loopTitle   = lazy.Regexp(`^(?:loop|pattern|name|workflow|job|automation|循环|ループ)`)
 )
 
 // table reads a table whose columns are caps, or else one whose rows are.
 func (r *proseBudget) table(header markdown.Line, rows []row) {
 	titles, needed := rowOf(header).cells, 0
 	name := max(0, slices.IndexFunc(titles, func(title string) bool {
-		return loopTitle.MatchString(markdown.Words(title)) && measureOf(title).unit == ""
+		return loopTitle().MatchString(markdown.Words(title)) && measureOf(title).unit == ""
 	}))
 	for i, title := range titles {
 		if m := measureOf(title); m.unit != "" && (i != name || m.period != "") && r.mayCap(title) {
@@ -88,9 +88,9 @@ func valueColumns(titles []string) (columns []int) {
 	for i := 1; i < len(titles); i++ {
 		switch words := markdown.Words(titles[i]); {
 		case rulesOutCap(titles[i]):
-		case measureOf(titles[i]).period != "", capWord.MatchString(words), words == "hard":
+		case measureOf(titles[i]).period != "", capWord().MatchString(words), words == "hard":
 			columns = append(columns, i)
-		case !periodTitle.MatchString(words):
+		case !periodTitle().MatchString(words):
 			others = append(others, i)
 		}
 	}
@@ -103,7 +103,7 @@ func valueColumns(titles []string) (columns []int) {
 // period gives a later cell that holds nothing but the row's period, or "".
 func (r row) period() string {
 	for _, cell := range r.cells[1:] {
-		if words := markdown.Words(cell); periodRow.MatchString(words) {
+		if words := markdown.Words(cell); periodRow().MatchString(words) {
 			return "per " + words
 		}
 	}
@@ -126,9 +126,9 @@ func (r *proseBudget) column(title string, column, name int, rows []row) {
 	var loops []row
 	for _, row := range rows {
 		switch words := markdown.Words(row.cell(name)); {
-		case periodRow.MatchString(words) && measureOf(title).period == "":
+		case periodRow().MatchString(words) && measureOf(title).period == "":
 			r.single("per "+words+" "+title, row.cell(column), place{r.file, row.line})
-		case totalRow.MatchString(words):
+		case totalRow().MatchString(words):
 			r.single(title, row.cell(column), place{r.file, row.line})
 		default:
 			loops = append(loops, row)
@@ -145,7 +145,7 @@ func (r *proseBudget) column(title string, column, name int, rows []row) {
 func (r *proseBudget) perLoop(key budget.Key, title string, column, name int, rows []row) {
 	var figures []stated
 	var vague []row
-	shared := len(rows) == 1 || levelRow.MatchString(markdown.Words(rows[0].cell(name)))
+	shared := len(rows) == 1 || levelRow().MatchString(markdown.Words(rows[0].cell(name)))
 	for _, row := range rows {
 		figure, kind := r.cell(key, title, row.cell(column), place{r.file, row.line})
 		loop := LoopName(row.cell(name))

@@ -3,11 +3,11 @@ package spine
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -31,52 +31,52 @@ const (
 
 var (
 	// In each, the first group that matches anywhere wins.
-	periodWords = []*regexp.Regexp{
-		regexp.MustCompile(`\b(?:per|each) (?:item|task|story|pr|issue|fix|agent|sub ?agent|file|hour|call|request|response|message)\b|\b(?:output|context) tokens$|\bhourly\b|小时内|每小时`),
-		regexp.MustCompile(`\b(?:per|each|a|single|pro|par|por) (?:[a-z]+ ){0,2}?(?:run|pass|beat|iteration|tick|cycle|session|lauf)\b|par exécution|por ejecución|每次|单次|每轮|1回`),
-		regexp.MustCompile(`\b(?:day|daily|24 ?h|tag|täglich|jour|quotidien|dia|diari[oa]s?)\b|día|tages|每日|每天|单日|日次|1日|per [日天]`),
-		regexp.MustCompile(`\b(?:week|weekly|woche|semaine|hebdomadaire|semana|semanal)\b|wochen|wöchentlich|每周|週|per 周`),
-		regexp.MustCompile(`\b(?:month|monthly|monat|mois|mes)\b|每月|月間|per 月`),
+	periodWords = []lazy.Pattern{
+		lazy.Regexp(`\b(?:per|each) (?:item|task|story|pr|issue|fix|agent|sub ?agent|file|hour|call|request|response|message)\b|\b(?:output|context) tokens$|\bhourly\b|小时内|每小时`),
+		lazy.Regexp(`\b(?:per|each|a|single|pro|par|por) (?:[a-z]+ ){0,2}?(?:run|pass|beat|iteration|tick|cycle|session|lauf)\b|par exécution|por ejecución|每次|单次|每轮|1回`),
+		lazy.Regexp(`\b(?:day|daily|24 ?h|tag|täglich|jour|quotidien|dia|diari[oa]s?)\b|día|tages|每日|每天|单日|日次|1日|per [日天]`),
+		lazy.Regexp(`\b(?:week|weekly|woche|semaine|hebdomadaire|semana|semanal)\b|wochen|wöchentlich|每周|週|per 周`),
+		lazy.Regexp(`\b(?:month|monthly|monat|mois|mes)\b|每月|月間|per 月`),
 	}
-	unitWords = []*regexp.Regexp{
-		regexp.MustCompile(`token|令牌|トークン|jeton`),
-		regexp.MustCompile(`\b(?:usd|dollars?|cost|spend|kosten|coût|cost[eo])\b|美元|费用|成本|コスト|費用`),
-		regexp.MustCompile(`\b(?:api|model|llm) (?:calls|requests)\b`),
-		regexp.MustCompile(`\b(?:spawns?|agents?|attempts?|retries|files?|prs?|entries|worktrees?|searches|actions|items|commits)\b`),
-		regexp.MustCompile(`\b(?:runtime|duration|wall clock|time|timeout|minutes?|mins?|seconds?|secs?|hours?|laufzeit|durée|duración)\b|分钟|时长`),
-		regexp.MustCompile(`\b(?:runs|iterations|beats|passes|cycles|run (?:cap|limit|count|per))\b|läufe|exécutions|ejecuciones|次数|回数|^次`),
+	unitWords = []lazy.Pattern{
+		lazy.Regexp(`token|令牌|トークン|jeton`),
+		lazy.Regexp(`\b(?:usd|dollars?|cost|spend|kosten|coût|cost[eo])\b|美元|费用|成本|コスト|費用`),
+		lazy.Regexp(`\b(?:api|model|llm) (?:calls|requests)\b`),
+		lazy.Regexp(`\b(?:spawns?|agents?|attempts?|retries|files?|prs?|entries|worktrees?|searches|actions|items|commits)\b`),
+		lazy.Regexp(`\b(?:runtime|duration|wall clock|time|timeout|minutes?|mins?|seconds?|secs?|hours?|laufzeit|durée|duración)\b|分钟|时长`),
+		lazy.Regexp(`\b(?:runs|iterations|beats|passes|cycles|run (?:cap|limit|count|per))\b|läufe|exécutions|ejecuciones|次数|回数|^次`),
 	}
-	capWord = regexp.MustCompile(`\b(?:max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota|at most|up to|under|(?:no|not|never)(?: [a-z]+)? more than|exceeds?|total|aggregate|` +
+	capWord = lazy.Regexp(`\b(?:max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota|at most|up to|under|(?:no|not|never)(?: [a-z]+)? more than|exceeds?|total|aggregate|` +
 		`maximale?|höchstens|plafond|au plus|máximo|límite|presupuesto)\b|上限|限额|预算|予算|不超过|最多|最大|limit|budget`)
 	// These make a cap of a figure even where the words around it are about something else.
-	firmCap = regexp.MustCompile(`\b(?:max|maximum|cap|limit|ceiling|quota)\b|上限`)
+	firmCap = lazy.Regexp(`\b(?:max|maximum|cap|limit|ceiling|quota)\b|上限`)
 	// These mark a figure that is no cap.
-	notCap = regexp.MustCompile(`\b(?:estimated?|estimates|estimation|realistic|typical(?:ly)?|average|avg|expected|used|spent|consumed|actual|remaining|so far|` +
+	notCap = lazy.Regexp(`\b(?:estimated?|estimates|estimation|realistic|typical(?:ly)?|average|avg|expected|used|spent|consumed|actual|remaining|so far|` +
 		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog$|resets?|prices?|pricing|per \d+[km]|context window|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
 	// A 0 beside one of these forbids one kind of work, not the loop.
-	qualifier = regexp.MustCompile(`\b(?:l[0-4]|paid|remote|external|manual|fix|write|assisted|unattended)\b`)
-	unlimited = regexp.MustCompile(`^(?:|n a|na|none|unlimited|unbounded|uncapped|no (?:cap|limit)|as needed|on demand|nach bedarf|unbegrenzt|illimité|不限|无限制?|无上限|無制限|上限なし)$`)
-	disabled  = regexp.MustCompile(`^(?:not (?:approved|allowed|enabled)|disabled|off|paused|forbidden|禁用)$`)
+	qualifier = lazy.Regexp(`\b(?:l[0-4]|paid|remote|external|manual|fix|write|assisted|unattended)\b`)
+	unlimited = lazy.Regexp(`^(?:|n a|na|none|unlimited|unbounded|uncapped|no (?:cap|limit)|as needed|on demand|nach bedarf|unbegrenzt|illimité|不限|无限制?|无上限|無制限|上限なし)$`)
+	disabled  = lazy.Regexp(`^(?:not (?:approved|allowed|enabled)|disabled|off|paused|forbidden|禁用)$`)
 )
 
 var (
-	aside     = regexp.MustCompile(`(?i)\bfor\b[^:：]*|\((?:est|approx)[^()]*\)`)
-	struckOut = regexp.MustCompile(`~~[^~]+~~`)
-	camelCase = regexp.MustCompile(`([a-z])([A-Z][a-z])`)
+	aside     = lazy.Regexp(`(?i)\bfor\b[^:：]*|\((?:est|approx)[^()]*\)`)
+	struckOut = lazy.Regexp(`~~[^~]+~~`)
+	camelCase = lazy.Regexp(`([a-z])([A-Z][a-z])`)
 )
 
-func isFirm(label string) bool { return firmCap.MatchString(markdown.Words(label)) }
+func isFirm(label string) bool { return firmCap().MatchString(markdown.Words(label)) }
 
 // rulesOutCap reports whether a label marks its figure as no cap. What a firm cap is "for" has no say in that.
 func rulesOutCap(label string) bool {
-	if rest := aside.ReplaceAllString(label, " "); isFirm(rest) {
+	if rest := aside().ReplaceAllString(label, " "); isFirm(rest) {
 		label = rest
 	}
-	return notCap.MatchString(markdown.Words(label))
+	return notCap().MatchString(markdown.Words(label))
 }
 
-func firstMatch(patterns []*regexp.Regexp, words string, names ...string) string {
-	if i := slices.IndexFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(words) }); i >= 0 {
+func firstMatch(patterns []lazy.Pattern, words string, names ...string) string {
+	if i := slices.IndexFunc(patterns, func(p lazy.Pattern) bool { return p().MatchString(words) }); i >= 0 {
 		return names[i]
 	}
 	return ""
@@ -137,25 +137,25 @@ type figure struct {
 }
 
 var (
-	figurePattern = regexp.MustCompile(`(?i)[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)
-	notFigures    = regexp.MustCompile(`(?i)\d{4}-\d\d-\d\d\S*|\b\d\d?:\d\d\b|\d+(?:\.\d+)? ?%|\b[a-z]+\d+\b|#\d+|\b24 ?h(?:ours)?\b|1[日回]`)
-	minusSign     = regexp.MustCompile(`(?:^|[:=]\W*?)-[$\d]$`)
-	remarks       = regexp.MustCompile(`[(（][^()（）]*\d[^()（）]*[)）]`)
+	figurePattern = lazy.Regexp(`(?i)[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)
+	notFigures    = lazy.Regexp(`(?i)\d{4}-\d\d-\d\d\S*|\b\d\d?:\d\d\b|\d+(?:\.\d+)? ?%|\b[a-z]+\d+\b|#\d+|\b24 ?h(?:ours)?\b|1[日回]`)
+	minusSign     = lazy.Regexp(`(?:^|[:=]\W*?)-[$\d]$`)
+	remarks       = lazy.Regexp(`[(（][^()（）]*\d[^()（）]*[)）]`)
 	multipliers   = strings.NewReplacer("million", "m", "mio", "m", "thousand", "k", "千", "k", "'", ",", "’", ",")
 )
 
 // figuresIn leaves out remarks in brackets, what is struck out, percentages, dates and names such as L1.
 func figuresIn(text string) (figures []figure) {
-	text = notFigures.ReplaceAllStringFunc(remarks.ReplaceAllString(struckOut.ReplaceAllString(text, " "), " "), func(match string) string {
+	text = notFigures().ReplaceAllStringFunc(remarks().ReplaceAllString(struckOut().ReplaceAllString(text, " "), " "), func(match string) string {
 		return map[string]string{"24h": "day", "24hours": "day", "1日": "每日", "1回": "每次"}[strings.ReplaceAll(match, " ", "")]
 	})
 	end := 0
-	for i, at := range figurePattern.FindAllStringIndex(text, -1) {
+	for i, at := range figurePattern().FindAllStringIndex(text, -1) {
 		figures = append(figures, figure{text: strings.TrimSpace(text[at[0]:at[1]]), before: text[end:at[0]], after: text[at[1]:]})
 		if i > 0 {
 			figures[i-1].after = figures[i].before
 		} else {
-			figures[0].negative = minusSign.MatchString(text[:at[0]+1])
+			figures[0].negative = minusSign().MatchString(text[:at[0]+1])
 		}
 		end = at[1]
 	}
@@ -163,8 +163,8 @@ func figuresIn(text string) (figures []figure) {
 }
 
 var (
-	timeUnit   = regexp.MustCompile(`\b(?:(h|hrs?|hours?)|(m|mins?|minutes?|minuten)|s|secs?|seconds?)\b|(小时|時間)|(分)|秒`)
-	misreading = regexp.MustCompile(`^(?:[a-z]{1,2}\b|[a-z]*\d|\s*(?:€|£|¥|eur|gbp|cents?\b|billion|b\b|亿|億))`)
+	timeUnit   = lazy.Regexp(`\b(?:(h|hrs?|hours?)|(m|mins?|minutes?|minuten)|s|secs?|seconds?)\b|(小时|時間)|(分)|秒`)
+	misreading = lazy.Regexp(`^(?:[a-z]{1,2}\b|[a-z]*\d|\s*(?:€|£|¥|eur|gbp|cents?\b|billion|b\b|亿|億))`)
 )
 
 // value reads the figure in the unit of a cap. The label may say whether a time is in minutes.
@@ -176,7 +176,7 @@ func (f figure) value(key budget.Key, label string) (int64, error) {
 	if f.negative {
 		return key.Parse("-" + f.text)
 	}
-	if misreading.MatchString(after) {
+	if misreading().MatchString(after) {
 		return key.Parse(f.text + strings.TrimRight(f.after, " *`"))
 	}
 	if myriads, found := strings.CutSuffix(text, "万"); found {
@@ -190,7 +190,7 @@ func seconds(text, after, label string) (int64, error) {
 	if digits, found := strings.CutSuffix(text, "m"); found {
 		text, after = digits, "m"
 	}
-	unit := timeUnit.FindStringSubmatch(markdown.Words(after + " " + label))
+	unit := timeUnit().FindStringSubmatch(markdown.Words(after + " " + label))
 	thousandths, err := budget.RunSeconds.Parse(strings.TrimSpace(text) + "k")
 	switch {
 	case unit == nil || err != nil:

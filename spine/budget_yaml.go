@@ -4,19 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
 var (
-	budgetBlock = regexp.MustCompile(`^["']?(?:daily|weekly|per_run|kill_switch|denylist_paths)["']?\s*:\s*(?:$|[{\[#&])`)
-	budgetKey   = regexp.MustCompile(`(?:^\s+|[{,]\s*)"?max_(?:tokens|cost_usd|runs|duration_seconds|calls)"?\s*:`)
+	budgetBlock = lazy.Regexp(`^["']?(?:daily|weekly|per_run|kill_switch|denylist_paths)["']?\s*:\s*(?:$|[{\[#&])`)
+	budgetKey   = lazy.Regexp(`(?:^\s+|[{,]\s*)"?max_(?:tokens|cost_usd|runs|duration_seconds|calls)"?\s*:`)
 )
 
 // yamlLines marks the lines of a budget that are YAML: each fence that holds a budget's keys, and
@@ -58,7 +58,7 @@ func yamlBlock(lines []markdown.Line, i int, strict bool) (end int, isBudget boo
 		if end > i && (isEnclosed(line) != enclosed || !enclosed && (!under || line.Kind == markdown.Markup)) {
 			break
 		}
-		isBudget = isBudget || (end == i || enclosed) && budgetBlock.MatchString(strings.TrimSpace(line.Shown)) || strict && budgetKey.MatchString(line.Shown)
+		isBudget = isBudget || (end == i || enclosed) && budgetBlock().MatchString(strings.TrimSpace(line.Shown)) || strict && budgetKey().MatchString(line.Shown)
 	}
 	return end, isBudget
 }
@@ -100,11 +100,11 @@ func (l *limits) readYAML(file *source, constraints *Constraints) (prose []markd
 	}
 }
 
-var unquotedGlob = regexp.MustCompile(`^\s*- +\*`)
+var unquotedGlob = lazy.Regexp(`^\s*- +\*`)
 
 func budgetSyntax(file *source, err error) Problem {
 	for _, line := range file.lines() {
-		if unquotedGlob.MatchString(line.Shown) && !strings.Contains(line.Shown, "** ") {
+		if unquotedGlob().MatchString(line.Shown) && !strings.Contains(line.Shown, "** ") {
 			return errorAt(file.path, line.Number, "invalid_yaml", "not valid YAML: a pattern cannot start with *; put it in quotes")
 		}
 	}
@@ -207,8 +207,8 @@ func (r yamlBudget) killSwitch(node *yaml.Node) {
 			r.refuse(value, "invalid_value", key+" takes one value; write it on the same line")
 		case key == "reason":
 			reason = oneLine(value.Value)
-		case value.Tag == "!!null" || value.Value == "" || key == "enabled" && offValue.MatchString(words):
-		case key == "enabled" && onValue.MatchString(words):
+		case value.Tag == "!!null" || value.Value == "" || key == "enabled" && offValue().MatchString(words):
+		case key == "enabled" && onValue().MatchString(words):
 			switches = append(switches, budget.Switch{On: true, Source: source.String()})
 		case key == "enabled":
 			r.cannotTell(source, value.Value, "write true or false")

@@ -3,12 +3,13 @@ package spine
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // ContractLayout is a loop contract: TASKS.json is the queue, and its files are kept in step with the ledger.
@@ -74,7 +75,7 @@ func isContractFile(name string) bool {
 	return slices.ContainsFunc(contractFiles(), func(places [2]string) bool { return slices.Contains(places[:], name) })
 }
 
-var iterationHeading = regexp.MustCompile(`(?m)^##\s+Iteration\s+(\d{1,9})\b`)
+var iterationHeading = lazy.Regexp(`(?m)^##\s+Iteration\s+(\d{1,9})\b`)
 
 // readContract gives nil unless there are tasks, and a manifest or a state beside them.
 func readContract(policy, state tree) (*Contract, Problems) {
@@ -103,7 +104,7 @@ func readContract(policy, state tree) (*Contract, Problems) {
 		c.Ended = cmp.Or(gjson.Get(c.terminal.text, "state").String(), c.Ended, "unknown")
 	}
 	c.lastBlock = int(gjson.Get(c.state.text, "iteration_id").Int())
-	for _, heading := range iterationHeading.FindAllStringSubmatch(c.log.text, -1) {
+	for _, heading := range iterationHeading().FindAllStringSubmatch(c.log.text, -1) {
 		number, _ := strconv.Atoi(heading[1])
 		c.lastBlock = max(c.lastBlock, number)
 	}

@@ -2,7 +2,6 @@ package spine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Manifest is the part of a contract's manifest that binds a beat.
@@ -23,11 +23,11 @@ type Manifest struct {
 	Totals budget.Caps
 }
 
-var totalKeys = map[budget.Key]*regexp.Regexp{
-	budget.RunCost:    regexp.MustCompile(`^(max_)?(cost|usd|cost_usd)(_budget)?(_usd)?$|^budget_usd$`),
-	budget.RunTokens:  regexp.MustCompile(`^(max_)?tokens?(_budget)?$`),
-	budget.RunSeconds: regexp.MustCompile(`^(max_)?(time|duration|(duration_|time_)?(seconds|minutes|hours))(_budget)?(_seconds|_minutes|_hours)?$`),
-	budget.RunCalls:   regexp.MustCompile(`^(max_)?iterations?(_budget)?$`),
+var totalKeys = map[budget.Key]lazy.Pattern{
+	budget.RunCost:    lazy.Regexp(`^(max_)?(cost|usd|cost_usd)(_budget)?(_usd)?$|^budget_usd$`),
+	budget.RunTokens:  lazy.Regexp(`^(max_)?tokens?(_budget)?$`),
+	budget.RunSeconds: lazy.Regexp(`^(max_)?(time|duration|(duration_|time_)?(seconds|minutes|hours))(_budget)?(_seconds|_minutes|_hours)?$`),
+	budget.RunCalls:   lazy.Regexp(`^(max_)?iterations?(_budget)?$`),
 }
 
 func readManifest(file *source) (Manifest, Problems) {
@@ -84,7 +84,7 @@ func (m *Manifest) read(key string, value *yaml.Node, inBudget bool, at place) e
 
 func (m *Manifest) readTotal(key, text string, at place) error {
 	for unit, spelling := range totalKeys {
-		if !spelling.MatchString(key) {
+		if !spelling().MatchString(key) {
 			continue
 		}
 		figure, err := unit.Parse(text)
@@ -101,13 +101,13 @@ func (m *Manifest) readTotal(key, text string, at place) error {
 	return nil
 }
 
-var duration = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([smhd])(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?)?$`)
+var duration = lazy.Regexp(`^(\d+(?:\.\d+)?) ?([smhd])(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?)?$`)
 
 // inSeconds takes the unit from the value, or else from the key's last word. It never guesses one.
 func inSeconds(key, text string) (int64, error) {
-	found := duration.FindStringSubmatch(strings.ToLower(text))
+	found := duration().FindStringSubmatch(strings.ToLower(text))
 	if found == nil {
-		found = duration.FindStringSubmatch(text + key[strings.LastIndex(key, "_")+1:])
+		found = duration().FindStringSubmatch(text + key[strings.LastIndex(key, "_")+1:])
 	}
 	if found == nil {
 		return 0, strconv.ErrSyntax

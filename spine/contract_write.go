@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
@@ -199,7 +199,7 @@ func (s *Spine) machineState() string {
 }
 
 // The word would be taken for the start of an iteration's result.
-var outcomeWord = regexp.MustCompile(`(?i)outcome`)
+var outcomeWord = lazy.Regexp(`(?i)outcome`)
 
 // logIterations gives RUNLOG.md a block for each verification of a beat. The last also says how the beat ended.
 func (s *Spine) logIterations(e Entry) {
@@ -207,7 +207,7 @@ func (s *Spine) logIterations(e Entry) {
 	last := max(s.Ledger.Iteration, c.lastBlock+1)
 	block := func(number int, token, note string) {
 		text := "Task " + oneLine(e.Item) + ". " + Plain(note)
-		c.addedLog += fmt.Sprintf("\n## Iteration %d - %s\n\n%s\n\n### Outcome\n\n%s\n", number, timestamp(e.At), strings.TrimSpace(outcomeWord.ReplaceAllString(text, "result")), token)
+		c.addedLog += fmt.Sprintf("\n## Iteration %d - %s\n\n%s\n\n### Outcome\n\n%s\n", number, timestamp(e.At), strings.TrimSpace(outcomeWord().ReplaceAllString(text, "result")), token)
 	}
 	for number := c.lastBlock + 1; number < last && e.Trace != ""; number++ {
 		block(number, "repair_triggered", "The work was not accepted, and went to repair.")

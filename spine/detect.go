@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
@@ -137,9 +137,9 @@ func (p project) flagIf(file, with, without string) string {
 const venv = ".venv"
 
 var (
-	installable = regexp.MustCompile(`(?m)^\[(?:build-system|project|tool\.poetry)\]`)
-	testExtra   = regexp.MustCompile(`(?m)^\[project\.optional-dependencies\]\n(?:[^\[\n].*\n|\n)*?(tests?|testing|dev) *=`)
-	bareTest    = regexp.MustCompile(`(?m)^(?:async )?def test|^(?:import|from) pytest|^class Test\w*:`)
+	installable = lazy.Regexp(`(?m)^\[(?:build-system|project|tool\.poetry)\]`)
+	testExtra   = lazy.Regexp(`(?m)^\[project\.optional-dependencies\]\n(?:[^\[\n].*\n|\n)*?(tests?|testing|dev) *=`)
+	bareTest    = lazy.Regexp(`(?m)^(?:async )?def test|^(?:import|from) pytest|^class Test\w*:`)
 )
 
 func (p project) python() Conventions {
@@ -175,10 +175,10 @@ func (p project) pythonPackages() (packages []string) {
 		}
 	}
 	manifest := p.text("pyproject.toml")
-	if extra := testExtra.FindStringSubmatch(manifest); extra != nil {
+	if extra := testExtra().FindStringSubmatch(manifest); extra != nil {
 		return append(packages, "-e '.["+extra[1]+"]'")
 	}
-	if p.has("setup.py") || installable.MatchString(manifest) && (strings.Contains(manifest, "dependencies") || p.has("src")) {
+	if p.has("setup.py") || installable().MatchString(manifest) && (strings.Contains(manifest, "dependencies") || p.has("src")) {
 		return append(packages, "-e .")
 	}
 	return packages
@@ -200,7 +200,7 @@ func (p project) unittestFlags(tests []string) []string {
 		}
 	}
 	switch {
-	case bareTest.MatchString(p.text(tests[:min(len(tests), 20)]...)):
+	case bareTest().MatchString(p.text(tests[:min(len(tests), 20)]...)):
 		return nil
 	case nested && !p.has(folder+"/__init__.py"):
 		return []string{"discover", "-s", folder}
@@ -208,11 +208,11 @@ func (p project) unittestFlags(tests []string) []string {
 	return []string{"discover"}
 }
 
-var makeRule = regexp.MustCompile(`(?m)^([\w -]+?) *::?(?:[^=:]|$)`)
+var makeRule = lazy.Regexp(`(?m)^([\w -]+?) *::?(?:[^=:]|$)`)
 
 func (p project) makeTarget() string {
 	var targets []string
-	for _, rule := range makeRule.FindAllStringSubmatch(p.text("GNUmakefile", "makefile", "Makefile"), -1) {
+	for _, rule := range makeRule().FindAllStringSubmatch(p.text("GNUmakefile", "makefile", "Makefile"), -1) {
 		targets = append(targets, strings.Fields(rule[1])...)
 	}
 	for _, target := range []string{"test", "check"} {

@@ -2,11 +2,11 @@ package spine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -36,7 +36,7 @@ func (l *limits) readFlags(file string, lines []markdown.Line, kind flagFile) {
 	for _, line := range lines {
 		if _, isHeading := r.headings.enter(line); isHeading {
 			r.heading, r.intro, r.inBody = markdown.Words(line.Content()), "", r.inBody || line.Level > 1
-			r.underSwitch = containsAny(r.heading, "kill switch", "killswitch", "loop pause all") || flagLabel.MatchString(r.heading)
+			r.underSwitch = containsAny(r.heading, "kill switch", "killswitch", "loop pause all") || flagLabel().MatchString(r.heading)
 		}
 		if r.opener != nil && !standsUnder(line, *r.opener) {
 			r.opener = nil
@@ -50,13 +50,13 @@ func standsUnder(line, opener markdown.Line) bool {
 		opener.Kind == markdown.Text && (line.Kind == markdown.Bullet || line.Number == opener.Number+1 && isLoneOn(line.Content()))
 }
 
-func isLoneOn(text string) bool { return len(text) < 12 && onValue.MatchString(markdown.Words(text)) }
+func isLoneOn(text string) bool { return len(text) < 12 && onValue().MatchString(markdown.Words(text)) }
 
 func (r *flagReader) line(line markdown.Line) {
 	f, found := r.flagIn(line)
 	content := strings.TrimRight(line.Content(), "*_")
 	switch {
-	case found && flagLabel.MatchString(f.label) && (f.value == "" || f.value[0] == '{' || f.value[0] == '#'):
+	case found && flagLabel().MatchString(f.label) && (f.value == "" || f.value[0] == '{' || f.value[0] == '#'):
 		r.opener = &line
 		if !strings.HasPrefix(f.value, "#") {
 			r.fields(line, strings.Split(strings.Trim(f.value, "{}` "), ","))
@@ -85,15 +85,15 @@ func (r *flagReader) fields(line markdown.Line, fields []string) {
 
 // inHeader reports whether the lines here are about the loop itself, and not about some piece of its work.
 func (r *flagReader) inHeader() bool {
-	return r.kind == inState && r.headings.section == "" && (!r.inBody || statusLabel.MatchString(r.heading))
+	return r.kind == inState && r.headings.section == "" && (!r.inBody || statusLabel().MatchString(r.heading))
 }
 
 func (r *flagReader) aboutSwitch() bool { return r.underSwitch || r.opener != nil }
 
 var (
-	pausedBanner = regexp.MustCompile(`^[^\pL\pN“~]*(?:(?:LOOPS? )?PAUSED\b|(?i:(?:(?:the |this |all )?loops? (?:is |are )?(?:now |currently )?)?paused[*_]*(?:$|[.!]| [—–(-]| (?:by|until|since|while|for|because)\b)))`)
-	pausedStatus = regexp.MustCompile(`^(?:paused|pausiert|en paus[ae]|pausad[oa]|一時停止)|暂停中?$`)
-	leadingUntil = regexp.MustCompile(`(?i)^\W*(?:until|till)\b`)
+	pausedBanner = lazy.Regexp(`^[^\pL\pN“~]*(?:(?:LOOPS? )?PAUSED\b|(?i:(?:(?:the |this |all )?loops? (?:is |are )?(?:now |currently )?)?paused[*_]*(?:$|[.!]| [—–(-]| (?:by|until|since|while|for|because)\b)))`)
+	pausedStatus = lazy.Regexp(`^(?:paused|pausiert|en paus[ae]|pausad[oa]|一時停止)|暂停中?$`)
+	leadingUntil = lazy.Regexp(`(?i)^\W*(?:until|till)\b`)
 )
 
 // flagIn passes over what an archive lists, and takes a lone word under the switch's name as its value.
@@ -104,12 +104,12 @@ func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
 		return pauseFlag{}, false
 	case r.aboutSwitch() && line.Kind != markdown.Heading && isLoneOn(content):
 		return pauseFlag{label: "kill switch", value: content}, line.Kind != markdown.Bullet || !strings.HasPrefix(content, "`")
-	case r.aboutSwitch() && leadingUntil.MatchString(content):
+	case r.aboutSwitch() && leadingUntil().MatchString(content):
 		label, value := line.Field()
 		return pauseFlag{label: "paused until", value: value.Text}, label == "until"
 	}
 	f, found := flagIn(line)
-	if !found && r.inHeader() && !listed && pausedBanner.MatchString(content) {
+	if !found && r.inHeader() && !listed && pausedBanner().MatchString(content) {
 		if _, until, found := strings.Cut(content, " until "); found {
 			return pauseFlag{label: "paused until", value: until}, true
 		}
@@ -120,15 +120,15 @@ func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
 
 func (r *flagReader) take(f pauseFlag, line markdown.Line) {
 	source := place{r.file, line.Number}
-	if untilLabel.MatchString(f.label) || flagLabel.MatchString(f.label) && leadingUntil.MatchString(f.value) {
+	if untilLabel().MatchString(f.label) || flagLabel().MatchString(f.label) && leadingUntil().MatchString(f.value) {
 		r.pauseUntil(f, source)
 		return
 	}
 	state := r.settingOf(f, line)
-	loop := loopFlagLabel.FindStringSubmatch(strings.TrimLeft(line.Content(), "`*"))
+	loop := loopFlagLabel().FindStringSubmatch(strings.TrimLeft(line.Content(), "`*"))
 	switch {
 	case state == off:
-	case loop != nil && !flagLabel.MatchString(f.label):
+	case loop != nil && !flagLabel().MatchString(f.label):
 		r.capLoop(LoopName(loop[1]), budget.DailyRuns, stated{0, source})
 	case state == on:
 		r.switches = append(r.switches, budget.Switch{On: true, Source: source.String(), Reason: oneLine(line.Content())})
@@ -140,7 +140,7 @@ func (r *flagReader) take(f pauseFlag, line markdown.Line) {
 func (r *flagReader) settingOf(f pauseFlag, line markdown.Line) setting {
 	shown := line.Kind == markdown.Code || strings.HasPrefix(line.Content(), "`")
 	switch {
-	case shown && instruction.MatchString(r.intro):
+	case shown && instruction().MatchString(r.intro):
 		return off
 	case f.general && !r.aboutSwitch():
 		return r.statusOf(f)
@@ -162,8 +162,8 @@ func (r *flagReader) settingOf(f pauseFlag, line markdown.Line) setting {
 
 // statusOf reads a label such as "Status", which pauses only where it is the loop's own.
 func (r *flagReader) statusOf(f pauseFlag) setting {
-	ofLoop := r.kind == inState && (!r.inBody || strings.HasPrefix(f.label, "loop ") || statusLabel.MatchString(r.heading))
-	if ofLoop && containsAny(f.label, "stat", "estado", "状") && pausedStatus.MatchString(markdown.Words(f.value)) {
+	ofLoop := r.kind == inState && (!r.inBody || strings.HasPrefix(f.label, "loop ") || statusLabel().MatchString(r.heading))
+	if ofLoop && containsAny(f.label, "stat", "estado", "状") && pausedStatus().MatchString(markdown.Words(f.value)) {
 		return on
 	}
 	return off
@@ -174,7 +174,7 @@ func (r *flagReader) pauseUntil(f pauseFlag, source place) {
 	switch {
 	case dated:
 		r.switches = append(r.switches, budget.Switch{Until: found.at, Source: source.String()})
-	case f.setting(r.kind) != off, !f.saysOff() && (r.kind == inState || !describing.MatchString(f.value) && !pointer.MatchString(f.value)):
+	case f.setting(r.kind) != off, !f.saysOff() && (r.kind == inState || !describing().MatchString(f.value) && !pointer().MatchString(f.value)):
 		r.cannotTell(source, f.value, "write a date such as 2027-01-15, or none")
 	}
 }

@@ -2,10 +2,10 @@ package spine
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -17,15 +17,15 @@ const (
 )
 
 var (
-	leadingID = regexp.MustCompile(`^(?:~~)?(?:` + strings.Join([]string{
+	leadingID = lazy.Regexp(`^(?:~~)?(?:` + strings.Join([]string{
 		`(?:\*\*|__)(` + boldID + `)(?::(?:\*\*|__)\s*|(?:\*\*|__)` + separator + `)`,
 		"(?:\\*\\*|__|`|\\[)(" + ticketID + ")(?:\\*\\*|__|`|\\](?:\\([^)]*\\))?)(?:" + separator + `|\s+)`,
 		`(?:\*\*)?(` + ticketID + `)(?:` + separator + `|\s+)`,
 		`(?:\*\*|\[)?(` + shortID + `)(?:\]\s+|\s*[—–:：]\s*|\s+-\s+)`,
 	}, "|") + `)`)
 	// These are shaped like ids, but name standards and products.
-	notAnID      = regexp.MustCompile(`^(?:UTF|SHA|ISO|RFC|GPT|AES|CVE|PEP|HTTP|TLS|COVID)-`)
-	leadingIssue = regexp.MustCompile(`^(?:~~)?(?:\*\*)?(?:[Ii]ssue )?(?:#([1-9]\d{0,8})\b|\[(?:[Ii]ssue )?#([1-9]\d{0,8})\](?:\([^)]*/issues/\d+\)|[^(]|$))`)
+	notAnID      = lazy.Regexp(`^(?:UTF|SHA|ISO|RFC|GPT|AES|CVE|PEP|HTTP|TLS|COVID)-`)
+	leadingIssue = lazy.Regexp(`^(?:~~)?(?:\*\*)?(?:[Ii]ssue )?(?:#([1-9]\d{0,8})\b|\[(?:[Ii]ssue )?#([1-9]\d{0,8})\](?:\([^)]*/issues/\d+\)|[^(]|$))`)
 )
 
 // LeadingID gives the id that a text leads with, as in "**T1** — text" or "HP-001 text", or "". A bold title is no id.
@@ -39,8 +39,8 @@ func splitID(text string) (id, rest string) {
 	if !strings.ContainsAny(head, "0123456789") {
 		return "", text
 	}
-	found := leadingID.FindStringSubmatch(head)
-	if found == nil || notAnID.MatchString(cmp.Or(found[2], found[3])) {
+	found := leadingID().FindStringSubmatch(head)
+	if found == nil || notAnID().MatchString(cmp.Or(found[2], found[3])) {
 		return "", text
 	}
 	rest = text[len(found[0]):]
@@ -56,7 +56,7 @@ func issueOf(text string) int {
 	if !strings.Contains(text, "#") {
 		return 0
 	}
-	if found := leadingIssue.FindStringSubmatch(text); found != nil {
+	if found := leadingIssue().FindStringSubmatch(text); found != nil {
 		return number(cmp.Or(found[1:]...))
 	}
 	return 0
@@ -65,10 +65,10 @@ func issueOf(text string) int {
 const doneWords = `(?:DONE|CLOSED|RESOLVED|FIXED|COMPLETED?|MERGED|Done|Closed|Resolved|Completed|ERLEDIGT|HECHO|已完成|已解决|完了)`
 
 var (
-	doneWord = regexp.MustCompile(`^[*_\[(]*` + doneWords + `(?:[*_\])]|\s*[:：—–(]| - | \d{4}-|\.?$)|` +
+	doneWord = lazy.Regexp(`^[*_\[(]*` + doneWords + `(?:[*_\])]|\s*[:：—–(]| - | \d{4}-|\.?$)|` +
 		`(?:[—–:：→]| -) ?[*_]*(?:DONE|CLOSED|RESOLVED|COMPLETED?)\b|\*\*(?:DONE|CLOSED|RESOLVED)\b|[\[(](?:DONE|CLOSED|RESOLVED)\b`)
-	doneSign  = regexp.MustCompile(`^[*_]*[✅✔✓]|(?:[—–:：→]| -) ?[*_]*✅|✅[*_\x{fe0f}]*$`)
-	stillOpen = regexp.MustCompile(`(?i)\b(?:still|but|pending|remaining|remains|a?waiting|needs?|to ?do|next|blocked)\b|待|未`)
+	doneSign  = lazy.Regexp(`^[*_]*[✅✔✓]|(?:[—–:：→]| -) ?[*_]*✅|✅[*_\x{fe0f}]*$`)
+	stillOpen = lazy.Regexp(`(?i)\b(?:still|but|pending|remaining|remains|a?waiting|needs?|to ?do|next|blocked)\b|待|未`)
 )
 
 // saysDone reads the ways of writing "done" without a tick. Beside an empty box, ✅ is not one of them.
@@ -78,10 +78,10 @@ func saysDone(title string, boxed bool) bool {
 		return false
 	case strings.HasPrefix(strings.TrimLeft(title, "*_"), "~~") && strings.Count(title, "~~") > 1:
 		return true
-	case containsAny(title, "ONE", "SED", "VED", "XED", "ETE", "GED", "Done", "Closed", "Resolved", "Completed", "IGT", "CHO", "已", "完") && doneWord.MatchString(title):
+	case containsAny(title, "ONE", "SED", "VED", "XED", "ETE", "GED", "Done", "Closed", "Resolved", "Completed", "IGT", "CHO", "已", "完") && doneWord().MatchString(title):
 		return true
 	}
-	return !boxed && containsAny(title, "✅", "✔", "✓") && doneSign.MatchString(title) && !stillOpen.MatchString(title)
+	return !boxed && containsAny(title, "✅", "✔", "✓") && doneSign().MatchString(title) && !stillOpen().MatchString(title)
 }
 
 func containsAny(text string, parts ...string) bool {
@@ -94,12 +94,12 @@ func containsAny(text string, parts ...string) bool {
 }
 
 var (
-	noneWords = regexp.MustCompile(`^(?:none|nothing|no (?:(?:active|open|current|new|pending|outstanding|urgent|high|priority|watch|list|work) )*` +
+	noneWords = lazy.Regexp(`^(?:none|nothing|no (?:(?:active|open|current|new|pending|outstanding|urgent|high|priority|watch|list|work) )*` +
 		`(?:items?|tasks?|work|blockers?|issues|escalations|entries|lessons|findings)|(?:currently )?none|keine|aucune?|rien|ningun[oa]|nada|(?:暂|当前|目前)?无|暂無|無し?|(?:特に|現在)?なし|없음)` +
 		`(?: (?:yet|currently|open|active|pending|outstanding|here|today|identified|found|right now|for now|so far|at present|at the moment|at this time|this run|to (?:do|report|watch)))*$`)
-	emptyWords  = regexp.MustCompile(`^(?:|n a|nil|empty|tbd|leer|vide)$`)
-	remarkStart = regexp.MustCompile(`[.。—–:：;；(（)）]| - `)
-	hint        = regexp.MustCompile(`^[_*]\(.*\)[_*]$|^<[^<>]* [^<>]*>$`)
+	emptyWords  = lazy.Regexp(`^(?:|n a|nil|empty|tbd|leer|vide)$`)
+	remarkStart = lazy.Regexp(`[.。—–:：;；(（)）]| - `)
+	hint        = lazy.Regexp(`^[_*]\(.*\)[_*]$|^<[^<>]* [^<>]*>$`)
 )
 
 // placeholder recognises the ways of writing that a section is empty. One that is bare says nothing else.
@@ -109,35 +109,35 @@ func placeholder(text string) (is, bare bool) {
 	}
 	head, remark := strings.TrimLeft(text, "_*(（ "), ""
 	if at := strings.IndexAny(head, ".。—–:：;；(（)）-"); at >= 0 {
-		if cut := remarkStart.FindStringIndex(head[:min(len(head), 80)]); cut != nil {
+		if cut := remarkStart().FindStringIndex(head[:min(len(head), 80)]); cut != nil {
 			head, remark = head[:cut[0]], head[cut[0]:]
 		}
 	}
 	words, bare := markdown.Words(head[:min(len(head), 80)]), !strings.ContainsFunc(remark, isWordRune)
-	if noneWords.MatchString(words) || bare && len(head) < 80 && emptyWords.MatchString(words) {
+	if noneWords().MatchString(words) || bare && len(head) < 80 && emptyWords().MatchString(words) {
 		return true, bare
 	}
-	return hint.MatchString(text), false
+	return hint().MatchString(text), false
 }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-var detailLabel = regexp.MustCompile(`^(?:evidence|resolution(?: date)?|(?:suggested )?loop action|human decision|blocked (?:on|by)|last touched|` +
+var detailLabel = lazy.Regexp(`^(?:evidence|resolution(?: date)?|(?:suggested )?loop action|human decision|blocked (?:on|by)|last touched|` +
 	`reason|next (?:planned )?(?:action|step)|owner|status|why|impact|effort)$`)
 
 // isDetail recognises a line that tells more about the item above it, even if it has lost its indent.
 func isDetail(line markdown.Line) bool {
 	label, _ := line.Field()
-	return label != "" && !isQuoted(line.Content()) && detailLabel.MatchString(label)
+	return label != "" && !isQuoted(line.Content()) && detailLabel().MatchString(label)
 }
 
-var pauseToken = regexp.MustCompile(`(?i)(loop|pause)[-_](pause|all)(?:[-_](all))?`)
+var pauseToken = lazy.Regexp(`(?i)(loop|pause)[-_](pause|all)(?:[-_](all))?`)
 
 // Plain makes an agent's text one line that can only be read as text. What would be taken
 // for an id, an issue's number, a done mark, a pause flag or markup is put in quotation marks.
 func Plain(text string) string {
 	// Prompts of other tools stop at any mention of the flag.
-	text = pauseToken.ReplaceAllStringFunc(oneLine(text), strings.NewReplacer("-", " ", "_", " ").Replace)
+	text = pauseToken().ReplaceAllStringFunc(oneLine(text), strings.NewReplacer("-", " ", "_", " ").Replace)
 	if LeadingID(text) != "" || issueOf(text) != 0 || strings.HasPrefix(text, "{") {
 		return quoted(text)
 	}

@@ -2,12 +2,12 @@ package spine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -85,9 +85,9 @@ func (p *logParser) step(i int) int {
 }
 
 var (
-	formatHeading = regexp.MustCompile(`\b(?:format|schema|template|examples?|sample)\b|格式|模板|示例|形式|フォーマット`)
-	exampleWord   = regexp.MustCompile(`(?i)\b(?:examples?|e\.g|sample|template)\b|示例|模板`)
-	runHeading    = regexp.MustCompile(`^(?:run|beat|iteration|pass|cycle|lauf|exécution|ejecución) \d|^第 ?\d+ ?[次轮回]`)
+	formatHeading = lazy.Regexp(`\b(?:format|schema|template|examples?|sample)\b|格式|模板|示例|形式|フォーマット`)
+	exampleWord   = lazy.Regexp(`(?i)\b(?:examples?|e\.g|sample|template)\b|示例|模板`)
+	runHeading    = lazy.Regexp(`^(?:run|beat|iteration|pass|cycle|lauf|exécution|ejecución) \d|^第 ?\d+ ?[次轮回]`)
 )
 
 func (p *logParser) enter(line markdown.Line) {
@@ -97,7 +97,7 @@ func (p *logParser) enter(line markdown.Line) {
 		p.heading = p.heading.parent
 	}
 	if p.listing, p.block = false, (keyBlock{}); !dated && p.heading != nil {
-		if at, timed := p.clock(text); timed || runHeading.MatchString(markdown.Words(text)) {
+		if at, timed := p.clock(text); timed || runHeading().MatchString(markdown.Words(text)) {
 			p.heading = p.add(&record{line: line.Number, level: line.Level, Entry: Entry{At: at}, ifSpent: !p.heading.day})
 			p.heading.findSpend(text)
 		}
@@ -113,10 +113,10 @@ func (p *logParser) enter(line markdown.Line) {
 			p.heading.Item = strings.Trim(text[:found.Start]+text[found.End():], " —–-:|()[]")
 		}
 		p.heading.day = p.heading.Item == "" && found.at.Equal(found.at.Truncate(24*time.Hour)) && !strings.Contains(found.Text, ":")
-	case runHeading.MatchString(words):
+	case runHeading().MatchString(words):
 		p.heading = p.add(&record{line: line.Number, level: line.Level})
-	case line.Level > 1 && formatHeading.MatchString(words):
-		p.format, p.sample = line.Number, exampleWord.MatchString(text)
+	case line.Level > 1 && formatHeading().MatchString(words):
+		p.format, p.sample = line.Number, exampleWord().MatchString(text)
 		return
 	}
 	p.body = line.Number
@@ -145,7 +145,7 @@ func (p *logParser) row(line markdown.Line) {
 	switch label, value := line.Field(); {
 	case p.heading != nil && len(cells) == 2 && !r.hasSpend && !isDigit((label + " ")[0]):
 		p.heading.set(label, value.Text)
-	case !r.At.IsZero() || r.hasSpend && !totalRow.MatchString(label):
+	case !r.At.IsZero() || r.hasSpend && !totalRow().MatchString(label):
 		r.findSpend(line.Content())
 		p.add(r)
 	}
@@ -176,12 +176,12 @@ func (p *logParser) text(line markdown.Line) {
 		p.underHeading(line, label, value.Text)
 	case p.field(line, label, value.Text):
 	case line.Kind == markdown.Bullet:
-		if said := spendSaid(content); said.Spend != (budget.Spend{}) && !totalRow.MatchString(markdown.Words(content)) {
+		if said := spendSaid(content); said.Spend != (budget.Spend{}) && !totalRow().MatchString(markdown.Words(content)) {
 			said.line = line.Number
 			p.add(&said)
 		}
 	case line.Kind == markdown.Text:
-		p.sample = p.sample || strings.HasSuffix(content, ":") && (exampleWord.MatchString(content) || formatHeading.MatchString(label))
+		p.sample = p.sample || strings.HasSuffix(content, ":") && (exampleWord().MatchString(content) || formatHeading().MatchString(label))
 	}
 }
 

@@ -1,23 +1,23 @@
 package spine
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
-var leadingClock = regexp.MustCompile("^[\\[(*_`]*(\\d\\d?:\\d\\d.{0,20})")
+var leadingClock = lazy.Regexp("^[\\[(*_`]*(\\d\\d?:\\d\\d.{0,20})")
 
 // clock gives the time of day that a text starts with, on the date of the heading above it.
 func (p *logParser) clock(text string) (time.Time, bool) {
 	if !strings.ContainsAny(text[:min(len(text), 4)], "0123456789") || p.heading.At.IsZero() {
 		return time.Time{}, false
 	}
-	found := leadingClock.FindStringSubmatch(text)
+	found := leadingClock().FindStringSubmatch(text)
 	if found == nil {
 		return time.Time{}, false
 	}
@@ -49,7 +49,7 @@ func (p *logParser) underHeading(line markdown.Line, label, value string) {
 
 // isRunOfDay recognises a line such as "triage: 40k tokens", which is neither a field nor the day's total.
 func isRunOfDay(label, content string) bool {
-	return !new(record).set(label, "") && spendSaid(content).Spend.Tokens > 0 && !totalRow.MatchString(markdown.Words(content))
+	return !new(record).set(label, "") && spendSaid(content).Spend.Tokens > 0 && !totalRow().MatchString(markdown.Words(content))
 }
 
 // keyBlock is an entry that is written as "key: value" lines, as in YAML.
@@ -68,7 +68,7 @@ func (p *logParser) field(line markdown.Line, label, value string) bool {
 	}
 	column := len(line.Shown) - len(strings.TrimLeft(line.Shown, "-*+ \t"))
 	if p.block.entry == nil || column < p.block.column || column == p.block.column && slices.Contains(p.block.keys, label) {
-		if p.block.entry == nil && p.heading == nil && totalRow.MatchString(label) {
+		if p.block.entry == nil && p.heading == nil && totalRow().MatchString(label) {
 			return true
 		}
 		p.block = keyBlock{entry: p.add(&record{line: line.Number, ifSpent: true}), column: column}

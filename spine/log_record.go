@@ -2,12 +2,12 @@ package spine
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -31,9 +31,9 @@ type record struct {
 }
 
 var (
-	tokensLabel = regexp.MustCompile(`^(?:(?:total|est|estimated|approx) ?)?tokens?(?: ?(?:estimated?|est|used|total|spent|count|usage|spend|approx))?$|^(?:令牌|トークン|jetons|tokens? ?(?:消耗|用量))`)
-	partLabel   = regexp.MustCompile(`^(?:(?:input|output|prompt|completion) ?tokens|tokens (?:in|out|input|output))$`)
-	costLabel   = regexp.MustCompile(`^(?:(?:total|est|estimated) ?)?(?:cost|usd|kosten|coût|cost[eo]|费用|成本|コスト)(?: ?(?:estimate|est|usd))*$`)
+	tokensLabel = lazy.Regexp(`^(?:(?:total|est|estimated|approx) ?)?tokens?(?: ?(?:estimated?|est|used|total|spent|count|usage|spend|approx))?$|^(?:令牌|トークン|jetons|tokens? ?(?:消耗|用量))`)
+	partLabel   = lazy.Regexp(`^(?:(?:input|output|prompt|completion) ?tokens|tokens (?:in|out|input|output))$`)
+	costLabel   = lazy.Regexp(`^(?:(?:total|est|estimated) ?)?(?:cost|usd|kosten|coût|cost[eo]|费用|成本|コスト)(?: ?(?:estimate|est|usd))*$`)
 )
 
 // set takes one field, under any of the names that tools give it, and reports whether it knew the name.
@@ -97,20 +97,20 @@ func (r *record) setTime(label, value string) {
 	r.example = r.example || strings.Contains(value, "YYYY") || strings.HasPrefix(value, "<")
 }
 
-var notStated = regexp.MustCompile(`^(?:|null|none|n a|na|unknown|not (?:measured|tracked|available|recorded)|unmeasured|unavailable)$`)
+var notStated = lazy.Regexp(`^(?:|null|none|n a|na|unknown|not (?:measured|tracked|available|recorded)|unmeasured|unavailable)$`)
 
 func (r *record) setSpend(label, value string) bool {
 	if !containsAny(label, "token", "cost", "usd", "令牌", "トークン", "jetons", "kosten", "coût", "费用", "成本", "コスト") {
 		return false
 	}
 	key := budget.DailyTokens
-	isPart := partLabel.MatchString(label)
-	if costLabel.MatchString(label) {
+	isPart := partLabel().MatchString(label)
+	if costLabel().MatchString(label) {
 		key = budget.DailyCost
-	} else if !isPart && !tokensLabel.MatchString(label) {
+	} else if !isPart && !tokensLabel().MatchString(label) {
 		return false
 	}
-	if (value == "" || !isDigit(value[0])) && notStated.MatchString(markdown.Words(value)) {
+	if (value == "" || !isDigit(value[0])) && notStated().MatchString(markdown.Words(value)) {
 		return true
 	}
 	amount, ok := spendIn(key, value)
@@ -154,8 +154,8 @@ func spendIn(key budget.Key, text string) (amount int64, ok bool) {
 }
 
 var (
-	tokensInText = regexp.MustCompile(`(?i)\btokens?(?:[_ ](?:estimate|used|est))?\W{0,2}[=:≈]\s*([^\s|;)]+)|(?:^|[\s(~≈，：*])(\d[\d,._]*\s?[km]?) tokens\b(/day| per)?`)
-	costInText   = regexp.MustCompile(`(?i)\bcost(?:_usd)?\s*[=:]?\s*~?(\$\d[\d.]*\d|\$\d)|\bcost_usd[=:]\s*([\d.]+)|\btokens[ ,;|/(·~]+(\$\d[\d.]*\d|\$\d)`)
+	tokensInText = lazy.Regexp(`(?i)\btokens?(?:[_ ](?:estimate|used|est))?\W{0,2}[=:≈]\s*([^\s|;)]+)|(?:^|[\s(~≈，：*])(\d[\d,._]*\s?[km]?) tokens\b(/day| per)?`)
+	costInText   = lazy.Regexp(`(?i)\bcost(?:_usd)?\s*[=:]?\s*~?(\$\d[\d.]*\d|\$\d)|\bcost_usd[=:]\s*([\d.]+)|\btokens[ ,;|/(·~]+(\$\d[\d.]*\d|\$\d)`)
 )
 
 // findSpend looks in free text for the spend that no field has stated. Several mentions add up, unless one is the total.
@@ -176,13 +176,13 @@ func (r *record) findSpend(text string) {
 }
 
 func spendSaid(text string) (said record) {
-	if found := tokensInText.FindStringSubmatch(text); found != nil && found[3] == "" {
+	if found := tokensInText().FindStringSubmatch(text); found != nil && found[3] == "" {
 		// "Rotated the token: done" is prose, but tokens=lots is a field.
 		if value := strings.TrimRight(cmp.Or(found[1], found[2]), ".,"); strings.ContainsAny(value, "0123456789") || strings.Contains(found[0], "=") {
 			said.setSpend("tokens", value)
 		}
 	}
-	if found := costInText.FindStringSubmatch(text); found != nil {
+	if found := costInText().FindStringSubmatch(text); found != nil {
 		said.setSpend("cost", cmp.Or(found[1:]...))
 	}
 	return said

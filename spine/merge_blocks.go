@@ -2,10 +2,10 @@ package spine
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
@@ -72,8 +72,8 @@ func splitVersion(raw []byte) *version {
 }
 
 var (
-	itemMark = regexp.MustCompile(`\s*<!--\s*(?:id: ?\S+?)?\s*(?:by: ?loop)?\s*-->`)
-	tickMark = regexp.MustCompile(`\[[ xX]\]|[☐☑✅]|~~`)
+	itemMark = lazy.Regexp(`\s*<!--\s*(?:id: ?\S+?)?\s*(?:by: ?loop)?\s*-->`)
+	tickMark = lazy.Regexp(`\[[ xX]\]|[☐☑✅]|~~`)
 )
 
 func readBlock(line markdown.Line, places []*textfile.Line, item *entry) *block {
@@ -85,10 +85,10 @@ func readBlock(line markdown.Line, places []*textfile.Line, item *entry) *block 
 	for _, place := range places[1 : slices.Index(places, item.last)+1] {
 		b.lines = append(b.lines, place.Text())
 	}
-	lead := tickMark.ReplaceAllString(listMarker.ReplaceAllString(b.lines[0], ""), "")
+	lead := tickMark().ReplaceAllString(listMarker().ReplaceAllString(b.lines[0], ""), "")
 	words := slices.Concat([]string{lead}, b.lines[1:])
 	for i, text := range words {
-		words[i] = strings.Join(strings.Fields(itemMark.ReplaceAllString(text, "")), " ")
+		words[i] = strings.Join(strings.Fields(itemMark().ReplaceAllString(text, "")), " ")
 	}
 	b.Item, b.words = item.Item, strings.Join(words, "\n")
 	return b

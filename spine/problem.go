@@ -2,11 +2,12 @@ package spine
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Severity says whether a problem stops a beat.
@@ -63,12 +64,12 @@ func (ps Problems) Err() error {
 	return errs
 }
 
-var yamlPosition = regexp.MustCompile(`line (\d+): (.*)`)
+var yamlPosition = lazy.Regexp(`line (\d+): (.*)`)
 
 // YAMLProblem turns an error of the YAML library into a located problem.
 func YAMLProblem(file string, err error) Problem {
 	line, what := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if found := yamlPosition.FindStringSubmatch(what); found != nil {
+	if found := yamlPosition().FindStringSubmatch(what); found != nil {
 		line, _ = strconv.Atoi(found[1])
 		what = found[2]
 	}

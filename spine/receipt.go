@@ -37,20 +37,20 @@ func receiptsPath(at time.Time) string {
 	return path.Join(receiptsDir, at.UTC().Format(time.DateOnly)+".jsonl")
 }
 
-// mayCount reports whether a receipts file can hold spend of this week. One that is not named by date can.
-func mayCount(name string, now time.Time) bool {
+// mayCount reports whether a receipts file can hold spend from a day on. One that is not named by date can.
+func mayCount(name string, start time.Time) bool {
 	stem, isLines := strings.CutSuffix(name, ".jsonl")
 	day, err := time.Parse(time.DateOnly, stem)
-	return isLines && (err != nil || !day.Before(budget.WeekStart(now)))
+	return isLines && (err != nil || !day.Before(start))
 }
 
-func readReceipts(state fs.FS, now time.Time) (receipts []Receipt, problems Problems) {
+func readReceipts(state fs.FS, start time.Time) (receipts []Receipt, problems Problems) {
 	files, err := fs.ReadDir(state, receiptsDir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, Problems{unreadableRecord(receiptsDir, err)}
 	}
 	for _, file := range files {
-		if !mayCount(file.Name(), now) {
+		if !mayCount(file.Name(), start) {
 			continue
 		}
 		name := path.Join(receiptsDir, file.Name())
@@ -100,7 +100,7 @@ func (r *Records) charges(now time.Time) []budget.Charge {
 	var charges []budget.Charge
 	counted := map[string]bool{}
 	for _, receipt := range r.Receipts {
-		charge := budget.Charge{At: receipt.At, Loop: receipt.Loop, Spend: receipt.Spend}
+		charge := budget.Charge{At: receipt.At, Loop: receipt.Loop, Item: receipt.Item, Spend: receipt.Spend}
 		if !counted[receipt.Claim] {
 			counted[receipt.Claim], charge.Runs = receipt.Claim != "", 1
 		}
@@ -108,7 +108,7 @@ func (r *Records) charges(now time.Time) []budget.Charge {
 	}
 	// An unsettled claim counts in full, and today: the agent may be spending it now.
 	for _, claim := range r.Ledger.Claims {
-		charges = append(charges, budget.Charge{At: now, Loop: claim.Item.Loop, Spend: claim.Reserved, Runs: 1})
+		charges = append(charges, budget.Charge{At: now, Loop: claim.Item.Loop, Item: claim.Item.ID, Spend: claim.Reserved, Runs: 1})
 	}
 	return charges
 }

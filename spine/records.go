@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
@@ -76,14 +76,14 @@ func readLedger(state fs.FS) (Ledger, Problems) {
 	return ledger, ledger.problems(text)
 }
 
-var goTypeName = regexp.MustCompile(` (?:in type|into) \S+`)
+var goTypeName = lazy.Regexp(` (?:in type|into) \S+`)
 
 func ledgerFault(text string, err error) string {
 	if strings.Contains(text, "\n=======") {
 		return "it has merge-conflict markers"
 	}
-	if found := yamlPosition.FindStringSubmatch(err.Error()); found != nil {
-		return goTypeName.ReplaceAllString(found[2], "")
+	if found := yamlPosition().FindStringSubmatch(err.Error()); found != nil {
+		return goTypeName().ReplaceAllString(found[2], "")
 	}
 	return strings.Replace(err.Error(), "EOF", "it is empty", 1)
 }

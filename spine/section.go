@@ -1,10 +1,10 @@
 package spine
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -34,10 +34,10 @@ const besideChecklist = " added by loopbeat "
 const archiveWords = `archived?|archives|historical|history|resolved|done|completed|closed|previous|past|(?:recent )?noise|erledigt|archiv`
 
 var (
-	headingRemark  = regexp.MustCompile(`[(（:：]| [-—–] `)
-	archiveHeading = regexp.MustCompile(`^(?:(?:` + archiveWords + `)\b|历史|归档|已完成|已解决|完了|アーカイブ)| archived?$`)
-	archiveRemark  = regexp.MustCompile(`^(?:` + archiveWords + `|old)(?: \d.*)?$`)
-	sectionHeading = regexp.MustCompile(`^(?:\d+ )?(?:` +
+	headingRemark  = lazy.Regexp(`[(（:：]| [-—–] `)
+	archiveHeading = lazy.Regexp(`^(?:(?:` + archiveWords + `)\b|历史|归档|已完成|已解决|完了|アーカイブ)| archived?$`)
+	archiveRemark  = lazy.Regexp(`^(?:` + archiveWords + `|old)(?: \d.*)?$`)
+	sectionHeading = lazy.Regexp(`^(?:\d+ )?(?:` +
 		`((?:work |task )?queue$|(?:任务)?队列$|キュー$|warteschlange$)|` +
 		`(high ?prio(?:rity|rities)?\b|高优先|高優先|優先度 ?高|hohe priorität|haute priorité|priorité haute|alta priorida|prioridade? alta)|` +
 		`(watch ?list\b|watch(?:ing| items)?$|观察|关注列表|监控列表|ウォッチ|監視リスト|beobachtung|liste de surveillance|à surveiller)|` +
@@ -48,14 +48,14 @@ var (
 // sectionNamed gives the section that a heading names, or "".
 func sectionNamed(heading string) Section {
 	name, remark := heading, ""
-	if at := headingRemark.FindStringIndex(heading); at != nil && at[0] > 0 {
+	if at := headingRemark().FindStringIndex(heading); at != nil && at[0] > 0 {
 		name, remark = heading[:at[0]], heading[at[1]:]
 	}
 	name = markdown.Words(name)
-	if archiveHeading.MatchString(name) || archiveRemark.MatchString(markdown.Words(remark)) {
+	if archiveHeading().MatchString(name) || archiveRemark().MatchString(markdown.Words(remark)) {
 		return archive
 	}
-	if found := sectionHeading.FindStringSubmatch(name); found != nil {
+	if found := sectionHeading().FindStringSubmatch(name); found != nil {
 		return []Section{Queue, Inbox, Watch, Lessons, waiting}[slices.IndexFunc(found[1:], func(s string) bool { return s != "" })]
 	}
 	return ""

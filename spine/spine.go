@@ -98,10 +98,20 @@ func (s *Spine) Append(e Entry) {
 // Charges gives what counts toward the caps: receipts, open claims, and this
 // week's log entries of other tools. Receipts stand for our own entries.
 func (s *Spine) Charges(now time.Time) []budget.Charge {
-	charges, week := s.charges(now), budget.WeekStart(now)
+	return append(s.charges(now), s.loggedByOthers(budget.WeekStart(now))...)
+}
+
+// ChargesSince is Charges for a time that begins before this week. It opens older receipts, so no beat calls it.
+func (s *Spine) ChargesSince(start, now time.Time) ([]budget.Charge, Problems) {
+	receipts, problems := readReceipts(s.state, start)
+	longer := Records{Ledger: s.Ledger, Receipts: receipts}
+	return append(longer.charges(now), s.loggedByOthers(start)...), problems
+}
+
+func (s *Spine) loggedByOthers(start time.Time) (charges []budget.Charge) {
 	for _, e := range s.log.entries {
-		if e.Beat == "" && !e.At.Before(week) {
-			charges = append(charges, budget.Charge{At: e.At, Loop: e.Loop, Spend: e.Spend, Runs: 1})
+		if e.Beat == "" && !e.At.Before(start) {
+			charges = append(charges, budget.Charge{At: e.At, Loop: e.Loop, Item: e.Item, Spend: e.Spend, Runs: 1})
 		}
 	}
 	return charges

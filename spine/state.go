@@ -3,10 +3,10 @@ package spine
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
@@ -88,7 +88,7 @@ func (s *State) index(e *entry) {
 }
 
 // mark is the comment in which an item keeps what its text does not show.
-var mark = regexp.MustCompile(`^\s*(?:id: ?(\S+))?\s*(by: ?loop)?\s*$`)
+var mark = lazy.Regexp(`^\s*(?:id: ?(\S+))?\s*(by: ?loop)?\s*$`)
 
 func markFor(id string, byLoop bool) string {
 	var fields []string
@@ -106,7 +106,7 @@ func markFor(id string, byLoop bool) string {
 
 func (item *Item) readMarks(line markdown.Line) {
 	for _, comment := range line.Comments {
-		if found := mark.FindStringSubmatch(comment); found != nil {
+		if found := mark().FindStringSubmatch(comment); found != nil {
 			id, _ := url.PathUnescape(found[1])
 			item.ID, item.ByLoop = cmp.Or(item.ID, id, found[1]), item.ByLoop || found[2] != ""
 		}
@@ -144,9 +144,9 @@ func (item *Item) readTitle(text string) {
 }
 
 var (
-	doneCell  = regexp.MustCompile(`(?i)^[*_]*(?:✅|✔|(?:done|closed|resolved|completed?)\b[*_]*(?:$|\s*[—–:(\d]| - ))`)
-	idCell    = regexp.MustCompile("^[*_`]*(" + ticketID + "|" + shortID + ")[*_`]*$")
-	issueCell = regexp.MustCompile(`^#\d+$`)
+	doneCell  = lazy.Regexp(`(?i)^[*_]*(?:✅|✔|(?:done|closed|resolved|completed?)\b[*_]*(?:$|\s*[—–:(\d]| - ))`)
+	idCell    = lazy.Regexp("^[*_`]*(" + ticketID + "|" + shortID + ")[*_`]*$")
+	issueCell = lazy.Regexp(`^#\d+$`)
 )
 
 // rowBox gives the cell that is a table row's checkbox, or nil.
@@ -166,7 +166,7 @@ func rowBox(line markdown.Line) *markdown.Span {
 func rowTitle(line markdown.Line) markdown.Span {
 	cells := slices.DeleteFunc(line.Cells(), func(cell markdown.Span) bool {
 		_, dated := leadingTime(cell.Text)
-		return dated || idCell.MatchString(cell.Text) || doneCell.MatchString(cell.Text) || !strings.ContainsFunc(cell.Text, isWordRune)
+		return dated || idCell().MatchString(cell.Text) || doneCell().MatchString(cell.Text) || !strings.ContainsFunc(cell.Text, isWordRune)
 	})
 	if len(cells) == 0 {
 		return markdown.Span{Start: line.End()}
@@ -179,12 +179,12 @@ func readRow(line markdown.Line) (item Item) {
 	var text []string
 	box, issue := rowBox(line), 0
 	for i, cell := range line.Cells() {
-		if found := idCell.FindStringSubmatch(cell.Text); found != nil && len(text) == 0 {
+		if found := idCell().FindStringSubmatch(cell.Text); found != nil && len(text) == 0 {
 			item.ID = cmp.Or(item.ID, found[1])
-		} else if i == 0 && issueCell.MatchString(cell.Text) {
+		} else if i == 0 && issueCell().MatchString(cell.Text) {
 			issue = issueOf(cell.Text)
 		}
-		item.Done = item.Done || box == nil && doneCell.MatchString(cell.Text)
+		item.Done = item.Done || box == nil && doneCell().MatchString(cell.Text)
 		if strings.ContainsFunc(cell.Text, isWordRune) && (box == nil || cell != *box) {
 			text = append(text, cell.Text)
 		}

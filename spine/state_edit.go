@@ -1,11 +1,11 @@
 package spine
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
@@ -59,7 +59,7 @@ func (s *State) create() {
 	}
 }
 
-var listMarker = regexp.MustCompile(`^(\s*)(?:([-*+•])|(\d+)([.)]))`)
+var listMarker = lazy.Regexp(`^(\s*)(?:([-*+•])|(\d+)([.)]))`)
 
 // roomIn gives the line that a new item goes under, and a bullet like that of its neighbour.
 func (s *State) roomIn(section Section) (after *textfile.Line, bullet string) {
@@ -88,7 +88,7 @@ func (s *State) roomIn(section Section) (after *textfile.Line, bullet string) {
 }
 
 func nextBullet(line string) string {
-	found := listMarker.FindStringSubmatch(line)
+	found := listMarker().FindStringSubmatch(line)
 	switch {
 	case found == nil:
 		return "- "
@@ -198,7 +198,7 @@ func (s *State) tick(e *entry, line markdown.Line) {
 		e.first.Splice(title.End(), title.End(), "~~")
 		e.first.Splice(title.Start, title.Start, "~~")
 	default:
-		marker := len(listMarker.FindString(line.Shown))
+		marker := len(listMarker().FindString(line.Shown))
 		e.first.Splice(marker, marker, " [x]")
 	}
 	s.reread(e)

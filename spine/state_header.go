@@ -1,10 +1,10 @@
 package spine
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
@@ -26,7 +26,7 @@ type header struct {
 	at    time.Time
 }
 
-var lastRunLabel = regexp.MustCompile("^(?:last ?(?:(?:accepted|triage|loop|successful) )?(?:run|beat|iteration)(?: at| id| time| date| utc)?|" +
+var lastRunLabel = lazy.Regexp("^(?:last ?(?:(?:accepted|triage|loop|successful) )?(?:run|beat|iteration)(?: at| id| time| date| utc)?|" +
 	"(?:上次|最后|最近)(?:一次)?运行(?:时间)?|最終実行|前回の?実行|letzter lauf|dernière exécution|última ejecución)$")
 
 func fieldOf(line markdown.Line) field {
@@ -39,7 +39,7 @@ func fieldOf(line markdown.Line) field {
 		return statusField
 	case label == "last readiness level":
 		return levelField
-	case lastRunLabel.MatchString(label):
+	case lastRunLabel().MatchString(label):
 		if _, dated := findTime(value.Text); dated || !strings.HasSuffix(label, " id") {
 			return runField
 		}
@@ -48,8 +48,8 @@ func fieldOf(line markdown.Line) field {
 }
 
 var (
-	valueEnd    = regexp.MustCompile(`\s+[(（·—#]|\s*$`)
-	neverBefore = regexp.MustCompile(`(?i)^(?:never|none|n/a|null|tbd)\b`)
+	valueEnd    = lazy.Regexp(`\s+[(（·—#]|\s*$`)
+	neverBefore = lazy.Regexp(`(?i)^(?:never|none|n/a|null|tbd)\b`)
 )
 
 // readField keeps the first of each field, but the latest of several last runs.
@@ -57,9 +57,9 @@ func (s *State) readField(line markdown.Line, place *textfile.Line) {
 	field := fieldOf(line)
 	_, value := line.Field()
 	h := &header{line: place, value: value}
-	h.value.Text = value.Text[:valueEnd.FindStringIndex(value.Text)[0]]
+	h.value.Text = value.Text[:valueEnd().FindStringIndex(value.Text)[0]]
 	if field == runField {
-		if never := neverBefore.FindString(value.Text); never != "" {
+		if never := neverBefore().FindString(value.Text); never != "" {
 			h.value.Text = never
 		} else if found, dated := findTime(value.Text); dated {
 			h.at, h.value = found.at, markdown.Span{Text: found.Text, Start: value.Start + found.Start}

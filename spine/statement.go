@@ -2,10 +2,10 @@ package spine
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
@@ -29,18 +29,18 @@ type statement struct {
 }
 
 var (
-	topicWords = []*regexp.Regexp{
-		regexp.MustCompile(`^(?:allow|permitted|safe|exceptions?\b|auto merge)|^[a-z]+ allow ?list`),
-		regexp.MustCompile(`\b(?:deny ?list(?:ed)?|block ?list|off limits|(?:denied|forbidden|protected|restricted|blocked|prohibited) (?:paths?|files?|directories|folders|areas)|` +
+	topicWords = []lazy.Pattern{
+		lazy.Regexp(`^(?:allow|permitted|safe|exceptions?\b|auto merge)|^[a-z]+ allow ?list`),
+		lazy.Regexp(`\b(?:deny ?list(?:ed)?|block ?list|off limits|(?:denied|forbidden|protected|restricted|blocked|prohibited) (?:paths?|files?|directories|folders|areas)|` +
 			`(?:do not|don t|never) (?:touch|edit|modify)|no touch)\b|^deny$|禁止(?:修改|路径|编辑)|黑名单|禁区|編集禁止|sperrliste`),
-		regexp.MustCompile(`\b(?:forbidden|banned|prohibited|disallowed) (?:code |diff )?(?:patterns?|text|strings?|content)\b`),
-		regexp.MustCompile(`\b(?:required|mandatory) (?:checks?|commands?|verification|gates?)\b|^must pass$`),
+		lazy.Regexp(`\b(?:forbidden|banned|prohibited|disallowed) (?:code |diff )?(?:patterns?|text|strings?|content)\b`),
+		lazy.Regexp(`\b(?:required|mandatory) (?:checks?|commands?|verification|gates?)\b|^must pass$`),
 	}
 )
 
 func topicOf(text string) topic {
 	words := markdown.Words(text)
-	if i := slices.IndexFunc(topicWords, func(p *regexp.Regexp) bool { return p.MatchString(words) }); i >= 0 {
+	if i := slices.IndexFunc(topicWords, func(p lazy.Pattern) bool { return p().MatchString(words) }); i >= 0 {
 		return []topic{allowed, deniedPaths, forbiddenText, requiredChecks}[i]
 	}
 	return anyTopic
@@ -92,7 +92,7 @@ func labelTopic(label string) topic {
 func unwrap(lines []markdown.Line, i int) (text string, last int) {
 	parts := []string{lines[i].Content()}
 	for wraps := lines[i].Kind == markdown.Text || lines[i].Kind == markdown.Bullet; wraps && i+1 < len(lines) && lines[i+1].Kind == markdown.Text; i++ {
-		if label, _ := lines[i+1].Field(); labelTopic(label) != anyTopic || lines[i+1].Indent == 0 && neverEdit.MatchString(lines[i+1].Shown) {
+		if label, _ := lines[i+1].Field(); labelTopic(label) != anyTopic || lines[i+1].Indent == 0 && neverEdit().MatchString(lines[i+1].Shown) {
 			break
 		}
 		parts = append(parts, lines[i+1].Content())
@@ -109,16 +109,16 @@ func (s statement) introduces() topic {
 	if !s.isIntro() || s.kind == markdown.Code {
 		return anyTopic
 	}
-	if neverEdit.MatchString(s.text) && !containsAny(s.text, "except", "outside", "other than") {
+	if neverEdit().MatchString(s.text) && !containsAny(s.text, "except", "outside", "other than") {
 		return deniedPaths
 	}
 	return topicOf(s.text)
 }
 
-var demanding = regexp.MustCompile(`(?i)\b(?:must|never|always|do not|don't|only)\b|不得|禁止|必须`)
+var demanding = lazy.Regexp(`(?i)\b(?:must|never|always|do not|don't|only)\b|不得|禁止|必须`)
 
 func (s statement) isRule() bool {
-	return s.text != "" && (s.kind == markdown.Bullet || s.kind == markdown.Text && !s.isIntro() && demanding.MatchString(s.text))
+	return s.text != "" && (s.kind == markdown.Bullet || s.kind == markdown.Text && !s.isIntro() && demanding().MatchString(s.text))
 }
 
 // literals gives a fenced line, or the code spans that come before any explanation.
@@ -133,16 +133,16 @@ func (s statement) literals() []string {
 	for i, part := range strings.Split(s.text, "`") {
 		if i%2 == 1 && strings.TrimSpace(part) != "" {
 			literals = append(literals, strings.TrimSpace(part))
-		} else if i > 0 && !filler.MatchString(markdown.Words(part)) || i == 0 && !leadsLiterals(part) {
+		} else if i > 0 && !filler().MatchString(markdown.Words(part)) || i == 0 && !leadsLiterals(part) {
 			break
 		}
 	}
 	return literals
 }
 
-var literalLead = regexp.MustCompile(`(?i)(?:^\W*|[:：|]\W*|\b(?:no|run|add|use|introduce)\s+)$`)
+var literalLead = lazy.Regexp(`(?i)(?:^\W*|[:：|]\W*|\b(?:no|run|add|use|introduce)\s+)$`)
 
-func leadsLiterals(text string) bool { return literalLead.MatchString(text) }
+func leadsLiterals(text string) bool { return literalLead().MatchString(text) }
 
 func (s statement) forbidden() []string {
 	if s.topic != forbiddenText || s.kind == markdown.Quote {
@@ -154,21 +154,21 @@ func (s statement) forbidden() []string {
 	return nil
 }
 
-var alwaysRun = regexp.MustCompile("(?i)^(?:(?:always|must) )?run (?:`[^`]+`(?:,| and|, and)? )+before (?:proposing|opening|committing|pushing|every|each|any|a PR)\\b|" +
+var alwaysRun = lazy.Regexp("(?i)^(?:(?:always|must) )?run (?:`[^`]+`(?:,| and|, and)? )+before (?:proposing|opening|committing|pushing|every|each|any|a PR)\\b|" +
 	"^(?:`[^`]+`(?:,| and|, and)? )+must (?:pass|be green|succeed)\\b")
 
 func (s statement) checks() []string {
-	if (s.topic != requiredChecks || s.kind == markdown.Quote) && !alwaysRun.MatchString(s.text) {
+	if (s.topic != requiredChecks || s.kind == markdown.Quote) && !alwaysRun().MatchString(s.text) {
 		return nil
 	}
 	return s.literals()
 }
 
-var fileLimit = regexp.MustCompile(`(?i)\b(?:max(?:imum)?(?: of)?|at most|no more than|(?:never|not|don't) (?:change|touch|edit|modify) more than) (\d+) (?:changed )?files(?: changed| touched)?(?: per| in| a|\W*$)|` +
+var fileLimit = lazy.Regexp(`(?i)\b(?:max(?:imum)?(?: of)?|at most|no more than|(?:never|not|don't) (?:change|touch|edit|modify) more than) (\d+) (?:changed )?files(?: changed| touched)?(?: per| in| a|\W*$)|` +
 	`\bmax(?:imum)? (?:changed (?:tracked )?files|files(?: changed| touched| modified)?(?: per| ?/|\W*:))[^:\d]*:?\W*(\d+)\W*$`)
 
 func (s statement) maxFiles() int {
-	if found := fileLimit.FindStringSubmatch(s.text); found != nil && !containsAny(strings.ToLower(s.text), "read", "open", "inspect") {
+	if found := fileLimit().FindStringSubmatch(s.text); found != nil && !containsAny(strings.ToLower(s.text), "read", "open", "inspect") {
 		return number(cmp.Or(found[1:]...))
 	}
 	return 0

@@ -2,27 +2,27 @@ package spine
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
 var (
-	neverEdit = regexp.MustCompile(`(?i)\b(?:never|do not|don['’]t|must not|may not|cannot|no)\W{1,3}(?:(?:auto|hand)-|automatically |directly |manually |ever )*` +
+	neverEdit = lazy.Regexp(`(?i)\b(?:never|do not|don['’]t|must not|may not|cannot|no)\W{1,3}(?:(?:auto|hand)-|automatically |directly |manually |ever )*` +
 		`(?:(?:` + otherVerb + verbJoin + `)*` + editVerb + `|(?:` + otherVerb + verbJoin + `)+write|write` + verbJoin + otherVerb + `)\b(?:` + verbJoin + `(?:` + editVerb + `|` + otherVerb + `)\b)*|` +
 		`\bne (?:jamais|pas) (?:modifier|éditer|toucher)|\b(?:nunca|no) (?:edit|modifi|to)(?:es|ar|ques|car)\b|\b(?:ändere|bearbeite) (?:nie|niemals)\b|` +
 		`(?:禁止|不得|不要|不允许|严禁|永不|绝不)(?:自动|读取或)?(?:修改|编辑|改动|触碰|提交)`)
 	// Here the paths come before the verb.
-	neverEdited = regexp.MustCompile(`(?i)^(.+?) (?:(?:must|may|should) (?:not|never) be (?:edited|modified|changed|touched)|(?:is|are) off[- ]limits)|` +
+	neverEdited = lazy.Regexp(`(?i)^(.+?) (?:(?:must|may|should) (?:not|never) be (?:edited|modified|changed|touched)|(?:is|are) off[- ]limits)|` +
 		`^(?:nie|niemals) (.+) (?:ändern|bearbeiten|anfassen)|^(.+) (?:nie|niemals|nicht) (?:ändern|bearbeiten|anfassen)|^(.+?)[はを](?:絶対に)?(?:編集|変更)(?:しない|禁止|してはい)`)
-	exception = regexp.MustCompile(`(?i)\b(?:except|unless|outside|other than|but|instead|see|without|blocks? in|into|because|(?:generated|built) (?:by|from))\b|` +
+	exception = lazy.Regexp(`(?i)\b(?:except|unless|outside|other than|but|instead|see|without|blocks? in|into|because|(?:generated|built) (?:by|from))\b|` +
 		`(?:[,:]| -) (?:and |just |please )?` + adviceVerb + ` | [—–] |;|\.\s+[A-Z]|除|，(?:请|改用)|\b(?:sauf|excepto|außer)\b`)
-	bracketed = regexp.MustCompile(`[(（][^()（）]*[)）]`)
-	advice    = regexp.MustCompile(`(?i)[\s(（](?:` + adviceVerb + `|edit|change|update|modify|only|not|they|it|from|via|with)\s|请|改用|代わりに`)
-	permitted = regexp.MustCompile(`(?i)\b(?:is|are) (?:fine|ok|okay|allowed|editable|safe)\b`)
-	codeSpan  = regexp.MustCompile("`[^`]*`")
+	bracketed = lazy.Regexp(`[(（][^()（）]*[)）]`)
+	advice    = lazy.Regexp(`(?i)[\s(（](?:` + adviceVerb + `|edit|change|update|modify|only|not|they|it|from|via|with)\s|请|改用|代わりに`)
+	permitted = lazy.Regexp(`(?i)\b(?:is|are) (?:fine|ok|okay|allowed|editable|safe)\b`)
+	codeSpan  = lazy.Regexp("`[^`]*`")
 )
 
 const (
@@ -35,44 +35,44 @@ const (
 // withoutAdvice cuts what a rule allows or recommends from what it forbids. In brackets, that ends with them.
 func withoutAdvice(text string) string {
 	// Words in a code span are a path's, and must not be taken for the sentence's.
-	masked := codeSpan.ReplaceAllStringFunc(text, func(span string) string { return strings.Repeat("0", len(span)) })
+	masked := codeSpan().ReplaceAllStringFunc(text, func(span string) string { return strings.Repeat("0", len(span)) })
 	masked = strings.NewReplacer("e.g.", "e g ", "i.e.", "i e ").Replace(masked)
 	kept, shape := []byte(text), []byte(masked)
-	for _, at := range bracketed.FindAllStringIndex(masked, -1) {
+	for _, at := range bracketed().FindAllStringIndex(masked, -1) {
 		from, inside := at[1], masked[at[0]:at[1]]
-		for _, words := range []*regexp.Regexp{advice, exception} {
-			if found := words.FindStringIndex(inside); found != nil {
+		for _, words := range []lazy.Pattern{advice, exception} {
+			if found := words().FindStringIndex(inside); found != nil {
 				from = min(from, at[0]+found[0])
 			}
 		}
-		if permitted.MatchString(inside) {
+		if permitted().MatchString(inside) {
 			from = at[0]
 		}
 		for i := from; i < at[1]; i++ {
 			kept[i], shape[i] = ' ', ' '
 		}
 	}
-	if at := exception.FindIndex(shape); at != nil {
+	if at := exception().FindIndex(shape); at != nil {
 		kept = kept[:at[0]]
 	}
 	return string(kept)
 }
 
 var (
-	pathSeparator = regexp.MustCompile(`[\s,;、，；。：()（）|"“”]+`)
-	pathShape     = regexp.MustCompile(`^[\pL\pN_.*?/\[\]{},@+!-]+$`)
-	barePath      = regexp.MustCompile(`^\.[\w*]|\*|[\w]/$|^/\w|\w\w\.[a-z]{1,6}$|^[a-z_.-]+(?:/[\w.-]+){2,}$`)
-	wellKnownFile = regexp.MustCompile(`^(?:[A-Z][a-z]+file|LICENSE|CODEOWNERS|id_rsa)$`)
-	emphasised    = regexp.MustCompile(`^\*\*([^*/]+|[^*/].*[^*]/?)\*\*$`)
-	filler        = regexp.MustCompile(`^(?:|and|or|the|any|anything|files?|in|under|paths?|these|directory|directories|folders?|denylist|deny|protected|forbidden|和|或)$`)
+	pathSeparator = lazy.Regexp(`[\s,;、，；。：()（）|"“”]+`)
+	pathShape     = lazy.Regexp(`^[\pL\pN_.*?/\[\]{},@+!-]+$`)
+	barePath      = lazy.Regexp(`^\.[\w*]|\*|[\w]/$|^/\w|\w\w\.[a-z]{1,6}$|^[a-z_.-]+(?:/[\w.-]+){2,}$`)
+	wellKnownFile = lazy.Regexp(`^(?:[A-Z][a-z]+file|LICENSE|CODEOWNERS|id_rsa)$`)
+	emphasised    = lazy.Regexp(`^\*\*([^*/]+|[^*/].*[^*]/?)\*\*$`)
+	filler        = lazy.Regexp(`^(?:|and|or|the|any|anything|files?|in|under|paths?|these|directory|directories|folders?|denylist|deny|protected|forbidden|和|或)$`)
 )
 
 // denied gives the paths that a statement forbids, and whether it forbids nothing else.
 func (s statement) denied() (paths []string, whole bool) {
 	text := s.text
-	if at := neverEdit.FindStringIndex(text); at != nil && s.kind != markdown.Row {
+	if at := neverEdit().FindStringIndex(text); at != nil && s.kind != markdown.Row {
 		text = text[at[1]:]
-	} else if found := neverEdited.FindStringSubmatch(text); found != nil && s.kind != markdown.Row && s.topic != allowed {
+	} else if found := neverEdited().FindStringSubmatch(text); found != nil && s.kind != markdown.Row && s.topic != allowed {
 		text = cmp.Or(found[1:]...)
 	} else if s.topic == forbiddenText {
 		return slices.DeleteFunc(s.literals(), func(literal string) bool { return !isGlob(literal) }), false
@@ -88,7 +88,7 @@ func (s statement) denied() (paths []string, whole bool) {
 	}
 	text = withoutAdvice(text)
 	paths, whole = pathsIn(text)
-	if word := strings.Trim(text, "`\"' "); paths == nil && s.topic == deniedPaths && pathShape.MatchString(word) && (s.kind == markdown.Code || word != s.text && s.text[0] == '`') {
+	if word := strings.Trim(text, "`\"' "); paths == nil && s.topic == deniedPaths && pathShape().MatchString(word) && (s.kind == markdown.Code || word != s.text && s.text[0] == '`') {
 		return []string{word}, true
 	}
 	return paths, whole && paths != nil
@@ -102,29 +102,29 @@ func (s statement) isList() bool {
 }
 
 func isGlob(text string) bool {
-	return pathShape.MatchString(text) && (strings.HasPrefix(text, "*") || strings.Contains(text, "/*") || strings.HasPrefix(text, ".env"))
+	return pathShape().MatchString(text) && (strings.HasPrefix(text, "*") || strings.Contains(text, "/*") || strings.HasPrefix(text, ".env"))
 }
 
 func pathsIn(text string) (paths []string, whole bool) {
 	spans, rest := markdown.CodeSpans(text)
 	whole = true
 	for _, span := range spans {
-		if span = strings.ReplaceAll(span, `\*`, "*"); pathShape.MatchString(span) && strings.ContainsAny(span, "./*") || wellKnownFile.MatchString(span) {
+		if span = strings.ReplaceAll(span, `\*`, "*"); pathShape().MatchString(span) && strings.ContainsAny(span, "./*") || wellKnownFile().MatchString(span) {
 			paths = append(paths, strings.TrimPrefix(span, "./"))
 		} else {
 			whole = false
 		}
 	}
-	for _, word := range pathSeparator.Split(rest, -1) {
+	for _, word := range pathSeparator().Split(rest, -1) {
 		word = strings.Trim(strings.TrimRight(strings.NewReplacer(`\*`, "*", `\_`, "_").Replace(word), ".:"), "'")
-		if found := emphasised.FindStringSubmatch(word); found != nil {
+		if found := emphasised().FindStringSubmatch(word); found != nil {
 			word = found[1]
 		} else if strings.Contains(word, "**") && !strings.Contains(word, "/") {
 			word = strings.Trim(word, "*:")
 		}
-		if pathShape.MatchString(word) && barePath.MatchString(word) && strings.ContainsFunc(word, isWordRune) || wellKnownFile.MatchString(word) {
+		if pathShape().MatchString(word) && barePath().MatchString(word) && strings.ContainsFunc(word, isWordRune) || wellKnownFile().MatchString(word) {
 			paths = append(paths, strings.TrimPrefix(word, "./"))
-		} else if !filler.MatchString(markdown.Words(word)) {
+		} else if !filler().MatchString(markdown.Words(word)) {
 			whole = false
 		}
 	}

@@ -2,20 +2,20 @@ package spine
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
 
 // Only forms that lead with the year are read: 01/02/2026 could be either of two days.
 var (
-	looseTime = regexp.MustCompile(`^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?` +
+	looseTime = lazy.Regexp(`^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?` +
 		`(?:(?:[Tt_-]|,? +|,? at )?(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?|[T_-](\d\d)(\d\d)(\d\d)?)?`)
-	compactTime = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)[T_-](\d\d)(\d\d)(\d\d)?()()()`)
-	afterClock  = regexp.MustCompile(`^(?: ?([AaPp])[Mm]\b)?(?:(?: ?(?:UTC|GMT))? ?([+-])(\d\d):?(\d\d)\b|(?: ?(?:UTC|GMT))?(\+)(\d\d?)\b|[Zz]| ?([A-Z]{3,4})\b)?`)
+	compactTime = lazy.Regexp(`^(\d{4})(\d\d)(\d\d)[T_-](\d\d)(\d\d)(\d\d)?()()()`)
+	afterClock  = lazy.Regexp(`^(?: ?([AaPp])[Mm]\b)?(?:(?: ?(?:UTC|GMT))? ?([+-])(\d\d):?(\d\d)\b|(?: ?(?:UTC|GMT))?(\+)(\d\d?)\b|[Zz]| ?([A-Z]{3,4})\b)?`)
 )
 
 // zoneHours knows the abbreviations that have one meaning. A time with any other, or none, is UTC.
@@ -66,9 +66,9 @@ func parseTime(text string) (at time.Time, size int) {
 			return at, 20
 		}
 	}
-	parts := looseTime.FindStringSubmatch(text)
+	parts := looseTime().FindStringSubmatch(text)
 	if parts == nil {
-		if parts = compactTime.FindStringSubmatch(text); parts == nil {
+		if parts = compactTime().FindStringSubmatch(text); parts == nil {
 			return time.Time{}, 0
 		}
 	}
@@ -86,7 +86,7 @@ func parseTime(text string) (at time.Time, size int) {
 
 // clockShift reads what follows a time of day, and gives what to add to make it UTC.
 func clockShift(text string, hour int) (shift time.Duration, size int) {
-	parts := afterClock.FindStringSubmatch(text)
+	parts := afterClock().FindStringSubmatch(text)
 	if half := strings.ToLower(parts[1]); half == "p" && hour < 12 {
 		shift = 12 * time.Hour
 	} else if half == "a" && hour == 12 {

@@ -4,13 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Outcome is how a beat ended.
@@ -111,11 +111,11 @@ type Plan struct {
 	Questions  []string `yaml:"questions,omitempty"` // gaps in the item
 }
 
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+var unsafeInName = lazy.Regexp(`[^A-Za-z0-9_-]+`)
 
 // Slug makes an id safe in a file or branch name. A hash keeps apart ids that had to be altered.
 func Slug(id string) string {
-	slug := strings.Trim(unsafeInName.ReplaceAllString(id, "-"), "-")
+	slug := strings.Trim(unsafeInName().ReplaceAllString(id, "-"), "-")
 	slug = slug[:min(len(slug), 48)]
 	if slug == id && slug != "" {
 		return slug

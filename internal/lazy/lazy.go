@@ -6,7 +6,10 @@ import (
 	"sync"
 )
 
+// Pattern gives a regular expression.
+type Pattern func() *regexp.Regexp
+
 // Regexp is regexp.MustCompile on first use.
-func Regexp(pattern string) func() *regexp.Regexp {
+func Regexp(pattern string) Pattern {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
