@@ -9,6 +9,7 @@ import (
 type Charge struct {
 	At    time.Time
 	Loop  string // empty where the record names none: it then counts toward every loop
+	Item  string
 	Spend Spend
 	Runs  int64
 }

@@ -46,7 +46,7 @@ type Records struct {
 
 func readRecords(state fs.FS, now time.Time) (Records, Problems) {
 	ledger, problems := readLedger(state)
-	receipts, more := readReceipts(state, now)
+	receipts, more := readReceipts(state, budget.WeekStart(now))
 	finished, lost := readFinished(state, ledger)
 	return Records{Ledger: ledger, Receipts: receipts, state: state, asRead: toYAML(ledger), written: Files{}, finished: finished},
 		slices.Concat(problems, more, lost)
