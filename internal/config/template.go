@@ -9,6 +9,15 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
+// SchemaPath is where a project keeps a copy of the schema for its editors, since no address serves one.
+const SchemaPath = ".loop/loopbeat.schema.json"
+
+// Modeline has an editor complete and check a config by the schema beside it.
+const Modeline = "# yaml-language-server: $schema=./loopbeat.schema.json\n"
+
+// Schema gives the config's JSON Schema.
+func Schema() []byte { return []byte(schemaText) }
+
 // Template gives a first config.yaml, which states the conventions that were detected.
 func Template(engine string, conventions spine.Conventions) []byte {
 	var text strings.Builder

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -42,7 +43,21 @@ func (s *start) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
 	case snapshot.Config.Loop(s.pattern.name).Mission != s.pattern.missionPath():
 		s.warn(fmt.Sprintf("%s has a loop %s of its own; to use the pattern's mission, give it mission: %s", name, s.pattern.name, s.pattern.missionPath()))
 	}
+	addSchema(files, snapshot)
 	return files, nil
+}
+
+// addSchema gives editors the schema, for a new config and for a kept one that asks for it.
+func addSchema(files spine.Files, snapshot *store.Snapshot) {
+	name := snapshot.Config.Path
+	text, _ := fs.ReadFile(snapshot.Files, name)
+	if !snapshot.Config.Found {
+		text = append([]byte(config.Modeline), files[name]...)
+		files[name] = text
+	}
+	if strings.Contains(string(text), path.Base(config.SchemaPath)) {
+		files[config.SchemaPath] = config.Schema()
+	}
 }
 
 // keep spells out an implied loop for a new config, unless the pattern takes its place.
