@@ -88,12 +88,12 @@ func (s *step) report(summary render.Summary) {
 }
 
 func (s *step) fail(err error) {
-	problems := spine.Problems{{Severity: spine.Error, Message: err.Error()}}
+	problems := spine.Problems{{Severity: spine.Error, Message: beat.Explain(err)}}
 	errors.As(err, &problems)
 	for _, problem := range problems {
 		s.problem(problem)
 	}
-	s.last.Outcome, s.last.Reason = spine.Failed, s.secrets.Scrub(err.Error())
+	s.last.Outcome, s.last.Reason = spine.Failed, s.secrets.Scrub(beat.Explain(err))
 	s.markdown += render.ErrorMarkdown(s.last.Reason)
 	s.code = beat.ExitCode(err)
 }

@@ -16,6 +16,7 @@ import (
 
 // audit makes a command that judges a target: as one of the other layouts if it plainly is one, else as a contract.
 func (c *cli) audit(command *cobra.Command, baseline *bool, judge func(ctx context.Context, w *contract.Workspace, target string) error) *cobra.Command {
+	command.ValidArgsFunction = aFolder
 	command.RunE = func(command *cobra.Command, args []string) error {
 		target := c.begin(args)
 		if handled, err := c.auditSpine(command.Context(), command.Name(), target, *baseline); handled || err != nil {
@@ -46,7 +47,10 @@ func (c *cli) place(target string) string {
 }
 
 func (c *cli) doctor() *cobra.Command {
-	command := &cobra.Command{Use: "doctor [TARGET]", Aliases: []string{"validate", "verify"}, Short: "Find what is wrong with a loop"}
+	command := &cobra.Command{
+		Use: "doctor [TARGET]", Aliases: []string{"validate", "verify"}, Short: "Find what is wrong with a loop",
+		Example: "  loopbeat doctor\n  loopbeat doctor path/to/contract --json",
+	}
 	return c.audit(command, new(bool), func(_ context.Context, w *contract.Workspace, _ string) error {
 		health, problems := w.Doctor()
 		action.Annotate(c.environ, c.stderr, w.Root, problems)
@@ -59,7 +63,7 @@ func (c *cli) doctor() *cobra.Command {
 }
 
 func (c *cli) inspect() *cobra.Command {
-	command := &cobra.Command{Use: "inspect [TARGET]", Short: "Score a loop's safeguards out of 100"}
+	command := &cobra.Command{Use: "inspect [TARGET]", Short: "Score a loop's safeguards out of 100", Example: "  loopbeat inspect"}
 	return c.audit(command, new(bool), func(_ context.Context, w *contract.Workspace, _ string) error {
 		inspection, problems := w.Inspect()
 		action.Annotate(c.environ, c.stderr, w.Root, problems)
@@ -72,7 +76,10 @@ func (c *cli) inspect() *cobra.Command {
 }
 
 func (c *cli) metrics() *cobra.Command {
-	command := &cobra.Command{Use: "metrics [TARGET]", Short: "Measure a loop's claims against its evidence"}
+	command := &cobra.Command{
+		Use: "metrics [TARGET]", Short: "Measure a loop's claims against its evidence",
+		Example: "  loopbeat metrics\n  loopbeat metrics --baseline",
+	}
 	baseline := command.Flags().Bool("baseline", false, "write "+contract.BaselinePath+", if the evidence bears it out")
 	return c.audit(command, baseline, func(ctx context.Context, w *contract.Workspace, target string) error {
 		metrics, problems := w.Metrics(target)
@@ -92,6 +99,7 @@ func (c *cli) metrics() *cobra.Command {
 func (c *cli) scaffold() *cobra.Command {
 	return &cobra.Command{
 		Use: "scaffold [TARGET]", Short: "Start a loop contract; overwrite nothing",
+		Example: "  loopbeat scaffold my-loop", ValidArgsFunction: aFolder,
 		RunE: func(_ *cobra.Command, args []string) error {
 			done, err := starter.Scaffold(c.place(c.begin(args)))
 			if err == nil {

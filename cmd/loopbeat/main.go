@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,16 +15,19 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/loopbeat/loopbeat/action"
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 func main() {
 	proc.Init()
+	cobra.EnableCommandSorting = false
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal has the beat settle. A later one ends the process, unless it is the same one passed on by a parent.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
@@ -53,11 +57,11 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	if err == nil {
 		return c.code
 	}
-	fmt.Fprintln(c.stderr, render.Terminal(secret.NewSet(beat.Secrets(c.environ)...).Scrub(err.Error())))
+	text := beat.Explain(err)
 	if !c.started {
-		fmt.Fprintf(c.stderr, "Run '%s --help' for usage.\n", command.CommandPath())
-		err = beat.Usage(err)
+		text, err = fmt.Sprintf("%s\nRun '%s --help' for usage.", err, command.CommandPath()), beat.Usage(err)
 	}
+	fmt.Fprintln(c.stderr, render.Terminal(secret.NewSet(beat.Secrets(c.environ)...).Scrub(text)))
 	return beat.ExitCode(err)
 }
 
@@ -72,10 +76,13 @@ func (c *cli) root() *cobra.Command {
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { c.started = true },
 	}
+	root.SetFlagErrorFunc(suggestFlag)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
 	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "work in `DIR`")
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print JSON")
+	cobra.CheckErr(root.MarkPersistentFlagDirname("directory"))
+	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {
@@ -89,6 +96,18 @@ func (c *cli) root() *cobra.Command {
 	group("Judge:", c.doctor(), c.inspect(), c.metrics(), c.scaffold())
 	group("Steer:", c.add(), c.pause(), c.resume(), c.approve(), c.retry(), c.skip())
 	return root
+}
+
+func suggestFlag(command *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	if errors.As(err, &unknown) && unknown.GetSpecifiedShortnames() == "" {
+		if nearest := spine.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
+	return err
 }
 
 // release is set by the linker in the archives and the image.
@@ -108,6 +127,7 @@ func version() string {
 func (c *cli) withSession(command *cobra.Command, do func(ctx context.Context, s *beat.Session, args []string) error) *cobra.Command {
 	command.Flags().BoolVar(&c.options.Local, "local", false, "use this checkout's spine, and let nothing leave it")
 	command.Flags().StringVar(&c.options.Loop, "loop", "", "the loop's `NAME`")
+	completeFlag(command, "loop", c.completeLoop)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		c.options.Dir, c.options.Environ, c.options.Log = c.dir, c.environ, c.stderr
 		c.options.ReadOnly = command.GroupID == "Look:"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 func (c *cli) run() *cobra.Command {
@@ -16,6 +17,10 @@ func (c *cli) run() *cobra.Command {
 		Use: "run", Short: "Run a beat: one item, from claim to draft pull request", Args: cobra.NoArgs,
 		Example: "  loopbeat run\n  loopbeat run --dry-run\n  loopbeat run --local --beats all",
 	}, func(ctx context.Context, s *beat.Session, _ []string) error {
+		if style := func() render.Style { return c.style(c.stderr) }; style().Width > 0 {
+			foot := &live{terminal: c.stderr, style: style}
+			s.Log, s.Progress = foot, foot.show
+		}
 		return s.Run(ctx, beats, c.report)
 	})
 	flags := command.Flags()
@@ -26,6 +31,8 @@ func (c *cli) run() *cobra.Command {
 		beats, err = beat.ParseBeats(text)
 		return err
 	})
+	completeFlag(command, "item", c.completeItem(spine.Open))
+	completeFlag(command, "beats", oneOf([]string{"all"}))
 	command.MarkFlagsMutuallyExclusive("item", "issue")
 	command.MarkFlagsMutuallyExclusive("local", "issue")
 	return command
@@ -35,7 +42,7 @@ func (c *cli) report(summary render.Summary) {
 	for _, problem := range summary.Problems {
 		fmt.Fprintln(c.stderr, render.Terminal("warning: "+problem.String()))
 	}
-	text := summary.String() + "\n"
+	text := summary.Line(c.style(c.stdout)) + "\n"
 	if summary.Prompt != "" {
 		text += "\n" + render.Terminal(summary.Prompt)
 	}

@@ -32,6 +32,8 @@ func (c *cli) init() *cobra.Command {
 	command.Flags().StringVar(&options.Pattern, "pattern", "", "the `LOOP` to start: "+strings.Join(starter.Patterns(), ", ")+" (default queue)")
 	command.Flags().StringVar(&options.Engine, "engine", "", "the `AGENT`: "+strings.Join(config.Engines(), ", ")+" (default claude)")
 	command.Flags().StringVar(&options.ActionRef, "action-ref", "", "your copy of the action, as `OWNER/REPO@REF`")
+	completeFlag(command, "pattern", oneOf(starter.Patterns()))
+	completeFlag(command, "engine", oneOf(config.Engines()))
 	return command
 }
 
@@ -44,7 +46,7 @@ func (c *cli) demo() *cobra.Command {
 				story = c.stderr
 			}
 			return starter.Demo(command.Context(), c.environ, story, func(summary render.Summary) {
-				show(c, summary, "→ "+summary.String()+"\n")
+				show(c, summary, "→ "+summary.Line(c.style(c.stdout))+"\n")
 			})
 		},
 	}

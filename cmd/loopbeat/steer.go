@@ -11,6 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 // steering makes a command that gives one order. Its arguments are an item's id, or else the order's text.
@@ -65,12 +66,14 @@ func (c *cli) pause() *cobra.Command {
 func (c *cli) resume() *cobra.Command {
 	return c.steering(&cobra.Command{
 		Use: "resume", Short: "End a pause, and name the switches that still hold", Args: cobra.NoArgs,
+		Example: "  loopbeat resume\n  loopbeat resume --loop triage",
 	}, &decide.Command{})
 }
 
 func (c *cli) approve() *cobra.Command {
 	return c.steering(&cobra.Command{
 		Use: "approve [ID]", Short: "Let an item that asked for approval go on", Args: cobra.MaximumNArgs(1),
+		Example: "  loopbeat approve DOC-7", ValidArgsFunction: c.completeItem(spine.Paused),
 	}, &decide.Command{})
 }
 
@@ -78,7 +81,7 @@ func (c *cli) retry() *cobra.Command {
 	order := &decide.Command{}
 	command := c.steering(&cobra.Command{
 		Use: "retry [ID]", Short: "Give a blocked or skipped item new attempts", Args: cobra.MaximumNArgs(1),
-		Example: "  loopbeat retry DOC-7 --note \"The flag is called --again now\"",
+		Example: "  loopbeat retry DOC-7 --note \"The flag is called --again now\"", ValidArgsFunction: c.completeItem(spine.Blocked, spine.Skipped, spine.Paused, spine.Covered),
 	}, order)
 	command.Flags().StringVar(&order.Text, "note", "", "`TEXT` for the agent's next attempt")
 	return command
@@ -86,7 +89,10 @@ func (c *cli) retry() *cobra.Command {
 
 func (c *cli) skip() *cobra.Command {
 	order := &decide.Command{}
-	command := c.steering(&cobra.Command{Use: "skip ID", Short: "Leave an item alone", Args: cobra.ExactArgs(1)}, order)
+	command := c.steering(&cobra.Command{
+		Use: "skip ID", Short: "Leave an item alone", Args: cobra.ExactArgs(1),
+		Example: "  loopbeat skip DOC-7 --until 2027-01-15", ValidArgsFunction: c.completeItem(spine.Open, spine.Blocked, spine.Paused, spine.Covered),
+	}, order)
 	untilFlag(command, order)
 	return command
 }

@@ -33,8 +33,9 @@ func (s *Session) Run(ctx context.Context, beats int, report func(render.Summary
 	for beat := range beats {
 		b := s.newBeat()
 		b.first = beat == 0
+		s.Progress(render.Progress{Phase: "observe"})
 		err := b.run(ctx)
-		if b.summary.Outcome != "" {
+		if s.Progress(render.Progress{}); b.summary.Outcome != "" {
 			report(b.summary)
 		}
 		worked := b.summary.Trace != nil || b.summary.Outcome == spine.Proposed
@@ -106,6 +107,7 @@ const settlePatience = 3 * time.Minute
 // settle pushes the work and its record together. It does so even when the beat has been told to stop, but then only once.
 func (b *beat) settle(process context.Context, job work.Job, result decide.Result) (err error) {
 	ctx, giveUp := context.WithoutCancel(process), time.Now().Add(settlePatience)
+	b.Progress(render.Progress{Phase: "settle"})
 	var settled decide.Settlement
 	for again := true; again; again = store.MayPass(err) && process.Err() == nil && time.Now().Before(giveUp) {
 		err = b.update(ctx, func(turn decide.Turn, snapshot *store.Snapshot) (store.Change, error) {

@@ -43,7 +43,8 @@ type Options struct {
 	Event          Event
 	InstallEngines bool
 
-	Log io.Writer // progress, a safe line at a time
+	Log      io.Writer             // a safe line at a time
+	Progress func(render.Progress) // optional
 }
 
 // Session is an open loop.
@@ -95,6 +96,9 @@ func envMap(environ []string) map[string]string {
 // Open finds the spine and GitHub. The caller closes the session.
 func Open(ctx context.Context, options Options) (_ *Session, err error) {
 	s := &Session{Options: options, env: envMap(options.Environ)}
+	if s.Progress == nil {
+		s.Progress = func(render.Progress) {}
+	}
 	self := proc.Self()
 	s.holder = spine.Holder{Host: self.Host, PID: self.PID, Start: self.Start}
 	s.holder.Run, _ = strconv.ParseInt(s.env["GITHUB_RUN_ID"], 10, 64)
@@ -206,7 +210,10 @@ func (s *Session) worker() work.Worker {
 		hidden = append(hidden, s.checkout.Root, s.checkout.GitDir)
 	}
 	hidden = slices.DeleteFunc(hidden, func(name string) bool { return name == "" })
-	return work.Worker{Repo: s.store.Repo(), Scratch: s.scratch, Environ: s.Environ, Hidden: hidden, Secrets: s.secrets, Log: s.Log, Removals: &s.removals}
+	return work.Worker{
+		Repo: s.store.Repo(), Scratch: s.scratch, Environ: s.Environ, Hidden: hidden,
+		Secrets: s.secrets, Log: s.Log, Progress: s.Progress, Removals: &s.removals,
+	}
 }
 
 // Close leaves no folder or process behind.

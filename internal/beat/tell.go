@@ -33,6 +33,7 @@ func (b *beat) tell(ctx context.Context) error {
 
 // converge makes GitHub match the spine, and notes there what it made.
 func (b *beat) converge(ctx context.Context) error {
+	b.Progress(render.Progress{Phase: "converge"})
 	turn := b.glance(b.snapshot)
 	done := b.forge.Converge(ctx, forge.Wanted{
 		Turn: turn, Store: b.store, Snapshot: b.snapshot, Paused: b.summary.Outcome == spine.Halted,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -27,6 +28,14 @@ func ExitCode(err error) int {
 		return 2
 	}
 	return 1
+}
+
+// Explain gives an error's text. Ours end in "; how to fix it"; a bare one from git or the system gets a next step here.
+func Explain(err error) string {
+	if text := err.Error(); !strings.ContainsAny(text, ";\n") {
+		return text + "; try again, and if this stays, run loopbeat doctor"
+	}
+	return err.Error()
 }
 
 // ParseBeats reads how many beats to run.

@@ -151,7 +151,7 @@ func (t Turn) approve(record *spine.Record, c Command) error {
 
 func (t Turn) retry(record *spine.Record, c Command) error {
 	if tip := t.Facts.Branches[record.Target.Branch]; record.Target.Live() && !t.stacks() && tip != record.Target.Commit {
-		return fmt.Errorf("someone has committed to %s, so the loop keeps its hands off it", record.Target.Branch)
+		return fmt.Errorf("someone has committed to %s, so the loop keeps its hands off it; finish the work there, or close its pull request and retry", record.Target.Branch)
 	}
 	if record.Status == spine.Paused && record.Checkpoint != nil {
 		// What was put up for approval is not wanted, so the next attempt starts afresh.

@@ -70,8 +70,9 @@ func (c Cap) MarshalJSON() ([]byte, error) {
 
 const longestSection = 25
 
-// String is the report for a terminal.
-func (s Status) String() string {
+// Text is the report for a terminal.
+func (s Status) Text(style Style) string {
+	section := func(title string, rows [][]string) string { return section(style.Bold(title), rows) }
 	state := "off"
 	if s.Paused {
 		state = s.PauseReason

@@ -55,6 +55,11 @@ func (s Summary) String() string {
 	return Terminal(oneLine(line))
 }
 
+// Line is String with the outcome in its colour.
+func (s Summary) Line(style Style) string {
+	return style.Outcome(s.Outcome, string(s.Outcome)) + strings.TrimPrefix(s.String(), string(s.Outcome))
+}
+
 // Markdown gives the beat's part of a step summary.
 func (s Summary) Markdown() string {
 	text := "### loopbeat: " + inline(strings.TrimSpace(string(s.Outcome)+" "+s.Item)) + "\n\n"
@@ -104,7 +109,10 @@ func Log(entries []spine.Entry) []LogEntry {
 }
 
 // LogTable shows entries a line each.
-func LogTable(log []LogEntry) string {
+func LogTable(log []LogEntry, style Style) string {
+	if len(log) == 0 {
+		return "No beat has run yet; loopbeat status says what the next would do.\n"
+	}
 	rows := [][]string{{"TIME (UTC)", "ITEM", "OUTCOME", "TOKENS", "COST", "REASON"}}
 	for _, e := range log {
 		outcome := e.Status
@@ -113,7 +121,14 @@ func LogTable(log []LogEntry) string {
 		}
 		rows = append(rows, []string{e.Time.UTC().Format("2006-01-02 15:04"), e.Item, outcome, e.Tokens.String(), e.Cost.String(), textfile.Cut(e.Reason, 100)})
 	}
-	return table("", rows)
+	lines := strings.Split(table("", rows), "\n")
+	lines[0] = style.Bold(lines[0])
+	for i, e := range log {
+		if e.Outcome != "" {
+			lines[i+1] = strings.Replace(lines[i+1], "  "+string(e.Outcome)+"  ", "  "+style.Outcome(e.Outcome, string(e.Outcome))+"  ", 1)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func table(indent string, rows [][]string) string {

@@ -28,6 +28,7 @@ type Worker struct {
 	Hidden   []string // folders that no sandbox may read
 	Secrets  *secret.Set
 	Log      io.Writer
+	Progress func(render.Progress)
 	Removals *sync.WaitGroup // of workspaces; the owner of Scratch waits for them
 }
 
@@ -82,6 +83,7 @@ func (r *run) phases(ctx context.Context) (err error) {
 	}
 	defer r.meter.Close()
 	r.announce()
+	r.enter("check out")
 	if err := r.resume(ctx); err != nil {
 		return err
 	}
@@ -123,8 +125,13 @@ func (r *run) say(format string, args ...any) {
 	fmt.Fprintln(r.Log, render.Terminal("  "+r.Secrets.Scrub(fmt.Sprintf(format, args...))))
 }
 
+func (r *run) enter(phase spine.Phase) {
+	r.Progress(render.Progress{Phase: string(phase), Reserved: r.Claim.Reserved, Spent: r.meter.Spent})
+}
+
 // step puts a phase on the trace's timeline. The function that it gives ends the phase.
 func (r *run) step(phase spine.Phase) func(ok bool) *spine.Step {
+	r.enter(phase)
 	began := time.Now()
 	return func(ok bool) *spine.Step {
 		step := spine.Step{Phase: phase, Status: "ok", Offset: began.Sub(r.began).Milliseconds(), Millis: time.Since(began).Milliseconds()}
