@@ -94,7 +94,7 @@ func TestOnlyOtherToolsEntriesAreCharged(t *testing.T) {
 	files := texts{dotLog: "## 2031-03-12T07:00:00Z — P-1\n\n- **Status:** completed\n- **Tokens:** 84,300 total\n- **Cost estimate:** $0.42\n"}
 	s := files.read()
 	s.Append(Entry{At: today(), Beat: "k", Spend: budget.Spend{Tokens: 5}})
-	want := []budget.Charge{{At: today().Add(-5 * time.Hour), Spend: budget.Spend{Tokens: 84_300, Cost: 420_000}, Runs: 1}}
+	want := []budget.Charge{{At: today().Add(-5 * time.Hour), Item: "P-1", Spend: budget.Spend{Tokens: 84_300, Cost: 420_000}, Runs: 1}}
 	same(t, "as appended", s.Charges(today()), want)
 	same(t, "as read back", files.after(s).read().Charges(today()), want)
 }

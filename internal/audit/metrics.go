@@ -12,12 +12,17 @@ import (
 // Figures is the contract's metrics, and what became of the pull requests.
 type Figures struct {
 	contract.Metrics
+	Pulls
+	Stale bool `json:"stale"`
+}
+
+// Pulls counts pull requests by how they ended.
+type Pulls struct {
 	Merged        int      `json:"pull_requests_merged"`
 	Closed        int      `json:"pull_requests_closed"`
 	Open          int      `json:"pull_requests_open"`
 	MergeRate     *float64 `json:"merge_rate"`
 	CostPerMerged *float64 `json:"cost_per_merged_pr_usd"`
-	Stale         bool     `json:"stale"`
 }
 
 // measurement is one run of Measure.
@@ -26,7 +31,8 @@ type measurement struct {
 	*evidence
 	Figures
 	notes    spine.Problems
-	disputed bool // a claim passed its holdout, and lacks other evidence
+	untrue   []string // the beats whose claims were false
+	disputed bool     // a claim passed its holdout, and lacks other evidence
 }
 
 // Measure derives the figures from the commands that beats ran and from their receipts.
@@ -36,7 +42,7 @@ func Measure(s Subject, target string) (Figures, spine.Problems) {
 	// The contract's measure reads the held-out verdicts. Claims and repairs are judged here, as traces allow a closer look.
 	m.Metrics, _ = contract.Measure(s.Files, target, contract.Claims{Source: s.Spine.Paths.Log})
 	m.countTraces()
-	m.countUntraced()
+	m.countUntraced(s.Spine.Log())
 	m.countRepairs()
 	m.countPulls()
 	m.compareVerdicts()
@@ -73,7 +79,7 @@ func (m *measurement) countTraces() {
 	for _, filed := range m.traces {
 		if trace := filed.record; trace.Outcome == spine.Proposed || refuted(trace) {
 			proved, held := m.proves(trace), allPass(trace.Holdouts)
-			m.claim(proved && held)
+			m.claim(trace.Beat, proved && held)
 			m.disputed = m.disputed || !proved && held && len(trace.Holdouts) > 0
 			m.Provenance.ClaimSources = append(m.Provenance.ClaimSources, filed.path)
 		}
@@ -101,21 +107,21 @@ func (e *evidence) proves(trace spine.Trace) bool {
 	return allPass(trace.Checks) && (onlyGoal || e.green[[2]string{trace.Item, trace.Commit}])
 }
 
-func (m *measurement) claim(clean bool) {
+func (m *measurement) claim(beat string, clean bool) {
 	if m.Claims++; !clean {
-		m.FalseCompletions++
+		m.FalseCompletions, m.untrue = m.FalseCompletions+1, append(m.untrue, beat)
 	}
 }
 
 // countUntraced holds the log to its word, for as long as a trace has to be kept.
-func (m *measurement) countUntraced() {
+func (m *measurement) countUntraced(entries []spine.Entry) {
 	traced := map[string]bool{}
 	for _, filed := range m.traces {
 		traced[filed.record.Beat] = true
 	}
-	log, kept := m.Spine.Paths.Log, m.Now.AddDate(0, 0, -readVersion(m.Files, m.Config.Spine.Paths, m.Now).retention)
+	log, kept := m.Spine.Paths.Log, m.Now.AddDate(0, 0, -m.Config.RetentionDays)
 	foreign, expired := 0, 0
-	for _, entry := range m.Spine.Log() {
+	for _, entry := range entries {
 		switch {
 		case entry.Beat == "":
 			foreign++
@@ -123,7 +129,7 @@ func (m *measurement) countUntraced() {
 		case entry.At.Before(kept):
 			expired++
 		default:
-			m.claim(false)
+			m.claim(entry.Beat, false)
 		}
 	}
 	if foreign > 0 {
@@ -190,7 +196,7 @@ func (m *measurement) countPulls() {
 func (m *measurement) divide() {
 	var spend budget.Spend
 	for _, receipt := range m.receipts {
-		spend = spend.Plus(receipt)
+		spend = spend.Plus(receipt.Spend)
 	}
 	if rate := ratio(float64(m.FalseCompletions), m.Claims); rate != nil {
 		m.FalseCompletionRate = *rate

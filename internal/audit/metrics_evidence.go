@@ -8,8 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -37,7 +37,7 @@ type evidence struct {
 	bundles  map[string][]filed[spine.Bundle] // by item, oldest first
 	repairs  []filed[repairRecord]
 	green    map[[2]string]bool // by item and commit
-	receipts []budget.Spend
+	receipts []spine.Receipt
 	records  []spine.Record
 	problems spine.Problems
 }
@@ -114,15 +114,16 @@ func readRecord[T any](e *evidence, files fs.FS, name string) []filed[T] {
 
 func (e *evidence) readReceipts(files fs.FS, name string) {
 	text, _ := e.text(files, name)
+	day, _ := time.Parse(time.DateOnly, strings.TrimSuffix(path.Base(name), ".jsonl"))
 	for i, line := range strings.Split(text, "\n") {
 		if strings.TrimSpace(line) == "" || inArchive(name) && !strings.Contains(line, "/receipt@") {
 			continue
 		}
-		var receipt spine.Receipt
+		receipt := spine.Receipt{At: day}
 		if _, code, err := decodeRecord(line, &receipt); err != nil {
 			e.broken(name, i+1, code, err)
 		} else {
-			e.receipts = append(e.receipts, receipt.Spend)
+			e.receipts = append(e.receipts, receipt)
 		}
 	}
 }

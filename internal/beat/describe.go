@@ -15,12 +15,12 @@ import (
 
 // describe shows the caps of one loop, and the items of all unless one was asked for.
 func (b *beat) describe(turn decide.Turn, loop string) render.Status {
-	sp, charges := turn.Spine, turn.Spine.Charges(turn.Now)
+	sp := turn.Spine
 	status := render.Status{
 		Layout: sp.Layout, Loop: loop, Location: b.locate(b.snapshot), LogEntries: len(sp.Log()) + sp.Ledger.Archived.Entries,
 		Queue: []render.Entry{}, HighPriority: []render.Entry{}, Watch: []render.Entry{},
-		Caps: map[budget.Key]render.Cap{}, Spent: budget.Sum(charges, "", turn.Now),
 	}
+	status.Caps, status.Spent = b.rules.usage(loop, sp.Charges(turn.Now), turn.Now)
 	if last := turn.State().LastRun(); !last.IsZero() {
 		status.LastRun = last.UTC().Format(time.RFC3339)
 	}
@@ -40,15 +40,28 @@ func (b *beat) describe(turn decide.Turn, loop string) render.Status {
 		status.HighPriority = append(status.HighPriority, unfinished(board, spine.Inbox)...)
 		status.Watch = append(status.Watch, unfinished(board, spine.Watch)...)
 	}
-	own := budget.Sum(charges, loop, turn.Now)
-	for key, limit := range b.rules.policy.For(loop) {
-		used := status.Spent.Against(key)
-		if b.rules.policy.Loops[loop][key] == limit {
+	return status
+}
+
+// shown names the loop whose caps are shown. With none named, they are those that all share, unless the budget has only rows for loops.
+func (r rules) shown() string {
+	if r.named || r.policy.Loops[config.DefaultLoop] != nil {
+		return r.loop.Name
+	}
+	return config.DefaultLoop
+}
+
+// usage gives a loop's caps, each with the spend that counts toward it, and the spend of all loops.
+func (r rules) usage(loop string, charges []budget.Charge, now time.Time) (map[budget.Key]render.Cap, budget.Spent) {
+	caps, all, own := map[budget.Key]render.Cap{}, budget.Sum(charges, "", now), budget.Sum(charges, loop, now)
+	for key, limit := range r.policy.For(loop) {
+		used := all.Against(key)
+		if r.policy.Loops[loop][key] == limit {
 			used = own.Against(key)
 		}
-		status.Caps[key] = render.Cap{Cap: limit, Key: key, Used: used}
+		caps[key] = render.Cap{Cap: limit, Key: key, Used: used}
 	}
-	return status
+	return caps, all
 }
 
 func queue(turn decide.Turn) (entries []render.Entry) {

@@ -1,15 +1,14 @@
 package beat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -32,12 +31,7 @@ func (s *Session) Status(ctx context.Context) (status render.Status, err error) 
 	if err != nil {
 		return status, err
 	}
-	// With no loop named, the caps are those that all share, unless the budget has only rows for loops.
-	loop := cmp.Or(s.Loop, config.DefaultLoop)
-	if b.rules.policy.Loops[config.DefaultLoop] != nil {
-		loop = b.rules.loop.Name
-	}
-	status = b.describe(turn, loop)
+	status = b.describe(turn, b.rules.shown())
 	status.Enforced, status.Asked = b.enforced(), rulesAs("rule", b.snapshot.Spine.Constraints.Asked)
 	status.Problems = append(append(spine.Problems{}, broken...), b.warnings(ctx, unreachable)...)
 	if status.Next = "stops at the errors below"; broken == nil {
@@ -105,7 +99,11 @@ func (s *Session) History(ctx context.Context) ([]spine.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	unreadable := slices.DeleteFunc(snapshot.Problems, func(p spine.Problem) bool { return p.File != snapshot.Spine.Paths.Log })
+	return s.history(snapshot)
+}
+
+func (s *Session) history(snapshot *store.Snapshot) ([]spine.Entry, error) {
+	unreadable := slices.DeleteFunc(slices.Clone(snapshot.Problems), func(p spine.Problem) bool { return p.File != snapshot.Spine.Paths.Log })
 	log, err := snapshot.Spine.History(snapshot.Now)
 	if err != nil {
 		return nil, err

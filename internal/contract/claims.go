@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -43,6 +44,9 @@ func blocksOf(log string) (blocks []block) {
 	}
 	return blocks
 }
+
+// ReadClaims gives what the contract in files says of itself.
+func ReadClaims(files fs.FS) Claims { return newReader(files).claims() }
 
 // claims reads the run log and the terminal record.
 func (r *reader) claims() Claims {

@@ -72,6 +72,23 @@ func (s *Store) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time)
 	return nil
 }
 
+// Past gives the files that the spine's state was read from. From a remote it first
+// brings all the evidence and the archives in one round trip, where each file would take one.
+func (s *Snapshot) Past() (fs.FS, error) {
+	files := s.Policy
+	if s.apart != nil {
+		files = s.apart.view
+	} else if folder, isFolder := files.(*reading); isFolder {
+		files = folder.FS // no update follows, so what is read need not be remembered
+	}
+	if tree, isRemote := files.(*gitrepo.Tree); isRemote {
+		if err := tree.Prefetch(spine.RecordPaths(), spine.IsEvidence); err != nil {
+			return nil, fmt.Errorf("fetch the loop's history: %w", err)
+		}
+	}
+	return files, nil
+}
+
 // spineDirs hold the files that a read usually needs.
 func spineDirs() []string { return []string{".", ".loop", ".loop/receipts", ".loop/archive"} }
 
