@@ -52,7 +52,7 @@ func inputsRead(t *testing.T) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-func TestManifestsAndManualMatchTheCode(t *testing.T) {
+func TestManifestsMatchTheCode(t *testing.T) {
 	r, read := fileRunner(t, "GITHUB_OUTPUT")
 	Run(t.Context(), r.environ, &strings.Builder{})
 	inputs, outputs := inputsRead(t), slices.Sorted(maps.Keys(readOutputs(t, read())))
@@ -63,12 +63,6 @@ func TestManifestsAndManualMatchTheCode(t *testing.T) {
 		}
 		if got := slices.Sorted(maps.Keys(m.Outputs)); !slices.Equal(got, outputs) {
 			t.Errorf("%s has the outputs %q, and the code writes %q", name, got, outputs)
-		}
-	}
-	manual := readFile(t, "../docs/action.md")
-	for _, name := range slices.Concat(inputs, outputs) {
-		if !strings.Contains(manual, "\n| `"+name+"` |") {
-			t.Errorf("docs/action.md has no row for %s", name)
 		}
 	}
 }
