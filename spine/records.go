@@ -217,5 +217,5 @@ func IsEvidence(name string) bool {
 func isRecord(name string) bool { return name == ledgerPath || IsEvidence(name) }
 
 func wantedRecord(name string, now time.Time) bool {
-	return name == ledgerPath || name == finishedPath || path.Dir(name) == receiptsDir && mayCount(path.Base(name), now)
+	return name == ledgerPath || name == finishedPath || path.Dir(name) == receiptsDir && mayCount(path.Base(name), budget.WeekStart(now))
 }
