@@ -70,7 +70,7 @@ func (e *Engine) prepareCLI(ctx context.Context, install string) (err error) {
 	known := clis()
 	at := slices.IndexFunc(known, func(c *cli) bool { return c.name == e.spec.Name })
 	if at < 0 {
-		return fmt.Errorf("there is no engine %q; choose claude, codex, opencode, gemini or command", e.spec.Name)
+		return fmt.Errorf("there is no engine %q; choose one of %s", e.spec.Name, strings.Join(config.Engines(), ", "))
 	}
 	e.cli = known[at]
 	if e.login, err = e.chooseLogin(); err != nil {
