@@ -1,0 +1,170 @@
+package audit
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Report is what a loop spent and achieved in a span of days. Its JSON is the public form.
+type Report struct {
+	From     string       `json:"from"` // a UTC day, like To; both are included
+	To       string       `json:"to"`
+	Total    budget.Total `json:"total"`
+	Days     []DayTotal   `json:"days"`     // oldest first, with none left out
+	Outcomes []Share      `json:"outcomes"` // commonest first
+	Pulls
+	Claims              int         `json:"iterations_claiming_success"`
+	FalseCompletions    int         `json:"false_completions"`
+	FalseCompletionRate *float64    `json:"false_completion_rate"`
+	Items               []ItemTotal `json:"items"` // dearest first
+	Beats               []Beat      `json:"beats"` // oldest first
+
+	Problems spine.Problems `json:"problems"`
+}
+
+// DayTotal is the spend of a UTC day.
+type DayTotal struct {
+	Date string `json:"date"`
+	budget.Total
+}
+
+// Share is the beats that had one outcome.
+type Share struct {
+	Outcome spine.Outcome `json:"outcome"`
+	Beats   int           `json:"beats"`
+	budget.Spend
+}
+
+// ItemTotal is what an item cost in the span, and where it stands now.
+type ItemTotal struct {
+	Loop        string       `json:"loop"`
+	ID          string       `json:"id"`
+	Title       string       `json:"title"`
+	Status      spine.Status `json:"status"`
+	PullRequest int          `json:"pull_request"`
+	budget.Total
+}
+
+// Beat is an entry of the run log, with what its trace adds.
+type Beat struct {
+	Time            time.Time     `json:"time"`
+	Loop            string        `json:"loop"`
+	Item            string        `json:"item"`
+	Title           string        `json:"title"`
+	Outcome         spine.Outcome `json:"outcome"`
+	Reason          string        `json:"reason"`
+	FalseCompletion bool          `json:"false_completion"`
+	budget.Spend
+	Millis int64        `json:"duration_ms"`
+	Phases []spine.Step `json:"phases"`
+}
+
+// Other stands for the outcome of another tool's entry.
+const Other spine.Outcome = "other"
+
+// Span is what a report covers: the days from Start on, for one loop or for all.
+type Span struct {
+	Start time.Time
+	Loop  string
+}
+
+// holds follows the budget: a record that names no loop counts toward every loop.
+func (s Span) holds(at time.Time, loop string) bool {
+	return !at.Before(s.Start) && (s.Loop == "" || loop == "" || loop == s.Loop)
+}
+
+// Past is a spine with all that it has kept.
+type Past struct {
+	*store.Snapshot
+	State   fs.FS
+	Log     []spine.Entry   // with the archived entries
+	Charges []budget.Charge // from the span's start, if not earlier
+}
+
+// Review counts spend as the budget does, and claims and pull requests as Measure does.
+func Review(past Past, span Span) Report {
+	outside := func(e spine.Entry) bool { return !span.holds(e.At, e.Loop) }
+	log := slices.DeleteFunc(slices.Clone(past.Log), outside)
+	charges := slices.DeleteFunc(slices.Clone(past.Charges), func(c budget.Charge) bool { return !span.holds(c.At, c.Loop) })
+	m := measureSpan(past, span, log)
+	r := Report{
+		From: span.Start.Format(time.DateOnly), To: past.Now.Format(time.DateOnly), Pulls: m.Pulls,
+		Claims: m.Claims, FalseCompletions: m.FalseCompletions, FalseCompletionRate: ratio(float64(m.FalseCompletions), m.Claims),
+	}
+	r.Days, r.Total = byDay(charges, span.Start, past.Now)
+	r.Items, r.Beats = m.byItem(charges), m.beats(log)
+	r.Outcomes, r.Problems = byOutcome(r.Beats), m.caveats(span, log)
+	return r
+}
+
+func plus(total budget.Total, charge budget.Charge) budget.Total {
+	return budget.Total{Spend: total.Plus(charge.Spend), Runs: total.Runs + charge.Runs}
+}
+
+// byDay counts future dates today.
+func byDay(charges []budget.Charge, start, now time.Time) (days []DayTotal, total budget.Total) {
+	for day := start; !day.After(now); day = day.AddDate(0, 0, 1) {
+		days = append(days, DayTotal{Date: day.Format(time.DateOnly)})
+	}
+	for _, charge := range charges {
+		day := &days[min(int(charge.At.Sub(start)/(24*time.Hour)), len(days)-1)]
+		day.Total, total = plus(day.Total, charge), plus(total, charge)
+	}
+	return days, total
+}
+
+func byOutcome(beats []Beat) []Share {
+	shares := []Share{}
+	for _, beat := range beats {
+		at := slices.IndexFunc(shares, func(s Share) bool { return s.Outcome == beat.Outcome })
+		if at < 0 {
+			at, shares = len(shares), append(shares, Share{Outcome: beat.Outcome})
+		}
+		shares[at].Beats, shares[at].Spend = shares[at].Beats+1, shares[at].Plus(beat.Spend)
+	}
+	slices.SortFunc(shares, func(a, b Share) int { return cmp.Or(b.Beats-a.Beats, cmp.Compare(a.Outcome, b.Outcome)) })
+	return shares
+}
+
+func (m *spanned) byItem(charges []budget.Charge) []ItemTotal {
+	totals, items := map[spine.Key]budget.Total{}, []ItemTotal{}
+	for _, charge := range charges {
+		if key := (spine.Key{Loop: charge.Loop, ID: charge.Item}); key.ID != "" {
+			totals[key] = plus(totals[key], charge)
+		}
+	}
+	for key, total := range totals {
+		record := m.recordOf[key]
+		items = append(items, ItemTotal{key.Loop, key.ID, record.Title, record.Status, record.Target.PullRequest, total})
+	}
+	slices.SortFunc(items, func(a, b ItemTotal) int {
+		return cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(b.Tokens, a.Tokens), cmp.Compare(a.Loop, b.Loop), cmp.Compare(a.ID, b.ID))
+	})
+	return items
+}
+
+func (m *spanned) beats(log []spine.Entry) []Beat {
+	known := []spine.Outcome{spine.Proposed, spine.Reported, spine.Halted, spine.OverBudget, spine.Waiting, spine.Failed, spine.Unsafe}
+	beats, untrue := make([]Beat, len(log)), map[string]bool{}
+	for _, beat := range m.untrue {
+		untrue[beat] = beat != ""
+	}
+	for i, e := range log {
+		trace := m.traceOf[e.Beat]
+		beats[i] = Beat{
+			Time: e.At.UTC(), Loop: e.Loop, Item: e.Item, Title: cmp.Or(trace.Title, m.recordOf[spine.Key{Loop: e.Loop, ID: e.Item}].Title),
+			Outcome: e.Outcome, Reason: e.Reason, FalseCompletion: untrue[e.Beat], Spend: e.Spend,
+			Millis: cmp.Or(trace.Millis, e.Duration.Milliseconds()), Phases: append([]spine.Step{}, trace.Steps...),
+		}
+		if e.Beat == "" || !slices.Contains(known, e.Outcome) {
+			beats[i].Outcome, beats[i].Reason = Other, cmp.Or(e.Reason, e.Status)
+		}
+	}
+	return beats
+}
