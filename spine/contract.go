@@ -3,12 +3,16 @@ package spine
 import (
 	"cmp"
 	"encoding/json"
+	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
@@ -26,9 +30,14 @@ type Contract struct {
 	Tasks []Task
 	Brief string // the specification and the workflow, for the prompt
 	Ended string // the terminal state, once there is one
+	Asked string // what another tool left waiting for approval
 
 	tasks, tasksHere, state, log, terminal *source
 	paths                                  []string // that only people and the program may change
+	base                                   fs.FS
+	unserved                               []string       // criteria
+	attempts                               map[string]int // as the ledger had them when it was read
+	spentByOthers                          budget.Spend
 	addedLog                               string
 	lastBlock                              int
 	replans                                int
@@ -77,7 +86,7 @@ func isContractFile(name string) bool {
 
 var iterationHeading = lazy.Regexp(`(?m)^##\s+Iteration\s+(\d{1,9})\b`)
 
-// readContract gives nil unless there are tasks, and a manifest or a state beside them.
+// readContract gives nil unless it finds two of the tasks, the manifest and the state.
 func readContract(policy, state tree) (*Contract, Problems) {
 	open := func(in tree, file int, megabytes int64) *source {
 		places := contractFiles()[file]
@@ -87,12 +96,13 @@ func readContract(policy, state tree) (*Contract, Problems) {
 		return in.open(places[1], megabytes)
 	}
 	const tasks, manifest, log, terminal, spec, workflow, single, machine = 0, 1, 2, 3, 4, 5, 6, 7
-	if !open(policy, machine, stateLimit).exists && !policy.open(contractFiles()[manifest][0], policyLimit).exists || !open(policy, tasks, stateLimit).exists {
+	hasState, hasManifest := open(policy, machine, stateLimit).exists, policy.open(contractFiles()[manifest][0], policyLimit).exists
+	if !hasState && !hasManifest || hasState != hasManifest && !open(policy, tasks, stateLimit).exists {
 		return nil, nil
 	}
 	c := &Contract{
 		tasks: open(policy, tasks, stateLimit), tasksHere: open(state, tasks, stateLimit), state: open(state, machine, stateLimit),
-		log: open(state, log, logLimit), terminal: open(state, terminal, policyLimit),
+		log: open(state, log, logLimit), terminal: open(state, terminal, policyLimit), base: policy.files,
 	}
 	for _, file := range []int{spec, workflow, single} {
 		c.Brief = strings.TrimSpace(c.Brief + "\n\n" + open(policy, file, policyLimit).text)
@@ -110,7 +120,65 @@ func readContract(policy, state tree) (*Contract, Problems) {
 	}
 	var problems Problems
 	c.Manifest, problems = readManifest(open(policy, manifest, policyLimit))
-	return c, slices.Concat(problems, c.readTasks(), c.state.problems, c.log.problems, c.terminal.problems)
+	problems = slices.Concat(problems, c.readTasks(), c.state.problems, c.log.problems, c.terminal.problems)
+	return c, append(problems, c.readCriteria(open(policy, spec, policyLimit))...)
+}
+
+var numberedEvidence = lazy.Regexp(`^(?:verify-.*-)?(\d{1,6})\.json$`)
+
+// takeOver goes on from where other tools have left the contract: their iterations, their spend and their request for approval.
+func (s *Spine) takeOver() {
+	c := s.Contract
+	for _, dir := range []string{bundlesDir, repairsDir} {
+		files, _ := fs.ReadDir(s.state, dir)
+		for _, file := range files {
+			if found := numberedEvidence().FindStringSubmatch(file.Name()); found != nil {
+				number, _ := strconv.Atoi(found[1])
+				c.lastBlock = max(c.lastBlock, number)
+			}
+		}
+	}
+	s.Ledger.Iteration = max(s.Ledger.Iteration, c.lastBlock)
+	c.lastBlock, s.asRead = s.Ledger.Iteration, toYAML(s.Ledger)
+
+	undated, _ := readReceipts(s.state, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)) // ours are named by the day
+	for _, receipt := range undated {
+		c.spentByOthers = c.spentByOthers.Plus(receipt.Spend)
+	}
+	if state := gjson.Parse(c.state.text); state.Get("state").Str == "approval-wait" {
+		c.Asked = Plain(state.Get("pending_approval").String())
+	}
+	c.attempts = map[string]int{}
+	for _, record := range s.Ledger.Items {
+		if c.attempts[record.ID] = record.Attempts; record.Approval != nil {
+			c.Asked = ""
+		}
+	}
+	s.Constraints.Deny = append(s.Constraints.Deny, c.verifiers()...)
+}
+
+var (
+	scriptRun = lazy.Regexp(`(?:^|[;&|])\s*(?:(?:ba)?sh |python[\d.]* |node )?\s*(?:\./)?(\w[\w./-]*)`)
+	checkName = lazy.Regexp(`(?i)(^|[^a-z])(verify|checks?)([^a-z]|$)|test[^/]*\.sh$`)
+)
+
+// verifiers gives the scripts that prove the tasks, which are of no use once the agent can rewrite them.
+// Any other program that a task runs may be the very thing that it is about.
+func (c *Contract) verifiers() (rules []Rule) {
+	names := []string{"scripts/verify-*", "scripts/holdout_gate.py", "scripts/anticheat_scan.py", "scripts/anti_cheat.py"}
+	for _, task := range c.Tasks {
+		for _, found := range scriptRun().FindAllStringSubmatch(task.Verify, -1) {
+			if name := path.Clean(found[1]); checkName().MatchString(name) && !strings.HasPrefix(name, "scripts/verify-") && !slices.Contains(names, name) {
+				if _, err := fs.Stat(c.base, name); err == nil {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	for _, name := range names {
+		rules = append(rules, Rule{Text: "/" + name, Source: "the contract's checks"})
+	}
+	return rules
 }
 
 func (c *Contract) readTasks() Problems {

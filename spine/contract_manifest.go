@@ -1,11 +1,14 @@
 package spine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/tidwall/gjson"
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/budget"
@@ -30,81 +33,121 @@ var totalKeys = map[budget.Key]lazy.Pattern{
 	budget.RunCalls:   lazy.Regexp(`^(max_)?iterations?(_budget)?$`),
 }
 
+// ManifestProblems gives what a beat would object to in a manifest, beyond its schema.
+func ManifestProblems(name string, raw []byte) Problems {
+	_, problems := readManifest(newSource(name, raw))
+	return problems
+}
+
+// manifestReader looks at a mapping once under each kind of parent, so that aliases cannot expand.
+type manifestReader struct {
+	Manifest
+	file     string
+	seen     map[[2]any]bool
+	problems Problems
+}
+
 func readManifest(file *source) (Manifest, Problems) {
-	m, problems := Manifest{RepairCap: 2, Approval: "on_side_effects", Totals: budget.Caps{}}, file.problems
+	r := manifestReader{Manifest{RepairCap: 2, Approval: "on_side_effects", Totals: budget.Caps{}}, file.path, map[[2]any]bool{}, file.problems}
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(file.text), &document); err != nil {
-		return m, append(problems, YAMLProblem(file.path, err))
-	}
-	// The keys have no fixed home, so they count at any depth. Aliases are not followed, and so cannot expand.
-	var walk func(node *yaml.Node, inBudget bool)
-	walk = func(node *yaml.Node, inBudget bool) {
-		for pair := range slices.Chunk(node.Content, 2) {
-			if node.Kind != yaml.MappingNode || pair[0].Value == "outputs" {
-				continue
-			}
-			key, value := pair[0].Value, pair[1]
-			if err := m.read(key, value, inBudget, place{file.path, value.Line}); err != nil {
-				problems = append(problems, errorAt(file.path, value.Line, "invalid_value", err.Error()))
-			}
-			walk(value, strings.HasPrefix(key, "budget"))
-		}
+		return r.Manifest, append(r.problems, YAMLProblem(file.path, err))
 	}
 	for _, root := range document.Content {
-		walk(root, false)
+		r.walk(root, "")
 	}
-	return m, problems
+	return r.Manifest, r.problems
 }
 
-func (m *Manifest) read(key string, value *yaml.Node, inBudget bool, at place) error {
-	if value.Alias != nil {
-		value = value.Alias
+// walk goes to any depth, since the schema gives approval and budgets no home.
+func (r *manifestReader) walk(node *yaml.Node, parent string) {
+	visit := [2]any{node, parent}
+	if node.Kind != yaml.MappingNode || r.seen[visit] {
+		return
 	}
-	switch key {
-	case "repair_cap":
-		count, _ := strconv.ParseFloat(value.Value, 64)
-		m.RepairCap = int(min(count, 1000))
-	case "plan_then_execute":
-		m.Plans = slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(value.Value))
-	case "approval_gates":
+	r.seen[visit] = true
+	for pair := range slices.Chunk(node.Content, 2) {
+		switch key, value := pair[0].Value, cmp.Or(pair[1].Alias, pair[1]); {
+		case key == "outputs" || value.Tag == "!!null" || unfilled(value.Value):
+		case key == "<<":
+			for _, merged := range append([]*yaml.Node{value}, value.Content...) {
+				r.walk(cmp.Or(merged.Alias, merged), parent)
+			}
+		case strings.Contains(key, "budget"):
+			r.walk(value, "budget")
+			r.readTotal(key, value, true)
+		case key == "policies":
+			r.walk(value, key)
+		default:
+			r.walk(value, "")
+			r.read(parent, key, value)
+		}
+	}
+}
+
+func (r *manifestReader) read(parent, key string, value *yaml.Node) {
+	switch {
+	case parent == "policies" && key == "repair_cap":
+		var count float64
+		_ = value.Decode(&count) // doctor has the word on its type
+		r.RepairCap = int(min(count, 1000))
+	case parent == "policies" && key == "plan_then_execute":
+		r.Plans = slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(value.Value))
+	case key == "approval_gates":
 		for _, gate := range value.Content {
-			m.Gates = append(m.Gates, gate.Value)
+			r.Gates = append(r.Gates, cmp.Or(gate.Alias, gate).Value)
 		}
-	case "approval_policy":
-		if m.Approval = value.Value; !slices.Contains([]string{"never", "on_side_effects", "strict"}, m.Approval) {
-			return fmt.Errorf("approval_policy cannot be %q; use one of never, on_side_effects, strict", value.Value)
+	case key == "approval_policy":
+		if r.Approval = value.Value; !slices.Contains([]string{"never", "on_side_effects", "strict"}, r.Approval) {
+			r.refuse(value, fmt.Sprintf("approval_policy cannot be %q; use one of never, on_side_effects, strict", value.Value))
 		}
+	case parent == "budget" || strings.HasPrefix(key, "max_"):
+		r.readTotal(key, value, parent == "budget")
 	}
-	isTotal := inBudget || strings.HasPrefix(key, "max_") || strings.Contains(key, "budget")
-	if !isTotal || value.Kind != yaml.ScalarNode || value.Tag == "!!null" || unfilled(value.Value) {
-		return nil
-	}
-	return m.readTotal(key, value.Value, at)
 }
 
-func (m *Manifest) readTotal(key, text string, at place) error {
+func (r *manifestReader) refuse(value *yaml.Node, message string) {
+	r.problems = append(r.problems, errorAt(r.file, value.Line, "invalid_value", message))
+}
+
+func unitOf(key string) (unit budget.Key, known bool) {
 	for unit, spelling := range totalKeys {
-		if !spelling().MatchString(key) {
-			continue
-		}
-		figure, err := unit.Parse(text)
-		if unit == budget.RunSeconds {
-			figure, err = inSeconds(key, text)
-		}
-		if err != nil {
-			return fmt.Errorf("cannot read %q as %s; write it like 5 or $5 for cost, 200k for tokens, and 30m for time", text, key)
-		}
-		if old, set := m.Totals[unit]; !set || figure < old.Value {
-			m.Totals[unit] = stated{figure, at}.cap()
+		if spelling().MatchString(key) {
+			return unit, true
 		}
 	}
-	return nil
+	return unit, false
+}
+
+// readTotal passes over no budget in silence.
+func (r *manifestReader) readTotal(key string, value *yaml.Node, isBudget bool) {
+	unit, known := unitOf(key)
+	old, set := r.Totals[unit]
+	if !known && isBudget && value.Kind != yaml.MappingNode {
+		r.problems = append(r.problems, warningAt(r.file, value.Line, "unknown_budget",
+			key+" is not enforced; use cost_budget, token_budget, time_budget or max_iterations"))
+	}
+	if !known || set && value.Kind == yaml.MappingNode || slices.Contains([]string{"none", "unlimited"}, strings.ToLower(value.Value)) {
+		return
+	}
+	figure, err := unit.Parse(value.Value)
+	if unit == budget.RunSeconds {
+		figure, err = inSeconds(key, value.Value)
+	}
+	if err != nil || value.Kind != yaml.ScalarNode {
+		r.refuse(value, "cannot read "+key+"; write it like 5 or $5 for cost, 200k for tokens, and 30m for time")
+	} else if !set || figure < old.Value {
+		r.Totals[unit] = stated{figure, place{r.file, value.Line}}.cap()
+	}
 }
 
 var duration = lazy.Regexp(`^(\d+(?:\.\d+)?) ?([smhd])(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?)?$`)
 
 // inSeconds takes the unit from the value, or else from the key's last word. It never guesses one.
 func inSeconds(key, text string) (int64, error) {
+	if span, err := time.ParseDuration(text); err == nil && span >= 0 {
+		return int64(span.Seconds()), nil
+	}
 	found := duration().FindStringSubmatch(strings.ToLower(text))
 	if found == nil {
 		found = duration().FindStringSubmatch(text + key[strings.LastIndex(key, "_")+1:])
@@ -118,7 +161,8 @@ func inSeconds(key, text string) (int64, error) {
 
 // Left gives what remains of each of the contract's totals. Open claims are not taken off.
 func (s *Spine) Left() budget.Caps {
-	used := map[budget.Key]int64{budget.RunCalls: int64(s.Ledger.Iteration)}
+	others := s.Contract.spentByOthers
+	used := map[budget.Key]int64{budget.RunCalls: int64(s.Ledger.Iteration), budget.RunCost: int64(others.Cost), budget.RunTokens: int64(others.Tokens)}
 	for _, record := range s.Ledger.Items {
 		used[budget.RunCost] += int64(record.Spend.Cost)
 		used[budget.RunTokens] += int64(record.Spend.Tokens)
@@ -131,4 +175,29 @@ func (s *Spine) Left() budget.Caps {
 		left[unit] = budget.Cap{Value: max(0, total.Value-used[unit]), Source: total.Source}
 	}
 	return left
+}
+
+// setRemaining keeps each total true under the name that the state already has for it, if it has one.
+func (f *jsonFile) setRemaining(left budget.Caps) {
+	names := map[budget.Key]string{budget.RunCost: "cost_usd", budget.RunTokens: "tokens", budget.RunSeconds: "seconds", budget.RunCalls: "iterations"}
+	for _, key := range gjson.Get(f.text, "budget_remaining.@keys").Array() {
+		if unit, known := unitOf(key.Str); known {
+			names[unit] = key.Str
+		}
+	}
+	for _, unit := range budget.Keys() {
+		total, set := left[unit]
+		at := "budget_remaining." + names[unit]
+		switch each, unnamed := inSeconds(names[unit], "1"); {
+		case !set:
+		case unit.IsCost():
+			f.set(at, budget.MicroUSD(total.Value))
+		case unit != budget.RunSeconds:
+			f.set(at, total.Value)
+		case unnamed != nil:
+			f.set(at, (time.Duration(total.Value) * time.Second).String())
+		default:
+			f.set(at, float64(total.Value)/float64(each))
+		}
+	}
 }

@@ -10,59 +10,10 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
-	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
-
-// ending is the terminal record.
-type ending struct {
-	Schema          string          `json:"schema"`
-	State           string          `json:"state"`
-	Iteration       int             `json:"iteration_id"`
-	Criteria        map[string]bool `json:"criteria_met"`
-	Evidence        []string        `json:"evidence"`
-	FalseCompletion bool            `json:"false_completion"`
-	Reason          string          `json:"reason"`
-}
-
-// Criteria says of each criterion whether it is proved: some task for it is done, and none is left to do.
-func (s *Spine) Criteria() map[string]bool {
-	done, open := map[string]bool{}, map[string]bool{}
-	for _, task := range s.Contract.Tasks {
-		name, status := cmp.Or(task.Criterion, task.ID), s.TaskStatus(task)
-		done[name], open[name] = done[name] || status == "done", open[name] || status != "done" && status != "abandoned"
-	}
-	for name := range done {
-		done[name] = done[name] && !open[name]
-	}
-	return done
-}
-
-// End terminates the contract. It does so once: later calls change nothing.
-func (s *Spine) End(state, reason string, falseCompletion bool) {
-	c := s.Contract
-	if c.Ended != "" {
-		return
-	}
-	c.Ended = state
-	c.ending = &ending{"loop-engineer/terminal@1", state, s.Ledger.Iteration, s.Criteria(), []string{}, falseCompletion, reason}
-	lastPassed := 0
-	for i, task := range c.Tasks {
-		if record := s.taskRecord(task.ID); record != nil && record.Status == Done {
-			c.ending.Evidence, lastPassed = append(c.ending.Evidence, bundlePath(task.ID, record.Target.Iteration)), max(lastPassed, record.Target.Iteration)
-		} else if task.Status == "done" {
-			for _, evidence := range gjson.Get(c.tasks.text, fmt.Sprintf("tasks.%d.evidence", i)).Array() {
-				c.ending.Evidence = append(c.ending.Evidence, evidence.String())
-			}
-		}
-	}
-	if state == "Succeeded" {
-		c.ending.Iteration = cmp.Or(lastPassed, c.ending.Iteration)
-	}
-}
 
 // Reopen lets a task that TASKS.json calls blocked or abandoned be tried again.
 func (c *Contract) Reopen(id string) { c.reopened = id }
@@ -88,6 +39,8 @@ func (s *Spine) TaskStatus(task Task) string {
 		return "abandoned"
 	case record.Status == Covered || record.Status == Paused || slices.ContainsFunc(s.Ledger.Claims, func(c Claim) bool { return c.Item.ID == task.ID }):
 		return "active"
+	case record.Approval != nil && record.Approval.Decision == "approved" && record.Attempts == 0:
+		return "active"
 	}
 	return "pending"
 }
@@ -97,25 +50,49 @@ type jsonFile struct{ text string }
 
 func (f *jsonFile) set(at string, value any) {
 	raw, _ := json.Marshal(value)
-	if old := gjson.Get(f.text, at); old.Raw == string(raw) || !old.Exists() && value == nil {
+	switch old := gjson.Get(f.text, at); {
+	case old.Raw == string(raw) || !old.Exists() && value == nil:
+	case old.Exists():
+		f.text = f.text[:old.Index] + string(raw) + f.text[old.Index+len(old.Raw):]
+	default:
+		f.add(at, string(raw))
+	}
+}
+
+// add puts a key at the end of its object, laid out like the first one there.
+func (f *jsonFile) add(at, raw string) {
+	const space = " \t\r\n"
+	parent, key := gjson.Parse(f.text), at
+	if dot := strings.LastIndex(at, "."); dot >= 0 {
+		parent, key = parent.Get(at[:dot]), at[dot+1:]
+	}
+	if !parent.IsObject() || !strings.Contains(parent.Raw, "}") {
 		return
 	}
-	if edited, err := sjson.SetRaw(f.text, at, string(raw)); err == nil {
-		f.text = edited
+	members, lead := strings.TrimRight(parent.Raw[1:strings.LastIndex(parent.Raw, "}")], space), ""
+	if members != "" {
+		lead = "," + cmp.Or(members[:len(members)-len(strings.TrimLeft(members, space))], " ")
 	}
+	end := parent.Index + 1 + len(members)
+	f.text = f.text[:end] + lead + strconv.Quote(key) + ": " + raw + f.text[end:]
 }
 
 // project writes what the ledger knows into the contract's files.
 func (s *Spine) project(files Files) {
 	c := s.Contract
-	tasks := &jsonFile{string(c.tasks.raw)}
+	tasks, attempts := &jsonFile{string(c.tasks.raw)}, map[string]int64{}
+	for _, task := range gjson.Get(c.tasksHere.text, "tasks").Array() {
+		attempts[task.Get("id").Str] = task.Get("attempts").Int()
+	}
 	for i, task := range c.Tasks {
 		record, at := s.taskRecord(task.ID), "tasks."+strconv.Itoa(i)+"."
 		if record == nil {
 			continue
 		}
 		tasks.set(at+"status", s.TaskStatus(task))
-		tasks.set(at+"attempts", max(int64(record.Attempts), gjson.Get(tasks.text, at+"attempts").Int()))
+		// The file counts on from other tools' attempts, and through a retry, which the ledger does not.
+		before := max(gjson.Get(tasks.text, at+"attempts").Int(), attempts[task.ID])
+		tasks.set(at+"attempts", before+int64(max(0, record.Attempts-c.attempts[task.ID])))
 		if record.Status == Done {
 			tasks.set(at+"evidence", bundlePath(task.ID, record.Target.Iteration))
 		}
@@ -162,7 +139,7 @@ func (s *Spine) machineState() string {
 	var task, approval, terminal any // null unless set
 	state := "queue-tasks"
 	for _, record := range s.Ledger.Items {
-		if record.Status == Paused && record.Approval != nil {
+		if record.Status == Paused && record.Approval != nil && s.TaskStatus(c.Task(record.ID)) == "active" {
 			state, task, approval = "approval-wait", record.ID, approvalID(record)
 		}
 	}
@@ -180,21 +157,13 @@ func (s *Spine) machineState() string {
 	file.set("state", state)
 	file.set("active_task", task)
 	file.set("pending_approval", approval)
-	if c.ending != nil {
+	if c.endUnwritten() {
 		file.set("terminal_state", terminal)
 	}
 	if c.replans > 0 {
 		file.set("plan_version", gjson.Get(file.text, "plan_version").Int()+int64(c.replans))
 	}
-	left := s.Left()
-	for _, unit := range budget.Keys() {
-		name := map[budget.Key]string{budget.RunTokens: "tokens", budget.RunSeconds: "seconds", budget.RunCalls: "iterations"}[unit]
-		if figure, set := left[unit]; set && unit.IsCost() {
-			file.set("budget_remaining.cost_usd", budget.MicroUSD(figure.Value))
-		} else if set {
-			file.set("budget_remaining."+name, figure.Value)
-		}
-	}
+	file.setRemaining(s.Left())
 	return file.text
 }
 
@@ -212,7 +181,7 @@ func (s *Spine) logIterations(e Entry) {
 	for number := c.lastBlock + 1; number < last && e.Trace != ""; number++ {
 		block(number, "repair_triggered", "The work was not accepted, and went to repair.")
 	}
-	token := map[Outcome]string{Proposed: "task_passed", Failed: "task_failed", Unsafe: "failed", Waiting: "blocked"}[e.Outcome]
+	token := map[Outcome]string{Proposed: "task_passed", Reported: "task_passed", Failed: "task_failed", Unsafe: "failed", Waiting: "blocked"}[e.Outcome]
 	block(last, cmp.Or(token, "aborted"), cmp.Or(e.Reason, "Verified on "+e.Branch+"."))
 	s.Ledger.Iteration, c.lastBlock = last, last
 	if record := s.taskRecord(e.Item); e.Outcome == Failed && record != nil && record.Status == Open && record.Attempts > 0 {

@@ -73,8 +73,12 @@ func parseReceipts(name, text string) (receipts []Receipt, problems Problems) {
 		receipt := Receipt{At: day}
 		err := json.Unmarshal([]byte(line), &receipt)
 		if err != nil { // other tools spell the other fields in their own ways
-			receipt = Receipt{At: day}
-			err = json.Unmarshal([]byte(line), &receipt.Spend)
+			var loose struct {
+				budget.Spend
+				Tokens float64 `json:"tokens"`
+			}
+			err = json.Unmarshal([]byte(line), &loose)
+			receipt = Receipt{At: day, Spend: budget.Spend{Tokens: budget.Tokens(max(-1, min(loose.Tokens, 1e15))), Cost: loose.Cost}}
 		}
 		if err != nil || receipt.Tokens < 0 {
 			problems = append(problems, Problem{

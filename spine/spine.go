@@ -46,9 +46,8 @@ func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
 	records, problems := readRecords(state, now)
 	s.Records, s.Problems = records, slices.Concat(s.Problems, s.State.problems, s.log.problems, problems)
 
-	if s.Contract != nil { // numbering goes on from the iterations that other tools ran
-		s.Ledger.Iteration = max(s.Ledger.Iteration, s.Contract.lastBlock)
-		s.Contract.lastBlock, s.asRead = s.Ledger.Iteration, toYAML(s.Ledger)
+	if s.Contract != nil {
+		s.takeOver()
 	}
 
 	limits := newLimits()
@@ -90,7 +89,7 @@ func (s *Spine) Log() []Entry {
 // Append adds an entry to the run log, which it creates if need be.
 func (s *Spine) Append(e Entry) {
 	s.log.append(e)
-	if s.Contract != nil && e.Item != "" {
+	if s.Contract != nil && s.Contract.Task(e.Item).ID != "" {
 		s.logIterations(e)
 	}
 }
@@ -125,7 +124,7 @@ func (s *Spine) Changes() Files {
 		state.source.change(files, state.file.Bytes())
 	}
 	s.log.changes(files)
-	if c := s.Contract; c != nil && (files[ledgerPath] != nil || c.ending != nil || c.reopened != "") {
+	if c := s.Contract; c != nil && (files[ledgerPath] != nil || c.endUnwritten() || c.reopened != "") {
 		s.project(files)
 	}
 	if s.newBudget != nil {

@@ -110,7 +110,7 @@ func (b *beat) offer(turn decide.Turn, snapshot *store.Snapshot, item string) (*
 	if err != nil {
 		return nil, choice, err
 	}
-	if how = how.ForTask(snapshot.Spine.Contract, choice.Entry); !how.CanProve() {
+	if how = how.ForTask(snapshot.Spine, choice.Entry); !how.CanProve() {
 		return nil, turn.CannotVerify(snapshot.Config.Path), nil
 	}
 	return &work.Job{Assignment: turn.Claim(choice, b.holder, b.Event.Name), Policy: how, Snapshot: snapshot}, choice, nil

@@ -120,7 +120,9 @@ func (s *Session) loopsOf(snapshot *store.Snapshot) (loops []config.Loop, asked 
 		loops = []config.Loop{implied}
 	}
 	if terms := snapshot.Spine.Contract; terms != nil {
-		loops[0] = loops[0].Under(terms.Manifest)
+		for i := range loops {
+			loops[i] = loops[i].Under(terms.Manifest)
+		}
 	}
 	at := slices.IndexFunc(loops, func(l config.Loop) bool { return s.Loop == "" || l.Name == s.Loop })
 	if at < 0 {

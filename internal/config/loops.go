@@ -96,7 +96,10 @@ func (c Config) Knows(name string, budgeted []string) error {
 
 // Under gives the loop as a contract's manifest has it run.
 func (l Loop) Under(manifest spine.Manifest) Loop {
-	l.RepairCap, l.Level = manifest.RepairCap, max(l.Level, DraftPulls)
+	if l.State != "" || l.Mission != "" || l.Pursues() { // it takes none of the tasks
+		return l
+	}
+	l.RepairCap = manifest.RepairCap
 	names := strings.ToLower(strings.Join(manifest.Gates, " "))
 	for words, action := range map[string]*Action{
 		`plan|writ`: &l.Gates.Plan.Action, `budget|cost`: &l.Gates.Budget.Action, `publish|push|pull.?request|(\b|_)pr(\b|_)`: &l.Gates.Pull.Action,

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -16,6 +17,7 @@ func Doctor(files fs.FS) spine.Problems { return examine(files).problems }
 // Doctor gives the report of the same checks, with its problems.
 func (w *Workspace) Doctor() (Health, spine.Problems) {
 	d := examine(w)
+	d.warnOfManifest()
 	health := Health{
 		OK: d.problems.Err() == nil, Paths: map[string]string{}, ValidationMode: "jsonschema",
 		SchemasChecked: d.checked, Lifecycle: d.lifecycle(),
@@ -55,6 +57,20 @@ func examine(files fs.FS) *doctor {
 	d.checkHistory()
 	slices.SortStableFunc(d.problems, func(a, b spine.Problem) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 	return d
+}
+
+// warnOfManifest says what would stop a beat, or not bind it, in a manifest that is sound as a contract.
+func (d *doctor) warnOfManifest() {
+	name := d.paths["manifest"]
+	if slices.ContainsFunc(d.problems, func(p spine.Problem) bool { return p.File == name }) {
+		return
+	}
+	raw, _ := d.whole(name, largestManifest)
+	problems := spine.ManifestProblems(name, raw)
+	for _, problem := range problems[:min(len(problems), mostOfAKind)] {
+		problem.Severity, problem.Message = spine.Warning, secret.NewSet().Scrub(problem.Message)
+		d.problems = append(d.problems, problem)
+	}
 }
 
 func (d *doctor) checkPresence() {

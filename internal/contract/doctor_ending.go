@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/loopbeat/loopbeat/spine"
@@ -76,7 +75,7 @@ func (d *doctor) checkEvidence() {
 		return names
 	})
 	for i, entry := range as[[]any](evidence) {
-		name := fileNamed(entry)
+		name := spine.FileNamed(as[string](entry))
 		if name == "" || climbs(name) || path.IsAbs(name) {
 			continue
 		}
@@ -86,24 +85,12 @@ func (d *doctor) checkEvidence() {
 	}
 }
 
-// fileNamed gives the path in a reference such as docs/a.md#top, or "" for prose, an address or a plain word.
-func fileNamed(reference any) string {
-	text := as[string](reference)
-	if strings.Contains(text, "://") || strings.ContainsAny(text, " \t\n") && !climbs(text) {
-		return ""
-	}
-	if name := text[:strings.IndexAny(text+"#", "#:")]; strings.ContainsAny(name, "/.") {
-		return path.Clean(name)
-	}
-	return ""
-}
-
 // checkInside reports a path, or those of a list, that lead out of the workspace.
 func (d *doctor) checkInside(rec record, value any, steps ...string) {
 	for i, entry := range as[[]any](value) {
 		d.checkInside(rec, as[string](entry), append(steps, strconv.Itoa(i))...)
 	}
-	name := fileNamed(value)
+	name := spine.FileNamed(as[string](value))
 	if name == "" {
 		return
 	}

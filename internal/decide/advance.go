@@ -50,6 +50,9 @@ func (t Turn) succeed(a Assignment, record *spine.Record, trace spine.Trace) {
 		t.finish(record, "verified on "+target.Branch)
 	case target.Live():
 		record.Status, record.StopCondition = spine.Covered, "its branch is merged"
+	case t.contract() != nil && len(trace.Checks) > 0:
+		target.Iteration = t.ledger().Iteration
+		t.finish(record, "verified with no change")
 	default:
 		t.finish(record, "reported")
 	}

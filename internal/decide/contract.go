@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -17,8 +18,15 @@ func (t Turn) contract() *spine.Contract {
 	return t.Spine.Contract
 }
 
+// inOrder gives the tasks with those that were begun first.
+func inOrder(c *spine.Contract) []spine.Task {
+	tasks, rank := slices.Clone(c.Tasks), map[string]int{"active": -1}
+	slices.SortStableFunc(tasks, func(a, b spine.Task) int { return rank[a.Status] - rank[b.Status] })
+	return tasks
+}
+
 func (t Turn) tasks() (items []spine.Item) {
-	for _, task := range t.contract().Tasks {
+	for _, task := range inOrder(t.contract()) {
 		text := task.Title + "\n\nIt serves the criterion: " + task.Criterion
 		items = append(items, spine.Item{ID: task.ID, Title: task.Title, Text: text, Done: task.Status == "done"})
 	}
@@ -32,7 +40,21 @@ func (t Turn) asTask(entry *QueueEntry) {
 		entry.Status, entry.Why = closed, "TASKS.json says so"
 	} else if needs := t.unmet(task); len(needs) > 0 {
 		entry.Held = "waits for " + strings.Join(needs, ", ")
+	} else if t.Loop.Level < config.DraftPulls {
+		entry.Held = "cannot be proved at level " + string(t.Loop.Level) + "; a contract needs L2"
+	} else if id := t.suspendedBy(); id != "" && entry.Record.Approval == nil {
+		entry.Held = "waits until " + id + " is approved"
 	}
+}
+
+// suspendedBy gives a task that awaits approval. Until it has an answer, no other begins.
+func (t Turn) suspendedBy() string {
+	for _, record := range t.ledger().Items {
+		if record.Status == spine.Paused && t.Spine.TaskStatus(t.contract().Task(record.ID)) == "active" {
+			return record.ID
+		}
+	}
+	return ""
 }
 
 func (t Turn) unmet(task spine.Task) []string {
@@ -79,7 +101,7 @@ func (t Turn) endIfOver() {
 		return
 	}
 	statuses, next := map[string]bool{}, spine.Task{}
-	for _, task := range slices.Backward(c.Tasks) {
+	for _, task := range slices.Backward(inOrder(c)) {
 		status := t.Spine.TaskStatus(task)
 		if statuses[status] = true; (status == "pending" || status == "active") && len(t.unmet(task)) == 0 {
 			next = task
@@ -88,14 +110,27 @@ func (t Turn) endIfOver() {
 	switch record := t.record(next.ID); {
 	case len(c.Tasks) == 0 || next.Unfilled():
 		t.end("FailedSpecGap", "TASKS.json does not say what to do, so success is undefined", false)
-	case !slices.Contains(slices.Collect(maps.Values(t.Spine.Criteria())), false):
-		t.end("Succeeded", "every criterion is proved", false)
-	case next.ID == "" && statuses["blocked"]:
-		t.end("FailedBlocked", "every task that is left is blocked, or depends on one that is", false)
 	case next.ID == "":
-		t.end("AbortedByHuman", "a person abandoned the tasks that are left, or those that they depend on", false)
+		t.endWithNothingLeft(statuses)
+	case c.Asked != "" && record == nil:
+		t.ask(t.recordFor(next.ID, next.Title), "earlier", c.Asked, "the contract was left waiting for this: "+c.Asked)
 	case record == nil || !record.Target.Live():
 		t.endIfSpent()
+	}
+}
+
+func (t Turn) endWithNothingLeft(statuses map[string]bool) {
+	unmet := t.Spine.Criteria()
+	maps.DeleteFunc(unmet, func(_ string, met bool) bool { return met })
+	switch {
+	case len(unmet) == 0:
+		t.end("Succeeded", "every criterion is proved", false)
+	case statuses["blocked"]:
+		t.end("FailedBlocked", "every task that is left is blocked, or depends on one that is", false)
+	case statuses["abandoned"]:
+		t.end("AbortedByHuman", "a person abandoned the tasks that are left, or those that they depend on", false)
+	default:
+		t.end("FailedUnverifiable", "no task is left, and no evidence proves the criterion "+strings.Join(slices.Sorted(maps.Keys(unmet)), ", "), false)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/engine"
@@ -49,10 +50,13 @@ func ReadPolicy(snapshot *store.Snapshot, loop config.Loop) (p Policy, err error
 const taskCheck = "task"
 
 // ForTask gives the policy for an item that may be a contract's task, which brings its own check and has one repair cap for all its beats.
-func (p Policy) ForTask(contract *spine.Contract, entry decide.QueueEntry) Policy {
-	if contract != nil && contract.Task(entry.ID).Verify != "" {
-		p.Verify = append([]spine.Command{{Name: taskCheck, Run: contract.Task(entry.ID).Verify}}, p.Loop.Verify.List...)
+func (p Policy) ForTask(sp *spine.Spine, entry decide.QueueEntry) Policy {
+	if sp.Contract != nil && sp.Contract.Task(entry.ID).Verify != "" {
+		p.Verify = append([]spine.Command{{Name: taskCheck, Run: sp.Contract.Task(entry.ID).Verify}}, p.Loop.Verify.List...)
 		p.Loop.RepairCap = max(0, p.Loop.RepairCap-entry.Record.Repairs)
+		if iterations, set := sp.Left()[budget.RunCalls]; set { // each repair takes one more
+			p.Loop.RepairCap = min(p.Loop.RepairCap, int(max(0, iterations.Value-1)))
+		}
 	}
 	return p
 }

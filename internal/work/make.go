@@ -40,6 +40,17 @@ func (r *run) recordSomething(ctx context.Context) error {
 		return &ending{outcome: spine.Reported, reason: firstLine(r.at.Summary)}
 	}
 	reason := "the agent changed nothing, so there is nothing to prove"
+	// A contract's task has a command of its own, which earlier work may have satisfied. Work under review may yet be refused.
+	if r.Snapshot.Spine.Contract != nil && len(r.Verify) > 0 && r.Verify[0].Name == taskCheck && (r.Stack.Branch == "" || r.Stack.WithoutPull) {
+		objected, err := r.verify(ctx)
+		if objected == nil && err == nil {
+			err = cmp.Or[error](r.holdout(ctx), &ending{outcome: spine.Reported, reason: "its check passes with no change"})
+		}
+		if err != nil {
+			return err
+		}
+		reason = "the agent changed nothing, and " + objected.reason
+	}
 	if r.at.Summary != "" {
 		reason += "; it says: " + r.at.Summary
 	}

@@ -75,7 +75,7 @@ func checksOf(runs []verify.Run) (checks []spine.Check) {
 }
 
 func (r *run) verify(ctx context.Context) (*objection, error) {
-	runs, err := r.runFresh(ctx, spine.Verifying, r.at.Commit, r.Verify)
+	runs, err := r.runFresh(ctx, spine.Verifying, r.head(), r.Verify)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +149,7 @@ func (r *run) redOnBase(ctx context.Context, failed []verify.Run) (string, error
 
 // holdout runs last. Neither its commands nor their output reach the spine, since the agent can read that.
 func (r *run) holdout(ctx context.Context) error {
-	runs, err := r.runFresh(ctx, spine.Holdout, r.at.Commit, r.Loop.Holdout.List)
+	runs, err := r.runFresh(ctx, spine.Holdout, r.head(), r.Loop.Holdout.List)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (r *run) addBundle(runs, failed []verify.Run) {
 		return
 	}
 	bundle := spine.Bundle{
-		Iteration: len(r.result.Bundles) + 1, Task: r.Item.ID, Outcome: "PASS", Commit: r.at.Commit,
+		Iteration: len(r.result.Bundles) + 1, Task: r.Item.ID, Outcome: "PASS", Commit: r.head(),
 		Score: float64(len(runs)-len(failed)) / float64(len(runs)), Checks: checksOf(runs),
 	}
 	var remaining []string

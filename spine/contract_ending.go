@@ -1,0 +1,132 @@
+package spine
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
+)
+
+// ending is the terminal record.
+type ending struct {
+	Schema          string          `json:"schema"`
+	State           string          `json:"state"`
+	Iteration       int             `json:"iteration_id"`
+	Criteria        map[string]bool `json:"criteria_met"`
+	Evidence        []string        `json:"evidence"`
+	FalseCompletion bool            `json:"false_completion"`
+	Reason          string          `json:"reason"`
+}
+
+var (
+	criteriaSection = lazy.Regexp(`(?ims)^#{1,6}\s+success criteria[: \t]*$(.*?)(?:^#|\z)`)
+	numberedItem    = lazy.Regexp(`(?m)^(\d+)[.)]\s+(.*)`)
+)
+
+// readCriteria finds the numbered criteria that no task serves. It can tell only if the tasks refer to them by number.
+func (c *Contract) readCriteria(spec *source) (problems Problems) {
+	var numbers []string
+	for _, item := range numberedItem().FindAllStringSubmatch(criteriaSection().FindString(spec.text), -1) {
+		if !unfilled(item[2]) {
+			numbers = append(numbers, item[1])
+		}
+	}
+	if slices.ContainsFunc(c.Tasks, func(t Task) bool { return !slices.Contains(numbers, t.Criterion) }) {
+		return nil
+	}
+	for _, number := range numbers {
+		if c.Ended == "" && !slices.ContainsFunc(c.Tasks, func(t Task) bool { return t.Criterion == number }) {
+			c.unserved = append(c.unserved, number)
+			problems = append(problems, warningAt(c.tasks.path, 1, "unserved_criterion",
+				fmt.Sprintf("no task serves criterion %s of %s, so the contract cannot succeed; add one with that criterion_ref", number, spec.path)))
+		}
+	}
+	return problems
+}
+
+// Criteria says of each criterion whether it is proved: some task for it is done, with evidence, and none is left to do.
+func (s *Spine) Criteria() map[string]bool {
+	met, open := map[string]bool{}, map[string]bool{}
+	for _, name := range s.Contract.unserved {
+		met[name] = false
+	}
+	for i, task := range s.Contract.Tasks {
+		name := cmp.Or(task.Criterion, task.ID)
+		evidence, _ := s.proof(i)
+		open[name] = open[name] || evidence == nil && s.TaskStatus(task) != "abandoned"
+		met[name] = !open[name] && (met[name] || evidence != nil)
+	}
+	return met
+}
+
+// proof gives the evidence that a task is done, and the iteration in which it passed. Of a task that
+// someone else finished, prose is taken on trust, but a file must exist and a bundle must be green.
+func (s *Spine) proof(index int) (evidence []string, iteration int) {
+	c := s.Contract
+	task := c.Tasks[index]
+	if record := s.taskRecord(task.ID); record != nil && record.Status == Done {
+		return []string{bundlePath(task.ID, record.Target.Iteration)}, record.Target.Iteration
+	} else if task.Status != "done" {
+		return nil, 0
+	}
+	for _, entry := range gjson.Get(c.tasks.text, fmt.Sprintf("tasks.%d.evidence", index)).Array() {
+		name, holds := FileNamed(entry.String()), true
+		if name != "" {
+			_, err := fs.Stat(c.base, name)
+			if holds = err == nil; !holds {
+				name = path.Join(bundlesDir, path.Base(name))
+			}
+		}
+		if isBundle, _ := path.Match("verify-*.json", path.Base(name)); isBundle {
+			raw, _ := readUpTo(c.base, name, stateLimit<<20)
+			bundle := gjson.ParseBytes(raw)
+			if holds = strings.EqualFold(bundle.Get("outcome").Str, "PASS") || bundle.Get("passed").Type == gjson.True; holds {
+				iteration = max(iteration, int(cmp.Or(bundle.Get("iteration_id").Int(), bundle.Get("iteration").Int())))
+			}
+		}
+		if holds {
+			evidence = append(evidence, entry.String())
+		}
+	}
+	return evidence, iteration
+}
+
+// FileNamed gives the path in a contract's reference such as docs/a.md#top, or "" for prose, an address or a plain word.
+func FileNamed(reference string) string {
+	if strings.Contains(reference, "://") || strings.ContainsAny(reference, " \t\n") && !strings.HasPrefix(path.Clean(reference), "../") {
+		return ""
+	}
+	if name := reference[:strings.IndexAny(reference+"#", "#:")]; strings.ContainsAny(name, "/.") {
+		return path.Clean(name)
+	}
+	return ""
+}
+
+// End terminates the contract. It does so once: later calls change nothing.
+func (s *Spine) End(state, reason string, falseCompletion bool) {
+	c := s.Contract
+	if c.Ended != "" {
+		return
+	}
+	c.Ended = state
+	c.ending = &ending{"loop-engineer/terminal@1", state, s.Ledger.Iteration, s.Criteria(), []string{}, falseCompletion, reason}
+	lastPassed := 0
+	for i := range c.Tasks {
+		evidence, iteration := s.proof(i)
+		c.ending.Evidence, lastPassed = append(c.ending.Evidence, evidence...), max(lastPassed, iteration)
+	}
+	if state == "Succeeded" {
+		c.ending.Iteration = cmp.Or(lastPassed, c.ending.Iteration)
+	}
+}
+
+// endUnwritten reports whether the state file has yet to name the ending, as it also has after another tool was cut off.
+func (c *Contract) endUnwritten() bool {
+	return c.Ended != "" && c.Ended != "unknown" && gjson.Get(c.state.text, "terminal_state").Type == gjson.Null
+}
