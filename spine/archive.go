@@ -1,6 +1,7 @@
 package spine
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 
 const (
 	archiveDir   = ".loop/archive"
+	archivedLogs = archiveDir + "/run-log-*.md"
 	finishedPath = archiveDir + "/finished.txt"
 
 	// History is moved in batches, so that most beats touch no archive.
@@ -29,11 +31,13 @@ const (
 // whole to files named by the day, and evidence older than retention leaves the tree.
 // It gives the records that it moved.
 func (s *Spine) Archive(now time.Time, retention time.Duration) (moved []Record) {
-	s.archiveLog(now)
-	s.expire(now.Add(-retention))
-	if s.Contract != nil { // its totals and its evidence are worked out from every record
+	for _, name := range s.Expired(s.state, now.Add(-retention)) {
+		s.written[name] = nil
+	}
+	if s.Contract != nil { // its totals and its evidence are worked out from every entry and record
 		return nil
 	}
+	s.archiveLog(now)
 	return s.archiveRecords(now)
 }
 
@@ -120,9 +124,32 @@ func (s *Spine) archiveLog(now time.Time) {
 	s.Ledger.Archived.Entries += len(spans) - keptEntries
 }
 
+// withoutArchived gives the base's log less the entries in the archives that the base lacks, or nil if it lacks none.
+func (s *Spine) withoutArchived(base Side) []byte {
+	archived := map[string]bool{}
+	names, _ := fs.Glob(s.state, archivedLogs)
+	for _, name := range names {
+		if _, err := fs.Stat(base.found.tree.files, name); err != nil {
+			raw, _ := fs.ReadFile(s.state, name)
+			for _, entry := range ownEntry().FindAll(raw, -1) {
+				archived[string(bytes.TrimSpace(entry))] = true
+			}
+		}
+	}
+	if len(archived) == 0 {
+		return nil
+	}
+	return ownEntry().ReplaceAllFunc(base.found.log.raw, func(entry []byte) []byte {
+		if archived[string(bytes.TrimSpace(entry))] {
+			return nil
+		}
+		return entry
+	})
+}
+
 // History is Log with the archived entries too. It opens every archive, so no beat calls it.
 func (s *Spine) History(now time.Time) ([]Entry, error) {
-	names, err := fs.Glob(s.state, archiveDir+"/run-log-*.md")
+	names, err := fs.Glob(s.state, archivedLogs)
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	var entries []Entry
 	for _, name := range names {
@@ -142,20 +169,24 @@ func (s *Spine) History(now time.Time) ([]Entry, error) {
 
 var iterationInName = lazy.Regexp(`(\d+)\.json$`)
 
-// expire removes evidence from before a time, unless unfinished work or a contract rests on it.
-func (s *Spine) expire(before time.Time) {
+// Expired lists the evidence in files that is from before a time, unless unfinished work or a contract rests on it.
+func (s *Spine) Expired(files fs.FS, before time.Time) (names []string) {
+	before = before.UTC().Truncate(24 * time.Hour) // so that a beat's trace and its bundles go together
 	needed := map[string]bool{}
 	for _, record := range s.Ledger.Items {
 		if record.Status != Done && record.Checkpoint != nil {
 			needed[record.Checkpoint.Plan] = true
 		}
-		needed[record.Target.Trace] = needed[record.Target.Trace] || record.Target.Live()
+		if target := record.Target; target.Live() {
+			bundle := bundlePath(record.ID, target.Iteration)
+			needed[target.Trace], needed[bundle], needed[strings.Replace(bundle, "verify-", "holdout-", 1)] = true, true, true
+		}
 	}
-	remove := func(dir string, isOld func(name string) bool) (count int) {
-		files, _ := fs.ReadDir(s.state, dir)
-		for _, file := range files {
-			if name := path.Join(dir, file.Name()); isOld(file.Name()) && !needed[name] {
-				s.written[name], count = nil, count+1
+	list := func(dir string, isOld func(name string) bool) (count int) {
+		entries, _ := fs.ReadDir(files, dir)
+		for _, entry := range entries {
+			if name := path.Join(dir, entry.Name()); isOld(entry.Name()) && !needed[name] {
+				names, count = append(names, name), count+1
 			}
 		}
 		return count
@@ -164,16 +195,17 @@ func (s *Spine) expire(before time.Time) {
 		at, err := time.Parse(stampForm, name[:min(len(name), len(stampForm))])
 		return err == nil && at.Before(before)
 	}
-	if remove(plansDir, stampedBefore); remove(tracesDir, stampedBefore) == 0 || s.Contract != nil {
-		return
+	if list(plansDir, stampedBefore); list(tracesDir, stampedBefore) == 0 || s.Contract != nil {
+		return names
 	}
 	last := s.lastIterationBefore(before)
 	for _, dir := range []string{bundlesDir, repairsDir} {
-		remove(dir, func(name string) bool {
+		list(dir, func(name string) bool {
 			number, err := strconv.Atoi(append(iterationInName().FindStringSubmatch(name), "", "")[1])
 			return err == nil && number <= last
 		})
 	}
+	return names
 }
 
 // lastIterationBefore dates bundles and repair records, which carry only a number, by the receipts of a whole day earlier.

@@ -20,7 +20,7 @@ func beats(t *testing.T, files fstest.MapFS, count int) (last *Spine, now time.T
 		trace, err := s.AddTrace(Trace{Item: id, Started: now})
 		record := Record{Key: Key{"default", id}, Status: Done, LastRun: now}
 		if n == 1 {
-			record.Status, record.Target = Covered, Target{Commit: "c", Trace: trace}
+			record.Status, record.Target = Covered, Target{Commit: "c", Trace: trace, Iteration: 1}
 		}
 		s.Ledger.Items = append(s.Ledger.Items, record)
 		s.Append(Entry{At: now, Beat: "b" + id, Loop: "default", Item: id, Status: "completed", Outcome: Proposed, Artifacts: []string{"a", "b"}, Trace: trace})
@@ -63,7 +63,7 @@ func TestArchivingLosesAndAltersNothing(t *testing.T) {
 		}
 		traces, _ := fs.Glob(files, tracesDir+"/*")
 		bundles, _ := fs.Glob(files, bundlesDir+"/*")
-		if len(s.Ledger.Items) > batch+keptRecords || len(traces) != 32 || !strings.HasSuffix(traces[0], "-T1.json") || len(bundles) != 31 {
+		if len(s.Ledger.Items) > batch+keptRecords || len(traces) != 32 || !strings.HasSuffix(traces[0], "-T1.json") || len(bundles) != 32 || bundles[0] != bundlePath("T1", 1) {
 			t.Errorf("%d records, %d traces from %s, and %d bundles are left", len(s.Ledger.Items), len(traces), traces[0], len(bundles))
 		}
 		delete(files, finishedPath)

@@ -71,7 +71,7 @@ func (s *Spine) CountLogOf(base Side, now time.Time) {
 	}
 }
 
-// CatchUp gives the state file, the ledger and the log as they would be on the base. Its log is only appended to.
+// CatchUp gives the state file, the ledger and the log as they would be on the base. Its log loses only what was archived.
 func (s *Spine) CatchUp(base Side, now time.Time) Files {
 	files := Files{ledgerPath: append([]byte(ledgerHeader), toYAML(s.Ledger)...)}
 	if state := s.State.file.Bytes(); !bytes.Equal(state, base.State) {
@@ -83,6 +83,7 @@ func (s *Spine) CatchUp(base Side, now time.Time) Files {
 		return files
 	}
 	log := newLog(theirs, now)
+	log.kept = s.withoutArchived(base)
 	have := indexOf(log.entries)
 	for _, e := range s.log.entries {
 		if _, found := have.take(e); !found && e.Beat != "" {

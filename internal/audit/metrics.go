@@ -31,8 +31,9 @@ type measurement struct {
 	*evidence
 	Figures
 	notes    spine.Problems
-	untrue   []string // the beats whose claims were false
-	disputed bool     // a claim passed its holdout, and lacks other evidence
+	untrue   []string        // the beats whose claims were false
+	expired  map[string]bool // the beats that are too old to be judged
+	disputed bool            // a claim passed its holdout, and lacks other evidence
 }
 
 // Measure derives the figures from the commands that beats ran and from their receipts.
@@ -42,7 +43,11 @@ func Measure(s Subject, target string) (Figures, spine.Problems) {
 	// The contract's measure reads the held-out verdicts. Claims and repairs are judged here, as traces allow a closer look.
 	m.Metrics, _ = contract.Measure(s.Files, target, contract.Claims{Source: s.Spine.Paths.Log})
 	m.countTraces()
-	m.countUntraced(s.Spine.Log())
+	history, err := s.Spine.History(s.Now)
+	if err != nil {
+		m.broken(archiveDir, 1, "unreadable_file", err)
+	}
+	m.countUntraced(history)
 	m.countRepairs()
 	m.countPulls()
 	m.compareVerdicts()
@@ -120,23 +125,24 @@ func (m *measurement) countUntraced(entries []spine.Entry) {
 		traced[filed.record.Beat] = true
 	}
 	log, kept := m.Spine.Paths.Log, m.Now.AddDate(0, 0, -m.Config.RetentionDays)
-	foreign, expired := 0, 0
+	foreign := 0
+	m.expired = map[string]bool{}
 	for _, entry := range entries {
 		switch {
 		case entry.Beat == "":
 			foreign++
-		case entry.Outcome != spine.Proposed || traced[entry.Beat]:
+		case traced[entry.Beat]:
 		case entry.At.Before(kept):
-			expired++
-		default:
+			m.expired[entry.Beat] = true
+		case entry.Outcome == spine.Proposed:
 			m.claim(entry.Beat, false)
 		}
 	}
 	if foreign > 0 {
 		m.note(log, 1, "no_evidence", fmt.Sprintf("the figures leave out %s of other tools, for which there is no evidence; only loopbeat's own beats can be measured", count(foreign, "entry")))
 	}
-	if expired > 0 {
-		m.note(log, 1, "expired_evidence", fmt.Sprintf("the figures leave out %s whose trace has expired, but not the cost; raise retention_days to measure further back", count(expired, "proposal")))
+	if len(m.expired) > 0 {
+		m.note(log, 1, "expired_evidence", fmt.Sprintf("the figures leave out %s whose evidence has expired; raise retention_days to measure further back", count(len(m.expired), "beat")))
 	}
 }
 
@@ -194,9 +200,11 @@ func (m *measurement) countPulls() {
 }
 
 func (m *measurement) divide() {
-	var spend budget.Spend
+	var spend, judged budget.Spend
 	for _, receipt := range m.receipts {
-		spend = spend.Plus(receipt.Spend)
+		if spend = spend.Plus(receipt.Spend); !m.expired[receipt.Claim] {
+			judged = judged.Plus(receipt.Spend)
+		}
 	}
 	if rate := ratio(float64(m.FalseCompletions), m.Claims); rate != nil {
 		m.FalseCompletionRate = *rate
@@ -204,7 +212,7 @@ func (m *measurement) divide() {
 	m.RepairProductivity = ratio(float64(m.ProductiveRepairs), m.Repairs)
 	m.MergeRate = ratio(float64(m.Merged), m.Merged+m.Closed)
 	if len(m.receipts) > 0 {
-		m.CostPerSuccess, m.CostPerMerged = dollarsEach(spend.Cost, m.Claims-m.FalseCompletions), dollarsEach(spend.Cost, m.Merged)
+		m.CostPerSuccess, m.CostPerMerged = dollarsEach(judged.Cost, m.Claims-m.FalseCompletions), dollarsEach(spend.Cost, m.Merged)
 	}
 }
 

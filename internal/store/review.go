@@ -132,6 +132,11 @@ func (s *Store) reviewCommit(ctx context.Context, snapshot *Snapshot) (string, e
 	shown.Ledger.Base = snapshot.apart.memory(snapshot)
 	shown.Ledger.Base.Review = spine.BaseReview{}
 	files, base := shown.CatchUp(snapshot.apart.base, snapshot.Now), snapshot.Tree.Commit
+	for _, name := range shown.Expired(snapshot.Tree, snapshot.Now.AddDate(0, 0, -snapshot.Config.RetentionDays)) {
+		if snapshot.apart.view.ID(name) == "" {
+			files[name] = nil
+		}
+	}
 	commit, err := s.repo.Copy(ctx, snapshot.apart.view.Commit, base, reviewMessage, spine.IsEvidence)
 	if err != nil || commit == base && len(files) == 1 {
 		return "", err
