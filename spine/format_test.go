@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"golang.org/x/tools/txtar"
@@ -36,6 +37,11 @@ func TestFormat1OpensWhole(t *testing.T) {
 			trace, _ := s.Trace(file.Name)
 			name, _ := again.AddTrace(trace)
 			again.written[file.Name] = again.written[name]
+		case archiveDir:
+			if path.Ext(file.Name) == ".yaml" {
+				moved, _ := readLedger(fstest.MapFS{ledgerPath: {Data: file.Data}})
+				again.written[file.Name] = toYAML(moved)
+			}
 		case plansDir:
 			plan, _ := s.Plan(file.Name)
 			again.written[file.Name] = toYAML(plan)
@@ -50,11 +56,33 @@ func TestFormat1OpensWhole(t *testing.T) {
 		}
 	}
 	history, err := s.History(now)
+	for _, entry := range history {
+		if !bytes.Contains(txtar.Format(stored), []byte(entry.markdown())) {
+			t.Errorf("an entry is written again as\n%s", entry.markdown())
+		}
+	}
 	spent := budget.Sum(s.Charges(now), "", now).Daily
-	if compared != 14 || err != nil || len(history) != 7 || spent.Runs != 8 || spent.Tokens != 117_000 || spent.Cost != 6_100_000 {
+	if compared != 15 || err != nil || len(history) != 7 || spent.Runs != 8 || spent.Tokens != 117_000 || spent.Cost != 6_100_000 {
 		t.Errorf("%d files compared, %d log entries (%v), and %+v spent", compared, len(history), err, spent)
 	}
 	if len(s.FinishedBy("T1")) != 1 || len(s.Budget.Pauses("default", now)) != 1 || len(s.State.Items(Queue)) != 6 {
 		t.Errorf("T1 was finished by %v, the pauses are %v, the queue is %v", s.FinishedBy("T1"), s.Budget.Pauses("default", now), s.State.Items(Queue))
+	}
+}
+
+func TestFormat1KeepsEveryField(t *testing.T) {
+	stored, err := txtar.ParseFile("testdata/format-1-fields.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, _ := txtar.FS(stored)
+	ledger, problems := readLedger(files)
+	again := Records{state: files, written: Files{}}
+	trace, _ := again.Trace(stored.Files[1].Name)
+	name, _ := again.AddTrace(trace)
+	for i, content := range [][]byte{toYAML(ledger), again.written[name]} {
+		if file := stored.Files[i]; !bytes.Equal(content, file.Data) {
+			t.Errorf("%s is written again as\n%s\n%v", file.Name, content, problems)
+		}
 	}
 }
