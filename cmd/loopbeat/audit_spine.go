@@ -47,15 +47,16 @@ func (c *cli) auditSpine(ctx context.Context, verb, target string, baseline bool
 	return true, err
 }
 
-// hasContractFile passes over the names that any project may have, such as SPEC.md.
+// hasContractFile passes over the names that any project may have: SPEC.md always, and TASKS.json beside a state file of another layout.
 func hasContractFile(files fs.FS) bool {
-	return slices.ContainsFunc([]string{
-		".loop/state.json", ".loop/manifest.yaml", "TASKS.json", ".loop/TASKS.json", "RUNLOG.md", ".loop/RUNLOG.md",
-		".loop/terminal_state.json", "terminal_state.json", "loop-contract.md", ".loop/loop-contract.md",
-	}, func(name string) bool {
-		_, err := fs.Stat(files, name)
-		return err == nil
-	})
+	hasAny := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			_, err := fs.Stat(files, name)
+			return err == nil
+		})
+	}
+	return hasAny(".loop/state.json", ".loop/manifest.yaml", ".loop/TASKS.json", ".loop/RUNLOG.md", ".loop/terminal_state.json", ".loop/loop-contract.md") ||
+		hasAny("TASKS.json", "RUNLOG.md", "terminal_state.json", "loop-contract.md") && !hasAny(".loop/state.md", "STATE.md")
 }
 
 // annotate gives the problems as they may be shown.
