@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/verify"
@@ -67,7 +68,6 @@ func (c *check) touched() (touched []touch) {
 }
 
 var (
-	rulesFile    = lazy.Regexp(`(?i)(^|/)(agents|claude|gemini)\.md$|^\.claude/rules/.*\.md$|^\.github/copilot-instructions\.md$`)
 	workflowFile = lazy.Regexp(`^\.github/workflows/[^/]+\.ya?ml$`)
 	notOurs      = lazy.Regexp(`(^|/)(node_modules|vendor|testdata)/`)
 )
@@ -80,7 +80,7 @@ func (c *check) kindOf(name string) string {
 		return spineFile
 	case notOurs().MatchString(name):
 		return ""
-	case rulesFile().MatchString(name):
+	case engine.IsRules(name):
 		return "rules file"
 	case inSkill(c.Before, name) || inSkill(c.After, name):
 		return skillFile

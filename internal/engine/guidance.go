@@ -35,6 +35,11 @@ var (
 	frontMatter = lazy.Regexp(`(?s)\A---\n(.*?)\n---`)
 )
 
+// IsRules reports whether a path is that of a rules file, for the repository or for one folder.
+func IsRules(name string) bool {
+	return rootRules().MatchString(name) || nestedRules().MatchString(name)
+}
+
 // FindGuidance reads the rules and skills in a tree. A named skill that is not there is an error.
 func FindGuidance(tree fs.FS, named []string) (Guidance, error) {
 	var guidance Guidance
