@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [engines, image]
+  build-tags: [browser, engines, image]
 
 formatters:
   enable: [gofmt, goimports]
