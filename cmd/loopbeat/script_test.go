@@ -35,6 +35,8 @@ func TestMain(m *testing.M) {
 //	push COMMAND         a person pulls, runs a shell command, commits and pushes
 //	show PATH [BRANCH]   prints a file of the remote, or all the files in a folder
 //	await REGEXP FILE    waits until a file matches
+//	no-processes         fails if anything that the script started still runs
+//	[tmpfs]              holds where a script may mount one, in a namespace of its own
 func TestScripts(t *testing.T) { testscript.Run(t, params(t, "testdata/script")) }
 
 const modelKey = "sk-dummy-key-of-the-scripted-model"
@@ -60,11 +62,11 @@ func serversOf(ts *testscript.TestScript) servers { return ts.Value(servers{}).(
 func params(t *testing.T, dir string) testscript.Params {
 	description, _ := filepath.Abs("../../../shared/data/github-openapi-subset.json")
 	return testscript.Params{
-		Dir: dir, RequireExplicitExec: true,
+		Dir: dir, RequireExplicitExec: true, Condition: condition,
 		Setup: func(env *testscript.Env) error { return setUp(t, env, description) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "exits": exits, "push": push, "show": showRemote, "await": await,
-			"chat":   chat,
+			"chat": chat, "no-processes": noProcesses,
 			"github": func(ts *testscript.TestScript, _ bool, args []string) { do(ts, serversOf(ts).github.Do, args) },
 			"model":  func(ts *testscript.TestScript, _ bool, args []string) { do(ts, serversOf(ts).model.Do, args) },
 		},

@@ -37,6 +37,7 @@ type Server struct {
 	description  routers.Router
 	calls        []string
 	faults       []string
+	watcher      Watcher
 }
 
 // New creates the bare repository under dir and starts to serve it.
@@ -96,8 +97,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if isGit(r) {
 		handle = s.serveGit
 	}
-	out := httptest.NewRecorder()
-	if lost := handle(out, r, body); lost {
+	out, goOn := httptest.NewRecorder(), s.watching(r, body)
+	if !goOn(false) || handle(out, r, body) || !goOn(true) {
 		breakOff(w)
 	}
 	for name, values := range out.Header() {
