@@ -25,6 +25,7 @@ type beat struct {
 	snapshot *store.Snapshot // the spine as last read or written
 	rules    rules
 	facts    decide.Facts
+	observed string // the base's code when the facts were gathered
 	summary  render.Summary
 }
 

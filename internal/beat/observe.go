@@ -12,6 +12,11 @@ import (
 
 // observe gathers the facts that are not in the spine.
 func (b *beat) observe(ctx context.Context) (err error) {
+	if b.snapshot.Tree != nil {
+		if b.observed, err = codeOf(b.snapshot, b.glance(b.snapshot)); err != nil {
+			return err
+		}
+	}
 	ledger := b.snapshot.Spine.Ledger
 	b.facts.Dead, b.facts.Landed = map[string]bool{}, map[string]bool{}
 	for _, claim := range ledger.Claims {
@@ -21,9 +26,7 @@ func (b *beat) observe(ctx context.Context) (err error) {
 		b.facts, err = b.forge.Observe(ctx, b.glance(b.snapshot), b.holder, b.Issue)
 	}
 	for _, target := range decide.UnderReview(ledger) {
-		// Work that the loop has no pull request for may have been merged by hand.
-		pull, looked := b.facts.Pulls[target.Series]
-		if err == nil && b.snapshot.Tree != nil && (target.WithoutPull || looked && pull.Number == 0) {
+		if err == nil && b.snapshot.Tree != nil && b.facts.NeedsLanded(target) {
 			b.facts.Landed[target.Commit], err = b.landed(ctx, target)
 		}
 	}
@@ -36,10 +39,10 @@ func (b *beat) outlived(holder spine.Holder) bool {
 	return laterAttempt || proc.Process{Host: holder.Host, PID: holder.PID, Start: holder.Start}.Gone()
 }
 
-// landed reports whether the base has taken in work that had no pull request: as a commit, or squashed.
+// landed reports whether the base has taken in work that no pull request accounts for: as a commit, or squashed.
 func (b *beat) landed(ctx context.Context, target spine.Target) (bool, error) {
-	if code, err := codeOf(b.snapshot, b.glance(b.snapshot)); code == target.Code || err != nil {
-		return false, err
+	if b.observed == target.Code {
+		return false, nil
 	}
 	repo, tip := b.store.Repo(), b.snapshot.Tree.Commit
 	// A commit that the remote no longer has was not merged as it is, and cannot be compared.
@@ -89,6 +92,7 @@ func (b *beat) turn(ctx context.Context, snapshot *store.Snapshot) (turn decide.
 		}
 	}
 	turn.Facts.Code, err = codeOf(snapshot, turn)
+	turn.Facts.Stale = b.observed != "" && b.observed != turn.Facts.Code
 	return turn, err
 }
 
