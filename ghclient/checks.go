@@ -19,8 +19,8 @@ const (
 
 // A Check is a check run or a commit status that failed.
 type Check struct {
-	Name, Summary, URL string
-	Annotations        []string // "path:line: message"; ten at most, and only of the first three checks that have any
+	Name, Summary string
+	Annotations   []string // "path:line: message"; ten at most, and only of the first three checks that have any
 }
 
 // Checks is how CI stands on a commit. Its zero value is green, or no CI at all.
@@ -61,7 +61,7 @@ func (c *Client) addStatuses(ctx context.Context, repo *repository, ref string, 
 		for _, s := range page.Statuses {
 			checks.Pending = checks.Pending || s.GetState() == "pending"
 			if s.GetState() == "failure" || s.GetState() == "error" {
-				checks.Failed = append(checks.Failed, Check{Name: s.GetContext(), Summary: s.GetDescription(), URL: s.GetTargetURL()})
+				checks.Failed = append(checks.Failed, Check{Name: s.GetContext(), Summary: s.GetDescription()})
 			}
 		}
 	}
@@ -96,7 +96,7 @@ func (c *Client) addFailures(ctx context.Context, repo *repository, runs []*gith
 			continue
 		}
 		out := run.GetOutput()
-		check := Check{Name: run.GetName(), Summary: cutBytes(cmp.Or(out.GetSummary(), out.GetTitle()), maxSummary), URL: run.GetHTMLURL()}
+		check := Check{Name: run.GetName(), Summary: cutBytes(cmp.Or(out.GetSummary(), out.GetTitle()), maxSummary)}
 		if out.GetAnnotationsCount() > 0 && annotated < maxAnnotated {
 			annotated++
 			if check.Annotations, err = c.annotations(ctx, repo, run.GetID()); err != nil {

@@ -18,8 +18,8 @@ func TestChecksFromApprovalToGreen(t *testing.T) {
 	r.do("check", sha, "test", "failure", "a.go:3: undefined: x")
 	r.ok(r.EnsureStatus(r.ctx, sha, Status{"ci", "error", "Broke", "https://example.invalid/ci"}))
 	r.is(must(r.Checks(r.ctx, sha)), Checks{Failed: []Check{
-		{Name: "ci", Summary: "Broke", URL: "https://example.invalid/ci"},
-		{Name: "test", URL: r.hub.URL() + "/o/r/runs/3", Annotations: []string{"a.go:3: undefined: x"}},
+		{Name: "ci", Summary: "Broke"},
+		{Name: "test", Annotations: []string{"a.go:3: undefined: x"}},
 	}})
 	r.is(strings.Count(r.calls(), "actions/runs"), 2)
 	r.do("check", sha, "test", "success")

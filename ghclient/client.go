@@ -78,7 +78,7 @@ func New(o Options) (*Client, error) {
 
 // Repository is what a loop needs to know of the repository itself.
 type Repository struct {
-	FullName      string // owner/name, after any rename
+	fullName      string // owner/name, after any rename
 	DefaultBranch string
 	URL           string
 	HasIssues     bool
@@ -92,7 +92,7 @@ type repository struct {
 
 // path gives the address of a resource of the repository, relative to the API.
 func (r *repository) path(format string, args ...any) string {
-	return "repos/" + r.FullName + "/" + fmt.Sprintf(format, args...)
+	return "repos/" + r.fullName + "/" + fmt.Sprintf(format, args...)
 }
 
 // Repository describes the repository, following a rename. It is read once.

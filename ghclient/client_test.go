@@ -48,7 +48,7 @@ func TestRename(t *testing.T) {
 	r.do("rename", "org/moved")
 	for range 2 {
 		c := r.as(fakegithub.ActionsToken)
-		r.is(must(c.Repository(r.ctx)).FullName, "org/moved")
+		r.is(must(c.Repository(r.ctx)).fullName, "org/moved")
 		r.calls()
 		r.is(must(c.CreatePull(r.ctx, pullSpec())).Number, 2)
 	}

@@ -76,6 +76,6 @@ func (c *Client) isRival(ctx context.Context, repo *repository, number int, sour
 
 // closes looks for a closing keyword before the issue's number or address.
 func (r *repository) closes(body string, number int) bool {
-	pattern := fmt.Sprintf(`(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?):?\s+(#|%s#|%s/issues/)%d\b`, regexp.QuoteMeta(r.FullName), regexp.QuoteMeta(r.URL), number)
+	pattern := fmt.Sprintf(`(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?):?\s+(#|%s#|%s/issues/)%d\b`, regexp.QuoteMeta(r.fullName), regexp.QuoteMeta(r.URL), number)
 	return regexp.MustCompile(pattern).MatchString(body)
 }

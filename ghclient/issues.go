@@ -15,11 +15,11 @@ import (
 
 // An Issue is an issue, never a pull request. Its Body is without the marker.
 type Issue struct {
-	Number                   int
-	URL, Title, Body, Author string
-	Open                     bool
-	Labels                   []string
-	Updated                  time.Time
+	Number              int
+	Title, Body, Author string
+	Open                bool
+	Labels              []string
+	Updated             time.Time
 
 	marker string // whoever wrote it
 }
@@ -27,8 +27,9 @@ type Issue struct {
 // An IssueFilter narrows a listing. Its zero value lets every issue through.
 type IssueFilter struct {
 	Label    string
-	Since    time.Time // updated then or later
 	OpenOnly bool
+
+	since time.Time // updated then or later
 }
 
 // Issue gives an issue, or nil if it is absent, deleted, moved to another
@@ -53,7 +54,7 @@ func (c *Client) FindIssues(ctx context.Context, since time.Time, marker string)
 	if err := checkMarker(marker); err != nil {
 		return nil, err
 	}
-	return c.issuesWhere(ctx, IssueFilter{Since: withSlack(since), OpenOnly: true}, func(repo *repository, raw *github.Issue) (bool, error) {
+	return c.issuesWhere(ctx, IssueFilter{since: withSlack(since), OpenOnly: true}, func(repo *repository, raw *github.Issue) (bool, error) {
 		return c.marked(ctx, repo, raw.User, raw.GetBody(), marker)
 	})
 }
@@ -125,7 +126,7 @@ func issueGone(err error) bool {
 }
 
 func (r *repository) holds(issue *github.Issue) bool {
-	return strings.HasSuffix(issue.GetRepositoryURL(), "/repos/"+r.FullName)
+	return strings.HasSuffix(issue.GetRepositoryURL(), "/repos/"+r.fullName)
 }
 
 // listIssues yields issues and pull requests, newest first, and each once even
@@ -157,8 +158,8 @@ func (f IssueFilter) query() string {
 	if f.Label != "" && !strings.Contains(f.Label, ",") { // GitHub would read two labels.
 		q.Set("labels", f.Label)
 	}
-	if !f.Since.IsZero() {
-		q.Set("since", f.Since.UTC().Format(time.RFC3339))
+	if !f.since.IsZero() {
+		q.Set("since", f.since.UTC().Format(time.RFC3339))
 	}
 	return q.Encode()
 }
@@ -167,7 +168,7 @@ func (f IssueFilter) query() string {
 func newIssue(raw *github.Issue) Issue {
 	marker, body := splitMarker(raw.GetBody())
 	return Issue{
-		Number: raw.GetNumber(), URL: raw.GetHTMLURL(), Title: raw.GetTitle(), Body: body,
+		Number: raw.GetNumber(), Title: raw.GetTitle(), Body: body,
 		Author: raw.GetUser().GetLogin(), Open: raw.GetState() == "open", Labels: labelsOf(raw),
 		Updated: raw.GetUpdatedAt().Time, marker: marker,
 	}

@@ -26,7 +26,7 @@ func TestIssueFromOpenToDeleted(t *testing.T) {
 	r := newRig(t)
 	spec := IssueSpec{" Help\nme ", "Body", "k", []string{"loop"}}
 	issue := must(r.EnsureIssues(r.ctx, time.Time{}, []IssueSpec{spec}))[0]
-	r.is(issue, Issue{1, r.hub.URL() + "/o/r/issues/1", "Help me", "Body", "github-actions[bot]", true, []string{"loop"}, issue.Updated, "k"})
+	r.is(issue, Issue{1, "Help me", "Body", "github-actions[bot]", true, []string{"loop"}, issue.Updated, "k"})
 	r.is(time.Since(issue.Updated).Abs() < time.Hour, true)
 	r.ok(r.UpdateIssue(r.ctx, issue, spec))
 	r.is(r.calls(), "GET issues 200, POST issues 201")
@@ -112,7 +112,7 @@ func TestIssuesAreReadToTheEndAndOnce(t *testing.T) {
 	r.do("label", "2", "a,b & c")
 	r.do("label", "3", "x&y")
 	for filter, want := range map[IssueFilter]int{
-		{}: 225, {OpenOnly: true}: 150, {Label: "a,b & c"}: 1, {Label: "X&y"}: 1, {Since: time.Now().Add(-time.Hour)}: 2,
+		{}: 225, {OpenOnly: true}: 150, {Label: "a,b & c"}: 1, {Label: "X&y"}: 1, {since: time.Now().Add(-time.Hour)}: 2,
 	} {
 		r.is(len(must(r.Issues(r.ctx, filter))), want)
 	}

@@ -78,7 +78,7 @@ func (s *survey) ensure(ctx context.Context, specs []IssueSpec) ([]Issue, error)
 // catchUp reads the issues that are newer than any seen so far.
 func (s *survey) catchUp(ctx context.Context) error {
 	newest := s.newest
-	for raw, err := range s.c.listIssues(ctx, s.repo, IssueFilter{Since: s.since}) {
+	for raw, err := range s.c.listIssues(ctx, s.repo, IssueFilter{since: s.since}) {
 		if err != nil {
 			return err
 		}

@@ -12,11 +12,11 @@ import (
 
 // A Pull is a pull request. Its Body is without the marker.
 type Pull struct {
-	Number                   int
-	URL, Title, Body, Branch string
-	Head                     string // the commit
-	Author                   string
-	Open, Merged, Draft      bool
+	Number              int
+	Title, Body         string
+	Head                string // the commit
+	Author              string
+	Open, Merged, Draft bool
 
 	node     string // its name in GraphQL
 	unmarked bool   // a person has moved or deleted our marker
@@ -186,8 +186,8 @@ func (c *Client) openPull(ctx context.Context, repo *repository, spec PullSpec) 
 func newPull(pr *github.PullRequest) (*Pull, string) {
 	marker, body := splitMarker(pr.GetBody())
 	return &Pull{
-		Number: pr.GetNumber(), URL: pr.GetHTMLURL(), Title: pr.GetTitle(), Body: body,
-		Branch: pr.GetHead().GetRef(), Head: pr.GetHead().GetSHA(), Author: pr.GetUser().GetLogin(), node: pr.GetNodeID(),
+		Number: pr.GetNumber(), Title: pr.GetTitle(), Body: body,
+		Head: pr.GetHead().GetSHA(), Author: pr.GetUser().GetLogin(), node: pr.GetNodeID(),
 		Open: pr.GetState() == "open", Merged: pr.MergedAt != nil, Draft: pr.GetDraft(),
 	}, marker
 }

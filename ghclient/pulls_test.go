@@ -18,7 +18,7 @@ func TestPullFromDraftToMerge(t *testing.T) {
 	head := r.branch(spec.Branch)
 	r.is(must(r.FindPull(r.ctx, spec.Branch, spec.Marker, 0)), (*Pull)(nil))
 	pull := must(r.CreatePull(r.ctx, spec))
-	r.is(pull, Pull{Number: 1, URL: r.hub.URL() + "/o/r/pull/1", Title: "Fix it", Body: "Done.\n", Branch: spec.Branch, Head: head, Author: "github-actions[bot]", node: "PR_1", Open: true, Draft: true})
+	r.is(pull, Pull{Number: 1, Title: "Fix it", Body: "Done.\n", Head: head, Author: "github-actions[bot]", node: "PR_1", Open: true, Draft: true})
 	r.is(must(r.CreatePull(r.ctx, spec)), pull)
 	r.ok(r.UpdatePull(r.ctx, pull, spec))
 	r.is(r.calls(), "GET pulls 200, GET pulls 200, POST pulls 201, GET pulls 200")

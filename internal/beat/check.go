@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/audit"
@@ -16,7 +14,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/internal/work"
-	"github.com/loopbeat/loopbeat/spine"
 )
 
 // forCheck gives a session without a store: a check must work where the spine is broken.
@@ -72,19 +69,12 @@ func CheckProposal(ctx context.Context, options Options, p Proposal) (check rend
 }
 
 func (s *Session) cloneBase(ctx context.Context, branch string) (repo *gitrepo.Repo, tip string, err error) {
-	if s.env["GITHUB_SERVER_URL"] == "" || s.env["GITHUB_REPOSITORY"] == "" || s.env["GITHUB_API_URL"] == "" {
-		return nil, "", Usage(errors.New("GITHUB_SERVER_URL, GITHUB_API_URL or GITHUB_REPOSITORY is not set; outside a workflow, use loopbeat check"))
-	}
-	remote := gitrepo.Remote{URL: s.repositoryAddress() + ".git"}
-	if err := errors.Join(s.findGitHub(ctx, &remote), s.canWork(), s.makeScratch()); err != nil {
+	remote, err := s.hostedRemote(ctx)
+	if err = errors.Join(err, s.makeScratch()); err != nil {
 		return nil, "", err
 	}
 	repo, _, tip, err = gitrepo.Clone(ctx, filepath.Join(s.scratch, "git"), remote, branch, s.Environ)
 	return repo, tip, err
-}
-
-func (s *Session) repositoryAddress() string {
-	return strings.TrimSuffix(s.env["GITHUB_SERVER_URL"], "/") + "/" + s.env["GITHUB_REPOSITORY"]
 }
 
 func (s *Session) runAddress() string {
@@ -103,9 +93,8 @@ func (s *Session) checkFetched(ctx context.Context, repo *gitrepo.Repo, tip stri
 		return render.Check{}, err
 	}
 	base, before, after := repo.Tree(ctx, tip), repo.Tree(ctx, comparison.MergeBase), repo.Tree(ctx, p.Head)
-	wanted := func(name string) bool { return spine.Wanted(name, time.Now()) || slices.Contains(config.Paths(), name) }
 	for _, tree := range []*gitrepo.Tree{base, before, after} {
-		if err := tree.Prefetch([]string{".", ".loop", ".loop/receipts"}, wanted); err != nil {
+		if err := store.Prefetch(tree, time.Now()); err != nil {
 			return render.Check{}, fmt.Errorf("fetch the spine: %w", err)
 		}
 	}

@@ -19,18 +19,24 @@ import (
 
 // openHosted opens the repository that a workflow runs in. It needs no checkout.
 func (s *Session) openHosted(ctx context.Context) error {
-	server, repository := s.env["GITHUB_SERVER_URL"], s.env["GITHUB_REPOSITORY"]
-	if server == "" || repository == "" || s.env["GITHUB_API_URL"] == "" {
-		return Usage(errors.New("GITHUB_SERVER_URL, GITHUB_API_URL or GITHUB_REPOSITORY is not set; outside a workflow, use loopbeat run"))
-	}
-	remote := gitrepo.Remote{
-		URL:    strings.TrimSuffix(server, "/") + "/" + repository + ".git",
-		Author: "github-actions[bot] <41898282+github-actions[bot]@users.noreply.github.com>",
-	}
-	if err := errors.Join(s.findGitHub(ctx, &remote), s.canWork()); err != nil {
+	remote, err := s.hostedRemote(ctx)
+	if err != nil {
 		return err
 	}
 	return s.openRemote(ctx, remote)
+}
+
+func (s *Session) hostedRemote(ctx context.Context) (remote gitrepo.Remote, err error) {
+	if s.env["GITHUB_SERVER_URL"] == "" || s.env["GITHUB_REPOSITORY"] == "" || s.env["GITHUB_API_URL"] == "" {
+		return remote, Usage(errors.New("GITHUB_SERVER_URL, GITHUB_API_URL or GITHUB_REPOSITORY is not set; outside a workflow, use loopbeat run or loopbeat check"))
+	}
+	remote = gitrepo.Remote{URL: s.repositoryAddress() + ".git", Author: "github-actions[bot] <41898282+github-actions[bot]@users.noreply.github.com>"}
+	err = errors.Join(s.findGitHub(ctx, &remote), s.canWork())
+	return remote, err
+}
+
+func (s *Session) repositoryAddress() string {
+	return strings.TrimSuffix(s.env["GITHUB_SERVER_URL"], "/") + "/" + s.env["GITHUB_REPOSITORY"]
 }
 
 var remoteAddress = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^/@]+@)?([^/:]+)(?::\d+)?[:/]([^/]+/[^/]+?)(?:\.git)?/?$`)

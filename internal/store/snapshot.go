@@ -62,7 +62,7 @@ func (s *Store) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time)
 	if s.state.refs == nil {
 		globs = s.state.globs
 	}
-	err := tree.Prefetch(spineDirs(), func(name string) bool { return wanted(name, now) }, globs...)
+	err := Prefetch(tree, now, globs...)
 	if err == nil && globs != nil {
 		err = s.noteRefs(ctx)
 	}
@@ -89,7 +89,11 @@ func (s *Snapshot) Past() (fs.FS, error) {
 	return files, nil
 }
 
-// spineDirs hold the files that a read usually needs.
+// Prefetch brings, in one round trip, the files that a read usually needs and the tips of the refs that match the globs.
+func Prefetch(tree *gitrepo.Tree, now time.Time, globs ...string) error {
+	return tree.Prefetch(spineDirs(), func(name string) bool { return wanted(name, now) }, globs...)
+}
+
 func spineDirs() []string { return []string{".", ".loop", ".loop/receipts", ".loop/archive"} }
 
 func wanted(name string, now time.Time) bool {
