@@ -23,7 +23,7 @@ func (s *Session) Status(ctx context.Context) (status render.Status, err error) 
 	unreachable := s.readOutside(ctx)
 	var broken spine.Problems
 	b.rules, err = s.rulesOf(b.snapshot)
-	errors.As(err, &broken)
+	errors.As(errors.Join(contractFaults(b.snapshot), err), &broken)
 	if unreachable == nil {
 		unreachable = b.observe(ctx)
 	}
@@ -97,6 +97,9 @@ func (b *beat) foresee(turn decide.Turn) string {
 func (s *Session) History(ctx context.Context) ([]spine.Entry, error) {
 	snapshot, err := s.store.Read(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := snapshot.Past(); err != nil {
 		return nil, err
 	}
 	return s.history(snapshot)
