@@ -46,10 +46,8 @@ func (b *beat) read(ctx context.Context) (err error) {
 	if b.snapshot, err = b.store.Read(ctx); err != nil {
 		return err
 	}
-	if b.snapshot.Spine.Contract != nil {
-		if err := contract.Doctor(b.snapshot.Policy).Err(); err != nil {
-			return Usage(err)
-		}
+	if err := contractFaults(b.snapshot); err != nil {
+		return err
 	}
 	if b.rules, err = b.rulesOf(b.snapshot); err != nil {
 		return err
@@ -65,6 +63,14 @@ func (b *beat) read(ctx context.Context) (err error) {
 	}
 	b.rules, err = b.rulesOf(b.snapshot)
 	return err
+}
+
+// contractFaults gives what doctor would refuse in a contract.
+func contractFaults(snapshot *store.Snapshot) error {
+	if snapshot.Spine.Contract == nil {
+		return nil
+	}
+	return Usage(contract.Doctor(snapshot.Policy).Err())
 }
 
 func (s *Session) readOutside(ctx context.Context) (err error) {

@@ -129,6 +129,7 @@ func (t Turn) endWithNothingLeft(statuses map[string]bool) {
 		t.end("FailedBlocked", "every task that is left is blocked, or depends on one that is", false)
 	case statuses["abandoned"]:
 		t.end("AbortedByHuman", "a person abandoned the tasks that are left, or those that they depend on", false)
+	case statuses["pending"] || statuses["active"]: // its dependencies are at fault, which a person can mend
 	default:
 		t.end("FailedUnverifiable", "no task is left, and no evidence proves the criterion "+strings.Join(slices.Sorted(maps.Keys(unmet)), ", "), false)
 	}
