@@ -53,6 +53,10 @@ type cli struct {
 func (c *cli) execute(ctx context.Context, args []string) int {
 	root := c.root()
 	root.SetArgs(args)
+	if len(args) == 0 { // the help is then the answer to wrong usage
+		root.SetOut(c.stderr)
+		c.code = 2
+	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return c.code
