@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -52,7 +53,7 @@ func (r *run) planAndAsk(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.gate(config.PlanGate, "its plan is to change "+strings.Join(r.plan.WritePaths, ", "))
+	return r.gate(config.PlanGate, "its plan is to change "+cmp.Or(strings.Join(r.plan.WritePaths, ", "), "files that it does not name"))
 }
 
 func (r *run) makePlan(ctx context.Context) error {
