@@ -104,6 +104,20 @@ func (c *Checkout) Tracked(ctx context.Context) ([]string, error) {
 	return fields(listing), err
 }
 
+// LeftOut gives the tracked paths that a sparse checkout keeps off the disk.
+func (c *Checkout) LeftOut(ctx context.Context) (paths []string, err error) {
+	if _, notSparse := os.Stat(filepath.Join(c.GitDir, "info", "sparse-checkout")); notSparse == nil {
+		var listing string
+		listing, err = c.git.run(ctx, "ls-files", "-z", "-t")
+		for _, line := range fields(listing) {
+			if name, skipped := strings.CutPrefix(line, "S "); skipped {
+				paths = append(paths, name)
+			}
+		}
+	}
+	return paths, err
+}
+
 // IDs gives the IDs that files on disk have once git has converted them.
 func (c *Checkout) IDs(ctx context.Context, paths []string) ([]string, error) {
 	var lines strings.Builder

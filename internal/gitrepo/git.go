@@ -77,10 +77,16 @@ type failure struct {
 	stderr string
 }
 
-var userInfo = regexp.MustCompile(`://[^/@\s]+@`)
+var (
+	userInfo = regexp.MustCompile(`://[^/@\s]+@`)
+	noSpace  = regexp.MustCompile(`(?m)^(error|fatal): .*(No space left on device|Out of diskspace|quota exceeded|unable to write)`)
+)
 
 func (f *failure) Error() string {
 	said := strings.Join(strings.Fields(userInfo.ReplaceAllString(f.stderr, "://")), " ")
+	if noSpace.MatchString(f.stderr) {
+		said += "; the disk seems full, so free some space, or set TMPDIR to a larger one"
+	}
 	return fmt.Sprintf("git %s exited %d: %s", f.verb, f.code, said)
 }
 

@@ -37,7 +37,7 @@ func (r *Repo) Push(ctx context.Context, moves []Move) error {
 		return nil
 	}
 	refs, reasons := rejections(report)
-	said := fmt.Errorf("%w %s", err, reasons)
+	said := fmt.Errorf("%w%s", err, strings.TrimRight(" "+reasons, " "))
 	if mentions(said, "stale info", "fetch first", "but expected", "reference already exists", ".lock': File exists", "incorrect old value") {
 		return fmt.Errorf("%w: %w", ErrLostRace, said)
 	}
@@ -49,6 +49,9 @@ func (r *Repo) Push(ctx context.Context, moves []Move) error {
 	}
 	if remedy(said) != "" || mentions(said, "declined", "refusing", "exists; cannot create", "does not support --atomic", "hidden ref") {
 		return &Refusal{Branches: refs, cause: fmt.Errorf("%w%s", said, remedy(said))}
+	}
+	if mentions(said, "RPC failed", "unable to access", "Could not read from remote") {
+		return fmt.Errorf("%w; try again when the remote can be reached", said)
 	}
 	return said
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
@@ -30,12 +31,26 @@ func InCheckout(ctx context.Context, checkout *gitrepo.Checkout, scratch string,
 	if checkout.Branch == "" || strings.HasPrefix(checkout.Branch, "loopbeat/") {
 		return nil, fmt.Errorf("%s is not on a branch that can hold the spine; check out your base branch", checkout.Root)
 	}
+	if err := checkWhole(ctx, checkout); err != nil {
+		return nil, err
+	}
 	s, err := clone(ctx, gitrepo.Remote{URL: checkout.Root, InPlace: true}, checkout.Branch, scratch, environ)
 	if err != nil {
 		return nil, err
 	}
 	s.desk = &desk{root: checkout.Root, checkout: checkout, base: checkout.Branch}
 	return s, s.followBase(ctx)
+}
+
+// checkWhole refuses a sparse checkout that hides part of the spine, which would be taken for deleted, and spend with it.
+func checkWhole(ctx context.Context, checkout *gitrepo.Checkout) error {
+	leftOut, err := checkout.LeftOut(ctx)
+	for _, name := range leftOut {
+		if wanted(name, time.Now()) {
+			return fmt.Errorf("this sparse checkout leaves out %s; run git sparse-checkout add %s", name, strings.Split(name, "/")[0])
+		}
+	}
+	return err
 }
 
 // InFolder opens the spine as plain files, with or without git around them. Nothing is committed.

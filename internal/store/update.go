@@ -38,7 +38,7 @@ func (s *Store) Update(ctx context.Context, edit func(*Snapshot) (Change, error)
 			failures++
 		}
 		if failures == maxFailures || time.Now().After(deadline) || ctx.Err() != nil {
-			return nil, fmt.Errorf("write the spine to %s: %w", cmp.Or(s.state.name, s.base), again)
+			return nil, fmt.Errorf("write the spine to %s: %w%s", cmp.Or(s.state.name, s.base), again, ifCrowded(again))
 		}
 		pause := rand.N(1+time.Since(began)*time.Duration(min(2*(attempt-1), 16))) + time.Duration(failures*failures)*200*time.Millisecond
 		select {
@@ -46,6 +46,13 @@ func (s *Store) Update(ctx context.Context, edit func(*Snapshot) (Change, error)
 		case <-time.After(pause):
 		}
 	}
+}
+
+func ifCrowded(err error) string {
+	if errors.Is(err, gitrepo.ErrLostRace) {
+		return "; too much is pushed there, so run fewer beats at once"
+	}
+	return ""
 }
 
 // retryable marks a failure to reach or move the remote.

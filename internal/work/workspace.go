@@ -91,8 +91,10 @@ func (r *run) openBench(ctx context.Context) (err error) {
 	}
 	done := r.step(spine.Setup)
 	defer func() { done(err == nil) }()
-	if r.bench, err = r.checkOut(ctx, r.head(), r.Maker); err != nil || !r.writes() {
-		return err
+	if r.bench, err = r.checkOut(ctx, r.head(), r.Maker); err != nil {
+		return &ending{outcome: spine.Failed, reason: err.Error(), next: decide.TryAgainFree}
+	} else if !r.writes() {
+		return nil
 	}
 	if failed := r.setUp(ctx, r.bench); failed != nil && r.at.Commit == "" {
 		reason := fmt.Sprintf("setup %s before the agent started: %s exited %d; correct setup: in %s",
