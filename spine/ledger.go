@@ -24,6 +24,7 @@ type Ledger struct {
 	Loops     map[string]LoopRecord `yaml:"loops,omitempty"`
 	Comments  Comments              `yaml:"comments,omitempty"`
 	Dashboard Dashboard             `yaml:"dashboard,omitempty"`
+	Errands   []Errand              `yaml:"errands,omitempty"`
 	Notified  []string              `yaml:"notified,omitempty"` // conditions that hold, and that chat has been told of
 }
 

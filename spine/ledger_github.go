@@ -41,3 +41,11 @@ type Dashboard struct {
 	Since time.Time `yaml:"since,omitempty"` // the issue is no older than this
 	Issue int       `yaml:"issue,omitempty"`
 }
+
+// Errand is what one beat is about to create on GitHub.
+type Errand struct {
+	Beat   string    `yaml:"beat"`
+	Holder Holder    `yaml:"holder,flow"`
+	Since  time.Time `yaml:"since"`
+	Owes   []string  `yaml:"owes,flow"`
+}

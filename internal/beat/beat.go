@@ -27,6 +27,8 @@ type beat struct {
 	facts    decide.Facts
 	observed string // the base's code when the facts were gathered
 	summary  render.Summary
+
+	claimedOn string // the base's tip before the claim
 }
 
 // Run runs up to the given number of beats, and reports each. It ends early after one that had no work.
@@ -109,13 +111,21 @@ const settlePatience = 3 * time.Minute
 func (b *beat) settle(process context.Context, job work.Job, result decide.Result) (err error) {
 	ctx, giveUp := context.WithoutCancel(process), time.Now().Add(settlePatience)
 	b.Progress(render.Progress{Phase: "settle"})
+	if result.Trace.Outcome == spine.Failed {
+		b.removals.Wait() // the workspace may be what has filled the disk
+	}
 	var settled decide.Settlement
 	for again := true; again; again = store.MayPass(err) && process.Err() == nil && time.Now().Before(giveUp) {
 		err = b.update(ctx, func(turn decide.Turn, snapshot *store.Snapshot) (store.Change, error) {
+			result, err := b.transplant(ctx, job, result, snapshot)
+			if err != nil {
+				return store.Change{}, err
+			}
 			now, applied, err := turn.As(job.Loop.Name).Settle(job.Assignment, result)
 			if applied {
 				now.Moves = append(now.Moves, turn.Archive(snapshot.Config.RetentionDays)...)
 				settled = now
+				turn.Undertake(b.holder)
 			}
 			return store.Change{Message: fmt.Sprintf("%s %s", now.Outcome, render.Title(job.Item.ID, 50)), Moves: now.Moves}, err
 		})

@@ -44,6 +44,7 @@ func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
 		if job != nil && !b.prepared(job.Loop) {
 			err = errUnprepared
 		}
+		turn.Undertake(b.holder)
 		return change, err
 	}
 	// A push that is under way is seen through, or its claim would be left to expire.
@@ -55,6 +56,7 @@ func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
 	if err != nil || job == nil {
 		return nil, err
 	}
+	b.claimedOn = job.Snapshot.Tree.Commit
 	job.Snapshot, job.Engines = b.snapshot, b.engines
 	return job, nil
 }

@@ -56,6 +56,7 @@ func (b *beat) obey(ctx context.Context) error {
 		if err := b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
 			err := turn.Reconcile()
 			turn.Obey()
+			turn.Undertake(b.holder)
 			return store.Change{Message: "obey commands"}, err
 		}); err != nil {
 			return err

@@ -19,8 +19,8 @@ func (b *beat) observe(ctx context.Context) (err error) {
 	}
 	ledger := b.snapshot.Spine.Ledger
 	b.facts.Dead, b.facts.Landed = map[string]bool{}, map[string]bool{}
-	for _, claim := range ledger.Claims {
-		b.facts.Dead[claim.ID] = b.outlived(claim.Holder)
+	for beat, holder := range decide.Holders(ledger) {
+		b.facts.Dead[beat] = b.outlived(holder)
 	}
 	if b.forge != nil {
 		b.facts, err = b.forge.Observe(ctx, b.glance(b.snapshot), b.holder, b.Issue)

@@ -62,6 +62,24 @@ func Rescue(a Assignment, result Result) (move gitrepo.Move, hasWork bool) {
 	return move, move.To != ""
 }
 
+// MovedTo gives the result with its work moved onto a base that was force-pushed. An empty commit means that it no longer applies.
+func (r Result) MovedTo(base, commit string) Result {
+	const why = "the base was force-pushed during the beat, "
+	kept := spine.Checkpoint{Phase: spine.Verifying, Summary: r.Trace.Summary}
+	switch {
+	case commit == "":
+		r.Trace.Outcome, r.Trace.Reason, r.Next = spine.Failed, why+"and the work no longer applies; the next beat starts afresh", TryAgainFree
+		r.Checkpoint = &spine.Checkpoint{}
+		return r
+	case r.Trace.Outcome == spine.Proposed || r.Checkpoint.Phase == spine.Reviewing:
+		r.Trace.Outcome, r.Trace.Reason, r.Next = spine.Waiting, why+"so the work was moved onto it; the next beat verifies it again", TryAgainFree
+	default:
+		kept = *r.Checkpoint
+	}
+	kept.Start, kept.Commit, r.Checkpoint = base, commit, &kept
+	return r
+}
+
 func (t Turn) whyNotPropose(a Assignment, record spine.Record, branch string) string {
 	switch tip := t.Facts.Branches[branch]; {
 	case record.Status != spine.Open:

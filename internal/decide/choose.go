@@ -84,10 +84,11 @@ func (t Turn) Choose(policy budget.Policy, id string) (Choice, error) {
 	return Choice{Entry: entry, Grant: grant}, nil
 }
 
-// unpublished finds pushed work that has no pull request yet. No more is paid for until it has one.
+// unpublished finds pushed work that has no pull request, and no beat about to open one. No more is paid for until it has one.
 func (t Turn) unpublished() *spine.Record {
 	for i, record := range t.ledger().Items {
-		if pull, looked := t.Facts.Pulls[record.Target.Series]; record.Target.Live() && looked && pull.Number == 0 {
+		target := record.Target
+		if pull, looked := t.Facts.Pulls[target.Series]; target.Live() && looked && pull.Number == 0 && !target.Published && !t.LeftToAnother(target.Commit) {
 			return &t.ledger().Items[i]
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 // Facts are what a beat observed outside the spine. What was not looked up is absent.
 type Facts struct {
-	Dead     map[string]bool   // claims whose holder is provably dead
+	Dead     map[string]bool   // beats that are provably dead
 	Landed   map[string]bool   // for work without a pull request: whether its commit has reached the base
 	Branches map[string]string // tips of the work branches
 	Code     string            // identifies the base's files, the loop's own aside

@@ -16,8 +16,9 @@ type Published struct {
 	Dashboard int // if it is new
 }
 
-// RecordPublished spares later beats from looking again at what is done.
+// RecordPublished spares later beats from looking again at what is done, and leaves them what is not.
 func (t Turn) RecordPublished(p Published) {
+	t.endErrand()
 	ledger := t.ledger()
 	for i := range ledger.Items {
 		target := &ledger.Items[i].Target

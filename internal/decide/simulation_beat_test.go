@@ -21,7 +21,7 @@ type simBeat struct {
 	dead     bool   // and others can prove it
 	facts    Facts
 	observed int          // the version at which it gathered them
-	ledger   spine.Ledger // as last read or written
+	ledger   spine.Ledger // as last read or written, less what is left to other beats
 	job      Assignment
 	task     *task // set once its claim has landed
 	result   Result
@@ -93,7 +93,7 @@ func (b *simBeat) update(u update) {
 	b.facts.Branches, b.facts.Stale = maps.Clone(b.branches), version != b.observed
 	changes := b.apply(b.id, b.clock(), b.facts, func(turn Turn) {
 		moves = u.rules(turn)
-		b.ledger = spine.Ledger{Items: slices.Clone(turn.ledger().Items)}
+		b.ledger = spine.Ledger{Items: slices.DeleteFunc(slices.Clone(turn.ledger().Items), func(r spine.Record) bool { return turn.LeftToAnother(r.Target.Commit) })}
 	})
 	if b.next = u.then; len(changes)+len(moves) == 0 {
 		b.note("%s has nothing to %s", b.id, u.name)
@@ -139,6 +139,7 @@ func (b *simBeat) choose(turn Turn) []gitrepo.Move {
 	if b.require(err == nil, "choosing never fails, but: %v", err); choice.Outcome == "" {
 		b.job = turn.Claim(choice, spine.Holder{}, "")
 	}
+	turn.Undertake(spine.Holder{})
 	b.note("%s chooses %s%s", b.id, b.job.Item.ID, choice.Reason)
 	return nil
 }
@@ -198,6 +199,7 @@ func (b *simBeat) settle() {
 		if b.require(err == nil, "settling never fails, but: %v", err); !applied {
 			return nil
 		}
+		defer turn.Undertake(spine.Holder{})
 		return append(settled.Moves, turn.Archive(90)...)
 	}})
 }
@@ -212,9 +214,7 @@ func (b *simBeat) converge() {
 			}
 		}
 	}
-	if b.checkBranches(); len(done.Pulls) == 0 {
-		return
-	}
+	b.checkBranches()
 	b.note("%s has pull requests %v", b.id, done.Pulls)
 	b.next = func() {
 		b.update(update{name: "note", landed: func() {}, rules: func(turn Turn) []gitrepo.Move {

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
@@ -43,7 +44,8 @@ func (f *Forge) Commands(ctx context.Context, read spine.Comments, now time.Time
 // mostWaiting bounds the replies that are tried again: an issue may be locked or gone for good.
 const mostWaiting = 20
 
-func (f *Forge) reply(ctx context.Context, replies []spine.Reply, status func() string, done *Converged) {
+func (f *Forge) reply(ctx context.Context, turn decide.Turn, status func() string, done *Converged) {
+	replies := slices.DeleteFunc(slices.Clone(turn.Spine.Ledger.Comments.Replies), func(r spine.Reply) bool { return turn.LeftToAnother(r.ID) })
 	for i, reply := range replies {
 		if len(replies)-i > mostWaiting {
 			done.Replies = append(done.Replies, reply.ID)

@@ -45,7 +45,7 @@ func (f *Forge) Converge(ctx context.Context, want Wanted) Converged {
 	}
 	links := render.Links{Repository: repository.URL, Branch: want.Snapshot.StateBranch}
 	if !want.Paused {
-		for _, records := range unpublished(want.Spine.Ledger) {
+		for _, records := range unpublished(want.Turn) {
 			done.Refused = errors.Join(done.Refused, f.publish(ctx, want, links, records, &done))
 		}
 		f.markReady(ctx, want.Turn, &done)
@@ -53,7 +53,7 @@ func (f *Forge) Converge(ctx context.Context, want Wanted) Converged {
 	}
 	// The dashboard shows what has just been made.
 	want.RecordPublished(done.Published)
-	f.reply(ctx, want.Spine.Ledger.Comments.Replies, func() string { return want.Board().Brief() }, &done)
+	f.reply(ctx, want.Turn, func() string { return want.Board().Brief() }, &done)
 	if repository.HasIssues && want.Snapshot.Config.Dashboard {
 		done.try(f.dashboard(ctx, want, links, &done))
 	}
@@ -66,7 +66,7 @@ func (f *Forge) Converge(ctx context.Context, want Wanted) Converged {
 // dashboard rewrites the issue only when it changes. One that a person closed is left alone.
 func (f *Forge) dashboard(ctx context.Context, want Wanted, links render.Links, done *Converged) error {
 	noted := want.Spine.Ledger.Dashboard
-	if noted == (spine.Dashboard{}) || noted.Issue == 0 && want.Paused {
+	if noted == (spine.Dashboard{}) || noted.Issue == 0 && (want.Paused || want.LeftToAnother(decide.DashboardErrand)) {
 		return nil
 	}
 	spec := ghclient.IssueSpec{

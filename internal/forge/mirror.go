@@ -81,7 +81,7 @@ func (f *Forge) twins(turn decide.Turn, links render.Links) (twins []twin) {
 			Title: render.IssueTitle(shown), Body: render.IssueBody(shown, board.State().Path(), links),
 			Marker: "inbox/" + mirror.Loop + "/" + mirror.ID, Labels: []string{ownLabel},
 		}
-		if board.Loop.Mirror != "off" {
+		if board.Loop.Mirror != "off" && !turn.LeftToAnother(decide.MirrorErrand(mirror.Key)) {
 			twins = append(twins, t)
 		}
 	}

@@ -49,10 +49,10 @@ func (f *Forge) Observe(ctx context.Context, turn decide.Turn, self spine.Holder
 		return facts, err
 	}
 	facts.GitHub, facts.HasIssues = true, repository.HasIssues
-	for _, claim := range ledger.Claims {
-		if holder := claim.Holder; holder.Run != 0 && holder.Run != self.Run && !facts.Dead[claim.ID] {
+	for beat, holder := range decide.Holders(ledger) {
+		if holder.Run != 0 && holder.Run != self.Run && !facts.Dead[beat] {
 			// Without an answer the claim lasts until its deadline, which is safe.
-			facts.Dead[claim.ID], _ = f.Client.RunEnded(ctx, holder.Run, holder.Attempt)
+			facts.Dead[beat], _ = f.Client.RunEnded(ctx, holder.Run, holder.Attempt)
 		}
 	}
 	if facts.Pulls, err = f.observePulls(ctx, turn); err != nil || !facts.HasIssues {

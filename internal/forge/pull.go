@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/loopbeat/loopbeat/ghclient"
+	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -13,9 +14,9 @@ import (
 // ActionsBot is the author of what GITHUB_TOKEN writes.
 const ActionsBot = "github-actions[bot]"
 
-// unpublished gives, oldest first, the records of each pull request that is not up to date.
-func unpublished(ledger spine.Ledger) (pulls [][]spine.Record) {
-	live := slices.DeleteFunc(slices.Clone(ledger.Items), func(r spine.Record) bool { return !r.Target.Live() || r.Target.WithoutPull })
+// unpublished gives, oldest first, the records of each pull request that is not up to date, and is this beat's to write.
+func unpublished(turn decide.Turn) (pulls [][]spine.Record) {
+	live := slices.DeleteFunc(slices.Clone(turn.Spine.Ledger.Items), func(r spine.Record) bool { return !r.Target.Live() || r.Target.WithoutPull })
 	slices.SortStableFunc(live, func(a, b spine.Record) int { return cmp.Compare(a.Target.Trace, b.Target.Trace) })
 	for _, record := range live {
 		if i := slices.IndexFunc(pulls, func(p []spine.Record) bool { return p[0].Target.Series == record.Target.Series }); i >= 0 {
@@ -25,7 +26,7 @@ func unpublished(ledger spine.Ledger) (pulls [][]spine.Record) {
 		}
 	}
 	return slices.DeleteFunc(pulls, func(records []spine.Record) bool {
-		return !slices.ContainsFunc(records, func(r spine.Record) bool { return !r.Target.Published })
+		return !slices.ContainsFunc(records, func(r spine.Record) bool { return !r.Target.Published && !turn.LeftToAnother(r.Target.Commit) })
 	})
 }
 
