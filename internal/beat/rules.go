@@ -70,7 +70,16 @@ func contractFaults(snapshot *store.Snapshot) error {
 	if snapshot.Spine.Contract == nil {
 		return nil
 	}
-	return Usage(contract.Doctor(snapshot.Policy).Err())
+	if snapshot.Folder == "" {
+		return Usage(contract.Doctor(snapshot.Policy).Err())
+	}
+	// A workspace lets no symlink lead out of it.
+	workspace, err := contract.Locate(snapshot.Folder)
+	if err != nil {
+		return Usage(err)
+	}
+	defer workspace.Close()
+	return Usage(contract.Doctor(workspace).Err())
 }
 
 func (s *Session) readOutside(ctx context.Context) (err error) {

@@ -88,7 +88,8 @@ func (t Turn) endOnResult(result Result) {
 	case result.Unprovable:
 		t.end("FailedUnverifiable", trace.Item+": "+trace.Reason, trace.FalseCompletion)
 	case trace.Outcome == spine.OverBudget && strings.Contains(trace.Reason, "the contract's budget"):
-		t.end("FailedBudget", trace.Reason, false)
+		reason, _, _ := strings.Cut(trace.Reason, "; raise it") // the ending is final
+		t.end("FailedBudget", reason, false)
 	default:
 		t.endIfOver()
 	}

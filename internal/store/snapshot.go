@@ -41,7 +41,9 @@ func (s *Store) policy(ctx context.Context) (snapshot *Snapshot, files fs.FS, er
 		snapshot.Files, files = snapshot.Tree, snapshot.Tree
 	}
 	if s.desk != nil {
-		files = s.desk.files()
+		if files = s.desk.files(); s.desk.standIn == nil {
+			snapshot.Folder = s.desk.root
+		}
 	} else if err := s.prefetch(ctx, snapshot.Tree, snapshot.Now); err != nil {
 		return nil, nil, err
 	}
