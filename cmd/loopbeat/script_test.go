@@ -83,7 +83,7 @@ func setUp(t *testing.T, env *testscript.Env, description string) error {
 		err = github.CheckAgainst(description)
 	}
 	model := fakemodel.New(modelKey)
-	temp, tempErr := os.MkdirTemp(proc.TempDir(nil), "loopbeat-test-")
+	temp, tempErr := os.MkdirTemp(proc.TempDir(nil), "loopbeat-test-") //nolint:usetesting // the agent runs as nobody, who cannot enter a t.TempDir
 	git, gitErr := exec.LookPath("git")
 	env.Defer(func() {
 		github.Close()
