@@ -16,15 +16,6 @@ const (
 
 func (k Key) variable() string { return "LOOP_" + strings.ToUpper(string(k)) }
 
-// Variables lists the repository variables that WithVariables reads.
-func Variables() []string {
-	names := []string{varSwitch, varReason, varUntil}
-	for _, key := range Keys() {
-		names = append(names, key.variable())
-	}
-	return names
-}
-
 // WithVariables lays repository variables, keyed in capitals, over the policy.
 // A variable replaces the file's shared figure unless that is 0, and adds to its switches.
 // Empty means unset. The error names every value that cannot be read.

@@ -80,9 +80,9 @@ func (c *Client) issuesWhere(ctx context.Context, f IssueFilter, keep func(*repo
 	return issues, nil
 }
 
-// HasOpenIssueLabelled gives the number of an open issue with the label, or 0
+// OpenIssueLabelled gives the number of an open issue with the label, or 0
 // if there is none, as where issues are off. Repeats are conditional requests.
-func (c *Client) HasOpenIssueLabelled(ctx context.Context, label string) (number int, err error) {
+func (c *Client) OpenIssueLabelled(ctx context.Context, label string) (number int, err error) {
 	repo, err := c.repository(ctx)
 	if err != nil || label == "" || !repo.HasIssues {
 		return 0, err

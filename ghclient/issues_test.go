@@ -122,7 +122,7 @@ func TestPollingForALabel(t *testing.T) {
 	r := newRig(t)
 	r.do("seed", "2")
 	r.do("label", "2", "pause") // a pull request
-	poll := func() int { return must(r.HasOpenIssueLabelled(r.ctx, "pause")) }
+	poll := func() int { return must(r.OpenIssueLabelled(r.ctx, "pause")) }
 	r.is([]int{poll(), poll()}, []int{0, 0})
 	r.do("label", "1", "pause")
 	r.is([]int{poll(), poll()}, []int{1, 1})
@@ -140,7 +140,7 @@ func TestIssuesDisabled(t *testing.T) {
 		for _, err := range []error{errorOf(r.ensure(c, "b")), errorOf(c.Issue(r.ctx, 1)), c.CloseIssue(r.ctx, 1)} {
 			r.is(errors.Is(err, ErrIssuesDisabled), true)
 		}
-		r.is(must(c.HasOpenIssueLabelled(r.ctx, "pause")), 0)
+		r.is(must(c.OpenIssueLabelled(r.ctx, "pause")), 0)
 	}
 	r.is(errors.Is(errorOf(fresh.Issues(r.ctx, IssueFilter{})), ErrIssuesDisabled), true)
 }
@@ -150,7 +150,7 @@ func (r *rig) publish(key string) {
 	r.t.Helper()
 	c, sha := r.as(fakegithub.ActionsToken), r.branch(key)
 	r.ok(errorOf(c.Variables(r.ctx)))
-	r.ok(errorOf(c.HasOpenIssueLabelled(r.ctx, "pause")))
+	r.ok(errorOf(c.OpenIssueLabelled(r.ctx, "pause")))
 	r.ok(errorOf(c.CreatePull(r.ctx, PullSpec{Branch: key, Title: key, Marker: key})))
 	r.ok(c.EnsureStatus(r.ctx, sha, Status{Context: "verify", State: "success"}))
 	r.ok(errorOf(r.ensure(c, key)))
@@ -198,7 +198,7 @@ func TestAnIdleBeatMakesSixCalls(t *testing.T) {
 	r.do("open-issue", "maintainer", "t", markerFor("k"), "loopbeat")
 	r.do("comment", "5001", "stranger", "hello")
 	must(c.Variables(r.ctx))
-	must(c.HasOpenIssueLabelled(r.ctx, "pause"))
+	must(c.OpenIssueLabelled(r.ctx, "pause"))
 	must(c.Issues(r.ctx, IssueFilter{Label: "loop", OpenOnly: true}))
 	must(c.CommentsSince(r.ctx, time.Now().Add(-time.Hour)))
 	must(c.Issues(r.ctx, IssueFilter{Label: "loopbeat", OpenOnly: true}))

@@ -135,7 +135,7 @@ func loopNamedIn(label string) string {
 	if found == nil || measureOf(found[1]+found[2]).unit != "" {
 		return ""
 	}
-	return LoopName(found[1] + found[2])
+	return loopName(found[1] + found[2])
 }
 
 func (r *proseBudget) keyFor(m measure, at place) budget.Key {

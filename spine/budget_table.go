@@ -148,7 +148,7 @@ func (r *proseBudget) perLoop(key budget.Key, title string, column, name int, ro
 	shared := len(rows) == 1 || levelRow().MatchString(markdown.Words(rows[0].cell(name)))
 	for _, row := range rows {
 		figure, kind := r.cell(key, title, row.cell(column), place{r.file, row.line})
-		loop := LoopName(row.cell(name))
+		loop := loopName(row.cell(name))
 		if !shared {
 			r.rows.loops[loop] = true
 		}
@@ -164,7 +164,7 @@ func (r *proseBudget) perLoop(key budget.Key, title string, column, name int, ro
 		}
 	}
 	for _, row := range vague {
-		r.vague(key, LoopName(row.cell(name)), row.cell(column), place{r.file, row.line}, figures)
+		r.vague(key, loopName(row.cell(name)), row.cell(column), place{r.file, row.line}, figures)
 	}
 	switch {
 	case figures == nil:

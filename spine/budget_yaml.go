@@ -173,7 +173,7 @@ func (r yamlBudget) namedLoops(node *yaml.Node) {
 		names = append(names, pair[0].Value)
 	}
 	r.each(node, "loops", names, func(name string, periods *yaml.Node) {
-		r.loop = LoopName(name)
+		r.loop = loopName(name)
 		r.each(periods, name, []string{"daily", "weekly", "per_run"}, r.caps)
 	})
 }

@@ -16,9 +16,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
-// ContractLayout is a loop contract: TASKS.json is the queue, and its files are kept in step with the ledger.
-const ContractLayout Layout = "contract"
-
 const (
 	contractState = ".loop/state.json"
 	approvalsDir  = ".loop/approvals"

@@ -21,9 +21,9 @@ type Manifest struct {
 	Plans     bool
 	Approval  string // never, on_side_effects or strict
 	Gates     []string
-	// Totals are for the contract's whole life. They have the keys of the per-run caps,
+	// totals are for the contract's whole life. They have the keys of the per-run caps,
 	// which they lower to what is left; RunCalls stands for iterations.
-	Totals budget.Caps
+	totals budget.Caps
 }
 
 var totalKeys = map[budget.Key]lazy.Pattern{
@@ -48,7 +48,7 @@ type manifestReader struct {
 }
 
 func readManifest(file *source) (Manifest, Problems) {
-	r := manifestReader{Manifest{RepairCap: 2, Approval: "on_side_effects", Totals: budget.Caps{}}, file.path, map[[2]any]bool{}, file.problems}
+	r := manifestReader{Manifest{RepairCap: 2, Approval: "on_side_effects", totals: budget.Caps{}}, file.path, map[[2]any]bool{}, file.problems}
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(file.text), &document); err != nil {
 		return r.Manifest, append(r.problems, YAMLProblem(file.path, err))
@@ -122,7 +122,7 @@ func unitOf(key string) (unit budget.Key, known bool) {
 // readTotal passes over no budget in silence.
 func (r *manifestReader) readTotal(key string, value *yaml.Node, isBudget bool) {
 	unit, known := unitOf(key)
-	old, set := r.Totals[unit]
+	old, set := r.totals[unit]
 	if !known && isBudget && value.Kind != yaml.MappingNode {
 		r.problems = append(r.problems, warningAt(r.file, value.Line, "unknown_budget",
 			key+" is not enforced; use cost_budget, token_budget, time_budget or max_iterations"))
@@ -137,7 +137,7 @@ func (r *manifestReader) readTotal(key string, value *yaml.Node, isBudget bool) 
 	if err != nil || value.Kind != yaml.ScalarNode {
 		r.refuse(value, "cannot read "+key+"; write it like 5 or $5 for cost, 200k for tokens, and 30m for time")
 	} else if !set || figure < old.Value {
-		r.Totals[unit] = stated{figure, place{r.file, value.Line}}.cap()
+		r.totals[unit] = stated{figure, place{r.file, value.Line}}.cap()
 	}
 }
 
@@ -171,7 +171,7 @@ func (s *Spine) Left() budget.Caps {
 		used[budget.RunSeconds] += int64(entry.Duration.Seconds())
 	}
 	left := budget.Caps{}
-	for unit, total := range s.Contract.Totals {
+	for unit, total := range s.Contract.totals {
 		left[unit] = budget.Cap{Value: max(0, total.Value-used[unit]), Source: total.Source}
 	}
 	return left

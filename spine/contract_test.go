@@ -42,7 +42,7 @@ func TestNoBudgetIsPassedOverInSilence(t *testing.T) {
 		laughs:                                                 "1000000 0",
 	} {
 		m, problems := readManifest(newSource("m", []byte(manifest)))
-		got := fmt.Sprint(m.Totals[budget.RunCost].Value, m.Totals[budget.RunSeconds].Value)
+		got := fmt.Sprint(m.totals[budget.RunCost].Value, m.totals[budget.RunSeconds].Value)
 		for _, problem := range problems {
 			got += " " + problem.Code
 		}

@@ -17,7 +17,7 @@ type Command struct{ Name, Run string }
 // Conventions say how a project is built and checked.
 type Conventions struct {
 	ProjectType string // such as "go", or "go, node"
-	TaskRunner  string
+	taskRunner  string
 	Setup       []string
 	Verify      []Command // each can run in a fresh checkout, after Setup
 }
@@ -32,7 +32,7 @@ func Detect(root fs.FS) (all Conventions) {
 			continue
 		}
 		types = append(types, c.ProjectType)
-		all.TaskRunner, all.Setup = cmp.Or(all.TaskRunner, c.TaskRunner), append(all.Setup, c.Setup...)
+		all.taskRunner, all.Setup = cmp.Or(all.taskRunner, c.taskRunner), append(all.Setup, c.Setup...)
 		for _, command := range c.Verify {
 			if slices.ContainsFunc(all.Verify, func(other Command) bool { return other.Name == command.Name }) {
 				command.Name = c.ProjectType + "-" + command.Name
@@ -45,7 +45,7 @@ func Detect(root fs.FS) (all Conventions) {
 		if slices.ContainsFunc(all.Setup, func(setup string) bool { return strings.Contains(setup, venv) }) {
 			run = `PATH="$PWD/` + venv + `/bin:$PATH" ` + run
 		}
-		all.TaskRunner, all.Verify = "make", []Command{{"test", run}}
+		all.taskRunner, all.Verify = "make", []Command{{"test", run}}
 	}
 	all.ProjectType = strings.Join(types, ", ")
 	return all
@@ -74,14 +74,14 @@ func (p project) golang() Conventions {
 	if !p.has("go.mod") {
 		return Conventions{}
 	}
-	return Conventions{ProjectType: "go", TaskRunner: "go", Verify: []Command{{"vet", "go vet ./..."}, {"test", "go test ./..."}}}
+	return Conventions{ProjectType: "go", taskRunner: "go", Verify: []Command{{"vet", "go vet ./..."}, {"test", "go test ./..."}}}
 }
 
 func (p project) rust() Conventions {
 	if !p.has("Cargo.toml") {
 		return Conventions{}
 	}
-	return Conventions{ProjectType: "rust", TaskRunner: "cargo", Verify: []Command{{"test", "cargo test --workspace"}}}
+	return Conventions{ProjectType: "rust", taskRunner: "cargo", Verify: []Command{{"test", "cargo test --workspace"}}}
 }
 
 func (p project) node() Conventions {
@@ -95,7 +95,7 @@ func (p project) node() Conventions {
 		return Conventions{}
 	}
 	runner, tool, install := p.packageManager(manifest.PackageManager)
-	c := Conventions{ProjectType: "node", TaskRunner: runner}
+	c := Conventions{ProjectType: "node", taskRunner: runner}
 	if len(manifest.Dependencies)+len(manifest.DevDependencies)+len(manifest.Workspaces) > 0 || runner != "npm" {
 		c.Setup = []string{tool + " " + install}
 	}

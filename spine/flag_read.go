@@ -129,7 +129,7 @@ func (r *flagReader) take(f pauseFlag, line markdown.Line) {
 	switch {
 	case state == off:
 	case loop != nil && !flagLabel().MatchString(f.label):
-		r.capLoop(LoopName(loop[1]), budget.DailyRuns, stated{0, source})
+		r.capLoop(loopName(loop[1]), budget.DailyRuns, stated{0, source})
 	case state == on:
 		r.switches = append(r.switches, budget.Switch{On: true, Source: source.String(), Reason: oneLine(line.Content())})
 	default:

@@ -26,7 +26,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	if len(s.Problems)+len(s.Changes()) > 0 {
 		t.Fatalf("problems %v, and changes to %d files", s.Problems, len(s.Changes()))
 	}
-	again := Records{state: files, written: Files{ledgerPath: append([]byte(ledgerHeader), toYAML(s.Ledger)...)}}
+	again := Records{state: files, written: Files{LedgerPath: append([]byte(ledgerHeader), toYAML(s.Ledger)...)}}
 	for _, receipt := range s.Receipts {
 		line, _ := json.Marshal(receipt)
 		again.written[receiptsPath(receipt.At)] = append(append(again.written[receiptsPath(receipt.At)], line...), '\n')
@@ -39,7 +39,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 			again.written[file.Name] = again.written[name]
 		case archiveDir:
 			if path.Ext(file.Name) == ".yaml" {
-				moved, _ := readLedger(fstest.MapFS{ledgerPath: {Data: file.Data}})
+				moved, _ := readLedger(fstest.MapFS{LedgerPath: {Data: file.Data}})
 				again.written[file.Name] = toYAML(moved)
 			}
 		case plansDir:

@@ -15,8 +15,9 @@ type Layout string
 
 // The layouts.
 const (
-	DotLoop Layout = "dotloop"
-	Root    Layout = "root"
+	DotLoop        Layout = "dotloop"
+	Root           Layout = "root"
+	ContractLayout Layout = "contract" // TASKS.json is the queue, and its files are kept in step with the ledger
 )
 
 // Paths are slash-separated, from the repository's root.

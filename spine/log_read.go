@@ -47,7 +47,7 @@ func (l *runLog) read(file *source, now time.Time) {
 		if r.unnamed {
 			r.Loop = ""
 		} else if r.Beat == "" {
-			r.Loop = LoopName(r.Loop)
+			r.Loop = loopName(r.Loop)
 		}
 		l.entries = append(l.entries, r.Entry)
 	}

@@ -73,7 +73,7 @@ func (s *Spine) CountLogOf(base Side, now time.Time) {
 
 // CatchUp gives the state file, the ledger and the log as they would be on the base. Its log loses only what was archived.
 func (s *Spine) CatchUp(base Side, now time.Time) Files {
-	files := Files{ledgerPath: append([]byte(ledgerHeader), toYAML(s.Ledger)...)}
+	files := Files{LedgerPath: append([]byte(ledgerHeader), toYAML(s.Ledger)...)}
 	if state := s.State.file.Bytes(); !bytes.Equal(state, base.State) {
 		files[s.Paths.State] = state
 	}

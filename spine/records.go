@@ -19,9 +19,11 @@ import (
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
+// LedgerPath is where the ledger is, in every layout.
+const LedgerPath = ".loop/ledger.yaml"
+
 const (
 	formatVersion = 1
-	ledgerPath    = ".loop/ledger.yaml"
 	rolloutPath   = ".loop/rollout.jsonl"
 	tracesDir     = ".loop/traces"
 	plansDir      = ".loop/plans"
@@ -53,11 +55,11 @@ func readRecords(state fs.FS, now time.Time) (Records, Problems) {
 }
 
 func readLedger(state fs.FS) (Ledger, Problems) {
-	raw, err := fs.ReadFile(state, ledgerPath)
+	raw, err := fs.ReadFile(state, LedgerPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Ledger{Version: formatVersion}, nil
 	} else if err != nil {
-		return Ledger{}, Problems{unreadableRecord(ledgerPath, err)}
+		return Ledger{}, Problems{unreadableRecord(LedgerPath, err)}
 	}
 	text := textfile.Decode(raw)
 	var ledger Ledger
@@ -67,11 +69,11 @@ func readLedger(state fs.FS) (Ledger, Problems) {
 	switch {
 	case ledger.Version > formatVersion:
 		return Ledger{}, Problems{{
-			File: ledgerPath, Line: lineOf(text, "version:"), Severity: Error, Code: "newer_format",
+			File: LedgerPath, Line: lineOf(text, "version:"), Severity: Error, Code: "newer_format",
 			Message: fmt.Sprintf("the spine has format %d and this loopbeat knows only %d; upgrade loopbeat", ledger.Version, formatVersion),
 		}}
 	case err != nil:
-		return Ledger{}, Problems{brokenLedger(YAMLProblem(ledgerPath, err).Line, ledgerFault(text, err))}
+		return Ledger{}, Problems{brokenLedger(YAMLProblem(LedgerPath, err).Line, ledgerFault(text, err))}
 	}
 	return ledger, ledger.problems(text)
 }
@@ -113,8 +115,8 @@ func lineOf(text, part string) int {
 
 func brokenLedger(line int, what string) Problem {
 	return Problem{
-		File: ledgerPath, Line: line, Severity: Error, Code: "invalid_ledger",
-		Message: "the ledger cannot be read: " + what + "; " + restore(ledgerPath),
+		File: LedgerPath, Line: line, Severity: Error, Code: "invalid_ledger",
+		Message: "the ledger cannot be read: " + what + "; " + restore(LedgerPath),
 	}
 }
 
@@ -140,7 +142,7 @@ func toYAML[T Ledger | Plan](record T) []byte {
 func (r *Records) changes(files Files) {
 	maps.Copy(files, r.written)
 	if ledger := toYAML(r.Ledger); !bytes.Equal(ledger, r.asRead) {
-		files[ledgerPath] = append([]byte(ledgerHeader), ledger...)
+		files[LedgerPath] = append([]byte(ledgerHeader), ledger...)
 	}
 }
 
@@ -149,7 +151,7 @@ func (r *Records) switches() []budget.Switch {
 	if pause == nil {
 		return nil
 	}
-	return []budget.Switch{{On: pause.Until.IsZero(), Until: pause.Until, Reason: pause.Reason, Source: ledgerPath}}
+	return []budget.Switch{{On: pause.Until.IsZero(), Until: pause.Until, Reason: pause.Reason, Source: LedgerPath}}
 }
 
 func (r *Records) file(name string) ([]byte, error) {
@@ -202,20 +204,20 @@ func (r *Records) addJSON(dir, stem string, record any) (string, error) {
 	return r.add(dir, stem, ".json", out.Bytes()), nil
 }
 
-// RecordPaths lists the ledger, and then the places of evidence.
-func RecordPaths() []string {
-	return []string{ledgerPath, receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir, rolloutPath, archiveDir}
+// EvidencePaths lists the files and folders that hold evidence.
+func EvidencePaths() []string {
+	return []string{receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir, rolloutPath, archiveDir}
 }
 
 // IsEvidence reports whether a path is history that no agent needs, so that worktrees can leave it out.
 func IsEvidence(name string) bool {
-	return slices.ContainsFunc(RecordPaths()[1:], func(dir string) bool {
+	return slices.ContainsFunc(EvidencePaths(), func(dir string) bool {
 		return strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
 	})
 }
 
-func isRecord(name string) bool { return name == ledgerPath || IsEvidence(name) }
+func isRecord(name string) bool { return name == LedgerPath || IsEvidence(name) }
 
 func wantedRecord(name string, now time.Time) bool {
-	return name == ledgerPath || name == finishedPath || path.Dir(name) == receiptsDir && mayCount(path.Base(name), budget.WeekStart(now))
+	return name == LedgerPath || name == finishedPath || path.Dir(name) == receiptsDir && mayCount(path.Base(name), budget.WeekStart(now))
 }

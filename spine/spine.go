@@ -124,7 +124,7 @@ func (s *Spine) Changes() Files {
 		state.source.change(files, state.file.Bytes())
 	}
 	s.log.changes(files)
-	if c := s.Contract; c != nil && (files[ledgerPath] != nil || c.endUnwritten() || c.reopened != "") {
+	if c := s.Contract; c != nil && (files[LedgerPath] != nil || c.endUnwritten() || c.reopened != "") {
 		s.project(files)
 	}
 	if s.newBudget != nil {
@@ -149,8 +149,8 @@ func (s *Spine) Owns(name string) bool {
 	return isRecord(name) || s.StateAt(name) != s.State || inLoopDir(name) || slices.ContainsFunc(owned, func(own string) bool { return strings.EqualFold(own, name) })
 }
 
-// LoopName gives the name under which a loop's caps and spend are kept: "Daily Triage (CI)" is daily-triage.
-func LoopName(text string) string {
+// loopName gives the name under which a loop's caps and spend are kept: "Daily Triage (CI)" is daily-triage.
+func loopName(text string) string {
 	name, _, _ := strings.Cut(text, "(")
 	return strings.ReplaceAll(cmp.Or(markdown.Words(name), markdown.Words(text)), " ", "-")
 }

@@ -48,11 +48,11 @@ Last readiness level: none
 func stateTemplate(project string, c Conventions) string {
 	var text strings.Builder
 	text.WriteString(strings.TrimSuffix("# Loop state — "+oneLine(project), " — ") + "\n" + stateBody)
-	if c.ProjectType+c.TaskRunner == "" && len(c.Verify) == 0 {
+	if c.ProjectType+c.taskRunner == "" && len(c.Verify) == 0 {
 		return text.String()
 	}
 	text.WriteString("\n## Conventions snapshot\n\n")
-	for _, field := range [][2]string{{"project_type", c.ProjectType}, {"task_runner", c.TaskRunner}} {
+	for _, field := range [][2]string{{"project_type", c.ProjectType}, {"task_runner", c.taskRunner}} {
 		if field[1] != "" {
 			fmt.Fprintf(&text, "- %s: %s\n", field[0], oneLine(field[1]))
 		}

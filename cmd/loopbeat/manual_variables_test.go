@@ -49,8 +49,18 @@ func stringsIn(source []byte) (literals []string) {
 	return literals
 }
 
+// repositoryVariables gives the switch's variables, which the source spells out, and that of each cap.
+func repositoryVariables(t *testing.T) []string {
+	source := strings.Join(stringsIn(projectFile(t, "budget/vars.go")), " ")
+	names := regexp.MustCompile(`\bLOOP_\w+`).FindAllString(source, -1)
+	for _, key := range budget.Keys() {
+		names = append(names, "LOOP_"+strings.ToUpper(string(key)))
+	}
+	return names
+}
+
 func TestManualListsRepositoryVariables(t *testing.T) {
-	agree(t, "docs/budget.md, variables", readPage(t, "docs/budget.md").names("Variable"), budget.Variables())
+	agree(t, "docs/budget.md, variables", readPage(t, "docs/budget.md").names("Variable"), repositoryVariables(t))
 }
 
 func TestManualListsWhatACommandIsGiven(t *testing.T) {
@@ -74,7 +84,7 @@ func TestManualNamesEveryVariableThatIsRead(t *testing.T) {
 }
 
 func TestManualNamesOnlyRealVariables(t *testing.T) {
-	source := strings.Join(slices.Concat(sourceStrings(t), budget.Variables()), " ")
+	source := strings.Join(slices.Concat(sourceStrings(t), repositoryVariables(t)), " ")
 	scripts, _ := os.ReadDir(projectRoot + "/.ci")
 	for _, script := range scripts {
 		source += " " + string(projectFile(t, ".ci/"+script.Name()))

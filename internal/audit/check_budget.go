@@ -79,7 +79,7 @@ func (c *check) describeSwitches() {
 	before, after := c.holding(c.before), c.holding(c.after)
 	for _, file := range keysOf(before, after) {
 		old, now, name := before[file], after[file], "kill switch"
-		if file == ledgerPath() {
+		if file == spine.LedgerPath {
 			name = "the ledger's pause"
 		}
 		at := cmp.Or(now.Source, old.Source)

@@ -22,8 +22,6 @@ const (
 
 func inArchive(name string) bool { return strings.HasPrefix(name, archiveDir) }
 
-func ledgerPath() string { return spine.RecordPaths()[0] }
-
 // archive is the files under archiveDir that the change adds or alters.
 type archive struct {
 	texts map[string]string

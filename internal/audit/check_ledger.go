@@ -14,19 +14,19 @@ import (
 
 // guardLedger allows what beats and commands do to the ledger, and nothing that takes from its record.
 func (c *check) guardLedger(arrived archive) {
-	if !c.after.canRead(ledgerPath()) {
+	if !c.after.canRead(spine.LedgerPath) {
 		return // validation has the word on that
 	}
 	later := c.after.Spine.Ledger
 	later.Items = slices.Concat(later.Items, archivedRecords(arrived))
 	for _, old := range c.before.Spine.Ledger.Items {
 		if what := recordFault(old, later.Record(old.Key)); what != "" {
-			c.fault(ledgerPath(), c.ledgerLine(old.ID), "history_edited", what+"; "+keepHistory)
+			c.fault(spine.LedgerPath, c.ledgerLine(old.ID), "history_edited", what+"; "+keepHistory)
 		}
 	}
 	for _, old := range c.before.Spine.Ledger.Claims {
 		if claim := later.Claim(old.ID); claim == nil && !c.isSettled(old, arrived) || claim != nil && fmt.Sprint(*claim) != fmt.Sprint(old) {
-			c.fault(ledgerPath(), c.ledgerLine(old.ID), "history_edited", fmt.Sprintf(
+			c.fault(spine.LedgerPath, c.ledgerLine(old.ID), "history_edited", fmt.Sprintf(
 				"the claim on %s was edited or deleted without being settled; restore it, and a beat will release it after its deadline", old.Item.ID))
 		}
 	}
@@ -83,6 +83,6 @@ func (c *check) isSettled(claim spine.Claim, arrived archive) bool {
 
 // ledgerLine finds a record or a claim in the head's ledger.
 func (c *check) ledgerLine(id string) int {
-	text := c.text(c.After, ledgerPath())
+	text := c.text(c.After, spine.LedgerPath)
 	return 1 + strings.Count(text[:max(0, strings.Index(text, " id: "+id+"\n"))], "\n")
 }

@@ -18,7 +18,7 @@ func (c *check) describe(touched []touch) {
 	if before.Found != after.Found {
 		c.tell(after.Paths.State, before.Found, "the spine is %s", map[bool]string{true: "created", false: "removed"}[after.Found])
 	}
-	if c.after.canRead(after.Paths.Budget, after.Paths.Constraints, after.Paths.State, ledgerPath()) {
+	if c.after.canRead(after.Paths.Budget, after.Paths.Constraints, after.Paths.State, spine.LedgerPath) {
 		c.describeCaps()
 		c.describeSwitches()
 		c.describeConstraints()
@@ -110,11 +110,11 @@ func (c *check) describeRecords() {
 	if added := len(after.Log()) - len(before.Log()); added > 0 {
 		c.tell(after.Paths.Log, false, "%s added", count(added, "run-log entry"))
 	}
-	if !c.after.canRead(ledgerPath()) {
+	if !c.after.canRead(spine.LedgerPath) {
 		return
 	}
 	for _, record := range after.Ledger.Items {
-		at := fmt.Sprintf("%s:%d", ledgerPath(), c.ledgerLine(record.ID))
+		at := fmt.Sprintf("%s:%d", spine.LedgerPath, c.ledgerLine(record.ID))
 		if old := before.Ledger.Record(record.Key); old == nil {
 			c.tell(at, false, "%s enters the ledger as %s", record.ID, record.Status)
 		} else if old.Status != record.Status {

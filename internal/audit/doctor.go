@@ -119,7 +119,7 @@ type Diagnosis struct {
 func (s Subject) Report(root string, health Health) Diagnosis {
 	paths := map[string]string{
 		"workspace": ".", "loop_dir": ".loop", "state": s.Spine.Paths.State, "runlog": s.Spine.Paths.Log,
-		"budget": s.Spine.Paths.Budget, "constraints": s.Spine.Paths.Constraints, "config": s.Config.Path, "ledger": ledgerPath(),
+		"budget": s.Spine.Paths.Budget, "constraints": s.Spine.Paths.Constraints, "config": s.Config.Path, "ledger": spine.LedgerPath,
 	}
 	for key, name := range paths {
 		paths[key] = filepath.Join(root, name)
@@ -141,7 +141,7 @@ func (s Subject) configured() bool {
 // Needed lists the files of the spine, of those that exist, that a beat can only get from git.
 func (s Subject) Needed() []string {
 	paths := s.Spine.Paths
-	names := []string{paths.State, paths.Budget, paths.Log, paths.Constraints, s.Config.Path, ledgerPath()}
+	names := []string{paths.State, paths.Budget, paths.Log, paths.Constraints, s.Config.Path, spine.LedgerPath}
 	for _, loop := range s.Loops {
 		names = append(names, loop.State, loop.Mission, loop.Rubric)
 	}

@@ -26,7 +26,7 @@ func (e *examination) examineRecords() {
 	}
 	for _, record := range e.Spine.Ledger.Items {
 		if target := record.Target; target.Live() && !e.has(target.Trace) {
-			e.report(flaw, ledgerPath(), "done_without_evidence", "the trace of %s, which is under review, is missing; %s", record.ID, restoreFromGit(target.Trace))
+			e.report(flaw, spine.LedgerPath, "done_without_evidence", "the trace of %s, which is under review, is missing; %s", record.ID, restoreFromGit(target.Trace))
 		}
 	}
 }

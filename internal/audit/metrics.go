@@ -57,7 +57,7 @@ func Measure(s Subject, target string) (Figures, spine.Problems) {
 		m.notes = slices.Insert(m.notes, 0, *s.Stale)
 	}
 	for _, problem := range s.Problems {
-		if problem.Severity == spine.Error && (problem.File == ledgerPath() || problem.File == s.Spine.Paths.Log) {
+		if problem.Severity == spine.Error && (problem.File == spine.LedgerPath || problem.File == s.Spine.Paths.Log) {
 			m.note(problem.File, problem.Line, problem.Code, problem.Message)
 		}
 	}
@@ -195,7 +195,7 @@ func (m *measurement) countPulls() {
 		}
 	}
 	if unknown > 0 {
-		m.note(ledgerPath(), 1, "unknown_fate", fmt.Sprintf("the figures leave out %s, as the ledger does not keep how one ended where its item went on; see GitHub for those", count(unknown, "pull request")))
+		m.note(spine.LedgerPath, 1, "unknown_fate", fmt.Sprintf("the figures leave out %s, as the ledger does not keep how one ended where its item went on; see GitHub for those", count(unknown, "pull request")))
 	}
 }
 

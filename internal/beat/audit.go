@@ -151,7 +151,7 @@ func (a *Audit) stateBranch() string {
 
 // compareState sets Stale if the state branch has another ledger than the disk, or a tip that has not been fetched.
 func (a *Audit) compareState(ctx context.Context, checkout *gitrepo.Checkout, at trees) {
-	name, ledger := a.stateBranch(), spine.RecordPaths()[0]
+	name, ledger := a.stateBranch(), spine.LedgerPath
 	tip, unfetched := at(originRefs+name), false
 	if github := a.around.GitHub; github != nil && github.State.Commit != "" {
 		tip = at(github.State.Commit)

@@ -98,7 +98,7 @@ func (b *beat) turn(ctx context.Context, snapshot *store.Snapshot) (turn decide.
 
 // codeOf identifies the base's files, less those that beats write.
 func codeOf(snapshot *store.Snapshot, turn decide.Turn) (string, error) {
-	own := append(spine.RecordPaths(), snapshot.Spine.Paths.Log)
+	own := append(spine.EvidencePaths(), spine.LedgerPath, snapshot.Spine.Paths.Log)
 	for _, board := range turn.Boards() {
 		own = append(own, board.State().Path())
 	}

@@ -72,7 +72,7 @@ func (b *beat) warnings(ctx context.Context, unreachable error) spine.Problems {
 	if sp := b.snapshot.Spine; !sp.Found {
 		add("", "no_spine", "there is no spine here; run loopbeat init")
 	} else if b.checkout != nil && b.location == b.checkout.Root {
-		if ignored, _ := b.checkout.Ignored(ctx, []string{sp.Paths.State, spine.RecordPaths()[0]}); len(ignored) > 0 {
+		if ignored, _ := b.checkout.Ignored(ctx, []string{sp.Paths.State, spine.LedgerPath}); len(ignored) > 0 {
 			add(ignored[0], "spine_ignored", "git ignores this file, so it works with --local but is lost to CI; take it out of .gitignore and commit it")
 		}
 	}

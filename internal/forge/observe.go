@@ -33,7 +33,7 @@ func pullMarker(target spine.Target) string { return "pull/" + target.Series }
 
 // Switches gives the switch that a label on an open issue sets, if there is one.
 func (f *Forge) Switches(ctx context.Context) ([]budget.Switch, error) {
-	number, err := f.Client.HasOpenIssueLabelled(ctx, pauseLabel)
+	number, err := f.Client.OpenIssueLabelled(ctx, pauseLabel)
 	if number == 0 || err != nil {
 		return nil, err
 	}

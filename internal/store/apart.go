@@ -59,7 +59,7 @@ func (s *Store) takeIn(ctx context.Context, a *apart, snapshot *Snapshot, ours s
 	base := snapshot.Tree
 	if a.moving {
 		commit, err := s.repo.Copy(ctx, base.Commit, a.parent.Commit, subject(Change{Message: "bring the records from " + s.base}), func(name string) bool {
-			return name == spine.RecordPaths()[0] || spine.IsEvidence(name) || name == a.base.Paths.Log || isProjected(name)
+			return name == spine.LedgerPath || spine.IsEvidence(name) || name == a.base.Paths.Log || isProjected(name)
 		})
 		if err != nil {
 			return err

@@ -31,13 +31,13 @@ func (s *Snapshot) Review() (review spine.BaseReview, due bool) {
 // digest leaves out the ledger, which is no news by itself: it changes with every claim, and with the review.
 func (s *Snapshot) digest(tree *gitrepo.Tree, more ...string) string {
 	hash := sha256.New()
-	for _, name := range slices.Concat(more, spine.RecordPaths()[1:], []string{s.Spine.Paths.State, s.Spine.Paths.Log}) {
+	for _, name := range slices.Concat(more, spine.EvidencePaths(), []string{s.Spine.Paths.State, s.Spine.Paths.Log}) {
 		fmt.Fprintln(hash, tree.ID(name))
 	}
 	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }
 
-func (s *Snapshot) baseDigest() string { return s.digest(s.Tree, spine.RecordPaths()[0]) }
+func (s *Snapshot) baseDigest() string { return s.digest(s.Tree, spine.LedgerPath) }
 
 // Pull is what became of a review's pull request. With neither it was closed, or never opened.
 type Pull struct{ Open, Merged bool }

@@ -84,7 +84,7 @@ func (s *Snapshot) Past() (fs.FS, error) {
 		files = folder.FS // no update follows, so what is read need not be remembered
 	}
 	if tree, isRemote := files.(*gitrepo.Tree); isRemote {
-		if err := tree.Prefetch(spine.RecordPaths(), spine.IsEvidence); err != nil {
+		if err := tree.Prefetch(append(spine.EvidencePaths(), spine.LedgerPath), spine.IsEvidence); err != nil {
 			return nil, fmt.Errorf("fetch the loop's history: %w", err)
 		}
 	}
