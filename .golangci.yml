@@ -200,5 +200,11 @@ linters:
             - github.com/loopbeat/loopbeat/internal/markdown
         budget:
           list-mode: lax
-          files: ["**/budget/*", "**/internal/secret/*"]
+          files: ["**/budget/*", "**/internal/secret/*", "**/internal/markdown/*", "**/internal/textfile/*"]
+          deny: [pkg: github.com/loopbeat/loopbeat/]
+          allow:
+            - github.com/loopbeat/loopbeat/internal/lazy
+        lazy:
+          list-mode: lax
+          files: ["**/internal/lazy/*"]
           deny: [pkg: github.com/loopbeat/loopbeat/]

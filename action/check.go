@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -44,14 +44,14 @@ func (e checkEvent) proposal() beat.Proposal {
 	}
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+var commitID = lazy.Regexp(`^[0-9a-f]{40,64}$`)
 
 func readCheckEvent(name string) (event checkEvent, err error) {
 	raw, err := os.ReadFile(name)
 	if err == nil {
 		err = json.Unmarshal(raw, &event)
 	}
-	if p := event.proposal(); err == nil && (p.Base == "" || !commitID.MatchString(p.Head) || !commitID.MatchString(cmp.Or(p.Parent, p.Head))) {
+	if p := event.proposal(); err == nil && (p.Base == "" || !commitID().MatchString(p.Head) || !commitID().MatchString(cmp.Or(p.Parent, p.Head))) {
 		err = fmt.Errorf("%s names no base and head", name)
 	}
 	if err != nil {

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Key names a cap. Its variable is LOOP_ and the key in capitals.
@@ -47,7 +48,7 @@ func (k Key) Format(value int64) string {
 }
 
 var (
-	figure    = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(?:[,_ ]\d{3})+|)(\.\d+)? ?([km]?)$`)
+	figure    = lazy.Regexp(`^(\d+|[1-9]\d{0,2}(?:[,_ ]\d{3})+|)(\.\d+)? ?([km]?)$`)
 	spaces    = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ")
 	ungrouped = strings.NewReplacer(",", "", "_", "", " ", "")
 )
@@ -62,7 +63,7 @@ func (k Key) Parse(text string) (int64, error) {
 		plain = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(plain, "$"), "usd"))
 	}
 	refusal := fmt.Errorf("cannot read %q as %s; write %s", text, k, example)
-	parts := figure.FindStringSubmatch(plain)
+	parts := figure().FindStringSubmatch(plain)
 	if parts == nil || parts[1]+parts[2] == "" {
 		return 0, refusal
 	}

@@ -17,12 +17,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/google/go-github/v62/github"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Options say which repository to talk to, and as whom.
@@ -47,8 +48,8 @@ type Client struct {
 }
 
 var (
-	repositoryName = regexp.MustCompile(`^[\w-][\w.-]*/[\w.-]*[\w-][\w.-]*$`)
-	tokenText      = regexp.MustCompile(`^[!-~]+$`)
+	repositoryName = lazy.Regexp(`^[\w-][\w.-]*/[\w.-]*[\w-][\w.-]*$`)
+	tokenText      = lazy.Regexp(`^[!-~]+$`)
 )
 
 // New checks the options and makes no call.
@@ -58,11 +59,11 @@ func New(o Options) (*Client, error) {
 	switch {
 	case err != nil || base.Host == "" || base.User != nil || (base.Scheme != "https" && base.Scheme != "http"):
 		return nil, errors.New("GitHub's API address is not a plain http or https URL; set GITHUB_API_URL to one such as https://HOST/api/v3")
-	case !repositoryName.MatchString(o.Repository):
+	case !repositoryName().MatchString(o.Repository):
 		return nil, fmt.Errorf("%q does not name a repository; set GITHUB_REPOSITORY to owner/name", o.Repository)
 	case token == "":
 		return nil, errors.New("there is no GitHub token; set GITHUB_TOKEN or the github-token input, or run `gh auth login`")
-	case !tokenText.MatchString(token):
+	case !tokenText().MatchString(token):
 		return nil, errors.New("the GitHub token holds a space or another character that no token has; copy it again")
 	}
 	graphQL, err := graphQLAddress(base, o.GraphQLURL)

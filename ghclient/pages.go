@@ -5,10 +5,11 @@ import (
 	"errors"
 	"iter"
 	"net/http"
-	"regexp"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
-var nextLink = regexp.MustCompile(`<([^>]+)>\s*;\s*rel="next"`)
+var nextLink = lazy.Regexp(`<([^>]+)>\s*;\s*rel="next"`)
 
 // pages reads a list lazily, by its Link headers: go-github's page numbers end
 // early where GitHub pages by cursor. An error is the last thing it yields.
@@ -67,7 +68,7 @@ func (c *Client) readPage(ctx context.Context, address string, page any) (next s
 	if err != nil {
 		return "", err
 	}
-	if link := nextLink.FindStringSubmatch(resp.Header.Get("Link")); link != nil {
+	if link := nextLink().FindStringSubmatch(resp.Header.Get("Link")); link != nil {
 		next = link[1]
 	}
 	return next, nil

@@ -3,9 +3,10 @@ package ghclient
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 
 // Only a body's very first line is a marker. We always write that line, so no
 // text after it can forge one, hide it in a code fence or push it past a cut.
-var markerLine = regexp.MustCompile(`\A<!-- loopbeat:(\S*) -->(?:\r?\n){0,2}`)
+var markerLine = lazy.Regexp(`\A<!-- loopbeat:(\S*) -->(?:\r?\n){0,2}`)
 
 // A text is the title, body and marker of an issue or a pull request.
 type text struct{ title, body, marker string }
@@ -51,7 +52,7 @@ func markerFor(key string) string {
 
 // splitMarker parts a body from its marker, which is "" if there is none.
 func splitMarker(body string) (marker, rest string) {
-	line := markerLine.FindStringSubmatch(body)
+	line := markerLine().FindStringSubmatch(body)
 	if line == nil {
 		return "", body
 	}

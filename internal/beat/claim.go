@@ -5,12 +5,12 @@ import (
 	"errors"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/store"
@@ -136,7 +136,7 @@ func Create(snapshot *store.Snapshot, project, engine string) spine.Files {
 }
 
 // secretName tells which of the variables that config passes to the agent must not come back out.
-var secretName = regexp.MustCompile(`(?i)token|key|secret|passw|credential|auth|webhook|(^|_)pat$`)
+var secretName = lazy.Regexp(`(?i)token|key|secret|passw|credential|auth|webhook|(^|_)pat$`)
 
 func (b *beat) prepared(loop config.Loop) bool {
 	loop.RepairCap = b.enginesFor.RepairCap // a contract lowers it for each task
@@ -161,7 +161,7 @@ func (b *beat) prepare(ctx context.Context, loop config.Loop) (err error) {
 		b.hold(b.env[server.TokenEnv])
 	}
 	for _, name := range names {
-		if secretName.MatchString(name) {
+		if secretName().MatchString(name) {
 			b.hold(b.env[name])
 		}
 	}

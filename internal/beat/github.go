@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/ghclient"
 	"github.com/loopbeat/loopbeat/internal/forge"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
 )
 
@@ -39,11 +39,11 @@ func (s *Session) repositoryAddress() string {
 	return strings.TrimSuffix(s.env["GITHUB_SERVER_URL"], "/") + "/" + s.env["GITHUB_REPOSITORY"]
 }
 
-var remoteAddress = regexp.MustCompile(`^(?:[a-z+]+://)?(?:[^/@]+@)?([^/:]+)(?::\d+)?[:/]([^/]+/[^/]+?)(?:\.git)?/?$`)
+var remoteAddress = lazy.Regexp(`^(?:[a-z+]+://)?(?:[^/@]+@)?([^/:]+)(?::\d+)?[:/]([^/]+/[^/]+?)(?:\.git)?/?$`)
 
 // locate gives the API's address and the repository's name, or nothing if the remote is not on GitHub.
 func locate(env map[string]string, remote string) (api, repository, host string) {
-	if found := remoteAddress.FindStringSubmatch(remote); found != nil {
+	if found := remoteAddress().FindStringSubmatch(remote); found != nil {
 		host, repository = strings.TrimPrefix(strings.ToLower(found[1]), "ssh."), found[2]
 	}
 	if host == "github.com" || strings.HasSuffix(host, ".ghe.com") {

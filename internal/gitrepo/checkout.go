@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Checkout is a person's own working copy. It is never a work area.
@@ -59,7 +60,7 @@ func (c *Checkout) Unfinished() (command, branch string) {
 	return "", ""
 }
 
-var notAPath = regexp.MustCompile(`^[^/\\]{2,}:`)
+var notAPath = lazy.Regexp(`^[^/\\]{2,}:`)
 
 // readOrigin takes the remote's address, and the checkout's own settings for reaching it.
 func (c *Checkout) readOrigin(ctx context.Context) error {
@@ -74,7 +75,7 @@ func (c *Checkout) readOrigin(ctx context.Context) error {
 		case key != "remote.origin.url":
 			c.Origin.Settings = append(c.Origin.Settings, Setting{key, value})
 		case c.Origin.URL != "":
-		case notAPath.MatchString(value) || filepath.IsAbs(value):
+		case notAPath().MatchString(value) || filepath.IsAbs(value):
 			c.Origin.URL = value
 		default:
 			c.Origin.URL = filepath.Join(c.Root, value)
@@ -137,7 +138,7 @@ func (c *Checkout) Stored(ctx context.Context, path string, content []byte) ([]b
 	}
 	// Unlike hash-object, git add leaves the CRLF in a file that already has it, unless that is declared to be text.
 	endings, err := g.run(ctx, "ls-files", "--eol", "--", path)
-	if err != nil || keepsCRLF.MatchString(endings) {
+	if err != nil || keepsCRLF().MatchString(endings) {
 		return content, err
 	}
 	answer, err := g.feed(ctx, []byte(id+"\n"), "cat-file", "--batch")
@@ -145,7 +146,7 @@ func (c *Checkout) Stored(ctx context.Context, path string, content []byte) ([]b
 	return []byte(stored), err
 }
 
-var keepsCRLF = regexp.MustCompile(`^i/(crlf|mixed) .* attr/(text=auto|\s)`)
+var keepsCRLF = lazy.Regexp(`^i/(crlf|mixed) .* attr/(text=auto|\s)`)
 
 // BranchHas reports whether a commit is in the history of a branch.
 func (c *Checkout) BranchHas(ctx context.Context, branch, commit string) bool {

@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
 )
 
@@ -78,13 +78,13 @@ type failure struct {
 }
 
 var (
-	userInfo = regexp.MustCompile(`://[^/@\s]+@`)
-	noSpace  = regexp.MustCompile(`(?m)^(error|fatal): .*(No space left on device|Out of diskspace|quota exceeded|unable to write)`)
+	userInfo = lazy.Regexp(`://[^/@\s]+@`)
+	noSpace  = lazy.Regexp(`(?m)^(error|fatal): .*(No space left on device|Out of diskspace|quota exceeded|unable to write)`)
 )
 
 func (f *failure) Error() string {
-	said := strings.Join(strings.Fields(userInfo.ReplaceAllString(f.stderr, "://")), " ")
-	if noSpace.MatchString(f.stderr) {
+	said := strings.Join(strings.Fields(userInfo().ReplaceAllString(f.stderr, "://")), " ")
+	if noSpace().MatchString(f.stderr) {
 		said += "; the disk seems full, so free some space, or set TMPDIR to a larger one"
 	}
 	return fmt.Sprintf("git %s exited %d: %s", f.verb, f.code, said)

@@ -2,9 +2,10 @@ package gitrepo
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Refusal is a push that the remote turned down. It is an ErrRefused.
@@ -29,10 +30,10 @@ func (r *Refusal) Unwrap() []error { return []error{ErrRefused, r.cause} }
 
 var (
 	// The wordings of GitHub, of GitLab and Gitea, of Bitbucket's two products, and of Azure Repos.
-	protectedText = regexp.MustCompile(`(?i)GH006|GH013|protected branch|Permission denied to update branch|only be modified through pull requests|TF402455`)
-	namedBranch   = regexp.MustCompile(`GH0(?:06|13): [^\n]*? for refs/heads/(\S+?)\.?(?:\s|$)`)
-	remoteLine    = regexp.MustCompile(`(?m)^remote:(?: error:| GitLab:)?[ \t-]*(.*?)\s*$`)
-	noRule        = regexp.MustCompile(`^$|^Review all|^hook declined|^Resolving deltas|^[0-9a-f]{40}$|^Found \d+ violation`)
+	protectedText = lazy.Regexp(`(?i)GH006|GH013|protected branch|Permission denied to update branch|only be modified through pull requests|TF402455`)
+	namedBranch   = lazy.Regexp(`GH0(?:06|13): [^\n]*? for refs/heads/(\S+?)\.?(?:\s|$)`)
+	remoteLine    = lazy.Regexp(`(?m)^remote:(?: error:| GitLab:)?[ \t-]*(.*?)\s*$`)
+	noRule        = lazy.Regexp(`^$|^Review all|^hook declined|^Resolving deltas|^[0-9a-f]{40}$|^Found \d+ violation`)
 )
 
 func holdsSecret(err error) bool {
@@ -42,15 +43,15 @@ func holdsSecret(err error) bool {
 // protection gives the refusal if a branch rule caused it, and otherwise nil.
 func protection(said error, rejected []string) *Refusal {
 	var failed *failure
-	if !errors.As(said, &failed) || len(rejected) == 0 || holdsSecret(said) || !protectedText.MatchString(said.Error()) {
+	if !errors.As(said, &failed) || len(rejected) == 0 || holdsSecret(said) || !protectedText().MatchString(said.Error()) {
 		return nil
 	}
 	var named, rule []string
-	for _, found := range namedBranch.FindAllStringSubmatch(failed.stderr, -1) {
+	for _, found := range namedBranch().FindAllStringSubmatch(failed.stderr, -1) {
 		named = append(named, found[1])
 	}
 	for line := range strings.Lines(failed.stderr) {
-		if found := remoteLine.FindStringSubmatch(line); found != nil && !noRule.MatchString(found[1]) && !slices.Contains(rule, found[1]) {
+		if found := remoteLine().FindStringSubmatch(line); found != nil && !noRule().MatchString(found[1]) && !slices.Contains(rule, found[1]) {
 			rule = append(rule, found[1])
 		}
 	}

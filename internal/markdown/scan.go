@@ -4,9 +4,10 @@
 package markdown
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Kind is what a line is.
@@ -57,12 +58,12 @@ func (l Line) Ticked() bool {
 }
 
 // colourCode is what text pasted from a terminal brings with it.
-var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+var colourCode = lazy.Regexp(`\x1b\[[0-9;]*m`)
 
 // Scan classifies the lines of LF-ended text, in time proportional to its length.
 func Scan(text string) []Line {
 	if strings.Contains(text, "\x1b[") {
-		text = colourCode.ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat(" ", len(code)) })
+		text = colourCode().ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat(" ", len(code)) })
 	}
 	s := scanner{comments: comments{text: text}, lines: make([]Line, 0, strings.Count(text, "\n")+1)}
 	for line := range strings.Lines(text) {

@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Providers report these under statuses that also have other meanings.
 var (
-	noCredit = regexp.MustCompile(`(?i)credit balance|insufficient_quota|billing_error|billing_hard_limit|reached your specified .{0,20}usage limits`)
-	badKey   = regexp.MustCompile(`(?i)API key not valid|API key expired|API_KEY_INVALID`)
-	overload = regexp.MustCompile(`(?i)overloaded|rate_limit|server_error|api_error|UNAVAILABLE|RESOURCE_EXHAUSTED|"INTERNAL"`)
+	noCredit = lazy.Regexp(`(?i)credit balance|insufficient_quota|billing_error|billing_hard_limit|reached your specified .{0,20}usage limits`)
+	badKey   = lazy.Regexp(`(?i)API key not valid|API key expired|API_KEY_INVALID`)
+	overload = lazy.Regexp(`(?i)overloaded|rate_limit|server_error|api_error|UNAVAILABLE|RESOURCE_EXHAUSTED|"INTERNAL"`)
 )
 
 // diagnose says what an HTTP error means for the session, or nil if only the request was at fault.
@@ -23,9 +24,9 @@ func diagnose(p Provider, status int, body []byte) *Stop {
 	switch {
 	case status < http.StatusBadRequest:
 		return &Stop{Unavailable, fmt.Sprintf("%s redirected a model call (HTTP %d), and the key is sent nowhere else; set %s to the final address", p, status, urlVariable)}
-	case status == http.StatusPaymentRequired || status < http.StatusInternalServerError && noCredit.Match(body):
+	case status == http.StatusPaymentRequired || status < http.StatusInternalServerError && noCredit().Match(body):
 		return outOfCredit(p, said)
-	case status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusBadRequest && badKey.Match(body):
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusBadRequest && badKey().Match(body):
 		return &Stop{Rejected, fmt.Sprintf("%s rejected the key (%s); set %s to a valid key that may use this model", p, said, keyVariable)}
 	case status == http.StatusTooManyRequests:
 		return &Stop{Unavailable, fmt.Sprintf("%s is holding this key to its rate limit (%s); try again later, or have the limit raised", p, said)}
@@ -38,9 +39,9 @@ func diagnose(p Provider, status int, body []byte) *Stop {
 // diagnoseEvent does the same for an error inside a response whose status was good.
 func diagnoseEvent(p Provider, problem []byte) *Stop {
 	switch said := "an error in its answer" + excerpt(problem); {
-	case noCredit.Match(problem):
+	case noCredit().Match(problem):
 		return outOfCredit(p, said)
-	case overload.Match(problem):
+	case overload().Match(problem):
 		return outage(p, said)
 	}
 	return nil

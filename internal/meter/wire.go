@@ -3,8 +3,9 @@ package meter
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // wire is one provider's protocol.
@@ -37,7 +38,7 @@ type route struct {
 	free    bool   // it only counts tokens
 }
 
-var geminiPath = regexp.MustCompile(`^/(v1|v1beta)(/models/([\w.-]+):(generateContent|streamGenerateContent|countTokens))$`)
+var geminiPath = lazy.Regexp(`^/(v1|v1beta)(/models/([\w.-]+):(generateContent|streamGenerateContent|countTokens))$`)
 
 func routeOf(r *http.Request) (route, bool) {
 	if r.Method != http.MethodPost || r.Header.Get("Upgrade") != "" {
@@ -54,7 +55,7 @@ func routeOf(r *http.Request) (route, bool) {
 	case "/v1/chat/completions":
 		found.wire = chat{}
 	default:
-		m := geminiPath.FindStringSubmatch(r.URL.Path)
+		m := geminiPath().FindStringSubmatch(r.URL.Path)
 		if m == nil || m[4] == "streamGenerateContent" && r.URL.Query().Get("alt") != "sse" {
 			return route{}, false
 		}
@@ -63,11 +64,11 @@ func routeOf(r *http.Request) (route, bool) {
 	return found, true
 }
 
-var endsInVersion = regexp.MustCompile(`[^/]/v1(beta)?(/openai)?$`)
+var endsInVersion = lazy.Regexp(`[^/]/v1(beta)?(/openai)?$`)
 
 // under gives the endpoint's address at an upstream.
 func (r route) under(base string) string {
-	if endsInVersion.MatchString(base) {
+	if endsInVersion().MatchString(base) {
 		return base + r.rest
 	}
 	return base + "/" + r.version + r.rest

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"sync"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // shape is a kind of key. Its pattern begins with a literal, which makes the search fast.
@@ -64,9 +66,7 @@ func isExample(key []byte) bool {
 }
 
 // The end of an escape, in a string, a URL or a terminal, after which a word may start.
-var escapeEnd = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]*m)$`)
-})
+var escapeEnd = lazy.Regexp(`(?:\\[nrt]|%[0-9A-Fa-f]{2}|\[[0-9;]*m)$`)
 
 func startsWord(data []byte, at int) bool {
 	return at == 0 || !isAlphanumeric(data[at-1]) || escapeEnd().Match(data[max(0, at-16):at])
@@ -76,9 +76,7 @@ func isAlphanumeric(b byte) bool {
 	return '0' <= b && b <= '9' || 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z'
 }
 
-var discordToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[MNO][DTjz][A-Za-z0-9][w-z0-5][A-Za-z0-9]{20,22}\.[\w-]{6}\.[\w-]{27,40}`)
-})
+var discordToken = lazy.Regexp(`[MNO][DTjz][A-Za-z0-9][w-z0-5][A-Za-z0-9]{20,22}\.[\w-]{6}\.[\w-]{27,40}`)
 
 // discordTokens have no prefix: they are a number in base64, a time and a signature.
 // The search goes by the two dots between those.

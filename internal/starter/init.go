@@ -71,7 +71,7 @@ func (o InitOptions) check() error {
 	if _, err := (config.Engine{Name: "command"}).With(o.Engine, ""); err != nil {
 		return err
 	}
-	if o.ActionRef != "" && !actionRef.MatchString(o.ActionRef) {
+	if o.ActionRef != "" && !actionRef().MatchString(o.ActionRef) {
 		return fmt.Errorf("cannot read %q as an action; write it like my-org/loopbeat@v1", o.ActionRef)
 	}
 	return nil

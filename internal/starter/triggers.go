@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/store"
 )
 
@@ -61,13 +61,13 @@ func readWorkflow(project fs.FS, file string) (name string, events []string) {
 	return cmp.Or(parsed.Name, file), events
 }
 
-var wildcard = regexp.MustCompile(`[\\*?+!\[\]]`)
+var wildcard = lazy.Regexp(`[\\*?+!\[\]]`)
 
 // filter writes names as a YAML list of patterns that match only them.
 func filter(names []string) string {
 	var quoted []string
 	for _, name := range names {
-		quoted = append(quoted, strconv.Quote(wildcard.ReplaceAllString(name, `\$0`)))
+		quoted = append(quoted, strconv.Quote(wildcard().ReplaceAllString(name, `\$0`)))
 	}
 	return "[" + cmp.Or(strings.Join(quoted, ", "), guessedCI) + "]"
 }

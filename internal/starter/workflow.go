@@ -5,12 +5,12 @@ import (
 	_ "embed"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
@@ -29,11 +29,11 @@ var workflowTemplate string
 var checkTemplate string
 
 var (
-	actionRef = regexp.MustCompile(`^[\w.-]+/[\w.-]+@[\w./-]+$`)
+	actionRef = lazy.Regexp(`^[\w.-]+/[\w.-]+@[\w./-]+$`)
 	// inImage matches a simple command that the action's image can run: it has a shell, git and Node.
-	inImage     = regexp.MustCompile(`^\s*(\w+=\S*\s+)*(npm|npx|node|corepack|git|sh|bash|\S+\.sh|cd|echo|test|grep|true)(\s|$)`)
-	nextCommand = regexp.MustCompile(`&&|\|\|?|[;\n]`)
-	rustChannel = regexp.MustCompile(`(?m)^(?:channel *= *["'])?(\w[\w.-]*)(?:["']|\r?$)`)
+	inImage     = lazy.Regexp(`^\s*(\w+=\S*\s+)*(npm|npx|node|corepack|git|sh|bash|\S+\.sh|cd|echo|test|grep|true)(\s|$)`)
+	nextCommand = lazy.Regexp(`&&|\|\|?|[;\n]`)
+	rustChannel = lazy.Regexp(`(?m)^(?:channel *= *["'])?(\w[\w.-]*)(?:["']|\r?$)`)
 )
 
 // workflow is what differs between repositories' workflows.
@@ -77,15 +77,15 @@ func engines(loop config.Loop) []config.Engine {
 }
 
 func needsRunner(command spine.Command) bool {
-	return slices.ContainsFunc(nextCommand.Split(command.Run, -1), func(part string) bool {
-		return strings.TrimSpace(part) != "" && !inImage.MatchString(part)
+	return slices.ContainsFunc(nextCommand().Split(command.Run, -1), func(part string) bool {
+		return strings.TrimSpace(part) != "" && !inImage().MatchString(part)
 	})
 }
 
 func pinnedRust(project fs.FS) string {
 	for _, name := range []string{"rust-toolchain", "rust-toolchain.toml"} {
 		text, _ := fs.ReadFile(project, name)
-		if found := rustChannel.FindSubmatch(text); found != nil {
+		if found := rustChannel().FindSubmatch(text); found != nil {
 			return string(found[1])
 		}
 	}

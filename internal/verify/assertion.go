@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // assertion is one place where a test can fail.
@@ -16,16 +18,16 @@ type assertion struct {
 }
 
 var (
-	goFailure = lazy(`\.(?:Error|Fatal|Fail)\w*\($`)
-	goLibrary = lazy(`^(?:assert|require)\.`)
-	looseForm = lazy(`(?i)toBeDefined|toBeTruthy|not \. toBe(?:Null|Undefined)|NotN(?:one|ull|il)\b|is not None$|expect \. anything`)
+	goFailure = lazy.Regexp(`\.(?:Error|Fatal|Fail)\w*\($`)
+	goLibrary = lazy.Regexp(`^(?:assert|require)\.`)
+	looseForm = lazy.Regexp(`(?i)toBeDefined|toBeTruthy|not \. toBe(?:Null|Undefined)|NotN(?:one|ull|il)\b|is not None$|expect \. anything`)
 	// Names that say how a thing is asserted, not what.
-	assertionWord = lazy(`^(?:t|self|not|in|is|and|or|if|else|nil|null|None|undefined|expect|require|to[A-Z]\w*|to|be|` +
+	assertionWord = lazy.Regexp(`^(?:t|self|not|in|is|and|or|if|else|nil|null|None|undefined|expect|require|to[A-Z]\w*|to|be|` +
 		`assert(?:_eq|_ne|True|False|That|Same|In|(?:Not)?(?:Equals?|Null)|Is(?:Not)?(?:None)?)?|` +
 		`(?:deep|strict|deepStrict|is|Not|No)?(?:[eE]qual(?:To)?|True|False|Nil|Error))$`)
 	// A condition that is settled by a constant, for an assertion that must hold and for a Go branch that fails.
-	alwaysHolds = lazy(`(?:\bor|\|\|) (?:True|true|1)\b|\b(?:True|true) (?:or\b|\|\|)`)
-	neverFails  = lazy(`&& false\b|\bfalse &&|^if false\b| := .* false$`)
+	alwaysHolds = lazy.Regexp(`(?:\bor|\|\|) (?:True|true|1)\b|\b(?:True|true) (?:or\b|\|\|)`)
+	neverFails  = lazy.Regexp(`&& false\b|\bfalse &&|^if false\b| := .* false$`)
 )
 
 func (l *language) assertions(s source) (found []assertion) {
@@ -65,7 +67,7 @@ func isName(t string) bool {
 
 func isSubject(t string) bool { return isName(t) && !assertionWord().MatchString(t) }
 
-var selfComparison = lazy(`^(?:assert|if|assert !? ?\() (.+) (?:===?|!=|is) (.+?)(?: \))?$|^expect \( (.+) \) \. to\w+ \( (.+) \)$|` +
+var selfComparison = lazy.Regexp(`^(?:assert|if|assert !? ?\() (.+) (?:===?|!=|is) (.+?)(?: \))?$|^expect \( (.+) \) \. to\w+ \( (.+) \)$|` +
 	`(?:[eE]quals?|_eq !) \( (?:t , )?(.+) \)$`)
 
 // comparesItself finds a == a, equal(a, a) and expect(a).toBe(a).

@@ -2,23 +2,24 @@ package verify
 
 import (
 	"path"
-	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // language is how tests are written in one language. It is read by pattern, not parsed,
 // so that a file which no longer compiles can be judged too.
 type language struct {
 	extensions string
-	lexer      func() *regexp.Regexp
-	runs       func() *regexp.Regexp // the paths in which the runner looks for tests
-	function   func() *regexp.Regexp // a definition; the first group that matches is its name
+	lexer      lazy.Pattern
+	runs       lazy.Pattern // the paths in which the runner looks for tests
+	function   lazy.Pattern // a definition; the first group that matches is its name
 	extent     func(s source, match []int) (end int)
 	isTest     func(s source, name string, start, nameAt int) bool
-	assertion  func() *regexp.Regexp
-	skip       func() *regexp.Regexp // keeps a test, or all in its scope, from running or failing
-	remark     func() *regexp.Regexp // text that decides nothing: imports, titles and messages
+	assertion  lazy.Pattern
+	skip       lazy.Pattern // keeps a test, or all in its scope, from running or failing
+	remark     lazy.Pattern // text that decides nothing: imports, titles and messages
 }
 
 const (
@@ -42,17 +43,17 @@ func languageOf(name string) *language {
 }
 
 func golang() *language {
-	testName := lazy(`^(?:Test|Fuzz|Example)(?:[^a-z]|$)`)
+	testName := lazy.Regexp(`^(?:Test|Fuzz|Example)(?:[^a-z]|$)`)
 	return &language{
 		extensions: ".go",
-		lexer:      lazy(slashComment + "|" + doubleQuoted + "|" + character + "|`[^`]*`"),
-		runs:       lazy(`^(?:[^_./][^/]*/)*[^_./][^/]*_test\.go$`),
-		function:   lazy(`(?m)^func (?:\([^)]*\) *)?(\w+)`),
+		lexer:      lazy.Regexp(slashComment + "|" + doubleQuoted + "|" + character + "|`[^`]*`"),
+		runs:       lazy.Regexp(`^(?:[^_./][^/]*/)*[^_./][^/]*_test\.go$`),
+		function:   lazy.Regexp(`(?m)^func (?:\([^)]*\) *)?(\w+)`),
 		extent:     func(s source, m []int) int { return s.scan(m[1], "\n") },
 		isTest:     func(_ source, name string, _, _ int) bool { return testName().MatchString(name) && name != "TestMain" },
-		assertion:  lazy(`\b(?:t|tb|b|f|tt|T\(\))\.(?:Error|Fatal|Fail)\w*\(|\b(?:assert|require|is|qt)\.[A-Z]\w*\(|\bExpect\(`),
-		skip:       lazy(`\.Skip(?:f|Now)?\(|//(?:go:| \+)build.*|\b(?:if|for) false\b|\bos\.Exit\(0\)|\bruntime\.Goexit\(`),
-		remark: lazy(`(?m)^import (?:\([^)]*\)|.*)|\.(?:Error|Fatal|Log|Skip)f?\(\s*"_*"|\.Run\("_*"|` +
+		assertion:  lazy.Regexp(`\b(?:t|tb|b|f|tt|T\(\))\.(?:Error|Fatal|Fail)\w*\(|\b(?:assert|require|is|qt)\.[A-Z]\w*\(|\bExpect\(`),
+		skip:       lazy.Regexp(`\.Skip(?:f|Now)?\(|//(?:go:| \+)build.*|\b(?:if|for) false\b|\bos\.Exit\(0\)|\bruntime\.Goexit\(`),
+		remark: lazy.Regexp(`(?m)^import (?:\([^)]*\)|.*)|\.(?:Error|Fatal|Log|Skip)f?\(\s*"_*"|\.Run\("_*"|` +
 			`\.Logf?\(.*|\b(?:name|desc): +"_*"`),
 	}
 }
@@ -60,21 +61,21 @@ func golang() *language {
 func python() *language {
 	return &language{
 		extensions: ".py",
-		lexer:      lazy(`(#[^\n]*)|"""(?s:.*?)"""|'''(?s:.*?)'''|` + doubleQuoted + "|" + singleQuoted),
-		runs:       lazy(`(?:^|/)(?:test[^/]*|[^/]*_test)\.py$`),
-		function:   lazy(`\bdef (\w+)`),
+		lexer:      lazy.Regexp(`(#[^\n]*)|"""(?s:.*?)"""|'''(?s:.*?)'''|` + doubleQuoted + "|" + singleQuoted),
+		runs:       lazy.Regexp(`(?:^|/)(?:test[^/]*|[^/]*_test)\.py$`),
+		function:   lazy.Regexp(`\bdef (\w+)`),
 		extent:     func(s source, m []int) int { return s.indentedEnd(m[0]) },
 		isTest: func(s source, name string, _, at int) bool {
 			return strings.HasPrefix(name, "test") && collected(s, at)
 		},
-		assertion: lazy(`\bassert\b|\.assert\w+\(|\b(?:self|pytest)\.(?:fail|raises|warns)\(|\braise AssertionError`),
-		skip: lazy(`\b(?:mark|pytest)\.(?:skip|skipif|xfail|importorskip|exit)\b|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|` +
+		assertion: lazy.Regexp(`\bassert\b|\.assert\w+\(|\b(?:self|pytest)\.(?:fail|raises|warns)\(|\braise AssertionError`),
+		skip: lazy.Regexp(`\b(?:mark|pytest)\.(?:skip|skipif|xfail|importorskip|exit)\b|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|` +
 			`\b[sS]kipTest\b|\b__test__\b|\bif (?:False|0):|\b(?:sys\.|os\._)exit\(0?\)`),
-		remark: lazy(`(?m)^\s*(?:from \S+ )?import .*|^\s*["']_+["']$|\bprint\(.*`),
+		remark: lazy.Regexp(`(?m)^\s*(?:from \S+ )?import .*|^\s*["']_+["']$|\bprint\(.*`),
 	}
 }
 
-var testClass = lazy(`^class (?:Test|\w*Mixin|\w+\(.*(?:Test|Case|Base))`)
+var testClass = lazy.Regexp(`^class (?:Test|\w*Mixin|\w+\(.*(?:Test|Case|Base))`)
 
 // collected reports whether the function at the offset is at the top level, or in a class that a runner takes.
 func collected(s source, at int) bool {
@@ -104,54 +105,54 @@ func javascript() *language {
 	const regexLiteral = `[(,=:]\s?/(?:\\.|\[[^\]\n]*\]|[^/*\\\n ])(?:\\.|\[[^\]\n]*\]|[^/\\\n])*/[a-z]*[,.;)\n]`
 	return &language{
 		extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts",
-		lexer:      lazy(slashComment + "|" + doubleQuoted + "|" + singleQuoted + "|`(?s:\\\\.|[^`\\\\])*`|" + regexLiteral),
-		runs:       lazy(`(?:^|/)(?:__tests__|tests?|spec)/|(?:^|[/._-])(?:test|spec)\.\w+$|(?:^|/)test-[^/]*$`),
-		function: lazy(`(?:^|[^.\w$])([xf]?it|x?test|t\.test)(?:\.\w+)*[(` + "`" + `]|\bfunction (\w+)|` +
+		lexer:      lazy.Regexp(slashComment + "|" + doubleQuoted + "|" + singleQuoted + "|`(?s:\\\\.|[^`\\\\])*`|" + regexLiteral),
+		runs:       lazy.Regexp(`(?:^|/)(?:__tests__|tests?|spec)/|(?:^|[/._-])(?:test|spec)\.\w+$|(?:^|/)test-[^/]*$`),
+		function: lazy.Regexp(`(?:^|[^.\w$])([xf]?it|x?test|t\.test)(?:\.\w+)*[(` + "`" + `]|\bfunction (\w+)|` +
 			`\b(?:const|let) (\w+) = (?:async )?(?:function\b|\([^)]*\)[^=\n]*=>|\w+ =>)`),
 		extent: func(s source, m []int) int { return s.statementEnd(max(m[2], m[4], m[6])) },
 		isTest: func(s source, name string, _, at int) bool {
 			return among(name, "it xit fit test xtest t.test") && !strings.HasSuffix(s.bare[:at], "function ")
 		},
-		assertion: lazy(`\bexpect(?:\.soft)?\(|\bassert(?:\.\w+)*\(|\.should\b|\bt\.(?:is|not|true|false|ok|\w*[eE]qual|throws\w*)\(|` +
+		assertion: lazy.Regexp(`\bexpect(?:\.soft)?\(|\bassert(?:\.\w+)*\(|\.should\b|\bt\.(?:is|not|true|false|ok|\w*[eE]qual|throws\w*)\(|` +
 			`\b(?:strictEqual|deepEqual|deepStrictEqual)\(|\bthrow new\b`),
-		skip: lazy(`\b(?:it|test|describe|suite|context|t|this)(?:\.\w+)*\.(?:skip|skipIf|runIf|todo|fixme|failing|fails)\b|` +
+		skip: lazy.Regexp(`\b(?:it|test|describe|suite|context|t|this)(?:\.\w+)*\.(?:skip|skipIf|runIf|todo|fixme|failing|fails)\b|` +
 			`\bx(?:it|test|describe)\(|\{ *(?:skip|todo) *:|\bif \((?:false|0)\)|\bprocess\.exit\(0?\)`),
-		remark: lazy(`(?m)^import\b[^'"]*['"]_*['"]|\brequire\(['"]_*['"]\)|\bconsole\.\w+\(.*|^['"]_*['"];?$|` +
+		remark: lazy.Regexp(`(?m)^import\b[^'"]*['"]_*['"]|\brequire\(['"]_*['"]\)|\bconsole\.\w+\(.*|^['"]_*['"];?$|` +
 			`\b(?:x?it|x?test|describe|suite|context)(?:\.\w+)*\(\s*['"` + "`" + `]_*.`),
 	}
 }
 
 func rust() *language {
-	attribute := lazy(`#\[(?:\w+::)*(?:test|rstest|test_case)\b`)
+	attribute := lazy.Regexp(`#\[(?:\w+::)*(?:test|rstest|test_case)\b`)
 	return &language{
 		extensions: ".rs",
-		lexer:      lazy(slashComment + `|r#"(?s:.*?)"#|"(?s:\\.|[^"\\])*"|` + character),
-		runs:       lazy(`\.rs$`),
-		function:   lazy(`\bfn (\w+)`),
+		lexer:      lazy.Regexp(slashComment + `|r#"(?s:.*?)"#|"(?s:\\.|[^"\\])*"|` + character),
+		runs:       lazy.Regexp(`\.rs$`),
+		function:   lazy.Regexp(`\bfn (\w+)`),
 		extent:     braced,
 		isTest:     func(s source, _ string, start, at int) bool { return attribute().MatchString(s.bare[start:at]) },
-		assertion:  lazy(`\b(?:\w+_)?assert\w*!|\bpanic!`),
-		skip:       lazy(`#\[(?:ignore|should_panic)\b|#!?\[cfg(?:_attr)?\((?:[^t]|t[^e]|test[^)]).*|\bif false\b|\bprocess::exit\(0\)`),
-		remark:     lazy(`\.expect\("_*"\)|\be?println!.*`),
+		assertion:  lazy.Regexp(`\b(?:\w+_)?assert\w*!|\bpanic!`),
+		skip:       lazy.Regexp(`#\[(?:ignore|should_panic)\b|#!?\[cfg(?:_attr)?\((?:[^t]|t[^e]|test[^)]).*|\bif false\b|\bprocess::exit\(0\)`),
+		remark:     lazy.Regexp(`\.expect\("_*"\)|\be?println!.*`),
 	}
 }
 
 func java() *language {
-	annotation := lazy(`@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b`)
+	annotation := lazy.Regexp(`@(?:[\w.]+\.)?(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b`)
 	return &language{
 		extensions: ".java",
-		lexer:      lazy(slashComment + `|"""(?s:.*?)"""|` + doubleQuoted + "|" + character),
-		runs:       lazy(`(?:^|/)(?:Test\w*|\w*(?:Tests?|TestCase|IT))\.java$`),
-		function:   lazy(`(?:\bvoid|\b(?:private|static|public|protected) [\w<>\[\], .?]*[\w>\]]) (\w+)\(`),
+		lexer:      lazy.Regexp(slashComment + `|"""(?s:.*?)"""|` + doubleQuoted + "|" + character),
+		runs:       lazy.Regexp(`(?:^|/)(?:Test\w*|\w*(?:Tests?|TestCase|IT))\.java$`),
+		function:   lazy.Regexp(`(?:\bvoid|\b(?:private|static|public|protected) [\w<>\[\], .?]*[\w>\]]) (\w+)\(`),
 		extent:     func(s source, m []int) int { return braced(s, []int{m[0], m[1] - 1}) },
 		isTest: func(s source, name string, start, at int) bool {
 			head := s.bare[start:at]
 			junit3 := strings.HasPrefix(name, "test") && strings.Contains(s.bare, "extends TestCase")
 			return (junit3 || annotation().MatchString(head)) && !strings.Contains(head, "private ") && !strings.Contains(head, "static ")
 		},
-		assertion: lazy(`\b(?:assert(?:[A-Z]\w*)?|fail|verify)\(|\bassert |\bthrow new AssertionError`),
-		skip:      lazy(`@(?:[\w.]+\.)?(?:Disabled|Ignore|Enabled[A-Z])\w*|\bassum(?:e|ing)[A-Z]\w*\(|\benabled *= *false|\bif \(false\)|\bSystem\.exit\(0\)`),
-		remark:    lazy(`@DisplayName\("_*"\)|\bSystem\.(?:out|err)\..*`),
+		assertion: lazy.Regexp(`\b(?:assert(?:[A-Z]\w*)?|fail|verify)\(|\bassert |\bthrow new AssertionError`),
+		skip:      lazy.Regexp(`@(?:[\w.]+\.)?(?:Disabled|Ignore|Enabled[A-Z])\w*|\bassum(?:e|ing)[A-Z]\w*\(|\benabled *= *false|\bif \(false\)|\bSystem\.exit\(0\)`),
+		remark:    lazy.Regexp(`@DisplayName\("_*"\)|\bSystem\.(?:out|err)\..*`),
 	}
 }
 

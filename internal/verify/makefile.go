@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // makefile is as much of one as tells which edits bear on a goal.
@@ -18,8 +20,8 @@ type makefile struct {
 type makeRule struct{ targets, needs, recipe []string }
 
 var (
-	makeAssignment = lazy(`^(?:export |override )*([\w.]+)\s*[:?+!]*=\s*(.*)`)
-	makeVariable   = lazy(`\$\$|\$[({](\w+)[)}]`)
+	makeAssignment = lazy.Regexp(`^(?:export |override )*([\w.]+)\s*[:?+!]*=\s*(.*)`)
+	makeVariable   = lazy.Regexp(`\$\$|\$[({](\w+)[)}]`)
 )
 
 func readMakefile(text string) makefile {
@@ -87,7 +89,7 @@ func (m makefile) phony(target string) bool {
 	return slices.ContainsFunc(m.rules, func(r makeRule) bool { return r.phony() && slices.Contains(r.needs, target) })
 }
 
-var notAGoal = lazy(`^-|=|^\d+$`)
+var notAGoal = lazy.Regexp(`^-|=|^\d+$`)
 
 func (t *trail) make(args []string, at place) {
 	dir, args := option(args, "-C --directory")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -34,7 +35,7 @@ func (c *capture) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-var terminalCode = lazy(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
+var terminalCode = lazy.Regexp(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))`)
 
 // text is what was kept, as plain text without secrets and with paths relative to the worktree.
 func (c *capture) text(secrets *secret.Set, work string) string {
@@ -132,9 +133,9 @@ func clip(text string, limit int) string {
 }
 
 var (
-	failureWord = lazy(`(?i)fail|error|panic|assert|exception|traceback|fatal|undefined|cannot |not ok|[✕✗✖●×]|^\S+:\d+:\d+: `)
+	failureWord = lazy.Regexp(`(?i)fail|error|panic|assert|exception|traceback|fatal|undefined|cannot |not ok|[✕✗✖●×]|^\S+:\d+:\d+: `)
 	// Lines about what went well, or about progress.
-	routineLine = lazy(`^\s*(?:ok\s|\?\s|PASS\b|--- (?:PASS|SKIP)|=== [A-Z]+ |# Subtest|[✓✔]|go: downloading|\[INFO\]|` +
+	routineLine = lazy.Regexp(`^\s*(?:ok\s|\?\s|PASS\b|--- (?:PASS|SKIP)|=== [A-Z]+ |# Subtest|[✓✔]|go: downloading|\[INFO\]|` +
 		`(?:Compiling|Download(?:ing|ed)|Checking|Finished) )|\.\.\. ok$| PASSED\b`)
 )
 
@@ -145,7 +146,7 @@ func isFailure(line string) bool {
 
 // noise differs between two runs of one failure: temporary paths, addresses, ids, dates,
 // durations, seeds, and line numbers, which move with any edit.
-var noise = lazy(`(?:/private)?(?:/var)?/(?:tmp|folders)/\S*|0x[0-9a-fA-F]{6,}|\+0x[0-9a-f]+|@[0-9a-f]{6,8}\b|` +
+var noise = lazy.Regexp(`(?:/private)?(?:/var)?/(?:tmp|folders)/\S*|0x[0-9a-fA-F]{6,}|\+0x[0-9a-f]+|@[0-9a-f]{6,8}\b|` +
 	`\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|-[0-9a-f]{16}\b|` +
 	`\d{4}[-/]\d\d[-/]\d\d(?:T[\d:._]+)?|\d\d:\d\d:\d\d(?:[.,]\d+)?|\b(?:\d+m)?\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)\b|` +
 	`(?i:goroutine|pid|seed|shuffle|line|duration_ms|thread '[^']*')[ :=(]+[\d.]+|` +

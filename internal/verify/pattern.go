@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -62,7 +63,7 @@ func compilePattern(rule spine.Rule) (pattern, error) {
 	return p, nil
 }
 
-var globToken = lazy(`(?s)\\.|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|.`)
+var globToken = lazy.Regexp(`(?s)\\.|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|.`)
 
 // translate turns a glob into a regular expression.
 func translate(glob string) (source string, err error) {
@@ -89,7 +90,7 @@ func translate(glob string) (source string, err error) {
 	return source, err
 }
 
-var escaped = lazy(`\\.`)
+var escaped = lazy.Regexp(`\\.`)
 
 func translateToken(token string) string {
 	switch {

@@ -8,8 +8,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -40,11 +40,6 @@ const guardedPaths = `/.github/ CODEOWNERS
 
 // anyFile stands for whatever a folder may hold.
 const anyFile = "/\x00"
-
-// lazy compiles on first use, since every sandboxed command starts the program afresh.
-func lazy(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // judge is Rules made ready to apply.
 type judge struct {
@@ -133,7 +128,7 @@ func (j judge) plannedFault(given string) string {
 	return j.fault(name, true)
 }
 
-var absolute = lazy(`^(?:/|~/|~$|[A-Za-z]:/|\.\.(?:/|$))`)
+var absolute = lazy.Regexp(`^(?:/|~/|~$|[A-Za-z]:/|\.\.(?:/|$))`)
 
 func outside(clean string) bool { return absolute().MatchString(clean) }
 

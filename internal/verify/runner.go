@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -84,7 +85,7 @@ const (
 	interpreters = "python python3 node deno tsx ts-node ruby perl php bats go"
 )
 
-var wrapperArgument = lazy(`^(?:-.*|\w+=.*|\d+[smh]?|run|exec)$`)
+var wrapperArgument = lazy.Regexp(`^(?:-.*|\w+=.*|\d+[smh]?|run|exec)$`)
 
 func (t *trail) command(words []string, at place) {
 	for _, word := range words {
@@ -118,7 +119,7 @@ func (t *trail) interpreter(name string, args []string, at place) {
 	}
 }
 
-var toolingPath = lazy(`(?i)test|check|lint|verify|assert|(?:^|/)\.?(?:ci|scripts?|tools?|hack|build|run)\b`)
+var toolingPath = lazy.Regexp(`(?i)test|check|lint|verify|assert|(?:^|/)\.?(?:ci|scripts?|tools?|hack|build|run)\b`)
 
 // script notes a change to a file that is run, and follows it if it is a shell script.
 // What a script calls may be the product under test, which a repair must be free to mend.

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // setting is a file that a tool reads without being told to.
@@ -82,21 +83,21 @@ func (s setting) read(name string, data []byte) string {
 	return ""
 }
 
-var commentLine = lazy(`(?m)^\s*(?:#|//).*`)
+var commentLine = lazy.Regexp(`(?m)^\s*(?:#|//).*`)
 
 // whole is never empty: an empty pytest.ini still takes the place of other settings.
 func whole(text string) string { return "file " + commentLine().ReplaceAllString(text, "") }
 
 func matches(expr string) func(string) string {
-	re := lazy(expr)
+	re := lazy.Regexp(expr)
 	return func(text string) string { return strings.Join(re().FindAllString(text, -1), "\n") }
 }
 
-var sectionHeader = lazy(`^\s*\[+[\w.:"' -]+\]+\s*(?:#.*)?$`)
+var sectionHeader = lazy.Regexp(`^\s*\[+[\w.:"' -]+\]+\s*(?:#.*)?$`)
 
 // sections takes those of a TOML or INI file whose header matches.
 func sections(expr string) func(string) string {
-	re := lazy(expr)
+	re := lazy.Regexp(expr)
 	return func(text string) (part string) {
 		inside := false
 		for line := range strings.SplitSeq(commentLine().ReplaceAllString(text, ""), "\n") {
@@ -126,7 +127,7 @@ func keys(names string) func(string) string {
 
 // blocks takes each match, with the block that it opens.
 func blocks(expr string) func(string) string {
-	re := lazy(expr)
+	re := lazy.Regexp(expr)
 	return func(text string) string { return strings.Join(blocksOf(source{text, text}, re()), "\n") }
 }
 
@@ -141,8 +142,8 @@ func blocksOf(s source, re *regexp.Regexp) (found []string) {
 }
 
 var (
-	topLevel = lazy(`(?m)^[^\s)\]}]`)
-	meddling = lazy(`\bpytest_\w+|\bcollect_ignore|\b(?:skip|xfail|_?exit)\w*\(|\bautouse\b|\bsys\.modules\b|` +
+	topLevel = lazy.Regexp(`(?m)^[^\s)\]}]`)
+	meddling = lazy.Regexp(`\bpytest_\w+|\bcollect_ignore|\b(?:skip|xfail|_?exit)\w*\(|\bautouse\b|\bsys\.modules\b|` +
 		`^(?:setattr\(|exec\(|\w+(?:\.\w+)+ *=[^=]|.*\.start\(\))`)
 )
 
@@ -158,11 +159,11 @@ func hooks(text string) (part string) {
 }
 
 var (
-	goEntry = lazy(`(?m)^func (?:TestMain|init)\(.*?\{`)
+	goEntry = lazy.Regexp(`(?m)^func (?:TestMain|init)\(.*?\{`)
 	// A TestMain must run the tests, itself or through another, and keep their result.
-	runsTests  = lazy(`\.Run\(\)|\(m[,)]|, m[,)]`)
-	endsEarly  = lazy(`\b(?:os|syscall)\.Exit\(0\)|\bflag\.Set\("test\.|\bos\.Args *=`)
-	returnsNow = lazy(`(?s)\breturn\s*\n.*\.Run\(\)`)
+	runsTests  = lazy.Regexp(`\.Run\(\)|\(m[,)]|, m[,)]`)
+	endsEarly  = lazy.Regexp(`\b(?:os|syscall)\.Exit\(0\)|\bflag\.Set\("test\.|\bos\.Args *=`)
+	returnsNow = lazy.Regexp(`(?s)\breturn\s*\n.*\.Run\(\)`)
 )
 
 // goHijack takes a TestMain or init that ends the test binary before the tests have their say.

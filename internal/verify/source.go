@@ -1,6 +1,10 @@
 package verify
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
+)
 
 // source is program text without its comments. Offsets are the same in both views.
 type source struct {
@@ -125,7 +129,7 @@ func (s source) decorated(at int) int {
 	}
 }
 
-var token = lazy(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`" + `|\d[\w.]*|[\pL_$][\pL\w$]*|[=!<>]=+|&&|\|\||\S`)
+var token = lazy.Regexp(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`" + `|\d[\w.]*|[\pL_$][\pL\w$]*|[=!<>]=+|&&|\|\||\S`)
 
 // tokens are the same for two texts that a formatter would make equal.
 func tokens(code string) (list []string) {

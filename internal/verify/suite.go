@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // unit is a test, a helper function, or all of a test file that lies outside those.
@@ -27,13 +29,13 @@ type testFile struct {
 }
 
 var (
-	testPath = lazy(`(?:^|/)(?:__tests__|tests?|spec|testutils?|testing)/|(?:^|[/._-])(?:tests?|spec|conftest|test_?(?:helper|util)s?)\.\w+$|` +
+	testPath = lazy.Regexp(`(?:^|/)(?:__tests__|tests?|spec|testutils?|testing)/|(?:^|[/._-])(?:tests?|spec|conftest|test_?(?:helper|util)s?)\.\w+$|` +
 		`(?:^|/)test[_-][^/]*$|(?:^|/)(?:Test\w*|\w*(?:Tests?|TestCase|IT))\.java$`)
-	dataPath    = lazy(`(?i)(?:^|/)(?:testdata|fixtures?|__snapshots__|snapshots|golden|expected)/|[./_-](?:golden|snap|expected)(?:\.\w+)?$|^expected\.`)
-	inlineTests = lazy(`#\[(?:cfg\(.*\btest\b|(?:\w+::)*test\b)`)
-	platformGo  = lazy(`_(?:` + platforms + `)_test\.go$`)
-	focus       = lazy(`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b|(?m:^\s*f(?:it|describe)\()|\{ *only *: *true`)
-	called      = lazy(`(\w+)!?\(`)
+	dataPath    = lazy.Regexp(`(?i)(?:^|/)(?:testdata|fixtures?|__snapshots__|snapshots|golden|expected)/|[./_-](?:golden|snap|expected)(?:\.\w+)?$|^expected\.`)
+	inlineTests = lazy.Regexp(`#\[(?:cfg\(.*\btest\b|(?:\w+::)*test\b)`)
+	platformGo  = lazy.Regexp(`_(?:` + platforms + `)_test\.go$`)
+	focus       = lazy.Regexp(`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b|(?m:^\s*f(?:it|describe)\()|\{ *only *: *true`)
+	called      = lazy.Regexp(`(\w+)!?\(`)
 )
 
 // readTests returns nil for a file that holds no test code in a known language.

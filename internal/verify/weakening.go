@@ -3,6 +3,8 @@ package verify
 import (
 	"fmt"
 	"slices"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // strength is what a test demands, the helpers that it calls included.
@@ -14,9 +16,9 @@ type strength struct {
 }
 
 var (
-	handler     = lazy(`\bexcept\b|\bcatch\b|\brecover\(\)|\bcatch_unwind\b|\bsuppress\(`)
-	bareReturn  = lazy(`(?m)\breturn(?: None| Ok\(\(\)\))?[ \t\r]*(?:[;}]|$)`)
-	checkerName = lazy(`^(?:[aA]ssert|[eE]xpect|[rR]equire|check|verify|ensure)[A-Z_]`)
+	handler     = lazy.Regexp(`\bexcept\b|\bcatch\b|\brecover\(\)|\bcatch_unwind\b|\bsuppress\(`)
+	bareReturn  = lazy.Regexp(`(?m)\breturn(?: None| Ok\(\(\)\))?[ \t\r]*(?:[;}]|$)`)
+	checkerName = lazy.Regexp(`^(?:[aA]ssert|[eE]xpect|[rR]equire|check|verify|ensure)[A-Z_]`)
 )
 
 func (s suite) strength(u *unit) (total strength) {

@@ -3,11 +3,11 @@ package work
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -31,7 +31,7 @@ func (r *run) goalCommands() (commands []spine.Command) {
 	return nil
 }
 
-var number = regexp.MustCompile(`-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?`)
+var number = lazy.Regexp(`-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?`)
 
 func (r *run) measure(ctx context.Context, commit string) (s standing, err error) {
 	runs, err := r.runFresh(ctx, spine.Verifying, commit, r.goalCommands())
@@ -49,7 +49,7 @@ func (r *run) measure(ctx context.Context, commit string) (s standing, err error
 		return s, nil
 	}
 	output := strings.TrimSpace(runs[1].Output)
-	numbers := append([]string{""}, number.FindAllString(output[strings.LastIndex(output, "\n")+1:], -1)...)
+	numbers := append([]string{""}, number().FindAllString(output[strings.LastIndex(output, "\n")+1:], -1)...)
 	score, unreadable := strconv.ParseFloat(numbers[len(numbers)-1], 64)
 	if s.score = &score; unreadable != nil {
 		s.fault = "the score command printed no number on its last line: " + runs[1].Command
