@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -17,14 +18,7 @@ type runner struct {
 	log     io.Writer
 }
 
-func (r runner) getenv(name string) string {
-	for i := len(r.environ) - 1; i >= 0; i-- {
-		if value, found := strings.CutPrefix(r.environ[i], name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
+func (r runner) getenv(name string) string { return proc.Getenv(r.environ, name) }
 
 // input also reads the name with underscores, since some shells drop variables with hyphens.
 func (r runner) input(name string) string {

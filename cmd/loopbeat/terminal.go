@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"golang.org/x/term"
 
+	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
 )
 
@@ -19,10 +18,9 @@ func isTerminal(w io.Writer) bool {
 
 // style tells what an output can show. A terminal that takes no escape sequences is as a pipe.
 func (c *cli) style(w io.Writer) render.Style {
-	if !isTerminal(w) || slices.Contains(c.environ, "TERM=dumb") || !takesEscapes(w.(*os.File)) {
+	if !isTerminal(w) || proc.Getenv(c.environ, "TERM") == "dumb" || !takesEscapes(w.(*os.File)) {
 		return render.Style{}
 	}
 	width, _, _ := term.GetSize(int(w.(*os.File).Fd()))
-	noColour := slices.ContainsFunc(c.environ, func(entry string) bool { return strings.HasPrefix(entry, "NO_COLOR=") && entry != "NO_COLOR=" })
-	return render.Style{Width: cmp.Or(max(width, 0), 80), Colour: !noColour}
+	return render.Style{Width: cmp.Or(max(width, 0), 80), Colour: proc.Getenv(c.environ, "NO_COLOR") == ""}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/meter"
+	"github.com/loopbeat/loopbeat/internal/proc"
 )
 
 const (
@@ -80,14 +81,7 @@ func standIns(session *meter.Session) (env []string) {
 // what a workflow makes of a missing secret.
 type environ []string
 
-func (e environ) get(name string) string {
-	for _, entry := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
-}
+func (e environ) get(name string) string { return strings.TrimSpace(proc.Getenv(e, name)) }
 
 func (e environ) values(names []string) (values []string) {
 	for _, name := range names {

@@ -38,7 +38,7 @@ func (s *Sandbox) access() access {
 	write := strings.Fields("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts")
 	shared := slices.DeleteFunc(resolveAll([]string{sharedTemp, "/dev/shm"}), func(dir string) bool { return !s.mayShare(dir) })
 	if s.options.RealHome {
-		write = append(write, resolveAll(under(lookup(s.options.Environ, "HOME"), loginPlaces))...)
+		write = append(write, resolveAll(under(Getenv(s.options.Environ, "HOME"), loginPlaces))...)
 	}
 	root := resolve(s.options.Root)
 	entries, _ := os.ReadDir(root)
@@ -54,7 +54,7 @@ func (s *Sandbox) mayShare(dir string) bool {
 	inside := func(path string) bool { return within(path, dir) }
 	exposed := func(path string) bool { return within(dir, path) || inside(path) && s.user.barrier(path) == "" }
 	if s.user == nil || s.user.UID != nobody {
-		home := resolveAll([]string{lookup(s.options.Environ, "HOME")})
+		home := resolveAll([]string{Getenv(s.options.Environ, "HOME")})
 		if slices.ContainsFunc(slices.Concat(home, s.open), inside) {
 			return false
 		}
@@ -65,7 +65,7 @@ func (s *Sandbox) mayShare(dir string) bool {
 // TempDir is where to keep the program's folders and its sandboxes. It avoids /tmp where
 // only Landlock would guard them, because /tmp must then stay read-only to a sandbox.
 func TempDir(environ []string) string {
-	if dir := lookup(environ, "TMPDIR"); dir != "" {
+	if dir := Getenv(environ, "TMPDIR"); dir != "" {
 		return dir
 	}
 	if runtime.GOOS == "linux" && !canSwitchUser() {
@@ -90,14 +90,14 @@ func (s *Sandbox) obstacle(path string) string {
 
 // credentialPlaces lists those that exist.
 func credentialPlaces(o Options) []string {
-	home := lookup(o.Environ, "HOME")
+	home := Getenv(o.Environ, "HOME")
 	places := slices.Concat(
 		under(home, secretFolders), dotFiles(home, o),
-		under(filepath.Join(home, ".config"), secretSettings), under(lookup(o.Environ, "XDG_CONFIG_HOME"), secretSettings),
-		under("/run", "secrets credentials"), under(lookup(o.Environ, "CARGO_HOME"), "credentials credentials.toml"),
+		under(filepath.Join(home, ".config"), secretSettings), under(Getenv(o.Environ, "XDG_CONFIG_HOME"), secretSettings),
+		under("/run", "secrets credentials"), under(Getenv(o.Environ, "CARGO_HOME"), "credentials credentials.toml"),
 	)
 	for _, name := range strings.Fields("XDG_RUNTIME_DIR GH_CONFIG_DIR DOCKER_CONFIG GNUPGHOME KUBECONFIG NETRC") {
-		places = append(places, under(lookup(o.Environ, name), ".")...)
+		places = append(places, under(Getenv(o.Environ, name), ".")...)
 	}
 	if !o.RealHome {
 		places = append(places, under(home, loginPlaces)...)

@@ -47,7 +47,7 @@ func (c Command) program() (string, error) {
 	if len(c.Args) == 0 {
 		return "", errNoProgram
 	}
-	for path := range programs(c.Args[0], c.Dir, lookup(c.Env, "PATH")) {
+	for path := range programs(c.Args[0], c.Dir, Getenv(c.Env, "PATH")) {
 		return path, nil
 	}
 	return "", notFound(c.Args[0])
@@ -76,8 +76,8 @@ func programs(name, dir, search string) func(yield func(string) bool) {
 	}
 }
 
-// lookup returns the last value that env gives name.
-func lookup(env []string, name string) string {
+// Getenv gives the last value that env has for name.
+func Getenv(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {
 		key, value, _ := strings.Cut(entry, "=")
 		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {

@@ -31,13 +31,13 @@ const (
 )
 
 func (s *Sandbox) environment() []string {
-	home := lookup(s.options.Environ, "HOME")
+	home := Getenv(s.options.Environ, "HOME")
 	env := slices.Concat(toolchains(home), inherited(s.options))
 	env = append(env, bypassProxy(env)...)
 	env = append(env, "PATH="+s.usablePath(), "HOME="+s.Home(), "TMPDIR="+s.Temp(),
 		// Java takes its home from the user database, not from HOME.
 		"GRADLE_USER_HOME="+filepath.Join(s.Home(), ".gradle"),
-		"MAVEN_OPTS="+strings.TrimSpace("-Duser.home="+s.Home()+" "+lookup(env, "MAVEN_OPTS")))
+		"MAVEN_OPTS="+strings.TrimSpace("-Duser.home="+s.Home()+" "+Getenv(env, "MAVEN_OPTS")))
 	if s.user != nil && s.user.UID == nobody {
 		env = append(env, "USER=nobody", "LOGNAME=nobody")
 	}
@@ -52,7 +52,7 @@ func (s *Sandbox) environment() []string {
 
 // inherited filters the program's environment.
 func inherited(o Options) []string {
-	plain, addresses := append(strings.Fields(plainNames), o.Pass...), strings.Fields(addressNames)
+	plain, addresses := strings.Fields(plainNames), strings.Fields(addressNames)
 	if o.RealHome {
 		plain = append(plain, strings.Fields(loginNames)...)
 	}
@@ -85,7 +85,7 @@ func bypassProxy(env []string) []string {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 		return name == "HTTP_PROXY" || name == "HTTPS_PROXY" || name == "ALL_PROXY"
 	})
-	hosts := cmp.Or(lookup(env, "no_proxy"), lookup(env, "NO_PROXY"))
+	hosts := cmp.Or(Getenv(env, "no_proxy"), Getenv(env, "NO_PROXY"))
 	if !proxied || hosts == "*" {
 		return nil
 	}
@@ -95,7 +95,7 @@ func bypassProxy(env []string) []string {
 
 // searchPath is the program's PATH, then where setup commands install tools.
 func (s *Sandbox) searchPath() string {
-	path := cmp.Or(lookup(s.options.Environ, "PATH"), "/usr/local/bin:/usr/bin:/bin")
+	path := cmp.Or(Getenv(s.options.Environ, "PATH"), "/usr/local/bin:/usr/bin:/bin")
 	for _, folder := range []string{".local/bin", "go/bin", ".cargo/bin"} {
 		path += ":" + filepath.Join(s.Home(), folder)
 	}

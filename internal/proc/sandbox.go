@@ -18,7 +18,6 @@ const (
 type Options struct {
 	Root     string   // a new folder that the sandbox owns
 	Environ  []string // the program's environment, to filter
-	Pass     []string // further names to let through, whatever they hold
 	Isolate  bool     // false keeps only the filtered environment and the ending of descendants
 	Readable []string // what it must be able to read, even inside something hidden
 	Hidden   []string // files and folders whose contents it must not read
@@ -119,7 +118,7 @@ func (s *Sandbox) Run(ctx context.Context, c Command) error {
 	if !filepath.IsAbs(c.Dir) {
 		c.Dir = filepath.Join(s.Work(), c.Dir)
 	}
-	path, err := s.find(c.Args[0], c.Dir, cmp.Or(lookup(c.Env, "PATH"), s.searchPath()))
+	path, err := s.find(c.Args[0], c.Dir, cmp.Or(Getenv(c.Env, "PATH"), s.searchPath()))
 	if err != nil {
 		return err
 	}

@@ -75,9 +75,9 @@ func TestEnvironment(t *testing.T) {
 	dropped := strings.Fields(`GITHUB_TOKEN=dummy GITHUB_OUTPUT=dummy ACTIONS_RUNTIME_TOKEN=dummy INPUT_GITHUB-TOKEN=dummy
 		ANTHROPIC_API_KEY=dummy SSH_AUTH_SOCK=/dummy LC_TOKEN=dummy GOPATH=/dummy GIT_CONFIG_VALUE_0=dummy
 		http_proxy=http://me:dummy@proxy.invalid GOPROXY=https://mod.invalid/?key=dummy XDG_CONFIG_HOME=/dummy`)
-	s := sandbox(t, Options{Isolate: true, Pass: []string{"NAMED"}, Environ: slices.Concat(kept, dropped, []string{"HOME=" + home})})
+	s := sandbox(t, Options{Isolate: true, Environ: slices.Concat(kept, dropped, []string{"HOME=" + home})})
 	var out bytes.Buffer
-	must(t, s.Run(t.Context(), Command{Args: []string{"env"}, Env: []string{"TZ=UTC"}, Stdout: &out}))
+	must(t, s.Run(t.Context(), Command{Args: []string{"env"}, Env: []string{"TZ=UTC", "NAMED=yes"}, Stdout: &out}))
 	for _, want := range append(kept, "TZ=UTC", "HOME="+s.Home(), "TMPDIR="+s.Temp(), "PWD="+s.Work(),
 		"RUSTUP_HOME="+home+"/.rustup", "no_proxy=localhost,127.0.0.1") {
 		if !slices.Contains(strings.Split(out.String(), "\n"), want) {

@@ -25,7 +25,7 @@ func chooseUser(o Options) *user {
 		return nil
 	}
 	u := &user{UID: nobody, GID: unusedGroup(filepath.Dir(o.Root))}
-	if home, err := os.Stat(lookup(o.Environ, "HOME")); err == nil && o.RealHome {
+	if home, err := os.Stat(Getenv(o.Environ, "HOME")); err == nil && o.RealHome {
 		owner, _ := ownerOf(home)
 		if u.UID = owner.UID; u.UID == 0 {
 			return nil
