@@ -95,26 +95,26 @@ func unfinished(board decide.Turn, section spine.Section) (entries []render.Entr
 
 const recentBeats = 10
 
-// board is the same whichever loop the beat was for, so that loops do not rewrite it in turn.
-func (b *beat) board(turn decide.Turn) render.Board {
+// dashboard is the same whichever loop the beat was for, so that loops do not rewrite it in turn.
+func (b *beat) dashboard(turn decide.Turn) render.Dashboard {
 	all := beat{Session: b.Session, snapshot: b.snapshot}
 	all.rules, _ = b.rulesOf(b.snapshot)
 	all.rules.named, all.rules.loop = false, all.rules.loops[0]
 	turn.Named, turn.Loop = false, turn.Loops[0]
-	board, charges, log := render.Board{Status: all.describe(turn, turn.Loop.Name)}, turn.Spine.Charges(turn.Now), turn.Spine.Log()
+	dashboard, charges, log := render.Dashboard{Status: all.describe(turn, turn.Loop.Name)}, turn.Spine.Charges(turn.Now), turn.Spine.Log()
 	for day := budget.WeekStart(turn.Now); !day.After(turn.Now); day = day.AddDate(0, 0, 1) {
 		ofDay := slices.DeleteFunc(slices.Clone(charges), func(c budget.Charge) bool { return !c.At.Before(day.AddDate(0, 0, 1)) })
-		board.Days = append(board.Days, render.Day{Date: day, Total: budget.Sum(ofDay, "", day).Daily})
+		dashboard.Days = append(dashboard.Days, render.Day{Date: day, Total: budget.Sum(ofDay, "", day).Daily})
 	}
 	for _, record := range turn.Spine.Ledger.Items {
 		if turn.As(record.Loop).Loop.Recurs() && len(record.Evidence) > 0 {
 			if trace, err := turn.Spine.Trace(record.Evidence[len(record.Evidence)-1]); err == nil && trace.Summary != "" {
-				board.Reports = append(board.Reports, trace)
+				dashboard.Reports = append(dashboard.Reports, trace)
 			}
 		}
 	}
-	board.Recent = log[max(0, len(log)-recentBeats):]
-	return board
+	dashboard.Recent = log[max(0, len(log)-recentBeats):]
+	return dashboard
 }
 
 func detail(entry decide.QueueEntry) string {

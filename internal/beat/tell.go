@@ -37,7 +37,7 @@ func (b *beat) converge(ctx context.Context) error {
 	turn := b.glance(b.snapshot)
 	done := b.forge.Converge(ctx, forge.Wanted{
 		Turn: turn, Store: b.store, Snapshot: b.snapshot, Paused: b.summary.Outcome == spine.Halted,
-		Board: func() render.Board { return b.board(turn) },
+		Dashboard: func() render.Dashboard { return b.dashboard(turn) },
 	})
 	if b.summary.Outcome == spine.Proposed {
 		b.summary.PullRequest = done.Numbers[b.summary.Branch]

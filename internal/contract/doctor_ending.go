@@ -14,8 +14,8 @@ import (
 
 const succeeded = "Succeeded"
 
-// Endings are the seven terminal states, in the order that a manifest lists them.
-func Endings() []string {
+// endings are the seven terminal states, in the order that a manifest lists them.
+func endings() []string {
 	return []string{succeeded, "FailedUnverifiable", "FailedBlocked", "FailedBudget", "FailedSafety", "FailedSpecGap", "AbortedByHuman"}
 }
 
@@ -25,12 +25,12 @@ func (d *doctor) checkEnding() {
 	d.checkInside(d.terminal, d.terminal.fields["lessons_ref"], "lessons_ref")
 	ending, inState := as[string](d.terminal.fields["state"]), d.state.fields["terminal_state"]
 	switch {
-	case !slices.Contains(Endings(), ending) || d.state.fields == nil:
+	case !slices.Contains(endings(), ending) || d.state.fields == nil:
 	case inState == nil:
 		// The record is written first, so this is what a run leaves if it is cut off between the two.
 		d.note(spine.Warning, statePath, d.state.line("terminal_state"), "unfinished_terminal",
 			"the terminal record says "+ending+", and the state does not yet", "set terminal_state to "+ending)
-	case inState != ending && slices.Contains(Endings(), as[string](inState)):
+	case inState != ending && slices.Contains(endings(), as[string](inState)):
 		d.contradiction("the record says "+ending+", but the state says "+as[string](inState), "make both name the true ending", "state")
 	}
 	if ending == succeeded {

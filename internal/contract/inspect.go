@@ -128,11 +128,11 @@ func (in *inspector) plansFirst() bool {
 func (in *inspector) scoreEndings() {
 	listed, hasList := in.manifest["terminal_states"].([]any)
 	text := in.workflow + "\n" + strings.ToLower(in.head(in.manifestPath()))
-	missing := slices.DeleteFunc(Endings(), func(ending string) bool {
+	missing := slices.DeleteFunc(endings(), func(ending string) bool {
 		return slices.Contains(listed, any(ending)) || !hasList && strings.Contains(text, strings.ToLower(ending))
 	})
-	in.Endings = len(Endings()) - len(missing)
-	in.Score += int(math.Round(40 * float64(in.Endings) / float64(len(Endings()))))
+	in.Endings = len(endings()) - len(missing)
+	in.Score += int(math.Round(40 * float64(in.Endings) / float64(len(endings()))))
 	in.award(0, len(missing) == 0, "All seven endings are provided for.",
 		fmt.Sprintf("Some endings are not provided for (%s); list all seven under terminal_states in the manifest.", strings.Join(missing, ", ")))
 }

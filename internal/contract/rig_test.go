@@ -19,7 +19,7 @@ const (
 )
 
 func manifestWith(lines string) string {
-	return "schema: loop-engineer/manifest@1\nloop: kiln\npolicies: {plan_then_execute: true}\nterminal_states: [" + strings.Join(Endings(), ", ") + "]\n" + lines
+	return "schema: loop-engineer/manifest@1\nloop: kiln\npolicies: {plan_then_execute: true}\nterminal_states: [" + strings.Join(endings(), ", ") + "]\n" + lines
 }
 
 // Of two equal keys in JSON the last counts, so each of these takes fields that replace its own.

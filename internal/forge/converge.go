@@ -14,10 +14,10 @@ import (
 // Wanted is the spine that GitHub is to match.
 type Wanted struct {
 	decide.Turn
-	Store    *store.Store
-	Snapshot *store.Snapshot
-	Board    func() render.Board
-	Paused   bool // only answers and the dashboard are written
+	Store     *store.Store
+	Snapshot  *store.Snapshot
+	Dashboard func() render.Dashboard
+	Paused    bool // only answers and the dashboard are written
 }
 
 // Converged is how far converge came. Whatever is missing, the next beat does from the spine alone.
@@ -53,7 +53,7 @@ func (f *Forge) Converge(ctx context.Context, want Wanted) Converged {
 	}
 	// The dashboard shows what has just been made.
 	want.RecordPublished(done.Published)
-	f.reply(ctx, want.Turn, func() string { return want.Board().Brief() }, &done)
+	f.reply(ctx, want.Turn, func() string { return want.Dashboard().Brief() }, &done)
 	if repository.HasIssues && want.Snapshot.Config.Dashboard {
 		done.try(f.dashboard(ctx, want, links, &done))
 	}
@@ -70,7 +70,7 @@ func (f *Forge) dashboard(ctx context.Context, want Wanted, links render.Links, 
 		return nil
 	}
 	spec := ghclient.IssueSpec{
-		Title: "loopbeat dashboard", Body: f.Secrets.Scrub(want.Board().Markdown(links)), Marker: "dashboard", Labels: []string{ownLabel},
+		Title: "loopbeat dashboard", Body: f.Secrets.Scrub(want.Dashboard().Markdown(links)), Marker: "dashboard", Labels: []string{ownLabel},
 	}
 	if noted.Issue == 0 {
 		issues, err := f.Client.EnsureIssues(ctx, noted.Since.Add(-clockSkew), []ghclient.IssueSpec{spec})

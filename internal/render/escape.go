@@ -3,10 +3,7 @@
 package render
 
 import (
-	"bytes"
-	"io"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
@@ -45,16 +42,16 @@ func Terminal(text string) string {
 
 var actedOn = lazy.Regexp(`(?i)@\w|#\d|\bgh-\d|/(?:issues|pull)/\d|\[(?:skip|no|ci|actions)\b|skip-checks:|\*\*\*no_ci`)
 
-// Inert keeps text from mentioning people, closing issues or skipping CI,
+// inert keeps text from mentioning people, closing issues or skipping CI,
 // in a title, a body or a commit message.
-func Inert(text string) string {
+func inert(text string) string {
 	return actedOn().ReplaceAllStringFunc(printable(text), func(found string) string {
 		return found[:len(found)-1] + joiner + found[len(found)-1:]
 	})
 }
 
-// Title is Inert on one line of at most the given length.
-func Title(text string, runes int) string { return Inert(textfile.Cut(oneLine(text), runes)) }
+// Title is inert on one line of at most the given length.
+func Title(text string, runes int) string { return inert(textfile.Cut(oneLine(text), runes)) }
 
 var (
 	markup     = lazy.Regexp("[\\\\`*_\\[\\]<>|~$&]")
@@ -63,7 +60,7 @@ var (
 
 // prose shows text as it was written: no links, images, HTML, headings or tables. Lists stay lists.
 func prose(text string) string {
-	return blockStart().ReplaceAllString(markup().ReplaceAllString(Inert(strings.TrimSpace(text)), `\$0`), `\$1`)
+	return blockStart().ReplaceAllString(markup().ReplaceAllString(inert(strings.TrimSpace(text)), `\$0`), `\$1`)
 }
 
 // inline is prose that fits in a table's cell or a list's entry.
@@ -71,7 +68,7 @@ func inline(text string) string { return prose(oneLine(text)) }
 
 // code shows a path or a command.
 func code(text string) string {
-	text, fence := Inert(oneLine(text)), "`"
+	text, fence := inert(oneLine(text)), "`"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}
@@ -83,49 +80,7 @@ func code(text string) string {
 
 func cell(markdown string) string { return strings.ReplaceAll(markdown, "|", `\|`) }
 
-const (
-	longestQuotedLine = 2000
-	mostQuoted        = 1 << 20
-)
-
-// Quote passes on an agent's or a command's output, each line marked and made safe.
-// After a megabyte the rest is dropped. Close writes a last unfinished line.
-func Quote(w io.Writer) io.WriteCloser { return &quoter{w: w} }
-
-type quoter struct {
-	mu      sync.Mutex
-	w       io.Writer
-	line    []byte
-	written int
-}
-
-func (q *quoter) Write(p []byte) (int, error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for rest := p; len(rest) > 0 && q.written <= mostQuoted; {
-		part, after, ended := bytes.Cut(rest, []byte("\n"))
-		q.line, rest = append(q.line, part[:min(len(part), longestQuotedLine-len(q.line))]...), after
-		if ended {
-			q.flush()
-		}
-	}
-	return len(p), nil
-}
-
-func (q *quoter) flush() {
-	text := "    │ " + strings.ReplaceAll(Terminal(string(q.line)), "\n", " ") + "\n"
-	if q.written += len(text); q.written > mostQuoted {
-		text += "    │ (further output is not shown)\n"
-	}
-	q.line = q.line[:0]
-	_, _ = io.WriteString(q.w, text) // a closed log must not fail the work
-}
-
-func (q *quoter) Close() error {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if len(q.line) > 0 && q.written <= mostQuoted {
-		q.flush()
-	}
-	return nil
+// Chat makes text safe for Slack and Discord: no mention, no link under other words.
+func Chat(text string) string {
+	return strings.NewReplacer("<", "‹", ">", "›", "@", "@"+joiner, "](", "] (").Replace(textfile.Cut(oneLine(text), 500))
 }

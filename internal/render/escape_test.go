@@ -22,9 +22,9 @@ func TestInertBreaksUpWhatGitHubActsOn(t *testing.T) {
 		"@octocat", "@org/team", "fixes #12", "closes o/r#3", "GH-4", "https://github.com/o/r/issues/5",
 		"[skip ci]", "[CI SKIP]", "[no ci]", "[skip actions]", "[actions skip]", "skip-checks: true",
 	} {
-		got := Inert(text)
-		if got == text || strings.ReplaceAll(got, joiner, "") != text || Inert(got) != got {
-			t.Errorf("Inert(%q) = %q", text, got)
+		got := inert(text)
+		if got == text || strings.ReplaceAll(got, joiner, "") != text || inert(got) != got {
+			t.Errorf("inert(%q) = %q", text, got)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/textfile"
@@ -60,11 +59,11 @@ func PullBody(proposals []Proposal, links Links, ciWaits bool) string {
 		body.WriteString("> [!WARNING]\n> Look at these before you merge:\n" + bullets("> ", warnings, inline) + "\n")
 	}
 	for _, p := range proposals {
-		fmt.Fprintf(&body, "## %s: %s\n\n%s", inline(p.Trace.Item), inline(p.Trace.Title), Evidence(p.Trace))
+		fmt.Fprintf(&body, "## %s: %s\n\n%s", inline(p.Trace.Item), inline(p.Trace.Title), evidence(p.Trace))
 		if p.Closes != 0 {
 			fmt.Fprintf(&body, "Closes #%d\n\n", p.Closes)
 		}
-		fmt.Fprintf(&body, "**Cost:** %s, with %s. [Trace](%s)\n\n", Spend(p.Spend), inline(p.Trace.Engine), links.To(p.TracePath))
+		fmt.Fprintf(&body, "**Cost:** %s, with %s. [Trace](%s)\n\n", tokensAndCost(p.Spend), inline(p.Trace.Engine), links.To(p.TracePath))
 	}
 	if ciWaits {
 		body.WriteString("> [!NOTE]\n> This was opened with `GITHUB_TOKEN`, so your own CI is waiting for approval: choose **Approve workflows to run** below. " +
@@ -75,11 +74,11 @@ func PullBody(proposals []Proposal, links Links, ciWaits bool) string {
 	return body.String()
 }
 
-// Evidence gives a beat's summary, files, checks and review as Markdown.
-func Evidence(trace spine.Trace) string {
+// evidence gives a beat's summary, files, checks and review as Markdown.
+func evidence(trace spine.Trace) string {
 	var text strings.Builder
 	if trace.Summary != "" {
-		fmt.Fprintf(&text, "The agent says:\n\n> %s\n\n", strings.ReplaceAll(prose(textfile.Cut(trace.Summary, longestSummary)), "\n", "\n> "))
+		fmt.Fprintf(&text, "The agent says:\n\n%s\n\n", quotedSummary(trace))
 	}
 	if len(trace.Artifacts) > 0 {
 		fmt.Fprintf(&text, "**Changed:**\n%s\n", bullets("", trace.Artifacts, code))
@@ -94,6 +93,10 @@ func Evidence(trace spine.Trace) string {
 		fmt.Fprintf(&text, "**About this beat:**\n%s\n", bullets("", trace.Notices, inline))
 	}
 	return text.String()
+}
+
+func quotedSummary(trace spine.Trace) string {
+	return "> " + strings.ReplaceAll(prose(textfile.Cut(trace.Summary, longestSummary)), "\n", "\n> ")
 }
 
 func checksTable(trace spine.Trace) string {
@@ -198,39 +201,7 @@ func Reply(text string) string {
 func CommitMessage(id, title, summary string) string {
 	message := Title(title, 72) + "\n\n"
 	if summary != "" {
-		message += Inert(textfile.Cut(strings.TrimSpace(summary), longestSummary)) + "\n\n"
+		message += inert(textfile.Cut(strings.TrimSpace(summary), longestSummary)) + "\n\n"
 	}
 	return message + "Loopbeat-Item: " + Title(id, 100)
-}
-
-// Spend shows tokens and dollars.
-func Spend(spend budget.Spend) string {
-	return spend.Tokens.String() + " tokens, " + spend.Cost.String()
-}
-
-// Reservation shows what a claim holds. A unit that has no cap is not reserved.
-func Reservation(reserved budget.Spend) string {
-	switch {
-	case reserved.Cost == 0:
-		return reserved.Tokens.String() + " tokens"
-	case reserved.Tokens == 0:
-		return reserved.Cost.String()
-	}
-	return Spend(reserved)
-}
-
-// Millis shows a duration as briefly as is useful.
-func Millis(millis int64) string {
-	if millis < 60_000 {
-		return fmt.Sprintf("%.1fs", float64(millis)/1000)
-	}
-	return (time.Duration(millis) * time.Millisecond).Round(time.Second).String()
-}
-
-// Count shows a number with its noun.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -1,0 +1,55 @@
+package render
+
+import (
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// LogEntry is a run-log entry in its public form.
+type LogEntry struct {
+	Time    time.Time     `json:"time"`
+	Loop    string        `json:"loop"`
+	Item    string        `json:"item"`
+	Status  string        `json:"status"`
+	Outcome spine.Outcome `json:"outcome"`
+	Reason  string        `json:"reason"`
+	budget.Spend
+	Branch string `json:"branch"`
+	Trace  string `json:"trace"`
+}
+
+// Log converts entries of the run log.
+func Log(entries []spine.Entry) []LogEntry {
+	log := make([]LogEntry, len(entries))
+	for i, e := range entries {
+		log[i] = LogEntry{e.At, e.Loop, e.Item, e.Status, e.Outcome, e.Reason, e.Spend, e.Branch, e.Trace}
+	}
+	return log
+}
+
+// LogTable shows entries a line each.
+func LogTable(log []LogEntry, style Style) string {
+	if len(log) == 0 {
+		return "No beat has run yet; loopbeat status says what the next would do.\n"
+	}
+	rows := [][]string{{"TIME (UTC)", "ITEM", "OUTCOME", "TOKENS", "COST", "REASON"}}
+	for _, e := range log {
+		outcome := e.Status
+		if e.Outcome != "" {
+			outcome = string(e.Outcome)
+		}
+		rows = append(rows, []string{e.Time.UTC().Format("2006-01-02 15:04"), e.Item, outcome, e.Tokens.String(), e.Cost.String(), textfile.Cut(e.Reason, 100)})
+	}
+	lines := strings.Split(table("", rows), "\n")
+	lines[0] = style.Bold(lines[0])
+	for i, e := range log {
+		if e.Outcome != "" {
+			lines[i+1] = strings.Replace(lines[i+1], "  "+string(e.Outcome)+"  ", "  "+style.Outcome(e.Outcome, string(e.Outcome))+"  ", 1)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
