@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -169,12 +170,19 @@ func (t Turn) retry(record *spine.Record, c Command) error {
 
 func (t Turn) skip(record *spine.Record, c Command) error {
 	decline(record, c, "skipped")
-	if target := &record.Target; target.Live() && !target.WithoutPull && cmp.Or(target.PullRequest, t.Facts.Pulls[target.Series].Number) == 0 {
+	if target := &record.Target; target.Live() && !target.WithoutPull && !t.hasPull(target.Series) {
 		target.Ended = true // so that no pull request is opened for it, and nothing waits for one
 		maps.DeleteFunc(t.ledger().Stacks, func(_ string, stack spine.Target) bool { return stack.Commit == target.Commit })
 	}
 	record.Status, record.SkipUntil, record.StopCondition = spine.Skipped, c.Until, "skipped by "+c.By
 	return nil
+}
+
+// hasPull asks every item of a series: one that was stacked a moment ago has not noted the number yet.
+func (t Turn) hasPull(series string) bool {
+	return t.Facts.Pulls[series].Number != 0 || slices.ContainsFunc(t.ledger().Items, func(r spine.Record) bool {
+		return r.Target.Series == series && r.Target.PullRequest != 0
+	})
 }
 
 func decline(record *spine.Record, c Command, reason string) {

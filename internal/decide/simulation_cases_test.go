@@ -93,3 +93,15 @@ func TestALateHolderGivesAnArchivedItemNoNewRecord(t *testing.T) {
 		}
 	})
 }
+
+func TestSkipKeepsFollowingWorkThatIsInAStacksPullRequest(t *testing.T) {
+	w := proposedT1(t, "loop")
+	b, _ := w.claim("b")
+	w.settle(b, budget.Dollar/10)
+	w.update("", func(turn Turn) {
+		turn.record("T1").Target.PullRequest = 1
+		if _, err := turn.Apply(Command{Verb: Skip, Item: "T2"}); err != nil || !turn.record("T2").Target.Live() {
+			t.Errorf("%v; T2 has %+v", err, turn.record("T2").Target)
+		}
+	})
+}

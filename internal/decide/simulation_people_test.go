@@ -147,7 +147,8 @@ func (s *simulation) review() {
 
 func (s *simulation) reject(tip string) {
 	for _, c := range s.history(tip) {
-		if c.work != nil && !c.work.merged {
+		// A follow-up can be turned down although the commit that it follows was merged.
+		if c.work != nil && (!c.work.merged || !c.merged && c.work.task.followedUp) {
 			c.work.rejected = true
 		}
 	}
