@@ -75,6 +75,8 @@ func readExample(t *testing.T, text []byte) error {
 	switch {
 	case has("jobs"):
 		return readWorkflow(t, text)
+	case has("strategy"):
+		return readMatrix(text)
 	case has("steps"):
 		var job struct{ Steps []exampleStep }
 		err := decodeStrictly(text, &job)
@@ -117,6 +119,21 @@ func readWorkflow(t *testing.T, text []byte) error {
 		}
 	}
 	return errors.New("this is not a workflow that init --action-ref my-org/loopbeat@v1 writes; make it the same, or show only its steps")
+}
+
+// readMatrix wants each job in a concurrency group of its own, or GitHub would cancel all but two.
+func readMatrix(text []byte) error {
+	var job struct {
+		Concurrency string
+		Strategy    struct {
+			FailFast bool `yaml:"fail-fast"`
+			Matrix   struct{ Beat string }
+		}
+	}
+	if err := decodeStrictly(text, &job); err != nil || strings.Contains(job.Concurrency, "${{ matrix.beat }}") {
+		return err
+	}
+	return errors.New("this matrix has one concurrency group; add ${{ matrix.beat }} to it")
 }
 
 type exampleStep struct {
