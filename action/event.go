@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
@@ -67,7 +68,7 @@ func (w wakeUp) whyNotThisRun(self string) string {
 	switch run := w.Run; {
 	case run.Conclusion != "failure" && run.Conclusion != "timed_out":
 		return "the workflow run did not fail"
-	case run.Name == self || strings.HasPrefix(run.Branch, "loopbeat/"):
+	case run.Name == self || strings.HasPrefix(run.Branch, config.WorkBranchPrefix):
 		return "the workflow run was the loop's own"
 	case strings.HasPrefix(run.Event, "pull_request"):
 		return "the workflow run was for a pull request, which anyone can open"

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
@@ -37,13 +38,15 @@ func (c *check) guardPaths() {
 }
 
 // isLoopWork is false for the pull request that brings the spine to the base: its branch is loopbeat-review.
-func (c *check) isLoopWork() bool { return c.HasLoopCommit || strings.HasPrefix(c.Branch, "loopbeat/") }
+func (c *check) isLoopWork() bool {
+	return c.HasLoopCommit || strings.HasPrefix(c.Branch, config.WorkBranchPrefix)
+}
 
 // possibleLoops gives the loop that the branch names. Where it names none, as in a merge queue, it may be any.
 func (c *check) possibleLoops() []string {
 	names := keysOf(c.base.loops)
 	for _, name := range names {
-		if strings.HasPrefix(c.Branch, "loopbeat/"+spine.Slug(name)+"/") {
+		if strings.HasPrefix(c.Branch, config.WorkBranchPrefix+spine.Slug(name)+"/") {
 			return []string{name}
 		}
 	}

@@ -20,9 +20,8 @@ import (
 )
 
 const (
-	stateBranch = "loopbeat-state"
-	originRefs  = "refs/remotes/origin/"
-	lookUpTime  = 20 * time.Second
+	originRefs = "refs/remotes/origin/"
+	lookUpTime = 20 * time.Second
 )
 
 // Audit is a spine of the dotloop or the root layout, opened to be judged as it lies on disk.
@@ -131,7 +130,7 @@ func (a *Audit) lookUp(ctx context.Context, found *audit.GitHub) error {
 		return err
 	}
 	found.Base.Name, found.State.Name = cmp.Or(a.Config.Base, repository.DefaultBranch), a.stateBranch()
-	found.Work.Name = "loopbeat/" + spine.Slug(a.Loops[0].Name) + "/ITEM"
+	found.Work.Name = config.WorkBranchPrefix + spine.Slug(a.Loops[0].Name) + "/ITEM"
 	for _, branch := range []*audit.Branch{&found.State, &found.Base, &found.Work} {
 		if branch.Branch, err = client.Branch(ctx, branch.Name); err != nil {
 			return err
@@ -146,7 +145,7 @@ func (a *Audit) stateBranch() string {
 	if named := a.Config.Spine.Branch; named != "auto" {
 		return named
 	}
-	return stateBranch
+	return config.AutoStateBranch
 }
 
 // compareState sets Stale if the state branch has another ledger than the disk, or a tip that has not been fetched.

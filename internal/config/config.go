@@ -14,6 +14,13 @@ import (
 // DefaultLoop names the loop that the top-level keys describe.
 const DefaultLoop = "default"
 
+const (
+	// WorkBranchPrefix starts the name of every branch that holds a loop's work.
+	WorkBranchPrefix = "loopbeat/"
+	// AutoStateBranch is where state moves under `spine.branch: auto`.
+	AutoStateBranch = "loopbeat-state"
+)
+
 // Config is the settings that all loops share, and the loops.
 type Config struct {
 	Path          string           `yaml:"-"` // where the file is, or would be created

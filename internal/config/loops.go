@@ -33,6 +33,9 @@ type Goal struct {
 // Pursues reports whether the loop works toward a goal.
 func (k Kind) Pursues() bool { return k.Goal.Until != "" }
 
+// HasQueue reports whether the loop takes its items from a queue and from issues.
+func (k Kind) HasQueue() bool { return k.Mission == "" && !k.Pursues() }
+
 // Recurs reports whether the loop's item is its mission, again and again.
 func (k Kind) Recurs() bool { return k.Mission != "" && !k.Pursues() }
 
@@ -96,7 +99,7 @@ func (c Config) Knows(name string, budgeted []string) error {
 
 // Under gives the loop as a contract's manifest has it run.
 func (l Loop) Under(manifest spine.Manifest) Loop {
-	if l.State != "" || l.Mission != "" || l.Pursues() { // it takes none of the tasks
+	if l.State != "" || !l.HasQueue() { // it takes none of the tasks
 		return l
 	}
 	l.RepairCap = manifest.RepairCap

@@ -98,5 +98,5 @@ func (t Turn) stacks() bool {
 func (t Turn) opensPulls() bool { return t.Facts.GitHub && t.Loop.Gate(config.PullGate) != config.Skip }
 
 func ownBranch(key spine.Key) string {
-	return "loopbeat/" + spine.Slug(key.Loop) + "/" + spine.Slug(key.ID)
+	return config.WorkBranchPrefix + spine.Slug(key.Loop) + "/" + spine.Slug(key.ID)
 }

@@ -8,14 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-const (
-	defaultBranch = "loopbeat-state"
-	// A witness is a ref that moves with the state branch. It outlives the branch, and names it whatever the config says.
-	witnesses = "refs/loopbeat/state/"
-)
+// A witness is a ref that moves with the state branch. It outlives the branch, and names it whatever the config says.
+const witnesses = "refs/loopbeat/state/"
 
 // stateBranch is what is known of a branch for state, apart from the base.
 type stateBranch struct {
@@ -55,8 +53,8 @@ func (s *Store) locate(ctx context.Context) error {
 		return nil
 	}
 	used := cmp.Or(state.witnessed(), state.name)
-	if used == "" && state.refs[defaultBranch] != "" {
-		used = defaultBranch
+	if used == "" && state.refs[config.AutoStateBranch] != "" {
+		used = config.AutoStateBranch
 	}
 	name := cmp.Or(used, s.named())
 	if name == "" || name == s.base {

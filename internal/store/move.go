@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -35,7 +36,7 @@ func (s *Store) writeToBase(ctx context.Context, snapshot *Snapshot, change Chan
 		s.landed = append(s.landed, change.Moves...)
 		return s.checkNotMoved(ctx)
 	case s.baseIsProtected(ctx, snapshot, err):
-		return s.move(ctx, defaultBranch)
+		return s.move(ctx, config.AutoStateBranch)
 	case !errors.Is(err, gitrepo.ErrLostRace):
 		s.landed = append(s.landed, change.Moves...) // they may have
 	}
@@ -43,10 +44,10 @@ func (s *Store) writeToBase(ctx context.Context, snapshot *Snapshot, change Chan
 }
 
 func (s *Store) checkNotMoved(ctx context.Context) error {
-	tips, err := s.repo.Branches(ctx, defaultBranch)
+	tips, err := s.repo.Branches(ctx, config.AutoStateBranch)
 	if err != nil {
 		return retryable{err}
-	} else if tips[defaultBranch] != "" {
+	} else if tips[config.AutoStateBranch] != "" {
 		return errMoved
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 )
 
@@ -88,7 +89,7 @@ func TestABrokenLedgerOnEitherBranch(t *testing.T) {
 	r.is(strings.Contains(fmt.Sprint(r.read().Problems), "edits on main are not taken in"), true)
 	r.ok(r.claim(r.open(), "b"))
 
-	r.edit(defaultBranch, "echo 'version: [' >.loop/ledger.yaml")
+	r.edit(config.AutoStateBranch, "echo 'version: [' >.loop/ledger.yaml")
 	_, err := r.open().Update(t.Context(), func(snapshot *Snapshot) (Change, error) {
 		snapshot.Spine.State.Tick("T1")
 		return Change{}, nil
@@ -111,7 +112,7 @@ func TestAMoveBringsWhatABypassWroteJustBeforeIt(t *testing.T) {
 	r.protect()
 	mover := r.open()
 	r.ok(r.claim(r.open("BYPASS=1"), "early"))
-	r.says(mover.move(t.Context(), defaultBranch), "state is moving")
+	r.says(mover.move(t.Context(), config.AutoStateBranch), "state is moving")
 	r.holds("loopbeat-state: early") // a mover killed here has lost nothing
 
 	// This one's push is not yet checked when the mover reads the base.
@@ -145,7 +146,7 @@ func (r rig) obey(err error, n int) {
 func TestALostRecordStopsTheLoopAndSaysWhatToDo(t *testing.T) {
 	for name, lose := range map[string]func(rig){
 		"is gone":             func(r rig) { r.git("branch -D loopbeat-state") },
-		"has lost its ledger": func(r rig) { r.edit(defaultBranch, "rm .loop/ledger.yaml") },
+		"has lost its ledger": func(r rig) { r.edit(config.AutoStateBranch, "rm .loop/ledger.yaml") },
 	} {
 		for way, want := range []string{"loopbeat-state: a b", "loopbeat-state: b"} {
 			t.Run(name, func(t *testing.T) {
@@ -195,7 +196,7 @@ func TestARenamedStateFileKeepsBothSidesEdits(t *testing.T) {
 	r := newRig(t)
 	r.protect()
 	r.ok(r.claim(r.open(), "a"))
-	r.edit(defaultBranch, "echo '- [ ] two' >>.loop/state.md")
+	r.edit(config.AutoStateBranch, "echo '- [ ] two' >>.loop/state.md")
 	r.edit("main", "git mv .loop/state.md TODO.md; echo '- [ ] three' >>TODO.md; echo 'spine: {state: TODO.md}' >.loop/config.yaml")
 	r.is(queue(r.read()), "one two three")
 	r.ok(r.claim(r.open(), "b"))
@@ -208,7 +209,7 @@ func TestARewrittenBaseLosesNoItem(t *testing.T) {
 	r.ok(r.claim(r.open(), "a"))
 	r.edit("main", "echo '- [ ] two' >>.loop/state.md")
 	r.ok(r.claim(r.open(), "b"))
-	r.edit(defaultBranch, "sed -i.bak 's/taken: .*/taken: abcdef0123456789abcdef0123456789abcdef01/' .loop/ledger.yaml; rm .loop/*.bak")
+	r.edit(config.AutoStateBranch, "sed -i.bak 's/taken: .*/taken: abcdef0123456789abcdef0123456789abcdef01/' .loop/ledger.yaml; rm .loop/*.bak")
 	r.edit("main", "echo '- [ ] three' >>.loop/state.md; sed -i.bak /two/d .loop/state.md; rm .loop/*.bak")
 	r.is(queue(r.read()), "one two three")
 }

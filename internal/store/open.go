@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -18,7 +19,7 @@ func OnRemote(ctx context.Context, remote gitrepo.Remote, scratch string, enviro
 	if err != nil {
 		return nil, err
 	}
-	s.state.globs = []string{defaultBranch + "*", witnesses + "*"}
+	s.state.globs = []string{config.AutoStateBranch + "*", witnesses + "*"}
 	return s, s.followBase(ctx)
 }
 
@@ -28,7 +29,7 @@ func InCheckout(ctx context.Context, checkout *gitrepo.Checkout, scratch string,
 	if command, _ := checkout.Unfinished(); command != "" {
 		return nil, fmt.Errorf("git %s is under way in %s, and the spine cannot be committed beneath it; finish it, or run git %[1]s --abort", command, checkout.Root)
 	}
-	if checkout.Branch == "" || strings.HasPrefix(checkout.Branch, "loopbeat/") {
+	if checkout.Branch == "" || strings.HasPrefix(checkout.Branch, config.WorkBranchPrefix) {
 		return nil, fmt.Errorf("%s is not on a branch that can hold the spine; check out your base branch", checkout.Root)
 	}
 	if err := checkWhole(ctx, checkout); err != nil {

@@ -92,7 +92,7 @@ func (s *Store) refresh(ctx context.Context) error {
 // Branches gives the tips of the work branches, as of no earlier than the last fetch.
 func (s *Store) Branches(ctx context.Context) (tips map[string]string, err error) {
 	if s.branches == nil && s.repo != nil {
-		if s.branches, err = s.repo.Branches(ctx, "loopbeat/*"); err != nil {
+		if s.branches, err = s.repo.Branches(ctx, config.WorkBranchPrefix+"*"); err != nil {
 			return nil, retryable{err}
 		}
 	}
