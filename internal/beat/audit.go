@@ -40,7 +40,7 @@ func OpenAudit(options Options, files fs.FS) *Audit {
 		return nil
 	}
 	snapshot.Problems = append(snapshot.Problems, snapshot.Spine.Problems...)
-	a := &Audit{session: forCheck(options), around: audit.Surroundings{Environ: options.Environ}}
+	a := &Audit{session: newSession(options), around: audit.Surroundings{Environ: options.Environ}}
 	rules, err := a.session.rulesOf(snapshot)
 	broken, _ := errors.AsType[spine.Problems](err)
 	snapshot.Problems = slices.Concat(broken, rules.warnings)

@@ -1,4 +1,4 @@
-// Package beat runs a loop: observe, claim, work, settle, converge. The CLI and the Action are thin entries to it.
+// Package beat runs a loop: read, observe, obey, claim, work, settle, tell. The CLI and the Action are thin entries to it.
 package beat
 
 import (

@@ -16,13 +16,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/work"
 )
 
-// forCheck gives a session without a store: a check must work where the spine is broken.
-func forCheck(options Options) *Session {
-	s := &Session{Options: options, env: envMap(options.Environ)}
-	s.hold(append(Secrets(s.Environ), s.Token)...)
-	return s
-}
-
 // CheckRefs checks one commit of a checkout against another, and changes nothing there.
 func CheckRefs(ctx context.Context, options Options, baseRef, headRef string) (render.Check, error) {
 	checkout, err := gitrepo.Discover(ctx, options.Dir, options.Environ)
@@ -40,7 +33,7 @@ func CheckRefs(ctx context.Context, options Options, baseRef, headRef string) (r
 	if err != nil {
 		return render.Check{}, Usage(err)
 	}
-	return forCheck(options).judge(repo.Tree(ctx, base), repo.Tree(ctx, comparison.MergeBase), repo.Tree(ctx, head), branch, comparison)
+	return newSession(options).judge(repo.Tree(ctx, base), repo.Tree(ctx, comparison.MergeBase), repo.Tree(ctx, head), branch, comparison)
 }
 
 // Proposal is a pull request, or an entry of a merge queue, as its event describes it.
@@ -55,7 +48,7 @@ type Proposal struct {
 // CheckProposal checks a change to the repository that a workflow runs in, and tells GitHub.
 // What GitHub would not take is in untold, and leaves the verdict as it is.
 func CheckProposal(ctx context.Context, options Options, p Proposal) (check render.Check, untold []error, err error) {
-	s := forCheck(options)
+	s := newSession(options)
 	defer s.Close()
 	repo, tip, err := s.cloneBase(ctx, p.Base)
 	if err != nil {

@@ -3,15 +3,8 @@ package beat
 import (
 	"context"
 	"errors"
-	"path/filepath"
-	"reflect"
-	"slices"
 
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
-	"github.com/loopbeat/loopbeat/internal/engine"
-	"github.com/loopbeat/loopbeat/internal/lazy"
-	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
@@ -116,56 +109,6 @@ func (b *beat) offer(turn decide.Turn, snapshot *store.Snapshot, item string) (*
 		return nil, turn.CannotVerify(snapshot.Config.Path), nil
 	}
 	return &work.Job{Assignment: turn.Claim(choice, b.holder, b.Event.Name), Policy: how, Snapshot: snapshot}, choice, nil
-}
-
-// create starts a spine from the templates.
-func (s *Session) create(snapshot *store.Snapshot) store.Change {
-	return store.Change{Message: "create the spine", Files: Create(snapshot, s.project, "claude")}
-}
-
-// Create adds a new spine to a snapshot, and gives the config file that goes with it unless there is one.
-func Create(snapshot *store.Snapshot, project, engine string) spine.Files {
-	conventions := spine.Detect(snapshot.Files)
-	if !snapshot.Spine.Found {
-		snapshot.Spine.Create(project, conventions)
-	}
-	if snapshot.Config.Found {
-		return nil
-	}
-	return spine.Files{snapshot.Config.Path: config.Template(engine, conventions)}
-}
-
-// secretName tells which of the variables that config passes to the agent must not come back out.
-var secretName = lazy.Regexp(`(?i)token|key|secret|passw|credential|auth|webhook|(^|_)pat$`)
-
-func (b *beat) prepared(loop config.Loop) bool {
-	loop.RepairCap = b.enginesFor.RepairCap // a contract lowers it for each task
-	return reflect.DeepEqual(b.enginesFor, loop)
-}
-
-func (b *beat) prepare(ctx context.Context, loop config.Loop) (err error) {
-	if err := proc.Supported(); err != nil {
-		return Usage(err)
-	}
-	host := engine.Host{Environ: b.Environ}
-	if b.InstallEngines {
-		host.Install = filepath.Join(b.scratch, "engines")
-	}
-	if b.engines, err = work.PrepareEngines(ctx, loop, host); err != nil {
-		return Usage(err)
-	}
-	b.enginesFor = loop
-	names := slices.Concat(loop.Engine.Env, loop.Reviewer.Env)
-	for _, server := range loop.MCP {
-		names = append(names, server.Env...)
-		b.hold(b.env[server.TokenEnv])
-	}
-	for _, name := range names {
-		if secretName().MatchString(name) {
-			b.hold(b.env[name])
-		}
-	}
-	return nil
 }
 
 // rehearse is a dry run: the same choice, on a snapshot that is then dropped.

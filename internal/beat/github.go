@@ -41,8 +41,8 @@ func (s *Session) repositoryAddress() string {
 
 var remoteAddress = lazy.Regexp(`^(?:[a-z+]+://)?(?:[^/@]+@)?([^/:]+)(?::\d+)?[:/]([^/]+/[^/]+?)(?:\.git)?/?$`)
 
-// locate gives the API's address and the repository's name, or nothing if the remote is not on GitHub.
-func locate(env map[string]string, remote string) (api, repository, host string) {
+// apiOf gives the API's address and the repository's name, or nothing if the remote is not on GitHub.
+func apiOf(env map[string]string, remote string) (api, repository, host string) {
 	if found := remoteAddress().FindStringSubmatch(remote); found != nil {
 		host, repository = strings.TrimPrefix(strings.ToLower(found[1]), "ssh."), found[2]
 	}
@@ -58,7 +58,7 @@ func locate(env map[string]string, remote string) (api, repository, host string)
 
 // findGitHub sets up the forge, and gives git the token if the remote is on the same server.
 func (s *Session) findGitHub(ctx context.Context, remote *gitrepo.Remote) error {
-	api, repository, host := locate(s.env, remote.URL)
+	api, repository, host := apiOf(s.env, remote.URL)
 	if api == "" {
 		return nil
 	}

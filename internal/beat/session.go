@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/config"
-	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/forge"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/proc"
@@ -68,22 +67,6 @@ type Session struct {
 	enginesFor config.Loop
 }
 
-// Secrets lists the credentials in an environment.
-func Secrets(environ []string) []string {
-	env := envMap(environ)
-	values := append(engine.Secrets(environ), env["GITHUB_TOKEN"], env["GH_TOKEN"], env["ACTIONS_RUNTIME_TOKEN"], env["ACTIONS_ID_TOKEN_REQUEST_TOKEN"])
-	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
-}
-
-// hold keeps more values out of everything that the session writes.
-func (s *Session) hold(values ...string) {
-	s.held = append(s.held, values...)
-	s.secrets = secret.NewSet(s.held...)
-	if s.forge != nil {
-		s.forge.Secrets = s.secrets
-	}
-}
-
 func envMap(environ []string) map[string]string {
 	env := map[string]string{}
 	for _, entry := range environ {
@@ -93,9 +76,16 @@ func envMap(environ []string) map[string]string {
 	return env
 }
 
+// newSession gives a session without a store, as a check needs: it must work where the spine is broken.
+func newSession(options Options) *Session {
+	s := &Session{Options: options, env: envMap(options.Environ)}
+	s.hold(append(Secrets(s.Environ), s.Token)...)
+	return s
+}
+
 // Open finds the spine and GitHub. The caller closes the session.
 func Open(ctx context.Context, options Options) (_ *Session, err error) {
-	s := &Session{Options: options, env: envMap(options.Environ)}
+	s := newSession(options)
 	if s.Progress == nil {
 		s.Progress = func(render.Progress) {}
 	}
@@ -103,7 +93,6 @@ func Open(ctx context.Context, options Options) (_ *Session, err error) {
 	s.holder = spine.Holder{Host: self.Host, PID: self.PID, Start: self.Start}
 	s.holder.Run, _ = strconv.ParseInt(s.env["GITHUB_RUN_ID"], 10, 64)
 	s.holder.Attempt, _ = strconv.Atoi(s.env["GITHUB_RUN_ATTEMPT"])
-	s.hold(append(Secrets(s.Environ), s.Token)...)
 	if s.Dir == "" {
 		err = s.openHosted(ctx)
 	} else {

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
-	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -91,29 +89,4 @@ func (b *beat) foresee(turn decide.Turn) string {
 		return b.summary.String()
 	}
 	return fmt.Sprintf("works on %q, and reserves %s", render.Title(job.Item.Title, 50), render.Reservation(job.Claim.Reserved))
-}
-
-// History gives the run log, oldest first: all of it, or the loop's that was asked for.
-func (s *Session) History(ctx context.Context) ([]spine.Entry, error) {
-	snapshot, err := s.store.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := snapshot.Past(); err != nil {
-		return nil, err
-	}
-	return s.history(snapshot)
-}
-
-func (s *Session) history(snapshot *store.Snapshot) ([]spine.Entry, error) {
-	unreadable := slices.DeleteFunc(slices.Clone(snapshot.Problems), func(p spine.Problem) bool { return p.File != snapshot.Spine.Paths.Log })
-	log, err := snapshot.Spine.History(snapshot.Now)
-	if err != nil {
-		return nil, err
-	}
-	log = slices.DeleteFunc(log, func(e spine.Entry) bool { return s.Loop != "" && e.Loop != s.Loop })
-	if _, _, err := s.loopsOf(snapshot); err != nil && len(log) == 0 {
-		return nil, Usage(err)
-	}
-	return log, Usage(unreadable.Err())
 }
