@@ -19,14 +19,14 @@ func (c *cli) audit(command *cobra.Command, baseline *bool, judge func(ctx conte
 	command.ValidArgsFunction = aFolder
 	command.RunE = func(command *cobra.Command, args []string) error {
 		target := c.begin(args)
-		if handled, err := c.auditSpine(command.Context(), command.Name(), target, *baseline); handled || err != nil {
-			return err
-		}
 		workspace, err := contract.Locate(c.place(target))
 		if err != nil {
 			return beat.Usage(err)
 		}
 		defer workspace.Close()
+		if handled, err := c.auditSpine(command.Context(), workspace, command.Name(), target, *baseline); handled {
+			return err
+		}
 		return judge(command.Context(), workspace, target)
 	}
 	return command
@@ -67,12 +67,16 @@ func (c *cli) inspect() *cobra.Command {
 	return c.audit(command, new(bool), func(_ context.Context, w *contract.Workspace, _ string) error {
 		inspection, problems := w.Inspect()
 		action.Annotate(c.environ, c.stderr, w.Root, problems)
-		show(c, inspection, render.Inspection(inspection))
-		if inspection.Verdict == contract.Weak {
-			c.code = 1
-		}
+		c.showInspection(inspection)
 		return nil
 	})
+}
+
+func (c *cli) showInspection(inspection contract.Inspection) {
+	show(c, inspection, render.Inspection(inspection))
+	if inspection.Verdict == contract.Weak {
+		c.code = 1
+	}
 }
 
 func (c *cli) metrics() *cobra.Command {
@@ -88,12 +92,16 @@ func (c *cli) metrics() *cobra.Command {
 			show(c, metrics, render.Metrics(metrics))
 			return nil
 		}
-		err := w.WriteBaseline(ctx, metrics, c.environ)
-		if err == nil {
-			fmt.Fprintln(c.stdout, render.Terminal("Wrote "+filepath.Join(w.Root, contract.BaselinePath)))
-		}
-		return err
+		return c.writeBaseline(ctx, w, metrics)
 	})
+}
+
+func (c *cli) writeBaseline(ctx context.Context, w *contract.Workspace, metrics contract.Metrics) error {
+	err := w.WriteBaseline(ctx, metrics, c.environ)
+	if err == nil {
+		fmt.Fprintln(c.stdout, render.Terminal("Wrote "+filepath.Join(w.Root, contract.BaselinePath)))
+	}
+	return err
 }
 
 func (c *cli) scaffold() *cobra.Command {

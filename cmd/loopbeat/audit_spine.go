@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/loopbeat/loopbeat/action"
@@ -22,13 +21,8 @@ type spineAudit struct {
 	workspace *contract.Workspace
 }
 
-// auditSpine judges a target that is plainly of the dotloop or the root layout. The target is as typed: see place.
-func (c *cli) auditSpine(ctx context.Context, verb, target string, baseline bool) (handled bool, err error) {
-	workspace, err := contract.Locate(c.place(target))
-	if err != nil {
-		return false, beat.Usage(err)
-	}
-	defer workspace.Close()
+// auditSpine judges a workspace that is plainly of the dotloop or the root layout. The target is as it was typed.
+func (c *cli) auditSpine(ctx context.Context, workspace *contract.Workspace, verb, target string, baseline bool) (handled bool, err error) {
 	if hasContractFile(workspace) {
 		return false, nil
 	}
@@ -82,10 +76,7 @@ func (a spineAudit) examine(around audit.Surroundings) {
 func (a spineAudit) score() {
 	report, problems := audit.Inspect(a.spine.Subject, a.workspace.Root)
 	report.Warnings = contract.Issues(a.workspace.Root, a.annotate(problems), spine.Warning)
-	show(a.cli, report, render.Inspection(report))
-	if report.Verdict == contract.Weak {
-		a.code = 1
-	}
+	a.showInspection(report)
 }
 
 func (a spineAudit) measure(ctx context.Context, target string, baseline bool) error {
@@ -93,26 +84,11 @@ func (a spineAudit) measure(ctx context.Context, target string, baseline bool) e
 	problems = a.annotate(problems)
 	report.Warnings = contract.Issues(a.workspace.Root, problems, spine.Warning)
 	if !baseline {
-		show(a.cli, report, render.Metrics(report.Metrics)+mergeFigures(report))
+		show(a.cli, report, render.Figures(report))
 		return nil
 	}
 	if doubts := audit.Doubts(problems); len(doubts) > 0 {
 		return fmt.Errorf("no baseline was written:\n%s", doubts.Error()) // as text: a refusal is not a fault of usage
 	}
-	err := a.workspace.WriteBaseline(ctx, report.Metrics, a.environ)
-	if err == nil {
-		fmt.Fprintln(a.stdout, render.Terminal("Wrote "+filepath.Join(a.workspace.Root, contract.BaselinePath)))
-	}
-	return err
-}
-
-func mergeFigures(f audit.Figures) string {
-	rate, cost := "", "not known"
-	if f.MergeRate != nil {
-		rate = fmt.Sprintf(" (%.0f%%)", 100**f.MergeRate)
-	}
-	if f.CostPerMerged != nil {
-		cost = fmt.Sprintf("$%.2f", *f.CostPerMerged)
-	}
-	return fmt.Sprintf("\n%-21s%d merged%s, %d closed, %d open\n%-21s%s\n", "Pull requests", f.Merged, rate, f.Closed, f.Open, "Cost per merge", cost)
+	return a.writeBaseline(ctx, a.workspace, report.Metrics)
 }

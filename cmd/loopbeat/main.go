@@ -96,7 +96,7 @@ func (c *cli) root() *cobra.Command {
 	}
 	group("Start:", c.demo(), c.init())
 	group("Run:", c.run(), c.action())
-	group("Look:", c.status(), c.log(), c.reportCommand(), c.check())
+	group("Look:", c.status(), c.log(), c.report(), c.check())
 	group("Judge:", c.doctor(), c.inspect(), c.metrics(), c.scaffold())
 	group("Steer:", c.add(), c.pause(), c.resume(), c.approve(), c.retry(), c.skip())
 	return root

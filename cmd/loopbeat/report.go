@@ -15,7 +15,7 @@ import (
 
 const mostDays = 36500
 
-func (c *cli) reportCommand() *cobra.Command {
+func (c *cli) report() *cobra.Command {
 	var (
 		days int
 		page string

@@ -21,7 +21,7 @@ func (c *cli) run() *cobra.Command {
 			foot := &live{terminal: c.stderr, style: style}
 			s.Log, s.Progress = foot, foot.show
 		}
-		return s.Run(ctx, beats, c.report)
+		return s.Run(ctx, beats, c.showBeat)
 	})
 	flags := command.Flags()
 	flags.StringVar(&c.options.Item, "item", "", "work on the item with this `ID`")
@@ -38,7 +38,7 @@ func (c *cli) run() *cobra.Command {
 	return command
 }
 
-func (c *cli) report(summary render.Summary) {
+func (c *cli) showBeat(summary render.Summary) {
 	for _, problem := range summary.Problems {
 		fmt.Fprintln(c.stderr, render.Terminal("warning: "+problem.String()))
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/audit"
 	"github.com/loopbeat/loopbeat/internal/contract"
 )
 
@@ -49,17 +50,10 @@ func titledList(title string, lines []string) string {
 
 // Metrics is the report of metrics for a terminal.
 func Metrics(m contract.Metrics) string {
-	var text strings.Builder
-	row := func(name, value string) { fmt.Fprintf(&text, "%-21s%s\n", name, value) }
-	row("False completions", outOf(m.FalseCompletions, m.Claims, "claim"))
-	row("Productive repairs", outOf(m.ProductiveRepairs, m.Repairs, "repair"))
-	if m.CostPerSuccess == nil {
-		row("Cost per success", "not known")
-	} else {
-		row("Cost per success", fmt.Sprintf("$%.2f", *m.CostPerSuccess))
-	}
-	row("Held-out checks", heldOut(m))
-	return Terminal(issueList("", "warning: ", m.Warnings) + text.String() + titledList("Not borne out, or left out", leftOut(m.Provenance)))
+	rows := metricRow("False completions", outOf(m.FalseCompletions, m.Claims, "claim")) +
+		metricRow("Productive repairs", outOf(m.ProductiveRepairs, m.Repairs, "repair")) +
+		metricRow("Cost per success", dollarsIfKnown(m.CostPerSuccess)) + metricRow("Held-out checks", heldOut(m))
+	return Terminal(issueList("", "warning: ", m.Warnings) + rows + titledList("Not borne out, or left out", leftOut(m.Provenance)))
 }
 
 func outOf(part, whole int, noun string) string {
@@ -98,4 +92,23 @@ func leftOut(p contract.Provenance) (lines []string) {
 		lines = append(lines, token+": not a known outcome")
 	}
 	return lines
+}
+
+// Figures is Metrics, and what became of the pull requests.
+func Figures(f audit.Figures) string {
+	rate := ""
+	if f.MergeRate != nil {
+		rate = fmt.Sprintf(" (%.0f%%)", 100**f.MergeRate)
+	}
+	pulls := fmt.Sprintf("%d merged%s, %d closed, %d open", f.Merged, rate, f.Closed, f.Open)
+	return Metrics(f.Metrics) + "\n" + metricRow("Pull requests", pulls) + metricRow("Cost per merge", dollarsIfKnown(f.CostPerMerged))
+}
+
+func metricRow(name, value string) string { return fmt.Sprintf("%-21s%s\n", name, value) }
+
+func dollarsIfKnown(dollars *float64) string {
+	if dollars == nil {
+		return "not known"
+	}
+	return fmt.Sprintf("$%.2f", *dollars)
 }
