@@ -66,7 +66,7 @@ var notAPath = lazy.Regexp(`^[^/\\]{2,}:`)
 func (c *Checkout) readOrigin(ctx context.Context) error {
 	listing, err := c.git.run(ctx, "config", "-z", "--local", "--includes", "--get-regexp",
 		`^(remote\.origin\.url|core\.sshcommand|(credential|http|url|ssh)\..*)$`)
-	if err != nil && !exitedWith(err, 1) {
+	if err != nil && !saidNo(err) {
 		return err
 	}
 	for _, pair := range fields(listing) {
@@ -93,7 +93,7 @@ func (c *Checkout) Person(ctx context.Context) string {
 // Ignored gives those of the paths that git ignores and does not track.
 func (c *Checkout) Ignored(ctx context.Context, paths []string) ([]string, error) {
 	listing, err := c.git.feed(ctx, []byte(strings.Join(paths, "\x00")), "check-ignore", "-z", "--stdin")
-	if exitedWith(err, 1) {
+	if saidNo(err) {
 		return nil, nil
 	}
 	return fields(listing), err

@@ -67,7 +67,7 @@ func (r *Repo) mergeBase(ctx context.Context, base, head string) (string, error)
 		}
 	}
 	commit, err := r.git.run(ctx, "merge-base", base, head)
-	if exitedWith(err, 1) {
+	if saidNo(err) {
 		return "", errUnrelated
 	}
 	return commit, err

@@ -90,9 +90,10 @@ func (f *failure) Error() string {
 	return fmt.Sprintf("git %s exited %d: %s", f.verb, f.code, said)
 }
 
-func exitedWith(err error, code int) bool {
+// saidNo reports whether git exited 1, which is how it answers a question with no.
+func saidNo(err error) bool {
 	var failed *failure
-	return errors.As(err, &failed) && failed.code == code
+	return errors.As(err, &failed) && failed.code == 1
 }
 
 func fields(nulSeparated string) []string {

@@ -17,7 +17,7 @@ func (r *Repo) LastWithout(ctx context.Context, tip, text string) string {
 // Descends reports whether tip has come from a commit that was fetched earlier. It asks nothing of the remote.
 func (r *Repo) Descends(ctx context.Context, tip, earlier string) (bool, error) {
 	_, err := r.git.run(ctx, "merge-base", "--is-ancestor", earlier, tip)
-	if exitedWith(err, 1) {
+	if saidNo(err) {
 		return false, nil
 	}
 	return err == nil, err
