@@ -160,15 +160,3 @@ func (r *run) work(ctx context.Context, role engine.Role, failure string) (engin
 	}
 	return answer, nil
 }
-
-// Prompt gives the first prompt that the job's agent would get.
-func (j Job) Prompt() (string, error) {
-	role := engine.Make
-	switch {
-	case j.Loop.Level == config.ReportOnly:
-		role = engine.Report
-	case j.Loop.Level == config.PlanOnly || j.Loop.Plans():
-		role = engine.Plan
-	}
-	return j.brief(role).Prompt()
-}

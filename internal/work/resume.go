@@ -41,6 +41,9 @@ func (r *run) resume(ctx context.Context) error {
 	return err
 }
 
+// hasLost reports whether the branch of a checkpoint's work is gone.
+func (j Job) hasLost(at spine.Checkpoint) bool { return at.Commit != "" && j.Branches[at.Branch] == "" }
+
 func (r *run) checkpointOn(ctx context.Context, start string) (spine.Checkpoint, error) {
 	afresh := spine.Checkpoint{Phase: spine.Planning, Start: start}
 	if r.Record.Checkpoint == nil || r.Record.Checkpoint.Phase == "" {
@@ -53,7 +56,7 @@ func (r *run) checkpointOn(ctx context.Context, start string) (spine.Checkpoint,
 		at.Start = start
 		return at, nil
 	}
-	if r.Branches[at.Branch] == "" {
+	if r.hasLost(at) {
 		r.notice("The branch " + at.Branch + " is gone, so the work starts afresh.")
 		return afresh, nil
 	}
