@@ -90,7 +90,7 @@ func (t Turn) add(text string) (string, error) {
 	if text == "" {
 		return "", errors.New(`the item is empty; say what to do, like: loopbeat add "Document the retry flag"`)
 	}
-	if t.Loop.Mission != "" || t.Loop.Pursues() {
+	if !t.Loop.HasQueue() {
 		return "", fmt.Errorf("the loop %s has a mission or a goal, and no queue; name another with --loop, or run loopbeat init", t.Loop.Name)
 	}
 	if t.contract() != nil {

@@ -12,7 +12,7 @@ import (
 
 // contract gives the contract whose tasks are this loop's queue, or nil.
 func (t Turn) contract() *spine.Contract {
-	if t.State() != t.Spine.State || t.Loop.Mission != "" || t.Loop.Pursues() {
+	if t.State() != t.Spine.State || !t.Loop.HasQueue() {
 		return nil
 	}
 	return t.Spine.Contract

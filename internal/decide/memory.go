@@ -39,7 +39,7 @@ func (t Turn) remember(notes Notes, from string) {
 		notes.Watch, notes.Queue = slices.Concat(notes.Watch, notes.Queue), nil
 	}
 	t.note(spine.Watch, notes.Watch)
-	if t.Loop.Mission != "" || t.Loop.Pursues() { // it has no queue of its own
+	if !t.Loop.HasQueue() {
 		t = t.As(t.Loops[0].Name)
 	}
 	for _, item := range t.note(spine.Queue, notes.Queue) {

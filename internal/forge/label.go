@@ -24,7 +24,6 @@ const (
 // labels finds out, for one beat, which issues are the loop's to work on.
 type labels struct {
 	*Forge
-	turn           decide.Turn
 	facts          *decide.Facts
 	ready, lookups int
 }
@@ -33,7 +32,7 @@ type labels struct {
 // named is an issue that a person asked for on the command line, or 0.
 func (f *Forge) observeLabels(ctx context.Context, turn decide.Turn, named int, facts *decide.Facts) error {
 	facts.Withdrawn, facts.TakenBy = map[int]bool{}, map[int]int{}
-	l := &labels{Forge: f, turn: turn, facts: facts}
+	l := &labels{Forge: f, facts: facts}
 	if named != 0 {
 		issue, err := f.issue(ctx, named)
 		if err == nil && !issue.Open {
@@ -45,7 +44,7 @@ func (f *Forge) observeLabels(ctx context.Context, turn decide.Turn, named int, 
 		return l.consider(ctx, turn, issue, "")
 	}
 	for _, loop := range turn.Rota() {
-		if loop.Loop.Mission != "" || loop.Loop.Pursues() {
+		if !loop.Loop.HasQueue() {
 			continue
 		}
 		l.ready = 0
