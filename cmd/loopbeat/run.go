@@ -24,7 +24,7 @@ func (c *cli) run() *cobra.Command {
 		return s.Run(ctx, beats, c.showBeat)
 	})
 	flags := command.Flags()
-	flags.StringVar(&c.options.Item, "item", "", "work on the item with this `ID`")
+	flags.StringVar(&c.options.Item, "item", "", "work on the item with this `ID`, or with these words in its title if it has none")
 	flags.IntVar(&c.options.Issue, "issue", 0, "work on the issue with this `NUMBER`, labelled or not")
 	flags.BoolVar(&c.options.DryRun, "dry-run", false, "show the item, the reservation and the prompt, and change nothing")
 	flags.Func("beats", "run up to `N` beats, or all that have work (default 1)", func(text string) (err error) {
@@ -47,5 +47,8 @@ func (c *cli) showBeat(summary render.Summary) {
 		text += "\n" + render.Terminal(summary.Prompt)
 	}
 	show(c, summary, text)
+	if summary.Advice != "" && !c.json {
+		fmt.Fprintln(c.stderr, render.Terminal("  "+summary.Advice))
+	}
 	c.code = max(c.code, summary.ExitCode())
 }

@@ -28,6 +28,9 @@ func (c *cli) steering(command *cobra.Command, order *decide.Command) *cobra.Com
 			return err
 		}
 		text := fmt.Sprintf("%s in %s.\n", order.Done(done.Item), done.Location)
+		if done.Needless {
+			text = fmt.Sprintf("There was no pause to clear in %s.\n", done.Location)
+		}
 		for _, held := range done.Switches {
 			if order.Verb == decide.Resume {
 				text += "The loop is still " + held + ". Clear that switch where it is set.\n"
@@ -47,7 +50,7 @@ func untilFlag(command *cobra.Command, order *decide.Command) {
 
 func (c *cli) add() *cobra.Command {
 	return c.steering(&cobra.Command{
-		Use: "add TEXT", Short: "Add an item to the queue", Args: cobra.MinimumNArgs(1),
+		Use: "add TEXT", Short: "Add an item to the queue",
 		Example: "  loopbeat add \"Document the retry flag\"\n  loopbeat add \"**DOC-7** — Document the retry flag\"",
 	}, &decide.Command{})
 }
@@ -90,8 +93,9 @@ func (c *cli) retry() *cobra.Command {
 func (c *cli) skip() *cobra.Command {
 	order := &decide.Command{}
 	command := c.steering(&cobra.Command{
-		Use: "skip ID", Short: "Leave an item alone", Args: cobra.ExactArgs(1),
-		Example: "  loopbeat skip DOC-7 --until 2027-01-15", ValidArgsFunction: c.completeItem(spine.Open, spine.Blocked, spine.Paused, spine.Covered),
+		Use: "skip ID", Short: "Leave an item alone", Args: cobra.MaximumNArgs(1),
+		Example:           "  loopbeat skip DOC-7 --until 2027-01-15\n  loopbeat skip \"words of its title\"  # if it has no id yet",
+		ValidArgsFunction: c.completeItem(spine.Open, spine.Blocked, spine.Paused, spine.Covered),
 	}, order)
 	untilFlag(command, order)
 	return command

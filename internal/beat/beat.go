@@ -39,6 +39,7 @@ func (s *Session) Run(ctx context.Context, beats int, report func(render.Summary
 		s.Progress(render.Progress{Phase: "observe"})
 		err := b.run(ctx)
 		if s.Progress(render.Progress{}); b.summary.Outcome != "" {
+			b.summary.Advice = b.glance(b.snapshot).Advice(b.summary.Outcome, b.summary.Item)
 			report(b.summary)
 		}
 		worked := b.summary.Trace != nil || b.summary.Outcome == spine.Proposed

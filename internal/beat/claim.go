@@ -3,6 +3,7 @@ package beat
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
@@ -121,8 +122,8 @@ func (b *beat) rehearse(ctx context.Context) error {
 	if job == nil {
 		return err
 	}
-	b.summary.Outcome, b.summary.Item = spine.Idle, job.Item.ID
-	b.summary.Reason = "a dry run; a beat would work on this item and reserve " + render.Reservation(job.Claim.Reserved)
+	b.summary.Outcome, b.summary.Item, b.summary.Rehearsed = spine.Idle, job.Item.ID, true
+	b.summary.Reason = fmt.Sprintf("a dry run; a beat would work on %q and reserve %s", render.Title(b.secrets.Scrub(job.Item.Title), 80), render.Reservation(job.Claim.Reserved))
 	job.Context = b.gather(ctx, *job)
 	prompt, err := job.Prompt()
 	b.summary.Prompt = b.secrets.Scrub(prompt)

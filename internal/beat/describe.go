@@ -18,23 +18,22 @@ func (b *beat) describe(turn decide.Turn, loop string) render.Status {
 	sp := turn.Spine
 	status := render.Status{
 		Layout: sp.Layout, Loop: loop, Location: b.locate(b.snapshot), LogEntries: len(sp.Log()) + sp.Ledger.Archived.Entries,
-		Queue: []render.Entry{}, HighPriority: []render.Entry{}, Watch: []render.Entry{},
+		HighPriority: []render.Entry{}, Watch: []render.Entry{},
 	}
 	status.Caps, status.Spent = b.rules.usage(loop, sp.Charges(turn.Now), turn.Now)
-	if last := turn.State().LastRun(); !last.IsZero() {
+	last := turn.State().LastRun()
+	if log := sp.Log(); last.IsZero() && len(log) > 0 && log[len(log)-1].Beat != "" { // a plain checklist has no header
+		last = log[len(log)-1].At
+	}
+	if !last.IsZero() {
 		status.LastRun = last.UTC().Format(time.RFC3339)
 	}
 	choice, paused := b.rules.paused(turn.Now)
 	status.Paused, status.PauseReason = paused, choice.Reason
-	turns, boards := []decide.Turn{turn}, []decide.Turn{turn}
+	status.Queue = queues(turn)
+	boards := []decide.Turn{turn}
 	if !turn.Named {
-		turns, boards = nil, turn.Boards()
-		for _, loop := range turn.Loops {
-			turns = append(turns, turn.As(loop.Name))
-		}
-	}
-	for _, turn := range turns {
-		status.Queue = append(status.Queue, queue(turn)...)
+		boards = turn.Boards()
 	}
 	for _, board := range boards {
 		status.HighPriority = append(status.HighPriority, unfinished(board, spine.Inbox)...)
@@ -62,6 +61,28 @@ func (r rules) usage(loop string, charges []budget.Charge, now time.Time) (map[b
 		caps[key] = render.Cap{Cap: limit, Key: key, Used: used}
 	}
 	return caps, all
+}
+
+// queues lists the items of all loops, unless one was asked for.
+func queues(turn decide.Turn) []render.Entry {
+	entries := []render.Entry{}
+	for _, loop := range turn.Loops {
+		if !turn.Named || loop.Name == turn.Loop.Name {
+			entries = append(entries, queue(turn.As(loop.Name))...)
+		}
+	}
+	return entries
+}
+
+// unmerged names the branches that hold finished items and have no pull request to show for them.
+func unmerged(turn decide.Turn) (branches []string) {
+	for _, stack := range turn.Spine.Ledger.Stacks {
+		if stack.WithoutPull {
+			branches = append(branches, stack.Branch)
+		}
+	}
+	slices.Sort(branches)
+	return branches
 }
 
 func queue(turn decide.Turn) (entries []render.Entry) {
@@ -113,8 +134,19 @@ func (b *beat) dashboard(turn decide.Turn) render.Dashboard {
 			}
 		}
 	}
+	dashboard.Capped = all.rules.capped(turn, charges)
 	dashboard.Recent = log[max(0, len(log)-recentBeats):]
 	return dashboard
+}
+
+// capped says which cap keeps every loop from starting. While a beat holds a reservation, that is not known.
+func (r rules) capped(turn decide.Turn, charges []budget.Charge) (refusal string) {
+	for _, loop := range r.loops {
+		if _, refusal = r.policy.Reserve(loop.Name, charges, turn.Now); refusal == "" || len(turn.Spine.Ledger.Claims) > 0 {
+			return ""
+		}
+	}
+	return refusal
 }
 
 func detail(entry decide.QueueEntry) string {
@@ -122,11 +154,11 @@ func detail(entry decide.QueueEntry) string {
 	case entry.Held != "":
 		return entry.Held
 	case entry.Status == spine.Covered && target.PullRequest != 0:
-		return fmt.Sprintf("pull request #%d", target.PullRequest)
+		return fmt.Sprintf("in review as pull request #%d", target.PullRequest)
 	case entry.Status == spine.Covered:
-		return "branch " + target.Branch
+		return "in review on the branch " + target.Branch
 	case entry.Status == spine.Paused && entry.Record.Approval != nil:
-		return "waits at the " + entry.Record.Approval.Gate + " gate"
+		return "needs approval at the " + entry.Record.Approval.Gate + " gate"
 	case entry.Status == spine.Open && entry.Record.Attempts > 0:
 		return render.Count(entry.Record.Attempts, "attempt") + " so far"
 	}

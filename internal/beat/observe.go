@@ -28,6 +28,8 @@ func (b *beat) observe(ctx context.Context) (err error) {
 	for _, target := range decide.UnderReview(ledger) {
 		if err == nil && b.snapshot.Tree != nil && b.facts.NeedsLanded(target) {
 			b.facts.Landed[target.Commit], err = b.landed(ctx, target)
+		} else if c := b.checkout; b.snapshot.Tree == nil && c != nil && target.WithoutPull && c.Branch != target.Branch && c.Has(ctx, target.Commit) {
+			b.facts.Landed[target.Commit] = true // the files are read as they lie, so a squash is left for a beat to see
 		}
 	}
 	return err

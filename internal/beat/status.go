@@ -32,6 +32,10 @@ func (s *Session) Status(ctx context.Context) (status render.Status, err error) 
 	status = b.describe(turn, b.rules.shown())
 	status.Enforced, status.Asked = b.enforced(), rulesAs("rule", b.snapshot.Spine.Constraints.Asked)
 	status.Problems = append(append(spine.Problems{}, broken...), b.warnings(ctx, unreachable)...)
+	// The queue is shown as the next beat will find it: with new issues, and without what has been merged.
+	if broken == nil && turn.Reconcile() == nil {
+		status.Queue, status.Unmerged = queues(turn), unmerged(turn)
+	}
 	if status.Next = "stops at the errors below"; broken == nil {
 		status.Next = b.foresee(turn)
 	}

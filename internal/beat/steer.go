@@ -18,6 +18,7 @@ type Steered struct {
 	Location string   `json:"location"`
 	Paused   bool     `json:"paused"`
 	Switches []string `json:"switches"` // that hold the loop now
+	Needless bool     `json:"-"`        // a resume found no pause to clear
 }
 
 // Steer carries out a person's command in one commit.
@@ -31,6 +32,7 @@ func (s *Session) Steer(ctx context.Context, command decide.Command) (Steered, e
 	if err != nil {
 		return done, err
 	}
+	done.Needless = command.Verb == decide.Resume && snapshot.Spine.Ledger.Pause == nil
 	// A broken budget or config must not keep anyone from pausing.
 	if b.rules, err = b.rulesOf(snapshot); err != nil && command.Verb != decide.Pause {
 		return done, err

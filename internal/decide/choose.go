@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -99,25 +100,6 @@ func redBaseReason(check string) string {
 	return fmt.Sprintf("the check %q fails on the base too, so no item starts until the base changes or someone runs loopbeat retry", check)
 }
 
-func (t Turn) find(queue []QueueEntry, id string) (QueueEntry, error) {
-	if i := slices.IndexFunc(queue, func(entry QueueEntry) bool { return entry.ID == id }); i >= 0 {
-		return queue[i], nil
-	}
-	var ids []string
-	for _, turn := range t.Rota() {
-		for _, entry := range turn.Queue() {
-			ids = append(ids, entry.ID)
-		}
-	}
-	if record := t.record(id); record != nil && record.Status == spine.Done || t.Archived(id) {
-		return QueueEntry{}, fmt.Errorf("%s is done; add a new item for more work", id)
-	}
-	if nearest := spine.Nearest(id, ids); nearest != "" {
-		return QueueEntry{}, fmt.Errorf("no unfinished item has the id %q; did you mean %q?", id, nearest)
-	}
-	return QueueEntry{}, fmt.Errorf("no unfinished item has the id %q; loopbeat status lists them", id)
-}
-
 // firstReady prefers work that was begun: it is paid for, and goes stale.
 func firstReady(queue []QueueEntry) (QueueEntry, bool) {
 	ready := slices.DeleteFunc(slices.Clone(queue), func(e QueueEntry) bool { return e.Status != spine.Open || e.Held != "" })
@@ -134,15 +116,19 @@ func whyIdle(queue []QueueEntry) string {
 	if len(queue) == 0 {
 		return emptyQueue
 	}
-	first := queue[0]
-	state := map[spine.Status]string{
-		spine.Open: first.Held, spine.Covered: "is waiting to be merged", spine.Paused: "is waiting for approval",
-		spine.Blocked: "is blocked", spine.Skipped: "is skipped",
-	}[first.Status]
+	// An item that needs a person says most.
+	first := queue[max(0, slices.IndexFunc(queue, func(e QueueEntry) bool { return e.Status == spine.Paused || e.Status == spine.Blocked }))]
+	state := cmp.Or(standing(first.Status), first.Held)
 	if len(queue) > 1 {
 		state += fmt.Sprintf(", and %d more cannot start", len(queue)-1)
 	}
 	return "nothing is ready: " + first.ID + " " + state
+}
+
+func standing(status spine.Status) string {
+	return map[spine.Status]string{
+		spine.Covered: "is waiting to be merged", spine.Paused: "is waiting for approval", spine.Blocked: "is blocked", spine.Skipped: "is skipped",
+	}[status]
 }
 
 // whyFull says why no more work may be put up for review now, or gives "".

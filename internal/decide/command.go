@@ -28,7 +28,7 @@ const (
 // Command is a person's instruction, wherever it was given.
 type Command struct {
 	Verb  Verb
-	Item  string // an id
+	Item  string // an id, or words of a title
 	Text  string // the new item, the reason for a pause, or a note for the retry
 	Until time.Time
 	By    string
@@ -91,7 +91,7 @@ func (t Turn) add(text string) (string, error) {
 		return "", errors.New(`the item is empty; say what to do, like: loopbeat add "Document the retry flag"`)
 	}
 	if !t.Loop.HasQueue() {
-		return "", fmt.Errorf("the loop %s has a mission or a goal, and no queue; name another with --loop, or run loopbeat init", t.Loop.Name)
+		return "", fmt.Errorf("the loop %s has a mission or a goal, and no queue; name another with --loop, or see how to start one with loopbeat init --pattern queue", t.Loop.Name)
 	}
 	if t.contract() != nil {
 		return "", errors.New("a contract's task needs a criterion and a verify command; add it to TASKS.json")
@@ -112,23 +112,20 @@ func (t Turn) add(text string) (string, error) {
 }
 
 // target finds the item that a command names. Where only one can be meant, it need not be named.
-func (t Turn) target(c Command) (Turn, QueueEntry, error) {
+func (t Turn) target(c Command) (_ Turn, entry QueueEntry, err error) {
 	if c.Item == "" {
-		var ids []string
-		for _, turn := range t.Rota() {
-			for _, entry := range turn.Queue() {
-				if entry.Status == map[Verb]spine.Status{Approve: spine.Paused, Retry: spine.Blocked}[c.Verb] {
-					ids = append(ids, entry.ID)
-				}
-			}
+		if c.Item, err = t.only(c.Verb); err != nil {
+			return t, entry, err
 		}
-		if len(ids) != 1 {
-			return t, QueueEntry{}, fmt.Errorf("name the item, like: loopbeat %s ID; loopbeat status lists them", c.Verb)
-		}
-		c.Item = ids[0]
 	}
 	t = t.Holding(c.Item)
-	entry, err := t.find(t.Queue(), c.Item)
+	if entry, err = t.find(t.Queue(), c.Item); err == nil && entry.ID == "" {
+		if c.Verb == Approve {
+			return t, entry, fmt.Errorf("%q has not asked for approval; an approval must follow the request", titleOf(entry.Item))
+		}
+		entry.ID = t.idFor(c.Item)
+		t.State().SetIDs(map[int]string{entry.Line: entry.ID})
+	}
 	return t, entry, err
 }
 

@@ -106,7 +106,7 @@ func (t Turn) parse(verb Verb, rest string, comment Comment) (c Command, err err
 			c.Item, rest = word, after
 			word, after = nextWord(rest)
 		} else if c.Item == "" && (verb != Retry || t.ledger().RedBase == nil) {
-			return c, fmt.Errorf("no item belongs to this conversation; name one, like: /loop %s T1", verb)
+			return c, fmt.Errorf("no item belongs to this conversation, and the comment has no item's id; name one, like: /loop %s T1", verb)
 		}
 	}
 	if _, notADate := budget.ParseUntil(word); notADate == nil && verb == Skip {

@@ -122,6 +122,25 @@ func TestADuplicateIDBlocksBoth(t *testing.T) {
 	}
 }
 
+func TestACommandByWordsCanBeAppliedAgain(t *testing.T) {
+	w := newWorld(t)
+	w.files[".loop/state.md"].Data = []byte("## Queue\n\n- [ ] Mow the lawn\n- [ ] Mow the lawn edges\n")
+	var ids []string
+	skip := func(turn Turn) {
+		id, err := turn.Apply(Command{Verb: Skip, Item: "mow the lawn"})
+		if ids = append(ids, id); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w.update("a", skip)
+	if changed := w.update("a", skip); changed != 0 || ids[0] != ids[1] {
+		t.Errorf("the second time changed %d files, and the ids are %q", changed, ids)
+	}
+	if a, _ := w.claim("b"); a.Item.Title != "Mow the lawn edges" {
+		t.Errorf("the next item is %q", a.Item.Title)
+	}
+}
+
 func TestAnApprovalMustFollowItsRequest(t *testing.T) {
 	w := newWorld(t)
 	w.update("a", func(turn Turn) {

@@ -50,13 +50,53 @@ func (t Turn) lower(topic topic) {
 // block hands an item to a person.
 func (t Turn) block(record *spine.Record, why string) {
 	record.Status, record.StopCondition = spine.Blocked, textfile.Cut(why, noteLength)
-	t.raise(about(record.ID), record.ID+" is blocked: "+sentence(record.StopCondition)+" To try again: "+t.howTo(Retry, record.ID))
+	t.escalate(record, "is blocked: "+sentence(record.StopCondition))
 }
 
 // ask parks an item until a person approves.
 func (t Turn) ask(record *spine.Record, gate, covers, why string) {
 	record.Status, record.Approval = spine.Paused, &spine.Approval{Gate: gate, Covers: covers, Asked: t.Now}
-	t.raise(about(record.ID), record.ID+" needs approval: "+sentence(textfile.Cut(why, noteLength))+" To go on: "+t.howTo(Approve, record.ID))
+	why = sentence(textfile.Cut(why, noteLength))
+	if at := record.Checkpoint; at != nil && at.Branch != "" {
+		why += " The work is on the branch " + at.Branch + "."
+	} else if at != nil && at.Plan != "" {
+		why += " The plan is in " + at.Plan + "."
+	}
+	t.escalate(record, "needs approval: "+why)
+}
+
+// escalate leads with the item's title, since an id says nothing in a list of notifications.
+func (t Turn) escalate(record *spine.Record, what string) {
+	text := record.ID + " " + what + " " + t.wayOn(*record)
+	if record.Title != "" && !strings.Contains(what, record.Title) {
+		text = textfile.Cut(record.Title, 60) + " — " + text
+	}
+	t.raise(about(record.ID), text)
+}
+
+// wayOn says what a person can do for an item that waits for one.
+func (t Turn) wayOn(record spine.Record) string {
+	return map[spine.Status]string{
+		spine.Paused:  "To go on: " + t.howTo(Approve, record.ID),
+		spine.Blocked: "To try again: " + t.howTo(Retry, record.ID) + " (add --note TEXT to tell the agent more)",
+	}[record.Status]
+}
+
+// Advice says what a person can do after a beat, or gives "".
+func (t Turn) Advice(outcome spine.Outcome, item string) string {
+	t = t.Holding(item)
+	record, pause := t.record(item), t.ledger().Pause
+	switch {
+	case pause != nil && (pause.Until.IsZero() || t.Now.Before(pause.Until)):
+		return "To end the pause: " + t.howTo(Resume, "")
+	case outcome == spine.OverBudget && item == "":
+		return "To go on: raise that cap, or wait. A day ends at 00:00 UTC, and a week is the last seven days"
+	case record == nil:
+		return ""
+	case outcome == spine.Proposed && record.Target.WithoutPull:
+		return "To take the work: review and merge the branch " + record.Target.Branch
+	}
+	return t.wayOn(*record)
 }
 
 func (t Turn) howTo(verb Verb, id string) string {

@@ -155,13 +155,3 @@ func (t Turn) Rota() (turns []Turn) {
 	})
 	return turns
 }
-
-// Holding narrows the turn to the loop that has an item. If none has, it stays as it is.
-func (t Turn) Holding(id string) Turn {
-	for _, turn := range t.Rota() {
-		if slices.ContainsFunc(turn.items(), func(item spine.Item) bool { return item.ID == id }) {
-			return turn
-		}
-	}
-	return t
-}

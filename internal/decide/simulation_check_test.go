@@ -157,9 +157,14 @@ func (s *simulation) checkBranches() {
 
 var loopsMarks = regexp.MustCompile(`\[x\]|\[ \]| *<!-- id:[^>]*-->`)
 
+// notPeoples tells the lines that people wrote from the rest, among them the loop's entries about their items.
+func notPeoples(line string) bool {
+	return !strings.Contains(line, "Chore ") || strings.Contains(line, "<!-- id: item-")
+}
+
 // checkLines allows the loop to tick a line and to give it an id.
 func (s *simulation) checkLines() {
-	lines := slices.DeleteFunc(strings.Split(string(s.files[statePath].Data), "\n"), func(line string) bool { return !strings.Contains(line, "Chore ") })
+	lines := slices.DeleteFunc(strings.Split(string(s.files[statePath].Data), "\n"), notPeoples)
 	s.require(slices.EqualFunc(s.lines, lines, func(was, is string) bool {
 		return was == is || !strings.HasPrefix(was, "- [x]") && loopsMarks.ReplaceAllString(was, "") == loopsMarks.ReplaceAllString(is, "")
 	}), "people's lines survive, but %q became %q", s.lines, lines)

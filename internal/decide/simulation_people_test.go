@@ -49,7 +49,7 @@ func (s *simulation) editState(verb string, t *task, edit func(lines []string, a
 	s.note("a person %s %s", verb, t.title)
 	lines = edit(lines, at)
 	s.write(spine.Files{statePath: []byte(strings.Join(lines, "\n"))})
-	s.lines = slices.DeleteFunc(lines, func(line string) bool { return !strings.Contains(line, "Chore ") })
+	s.lines = slices.DeleteFunc(lines, notPeoples)
 }
 
 func queueTop(lines []string) int { return slices.Index(lines, "## Queue") + 2 }

@@ -15,6 +15,7 @@ import (
 // Dashboard is what the dashboard issue shows. Nothing in it changes with the clock alone, but for the day.
 type Dashboard struct {
 	Status
+	Capped  string        // why no beat can start, if a cap is the reason
 	Days    []Day         // the week, oldest first
 	Reports []spine.Trace // each recurring loop's last
 	Recent  []spine.Entry // oldest first
@@ -31,6 +32,8 @@ func (d Dashboard) Brief() string {
 	state := "The loop is running."
 	if d.Paused {
 		state = "**The loop is " + inline(d.PauseReason) + ".**"
+	} else if d.Capped != "" {
+		state = "**A cap holds the loop: " + inline(d.Capped) + ".**"
 	}
 	counts := map[spine.Status]int{}
 	for _, entry := range d.Queue {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -63,7 +64,7 @@ func PullBody(proposals []Proposal, links Links, ciWaits bool) string {
 		if p.Closes != 0 {
 			fmt.Fprintf(&body, "Closes #%d\n\n", p.Closes)
 		}
-		fmt.Fprintf(&body, "**Cost:** %s, with %s. [Trace](%s)\n\n", tokensAndCost(p.Spend), inline(p.Trace.Engine), links.To(p.TracePath))
+		fmt.Fprintf(&body, "**Cost:** %s. **Engine:** %s. [Trace](%s)\n\n", tokensAndCost(p.Spend), inline(p.Trace.Engine), links.To(p.TracePath))
 	}
 	if ciWaits {
 		body.WriteString("> [!NOTE]\n> This was opened with `GITHUB_TOKEN`, so your own CI is waiting for approval: choose **Approve workflows to run** below. " +
@@ -175,8 +176,16 @@ func CommitStatus(trace spine.Trace) (state, description string) {
 	return "success", description
 }
 
-// IssueTitle is the title of an inbox entry's issue.
+var (
+	wayOn    = lazy.Regexp(`(?s) (The plan is in|The work is on the branch|To go on:|To try again:) .*?(”?)$`)
+	planPath = lazy.Regexp(`\.loop/plans/[\w-]+\.yml`)
+)
+
+// IssueTitle is the title of an inbox entry's issue. The loop's instructions are left to the body.
 func IssueTitle(entry spine.Item) string {
+	if entry.ByLoop {
+		entry.Title = wayOn().ReplaceAllString(entry.Title, "$2")
+	}
 	if id := spine.LeadingID(entry.Text); id != "" {
 		return Title(id+": "+entry.Title, 120)
 	}
@@ -185,8 +194,12 @@ func IssueTitle(entry spine.Item) string {
 
 // IssueBody is the text of an inbox entry's issue.
 func IssueBody(entry spine.Item, statePath string, links Links) string {
-	return fmt.Sprintf("%s\n\n---\nThis mirrors an entry under High Priority in [%s](%s). Closing it ticks the entry.\n",
-		prose(entry.Text), inline(statePath), links.To(statePath))
+	text := prose(entry.Text)
+	if plans := planPath().FindAllString(entry.Text, -1); entry.ByLoop && plans != nil {
+		text += "\n\n[Read the plan](" + links.To(plans[len(plans)-1]) + ")"
+	}
+	return fmt.Sprintf("%s\n\n---\nThis mirrors an entry under High Priority in [%s](%s). Closing it only ticks the entry.\n",
+		text, inline(statePath), links.To(statePath))
 }
 
 // Reply is an answer in a comment.

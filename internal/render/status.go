@@ -20,6 +20,7 @@ type Status struct {
 	Paused       bool               `json:"paused"`
 	PauseReason  string             `json:"pause_reason"`
 	Queue        []Entry            `json:"queue"`
+	Unmerged     []string           `json:"unmerged,omitempty"` // branches of finished work without a pull request
 	HighPriority []Entry            `json:"high_priority"`
 	Watch        []Entry            `json:"watch"`
 	Caps         map[budget.Key]Cap `json:"caps"`
@@ -77,13 +78,16 @@ func (s Status) Text(style Style) string {
 	if s.Paused {
 		state = s.PauseReason
 	}
-	text := table("", [][]string{
+	head := [][]string{
 		{"Spine", fmt.Sprintf("%s (%s layout)", s.Location, s.Layout)},
 		{"Last run", fmt.Sprintf("%s, %d in the log", cmp.Or(s.LastRun, "never"), s.LogEntries)},
 		{"Kill switch", state},
 		{"Next beat", s.Next},
-	})
-	text += section("Queue", entryRows(s.Queue, true)) + section("High Priority", entryRows(s.HighPriority, false)) +
+	}
+	if len(s.Unmerged) > 0 {
+		head = append(head, []string{"Work branch", strings.Join(s.Unmerged, ", ")})
+	}
+	text := table("", head) + section("Queue", entryRows(s.Queue, true)) + section("High Priority", entryRows(s.HighPriority, false)) +
 		section("Watch List", entryRows(s.Watch, false)) + section("Caps", s.capRows()) +
 		section("Enforced in code", ruleRows(s.Enforced)) + section("Only asked of the agent", ruleRows(s.Asked))
 	var problems [][]string
@@ -106,7 +110,7 @@ func section(title string, rows [][]string) string {
 
 func entryRows(entries []Entry, withStatus bool) (rows [][]string) {
 	for _, e := range entries {
-		row := []string{cmp.Or(e.ID, "-"), textfile.Cut(e.Title, 200)}
+		row := []string{cmp.Or(e.ID, "-"), textfile.Cut(e.Title, 500)}
 		if withStatus {
 			row = []string{row[0], string(e.Status), textfile.Cut(e.Title, 70), textfile.Cut(e.Detail, 100)}
 		}

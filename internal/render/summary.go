@@ -18,8 +18,10 @@ type Summary struct {
 	budget.Spend
 	Prompt string `json:"prompt,omitempty"` // of a dry run
 
-	Trace    *spine.Trace   `json:"-"`
-	Problems spine.Problems `json:"-"` // warnings
+	Rehearsed bool           `json:"-"` // a dry run found work
+	Advice    string         `json:"-"` // what a person can do next
+	Trace     *spine.Trace   `json:"-"`
+	Problems  spine.Problems `json:"-"` // warnings
 }
 
 // ExitCode maps an outcome to the process's status.
@@ -32,9 +34,12 @@ func (s Summary) ExitCode() int {
 
 // String gives one line.
 func (s Summary) String() string {
+	if s.Rehearsed { // it is idle only to a program
+		return Terminal(oneLine(s.Reason))
+	}
 	line := strings.TrimSpace(string(s.Outcome) + " " + s.Item)
 	if s.Reason != "" {
-		line += ": " + s.Reason
+		line += ": " + strings.TrimPrefix(s.Reason, line+" ")
 	}
 	var details []string
 	if s.PullRequest != 0 {
@@ -54,7 +59,10 @@ func (s Summary) String() string {
 
 // Line is String with the outcome in its colour.
 func (s Summary) Line(style Style) string {
-	return style.Outcome(s.Outcome, string(s.Outcome)) + strings.TrimPrefix(s.String(), string(s.Outcome))
+	if rest, found := strings.CutPrefix(s.String(), string(s.Outcome)); found {
+		return style.Outcome(s.Outcome, string(s.Outcome)) + rest
+	}
+	return s.String()
 }
 
 // Markdown gives the beat's part of a step summary.
@@ -62,6 +70,9 @@ func (s Summary) Markdown() string {
 	text := "### loopbeat: " + inline(strings.TrimSpace(string(s.Outcome)+" "+s.Item)) + "\n\n"
 	if s.Reason != "" {
 		text += inline(s.Reason) + "\n\n"
+	}
+	if s.Advice != "" {
+		text += inline(s.Advice) + "\n\n"
 	}
 	if s.PullRequest != 0 {
 		text += fmt.Sprintf("**Pull request:** #%d\n\n", s.PullRequest)

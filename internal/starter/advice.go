@@ -23,6 +23,12 @@ func (s *start) advise(snapshot *store.Snapshot, loop config.Loop, w workflow) {
 	if s.Engine != "" && s.Engine != loop.Engine.Name {
 		s.warn(snapshot.Config.Path + " was kept, and its engine is " + loop.Engine.Name)
 	}
+	if loop.Engine.Run == "./agent.sh" && !exists(snapshot, "agent.sh") {
+		s.warn("the engine runs " + loop.Engine.Run + ", which is not here; write and commit it, or change run: in " + snapshot.Config.Path)
+	}
+	if s.Pattern == defaultPattern && !loop.HasQueue() {
+		s.warn("the loop " + loop.Name + " has a mission or a goal, so it takes no queue or labelled issue; for those, move that to another name under loops: in " + snapshot.Config.Path)
+	}
 	_, events := readWorkflow(snapshot.Files, workflowPath)
 	event, _, _ := strings.Cut(strings.TrimSpace(w.On), ":")
 	lacksTrigger := event != "" && !slices.Contains(events, event)
@@ -51,26 +57,42 @@ func missingWorkflows(snapshot *store.Snapshot) []string {
 	return slices.DeleteFunc([]string{workflowPath, checkPath}, func(name string) bool { return exists(snapshot, name) })
 }
 
-func (s *start) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []string) (steps []string) {
-	if here, _ := filepath.Abs("."); here != s.done.Root {
-		steps = append(steps, "cd "+shellWord(s.done.Root))
+// stage is some commands to paste, and the words above them. No command carries a comment, which zsh would pass on as arguments.
+type stage struct {
+	heading  string
+	commands []string
+}
+
+func (s *start) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []string) []stage {
+	here, github := stage{heading: "Next:"}, stage{heading: "Then set up GitHub and start the first beat:"}
+	if dir, _ := filepath.Abs("."); dir != s.done.Root {
+		here.commands = append(here.commands, "cd "+shellWord(s.done.Root))
 	}
 	if loops[0].Recurs() {
-		steps = append(steps, "loopbeat status --local --loop "+loops[0].Name+"  # the caps under which "+loops[0].Mission+" is carried out")
+		here.heading = "The loop carries out " + loops[0].Mission + " at level " + string(loops[0].Level) + ", and takes no queue. Next, see under which caps:"
+		here.commands = append(here.commands, "loopbeat status --local --loop "+loops[0].Name)
 	} else if s.pattern.mission == "" {
-		steps = append(steps, `loopbeat add "What the agent should do first"`)
+		here.commands = append(here.commands, `loopbeat add "What the agent should do first"`)
 	}
-	if paths := s.changed(snapshot); paths != "" {
-		steps = append(steps, "git add "+paths+` && git commit -m "Add loopbeat" && git push`)
+	if paths := s.changed(snapshot); paths != "" && s.hasOrigin {
+		here.commands = append(here.commands, "git add "+paths+` && git commit -m "Add loopbeat" && git push`)
+		github.heading = "If the branch is protected, bring that commit in by a pull request.\n" + github.heading
+	} else if paths != "" {
+		here.commands = append(here.commands, "git add "+paths+` && git commit -m "Add loopbeat"`)
+	}
+	if !s.hasOrigin {
+		here.commands = append(here.commands, "loopbeat run")
+		github.heading = "There is no origin, so work stays on local branches. Once the repository is on GitHub:"
 	}
 	for _, key := range keys {
-		steps = append(steps, "gh secret set "+key)
+		github.commands = append(github.commands, "gh secret set "+key)
 	}
 	if slices.ContainsFunc(loops, func(l config.Loop) bool { return l.Level >= config.DraftPulls }) {
-		steps = append(steps,
-			"gh api -X PUT 'repos/{owner}/{repo}/actions/permissions/workflow' -F can_approve_pull_request_reviews=true  # lets Actions open pull requests")
+		github.commands = append(github.commands, "gh api -X PUT 'repos/{owner}/{repo}/actions/permissions/workflow' -F can_approve_pull_request_reviews=true")
+		github.heading = strings.TrimSuffix(github.heading, ":") + " (gh api lets Actions open pull requests):"
 	}
-	return append(steps, "gh workflow run loopbeat.yml  # or wait for the schedule")
+	github.commands = append(github.commands, "gh workflow run loopbeat.yml")
+	return []stage{here, github}
 }
 
 // changed gives, as shell words, the files that init writes or asks for lines in.
@@ -101,5 +123,10 @@ func (done Initialised) String() string {
 	for _, addition := range done.Add {
 		text += "\nAdd to " + addition.File + ", " + addition.Where + "\n\n" + addition.Lines
 	}
-	return text + "\nNext:\n  " + strings.Join(done.Next, "\n  ") + "\n"
+	for _, stage := range done.stages {
+		if len(stage.commands) > 0 {
+			text += "\n" + stage.heading + "\n  " + strings.Join(stage.commands, "\n  ") + "\n"
+		}
+	}
+	return text
 }

@@ -34,6 +34,8 @@ type Initialised struct {
 	Warnings []string   `json:"warnings"`
 	Add      []Addition `json:"add"`
 	Next     []string   `json:"next"` // shell commands
+
+	stages []stage
 }
 
 // Addition is lines that a person has to put in a file which Init left as it was.
@@ -46,14 +48,15 @@ type Addition struct {
 // start is one run of Init.
 type start struct {
 	InitOptions
-	pattern pattern
-	done    Initialised
+	pattern   pattern
+	hasOrigin bool
+	done      Initialised
 }
 
 // Init writes the files that are missing, and leaves every other as it is.
 func Init(ctx context.Context, o InitOptions) (Initialised, error) {
 	chosen, err := findPattern(cmp.Or(o.Pattern, defaultPattern))
-	s := start{o, chosen, Initialised{Written: []string{}, Warnings: []string{}, Add: []Addition{}}}
+	s := start{InitOptions: o, pattern: chosen, done: Initialised{Written: []string{}, Warnings: []string{}, Add: []Addition{}}}
 	if err = errors.Join(err, o.check()); err == nil {
 		err = s.findRoot(ctx)
 	}
@@ -83,7 +86,7 @@ func (s *start) findRoot(ctx context.Context) error {
 		s.warn("this folder is not in a git repository, and a beat needs one; run git init")
 		s.done.Root, err = filepath.Abs(s.Dir)
 	} else if err == nil {
-		s.done.Root = checkout.Root
+		s.done.Root, s.hasOrigin = checkout.Root, checkout.Origin.URL != ""
 	}
 	return err
 }
@@ -123,7 +126,10 @@ func (s *start) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
 		return nil, err
 	}
 	s.advise(snapshot, loops[0], w)
-	s.done.Next = s.nextSteps(snapshot, loops, w.Keys)
+	s.done.stages, s.done.Next = s.nextSteps(snapshot, loops, w.Keys), nil
+	for _, stage := range s.done.stages {
+		s.done.Next = append(s.done.Next, stage.commands...)
+	}
 	beats, err := fill(workflowTemplate, w)
 	check, checkErr := fill(checkTemplate, ref)
 	return spine.Files{workflowPath: []byte(beats), checkPath: []byte(check)}, errors.Join(err, checkErr)

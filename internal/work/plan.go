@@ -1,7 +1,6 @@
 package work
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -53,7 +52,11 @@ func (r *run) planAndAsk(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.gate(config.PlanGate, "its plan is to change "+cmp.Or(strings.Join(r.plan.WritePaths, ", "), "files that it does not name"))
+	why := "its plan is ready"
+	if len(r.plan.WritePaths) > 0 {
+		why = "its plan is to change " + strings.Join(r.plan.WritePaths, ", ")
+	}
+	return r.gate(config.PlanGate, strings.TrimSuffix(why+": "+firstLine(r.plan.Summary), ": "))
 }
 
 func (r *run) makePlan(ctx context.Context) error {

@@ -100,7 +100,7 @@ func (r *run) phases(ctx context.Context) (err error) {
 		}
 	}
 	r.trace.Outcome = spine.Proposed
-	return r.gate(config.PullGate, "the work is verified and waits for its pull request")
+	return r.gate(config.PullGate, "the work is verified, and its pull request is not opened without approval")
 }
 
 // announce says at the start what is weaker than promised.
