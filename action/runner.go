@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -58,7 +59,7 @@ func (r runner) output(name, value string) error {
 const largestSummary = 1000 << 10
 
 func (r runner) summary(markdown string) error {
-	return r.appendTo("GITHUB_STEP_SUMMARY", strings.ToValidUTF8(markdown[:min(len(markdown), largestSummary)], ""))
+	return r.appendTo("GITHUB_STEP_SUMMARY", textfile.Head(markdown, largestSummary))
 }
 
 func (r runner) appendTo(variable, text string) error {

@@ -80,7 +80,7 @@ func (b *beat) gather(ctx context.Context, job work.Job) string {
 	// CI skips the loop's own commits, so the base's tip has no checks.
 	commit := job.Snapshot.Tree.Commit
 	if slices.Contains(job.Loop.Context, "checks") {
-		commit = b.store.Repo().LastWithout(ctx, commit, "[skip ci]")
+		commit = b.store.Repo().LastWithout(ctx, commit, store.SkipCI)
 	}
 	return b.forge.Context(ctx, job.Loop.Context, job.Snapshot.Base, commit)
 }

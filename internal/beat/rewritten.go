@@ -22,7 +22,7 @@ func (b *beat) transplant(ctx context.Context, job work.Job, result decide.Resul
 	if intact, err := repo.Descends(ctx, tip, b.claimedOn); intact || err != nil {
 		return result, err
 	}
-	moved, err := repo.Rebase(ctx, start, move.To, tip, "[unverified] "+render.CommitMessage(job.Item.ID, result.Trace.Title, result.Trace.Summary))
+	moved, err := repo.Rebase(ctx, start, move.To, tip, render.Unverified+render.CommitMessage(job.Item.ID, result.Trace.Title, result.Trace.Summary))
 	if errors.Is(err, gitrepo.ErrConflict) || moved == tip {
 		moved, err = "", nil
 	}

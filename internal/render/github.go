@@ -210,6 +210,9 @@ func Reply(text string) string {
 	return prose(text) + "\n\n"
 }
 
+// Unverified leads the message of a commit that is kept, but not proved.
+const Unverified = "[unverified] "
+
 // CommitMessage is the message of an item's commit.
 func CommitMessage(id, title, summary string) string {
 	message := Title(title, 72) + "\n\n"

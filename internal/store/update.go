@@ -131,8 +131,11 @@ func (s *Store) write(ctx context.Context, snapshot *Snapshot, files spine.Files
 	return s.writeToBase(ctx, snapshot, change)
 }
 
+// SkipCI ends the subject of every spine commit.
+const SkipCI = "[skip ci]"
+
 func subject(change Change) string {
-	return "loopbeat: " + cmp.Or(change.Message, "update the spine") + " [skip ci]"
+	return "loopbeat: " + cmp.Or(change.Message, "update the spine") + " " + SkipCI
 }
 
 // push moves the base, and with it the work branches.

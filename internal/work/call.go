@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -118,7 +119,7 @@ const (
 func (r *run) clean(a engine.Answer) engine.Answer {
 	text := func(s string, limit int) string {
 		s = strings.TrimSpace(r.Secrets.Scrub(s))
-		return strings.ToValidUTF8(s[:min(len(s), limit)], "")
+		return textfile.Head(s, limit)
 	}
 	for _, list := range []*[]string{&a.Lessons, &a.Escalations, &a.Watch, &a.Queue, &a.Resolved, &a.Steps, &a.WritePaths, &a.Findings} {
 		*list = (*list)[:min(len(*list), mostTexts)]

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
@@ -136,7 +137,7 @@ func (r *run) keep(ctx context.Context, how keeping) (err error) {
 		kept.Phase = ""
 	}
 	if kept.Commit != "" && kept.Phase != spine.Reviewing {
-		if kept.Commit, err = r.Repo.Rebase(ctx, kept.Start, kept.Commit, kept.Start, "[unverified] "+r.message()); err != nil {
+		if kept.Commit, err = r.Repo.Rebase(ctx, kept.Start, kept.Commit, kept.Start, render.Unverified+r.message()); err != nil {
 			return err
 		}
 	}

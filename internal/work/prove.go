@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -114,7 +115,7 @@ const longestDetail = 4000 // bytes of a failure that the ledger keeps for the n
 
 func (r *run) giveUp(ctx context.Context, o objection, why string) error {
 	end := &ending{outcome: spine.Failed, reason: o.reason + "; " + why, keep: toLookAt}
-	end.detail = strings.ToValidUTF8(o.detail[:min(len(o.detail), longestDetail)], "")
+	end.detail = textfile.Head(o.detail, longestDetail)
 	check, err := r.redOnBase(ctx, o.red)
 	switch {
 	case err != nil:
