@@ -14,6 +14,8 @@ func Health(h contract.Health) string {
 	root, verdict := h.Paths["workspace"], "No issues"
 	if !h.OK {
 		verdict = Count(len(h.Issues), "issue")
+	} else if len(h.Warnings) > 0 {
+		verdict = "Only " + Count(len(h.Warnings), "warning")
 	}
 	return Terminal(fmt.Sprintf("%s%s%s in %s (%s).\n", issueList(root, "", h.Issues), issueList(root, "warning: ", h.Warnings), verdict, root, h.Lifecycle))
 }

@@ -15,6 +15,7 @@ func TestReportsForATerminal(t *testing.T) {
 		Health(contract.Health{Paths: map[string]string{"workspace": root}, Lifecycle: "running", Issues: []contract.Issue{issue}}): {
 			"TASKS.json:3: two ", "[duplicate_task]\n  fix: rename one\n1 issue in " + root + " (running).\n",
 		},
+		Health(contract.Health{OK: true, Warnings: []contract.Issue{issue}}):                  {"Only 1 warning in "},
 		Inspection(contract.Inspection{Score: 74, Verdict: "ok", Gaps: []string{"No gate."}}): {"74 out of 100: ok\n\nGaps:\n  No gate.\n"},
 		Metrics(contract.Metrics{Claims: 4, FalseCompletions: 1, CostPerSuccess: new(1.5), Provenance: contract.Provenance{Unrecognized: []string{"fine"}}}): {
 			"1 of 4 claims (25%)", "no repairs", "$1.50", "fine: not a known outcome",
