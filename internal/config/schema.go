@@ -37,6 +37,9 @@ func schemaAt(pointer string) *jsonschema.Schema {
 
 var wholeSchema = sync.OnceValue(func() *jsonschema.Schema { return schemaAt("") })
 
+// Ready compiles the schema, which the first Load would otherwise wait for.
+func Ready() { wholeSchema() }
+
 func keysOf(schema *jsonschema.Schema) []string { return slices.Sorted(maps.Keys(schema.Properties)) }
 
 // validate reports every place where the file breaks the schema, and the keys that have no effect.

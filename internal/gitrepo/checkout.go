@@ -34,10 +34,10 @@ func Discover(ctx context.Context, dir string, environ []string) (*Checkout, err
 	}
 	root, gitDir, _ := strings.Cut(places, "\n")
 	c := &Checkout{Root: filepath.Clean(root), GitDir: filepath.Clean(gitDir), git: newGit(root, environ, nil)}
-	if c.Branch, err = c.CurrentBranch(ctx); err != nil {
-		return nil, err
-	}
-	return c, c.readOrigin(ctx)
+	origin := make(chan error)
+	go func() { origin <- c.readOrigin(ctx) }()
+	c.Branch, err = c.CurrentBranch(ctx)
+	return c, errors.Join(err, <-origin)
 }
 
 // CurrentBranch is the branch that is checked out now, or "".

@@ -186,8 +186,8 @@ func (t *Tree) Prefetch(dirs []string, wanted func(path string) bool, globs ...s
 			}
 		}
 	}
-	if len(globs) > 0 {
-		blobs = append(blobs, t.Commit) // git fails a shallow fetch that comes to nothing
+	if len(globs) > 0 && len(blobs) == 0 {
+		blobs = []string{t.Commit} // git fails a shallow fetch that comes to nothing; this brings its trees again
 	}
 	return t.repo.prefetch(t.ctx, blobs, globs...)
 }

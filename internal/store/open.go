@@ -58,6 +58,7 @@ func checkWhole(ctx context.Context, checkout *gitrepo.Checkout) error {
 func InFolder(root string) *Store { return &Store{desk: &desk{root: root}} }
 
 func clone(ctx context.Context, remote gitrepo.Remote, branch, scratch string, environ []string) (*Store, error) {
+	go config.Ready() // while git waits for the remote
 	repo, base, tip, err := gitrepo.Clone(ctx, filepath.Join(scratch, "git"), remote, branch, environ)
 	if err != nil {
 		return nil, err
