@@ -2,12 +2,14 @@ package gitrepo
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -102,6 +104,8 @@ func (o *objects) close() {
 	o.end()
 }
 
+const blobsForACore = 2000
+
 // prefetch brings in one round trip those of the blobs that have not been read or written here,
 // and with them the tips of the refs that match the globs.
 func (r *Repo) prefetch(ctx context.Context, blobs []string, globs ...string) error {
@@ -116,10 +120,19 @@ func (r *Repo) prefetch(ctx context.Context, blobs []string, globs ...string) er
 	if len(globs) > 0 {
 		args = append(args, "--depth=1")
 	}
-	// Offering our commits would tell the remote that we have their blobs too.
-	quiet := Repo{git: r.git.with("GIT_CONFIG_PARAMETERS='fetch.negotiationAlgorithm=noop'")}
-	if err := quiet.fetch(ctx, append(refspecs(globs), missing...), args...); err != nil {
-		return err
+	wants, shares := append(refspecs(globs), missing...), 1
+	if len(globs) == 0 { // git takes in a pack on one core, so a whole checkout comes as several
+		shares = min(1+len(wants)/blobsForACore, runtime.NumCPU(), 4)
+	}
+	var fetches sync.WaitGroup
+	errs := make([]error, shares)
+	for i := range shares {
+		// Offering our commits would tell the remote that we have their blobs too.
+		quiet := Repo{git: r.git.with("GIT_CONFIG_PARAMETERS='fetch.negotiationAlgorithm=noop'")}
+		fetches.Go(func() { errs[i] = quiet.fetch(ctx, wants[i*len(wants)/shares:(i+1)*len(wants)/shares], args...) })
+	}
+	if fetches.Wait(); cmp.Or(errs...) != nil {
+		return cmp.Or(errs...)
 	}
 	for _, blob := range missing {
 		r.objects.here.Store(blob, true)

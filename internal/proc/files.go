@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -41,11 +43,11 @@ func (s *Sandbox) Give(path string) error {
 			return nil
 		}
 		return dir.Lchown(name, s.user.UID, s.user.GID)
-	})
+	}, freeCores())
 }
 
-// walk visits a folder before it reads it, and follows no symlink.
-func walk(dir *os.Root, name string, visit func(*os.Root, string, fs.FileInfo) error) error {
+// walk visits a folder before it reads it, and follows no symlink. It takes a free core for a folder below.
+func walk(dir *os.Root, name string, visit func(*os.Root, string, fs.FileInfo) error, cores chan bool) error {
 	info, err := dir.Lstat(name)
 	if err != nil {
 		return err
@@ -59,11 +61,25 @@ func walk(dir *os.Root, name string, visit func(*os.Root, string, fs.FileInfo) e
 	}
 	defer below.Close()
 	entries, err := fs.ReadDir(below.FS(), ".")
-	for _, entry := range entries {
-		err = cmp.Or(err, walk(below, entry.Name(), visit))
+	errs := make([]error, len(entries))
+	var walks sync.WaitGroup
+	for i, entry := range entries {
+		free := cores
+		if !entry.IsDir() {
+			free = nil
+		}
+		select {
+		case free <- true:
+			walks.Go(func() { errs[i] = walk(below, entry.Name(), visit, cores); <-cores })
+		default:
+			errs[i] = walk(below, entry.Name(), visit, cores)
+		}
 	}
-	return err
+	walks.Wait()
+	return cmp.Or(err, cmp.Or(errs...))
 }
+
+func freeCores() chan bool { return make(chan bool, 2*runtime.NumCPU()) }
 
 // WriteFile puts a new file of the sandbox's user in place of whatever is at path.
 func (s *Sandbox) WriteFile(path string, data []byte) error {
@@ -123,15 +139,14 @@ func (s *Sandbox) ReadFile(path string, limit int64) ([]byte, error) {
 // Close removes Root, read-only folders such as a module cache included.
 func (s *Sandbox) Close() error {
 	defer s.files.Close()
-	if os.RemoveAll(s.options.Root) == nil {
-		return nil
-	}
 	_ = os.Chmod(s.options.Root, 0o700)
 	_ = walk(s.files, ".", func(dir *os.Root, name string, info fs.FileInfo) error {
-		if info.IsDir() {
+		if !info.IsDir() {
+			_ = dir.Remove(name)
+		} else if info.Mode().Perm()&0o700 != 0o700 {
 			_ = dir.Chmod(name, 0o700)
 		}
 		return nil
-	})
+	}, freeCores())
 	return os.RemoveAll(s.options.Root)
 }
