@@ -136,7 +136,8 @@ func (s *Spine) takeOver() {
 		}
 	}
 	s.Ledger.Iteration = max(s.Ledger.Iteration, c.lastBlock)
-	c.lastBlock, s.asRead = s.Ledger.Iteration, toYAML(s.Ledger)
+	taken := toYAML(s.Ledger)
+	c.lastBlock, s.asRead = s.Ledger.Iteration, func() []byte { return taken }
 
 	undated, _ := readReceipts(s.state, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)) // ours are named by the day
 	for _, receipt := range undated {

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -41,21 +42,28 @@ type Records struct {
 	Receipts []Receipt // of this week
 
 	state    fs.FS
-	asRead   []byte // the ledger as it would be written had nothing changed
+	asRead   func() []byte // the ledger as it would be written had nothing changed
+	stored   []byte        // and as it is stored, which is nearly always the same
 	written  Files
 	finished *finishedList
 }
 
 func readRecords(state fs.FS, now time.Time) (Records, Problems) {
-	ledger, problems := readLedger(state)
+	stored, err := fs.ReadFile(state, LedgerPath)
+	ledger, problems := parseLedger(stored, err)
+	asRead := sync.OnceValue(func() []byte {
+		again, _ := parseLedger(stored, err)
+		return toYAML(again)
+	})
 	receipts, more := readReceipts(state, budget.WeekStart(now))
 	finished, lost := readFinished(state, ledger)
-	return Records{Ledger: ledger, Receipts: receipts, state: state, asRead: toYAML(ledger), written: Files{}, finished: finished},
+	return Records{Ledger: ledger, Receipts: receipts, state: state, asRead: asRead, stored: stored, written: Files{}, finished: finished},
 		slices.Concat(problems, more, lost)
 }
 
-func readLedger(state fs.FS) (Ledger, Problems) {
-	raw, err := fs.ReadFile(state, LedgerPath)
+func readLedger(state fs.FS) (Ledger, Problems) { return parseLedger(fs.ReadFile(state, LedgerPath)) }
+
+func parseLedger(raw []byte, err error) (Ledger, Problems) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return Ledger{Version: formatVersion}, nil
 	} else if err != nil {
@@ -141,8 +149,9 @@ func toYAML[T Ledger | Plan](record T) []byte {
 
 func (r *Records) changes(files Files) {
 	maps.Copy(files, r.written)
-	if ledger := toYAML(r.Ledger); !bytes.Equal(ledger, r.asRead) {
-		files[LedgerPath] = append([]byte(ledgerHeader), ledger...)
+	ledger := toYAML(r.Ledger)
+	if file := append([]byte(ledgerHeader), ledger...); !bytes.Equal(file, r.stored) && !bytes.Equal(ledger, r.asRead()) {
+		files[LedgerPath] = file
 	}
 }
 
