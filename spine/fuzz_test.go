@@ -2,7 +2,7 @@ package spine
 
 import (
 	"fmt"
-	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -123,16 +123,17 @@ func BenchmarkTenTimesTheSize(b *testing.B) {
 		{"log-json", rootLog, `{"run_id":"2031-01-02T03:04:05Z","pattern":"night","duration_s":9,"tokens_estimate":52000,"outcome":"report-only"}` + "\n", logLimit, appendOne},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			timed := func(size, times int) time.Duration {
+			timed := func(size, times int) (total time.Duration) {
 				tree := texts{c.path: strings.Repeat(c.unit, size/len(c.unit))}.tree()
-				runtime.GC()
-				start := time.Now()
 				for range times {
+					debug.FreeOSMemory() // every run pays for fresh pages, as a new process does
+					start := time.Now()
 					s := Read(tree, tree, Paths{}, today())
 					c.edit(s)
 					same(b, "changed files", len(s.Changes()), 1)
+					total += time.Since(start)
 				}
-				return time.Since(start) / time.Duration(times)
+				return total / time.Duration(times)
 			}
 			small, large := time.Hour, time.Hour // the best of each, since other load only adds
 			for b.Loop() {

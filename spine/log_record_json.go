@@ -17,8 +17,8 @@ func (p *logParser) object(i int) int {
 		text.WriteString(content + "\n")
 		depth += braces(content)
 	}
-	if own := (&record{line: i + 1}); own.readOwn(text.String()) {
-		p.add(own)
+	if own := (record{line: i + 1}); own.readOwn(text.String()) {
+		p.add(new(own))
 		return end
 	}
 	for rest := text.String(); rest != ""; {
@@ -63,8 +63,11 @@ func jsonString(text string) string {
 }
 
 func (r *record) readOwn(text string) bool {
+	if !strings.Contains(text, `"loopbeat":`) {
+		return false
+	}
 	var line jsonEntry
-	if !strings.Contains(text, `"loopbeat":`) || json.Unmarshal([]byte(text), &line) != nil || line.Own.Beat == "" {
+	if json.Unmarshal([]byte(text), &line) != nil || line.Own.Beat == "" {
 		return false
 	}
 	at, _ := leadingTime(line.RunID)

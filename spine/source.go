@@ -48,7 +48,9 @@ func (s *source) lines() []markdown.Line {
 
 func (s *source) change(files Files, content []byte) {
 	if s.problems == nil && !bytes.Equal(content, s.raw) {
-		files[s.path] = append([]byte{}, content...)
+		if files[s.path] = content; content == nil {
+			files[s.path] = []byte{} // nil would delete it
+		}
 	}
 }
 

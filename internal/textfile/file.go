@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -121,7 +122,8 @@ func Append(raw []byte, lines string) []byte {
 	if text != "" && !strings.HasSuffix(text, "\n") && !strings.HasSuffix(text, newline) {
 		lines = newline + strings.TrimSuffix(lines, newline)
 	}
-	return encoding.pack([]byte(text + lines))
+	encoding.mark = ""
+	return slices.Concat(raw[:len(raw)-len(encoding.odd)], encoding.pack([]byte(lines)))
 }
 
 // newlineOf gives the line end that most lines have.
