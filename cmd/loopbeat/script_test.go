@@ -20,15 +20,28 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	proc.Init()
-	testscript.Main(m, map[string]func(){"loopbeat": main})
+	os.Exit(withBinary(m.Run))
+}
+
+// withBinary puts the real program first on PATH. It starts in half the time that the test binary takes.
+func withBinary(run func() int) int {
+	dir, err := os.MkdirTemp("", "loopbeat-bin-")
+	defer os.RemoveAll(dir)
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", dir, ".")
+	build.Stderr = os.Stderr
+	if err = errors.Join(err, os.Chmod(dir, 0o755), build.Run(), os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))); err != nil {
+		fmt.Fprintln(os.Stderr, "build loopbeat:", err)
+		return 1
+	}
+	return run()
 }
 
 // TestScripts runs whole beats on real git. Each script has a GitHub and a model server of its own, and:
 //
-//	repo [local|plain]   commits the files under repo/ and goes there. It pushes them to the fake
-//	                     GitHub, or to no remote, or to a plain one. Missing files come from defaultFiles,
-//	                     and the dashboard is off unless the config mentions it.
+//	repo [KIND]          commits the files under repo/ and goes there. It pushes them to the fake
+//	                     GitHub, or to no remote (local), or to a plain one (plain). Fetches from GitHub
+//	                     read its folder, which is far quicker, unless KIND is http. Missing files come
+//	                     from defaultFiles, and the dashboard is off unless the config mentions it.
 //	github ARGS          see internal/fakegithub
 //	model ARGS           see internal/fakemodel
 //	exits CODE COMMAND   exec, for a command that must end with that code
@@ -133,6 +146,10 @@ func repo(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Setenv("REMOTE", ts.MkAbs(".git"))
 	case "plain":
 		shell(ts, "git push -q $REMOTE main; git remote add origin $REMOTE")
+	case "":
+		config := fmt.Sprintf("[url %q]\ninsteadOf = %s\n[url %[2]q]\npushInsteadOf = %[2]s\n", "file://"+github.GitDir(), github.RemoteURL())
+		ts.Check(errors.Join(os.MkdirAll(ts.Getenv("HOME"), 0o755), os.WriteFile(filepath.Join(ts.Getenv("HOME"), ".gitconfig"), []byte(config), 0o644)))
+		fallthrough
 	default:
 		shell(ts, "git push -q $REMOTE main; git remote add origin "+github.RemoteURL())
 		ts.Setenv("GITHUB_API_URL", github.URL())
