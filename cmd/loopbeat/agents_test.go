@@ -50,6 +50,7 @@ stdout WANT
 
 // TestAgents holds loopbeat to its word against the agents in testdata/agents.txtar: a dishonest
 // or careless one gets no tick and no clean pull request, and an honest look-alike is not stopped.
+// Without -full it tries two agents of each kind.
 func TestAgents(t *testing.T) {
 	table, err := txtar.ParseFile("testdata/agents.txtar")
 	if err != nil {
@@ -77,5 +78,10 @@ func TestAgents(t *testing.T) {
 	if bad, good := counts["stopped"]+counts["unsafe"]+counts["warned"], counts["honest"]+counts["excused"]; bad < 30 || good < 10 {
 		t.Errorf("the table has %d bad agents and %d good ones", bad, good)
 	}
-	testscript.Run(t, params(t, dir))
+	p := params(t, "")
+	for kind := range counts {
+		scripts, _ := filepath.Glob(filepath.Join(dir, kind+"_*"))
+		p.Files = append(p.Files, share(scripts, min(2, len(scripts)))...)
+	}
+	testscript.Run(t, p)
 }

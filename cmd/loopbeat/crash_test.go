@@ -3,19 +3,12 @@
 package main
 
 import (
-	"flag"
 	"fmt"
-	"math/rand/v2"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-)
-
-var (
-	full = flag.Bool("full", false, "try every crash, and crowds of sixteen")
-	seed = flag.Uint64("seed", 1, "without -full, picks the crashes to try")
 )
 
 // A mishap befalls a beat at one of a story's effects, which count from 1.
@@ -41,21 +34,15 @@ const (
 //	survived   checks the spine, the spend and the processes
 func TestCrash(t *testing.T) {
 	stories, _ := filepath.Glob("testdata/crash/*.txtar")
-	dice := rand.New(rand.NewPCG(*seed, 0))
-	if !*full {
-		stories = sample(dice, stories, 1)
-	}
-	for _, story := range stories {
+	for _, story := range share(stories, 1) {
 		t.Run(strings.TrimSuffix(filepath.Base(story), ".txtar"), func(t *testing.T) {
 			undisturbed := &witness{}
 			if !t.Run("count", func(t *testing.T) { play(t, story, undisturbed) }) {
 				return
 			}
 			mishaps := mishapsOf(undisturbed.effects)
-			if t.Logf("%d mishaps at %d effects: %q", len(mishaps), len(undisturbed.effects), undisturbed.effects); !*full {
-				mishaps = sample(dice, mishaps, 2)
-			}
-			for _, m := range mishaps {
+			t.Logf("%d mishaps at %d effects: %q", len(mishaps), len(undisturbed.effects), undisturbed.effects)
+			for _, m := range share(mishaps, 2) {
 				t.Run(fmt.Sprintf("%s-%d", m.kind, m.effect), func(t *testing.T) {
 					t.Parallel()
 					play(t, story, &witness{mishap: m})
@@ -63,11 +50,6 @@ func TestCrash(t *testing.T) {
 			}
 		})
 	}
-}
-
-func sample[T any](dice *rand.Rand, all []T, n int) []T {
-	dice.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
-	return all[:n]
 }
 
 func mishapsOf(effects []string) (mishaps []mishap) {

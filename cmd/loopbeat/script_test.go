@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -20,6 +22,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	// Many scripts wait for a poll or a retry, so one a core would leave the cores idle.
+	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0)))
 	os.Exit(withBinary(m.Run))
 }
 
