@@ -42,7 +42,9 @@ func (s *simulation) setCaps(daily budget.MicroUSD, runs int) {
 // editState has a person change the state file's lines, given where a task is. Their order is then remembered.
 func (s *simulation) editState(verb string, t *task, edit func(lines []string, at int) []string) {
 	lines := strings.Split(string(s.files[statePath].Data), "\n")
-	at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "- [") && strings.Contains(line, t.title) })
+	at := slices.IndexFunc(lines, func(line string) bool {
+		return !notPeoples(line) && strings.HasPrefix(line, "- [") && strings.Contains(line, t.title)
+	})
 	if at < 0 && verb != "adds" {
 		return
 	}
