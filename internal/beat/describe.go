@@ -42,7 +42,7 @@ func (b *beat) describe(turn decide.Turn, loop string) render.Status {
 	return status
 }
 
-// shown names the loop whose caps are shown. With none named, they are those that all share, unless the budget has only rows for loops.
+// shown names the loop whose caps are shown. With none named, they are those that all share, and a loop's row only where the budget has no total.
 func (r rules) shown() string {
 	if r.named || r.policy.Loops[config.DefaultLoop] != nil {
 		return r.loop.Name
@@ -54,6 +54,9 @@ func (r rules) shown() string {
 func (r rules) usage(loop string, charges []budget.Charge, now time.Time) (map[budget.Key]render.Cap, budget.Spent) {
 	caps, all, own := map[budget.Key]render.Cap{}, budget.Sum(charges, "", now), budget.Sum(charges, loop, now)
 	for key, limit := range r.policy.For(loop) {
+		if total, set := r.policy.Caps[key]; set && !r.named && loop != config.DefaultLoop {
+			limit = total
+		}
 		used := all.Against(key)
 		if r.policy.Loops[loop][key] == limit {
 			used = own.Against(key)
