@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"runtime"
 	"strconv"
@@ -22,6 +23,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	// go test caches a pass by the test binary's content, so the linker has to keep the whole program in it.
+	_ = runtime.FuncForPC(reflect.ValueOf(main).Pointer())
 	// Many scripts wait for a poll or a retry, so one a core would leave the cores idle.
 	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0)))
 	os.Exit(withBinary(m.Run))
