@@ -13,8 +13,7 @@ import (
 
 // BenchmarkContract times whole processes of the real binary, in turns, and reports ratios of their medians.
 func BenchmarkContract(b *testing.B) {
-	binary := filepath.Join(b.TempDir(), "loopbeat")
-	output(b, "go", "build", "-o", binary, ".")
+	binary := builtBinary(b)
 	contract := func(b *testing.B, iterations int) string {
 		folder := b.TempDir()
 		output(b, binary, "scaffold", folder)

@@ -71,11 +71,7 @@ type rig struct {
 }
 
 func newRig(b *testing.B) *rig {
-	r := &rig{B: b, dir: b.TempDir()}
-	r.binary = filepath.Join(r.dir, "loopbeat")
-	if out, err := exec.Command("go", "build", "-o", r.binary, ".").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
+	r := &rig{B: b, dir: b.TempDir(), binary: builtBinary(b)}
 	// The sandbox's user has to reach the folders below.
 	r.time("", "chmod", "755", r.dir, filepath.Dir(r.dir))
 	return r

@@ -43,6 +43,14 @@ func withBinary(run func() int) int {
 	return run()
 }
 
+func builtBinary(b *testing.B) string {
+	path, err := exec.LookPath("loopbeat")
+	if err != nil {
+		b.Fatal(err)
+	}
+	return path
+}
+
 // TestScripts runs whole beats on real git. Each script has a GitHub and a model server of its own, and:
 //
 //	repo [KIND]          commits the files under repo/ and goes there. It pushes them to the fake
