@@ -19,7 +19,7 @@ type Pull struct {
 	Open, Merged, Draft bool
 
 	node     string // its name in GraphQL
-	unmarked bool   // a person has moved or deleted our marker
+	unmarked bool   // a person has moved or deleted our marker, or it is an earlier one
 	theirs   bool   // a person opened it, so it is not ours to edit
 }
 
@@ -40,14 +40,14 @@ func (c *Client) FindPull(ctx context.Context, branch, marker string, number int
 		return pull, explain(fmt.Sprintf("read PR #%d", number), "pull-requests: write", err)
 	}
 	pull, err = c.pullFrom(ctx, repo, branch, marker)
-	if err != nil || pull == nil || pull.theirs {
+	if err != nil || pull == nil || pull.theirs || pull.unmarked {
 		return nil, explain("find the PR from "+branch, "pull-requests: write", err)
 	}
 	return pull, nil
 }
 
 // CreatePull opens a draft, or an ordinary pull request where there are no
-// drafts. If FindPull finds one, or a person has one open from the branch, it
+// drafts. If FindPull finds one, or another is open from the branch, it
 // gives that instead and writes nothing.
 func (c *Client) CreatePull(ctx context.Context, spec PullSpec) (Pull, error) {
 	repo, err := c.repository(ctx)
@@ -131,12 +131,13 @@ func (r *repository) isFrom(pr *github.PullRequest, branch string) bool {
 	return pr.GetHead().GetRef() == branch && pr.GetHead().GetRepo().GetID() == r.id
 }
 
-// pullFrom gives our newest pull request from the branch, else a person's open one, else nil.
+// pullFrom gives our newest pull request from the branch with the marker, else the open one, else nil.
+// That may be a person's, or an earlier one of ours that was reopened, whose text is then out of date.
 func (c *Client) pullFrom(ctx context.Context, repo *repository, branch, marker string) (*Pull, error) {
 	if err := checkMarker(marker); err != nil {
 		return nil, err
 	}
-	var theirs *Pull
+	var open *Pull
 	address := repo.path("pulls?state=all&sort=created&direction=desc&per_page=100&head=%s", url.QueryEscape(repo.owner+":"+branch))
 	for pr, err := range each[github.PullRequest](ctx, c, address) {
 		if err != nil {
@@ -147,17 +148,20 @@ func (c *Client) pullFrom(ctx context.Context, repo *repository, branch, marker 
 			continue
 		}
 		pull, found := newPull(pr)
-		if found == marker {
-			if trusted, err := c.trusted(ctx, repo, pr.User); trusted || err != nil {
+		if found != marker && !pull.Open {
+			continue
+		}
+		ours := found != ""
+		if ours {
+			if ours, err = c.trusted(ctx, repo, pr.User); err != nil || ours && found == marker {
 				return pull, err
 			}
 		}
-		if pull.Open && theirs == nil {
-			pull.theirs = true
-			theirs = pull
+		if pull.Open && open == nil {
+			open, pull.theirs, pull.unmarked = pull, !ours, true
 		}
 	}
-	return theirs, nil
+	return open, nil
 }
 
 func (c *Client) openPull(ctx context.Context, repo *repository, spec PullSpec) (*Pull, error) {

@@ -90,6 +90,19 @@ func TestAPersonsPullIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestAnEarlierPullThatIsOpenIsRewritten(t *testing.T) {
+	for user, title := range map[string]string{"app[bot]": pullSpec().Title, "maintainer": pullSpec().Title, "stranger": "Old"} {
+		t.Run(user, func(t *testing.T) {
+			r, spec := newRig(t), pullSpec()
+			r.branch(spec.Branch)
+			r.do("open-pull", user, spec.Branch, "Old", markerFor("earlier"))
+			r.is(must(r.FindPull(r.ctx, spec.Branch, spec.Marker, 0)), (*Pull)(nil))
+			r.ok(r.UpdatePull(r.ctx, must(r.CreatePull(r.ctx, spec)), spec))
+			r.is(r.do("pulls"), "#1 open loop/T1 "+title+"\n")
+		})
+	}
+}
+
 func TestFindPullTakesTheNewestWithTheMarker(t *testing.T) {
 	r := newRig(t)
 	r.branch("b")
