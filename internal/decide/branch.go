@@ -22,7 +22,7 @@ func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (bra
 		if branch, commit = ownBranch(record.Key), result.Checkpoint.Commit; t.underReview(branch) {
 			branch += "-unverified"
 		}
-		if !mayReplace(t.Facts.Branches[branch], *record) {
+		if !t.mayReplace(t.Facts.Branches[branch], *record) {
 			branch += "-" + a.Claim.ID
 		}
 	}
@@ -84,15 +84,22 @@ func (t Turn) whyNotPropose(a Assignment, record spine.Record, branch string) st
 	switch tip := t.Facts.Branches[branch]; {
 	case record.Status != spine.Open:
 		return "the item became " + string(record.Status)
-	case a.Stack.Branch != "" && tip != a.Stack.Commit, a.Stack.Branch == "" && !mayReplace(tip, record):
+	case a.Stack.Branch != "" && tip != a.Stack.Commit, a.Stack.Branch == "" && !t.mayReplace(tip, record):
 		return "someone changed " + branch
 	}
 	return ""
 }
 
-// mayReplace reports whether a branch's tip is one that the ledger knows as the item's own.
-func mayReplace(tip string, record spine.Record) bool {
-	return tip == "" || tip == record.Target.Commit || record.Checkpoint != nil && tip == record.Checkpoint.Commit
+// mayReplace reports whether a branch's tip is one that the ledger knows as the item's own,
+// or as the top of the stack that it was closed with.
+func (t Turn) mayReplace(tip string, record spine.Record) bool {
+	return tip == "" || tip == record.Target.Commit || record.Checkpoint != nil && tip == record.Checkpoint.Commit ||
+		t.wasClosed(record) && t.inSeries(record.Target.Series, tip)
+}
+
+// inSeries reports whether a commit is some item's work in that pull request.
+func (t Turn) inSeries(series, commit string) bool {
+	return slices.ContainsFunc(t.ledger().Items, func(r spine.Record) bool { return r.Target.Series == series && r.Target.Commit == commit })
 }
 
 func (t Turn) underReview(branch string) bool {

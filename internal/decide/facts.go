@@ -38,6 +38,8 @@ type Pull struct {
 	Open   bool
 	Merged bool
 
+	Reopened bool // since the ledger saw it closed
+
 	// These are looked up only where a follow-up may be due.
 	Reviews  string    // by people with write access, since the target was last tended
 	Reviewed time.Time // the last of them

@@ -77,7 +77,7 @@ func (t Turn) items() (items []spine.Item) {
 
 func (t Turn) entry(item spine.Item, record *spine.Record) QueueEntry {
 	entry := QueueEntry{Item: item, Record: record, Status: record.Status, Why: record.StopCondition}
-	if record.Status == spine.Skipped && !record.SkipUntil.IsZero() && !t.Now.Before(record.SkipUntil) {
+	if record.Status == spine.Skipped && t.skipEnded(*record) {
 		if entry.Status, entry.Why = spine.Open, ""; record.Target.Live() && !t.Loop.Pursues() {
 			entry.Status = spine.Covered
 		} else if asked := record.Approval; asked != nil && asked.Gate == proposedItems && asked.Reason == "skipped" {
@@ -104,6 +104,10 @@ func (t Turn) entry(item spine.Item, record *spine.Record) QueueEntry {
 		entry.NotDue = entry.Held != ""
 	}
 	return entry
+}
+
+func (t Turn) skipEnded(record spine.Record) bool {
+	return !record.SkipUntil.IsZero() && !t.Now.Before(record.SkipUntil)
 }
 
 // whyNotDue allows a little slack, or a daily schedule that fires a minute early would skip a day.

@@ -15,24 +15,35 @@ import (
 func (f *Forge) observePulls(ctx context.Context, turn decide.Turn) (map[string]decide.Pull, error) {
 	pulls := map[string]decide.Pull{}
 	f.pulls = map[string]ghclient.Pull{}
-	for _, target := range decide.UnderReview(turn.Spine.Ledger) {
+	return pulls, f.lookUp(ctx, decide.UnderReview(turn.Spine.Ledger), pulls)
+}
+
+// lookUp adds the targets' pull requests to those that are known.
+func (f *Forge) lookUp(ctx context.Context, targets []spine.Target, pulls map[string]decide.Pull) error {
+	for _, target := range targets {
 		if _, known := pulls[target.Series]; known || target.WithoutPull {
 			continue
 		}
 		pull, err := f.Client.FindPull(ctx, target.Branch, pullMarker(target), target.PullRequest)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if pulls[target.Series] = (decide.Pull{}); pull != nil {
 			f.pulls[target.Series] = *pull
-			pulls[target.Series] = decide.Pull{Number: pull.Number, Head: pull.Head, Open: pull.Open, Merged: pull.Merged}
+			pulls[target.Series] = decide.Pull{
+				Number: pull.Number, Head: pull.Head, Open: pull.Open, Merged: pull.Merged, Reopened: target.Ended && (pull.Open || pull.Merged),
+			}
 		}
 	}
-	return pulls, nil
+	return nil
 }
 
 // ObserveReviews adds reviews, checks and conflicts to the pull requests that a follow-up may be due on.
+// Among those may be one that was closed and has been reopened.
 func (f *Forge) ObserveReviews(ctx context.Context, turn decide.Turn) error {
+	if err := f.lookUp(ctx, turn.Retried(), turn.Facts.Pulls); err != nil {
+		return err
+	}
 	for _, record := range turn.Spine.Ledger.Items {
 		pull := turn.Facts.Pulls[record.Target.Series]
 		if !turn.Tends(record) || !pull.Open || pull.Head != record.Target.Commit {
