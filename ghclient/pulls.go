@@ -148,17 +148,14 @@ func (c *Client) pullFrom(ctx context.Context, repo *repository, branch, marker 
 			continue
 		}
 		pull, found := newPull(pr)
-		if found != marker && !pull.Open {
-			continue
-		}
-		ours := found != ""
-		if ours {
-			if ours, err = c.trusted(ctx, repo, pr.User); err != nil || ours && found == marker {
+		if found == marker {
+			if trusted, err := c.trusted(ctx, repo, pr.User); trusted || err != nil {
 				return pull, err
 			}
 		}
 		if pull.Open && open == nil {
-			open, pull.theirs, pull.unmarked = pull, !ours, true
+			// A person may have pasted an earlier text, marker and all, into their own.
+			open, pull.theirs, pull.unmarked = pull, found == "" || isPerson(pr.User), true
 		}
 	}
 	return open, nil

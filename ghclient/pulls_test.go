@@ -90,8 +90,8 @@ func TestAPersonsPullIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestAnEarlierPullThatIsOpenIsRewritten(t *testing.T) {
-	for user, title := range map[string]string{"app[bot]": pullSpec().Title, "maintainer": pullSpec().Title, "stranger": "Old"} {
+func TestAnEarlierPullThatIsOpenIsRewrittenUnlessAPersonOpenedIt(t *testing.T) {
+	for user, title := range map[string]string{"app[bot]": pullSpec().Title, "maintainer": "Old", "stranger": "Old"} {
 		t.Run(user, func(t *testing.T) {
 			r, spec := newRig(t), pullSpec()
 			r.branch(spec.Branch)
