@@ -134,6 +134,7 @@ type Target struct {
 	Tended      time.Time `yaml:"tended,omitempty"`    // reviews up to this time have been taken in
 	Ready       bool      `yaml:"ready,omitempty"`     // the loop has marked the pull request ready, which it does once
 	Ended       bool      `yaml:"ended,omitempty"`
+	Top         string    `yaml:"top,omitempty"` // the last commit of the stack that it was closed with
 }
 
 // Live reports whether the work is still waiting to be merged.

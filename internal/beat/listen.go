@@ -61,6 +61,9 @@ func (b *beat) obey(ctx context.Context) error {
 		}); err != nil {
 			return err
 		}
+		if err := b.observeReopened(ctx); err != nil {
+			return err
+		}
 		// A beat that began paused has not read these, and may now go on.
 		if err := b.readOutside(ctx); err != nil {
 			return err

@@ -32,6 +32,24 @@ func (b *beat) observe(ctx context.Context) (err error) {
 			b.facts.Landed[target.Commit] = true // the files are read as they lie, so a squash is left for a beat to see
 		}
 	}
+	if err != nil {
+		return err
+	}
+	return b.observeReopened(ctx)
+}
+
+// observeReopened finds closed pull requests that were reopened, and asks git whose work they still hold.
+func (b *beat) observeReopened(ctx context.Context) error {
+	if b.forge == nil {
+		return nil
+	}
+	err := b.forge.ObserveClosed(ctx, b.glance(b.snapshot))
+	b.facts.InReopened = map[string]bool{}
+	for _, record := range b.snapshot.Spine.Ledger.Items {
+		if target, pull := record.Target, b.facts.Pulls[record.Target.Series]; err == nil && pull.Reopened {
+			b.facts.InReopened[target.Commit], err = b.store.Repo().Contains(ctx, pull.Head, target.Commit)
+		}
+	}
 	return err
 }
 

@@ -19,10 +19,11 @@ func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (bra
 		result.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Start: trace.Start, Commit: commit, Summary: trace.Summary}
 	}
 	if trace.Outcome != spine.Proposed && result.Checkpoint != nil {
-		if branch, commit = ownBranch(record.Key), result.Checkpoint.Commit; t.underReview(branch) {
+		branch, commit = ownBranch(record.Key), result.Checkpoint.Commit
+		if t.underReview(branch) || t.wasClosed(*record) && record.Target.Branch == branch { // which may be reopened at any time
 			branch += "-unverified"
 		}
-		if !t.mayReplace(t.Facts.Branches[branch], *record) {
+		if !mayReplace(t.Facts.Branches[branch], *record) {
 			branch += "-" + a.Claim.ID
 		}
 	}
@@ -84,22 +85,15 @@ func (t Turn) whyNotPropose(a Assignment, record spine.Record, branch string) st
 	switch tip := t.Facts.Branches[branch]; {
 	case record.Status != spine.Open:
 		return "the item became " + string(record.Status)
-	case a.Stack.Branch != "" && tip != a.Stack.Commit, a.Stack.Branch == "" && !t.mayReplace(tip, record):
+	case a.Stack.Branch != "" && tip != a.Stack.Commit, a.Stack.Branch == "" && !mayReplace(tip, record):
 		return "someone changed " + branch
 	}
 	return ""
 }
 
-// mayReplace reports whether a branch's tip is one that the ledger knows as the item's own,
-// or as the top of the stack that it was closed with.
-func (t Turn) mayReplace(tip string, record spine.Record) bool {
-	return tip == "" || tip == record.Target.Commit || record.Checkpoint != nil && tip == record.Checkpoint.Commit ||
-		t.wasClosed(record) && t.inSeries(record.Target.Series, tip)
-}
-
-// inSeries reports whether a commit is some item's work in that pull request.
-func (t Turn) inSeries(series, commit string) bool {
-	return slices.ContainsFunc(t.ledger().Items, func(r spine.Record) bool { return r.Target.Series == series && r.Target.Commit == commit })
+// mayReplace reports whether a branch's tip is one that the ledger knows as the item's own, or its closed stack's.
+func mayReplace(tip string, record spine.Record) bool {
+	return tip == "" || tip == record.Target.Commit || tip == record.Target.Top || record.Checkpoint != nil && tip == record.Checkpoint.Commit
 }
 
 func (t Turn) underReview(branch string) bool {

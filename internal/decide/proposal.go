@@ -39,38 +39,9 @@ func (t Turn) reconcileProposals() {
 	for loop, stack := range ledger.Stacks {
 		if ended, _ := t.fate(stack); ended {
 			delete(ledger.Stacks, loop)
+			t.As(loop).noteTop(stack)
 		}
 	}
-}
-
-// Retried lists the closed pull requests of items that may start again. Only those are
-// looked at once more, or every beat would cost a call for each one that was ever closed.
-func (t Turn) Retried() (targets []spine.Target) {
-	for _, record := range t.ledger().Items {
-		due := record.Status == spine.Open || record.Status == spine.Skipped && t.skipEnded(record)
-		if due && t.As(record.Loop).wasClosed(record) {
-			targets = append(targets, record.Target)
-		}
-	}
-	return targets
-}
-
-// wasClosed is for queues only: a mission or a goal also goes on after a merge.
-func (t Turn) wasClosed(record spine.Record) bool {
-	return t.Loop.HasQueue() && record.Status != spine.Done && record.Target.Ended && record.Target.PullRequest != 0
-}
-
-// isBack reports whether an item's closed pull request has been reopened, and still holds its work.
-// A stack comes back only by being merged, since another may have been begun.
-func (t Turn) isBack(record spine.Record) bool {
-	target, pull := record.Target, t.Facts.Pulls[record.Target.Series]
-	switch {
-	case !pull.Reopened || !t.wasClosed(record):
-		return false
-	case pull.Open:
-		return !t.stacks() && target.Start == target.Base && target.Commit == pull.Head
-	}
-	return t.inSeries(target.Series, pull.Head)
 }
 
 func (t Turn) follow(record *spine.Record) {

@@ -77,7 +77,7 @@ func (t Turn) items() (items []spine.Item) {
 
 func (t Turn) entry(item spine.Item, record *spine.Record) QueueEntry {
 	entry := QueueEntry{Item: item, Record: record, Status: record.Status, Why: record.StopCondition}
-	if record.Status == spine.Skipped && t.skipEnded(*record) {
+	if record.Status == spine.Skipped && !record.SkipUntil.IsZero() && !t.Now.Before(record.SkipUntil) {
 		if entry.Status, entry.Why = spine.Open, ""; record.Target.Live() && !t.Loop.Pursues() {
 			entry.Status = spine.Covered
 		} else if asked := record.Approval; asked != nil && asked.Gate == proposedItems && asked.Reason == "skipped" {
@@ -86,12 +86,15 @@ func (t Turn) entry(item spine.Item, record *spine.Record) QueueEntry {
 	}
 	entry.Claimed = slices.ContainsFunc(t.ledger().Claims, func(c spine.Claim) bool { return c.Item.ID == item.ID && t.shares(c.Item) })
 	pull, looked := t.Facts.TakenBy[item.Issue]
+	again := t.Facts.Pulls[record.Target.Series]
 	switch {
 	case entry.Status != spine.Open:
 	case entry.Claimed:
 		entry.Held = "is being worked on"
 	case t.Facts.Stale && record.Target.Live() && t.Facts.Branches[record.Target.Branch] == "":
 		entry.Held = "waits for a look at what became of its branch"
+	case again.Reopened && again.Open && t.wasClosed(*record):
+		entry.Held = fmt.Sprintf("waits for the reopened pull request #%d to be merged or closed", again.Number)
 	case record.Issue == nil && t.contract() != nil:
 		t.asTask(&entry)
 	case record.Issue != nil && record.Target.Live():
@@ -104,10 +107,6 @@ func (t Turn) entry(item spine.Item, record *spine.Record) QueueEntry {
 		entry.NotDue = entry.Held != ""
 	}
 	return entry
-}
-
-func (t Turn) skipEnded(record spine.Record) bool {
-	return !record.SkipUntil.IsZero() && !t.Now.Before(record.SkipUntil)
 }
 
 // whyNotDue allows a little slack, or a daily schedule that fires a minute early would skip a day.

@@ -121,7 +121,7 @@ func (t Turn) foreignBranch(entry QueueEntry) string {
 		return ""
 	}
 	branch := ownBranch(entry.key())
-	if t.ledger().Stacks[t.Loop.Name].Branch == branch || t.mayReplace(t.Facts.Branches[branch], *entry.Record) {
+	if t.ledger().Stacks[t.Loop.Name].Branch == branch || mayReplace(t.Facts.Branches[branch], *entry.Record) {
 		return ""
 	}
 	return branch

@@ -18,6 +18,11 @@ func (f *Forge) observePulls(ctx context.Context, turn decide.Turn) (map[string]
 	return pulls, f.lookUp(ctx, decide.UnderReview(turn.Spine.Ledger), pulls)
 }
 
+// ObserveClosed adds the closed pull requests that matter again.
+func (f *Forge) ObserveClosed(ctx context.Context, turn decide.Turn) error {
+	return f.lookUp(ctx, turn.Closed(), turn.Facts.Pulls)
+}
+
 // lookUp adds the targets' pull requests to those that are known.
 func (f *Forge) lookUp(ctx context.Context, targets []spine.Target, pulls map[string]decide.Pull) error {
 	for _, target := range targets {
@@ -39,11 +44,7 @@ func (f *Forge) lookUp(ctx context.Context, targets []spine.Target, pulls map[st
 }
 
 // ObserveReviews adds reviews, checks and conflicts to the pull requests that a follow-up may be due on.
-// Among those may be one that was closed and has been reopened.
 func (f *Forge) ObserveReviews(ctx context.Context, turn decide.Turn) error {
-	if err := f.lookUp(ctx, turn.Retried(), turn.Facts.Pulls); err != nil {
-		return err
-	}
 	for _, record := range turn.Spine.Ledger.Items {
 		pull := turn.Facts.Pulls[record.Target.Series]
 		if !turn.Tends(record) || !pull.Open || pull.Head != record.Target.Commit {
