@@ -40,7 +40,7 @@ func (c *Client) FindPull(ctx context.Context, branch, marker string, number int
 		return pull, explain(fmt.Sprintf("read PR #%d", number), "pull-requests: write", err)
 	}
 	pull, err = c.pullFrom(ctx, repo, branch, marker)
-	if err != nil || pull == nil || pull.theirs || pull.unmarked {
+	if err != nil || pull == nil || pull.unmarked {
 		return nil, explain("find the PR from "+branch, "pull-requests: write", err)
 	}
 	return pull, nil

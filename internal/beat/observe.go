@@ -18,7 +18,7 @@ func (b *beat) observe(ctx context.Context) (err error) {
 		}
 	}
 	ledger := b.snapshot.Spine.Ledger
-	b.facts.Dead, b.facts.Landed = map[string]bool{}, map[string]bool{}
+	b.facts.Dead, b.facts.Landed, b.facts.InReopened = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for beat, holder := range decide.Holders(ledger) {
 		b.facts.Dead[beat] = b.outlived(holder)
 	}
@@ -44,9 +44,9 @@ func (b *beat) observeReopened(ctx context.Context) error {
 		return nil
 	}
 	err := b.forge.ObserveClosed(ctx, b.glance(b.snapshot))
-	b.facts.InReopened = map[string]bool{}
 	for _, record := range b.snapshot.Spine.Ledger.Items {
-		if target, pull := record.Target, b.facts.Pulls[record.Target.Series]; err == nil && pull.Reopened {
+		target, pull := record.Target, b.facts.Pulls[record.Target.Series]
+		if _, known := b.facts.InReopened[target.Commit]; err == nil && pull.Reopened && !known {
 			b.facts.InReopened[target.Commit], err = b.store.Repo().Contains(ctx, pull.Head, target.Commit)
 		}
 	}
