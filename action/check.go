@@ -99,6 +99,7 @@ func (s *step) reportCheck(check render.Check) {
 	fmt.Fprint(s.log, s.secrets.Scrub(check.String()))
 	s.last.Outcome, s.last.Reason, s.markdown = spine.Reported, check.Headline(), check.Markdown()
 	if !check.Passed {
-		s.last.Outcome, s.code = spine.Failed, 1
+		s.last.Outcome = spine.Failed
+		s.code = 1
 	}
 }

@@ -47,7 +47,9 @@ func readEvent(r runner) (event beat.Event, err error) {
 	}
 	switch event.Name {
 	case "issues", "issue_comment":
-		event.Sender, event.Label, event.Comment = payload.Sender.Login, payload.Label.Name, payload.Comment.Body
+		event.Sender = payload.Sender.Login
+		event.Label = payload.Label.Name
+		event.Comment = payload.Comment.Body
 		if payload.Sender.Type == "Bot" {
 			event.Ignore = "the event came from a bot"
 		}
@@ -56,7 +58,8 @@ func readEvent(r runner) (event beat.Event, err error) {
 		event.Text = fmt.Sprintf("The event %s woke this loop, with: %s", payload.Action, cmp.Or(string(payload.Client), "nothing"))
 	case "workflow_run":
 		run := payload.Run
-		event.Type, event.ID = run.Name, fmt.Sprintf("run-%d-%d", run.ID, run.Attempt)
+		event.Type = run.Name
+		event.ID = fmt.Sprintf("run-%d-%d", run.ID, run.Attempt)
 		event.Text = fmt.Sprintf("This loop was woken because the workflow %q failed on %s, at commit %s.", run.Name, run.Branch, run.Commit)
 		event.Ignore = payload.whyNotThisRun(r.getenv("GITHUB_WORKFLOW"))
 	}

@@ -27,10 +27,12 @@ func readInputs(r runner) (options beat.Options, beats int, err error) {
 	if events := append(beatEvents(), checkEvents()...); !slices.Contains(events, options.Event.Name) {
 		faults[0] = fmt.Errorf("loopbeat does not run on the event %q; use one of %s", options.Event.Name, strings.Join(events, ", "))
 	}
-	if beats, err = beat.ParseBeats(cmp.Or(r.input("beats"), "1")); err != nil {
+	beats, err = beat.ParseBeats(cmp.Or(r.input("beats"), "1"))
+	if err != nil {
 		faults[1] = fmt.Errorf("the input beats: %w", err)
 	}
-	if options.DryRun, err = strconv.ParseBool(cmp.Or(r.input("dry-run"), "false")); err != nil {
+	options.DryRun, err = strconv.ParseBool(cmp.Or(r.input("dry-run"), "false"))
+	if err != nil {
 		faults[2] = fmt.Errorf("the input dry-run: cannot read %q; write true or false", r.input("dry-run"))
 	}
 	options.Vars, faults[3] = parseVars(r.input("vars"))

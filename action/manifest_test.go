@@ -55,7 +55,8 @@ func inputsRead(t *testing.T) (names []string) {
 func TestManifestsMatchTheCode(t *testing.T) {
 	r, read := fileRunner(t, "GITHUB_OUTPUT")
 	Run(t.Context(), r.environ, &strings.Builder{})
-	inputs, outputs := inputsRead(t), slices.Sorted(maps.Keys(readOutputs(t, read())))
+	inputs := inputsRead(t)
+	outputs := slices.Sorted(maps.Keys(readOutputs(t, read())))
 	for _, name := range []string{"../action.yml", "host/action.yml"} {
 		m := readManifest(t, name)
 		if got := slices.Sorted(maps.Keys(m.Inputs)); !slices.Equal(got, inputs) {
@@ -68,7 +69,8 @@ func TestManifestsMatchTheCode(t *testing.T) {
 }
 
 func TestHostActionPassesEverythingThrough(t *testing.T) {
-	docker, host := readManifest(t, "../action.yml"), readManifest(t, "host/action.yml")
+	docker := readManifest(t, "../action.yml")
+	host := readManifest(t, "host/action.yml")
 	if !maps.Equal(docker.Inputs, host.Inputs) {
 		t.Errorf("the inputs differ:\n%q\n%q", docker.Inputs, host.Inputs)
 	}

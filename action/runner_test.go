@@ -34,7 +34,8 @@ func readOutputs(t *testing.T, text string) map[string]string {
 		if delimiter == "" || end < 0 {
 			t.Fatalf("the runner would refuse %q in\n%s", lines[0], text)
 		}
-		outputs[name], lines = strings.Join(lines[1:end], "\n"), lines[end+1:]
+		outputs[name] = strings.Join(lines[1:end], "\n")
+		lines = lines[end+1:]
 	}
 	return outputs
 }

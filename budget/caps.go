@@ -57,9 +57,11 @@ var (
 // It refuses what could mean two things, such as 100.000 tokens or $1,5.
 func (k Key) Parse(text string) (int64, error) {
 	plain := strings.ToLower(strings.TrimSpace(spaces.Replace(text)))
-	scale, example := int64(1), "a whole number such as 20, 150000 or 100k"
+	scale := int64(1)
+	example := "a whole number such as 20, 150000 or 100k"
 	if k.IsCost() {
-		scale, example = int64(Dollar), "dollars such as 5 or 2.50"
+		scale = int64(Dollar)
+		example = "dollars such as 5 or 2.50"
 		plain = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(plain, "$"), "usd"))
 	}
 	refusal := fmt.Errorf("cannot read %q as %s; write %s", text, k, example)
@@ -67,7 +69,8 @@ func (k Key) Parse(text string) (int64, error) {
 	if parts == nil || parts[1]+parts[2] == "" {
 		return 0, refusal
 	}
-	fraction, suffix := parts[2], parts[3]
+	fraction := parts[2]
+	suffix := parts[3]
 	if !k.IsCost() && suffix == "" && fraction != "" && fraction != ".0" {
 		return 0, refusal
 	}
@@ -110,7 +113,8 @@ func defaults() map[Key]int64 {
 // shared gives the caps that bind a loop together with all others. Defaults fill
 // in for time, and for everything where no token or cost cap binds the loop at all.
 func (p Policy) shared(loop string) Caps {
-	caps, own := Caps{}, p.Loops[loop]
+	caps := Caps{}
+	own := p.Loops[loop]
 	maps.Copy(caps, p.Caps)
 	unbounded := !caps.boundSpend() && !own.boundSpend()
 	for key, value := range defaults() {

@@ -35,7 +35,8 @@ func WeekStart(now time.Time) time.Time { return now.UTC().Truncate(day).Add(-6 
 // Sum adds up the charges of one loop, or of all if loop is empty. Future dates count today.
 func Sum(charges []Charge, loop string, now time.Time) Spent {
 	var spent Spent
-	today, week := now.UTC().Truncate(day), WeekStart(now)
+	today := now.UTC().Truncate(day)
+	week := WeekStart(now)
 	for _, charge := range charges {
 		if loop != "" && charge.Loop != "" && charge.Loop != loop {
 			continue
@@ -99,10 +100,12 @@ func (p Policy) Reserve(loop string, charges []Charge, now time.Time) (grant Gra
 	}
 	caps := p.For(loop)
 	grant = Grant{Seconds: caps.limit(RunSeconds), Calls: caps.limit(RunCalls)}
-	if grant.Tokens, refusal = share(caps, windows, RunTokens, DailyTokens, WeeklyTokens); refusal != "" {
+	grant.Tokens, refusal = share(caps, windows, RunTokens, DailyTokens, WeeklyTokens)
+	if refusal != "" {
 		return Grant{}, refusal
 	}
-	if grant.Cost, refusal = share(caps, windows, RunCost, DailyCost, WeeklyCost); refusal != "" {
+	grant.Cost, refusal = share(caps, windows, RunCost, DailyCost, WeeklyCost)
+	if refusal != "" {
 		return Grant{}, refusal
 	}
 	return grant, ""
@@ -139,9 +142,11 @@ func share(caps Caps, windows []window, perRun Key, periods ...Key) (Limit, stri
 // tooLittle refuses a start on under a quarter of the per-run cap. Where there is
 // none, the period's own cap or the default per-run cap stands in, whichever is less.
 func tooLittle(left int64, periodCaps Caps, period Key, caps Caps, perRun Key) string {
-	useful, need := min(periodCaps[period].Value, defaults()[perRun]), "too little for a beat"
+	useful := min(periodCaps[period].Value, defaults()[perRun])
+	need := "too little for a beat"
 	if limit, set := caps[perRun]; set {
-		useful, need = limit.Value, "under a quarter of "+caps.describe(perRun)
+		useful = limit.Value
+		need = "under a quarter of " + caps.describe(perRun)
 	}
 	switch {
 	case left <= 0:

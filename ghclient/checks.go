@@ -99,7 +99,8 @@ func (c *Client) addFailures(ctx context.Context, repo *repository, runs []*gith
 		check := Check{Name: run.GetName(), Summary: cutBytes(cmp.Or(out.GetSummary(), out.GetTitle()), maxSummary)}
 		if out.GetAnnotationsCount() > 0 && annotated < maxAnnotated {
 			annotated++
-			if check.Annotations, err = c.annotations(ctx, repo, run.GetID()); err != nil {
+			check.Annotations, err = c.annotations(ctx, repo, run.GetID())
+			if err != nil {
 				return err
 			}
 		}

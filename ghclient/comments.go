@@ -65,7 +65,8 @@ func (c *Client) EnsureComment(ctx context.Context, number int, marker, body str
 	if err != nil {
 		return err
 	}
-	if err = checkMarker(marker); err == nil {
+	err = checkMarker(marker)
+	if err == nil {
 		err = (&sticky{c: c, repo: repo, number: number, want: newText("", body, marker)}).ensure(ctx, create)
 	}
 	return explain(fmt.Sprintf("comment on #%d", number), "issues: write` and `pull-requests: write", err)

@@ -38,7 +38,8 @@ func TestCanWrite(t *testing.T) {
 }
 
 func TestCommentsSince(t *testing.T) {
-	r, start := newRig(t), time.Now()
+	r := newRig(t)
+	start := time.Now()
 	r.branch("b")
 	r.do("open-issue", "stranger", "t", "")
 	r.do("open-pull", "stranger", "b", "t", "")

@@ -114,7 +114,8 @@ func (c *Client) readIssue(ctx context.Context, repo *repository, number int) (*
 	}
 	// A redirect led elsewhere: either the repository was renamed just now, or the issue moved.
 	if !repo.holds(raw) {
-		if repo, err = c.readRepository(ctx); err != nil || !repo.holds(raw) {
+		repo, err = c.readRepository(ctx)
+		if err != nil || !repo.holds(raw) {
 			return nil, err
 		}
 	}

@@ -148,7 +148,8 @@ func TestIssuesDisabled(t *testing.T) {
 // publish does on GitHub what a working beat does.
 func (r *rig) publish(key string) {
 	r.t.Helper()
-	c, sha := r.as(fakegithub.ActionsToken), r.branch(key)
+	c := r.as(fakegithub.ActionsToken)
+	sha := r.branch(key)
 	r.ok(errorOf(c.Variables(r.ctx)))
 	r.ok(errorOf(c.OpenIssueLabelled(r.ctx, "pause")))
 	r.ok(errorOf(c.CreatePull(r.ctx, PullSpec{Branch: key, Title: key, Marker: key})))
@@ -184,7 +185,8 @@ func TestRecentListsAreBounded(t *testing.T) {
 	r.do("seed", "1500")
 	r.do("comment", "1", "stranger", "bump")
 	r.do("comment", "2", "stranger", "bump")
-	issues, pulls := must(r.RecentIssues(r.ctx, 2)), must(r.OpenPulls(r.ctx, 2))
+	issues := must(r.RecentIssues(r.ctx, 2))
+	pulls := must(r.OpenPulls(r.ctx, 2))
 	r.is([]any{len(issues), issues[0].Number, len(pulls), pulls[0].Number, pulls[0].Author}, []any{2, 1, 2, 2, "passer-by"})
 	r.is(r.calls(), "GET issues 200, GET pulls 200")
 	r.is([]int{len(must(r.RecentIssues(r.ctx, 999))), len(must(r.OpenPulls(r.ctx, 999))), len(must(r.OpenPulls(r.ctx, 0)))}, []int{150, 300, 0})

@@ -90,7 +90,8 @@ func (s *survey) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	s.newest, s.gap = newest, false
+	s.newest = newest
+	s.gap = false
 	return nil
 }
 

@@ -20,7 +20,8 @@ func pages[Page any](ctx context.Context, c *Client, address string) iter.Seq2[P
 			var page Page
 			var err error
 			seen[next] = true
-			if next, err = c.readPage(ctx, next, &page); seen[next] {
+			next, err = c.readPage(ctx, next, &page)
+			if seen[next] {
 				err = errors.New("the server's pages run in a circle; check any proxy before GitHub's API")
 			}
 			if !yield(page, err) || err != nil {

@@ -84,7 +84,8 @@ func (c *Client) UpdatePull(ctx context.Context, have Pull, want PullSpec) error
 	if err != nil {
 		return err
 	}
-	if err = checkMarker(want.Marker); err == nil {
+	err = checkMarker(want.Marker)
+	if err == nil {
 		_, _, err = c.api.PullRequests.Edit(ctx, repo.owner, repo.name, have.Number, &github.PullRequest{Title: &t.title, Body: t.markedBody()})
 	}
 	return explain(fmt.Sprintf("update PR #%d", have.Number), "pull-requests: write", err)
@@ -118,12 +119,14 @@ func (c *Client) recordedPull(ctx context.Context, repo *repository, branch, mar
 	// The number may be that of a person's own, which CreatePull gave.
 	ours := !isPerson(pr.User)
 	if strings.Contains(pr.GetBody(), strings.TrimSpace(markerFor(marker))) {
-		if ours, err = c.trusted(ctx, repo, pr.User); err != nil {
+		ours, err = c.trusted(ctx, repo, pr.User)
+		if err != nil {
 			return nil, err
 		}
 	}
 	pull, found := newPull(pr)
-	pull.theirs, pull.unmarked = !ours, found != marker
+	pull.theirs = !ours
+	pull.unmarked = found != marker
 	return pull, nil
 }
 
@@ -155,7 +158,9 @@ func (c *Client) pullFrom(ctx context.Context, repo *repository, branch, marker 
 		}
 		if pull.Open && open == nil {
 			// A person may have pasted an earlier text, marker and all, into their own.
-			open, pull.theirs, pull.unmarked = pull, found == "" || isPerson(pr.User), true
+			open = pull
+			pull.theirs = found == "" || isPerson(pr.User)
+			pull.unmarked = true
 		}
 	}
 	return open, nil

@@ -14,7 +14,8 @@ func pullSpec() PullSpec {
 const oneDraft = "#1 draft loop/T1 Fix it\n"
 
 func TestPullFromDraftToMerge(t *testing.T) {
-	r, spec := newRig(t), pullSpec()
+	r := newRig(t)
+	spec := pullSpec()
 	head := r.branch(spec.Branch)
 	r.is(must(r.FindPull(r.ctx, spec.Branch, spec.Marker, 0)), (*Pull)(nil))
 	pull := must(r.CreatePull(r.ctx, spec))
@@ -78,7 +79,8 @@ func TestWithoutDrafts(t *testing.T) {
 func TestAPersonsPullIsLeftAlone(t *testing.T) {
 	for user, body := range map[string]string{"maintainer": "Mine.", "stranger": markerFor(pullSpec().Marker)} {
 		t.Run(user, func(t *testing.T) {
-			r, spec := newRig(t), pullSpec()
+			r := newRig(t)
+			spec := pullSpec()
 			r.branch(spec.Branch)
 			r.do("open-pull", user, spec.Branch, "Mine", body)
 			r.is(must(r.FindPull(r.ctx, spec.Branch, spec.Marker, 0)), (*Pull)(nil))
@@ -93,7 +95,8 @@ func TestAPersonsPullIsLeftAlone(t *testing.T) {
 func TestAnEarlierPullThatIsOpenIsRewrittenUnlessAPersonOpenedIt(t *testing.T) {
 	for user, title := range map[string]string{"app[bot]": pullSpec().Title, "maintainer": "Old", "stranger": "Old"} {
 		t.Run(user, func(t *testing.T) {
-			r, spec := newRig(t), pullSpec()
+			r := newRig(t)
+			spec := pullSpec()
 			r.branch(spec.Branch)
 			r.do("open-pull", user, spec.Branch, "Old", markerFor("earlier"))
 			r.is(must(r.FindPull(r.ctx, spec.Branch, spec.Marker, 0)), (*Pull)(nil))
@@ -115,7 +118,8 @@ func TestFindPullTakesTheNewestWithTheMarker(t *testing.T) {
 }
 
 func TestPullErrorsNameTheRemedy(t *testing.T) {
-	r, spec := newRig(t), pullSpec()
+	r := newRig(t)
+	spec := pullSpec()
 	r.says(errorOf(r.CreatePull(r.ctx, spec)), "422: Validation Failed: head invalid")
 	r.branch(spec.Branch)
 	r.do("fail", "403", "POST", "pulls")

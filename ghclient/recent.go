@@ -43,7 +43,8 @@ func (c *Client) RecentIssues(ctx context.Context, limit int) ([]Issue, error) {
 func recent[Raw, T any](ctx context.Context, c *Client, address string, limit int, keep func(*Raw) (T, bool)) (list []T, err error) {
 	for n := 0; n < maxRecentPages && address != "" && len(list) < limit; n++ {
 		var page []*Raw
-		if address, err = c.readPage(ctx, address, &page); err != nil {
+		address, err = c.readPage(ctx, address, &page)
+		if err != nil {
 			return nil, err
 		}
 		for _, raw := range page {

@@ -49,7 +49,8 @@ func setbackIn(r *reply) *setback {
 	s := &setback{cause: fmt.Errorf("status %d", r.status)}
 	spent := r.header.Get("X-RateLimit-Remaining") == "0"
 	if seconds, err := strconv.ParseUint(r.header.Get("Retry-After"), 10, 31); err == nil {
-		s.told, s.wait = true, time.Duration(seconds)*time.Second
+		s.told = true
+		s.wait = time.Duration(seconds) * time.Second
 	}
 	s.limited = r.status == http.StatusTooManyRequests ||
 		r.status == http.StatusForbidden && (s.told || spent || bytes.Contains(bytes.ToLower(r.body), []byte("rate limit")))
@@ -108,7 +109,8 @@ func (r *retrier) create(ctx context.Context, write func() error, look func() (b
 	err := r.do(ctx, func(s *setback) bool { return !s.limited }, func() error {
 		if unsure {
 			var found bool
-			if found, lookErr = look(); found || lookErr != nil {
+			found, lookErr = look()
+			if found || lookErr != nil {
 				return nil //nolint:nilerr // The transport has retried the lookup already.
 			}
 		}

@@ -16,7 +16,8 @@ func (r *rig) draft() Pull {
 }
 
 func TestFindPullByNumberSurvivesEdits(t *testing.T) {
-	r, spec := newRig(t), pullSpec()
+	r := newRig(t)
+	spec := pullSpec()
 	r.draft()
 	for _, body := range []string{"A note\n" + markerFor(spec.Marker) + spec.Body, spec.Body} {
 		r.do("edit", "1", "body", body)

@@ -20,7 +20,8 @@ func TestAnyTextKeepsItsMarkerAndTheLimits(t *testing.T) {
 	}
 	oneComment := regexp.MustCompile(`\A<!-- (-?[^-<>\s])+-? -->\n\n\z`)
 	for n := range 500 {
-		key, body := draw(), draw()
+		key := draw()
+		body := draw()
 		if n%10 == 0 {
 			body = strings.Repeat(body, maxBody/len(body)+1)
 		}

@@ -79,7 +79,8 @@ func (t *transport) follow(req *http.Request) (*reply, error) {
 		if err != nil || !r.redirects() {
 			return r, err
 		}
-		if to, err = to.Parse(r.header.Get("Location")); err != nil {
+		to, err = to.Parse(r.header.Get("Location"))
+		if err != nil {
 			return nil, errNotGitHub
 		}
 	}
@@ -132,7 +133,8 @@ func (t *transport) send(req *http.Request, to *url.URL, etag string) (*reply, e
 
 func (t *transport) exchange(req *http.Request) (_ *reply, err error) {
 	if req.GetBody != nil {
-		if req.Body, err = req.GetBody(); err != nil {
+		req.Body, err = req.GetBody()
+		if err != nil {
 			return nil, err
 		}
 	}

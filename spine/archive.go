@@ -53,11 +53,14 @@ func (s *Spine) archiveRecords(now time.Time) (moved []Record) {
 	}
 	slices.SortStableFunc(moved, func(a, b Record) int { return a.LastRun.Compare(b.LastRun) })
 	moved = moved[:len(moved)-keptRecords]
-	index, gone := []byte(s.finished.text), map[Key]bool{}
+	index := []byte(s.finished.text)
+	gone := map[Key]bool{}
 	for _, record := range moved {
-		gone[record.Key], index = true, fmt.Appendf(index, "%s %s\n", record.Loop, record.ID)
+		gone[record.Key] = true
+		index = fmt.Appendf(index, "%s %s\n", record.Loop, record.ID)
 	}
-	s.written[finishedPath], s.finished = index, &finishedList{text: string(index)}
+	s.written[finishedPath] = index
+	s.finished = &finishedList{text: string(index)}
 	s.add(archiveDir, "ledger-"+now.Format(time.DateOnly), ".yaml", toYAML(Ledger{Version: formatVersion, Items: moved}))
 	s.Ledger.Items = slices.DeleteFunc(s.Ledger.Items, func(r Record) bool { return gone[r.Key] })
 	s.Ledger.Archived.Items += len(moved)
@@ -87,7 +90,8 @@ type finishedList struct {
 }
 
 func (f *finishedList) find(id string) []string {
-	if f.asked++; f.byID == nil && f.asked < batch && !strings.Contains(f.text, " "+id+"\n") {
+	f.asked++
+	if f.byID == nil && f.asked < batch && !strings.Contains(f.text, " "+id+"\n") {
 		return nil
 	}
 	if f.byID == nil {
@@ -154,7 +158,8 @@ func (s *Spine) History(now time.Time) ([]Entry, error) {
 	var entries []Entry
 	for _, name := range names {
 		raw, unread := fs.ReadFile(s.state, name)
-		entries, err = append(entries, newLog(newSource(name, raw), now).entries...), errors.Join(err, unread)
+		entries = append(entries, newLog(newSource(name, raw), now).entries...)
+		err = errors.Join(err, unread)
 	}
 	// Where the state branch has been merged back, an entry may be both here and in an archive.
 	archived := indexOf(entries)
@@ -186,7 +191,8 @@ func (s *Spine) Expired(files fs.FS, before time.Time) (names []string) {
 		entries, _ := fs.ReadDir(files, dir)
 		for _, entry := range entries {
 			if name := path.Join(dir, entry.Name()); isOld(entry.Name()) && !needed[name] {
-				names, count = append(names, name), count+1
+				names = append(names, name)
+				count = count + 1
 			}
 		}
 		return count
@@ -195,7 +201,8 @@ func (s *Spine) Expired(files fs.FS, before time.Time) (names []string) {
 		at, err := time.Parse(stampForm, name[:min(len(name), len(stampForm))])
 		return err == nil && at.Before(before)
 	}
-	if list(plansDir, stampedBefore); list(tracesDir, stampedBefore) == 0 || s.Contract != nil {
+	list(plansDir, stampedBefore)
+	if list(tracesDir, stampedBefore) == 0 || s.Contract != nil {
 		return names
 	}
 	last := s.lastIterationBefore(before)

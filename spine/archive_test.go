@@ -16,11 +16,13 @@ func beats(t *testing.T, files fstest.MapFS, count int) (last *Spine, now time.T
 	now = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	for n := 1; n <= count; n++ {
 		now = now.AddDate(0, 0, 1)
-		s, id := Read(files, files, Paths{}, now), fmt.Sprint("T", n)
+		s := Read(files, files, Paths{}, now)
+		id := fmt.Sprint("T", n)
 		trace, err := s.AddTrace(Trace{Item: id, Started: now})
 		record := Record{Key: Key{"default", id}, Status: Done, LastRun: now}
 		if n == 1 {
-			record.Status, record.Target = Covered, Target{Commit: "c", Trace: trace, Iteration: 1}
+			record.Status = Covered
+			record.Target = Target{Commit: "c", Trace: trace, Iteration: 1}
 		}
 		s.Ledger.Items = append(s.Ledger.Items, record)
 		s.Append(Entry{At: now, Beat: "b" + id, Loop: "default", Item: id, Status: "completed", Outcome: Proposed, Artifacts: []string{"a", "b"}, Trace: trace})
@@ -32,7 +34,8 @@ func beats(t *testing.T, files fstest.MapFS, count int) (last *Spine, now time.T
 			}
 		}
 		for name, content := range s.Changes() {
-			if files[name] = (&fstest.MapFile{Data: content}); content == nil {
+			files[name] = (&fstest.MapFile{Data: content})
+			if content == nil {
 				delete(files, name)
 			}
 		}

@@ -43,7 +43,8 @@ func (r *proseBudget) sentence(text string, listed, labelled bool, at place) {
 	if len(figures) == 0 {
 		return
 	}
-	label, whole := figures[0].before, measureOf(text)
+	label := figures[0].before
+	whole := measureOf(text)
 	capped := capWord().MatchString(markdown.Words(text))
 	for i, f := range figures {
 		own, mayCap := f.inSentence(i)
@@ -66,12 +67,14 @@ func (r *proseBudget) sentence(text string, listed, labelled bool, at place) {
 
 // inSentence gives what the words around a sentence's i-th figure say, and whether they leave it a cap.
 func (f figure) inSentence(i int) (own measure, mayCap bool) {
-	own, lead := f.measure(), f.before
+	own = f.measure()
+	lead := f.before
 	if i > 0 {
 		if joins := lastWords().FindAllStringIndex(lead, -1); joins != nil {
 			lead = lead[joins[len(joins)-1][1]:]
 		}
-		if own = own.or(measureOf(lead)); own == (measure{}) && !isRange(f.before) {
+		own = own.or(measureOf(lead))
+		if own == (measure{}) && !isRange(f.before) {
 			return own, false
 		}
 	}
@@ -122,7 +125,8 @@ func (r *proseBudget) take(key budget.Key, label string, figure stated) {
 		return
 	}
 	r.capLoop(loop, key, figure)
-	if r.rows.loops[loop] = true; figure.value > 0 {
+	r.rows.loops[loop] = true
+	if figure.value > 0 {
 		r.rows.figures[key] = append(r.rows.figures[key], figure)
 	}
 }

@@ -36,7 +36,8 @@ func surroundingsOf(text string) surroundings {
 }
 
 func (l *limits) readProse(file string, lines []markdown.Line) {
-	r, before := proseBudget{limits: l, file: file, read: map[int]bool{}}, len(l.problems)
+	r := proseBudget{limits: l, file: file, read: map[int]bool{}}
+	before := len(l.problems)
 	lines = unwrapped(lines)
 	for i, line := range lines {
 		r.leave(line)
@@ -64,14 +65,17 @@ func isSentences(line markdown.Line) bool {
 
 // enterSection takes a heading. One that is only a period lists caps, unless its section is about something else.
 func (r *proseBudget) enterSection(line markdown.Line) {
-	if r.surroundings = surroundingsOf(line.Content()); line.Level == 1 {
-		r.heading, r.aside = measure{}, false
+	r.surroundings = surroundingsOf(line.Content())
+	if line.Level == 1 {
+		r.heading = measure{}
+		r.aside = false
 	}
 	if line.Level <= 2 {
 		r.section = r.surroundings
 	}
 	if periodRow().MatchString(r.title) {
-		r.listed, r.aside = !r.section.aside, r.section.aside
+		r.listed = !r.section.aside
+		r.aside = r.section.aside
 	}
 }
 
@@ -91,7 +95,8 @@ func (r *proseBudget) enter(line markdown.Line) {
 
 func (r *proseBudget) leave(line markdown.Line) {
 	for len(r.outer) > 0 && (line.Kind == markdown.Heading || !standsUnder(line, r.intro)) {
-		r.surroundings, r.outer = r.outer[len(r.outer)-1], r.outer[:len(r.outer)-1]
+		r.surroundings = r.outer[len(r.outer)-1]
+		r.outer = r.outer[:len(r.outer)-1]
 	}
 }
 

@@ -63,7 +63,8 @@ func (l *limits) figures() knownFigures {
 
 // looksLikeCap reports whether a text has a word for a cap, a unit and a figure, and does more than repeat a known cap.
 func looksLikeCap(label, text string, known knownFigures) bool {
-	figures, whole := figuresIn(text), measureOf(label+" "+text)
+	figures := figuresIn(text)
+	whole := measureOf(label + " " + text)
 	if figures == nil || !whole.isMetered() || !capWord().MatchString(markdown.Words(label+" "+text)) {
 		return false
 	}

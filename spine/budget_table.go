@@ -54,7 +54,8 @@ var (
 
 // table reads a table whose columns are caps, or else one whose rows are.
 func (r *proseBudget) table(header markdown.Line, rows []row) {
-	titles, needed := rowOf(header).cells, 0
+	titles := rowOf(header).cells
+	needed := 0
 	name := max(0, slices.IndexFunc(titles, func(title string) bool {
 		return loopTitle().MatchString(markdown.Words(title)) && measureOf(title).unit == ""
 	}))
@@ -156,7 +157,8 @@ func (r *proseBudget) perLoop(key budget.Key, title string, column, name int, ro
 		case onlyWords:
 			vague = append(vague, row)
 		case aFigure:
-			figures, r.read[row.line] = append(figures, figure), true
+			figures = append(figures, figure)
+			r.read[row.line] = true
 			r.ownPeriod(key, title, row.cell(column), loop, shared, figure)
 			if !shared {
 				r.capLoop(loop, key, figure)

@@ -107,13 +107,16 @@ func (m measure) key() (key budget.Key, doubt string) {
 	case m.unit == unitSeconds && m.period == "":
 		m.period = perRun
 	case m.isSpend() && m.period == "":
-		m.period, doubt = perDay, `this cap names no period, so it holds for a day; add "per day", "per week" or "per run"`
+		m.period = perDay
+		doubt = `this cap names no period, so it holds for a day; add "per day", "per week" or "per run"`
 	case m.isSpend() && m.period == perMonth:
-		m.period, doubt = perWeek, "there are no monthly caps, so this one holds for a week; state a cap per week"
+		m.period = perWeek
+		doubt = "there are no monthly caps, so this one holds for a week; state a cap per week"
 	case m.isSpend() && m.period == perOther:
 		return "", "this cap is not enforced; state it per day, per week or per run"
 	}
-	if key = budget.Key(m.period + "_max_" + m.unit); !slices.Contains(budget.Keys(), key) {
+	key = budget.Key(m.period + "_max_" + m.unit)
+	if !slices.Contains(budget.Keys(), key) {
 		return "", m.whyNot()
 	}
 	return key, doubt
@@ -169,7 +172,8 @@ var (
 
 // value reads the figure in the unit of a cap. The label may say whether a time is in minutes.
 func (f figure) value(key budget.Key, label string) (int64, error) {
-	text, after := multipliers.Replace(strings.ToLower(f.text)), strings.ToLower(f.after)
+	text := multipliers.Replace(strings.ToLower(f.text))
+	after := strings.ToLower(f.after)
 	if key == budget.RunSeconds {
 		return seconds(text, after, label)
 	}
@@ -188,7 +192,8 @@ func (f figure) value(key budget.Key, label string) (int64, error) {
 
 func seconds(text, after, label string) (int64, error) {
 	if digits, found := strings.CutSuffix(text, "m"); found {
-		text, after = digits, "m"
+		text = digits
+		after = "m"
 	}
 	unit := timeUnit().FindStringSubmatch(markdown.Words(after + " " + label))
 	thousandths, err := budget.RunSeconds.Parse(strings.TrimSpace(text) + "k")

@@ -23,12 +23,15 @@ var (
 // such keys outside any. In .loop/, a file that has those keys and no such fence is YAML throughout.
 func yamlLines(file *source) []bool {
 	lines := file.lines()
-	marked, fenced, bare := make([]bool, len(lines)), false, false
+	marked := make([]bool, len(lines))
+	fenced := false
+	bare := false
 	for i := 0; i < len(lines); {
 		end, isBudget := yamlBlock(lines, i, inLoopDir(file.path))
 		for ; i < end; i++ {
 			marked[i] = isBudget
-			fenced, bare = fenced || isBudget && isEnclosed(lines[i]), bare || isBudget
+			fenced = fenced || isBudget && isEnclosed(lines[i])
+			bare = bare || isBudget
 		}
 	}
 	if bare && !fenced && inLoopDir(file.path) {
@@ -134,7 +137,8 @@ func (r yamlBudget) each(node *yaml.Node, name string, known []string, visit fun
 	}
 	seen := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
-		key, value := pair[0], pair[1]
+		key := pair[0]
+		value := pair[1]
 		if value.Alias != nil {
 			value = value.Alias
 		}

@@ -93,7 +93,8 @@ func readContract(policy, state tree) (*Contract, Problems) {
 		return in.open(places[1], megabytes)
 	}
 	const tasks, manifest, log, terminal, spec, workflow, single, machine = 0, 1, 2, 3, 4, 5, 6, 7
-	hasState, hasManifest := open(policy, machine, stateLimit).exists, policy.open(contractFiles()[manifest][0], policyLimit).exists
+	hasState := open(policy, machine, stateLimit).exists
+	hasManifest := policy.open(contractFiles()[manifest][0], policyLimit).exists
 	if !hasState && !hasManifest || hasState != hasManifest && !open(policy, tasks, stateLimit).exists {
 		return nil, nil
 	}
@@ -107,7 +108,8 @@ func readContract(policy, state tree) (*Contract, Problems) {
 	for _, places := range contractFiles() {
 		c.paths = append(c.paths, places[:]...)
 	}
-	if c.Ended = gjson.Get(c.state.text, "terminal_state").String(); c.terminal.exists {
+	c.Ended = gjson.Get(c.state.text, "terminal_state").String()
+	if c.terminal.exists {
 		c.Ended = cmp.Or(gjson.Get(c.terminal.text, "state").String(), c.Ended, "unknown")
 	}
 	c.lastBlock = int(gjson.Get(c.state.text, "iteration_id").Int())
@@ -137,7 +139,8 @@ func (s *Spine) takeOver() {
 	}
 	s.Ledger.Iteration = max(s.Ledger.Iteration, c.lastBlock)
 	taken := toYAML(s.Ledger)
-	c.lastBlock, s.asRead = s.Ledger.Iteration, func() []byte { return taken }
+	c.lastBlock = s.Ledger.Iteration
+	s.asRead = func() []byte { return taken }
 
 	undated, _ := readReceipts(s.state, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)) // ours are named by the day
 	for _, receipt := range undated {
@@ -148,7 +151,8 @@ func (s *Spine) takeOver() {
 	}
 	c.attempts = map[string]int{}
 	for _, record := range s.Ledger.Items {
-		if c.attempts[record.ID] = record.Attempts; record.Approval != nil {
+		c.attempts[record.ID] = record.Attempts
+		if record.Approval != nil {
 			c.Asked = ""
 		}
 	}
@@ -182,7 +186,8 @@ func (c *Contract) verifiers() (rules []Rule) {
 func (c *Contract) readTasks() Problems {
 	var file struct{ Tasks []Task }
 	err := json.Unmarshal([]byte(c.tasks.text), &file)
-	if c.Tasks = file.Tasks; err != nil && c.tasks.problems == nil {
+	c.Tasks = file.Tasks
+	if err != nil && c.tasks.problems == nil {
 		c.tasks.problems = Problems{errorAt(c.tasks.path, 1, "invalid_json", "the tasks cannot be read; loopbeat doctor says what is wrong")}
 	}
 	return c.tasks.problems

@@ -52,7 +52,8 @@ func (c *Contract) readCriteria(spec *source) (problems Problems) {
 
 // Criteria says of each criterion whether it is proved: some task for it is done, with evidence, and none is left to do.
 func (s *Spine) Criteria() map[string]bool {
-	met, open := map[string]bool{}, map[string]bool{}
+	met := map[string]bool{}
+	open := map[string]bool{}
 	for _, name := range s.Contract.unserved {
 		met[name] = false
 	}
@@ -76,17 +77,20 @@ func (s *Spine) proof(index int) (evidence []string, iteration int) {
 		return nil, 0
 	}
 	for _, entry := range gjson.Get(c.tasks.text, fmt.Sprintf("tasks.%d.evidence", index)).Array() {
-		name, holds := FileNamed(entry.String()), true
+		name := FileNamed(entry.String())
+		holds := true
 		if name != "" {
 			_, err := fs.Stat(c.base, name)
-			if holds = err == nil; !holds {
+			holds = err == nil
+			if !holds {
 				name = path.Join(bundlesDir, path.Base(name))
 			}
 		}
 		if isBundle, _ := path.Match("verify-*.json", path.Base(name)); isBundle {
 			raw, _ := readUpTo(c.base, name, stateLimit<<20)
 			bundle := gjson.ParseBytes(raw)
-			if holds = strings.EqualFold(bundle.Get("outcome").Str, "PASS") || bundle.Get("passed").Type == gjson.True; holds {
+			holds = strings.EqualFold(bundle.Get("outcome").Str, "PASS") || bundle.Get("passed").Type == gjson.True
+			if holds {
 				iteration = max(iteration, int(cmp.Or(bundle.Get("iteration_id").Int(), bundle.Get("iteration").Int())))
 			}
 		}
@@ -119,7 +123,8 @@ func (s *Spine) End(state, reason string, falseCompletion bool) {
 	lastPassed := 0
 	for i := range c.Tasks {
 		evidence, iteration := s.proof(i)
-		c.ending.Evidence, lastPassed = append(c.ending.Evidence, evidence...), max(lastPassed, iteration)
+		c.ending.Evidence = append(c.ending.Evidence, evidence...)
+		lastPassed = max(lastPassed, iteration)
 	}
 	if state == "Succeeded" {
 		c.ending.Iteration = cmp.Or(lastPassed, c.ending.Iteration)

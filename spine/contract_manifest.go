@@ -98,7 +98,8 @@ func (r *manifestReader) read(parent, key string, value *yaml.Node) {
 			r.Gates = append(r.Gates, cmp.Or(gate.Alias, gate).Value)
 		}
 	case key == "approval_policy":
-		if r.Approval = value.Value; !slices.Contains([]string{"never", "on_side_effects", "strict"}, r.Approval) {
+		r.Approval = value.Value
+		if !slices.Contains([]string{"never", "on_side_effects", "strict"}, r.Approval) {
 			r.refuse(value, fmt.Sprintf("approval_policy cannot be %q; use one of never, on_side_effects, strict", value.Value))
 		}
 	case parent == "budget" || strings.HasPrefix(key, "max_"):

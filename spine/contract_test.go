@@ -123,7 +123,8 @@ func TestOnlyAContractsChecksAreDenied(t *testing.T) {
 }
 
 func TestArchivingGivesAContractNoTimeBack(t *testing.T) {
-	s, now := contractWith(), time.Now()
+	s := contractWith()
+	now := time.Now()
 	for range 200 {
 		s.Append(Entry{At: now, Beat: "b", Status: "completed", Duration: time.Second})
 	}

@@ -62,14 +62,17 @@ func (f *jsonFile) set(at string, value any) {
 // add puts a key at the end of its object, laid out like the first one there.
 func (f *jsonFile) add(at, raw string) {
 	const space = " \t\r\n"
-	parent, key := gjson.Parse(f.text), at
+	parent := gjson.Parse(f.text)
+	key := at
 	if dot := strings.LastIndex(at, "."); dot >= 0 {
-		parent, key = parent.Get(at[:dot]), at[dot+1:]
+		parent = parent.Get(at[:dot])
+		key = at[dot+1:]
 	}
 	if !parent.IsObject() || !strings.Contains(parent.Raw, "}") {
 		return
 	}
-	members, lead := strings.TrimRight(parent.Raw[1:strings.LastIndex(parent.Raw, "}")], space), ""
+	members := strings.TrimRight(parent.Raw[1:strings.LastIndex(parent.Raw, "}")], space)
+	lead := ""
 	if members != "" {
 		lead = "," + cmp.Or(members[:len(members)-len(strings.TrimLeft(members, space))], " ")
 	}
@@ -80,12 +83,14 @@ func (f *jsonFile) add(at, raw string) {
 // project writes what the ledger knows into the contract's files.
 func (s *Spine) project(files Files) {
 	c := s.Contract
-	tasks, attempts := &jsonFile{string(c.tasks.raw)}, map[string]int64{}
+	tasks := &jsonFile{string(c.tasks.raw)}
+	attempts := map[string]int64{}
 	for _, task := range gjson.Get(c.tasksHere.text, "tasks").Array() {
 		attempts[task.Get("id").Str] = task.Get("attempts").Int()
 	}
 	for i, task := range c.Tasks {
-		record, at := s.taskRecord(task.ID), "tasks."+strconv.Itoa(i)+"."
+		record := s.taskRecord(task.ID)
+		at := "tasks." + strconv.Itoa(i) + "."
 		if record == nil {
 			continue
 		}
@@ -135,19 +140,26 @@ func (s *Spine) projectApproval(files Files, record Record) {
 }
 
 func (s *Spine) machineState() string {
-	c, file := s.Contract, &jsonFile{string(s.Contract.state.raw)}
+	c := s.Contract
+	file := &jsonFile{string(s.Contract.state.raw)}
 	var task, approval, terminal any // null unless set
 	state := "queue-tasks"
 	for _, record := range s.Ledger.Items {
 		if record.Status == Paused && record.Approval != nil && s.TaskStatus(c.Task(record.ID)) == "active" {
-			state, task, approval = "approval-wait", record.ID, approvalID(record)
+			state = "approval-wait"
+			task = record.ID
+			approval = approvalID(record)
 		}
 	}
 	for _, claim := range s.Ledger.Claims {
-		state, task = "execute-task", claim.Item.ID
+		state = "execute-task"
+		task = claim.Item.ID
 	}
 	if c.Ended != "" {
-		state, task, approval, terminal = "terminal", nil, nil, c.Ended
+		state = "terminal"
+		task = nil
+		approval = nil
+		terminal = c.Ended
 	}
 	if gjson.Get(file.text, "iteration_id").Type == gjson.String {
 		file.set("iteration_id", strconv.Itoa(s.Ledger.Iteration))
@@ -183,7 +195,8 @@ func (s *Spine) logIterations(e Entry) {
 	}
 	token := map[Outcome]string{Proposed: "task_passed", Reported: "task_passed", Failed: "task_failed", Unsafe: "failed", Waiting: "blocked"}[e.Outcome]
 	block(last, cmp.Or(token, "aborted"), cmp.Or(e.Reason, "Verified on "+e.Branch+"."))
-	s.Ledger.Iteration, c.lastBlock = last, last
+	s.Ledger.Iteration = last
+	c.lastBlock = last
 	if record := s.taskRecord(e.Item); e.Outcome == Failed && record != nil && record.Status == Open && record.Attempts > 0 {
 		c.replans++ // its next attempt plans afresh
 	}

@@ -32,7 +32,8 @@ func Detect(root fs.FS) (all Conventions) {
 			continue
 		}
 		types = append(types, c.ProjectType)
-		all.taskRunner, all.Setup = cmp.Or(all.taskRunner, c.taskRunner), append(all.Setup, c.Setup...)
+		all.taskRunner = cmp.Or(all.taskRunner, c.taskRunner)
+		all.Setup = append(all.Setup, c.Setup...)
 		for _, command := range c.Verify {
 			if slices.ContainsFunc(all.Verify, func(other Command) bool { return other.Name == command.Name }) {
 				command.Name = c.ProjectType + "-" + command.Name
@@ -45,7 +46,8 @@ func Detect(root fs.FS) (all Conventions) {
 		if slices.ContainsFunc(all.Setup, func(setup string) bool { return strings.Contains(setup, venv) }) {
 			run = `PATH="$PWD/` + venv + `/bin:$PATH" ` + run
 		}
-		all.taskRunner, all.Verify = "make", []Command{{"test", run}}
+		all.taskRunner = "make"
+		all.Verify = []Command{{"test", run}}
 	}
 	all.ProjectType = strings.Join(types, ", ")
 	return all
@@ -151,7 +153,9 @@ func (p project) python() Conventions {
 	if tests == nil && !p.has("pyproject.toml", "setup.py", "requirements.txt") {
 		return Conventions{}
 	}
-	c, packages, python := Conventions{ProjectType: "python"}, p.pythonPackages(), "python3"
+	c := Conventions{ProjectType: "python"}
+	packages := p.pythonPackages()
+	python := "python3"
 	discover := p.unittestFlags(tests)
 	if tests != nil && discover == nil {
 		packages = append(packages, "pytest")

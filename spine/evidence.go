@@ -51,7 +51,8 @@ func (r *Records) AddVerdict(iteration int, trace Trace) error {
 		}
 		return list
 	}
-	held, verdict := !slices.ContainsFunc(trace.Holdouts, func(c Check) bool { return c.Result != Passed }), "FailedUnverifiable"
+	held := !slices.ContainsFunc(trace.Holdouts, func(c Check) bool { return c.Result != Passed })
+	verdict := "FailedUnverifiable"
 	if held {
 		verdict = "Succeeded"
 	}

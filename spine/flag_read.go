@@ -35,7 +35,9 @@ func (l *limits) readFlags(file string, lines []markdown.Line, kind flagFile) {
 	r := flagReader{limits: l, file: file, kind: kind}
 	for _, line := range lines {
 		if _, isHeading := r.headings.enter(line); isHeading {
-			r.heading, r.intro, r.inBody = markdown.Words(line.Content()), "", r.inBody || line.Level > 1
+			r.heading = markdown.Words(line.Content())
+			r.intro = ""
+			r.inBody = r.inBody || line.Level > 1
 			r.underSwitch = containsAny(r.heading, "kill switch", "killswitch", "loop pause all") || flagLabel().MatchString(r.heading)
 		}
 		if r.opener != nil && !standsUnder(line, *r.opener) {
@@ -76,7 +78,8 @@ func (r *flagReader) line(line markdown.Line) {
 // fields reads the flags among several fields that share a line.
 func (r *flagReader) fields(line markdown.Line, fields []string) {
 	for _, field := range fields {
-		line.Shown, line.Start = strings.TrimSpace(field), 0
+		line.Shown = strings.TrimSpace(field)
+		line.Start = 0
 		if f, found := r.flagIn(line); found {
 			r.take(f, line)
 		}
@@ -98,7 +101,8 @@ var (
 
 // flagIn passes over what an archive lists, and takes a lone word under the switch's name as its value.
 func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
-	content, listed := line.Content(), line.Kind == markdown.Bullet || line.Kind == markdown.Row
+	content := line.Content()
+	listed := line.Kind == markdown.Bullet || line.Kind == markdown.Row
 	switch {
 	case content == "", line.Kind == markdown.Header, listed && r.headings.section == archive:
 		return pauseFlag{}, false

@@ -50,7 +50,8 @@ func TestFormat1OpensWhole(t *testing.T) {
 	compared := 0
 	for name, content := range again.written {
 		if want, err := fs.ReadFile(files, name); err == nil {
-			if compared++; !bytes.Equal(content, want) {
+			compared++
+			if !bytes.Equal(content, want) {
 				t.Errorf("%s is written again as\n%s", name, content)
 			}
 		}

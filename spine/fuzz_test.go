@@ -135,9 +135,11 @@ func BenchmarkTenTimesTheSize(b *testing.B) {
 				}
 				return total / time.Duration(times)
 			}
-			small, large := time.Hour, time.Hour // the best of each, since other load only adds
+			small := time.Hour
+			large := time.Hour // the best of each, since other load only adds
 			for b.Loop() {
-				small, large = min(small, timed(c.megabytes<<20/10, 10)), min(large, timed(c.megabytes<<20, 1))
+				small = min(small, timed(c.megabytes<<20/10, 10))
+				large = min(large, timed(c.megabytes<<20, 1))
 			}
 			b.ReportMetric(float64(large)/float64(small), "times")
 			b.ReportMetric(large.Seconds(), "s/largest")

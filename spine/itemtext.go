@@ -107,13 +107,15 @@ func placeholder(text string) (is, bare bool) {
 	if isQuoted(text) {
 		return false, false
 	}
-	head, remark := strings.TrimLeft(text, "_*(（ "), ""
+	head := strings.TrimLeft(text, "_*(（ ")
+	remark := ""
 	if at := strings.IndexAny(head, ".。—–:：;；(（)）-"); at >= 0 {
 		if cut := remarkStart().FindStringIndex(head[:min(len(head), 80)]); cut != nil {
 			head, remark = head[:cut[0]], head[cut[0]:]
 		}
 	}
-	words, bare := markdown.Words(head[:min(len(head), 80)]), !strings.ContainsFunc(remark, isWordRune)
+	words := markdown.Words(head[:min(len(head), 80)])
+	bare = !strings.ContainsFunc(remark, isWordRune)
 	if noneWords().MatchString(words) || bare && len(head) < 80 && emptyWords().MatchString(words) {
 		return true, bare
 	}

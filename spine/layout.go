@@ -136,7 +136,8 @@ func (l *located) rootInUse() bool {
 
 // ownState accepts known sections, and a checklist that is nothing else or has our budget beside it.
 func (l *located) ownState(file *source) bool {
-	boxes, others := false, false
+	boxes := false
+	others := false
 	for _, line := range file.lines() {
 		if fieldOf(line) == levelField {
 			return true
@@ -149,7 +150,8 @@ func (l *located) ownState(file *source) bool {
 
 // ownLog accepts a log with no entries yet, or with one under a dated heading that states a status.
 func ownLog(file *source) bool {
-	dated, body := false, false
+	dated := false
+	body := false
 	for _, line := range file.lines() {
 		label, _ := line.Field()
 		if line.Kind == markdown.Heading {

@@ -98,7 +98,8 @@ func (s *Spine) capLoop(loop string) Problems {
 		if figures := s.unlisted.figures[key]; !listed && !shared && !own && figures != nil {
 			figure := lowest(figures)
 			(&limits{loops: s.Budget.Loops}).capLoop(loop, key, figure)
-			taken, first = append(taken, fmt.Sprintf("%s %s from line %d", key, key.Format(figure.value), figure.line)), figures[0].place
+			taken = append(taken, fmt.Sprintf("%s %s from line %d", key, key.Format(figure.value), figure.line))
+			first = figures[0].place
 		}
 	}
 	if taken == nil {

@@ -98,7 +98,8 @@ func (e Entry) plain() Entry {
 	artifacts := e.Artifacts
 	e.Artifacts = nil
 	for _, artifact := range artifacts {
-		if artifact = oneLine(artifact); artifact != "" {
+		artifact = oneLine(artifact)
+		if artifact != "" {
 			e.Artifacts = append(e.Artifacts, artifact)
 		}
 	}
@@ -174,11 +175,13 @@ func (e Entry) json() string {
 	}
 	switch e.Outcome {
 	case Proposed:
-		line.Outcome, line.Actions = "fix-proposed", 1
+		line.Outcome = "fix-proposed"
+		line.Actions = 1
 	case Reported:
 		line.Outcome = "report-only"
 	case Waiting, Failed, Unsafe:
-		line.Outcome, line.Escalations = "escalated", 1
+		line.Outcome = "escalated"
+		line.Escalations = 1
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)

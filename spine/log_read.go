@@ -29,7 +29,8 @@ func (l *runLog) read(file *source, now time.Time) {
 	for i := 0; i < len(p.lines); {
 		i = p.step(i)
 	}
-	silent, week := []int(nil), budget.WeekStart(now)
+	silent := []int(nil)
+	week := budget.WeekStart(now)
 	l.entries = slices.Grow(l.entries, len(p.records))
 	for _, r := range p.entries() {
 		counts := r.Beat == "" && !r.At.Before(week)
@@ -64,7 +65,9 @@ func (p *logParser) step(i int) int {
 	content := line.Content()
 	switch {
 	case line.Kind == markdown.Hidden:
-		p.body, p.format, p.sample = line.Number, 0, false
+		p.body = line.Number
+		p.format = 0
+		p.sample = false
 	case line.Kind == markdown.Blank:
 	case line.Kind == markdown.Markup, line.Kind == markdown.Rule:
 		p.block = keyBlock{}
@@ -96,14 +99,17 @@ func (p *logParser) enter(line markdown.Line) {
 	for p.heading != nil && p.heading.level >= line.Level {
 		p.heading = p.heading.parent
 	}
-	if p.listing, p.block = false, (keyBlock{}); !dated && p.heading != nil {
+	p.listing = false
+	p.block = (keyBlock{})
+	if !dated && p.heading != nil {
 		if at, timed := p.clock(text); timed || runHeading().MatchString(markdown.Words(text)) {
 			p.heading = p.add(&record{line: line.Number, level: line.Level, Entry: Entry{At: at}, ifSpent: !p.heading.day})
 			p.heading.findSpend(text)
 		}
 		return
 	}
-	p.format, p.sample = 0, false
+	p.format = 0
+	p.sample = false
 	switch words := markdown.Words(text); {
 	case dated && (line.Level > 1 || found.Start == 0):
 		p.heading = p.add(&record{line: line.Number, level: line.Level, Entry: Entry{At: found.at}})
@@ -123,9 +129,12 @@ func (p *logParser) enter(line markdown.Line) {
 }
 
 func (p *logParser) add(r *record) *record {
-	r.format, r.example = p.format, r.example || p.sample
-	p.sample, p.listing = false, false
-	if r.parent = p.heading; r.parent != nil && r.At.IsZero() {
+	r.format = p.format
+	r.example = r.example || p.sample
+	p.sample = false
+	p.listing = false
+	r.parent = p.heading
+	if r.parent != nil && r.At.IsZero() {
 		r.At = r.parent.At
 	}
 	p.records = append(p.records, r)
@@ -156,7 +165,8 @@ func (p *logParser) text(line markdown.Line) {
 	at, dated := leadingTime(content)
 	if numbered := line.Kind == markdown.Bullet && isDigit(strings.TrimSpace(line.Shown)[0]); !dated && numbered && p.heading == nil {
 		found, _ := findTime(content[:min(len(content), 80)])
-		at, dated = found.at, found.Text != ""
+		at = found.at
+		dated = found.Text != ""
 	}
 	timed := false
 	if !dated && p.heading != nil && line.Kind != markdown.Code {
@@ -187,7 +197,8 @@ func (p *logParser) text(line markdown.Line) {
 
 // entries leaves out format examples, and whatever else is no run.
 func (p *logParser) entries() []*record {
-	lastWithID, shown := map[string]*record{}, map[int]bool{}
+	lastWithID := map[string]*record{}
+	shown := map[int]bool{}
 	for _, r := range p.records {
 		if r.id != "" {
 			lastWithID[r.id] = r

@@ -31,7 +31,8 @@ func (p *logParser) clock(text string) (time.Time, bool) {
 
 // underHeading gives a line to the heading's entry. Tokens that are stated a second time are another run's.
 func (p *logParser) underHeading(line markdown.Line, label, value string) {
-	r, content := p.heading, line.Content()
+	r := p.heading
+	content := line.Content()
 	again := label != "" && label == r.spendLabel
 	if again || r.day && r.spendLabel == "" && line.Indent < 2 && isRunOfDay(label, content) {
 		next := p.add(&record{line: line.Number, level: r.level})
@@ -79,7 +80,8 @@ func (p *logParser) field(line markdown.Line, label, value string) bool {
 		return true
 	}
 	r.set(label, value)
-	r.ifSpent, p.block.keys = r.id == "", append(p.block.keys, label)
+	r.ifSpent = r.id == ""
+	p.block.keys = append(p.block.keys, label)
 	return true
 }
 

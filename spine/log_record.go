@@ -49,7 +49,8 @@ func (r *record) set(label, value string) bool {
 	case "run id", "runid", "id", "timestamp", "ts", "time", "date", "at", "started", "started at", "startedat", "finished at", "datum", "fecha", "日期", "日時":
 		r.setTime(label, value)
 	case "duration", "duration s":
-		if r.Duration, _ = time.ParseDuration(strings.ReplaceAll(value, " ", "")); r.Duration == 0 {
+		r.Duration, _ = time.ParseDuration(strings.ReplaceAll(value, " ", ""))
+		if r.Duration == 0 {
 			r.Duration = time.Duration(number(value)) * time.Second
 		}
 	case "self healing retries":
@@ -123,7 +124,8 @@ func (r *record) setSpend(label, value string) bool {
 		r.parts = budget.Spend{Tokens: r.parts}.Plus(budget.Spend{Tokens: budget.Tokens(amount)}).Tokens
 		r.Spend.Tokens = max(r.Spend.Tokens, r.parts)
 	default:
-		r.Spend.Tokens, r.spendLabel = max(r.Spend.Tokens, budget.Tokens(amount)), label
+		r.Spend.Tokens = max(r.Spend.Tokens, budget.Tokens(amount))
+		r.spendLabel = label
 	}
 	r.hasSpend = true
 	return true
@@ -172,7 +174,8 @@ func (r *record) findSpend(text string) {
 			r.Spend = r.Spend.Plus(budget.Spend{Tokens: said.Spend.Tokens})
 		}
 	}
-	r.Spend.Cost, r.hasSpend = max(r.Spend.Cost, said.Spend.Cost), r.hasSpend || said.hasSpend
+	r.Spend.Cost = max(r.Spend.Cost, said.Spend.Cost)
+	r.hasSpend = r.hasSpend || said.hasSpend
 }
 
 func spendSaid(text string) (said record) {

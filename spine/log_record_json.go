@@ -11,7 +11,8 @@ import (
 // object reads the JSON object that starts at line i, however damaged, and gives the line after it.
 func (p *logParser) object(i int) int {
 	var text strings.Builder
-	end, depth := i, 0
+	end := i
+	depth := 0
 	for ; end < len(p.lines) && (end == i || depth > 0 && !endsObject(p.lines[end], p.lines[i])); end++ {
 		content := p.lines[end].Content()
 		text.WriteString(content + "\n")
@@ -84,7 +85,8 @@ func (r *record) readPairs(text string) (next string) {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 && strings.HasPrefix(strings.TrimLeft(text[i+1:], ", "), "{") {
+			depth--
+			if depth == 0 && strings.HasPrefix(strings.TrimLeft(text[i+1:], ", "), "{") {
 				return text[i+1:]
 			}
 		case '"':

@@ -11,9 +11,11 @@ func (s *Spine) AddLoop(name, statePath string) Problems {
 	problems := s.capLoop(name)
 	if s.StateAt(statePath) == s.State && statePath != "" && !strings.EqualFold(statePath, s.Paths.State) {
 		file := tree{s.state, map[string]*source{}}.open(statePath, stateLimit)
-		own, flags := newState(file, s.Layout), newLimits()
+		own := newState(file, s.Layout)
+		flags := newLimits()
 		flags.readFlags(file.path, file.lines(), inState)
-		s.ownStates, s.Budget.Switches = append(s.ownStates, own), append(s.Budget.Switches, flags.switches...)
+		s.ownStates = append(s.ownStates, own)
+		s.Budget.Switches = append(s.Budget.Switches, flags.switches...)
 		problems = slices.Concat(problems, file.problems, own.problems, flags.problems)
 	}
 	s.Problems = append(s.Problems, problems...)

@@ -99,7 +99,8 @@ func (m *merger) both(ancestor, ours, theirs *block) []*block {
 	}
 	merged.lines = slices.Concat(merged.lines[:1], details.lines[1:])
 	spaced := pick(ancestor, ours, theirs, func(b *block) int { return len(b.gap) })
-	merged.gap, merged.afterItem = spaced.gap, spaced.afterItem
+	merged.gap = spaced.gap
+	merged.afterItem = spaced.afterItem
 	return []*block{merged.marked(cmp.Or(ours.ID, theirs.ID), done)}
 }
 
@@ -120,7 +121,8 @@ func (b *block) marked(id string, done bool) *block {
 	}
 	s := State{file: textfile.Open([]byte(b.text() + "\n"))}
 	e := &entry{first: s.file.Next(nil), last: s.file.Last(), row: b.kind == markdown.Row}
-	if s.reread(e); e.ID == "" && id != "" {
+	s.reread(e)
+	if e.ID == "" && id != "" {
 		s.setID(e, id)
 	}
 	if done {

@@ -53,20 +53,29 @@ func splitVersion(raw []byte) *version {
 	source := newSource("", raw)
 	state := newState(source, DotLoop)
 	v := &version{file: state.file, top: &block{}}
-	places, heading, previous := state.file.Lines(), v.top, v.top
+	places := state.file.Lines()
+	heading := v.top
+	previous := v.top
 	var headings outline
 	for i := 0; i < len(places); {
 		line := source.lines()[i]
 		if strings.TrimSpace(places[i].Text()) == "" {
-			v.end, i = append(v.end, places[i].Text()), i+1
+			v.end = append(v.end, places[i].Text())
+			i = i + 1
 			continue
 		}
 		b := readBlock(line, places[i:], state.byLine[line.Number])
-		b.gap, previous.below, b.heading, b.afterItem = v.end, v.end, heading, previous.Section != ""
+		b.gap = v.end
+		previous.below = v.end
+		b.heading = heading
+		b.afterItem = previous.Section != ""
 		if names, isHeading := headings.enter(line); isHeading {
 			b.level, b.names, b.heading, heading = cmp.Or(line.Level, boldLevel), names, v.top, b
 		}
-		v.blocks, v.end, previous, i = append(v.blocks, b), nil, b, i+len(b.lines)
+		v.blocks = append(v.blocks, b)
+		v.end = nil
+		previous = b
+		i = i + len(b.lines)
 	}
 	return v
 }
@@ -90,7 +99,8 @@ func readBlock(line markdown.Line, places []*textfile.Line, item *entry) *block 
 	for i, text := range words {
 		words[i] = strings.Join(strings.Fields(itemMark().ReplaceAllString(text, "")), " ")
 	}
-	b.Item, b.words = item.Item, strings.Join(words, "\n")
+	b.Item = item.Item
+	b.words = strings.Join(words, "\n")
 	return b
 }
 
@@ -99,16 +109,19 @@ func (v *version) rewrite(blocks []*block) []byte {
 	var texts []string
 	previous := v.top
 	for _, b := range blocks {
-		texts, previous = append(append(texts, b.gapAfter(previous)...), b.lines...), b
+		texts = append(append(texts, b.gapAfter(previous)...), b.lines...)
+		previous = b
 	}
 	texts = append(texts, v.end...)
-	lines, places := v.file.Lines(), map[string][]int{}
+	lines := v.file.Lines()
+	places := map[string][]int{}
 	for i, line := range lines {
 		places[line.Text()] = append(places[line.Text()], i)
 	}
 	from := make([]int, len(texts)) // the line that each text is on now
 	for i, text := range texts {
-		if from[i] = -1; len(places[text]) > 0 && strings.TrimSpace(text) != "" {
+		from[i] = -1
+		if len(places[text]) > 0 && strings.TrimSpace(text) != "" {
 			from[i], places[text] = places[text][0], places[text][1:]
 		}
 	}
@@ -121,7 +134,8 @@ func (v *version) splice(texts []string, lines []*textfile.Line, from []int) {
 	stays := inOrder(from)
 	for i, text := range texts {
 		if next := v.file.Next(last); stays[i] {
-			if last = lines[from[i]]; next != last {
+			last = lines[from[i]]
+			if next != last {
 				v.file.Remove(next, v.file.Previous(last))
 			}
 		} else if next != nil && from[i] < 0 && next.Text() == text && isBlank(next) {

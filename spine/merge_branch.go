@@ -51,7 +51,8 @@ func ReadSide(policy, files fs.FS, named Paths) Side {
 func (s *Spine) CountLogOf(base Side, now time.Time) {
 	theirs := &runLog{}
 	for _, file := range []*source{base.found.log, base.found.otherLog} {
-		if s.Problems = append(s.Problems, file.problems...); !bytes.Equal(file.raw, s.log.source.raw) {
+		s.Problems = append(s.Problems, file.problems...)
+		if !bytes.Equal(file.raw, s.log.source.raw) {
 			theirs.read(file, now)
 		}
 	}
@@ -64,7 +65,8 @@ func (s *Spine) CountLogOf(base Side, now time.Time) {
 	for _, e := range theirs.entries {
 		if i, found := have.take(e); found {
 			spend := &s.log.entries[i].Spend // a tool may fill in its figures later
-			spend.Tokens, spend.Cost = max(spend.Tokens, e.Spend.Tokens), max(spend.Cost, e.Spend.Cost)
+			spend.Tokens = max(spend.Tokens, e.Spend.Tokens)
+			spend.Cost = max(spend.Cost, e.Spend.Cost)
 		} else if e.Beat == "" {
 			s.log.entries = append(s.log.entries, e)
 		}

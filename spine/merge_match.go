@@ -11,7 +11,9 @@ import (
 // join finds which blocks of the three versions are the same one.
 func (m *merger) join() {
 	top := &thread{}
-	m.ancestor.top.thread, m.ours.top.thread, m.theirs.top.thread = top, top, top
+	m.ancestor.top.thread = top
+	m.ours.top.thread = top
+	m.theirs.top.thread = top
 	m.begin(m.ancestor)
 	for _, side := range []*version{m.ours, m.theirs} {
 		same := pairing{}
@@ -38,7 +40,8 @@ func (m *merger) begin(v *version) (added []*block) {
 	for _, b := range v.blocks {
 		if b.thread == nil {
 			b.thread = &thread{}
-			m.threads, added = append(m.threads, b.thread), append(added, b)
+			m.threads = append(m.threads, b.thread)
+			added = append(added, b)
 		}
 	}
 	return added
@@ -47,7 +50,10 @@ func (m *merger) begin(v *version) (added []*block) {
 // pairing holds the earlier blocks that have been found in a later version.
 type pairing map[*block]bool
 
-func (p pairing) pair(earlier, later *block) { p[earlier], later.thread = true, earlier.thread }
+func (p pairing) pair(earlier, later *block) {
+	p[earlier] = true
+	later.thread = earlier.thread
+}
 
 // identities are the ways to know a block again, the surest first. An empty one says nothing.
 func (b *block) identities() [5]string {
@@ -101,10 +107,12 @@ func (p pairing) reworded(earlier, later []*block) {
 		if b.thread != nil || len(candidates) == 0 {
 			continue
 		}
-		best, most := -1, 0.49
+		best := -1
+		most := 0.49
 		for i, candidate := range candidates[:min(len(candidates), mostCompared)] {
 			if like := likeness(candidate, b); like > most {
-				best, most = i, like
+				best = i
+				most = like
 			}
 		}
 		if best >= 0 {
@@ -119,11 +127,14 @@ func likeness(a, b *block) float64 {
 	if !a.mayBe(b) || a.kind != b.kind || a.Section != b.Section || a.names != b.names {
 		return 0
 	}
-	ofA, ofB := strings.Fields(markdown.Words(a.lead())), strings.Fields(markdown.Words(b.lead()))
-	total, shared := len(ofA)+len(ofB), 0
+	ofA := strings.Fields(markdown.Words(a.lead()))
+	ofB := strings.Fields(markdown.Words(b.lead()))
+	total := len(ofA) + len(ofB)
+	shared := 0
 	for _, word := range ofA {
 		if i := slices.Index(ofB, word); i >= 0 {
-			ofB, shared = slices.Delete(ofB, i, i+1), shared+2
+			ofB = slices.Delete(ofB, i, i+1)
+			shared = shared + 2
 		}
 	}
 	return float64(shared) / float64(max(1, total))

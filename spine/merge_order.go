@@ -13,7 +13,9 @@ func (m *merger) arrange() (blocks []*block) {
 		}
 	}
 	top := m.ours.top.thread
-	ancestor, ours, theirs := m.ancestor.groups(), m.ours.groups(), m.theirs.groups()
+	ancestor := m.ancestor.groups()
+	ours := m.ours.groups()
+	theirs := m.theirs.groups()
 	for _, heading := range slices.Concat([]*thread{top}, order(ancestor[nil], ours[nil], theirs[nil])) {
 		blocks = append(blocks, heading.kept...)
 		for _, t := range order(ancestor[heading], ours[heading], theirs[heading]) {
@@ -40,7 +42,9 @@ func (v *version) groups() map[*thread][]*thread {
 
 // order gives our order with their moves and additions, each after the last block that neither side moved.
 func order(ancestor, ours, theirs []*thread) (merged []*thread) {
-	weMoved, theyMoved, inOurs := moved(ancestor, ours), moved(ancestor, theirs), positions(ours)
+	weMoved := moved(ancestor, ours)
+	theyMoved := moved(ancestor, theirs)
+	inOurs := positions(ours)
 	var anchor *thread
 	after := map[*thread][]*thread{}
 	for _, t := range theirs {
@@ -56,16 +60,19 @@ func order(ancestor, ours, theirs []*thread) (merged []*thread) {
 			continue
 		}
 		if len(waiting) > 0 && !t.goesBefore(waiting[0]) {
-			merged, waiting = append(merged, waiting...), nil
+			merged = append(merged, waiting...)
+			waiting = nil
 		}
-		merged, waiting = append(merged, t), append(waiting, after[t]...)
+		merged = append(merged, t)
+		waiting = append(waiting, after[t]...)
 	}
 	return append(merged, waiting...)
 }
 
 // goesBefore puts our addition before theirs at the same place, unless that would part theirs from its table or section.
 func (t *thread) goesBefore(theirs *thread) bool {
-	a, b := t.some(), theirs.some()
+	a := t.some()
+	b := theirs.some()
 	return t.ancestor == nil && t.theirs == nil && theirs.ancestor == nil && a.kind == b.kind && a.level >= b.level
 }
 
@@ -80,7 +87,8 @@ func positions(threads []*thread) map[*thread]int {
 
 // moved gives the fewest blocks whose moves explain a side's order.
 func moved(ancestor, side []*thread) map[*thread]bool {
-	was, from := positions(ancestor), make([]int, len(side))
+	was := positions(ancestor)
+	from := make([]int, len(side))
 	for i, t := range side {
 		from[i] = was[t] - 1
 	}
@@ -93,13 +101,15 @@ func moved(ancestor, side []*thread) map[*thread]bool {
 
 // inOrder marks a longest rising subsequence of the numbers that are not negative.
 func inOrder(numbers []int) []bool {
-	ends, before := []int{-1}, make([]int, len(numbers)) // ends[n] is where the best subsequence of length n ends
+	ends := []int{-1}
+	before := make([]int, len(numbers)) // ends[n] is where the best subsequence of length n ends
 	for i, number := range numbers {
 		if number < 0 {
 			continue
 		}
 		n := sort.Search(len(ends)-1, func(k int) bool { return numbers[ends[k+1]] >= number })
-		if before[i] = ends[n]; n+1 == len(ends) {
+		before[i] = ends[n]
+		if n+1 == len(ends) {
 			ends = append(ends, i)
 		}
 		ends[n+1] = i

@@ -52,7 +52,8 @@ func TestMergeState(t *testing.T) {
 func TestAConflictIsEscalatedOnceAndHoldsBothTexts(t *testing.T) {
 	merged, conflicts := MergeState(lined("## Queue|- [ ] ship in May"), lined("## Queue|- [ ] ship in June"), lined("## Queue|- [ ] ship in July"))
 	state := texts{dotState: string(Escalate(Escalate(merged, conflicts), conflicts))}.read().State
-	queue, inbox := state.Items(Queue), state.Items(Inbox)
+	queue := state.Items(Queue)
+	inbox := state.Items(Inbox)
 	if len(queue) != 2 || queue[0].ID == "" || queue[0].ID != queue[1].ID || len(inbox) != 1 || !strings.Contains(inbox[0].Text, "ship in June") {
 		t.Errorf("queue %+v, inbox %+v", queue, inbox)
 	}
@@ -106,10 +107,13 @@ func (b board) edited(t *rapid.T, side string, firstNew int) board {
 	b = board{slices.Clone(b.order), maps.Clone(b.tasks)}
 	for i := range rapid.IntRange(0, 5).Draw(t, "edits") {
 		at := rapid.IntRange(0, len(b.order)-1).Draw(t, "at")
-		n, task := b.order[at], b.tasks[b.order[at]]
+		n := b.order[at]
+		task := b.tasks[b.order[at]]
 		switch rapid.SampledFrom([]string{"add", "tick", "remove", "reword", "id", "first"}).Draw(t, side) {
 		case "add":
-			n, task.wording, task.gone = firstNew+i, "new", false
+			n = firstNew + i
+			task.wording = "new"
+			task.gone = false
 			b.order = slices.Insert(b.order, at, n)
 		case "tick":
 			task.done = !task.done
@@ -129,7 +133,8 @@ func (b board) edited(t *rapid.T, side string, firstNew int) board {
 
 // expected gives what the merge must hold of one item, and whether that is a conflict.
 func expected(was, ours, theirs task) (kept []task, conflict bool) {
-	oursReworded, theirsReworded := !ours.gone && ours.wording != was.wording, !theirs.gone && theirs.wording != was.wording
+	oursReworded := !ours.gone && ours.wording != was.wording
+	theirsReworded := !theirs.gone && theirs.wording != was.wording
 	switch {
 	case was == task{}:
 		return slices.DeleteFunc([]task{ours, theirs}, func(t task) bool { return t.gone || t == task{} }), false
@@ -152,17 +157,20 @@ func expected(was, ours, theirs task) (kept []task, conflict bool) {
 
 func TestMergeHonoursBothSidesEdits(t *testing.T) {
 	seeded(t, func(t *rapid.T) {
-		ancestor, form := board{tasks: map[int]task{}}, drawForm(t)
+		ancestor := board{tasks: map[int]task{}}
+		form := drawForm(t)
 		for n := range rapid.IntRange(1, 8).Draw(t, "items") {
 			ancestor.order = append(ancestor.order, n)
 			ancestor.tasks[n] = task{section: rapid.SampledFrom([]Section{Queue, Inbox}).Draw(t, "section"), wording: "old", done: rapid.Bool().Draw(t, "done")}
 		}
-		ours, theirs := ancestor.edited(t, "ours", 10), ancestor.edited(t, "theirs", 20)
+		ours := ancestor.edited(t, "ours", 10)
+		theirs := ancestor.edited(t, "theirs", 20)
 		save := func(b board) []byte { return []byte(form.save(b.text())) }
 		merged, conflicts := MergeState(save(ancestor), save(ours), save(theirs))
 
 		var got, want []string
-		wantConflicts, state := 0, newState(newSource("", merged), DotLoop)
+		wantConflicts := 0
+		state := newState(newSource("", merged), DotLoop)
 		for _, item := range slices.Concat(state.Items(Queue), state.Items(Inbox)) {
 			got = append(got, fmt.Sprint(item.Section, item.Done, item.Title, item.ID != "" && !strings.HasPrefix(item.ID, "both-")))
 		}
@@ -189,7 +197,9 @@ func TestMergeHonoursBothSidesEdits(t *testing.T) {
 func TestMergeOfAnyTextLosesNoAddedLine(t *testing.T) {
 	seeded(t, func(t *rapid.T) {
 		lines := rapid.Map(rapid.SliceOfN(hostile(), 0, 6), func(lines []string) string { return strings.Join(lines, "\n") + "\n" })
-		ancestor, ours, theirs := lines.Draw(t, "ancestor"), lines.Draw(t, "ours"), lines.Draw(t, "theirs")
+		ancestor := lines.Draw(t, "ancestor")
+		ours := lines.Draw(t, "ours")
+		theirs := lines.Draw(t, "theirs")
 		const utf8 = "\ufeff" // without a mark, a text with zero bytes is UTF-16
 		merged, _ := MergeState([]byte(utf8+ancestor), []byte(utf8+"only-ours\n"+ours), []byte(utf8+theirs+"\nonly-theirs\n"))
 		if text := string(merged); !strings.Contains(text, "only-ours") || !strings.Contains(text, "only-theirs") {
@@ -200,7 +210,8 @@ func TestMergeOfAnyTextLosesNoAddedLine(t *testing.T) {
 
 func TestOtherToolsEntriesCountOnceAndTheBasesLogOnlyGrows(t *testing.T) {
 	const shared, added = `{"run_id":"2031-03-12T01:00:00Z","tokens_estimate":1}` + "\n", `{"run_id":"2031-03-12T02:00:00Z","tokens_estimate":20}` + "\n"
-	base, branch := texts{rootLog: shared + added + added}, texts{rootLog: shared}
+	base := texts{rootLog: shared + added + added}
+	branch := texts{rootLog: shared}
 	s := branch.read()
 	s.Append(Entry{At: today(), Beat: "b1", Outcome: Reported})
 	for range 2 {

@@ -68,7 +68,8 @@ var yamlPosition = lazy.Regexp(`line (\d+): (.*)`)
 
 // YAMLProblem turns an error of the YAML library into a located problem.
 func YAMLProblem(file string, err error) Problem {
-	line, what := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	line := 1
+	what := strings.TrimPrefix(err.Error(), "yaml: ")
 	if found := yamlPosition().FindStringSubmatch(what); found != nil {
 		line, _ = strconv.Atoi(found[1])
 		what = found[2]
@@ -83,13 +84,15 @@ func YAMLProblem(file string, err error) Problem {
 // Nearest gives the choice that word is most likely a slip for, or "" if none is close.
 func Nearest(word string, choices []string) string {
 	word = strings.ToLower(word)
-	nearest, least := "", len(word)/4+2
+	nearest := ""
+	least := len(word)/4 + 2
 	if len(word) > 3 {
 		least = max(least, 3)
 	}
 	for _, choice := range choices {
 		if distance := levenshtein.ComputeDistance(word, strings.ToLower(choice)); distance < least {
-			nearest, least = choice, distance
+			nearest = choice
+			least = distance
 		}
 	}
 	return nearest

@@ -100,7 +100,8 @@ func itemsOf(state *State) (items []Item) {
 
 func (m *stateModel) edit(t *rapid.T) {
 	m.count++
-	id, text := fmt.Sprint("n -->", m.count), hostile().Draw(t, "text")
+	id := fmt.Sprint("n -->", m.count)
+	text := hostile().Draw(t, "text")
 	action := rapid.SampledFrom([]string{"add", "run", "tick", "remove", "reword"}).Draw(t, "action")
 	switch {
 	case action == "run":
@@ -132,7 +133,8 @@ func (m *stateModel) change(action string, i int, id, text string) {
 			return // a row keeps its other cells
 		}
 		m.state.Reword(item.ID, text)
-		if text = wording(text, item.ID, item.ByLoop); LeadingID(item.Text) == item.ID && LeadingID(text) != item.ID {
+		text = wording(text, item.ID, item.ByLoop)
+		if LeadingID(item.Text) == item.ID && LeadingID(text) != item.ID {
 			text = "**" + item.ID + "** — " + text
 		}
 		item.Text = text
@@ -150,7 +152,8 @@ func essentials(items []Item) (shown []string) {
 
 func TestEditsReadBackAsMadeInEveryForm(t *testing.T) {
 	seeded(t, func(t *rapid.T) {
-		text, form := drawState(t), drawForm(t)
+		text := drawState(t)
+		form := drawForm(t)
 		name := rapid.SampledFrom([]string{dotState, rootState}).Draw(t, "name")
 		read := func(files texts) *Spine { return Read(files.tree(), files.tree(), Paths{State: name}, today()) }
 		files := texts{name: form.save(text)}
@@ -164,7 +167,8 @@ func TestEditsReadBackAsMadeInEveryForm(t *testing.T) {
 			same(t, "after the edit", essentials(itemsOf(s.State)), essentials(model.items))
 		}
 		saved := files.after(s)[name]
-		again, edited := read(texts{name: saved}), textfile.Decode([]byte(saved))
+		again := read(texts{name: saved})
+		edited := textfile.Decode([]byte(saved))
 		t.Log(edited)
 		same(t, "read back", essentials(itemsOf(again.State)), essentials(model.items))
 		same(t, "last run", again.State.LastRun(), s.State.LastRun())
@@ -180,7 +184,8 @@ func TestPlainIsSettled(t *testing.T) {
 
 func TestEntriesReadBackAsAppendedInEveryForm(t *testing.T) {
 	seeded(t, func(t *rapid.T) {
-		name, form := rapid.SampledFrom([]string{dotLog, rootLog}).Draw(t, "name"), drawForm(t)
+		name := rapid.SampledFrom([]string{dotLog, rootLog}).Draw(t, "name")
+		form := drawForm(t)
 		before := "# Log\n\n## 2031-03-01 — P-1\n- Status: done\n" + rapid.SampledFrom([]string{"", "```json\n{\n", "<!-- open\n", "## Example\n"}).Draw(t, "damage")
 		files := texts{name: form.save(before)}
 		s := files.read()

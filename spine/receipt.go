@@ -59,7 +59,8 @@ func readReceipts(state fs.FS, start time.Time) (receipts []Receipt, problems Pr
 			problems = append(problems, unreadableRecord(name, err))
 		}
 		more, faults := parseReceipts(name, textfile.Decode(raw))
-		receipts, problems = append(receipts, more...), append(problems, faults...)
+		receipts = append(receipts, more...)
+		problems = append(problems, faults...)
 	}
 	return receipts, problems
 }
@@ -106,7 +107,8 @@ func (r *Records) charges(now time.Time) []budget.Charge {
 	for _, receipt := range r.Receipts {
 		charge := budget.Charge{At: receipt.At, Loop: receipt.Loop, Item: receipt.Item, Spend: receipt.Spend}
 		if !counted[receipt.Claim] {
-			counted[receipt.Claim], charge.Runs = receipt.Claim != "", 1
+			counted[receipt.Claim] = receipt.Claim != ""
+			charge.Runs = 1
 		}
 		charges = append(charges, charge)
 	}

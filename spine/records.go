@@ -191,7 +191,8 @@ func (r *Records) appendLine(name string, record any) error {
 		err = nil
 	}
 	line, unfit := json.Marshal(record)
-	if err = errors.Join(err, unfit); err != nil {
+	err = errors.Join(err, unfit)
+	if err != nil {
 		return fmt.Errorf("add to %s: %w", name, err)
 	}
 	text := textfile.Decode(before)

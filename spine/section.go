@@ -47,9 +47,11 @@ var (
 
 // sectionNamed gives the section that a heading names, or "".
 func sectionNamed(heading string) Section {
-	name, remark := heading, ""
+	name := heading
+	remark := ""
 	if at := headingRemark().FindStringIndex(heading); at != nil && at[0] > 0 {
-		name, remark = heading[:at[0]], heading[at[1]:]
+		name = heading[:at[0]]
+		remark = heading[at[1]:]
 	}
 	name = markdown.Words(name)
 	if archiveHeading().MatchString(name) || archiveRemark().MatchString(markdown.Words(remark)) {
@@ -76,13 +78,15 @@ const boldLevel = 7
 
 // enter reports whether a line is a heading, and which section it names itself.
 func (o *outline) enter(line markdown.Line) (named Section, isHeading bool) {
-	level, text := line.Level, line.Content()
+	level := line.Level
+	text := line.Content()
 	if line.Kind == markdown.Text && line.Indent == 0 && strings.HasPrefix(text, "**") && strings.HasSuffix(strings.TrimSuffix(text, ":"), "**") {
 		level = boldLevel
 	} else if line.Kind != markdown.Heading {
 		return "", false
 	}
-	if named = sectionNamed(text); level == 1 && line.Number == 1 && named == archive {
+	named = sectionNamed(text)
+	if level == 1 && line.Number == 1 && named == archive {
 		named = "" // a title, such as "History service"
 	}
 	if level == boldLevel && named == "" && (len(o.open) == 0 || o.open[len(o.open)-1].level != boldLevel) {
@@ -91,7 +95,8 @@ func (o *outline) enter(line markdown.Line) (named Section, isHeading bool) {
 	for len(o.open) > 0 && o.open[len(o.open)-1].level >= level {
 		o.open = o.open[:len(o.open)-1]
 	}
-	if o.section = ""; len(o.open) > 0 {
+	o.section = ""
+	if len(o.open) > 0 {
 		o.section = o.open[len(o.open)-1].section
 	}
 	if o.section == archive && level > 2 {

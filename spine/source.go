@@ -48,7 +48,8 @@ func (s *source) lines() []markdown.Line {
 
 func (s *source) change(files Files, content []byte) {
 	if s.problems == nil && !bytes.Equal(content, s.raw) {
-		if files[s.path] = content; content == nil {
+		files[s.path] = content
+		if content == nil {
 			files[s.path] = []byte{} // nil would delete it
 		}
 	}
@@ -91,7 +92,8 @@ func unusable(name, code, message string) *source {
 
 // spelling gives a path as the tree spells it, as far as it exists. The exact spelling is preferred.
 func (t tree) spelling(name string) (string, error) {
-	found, parts := ".", strings.Split(path.Clean(name), "/")
+	found := "."
+	parts := strings.Split(path.Clean(name), "/")
 	for i, part := range parts {
 		entries, err := fs.ReadDir(t.files, found)
 		match := ""

@@ -38,8 +38,11 @@ func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
 	found := locate(policy, state, named)
 	s := &Spine{Layout: found.layout, Paths: found.paths(), Found: found.any(), Problems: found.problems()}
 	var contractProblems Problems
-	if s.Contract, contractProblems = readContract(found.policy, found.tree); s.Contract != nil {
-		s.Layout, s.Found, s.Problems = ContractLayout, true, append(s.Problems, contractProblems...)
+	s.Contract, contractProblems = readContract(found.policy, found.tree)
+	if s.Contract != nil {
+		s.Layout = ContractLayout
+		s.Found = true
+		s.Problems = append(s.Problems, contractProblems...)
 	}
 	s.State, s.log = newState(found.state, s.Layout), newLog(found.log, now)
 	s.log.read(found.otherLog, now)

@@ -65,7 +65,8 @@ const (
 )
 
 func TestLayouts(t *testing.T) {
-	dot, root := Paths{dotState, dotBudget, dotLog, rootConstraints}, Paths{rootState, rootBudget, rootLog, rootConstraints}
+	dot := Paths{dotState, dotBudget, dotLog, rootConstraints}
+	root := Paths{rootState, rootBudget, rootLog, rootConstraints}
 	for name, c := range map[string]struct {
 		files  texts
 		layout Layout
@@ -164,7 +165,8 @@ func TestReadOpensOnlyWhatIsWanted(t *testing.T) {
 }
 
 func TestOwns(t *testing.T) {
-	root, dot := texts{rootState: ownState}.read(), texts{dotState: ownState}.read()
+	root := texts{rootState: ownState}.read()
+	dot := texts{dotState: ownState}.read()
 	for name, want := range map[string][2]bool{
 		"state.MD": {true, false}, ".Loop/anything": {true, true}, ".loop": {true, true}, "GATE.yaml": {true, true}, "loop.md": {true, true},
 		"Loop-Budget.md": {true, true}, ".loops/x": {}, "docs/STATE.md": {}, "": {},

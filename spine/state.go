@@ -137,7 +137,8 @@ func readBullet(lines []markdown.Line) (item Item) {
 
 func (item *Item) readTitle(text string) {
 	id, rest := splitID(text)
-	if item.ID = cmp.Or(item.ID, id); item.ID != id {
+	item.ID = cmp.Or(item.ID, id)
+	if item.ID != id {
 		rest = text
 	}
 	item.Title, item.Issue = cmp.Or(rest, text), issueOf(text)
@@ -177,7 +178,8 @@ func rowTitle(line markdown.Line) markdown.Span {
 func readRow(line markdown.Line) (item Item) {
 	item.readMarks(line)
 	var text []string
-	box, issue := rowBox(line), 0
+	box := rowBox(line)
+	issue := 0
 	for i, cell := range line.Cells() {
 		if found := idCell().FindStringSubmatch(cell.Text); found != nil && len(text) == 0 {
 			item.ID = cmp.Or(item.ID, found[1])
@@ -190,7 +192,8 @@ func readRow(line markdown.Line) (item Item) {
 		}
 	}
 	item.readTitle(rowTitle(line).Text)
-	item.Text, item.Issue = strings.Join(text, " — "), cmp.Or(issue, item.Issue)
+	item.Text = strings.Join(text, " — ")
+	item.Issue = cmp.Or(issue, item.Issue)
 	if box != nil {
 		size, ticked := markdown.Checkbox(box.Text)
 		item.Done = ticked || size == 0

@@ -14,7 +14,8 @@ import (
 // the section and the file if need be, and replaces a placeholder such as "none".
 func (s *State) Add(section Section, item Item) {
 	s.create()
-	text, id := wording(item.Text, item.ID, item.ByLoop), item.ID
+	text := wording(item.Text, item.ID, item.ByLoop)
+	id := item.ID
 	if LeadingID(text) == id {
 		id = ""
 	}
@@ -34,7 +35,8 @@ func (s *State) Add(section Section, item Item) {
 
 // wording keeps a text to one open item. Only a person's may bring its own id or issue.
 func wording(text, id string, byLoop bool) string {
-	if text = oneLine(text); text == "" {
+	text = oneLine(text)
+	if text == "" {
 		return quoted("untitled")
 	}
 	lead, rest := splitID(text)
@@ -101,7 +103,8 @@ func nextBullet(line string) string {
 // addHeading starts a section at the end of the file, or above its footer.
 func (s *State) addHeading(section Section) *textfile.Line {
 	heading := section.heading()
-	if s.checklist = s.checklist && section != Queue; s.checklist {
+	s.checklist = s.checklist && section != Queue
+	if s.checklist {
 		heading += " <!--" + besideChecklist + "-->"
 	}
 	after := s.file.Last()
@@ -120,7 +123,8 @@ func isBlank(line *textfile.Line) bool { return line == nil || strings.TrimSpace
 func (s *State) cut(first, last *textfile.Line) *textfile.Line {
 	above := s.file.Previous(first)
 	if above != nil && isBlank(above) && isBlank(s.file.Next(last)) {
-		first, above = above, s.file.Previous(above)
+		first = above
+		above = s.file.Previous(above)
 	}
 	s.file.Remove(first, last)
 	return above
@@ -140,13 +144,15 @@ func (s *State) scan(e *entry) []markdown.Line {
 }
 
 func (s *State) reread(e *entry) {
-	section, line := e.Section, e.Line
+	section := e.Section
+	line := e.Line
 	if lines := s.scan(e); e.row {
 		e.Item = readRow(lines[0])
 	} else {
 		e.Item = readBullet(lines)
 	}
-	e.Section, e.Line = section, line
+	e.Section = section
+	e.Line = line
 }
 
 // SetIDs gives ids, by Item.Line, to items that have none. Each goes in a comment after the item's first line.

@@ -62,7 +62,8 @@ func (s *State) readField(line markdown.Line, place *textfile.Line) {
 		if never := neverBefore().FindString(value.Text); never != "" {
 			h.value.Text = never
 		} else if found, dated := findTime(value.Text); dated {
-			h.at, h.value = found.at, markdown.Span{Text: found.Text, Start: value.Start + found.Start}
+			h.at = found.at
+			h.value = markdown.Span{Text: found.Text, Start: value.Start + found.Start}
 		}
 	}
 	if old := s.fields[field]; old == nil || h.at.After(old.at) {

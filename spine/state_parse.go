@@ -44,7 +44,8 @@ func (p *stateParser) warn(line int, message string) {
 func (p *stateParser) step(i int) int {
 	line := p.lines[i]
 	if _, isHeading := p.headings.enter(line); isHeading {
-		p.ruled, p.footer = false, nil
+		p.ruled = false
+		p.footer = nil
 	}
 	switch {
 	case line.Kind == markdown.Blank || p.headings.section == archive:
@@ -77,7 +78,8 @@ func (p *stateParser) section() Section {
 
 // between notes where a section's first item would go, and what it would replace.
 func (p *stateParser) between(i int) {
-	section, line := p.section(), p.lines[i]
+	section := p.section()
+	line := p.lines[i]
 	if section == "" || section == archive || p.ruled {
 		return
 	}
@@ -119,7 +121,8 @@ func (p *stateParser) item(i int) int {
 
 // sectionOf gives the section in which a bullet or row would be an item, or "".
 func (p *stateParser) sectionOf(line markdown.Line) Section {
-	section, boxed := p.section(), line.Box > 0 || rowBox(line) != nil
+	section := p.section()
+	boxed := line.Box > 0 || rowBox(line) != nil
 	switch {
 	case section == "" && boxed && p.checklist:
 		return Queue

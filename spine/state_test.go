@@ -91,7 +91,8 @@ func TestPlaceholders(t *testing.T) {
 		s := files.read()
 		same(t, none, s.State.Items(Inbox), nil)
 		s.State.Add(Inbox, Item{Text: "Paint"})
-		if none += "\n\n"; !kept {
+		none += "\n\n"
+		if !kept {
 			none = ""
 		}
 		same(t, "added", files.after(s)[rootState], "## High Priority\n\n"+none+"- [ ] Paint\n\n## Watch List\n")

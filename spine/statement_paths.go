@@ -37,9 +37,11 @@ func withoutAdvice(text string) string {
 	// Words in a code span are a path's, and must not be taken for the sentence's.
 	masked := codeSpan().ReplaceAllStringFunc(text, func(span string) string { return strings.Repeat("0", len(span)) })
 	masked = strings.NewReplacer("e.g.", "e g ", "i.e.", "i e ").Replace(masked)
-	kept, shape := []byte(text), []byte(masked)
+	kept := []byte(text)
+	shape := []byte(masked)
 	for _, at := range bracketed().FindAllStringIndex(masked, -1) {
-		from, inside := at[1], masked[at[0]:at[1]]
+		from := at[1]
+		inside := masked[at[0]:at[1]]
 		for _, words := range []lazy.Pattern{advice, exception} {
 			if found := words().FindStringIndex(inside); found != nil {
 				from = min(from, at[0]+found[0])
@@ -109,7 +111,8 @@ func pathsIn(text string) (paths []string, whole bool) {
 	spans, rest := markdown.CodeSpans(text)
 	whole = true
 	for _, span := range spans {
-		if span = strings.ReplaceAll(span, `\*`, "*"); pathShape().MatchString(span) && strings.ContainsAny(span, "./*") || wellKnownFile().MatchString(span) {
+		span = strings.ReplaceAll(span, `\*`, "*")
+		if pathShape().MatchString(span) && strings.ContainsAny(span, "./*") || wellKnownFile().MatchString(span) {
 			paths = append(paths, strings.TrimPrefix(span, "./"))
 		} else {
 			whole = false

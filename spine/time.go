@@ -68,12 +68,15 @@ func parseTime(text string) (at time.Time, size int) {
 	}
 	parts := looseTime().FindStringSubmatch(text)
 	if parts == nil {
-		if parts = compactTime().FindStringSubmatch(text); parts == nil {
+		parts = compactTime().FindStringSubmatch(text)
+		if parts == nil {
 			return time.Time{}, 0
 		}
 	}
 	day := time.Date(number(parts[1]), time.Month(number(parts[2])), number(parts[3]), 0, 0, 0, 0, time.UTC)
-	hour, minute, second := number(parts[4]+parts[7]), number(parts[5]+parts[8]), number(parts[6]+parts[9])
+	hour := number(parts[4] + parts[7])
+	minute := number(parts[5] + parts[8])
+	second := number(parts[6] + parts[9])
 	switch {
 	case day.Day() != number(parts[3]) || int(day.Month()) != number(parts[2]):
 		return time.Time{}, 0

@@ -57,7 +57,8 @@ func TestAgents(t *testing.T) {
 		t.Fatal(err)
 	}
 	var repository []txtar.File
-	dir, counts := t.TempDir(), map[string]int{}
+	dir := t.TempDir()
+	counts := map[string]int{}
 	for _, file := range table.Files {
 		kind, name, _ := strings.Cut(file.Name, "/")
 		if kind == "repo" || kind == "make" {

@@ -63,7 +63,8 @@ func (a spineAudit) annotate(problems spine.Problems) spine.Problems {
 func (a spineAudit) examine(around audit.Surroundings) {
 	health := audit.Doctor(a.spine.Subject, around)
 	health.Issues, health.Notes = a.annotate(health.Issues), a.annotate(health.Notes)
-	report, delivery := a.spine.Report(a.workspace.Root, health), "A beat could not deliver yet.\n"
+	report := a.spine.Report(a.workspace.Root, health)
+	delivery := "A beat could not deliver yet.\n"
 	if report.CanDeliver {
 		delivery = "A beat could deliver.\n"
 	}

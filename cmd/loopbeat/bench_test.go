@@ -32,9 +32,11 @@ git switch -q "$base"; date >>bare-log; git add bare-log; git commit -qm Record;
 // docs/performance.md has the command and the method.
 func BenchmarkRatios(b *testing.B) {
 	r := newRig(b)
-	young, old := r.repository("young", 100), r.repository("old", 30_000)
+	young := r.repository("young", 100)
+	old := r.repository("old", 30_000)
 	url := "file://" + young + ".git"
-	few, many := r.queue(1000), r.queue(10_000)
+	few := r.queue(1000)
+	many := r.queue(10_000)
 	jobs := map[string][]string{
 		"bare":   {"sh", "-ec", bareBeat, "-", url},
 		"clone":  {"sh", "-ec", `git clone -q --depth 1 "$1" "$TMPDIR/clone$$"`, "-", url},
@@ -81,9 +83,11 @@ func newRig(b *testing.B) *rig {
 func (r *rig) time(says string, args ...string) time.Duration {
 	command := exec.Command(args[0], args[1:]...)
 	var out bytes.Buffer
-	command.Stdout, command.Stderr = &out, &out
+	command.Stdout = &out
+	command.Stderr = &out
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TMPDIR=" + r.dir, "GIT_CONFIG_NOSYSTEM=1"}
-	began, done := time.Now(), make(chan error, 1)
+	began := time.Now()
+	done := make(chan error, 1)
 	if err := command.Start(); err != nil {
 		r.Fatal(err)
 	}
@@ -136,7 +140,8 @@ func (r *rig) queue(items int) string {
 
 // repository has 5,000 files of about 6 KB that compress as source does, a spine with a history, and a packed remote.
 func (r *rig) repository(name string, beats int) string {
-	dir, dice := filepath.Join(r.dir, name), rand.New(rand.NewPCG(1, 2))
+	dir := filepath.Join(r.dir, name)
+	dice := rand.New(rand.NewPCG(1, 2))
 	words := rand.NewZipf(dice, 1.2, 4, 20_000)
 	files := spine.Files{
 		".loop/state.md": queueOf(100), ".loop/budget.md": []byte("daily: {max_tokens: 100M}\nper_run: {max_tokens: 100k}\n"),
@@ -165,11 +170,14 @@ func (r *rig) age(dir string, beats int) {
 		s.Archive(now, 90*24*time.Hour)
 		for n := first + 1; n <= min(beats, first+125); n++ {
 			now = now.Add(apart)
-			id, spend := fmt.Sprint("OLD-", n), budget.Spend{Tokens: 1000, Cost: 10_000}
+			id := fmt.Sprint("OLD-", n)
+			spend := budget.Spend{Tokens: 1000, Cost: 10_000}
 			trace, _ := s.AddTrace(spine.Trace{Item: id, Started: now, Outcome: spine.Proposed})
-			_, _ = s.AddBundle(spine.Bundle{Task: id, Iteration: n}), s.AddReceipt(spine.Receipt{Iteration: n, At: now, Claim: id, Spend: spend})
+			_ = s.AddBundle(spine.Bundle{Task: id, Iteration: n})
+			_ = s.AddReceipt(spine.Receipt{Iteration: n, At: now, Claim: id, Spend: spend})
 			s.Append(spine.Entry{At: now, Beat: id, Loop: "default", Item: id, Status: "completed", Outcome: spine.Proposed, Spend: spend, Trace: trace})
-			s.Ledger.Iteration, s.Ledger.Items = n, append(s.Ledger.Items, spine.Record{
+			s.Ledger.Iteration = n
+			s.Ledger.Items = append(s.Ledger.Items, spine.Record{
 				Key: spine.Key{Loop: "default", ID: id}, Title: "An old item", Status: spine.Done, LastRun: now, Evidence: []string{trace}, Spend: spend,
 			})
 		}

@@ -29,7 +29,8 @@ func (c *cli) names(ctx context.Context) (loops []string, items []render.Entry) 
 		options := beat.Options{Dir: c.dir, Environ: c.environ, Log: io.Discard, ReadOnly: true, Local: local, Loop: c.options.Loop}
 		if session, err := beat.Open(ctx, options); err == nil {
 			defer session.Close()
-			if loops, items, err = session.Names(ctx); err == nil {
+			loops, items, err = session.Names(ctx)
+			if err == nil {
 				break
 			}
 		}

@@ -64,7 +64,8 @@ func (w *witness) setUp(env *testscript.Env) error {
 	over := make(chan bool)
 	env.Defer(func() { close(over) })
 	env.Values[servers{}].(servers).github.Watch(func(r *http.Request, done bool) bool {
-		effect, answer := r.Method+" "+strings.TrimPrefix(r.URL.Path, "/repos/o/r/"), make(chan bool, 1)
+		effect := r.Method + " " + strings.TrimPrefix(r.URL.Path, "/repos/o/r/")
+		answer := make(chan bool, 1)
 		if strings.HasSuffix(effect, "git-receive-pack") {
 			effect = pushEffect
 		}
@@ -95,7 +96,9 @@ func (w *witness) beats(ts *testscript.TestScript) {
 // beat runs the binary as a workflow run of its own, and reports whether it found nothing to do.
 func (w *witness) beat(ts *testscript.TestScript) (idle bool) {
 	w.runs++
-	run, said, met := strconv.Itoa(w.runs), &strings.Builder{}, ""
+	run := strconv.Itoa(w.runs)
+	said := &strings.Builder{}
+	met := ""
 	do(ts, serversOf(ts).github.Do, []string{"run", run, "1", "in_progress"})
 	cmd := inRun(ts, run, "loopbeat", "run")
 	cmd.Stdout = said
@@ -206,7 +209,9 @@ func (w *witness) survived(ts *testscript.TestScript) {
 
 // checkSpend wants no less recorded than was spent, and nothing twice: a claim costs its one call, or its reservation.
 func (w *witness) checkSpend(ts *testscript.TestScript, receipts string) {
-	total, charged, released := 0, map[string]int{}, map[string]bool{}
+	total := 0
+	charged := map[string]int{}
+	released := map[string]bool{}
 	for line := range strings.Lines(receipts) {
 		var receipt spine.Receipt
 		ts.Check(json.Unmarshal([]byte(line), &receipt))
@@ -227,7 +232,8 @@ func (w *witness) checkSpend(ts *testscript.TestScript, receipts string) {
 // inRun readies a command with the script's environment, as part of a workflow run.
 func inRun(ts *testscript.TestScript, run string, args ...string) *exec.Cmd {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Dir, cmd.Env = ts.MkAbs("."), []string{"GITHUB_RUN_ID=" + run, "GITHUB_RUN_ATTEMPT=1"}
+	cmd.Dir = ts.MkAbs(".")
+	cmd.Env = []string{"GITHUB_RUN_ID=" + run, "GITHUB_RUN_ATTEMPT=1"}
 	for name := range strings.FieldsSeq(`PATH HOME TMPDIR REMOTE GATES GOCOVERDIR GITHUB_API_URL GITHUB_SERVER_URL GITHUB_REPOSITORY GITHUB_TOKEN
 		GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL`) {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))

@@ -27,9 +27,12 @@ var crowdSize = flag.Int("crowd", 0, "the number of beats in a crowd; by default
 //
 // Both want every beat to succeed, and print what the beats printed.
 func TestCrowd(t *testing.T) {
-	p, size := params(t, "testdata/crowd"), 16
+	p := params(t, "testdata/crowd")
+	size := 16
 	if !*full {
-		p.Dir, p.Files, size = "", []string{"testdata/crowd/cap.txtar", "testdata/crowd/overtaken.txtar"}, 4
+		p.Dir = ""
+		p.Files = []string{"testdata/crowd/cap.txtar", "testdata/crowd/overtaken.txtar"}
+		size = 4
 	}
 	if *crowdSize != 0 {
 		size = *crowdSize
@@ -75,7 +78,8 @@ func (m *matrix) wait() {
 }
 
 func overtake(ts *testscript.TestScript, _ bool, args []string) {
-	m, met := &matrix{ts: ts}, atomic.Bool{}
+	m := &matrix{ts: ts}
+	met := atomic.Bool{}
 	serversOf(ts).github.Watch(func(r *http.Request, _ bool) bool {
 		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, args[0]) && !met.Swap(true) {
 			m.job()
@@ -83,14 +87,17 @@ func overtake(ts *testscript.TestScript, _ bool, args []string) {
 		return true
 	})
 	m.job()
-	if m.wait(); !met.Load() {
+	m.wait()
+	if !met.Load() {
 		ts.Fatalf("nothing was posted to %s", args[0])
 	}
 }
 
 func crowd(ts *testscript.TestScript, size int) {
 	push(ts, false, []string{`for i in $(seq $N); do echo "- [ ] **T$i** — Thing $i"; done >>.loop/state.md`})
-	m, person, began := &matrix{ts: ts}, &editor{ts: ts}, time.Now()
+	m := &matrix{ts: ts}
+	person := &editor{ts: ts}
+	began := time.Now()
 	serversOf(ts).github.Watch(person.cutIn)
 	for range size {
 		m.running.Go(m.job)
@@ -115,7 +122,8 @@ func (e *editor) cutIn(r *http.Request, done bool) bool {
 	e.busy.Lock()
 	defer e.busy.Unlock()
 	const edit = `git fetch -q $REMOTE main; git reset -q --hard FETCH_HEAD; echo "Edit $0." >>.loop/state.md; git commit -qam Edit; git push -q $REMOTE main`
-	if e.pushes++; e.pushes%4 == 1 && inRun(e.ts, "", "sh", "-ec", edit, strconv.Itoa(e.edits)).Run() == nil {
+	e.pushes++
+	if e.pushes%4 == 1 && inRun(e.ts, "", "sh", "-ec", edit, strconv.Itoa(e.edits)).Run() == nil {
 		e.edits++
 	}
 	return true

@@ -33,9 +33,11 @@ func (l *live) show(progress render.Progress) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.progress.Phase == "" {
-		l.began, l.ticks = time.Now(), time.AfterFunc(render.Frame, l.tick)
+		l.began = time.Now()
+		l.ticks = time.AfterFunc(render.Frame, l.tick)
 	}
-	if l.progress = progress; progress.Phase == "" {
+	l.progress = progress
+	if progress.Phase == "" {
 		l.ticks.Stop()
 	}
 	_ = l.draw("") // a closed terminal must not fail the beat

@@ -63,7 +63,8 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	}
 	text := beat.Explain(err)
 	if !c.started {
-		text, err = fmt.Sprintf("%s\nRun '%s --help' for usage.", err, command.CommandPath()), beat.Usage(err)
+		text = fmt.Sprintf("%s\nRun '%s --help' for usage.", err, command.CommandPath())
+		err = beat.Usage(err)
 	}
 	fmt.Fprintln(c.stderr, render.Terminal(secret.NewSet(beat.Secrets(c.environ)...).Scrub(text)))
 	return beat.ExitCode(err)
@@ -133,7 +134,9 @@ func (c *cli) withSession(command *cobra.Command, do func(ctx context.Context, s
 	command.Flags().StringVar(&c.options.Loop, "loop", "", "the loop's `NAME`")
 	completeFlag(command, "loop", c.completeLoop)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		c.options.Dir, c.options.Environ, c.options.Log = c.dir, c.environ, c.stderr
+		c.options.Dir = c.dir
+		c.options.Environ = c.environ
+		c.options.Log = c.stderr
 		c.options.ReadOnly = command.GroupID == "Look:"
 		session, err := beat.Open(command.Context(), c.options)
 		if err != nil {

@@ -23,7 +23,8 @@ func commandTree() *cobra.Command {
 // flagsOf spells a command's own flags, long and short, each after the command's name.
 func flagsOf(name string, flags *pflag.FlagSet) (spelt []string) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		if spelt = append(spelt, name+" --"+flag.Name); flag.Shorthand != "" {
+		spelt = append(spelt, name+" --"+flag.Name)
+		if flag.Shorthand != "" {
 			spelt = append(spelt, name+" -"+flag.Shorthand)
 		}
 	})
@@ -31,7 +32,8 @@ func flagsOf(name string, flags *pflag.FlagSet) (spelt []string) {
 }
 
 func TestManualListsCommandsAndFlags(t *testing.T) {
-	root, manual := commandTree(), readPage(t, "docs/cli.md")
+	root := commandTree()
+	manual := readPage(t, "docs/cli.md")
 	var commands, listedFlags []string
 	flags := slices.Concat(flagsOf("", root.PersistentFlags()), flagsOf("loopbeat", root.LocalNonPersistentFlags()))
 	for _, command := range root.Commands() {
@@ -72,7 +74,8 @@ func TestManualShowsOnlyRealCommandLines(t *testing.T) {
 	for _, p := range readManual(t) {
 		for _, line := range p.commandLines() {
 			command, args, err := commandTree().Find(line)
-			if shown++; err == nil {
+			shown++
+			if err == nil {
 				command.InitDefaultHelpFlag()
 				// Values are left unread, since many are placeholders.
 				err = command.Flags().ParseAll(args, func(*pflag.Flag, string) error { return nil })

@@ -71,7 +71,8 @@ func fieldKeys(prefix string, of reflect.Type) (keys []string) {
 }
 
 func TestManualListsConfigKeys(t *testing.T) {
-	keys, manual := schemaKeys(readSchema(t)), readPage(t, "docs/config.md")
+	keys := schemaKeys(readSchema(t))
+	manual := readPage(t, "docs/config.md")
 	listed := manual.names("Key")
 	for _, row := range manual.rows("Under") {
 		for _, parent := range row[0] {
@@ -103,7 +104,8 @@ func TestManualSchemaDescribesWhatIsRead(t *testing.T) {
 }
 
 func TestManualListsEnginesAndPatterns(t *testing.T) {
-	schema, engines := readSchema(t), config.Engines()
+	schema := readSchema(t)
+	engines := config.Engines()
 	engine := schema.Defs["engine"]
 	agree(t, "the schema, engine", schema.Properties["engine"].Then.Enum, engines)
 	agree(t, "the schema, reviewer", schema.Properties["reviewer"].Then.Enum, append(engines, "none"))

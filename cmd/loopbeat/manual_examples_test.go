@@ -36,7 +36,8 @@ func readActionFile(t *testing.T) (action actionFile) {
 }
 
 func TestManualListsInputsAndOutputs(t *testing.T) {
-	action, manual := readActionFile(t), readPage(t, "docs/action.md")
+	action := readActionFile(t)
+	manual := readPage(t, "docs/action.md")
 	agree(t, "docs/action.md, inputs", manual.names("Input"), slices.Collect(maps.Keys(action.Inputs)))
 	agree(t, "docs/action.md, outputs", manual.names("Output"), slices.Collect(maps.Keys(action.Outputs)))
 	for _, row := range manual.rows("Input") {
@@ -114,7 +115,8 @@ func readWorkflow(t *testing.T, text []byte) error {
 	for _, file := range files {
 		var shown, written any
 		content, err := os.ReadFile(file)
-		if err = errors.Join(err, yaml.Unmarshal(text, &shown), yaml.Unmarshal(content, &written)); err != nil || reflect.DeepEqual(shown, written) {
+		err = errors.Join(err, yaml.Unmarshal(text, &shown), yaml.Unmarshal(content, &written))
+		if err != nil || reflect.DeepEqual(shown, written) {
 			return err
 		}
 	}

@@ -19,7 +19,8 @@ func (c *cli) run() *cobra.Command {
 	}, func(ctx context.Context, s *beat.Session, _ []string) error {
 		if style := func() render.Style { return c.style(c.stderr) }; style().Width > 0 {
 			foot := &live{terminal: c.stderr, style: style}
-			s.Log, s.Progress = foot, foot.show
+			s.Log = foot
+			s.Progress = foot.show
 		}
 		return s.Run(ctx, beats, c.showBeat)
 	})

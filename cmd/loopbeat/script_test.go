@@ -36,7 +36,8 @@ func withBinary(run func() int) int {
 	defer os.RemoveAll(dir)
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", dir, ".")
 	build.Stderr = os.Stderr
-	if err = errors.Join(err, os.Chmod(dir, 0o755), build.Run(), os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))); err != nil {
+	err = errors.Join(err, os.Chmod(dir, 0o755), build.Run(), os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH")))
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "build loopbeat:", err)
 		return 1
 	}
@@ -200,7 +201,8 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	pattern := regexp.MustCompile(args[0])
 	var content []byte
 	for deadline := time.Now().Add(time.Minute); !pattern.Match(content); time.Sleep(20 * time.Millisecond) {
-		if content, _ = os.ReadFile(ts.MkAbs(args[1])); time.Now().After(deadline) {
+		content, _ = os.ReadFile(ts.MkAbs(args[1]))
+		if time.Now().After(deadline) {
 			ts.Fatalf("%s never matched %s:\n%s", args[1], args[0], content)
 		}
 	}

@@ -17,7 +17,8 @@ func (c *cli) init() *cobra.Command {
 		Use: "init", Short: "Write the spine and the workflows; overwrite nothing", Args: cobra.NoArgs,
 		Example: "  loopbeat init --action-ref my-org/loopbeat@v1\n  loopbeat init --pattern daily-triage",
 		RunE: func(command *cobra.Command, _ []string) error {
-			options.Dir, options.Environ = c.dir, c.environ
+			options.Dir = c.dir
+			options.Environ = c.environ
 			done, err := starter.Init(command.Context(), options)
 			if err != nil {
 				return err

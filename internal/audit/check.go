@@ -67,7 +67,8 @@ func Check(pull Pull) (Verdict, error) {
 	c.base, c.before = readVersion(pull.Base, spine.Paths{}, pull.Now), readVersion(pull.Before, spine.Paths{}, pull.Now)
 	c.after = readVersion(pull.After, c.before.Config.Spine.Paths, pull.Now)
 	touched := c.touched()
-	if c.verdict.Touched = len(touched) > 0; c.verdict.Touched {
+	c.verdict.Touched = len(touched) > 0
+	if c.verdict.Touched {
 		c.validate()
 		c.guardHistory()
 		c.describe(touched)

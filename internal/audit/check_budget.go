@@ -11,7 +11,8 @@ import (
 )
 
 func (c *check) describeCaps() {
-	before, after := c.before.Spine.Budget, c.after.Spine.Budget
+	before := c.before.Spine.Budget
+	after := c.after.Spine.Budget
 	c.compareCaps("", sharedCaps(before), sharedCaps(after))
 	for _, loop := range keysOf(before.Loops, after.Loops) {
 		c.compareCaps(ofLoop(loop), before.Loops[loop], after.Loops[loop])
@@ -32,7 +33,8 @@ func (c *check) compareCaps(prefix string, before, after budget.Caps) {
 	for _, key := range budget.Keys() {
 		old, had := before[key]
 		limit, has := after[key]
-		name, at := prefix+capName(key), limit.Source
+		name := prefix + capName(key)
+		at := limit.Source
 		if !has || at == byDefault {
 			at = c.after.Spine.Paths.Budget
 		}
@@ -76,9 +78,12 @@ func dollars(micro int64) string { return strings.TrimSuffix(budget.MicroUSD(mic
 
 // describeSwitches takes each file by itself: one that is lifted is told even while another holds.
 func (c *check) describeSwitches() {
-	before, after := c.holding(c.before), c.holding(c.after)
+	before := c.holding(c.before)
+	after := c.holding(c.after)
 	for _, file := range keysOf(before, after) {
-		old, now, name := before[file], after[file], "kill switch"
+		old := before[file]
+		now := after[file]
+		name := "kill switch"
 		if file == spine.LedgerPath {
 			name = "the ledger's pause"
 		}
@@ -108,7 +113,8 @@ func (c *check) holding(v version) map[string]budget.Switch {
 }
 
 func (c *check) describeConstraints() {
-	before, after := c.before.Spine.Constraints, c.after.Spine.Constraints
+	before := c.before.Spine.Constraints
+	after := c.after.Spine.Constraints
 	isException := func(pattern string) bool { return strings.HasPrefix(pattern, "!") }
 	for _, rule := range missing(before.Deny, after.Deny) {
 		c.tell(rule.Source, !isException(rule.Text), "%s left the denylist", rule.Text)

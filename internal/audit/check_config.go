@@ -20,7 +20,8 @@ const listed = "\x00"
 // describeConfig compares what is in effect, so that a default written out is no change, and a preset shows its gates.
 func (c *check) describeConfig() {
 	c.compareSettings("", flatten(c.before.Config), flatten(c.after.Config))
-	topBefore, topAfter := loopSettings(c.before.loops[config.DefaultLoop]), loopSettings(c.after.loops[config.DefaultLoop])
+	topBefore := loopSettings(c.before.loops[config.DefaultLoop])
+	topAfter := loopSettings(c.after.loops[config.DefaultLoop])
 	c.compareSettings("", topBefore, topAfter)
 	for _, name := range keysOf(c.before.loops, c.after.loops) {
 		old, had := c.before.loops[name]
@@ -32,7 +33,8 @@ func (c *check) describeConfig() {
 			c.tell(c.after.Config.Path, true, "loop %s added", name)
 			c.compareSettings(ofLoop(name), topAfter, loopSettings(loop))
 		default:
-			before, after := loopSettings(old), loopSettings(loop)
+			before := loopSettings(old)
+			after := loopSettings(loop)
 			for _, key := range keysOf(before, after) {
 				if before[key] == topBefore[key] && after[key] == topAfter[key] {
 					after[key] = before[key] // inherited, and told above
@@ -46,7 +48,8 @@ func (c *check) describeConfig() {
 func loopSettings(loop config.Loop) settings {
 	plans := loop.Plans()
 	checker, reviews := loop.Checker()
-	loop.Plan, loop.Reviewer = &plans, checker
+	loop.Plan = &plans
+	loop.Reviewer = checker
 	if !reviews {
 		loop.Reviewer = config.Engine{Name: "none"}
 	}

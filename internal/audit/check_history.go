@@ -64,7 +64,8 @@ func (c *check) readArchive() archive {
 // linesOf leaves out blank lines and the space at the end of a line, which editors change unasked.
 func linesOf(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimRight(line, " \t\n"); line != "" {
+		line = strings.TrimRight(line, " \t\n")
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}
@@ -83,7 +84,8 @@ func tallyLines(text string) tally {
 // The markers of a merge conflict may go.
 func (c *check) guardLines(what, from, old, to string, arrived archive) {
 	text := c.text(c.After, to)
-	kept, lost := tallyLines(text), 0
+	kept := tallyLines(text)
+	lost := 0
 	for _, line := range linesOf(old) {
 		if !kept.take(line) && !arrived.lines.take(line) && !conflictMarker().MatchString(line) && !isBroken(from, line) {
 			lost++
@@ -102,7 +104,8 @@ func isBroken(file, line string) bool {
 }
 
 func firstDifference(old, text string) int {
-	same, text := 0, strings.TrimSuffix(text, "\n")
+	same := 0
+	text = strings.TrimSuffix(text, "\n")
 	for same < min(len(old), len(text)) && old[same] == text[same] {
 		same++
 	}
@@ -119,7 +122,9 @@ func count(n int, noun string) string {
 // guardLog compares the entries as they are read, so that none can be hidden or take
 // another's figures, and then their text, much of which is not read. The preamble is free.
 func (c *check) guardLog(arrived archive) {
-	from, to, entries := c.before.Spine.Paths.Log, c.after.Spine.Paths.Log, c.before.Spine.Log()
+	from := c.before.Spine.Paths.Log
+	to := c.after.Spine.Paths.Log
+	entries := c.before.Spine.Log()
 	if !c.before.canRead(from) {
 		// Some entry has to change before any beat can run; those that loopbeat wrote do not.
 		entries = slices.DeleteFunc(entries, func(e spine.Entry) bool { return e.Beat == "" })

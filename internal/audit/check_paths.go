@@ -27,7 +27,9 @@ func (c *check) guardPaths() {
 			return
 		}
 		// The limits are for one item, and a pull request can hold several.
-		rules.MaxFiles, rules.MaxBytes, rules.Forbidden = 0, 0, nil
+		rules.MaxFiles = 0
+		rules.MaxBytes = 0
+		rules.Forbidden = nil
 		if found := rules.Diff(c.Changes); i == 0 || len(found) < len(fewest) {
 			fewest = found
 		}

@@ -97,7 +97,8 @@ func wantFault(t *testing.T, name string, pull Pull, want string) {
 }
 
 func TestHistoryOnlyGrows(t *testing.T) {
-	log, ledger := usual()[logFile], usual()[ledgerFile]
+	log := usual()[logFile]
+	ledger := usual()[ledgerFile]
 	edit := func(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
 	for name, c := range map[string]struct {
 		edits files
@@ -169,7 +170,8 @@ func TestALoopIsHeldToItsOwnPaths(t *testing.T) {
 		{"", files{"secrets/key": "x"}, `denied by "secrets/"`},
 	} {
 		pull := pullOf(base, c.edits)
-		pull.Branch, pull.HasLoopCommit = c.branch, c.branch == ""
+		pull.Branch = c.branch
+		pull.HasLoopCommit = c.branch == ""
 		wantFault(t, c.branch, pull, c.want)
 	}
 	pull := pullOf(usual().with(files{budgetFile: "denylist_paths: 3"}), files{"code": "x"})

@@ -14,7 +14,8 @@ import (
 // describe tells the spine's diff, with what loosens something first. A file that cannot be
 // read is not compared: all that it says would seem to have gone.
 func (c *check) describe(touched []touch) {
-	before, after := c.before.Spine, c.after.Spine
+	before := c.before.Spine
+	after := c.after.Spine
 	if before.Found != after.Found {
 		c.tell(after.Paths.State, before.Found, "the spine is %s", map[bool]string{true: "created", false: "removed"}[after.Found])
 	}
@@ -39,7 +40,8 @@ func (c *check) describe(touched []touch) {
 
 func (c *check) describeItems(section spine.Section) {
 	place := map[spine.Section]string{spine.Queue: "the queue", spine.Inbox: "the inbox", spine.Watch: "the watch list", spine.Lessons: "the lessons"}[section]
-	left, file := slices.Clone(c.before.Spine.State.Items(section)), c.after.Spine.Paths.State
+	left := slices.Clone(c.before.Spine.State.Items(section))
+	file := c.after.Spine.Paths.State
 	for _, item := range c.after.Spine.State.Items(section) {
 		at := fmt.Sprintf("%s:%d", file, item.Line)
 		i := slices.IndexFunc(left, func(old spine.Item) bool {
@@ -106,7 +108,8 @@ func titleOf(item spine.Item) string {
 func quoted(text string) string { return `"` + textfile.Cut(text, 120) + `"` }
 
 func (c *check) describeRecords() {
-	before, after := c.before.Spine, c.after.Spine
+	before := c.before.Spine
+	after := c.after.Spine
 	if added := len(after.Log()) - len(before.Log()); added > 0 {
 		c.tell(after.Paths.Log, false, "%s added", count(added, "run-log entry"))
 	}
@@ -136,7 +139,8 @@ func (c *check) settledThisWeek(s spine.Spine) budget.Spend {
 func (c *check) describeFiles(touched []touch) {
 	evidence := map[string]int{}
 	for _, file := range touched {
-		name, verb := pathOf(file.Change), verbFor(file.OldPath, file.Path)
+		name := pathOf(file.Change)
+		verb := verbFor(file.OldPath, file.Path)
 		switch {
 		case spine.IsEvidence(name) || inArchive(name):
 			evidence[verb]++

@@ -155,8 +155,10 @@ func (s Subject) has(name string) bool {
 
 func (e *examination) add(weight severity, problem spine.Problem) {
 	list := &e.health.Notes
-	if problem.Severity = spine.Warning; weight >= flaw {
-		list, problem.Severity = &e.health.Issues, spine.Error
+	problem.Severity = spine.Warning
+	if weight >= flaw {
+		list = &e.health.Issues
+		problem.Severity = spine.Error
 	}
 	if weight == fatal || weight == unready {
 		e.stops++

@@ -34,7 +34,8 @@ func (e *examination) examineGitHub() {
 
 // examineStateBranch judges the branch that state is on, or that the next beat would move it to.
 func (e *examination) examineStateBranch() {
-	base, state := e.GitHub.Base, e.GitHub.State
+	base := e.GitHub.Base
+	state := e.GitHub.State
 	switch {
 	case state.Name == base.Name:
 		e.examinePush(base, "state", "set spine.branch to auto, so that state moves to a branch of its own")

@@ -19,7 +19,8 @@ func (e *examination) examineLoop(loop Loop) {
 		for message := range strings.SplitSeq(loop.Fault.Error(), "\n") {
 			source := e.Config.Path
 			if found := located().FindStringSubmatch(message); found != nil && e.Spine.Owns(strings.Split(found[1], ":")[0]) {
-				source, message = found[1], found[2]
+				source = found[1]
+				message = found[2]
 			}
 			e.report(fatal, source, "invalid_policy", "%s", message)
 		}
@@ -97,7 +98,8 @@ var bothFixes = lazy.Regexp(`; in a workflow, (.*); in a shell, (.*)`)
 func (e *examination) examineMachine(inWorkflow bool) (ready bool) {
 	ready = true
 	lacks := func(source, code string, what any) {
-		if ready = false; !inWorkflow {
+		ready = false
+		if !inWorkflow {
 			e.report(advice, source, code, "on this machine, %v", what)
 		}
 	}

@@ -66,7 +66,8 @@ func (e *examination) loopsOf(use actionUse) []Loop {
 	}
 	for i := range loops {
 		var err error
-		if loops[i].Engine, err = loops[i].Engine.With(use.literal("engine"), use.literal("model")); err != nil {
+		loops[i].Engine, err = loops[i].Engine.With(use.literal("engine"), use.literal("model"))
+		if err != nil {
 			e.report(fatal, use.source(), "workflow_input", "%v", err)
 		}
 	}

@@ -53,13 +53,15 @@ func (s Subject) inspectLoop(loop Loop) contract.Inspection {
 		report.Gaps = append(report.Gaps, "No beat can read this spine, so none of it is enforced; correct what loopbeat doctor shows.")
 		return report
 	}
-	prefix, endings := "", loop.endings()
+	prefix := ""
+	endings := loop.endings()
 	if len(s.Loops) > 1 {
 		prefix = "Loop " + loop.Name + ": "
 	}
 	for _, guard := range slices.Concat(loop.proofs(), s.limits(loop), endings) {
 		if guard.holds {
-			report.Score, report.Present = report.Score+guard.points, append(report.Present, prefix+guard.present)
+			report.Score = report.Score + guard.points
+			report.Present = append(report.Present, prefix+guard.present)
 		} else {
 			report.Gaps = append(report.Gaps, prefix+guard.gap)
 		}

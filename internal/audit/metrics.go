@@ -53,7 +53,8 @@ func Measure(s Subject, target string) (Figures, spine.Problems) {
 	m.compareVerdicts()
 	m.divide()
 	slices.Sort(m.Provenance.ClaimSources)
-	if m.Figures.Stale = s.Stale != nil; s.Stale != nil {
+	m.Figures.Stale = s.Stale != nil
+	if s.Stale != nil {
 		m.notes = slices.Insert(m.notes, 0, *s.Stale)
 	}
 	for _, problem := range s.Problems {
@@ -83,7 +84,8 @@ func refuted(trace spine.Trace) bool {
 func (m *measurement) countTraces() {
 	for _, filed := range m.traces {
 		if trace := filed.record; trace.Outcome == spine.Proposed || refuted(trace) {
-			proved, held := m.proves(trace), allPass(trace.Holdouts)
+			proved := m.proves(trace)
+			held := allPass(trace.Holdouts)
 			m.claim(trace.Beat, proved && held)
 			m.disputed = m.disputed || !proved && held && len(trace.Holdouts) > 0
 			m.Provenance.ClaimSources = append(m.Provenance.ClaimSources, filed.path)
@@ -93,10 +95,12 @@ func (m *measurement) countTraces() {
 
 // compareVerdicts holds the verdicts against the traces of the same beats.
 func (m *measurement) compareVerdicts() {
-	faced, failed := 0, 0
+	faced := 0
+	failed := 0
 	for _, filed := range m.traces {
 		if trace := filed.record; len(trace.Checks) > 0 && len(trace.Holdouts) > 0 {
-			if faced++; !allPass(trace.Holdouts) {
+			faced++
+			if !allPass(trace.Holdouts) {
 				failed++
 			}
 		}
@@ -113,8 +117,10 @@ func (e *evidence) proves(trace spine.Trace) bool {
 }
 
 func (m *measurement) claim(beat string, clean bool) {
-	if m.Claims++; !clean {
-		m.FalseCompletions, m.untrue = m.FalseCompletions+1, append(m.untrue, beat)
+	m.Claims++
+	if !clean {
+		m.FalseCompletions = m.FalseCompletions + 1
+		m.untrue = append(m.untrue, beat)
 	}
 }
 
@@ -124,7 +130,8 @@ func (m *measurement) countUntraced(entries []spine.Entry) {
 	for _, filed := range m.traces {
 		traced[filed.record.Beat] = true
 	}
-	log, kept := m.Spine.Paths.Log, m.Now.AddDate(0, 0, -m.Config.RetentionDays)
+	log := m.Spine.Paths.Log
+	kept := m.Now.AddDate(0, 0, -m.Config.RetentionDays)
 	foreign := 0
 	m.expired = map[string]bool{}
 	for _, entry := range entries {
@@ -149,14 +156,19 @@ func (m *measurement) countUntraced(entries []spine.Entry) {
 // countRepairs goes by the bundles. A record that misstates them still counts, or editing one would hide a failure.
 func (m *measurement) countRepairs() {
 	p := &m.Provenance
-	m.Repairs, m.ProductiveRepairs, p.RepairSources, p.Rejected, p.Unanchored = 0, 0, []string{}, []contract.Rejection{}, []string{}
+	m.Repairs = 0
+	m.ProductiveRepairs = 0
+	p.RepairSources = []string{}
+	p.Rejected = []contract.Rejection{}
+	p.Unanchored = []string{}
 	for _, filed := range m.repairs {
 		before, after, found := m.anchors(filed.record)
 		if !found {
 			p.Rejected = append(p.Rejected, contract.Rejection{Record: filed.path, Reason: "no red bundle and later bundle of its item bear it out"})
 			continue
 		}
-		m.Repairs, p.RepairSources = m.Repairs+1, append(p.RepairSources, filed.path)
+		m.Repairs = m.Repairs + 1
+		p.RepairSources = append(p.RepairSources, filed.path)
 		if scoreOf(after) > scoreOf(before) {
 			m.ProductiveRepairs++
 		}
@@ -202,7 +214,8 @@ func (m *measurement) countPulls() {
 func (m *measurement) divide() {
 	var spend, judged budget.Spend
 	for _, receipt := range m.receipts {
-		if spend = spend.Plus(receipt.Spend); !m.expired[receipt.Claim] {
+		spend = spend.Plus(receipt.Spend)
+		if !m.expired[receipt.Claim] {
 			judged = judged.Plus(receipt.Spend)
 		}
 	}

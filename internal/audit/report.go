@@ -124,7 +124,8 @@ func byOutcome(beats []Beat) []Share {
 	for _, beat := range beats {
 		at := slices.IndexFunc(shares, func(s Share) bool { return s.Outcome == beat.Outcome })
 		if at < 0 {
-			at, shares = len(shares), append(shares, Share{Outcome: beat.Outcome})
+			at = len(shares)
+			shares = append(shares, Share{Outcome: beat.Outcome})
 		}
 		shares[at].Beats, shares[at].Spend = shares[at].Beats+1, shares[at].Plus(beat.Spend)
 	}
@@ -133,7 +134,8 @@ func byOutcome(beats []Beat) []Share {
 }
 
 func (m *spanned) byItem(charges []budget.Charge) []ItemTotal {
-	totals, items := map[spine.Key]budget.Total{}, []ItemTotal{}
+	totals := map[spine.Key]budget.Total{}
+	items := []ItemTotal{}
 	for _, charge := range charges {
 		if key := (spine.Key{Loop: charge.Loop, ID: charge.Item}); key.ID != "" {
 			totals[key] = plus(totals[key], charge)
@@ -151,7 +153,8 @@ func (m *spanned) byItem(charges []budget.Charge) []ItemTotal {
 
 func (m *spanned) beats(log []spine.Entry) []Beat {
 	known := []spine.Outcome{spine.Proposed, spine.Reported, spine.Halted, spine.OverBudget, spine.Waiting, spine.Failed, spine.Unsafe}
-	beats, untrue := make([]Beat, len(log)), map[string]bool{}
+	beats := make([]Beat, len(log))
+	untrue := map[string]bool{}
 	for _, beat := range m.untrue {
 		untrue[beat] = beat != ""
 	}

@@ -53,7 +53,10 @@ func measureSpan(past Past, span Span, log []spine.Entry) *spanned {
 
 // caveats says what bounds the figures, and which records could not be read.
 func (m *spanned) caveats(span Span, log []spine.Entry) spine.Problems {
-	foreign, expired, missing, kept := 0, 0, 0, m.Now.AddDate(0, 0, -m.Config.RetentionDays)
+	foreign := 0
+	expired := 0
+	missing := 0
+	kept := m.Now.AddDate(0, 0, -m.Config.RetentionDays)
 	for _, e := range log {
 		switch _, traced := m.traceOf[e.Beat]; {
 		case e.Beat == "":

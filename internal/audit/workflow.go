@@ -63,7 +63,8 @@ func findActionUses(files fs.FS) (uses []actionUse, problems spine.Problems) {
 			continue
 		}
 		raw, err := fs.ReadFile(files, name)
-		text, parsed := textfile.Decode(raw), workflow{}
+		text := textfile.Decode(raw)
+		parsed := workflow{}
 		if err == nil {
 			err = parseWorkflow(text, &parsed)
 		}
@@ -154,7 +155,8 @@ var (
 
 // runsOn reports whether one of the events can start the step.
 func (u actionUse) runsOn(events *regexp.Regexp) bool {
-	names, conditions := namesIn(u.workflow.On), u.job.If+" "+u.If
+	names := namesIn(u.workflow.On)
+	conditions := u.job.If + " " + u.If
 	if only := onlyOn().FindAllString(conditions, -1); only != nil && len(only) == strings.Count(conditions, "event_name") &&
 		strings.Count(conditions, "||") < len(only) {
 		names = only
@@ -187,7 +189,8 @@ var hostedRunner = lazy.Regexp(`^(ubuntu|macos)-`)
 
 // permissions gives the block that applies. A job's replaces the workflow's whole.
 func (u actionUse) permissions() (block yaml.Node, named bool) {
-	if block = u.job.Permissions; block.IsZero() {
+	block = u.job.Permissions
+	if block.IsZero() {
 		block = u.workflow.Permissions
 	}
 	return block, !block.IsZero()
@@ -207,11 +210,13 @@ const defaultTimeout = 360 // minutes
 
 // timeout gives the minutes after which the runner kills the step, and the line that says so.
 func (u actionUse) timeout() (minutes float64, line int) {
-	minutes, line = defaultTimeout, u.Uses.Line
+	minutes = defaultTimeout
+	line = u.Uses.Line
 	for i, node := range []yaml.Node{u.job.Timeout, u.Timeout} {
 		var set float64
 		if node.Decode(&set) == nil && set > 0 && (i == 0 || set < minutes) {
-			minutes, line = set, node.Line
+			minutes = set
+			line = node.Line
 		}
 	}
 	return minutes, line

@@ -44,7 +44,8 @@ func OpenAudit(options Options, files fs.FS) *Audit {
 	rules, err := a.session.rulesOf(snapshot)
 	broken, _ := errors.AsType[spine.Problems](err)
 	snapshot.Problems = slices.Concat(broken, rules.warnings)
-	a.Snapshot, a.Budget = snapshot, rules.policy
+	a.Snapshot = snapshot
+	a.Budget = rules.policy
 	for _, loop := range rules.loops {
 		resolved := audit.Loop{Loop: loop, Rules: work.DiffRules(snapshot, loop)}
 		resolved.SetUp, resolved.Checks = work.Commands(snapshot, loop)
@@ -132,7 +133,8 @@ func (a *Audit) lookUp(ctx context.Context, found *audit.GitHub) error {
 	found.Base.Name, found.State.Name = cmp.Or(a.Config.Base, repository.DefaultBranch), a.stateBranch()
 	found.Work.Name = config.WorkBranchPrefix + spine.Slug(a.Loops[0].Name) + "/ITEM"
 	for _, branch := range []*audit.Branch{&found.State, &found.Base, &found.Work} {
-		if branch.Branch, err = client.Branch(ctx, branch.Name); err != nil {
+		branch.Branch, err = client.Branch(ctx, branch.Name)
+		if err != nil {
 			return err
 		}
 	}
@@ -150,8 +152,10 @@ func (a *Audit) stateBranch() string {
 
 // compareState sets Stale if the state branch has another ledger than the disk, or a tip that has not been fetched.
 func (a *Audit) compareState(ctx context.Context, checkout *gitrepo.Checkout, at trees) {
-	name, ledger := a.stateBranch(), spine.LedgerPath
-	tip, unfetched := at(originRefs+name), false
+	name := a.stateBranch()
+	ledger := spine.LedgerPath
+	tip := at(originRefs + name)
+	unfetched := false
 	if github := a.around.GitHub; github != nil && github.State.Commit != "" {
 		tip = at(github.State.Commit)
 		unfetched = tip == nil

@@ -38,7 +38,8 @@ func (s *Session) Run(ctx context.Context, beats int, report func(render.Summary
 		b.first = beat == 0
 		s.Progress(render.Progress{Phase: "observe"})
 		err := b.run(ctx)
-		if s.Progress(render.Progress{}); b.summary.Outcome != "" {
+		s.Progress(render.Progress{})
+		if b.summary.Outcome != "" {
 			b.summary.Advice = b.glance(b.snapshot).Advice(b.summary.Outcome, b.summary.Item)
 			report(b.summary)
 		}
@@ -110,7 +111,8 @@ const settlePatience = 3 * time.Minute
 
 // settle pushes the work and its record together. It does so even when the beat has been told to stop, but then only once.
 func (b *beat) settle(process context.Context, job work.Job, result decide.Result) (err error) {
-	ctx, giveUp := context.WithoutCancel(process), time.Now().Add(settlePatience)
+	ctx := context.WithoutCancel(process)
+	giveUp := time.Now().Add(settlePatience)
 	b.Progress(render.Progress{Phase: "settle"})
 	if result.Trace.Outcome == spine.Failed {
 		b.removals.Wait() // the workspace may be what has filled the disk
@@ -137,8 +139,12 @@ func (b *beat) settle(process context.Context, job work.Job, result decide.Resul
 	if err != nil {
 		return fmt.Errorf("%s ended %s, which could not be recorded, so its whole reservation will be charged:\n%w", job.Item.ID, result.Trace.Outcome, err)
 	}
-	b.summary.Outcome, b.summary.Reason, b.summary.Branch = settled.Outcome, settled.Reason, settled.Branch
-	b.summary.Item, b.summary.Spend, b.summary.Trace = job.Item.ID, result.Trace.Spend, &result.Trace
+	b.summary.Outcome = settled.Outcome
+	b.summary.Reason = settled.Reason
+	b.summary.Branch = settled.Branch
+	b.summary.Item = job.Item.ID
+	b.summary.Spend = result.Trace.Spend
+	b.summary.Trace = &result.Trace
 	return nil
 }
 
@@ -159,8 +165,11 @@ func (b *beat) update(ctx context.Context, apply func(decide.Turn, *store.Snapsh
 
 // conclude ends a beat that starts no work.
 func (b *beat) conclude(choice decide.Choice) {
-	b.summary.Outcome, b.summary.Reason = choice.Outcome, choice.Reason
-	if b.summary.Item, b.summary.Branch = choice.Entry.ID, ""; choice.Entry.Record != nil {
+	b.summary.Outcome = choice.Outcome
+	b.summary.Reason = choice.Reason
+	b.summary.Item = choice.Entry.ID
+	b.summary.Branch = ""
+	if choice.Entry.Record != nil {
 		b.summary.Branch = choice.Entry.Record.Target.Branch
 	}
 }

@@ -55,7 +55,8 @@ func CheckProposal(ctx context.Context, options Options, p Proposal) (check rend
 		return check, nil, err
 	}
 	defer repo.Close()
-	if check, err = s.checkFetched(ctx, repo, tip, p); err != nil || s.DryRun {
+	check, err = s.checkFetched(ctx, repo, tip, p)
+	if err != nil || s.DryRun {
 		return check, nil, err
 	}
 	return check, s.forge.TellCheck(ctx, check, p.Number, s.runAddress()), nil
@@ -63,7 +64,8 @@ func CheckProposal(ctx context.Context, options Options, p Proposal) (check rend
 
 func (s *Session) cloneBase(ctx context.Context, branch string) (repo *gitrepo.Repo, tip string, err error) {
 	remote, err := s.hostedRemote(ctx)
-	if err = errors.Join(err, s.makeScratch()); err != nil {
+	err = errors.Join(err, s.makeScratch())
+	if err != nil {
 		return nil, "", err
 	}
 	repo, _, tip, err = gitrepo.Clone(ctx, filepath.Join(s.scratch, "git"), remote, branch, s.Environ)
@@ -85,7 +87,9 @@ func (s *Session) checkFetched(ctx context.Context, repo *gitrepo.Repo, tip stri
 	if err != nil {
 		return render.Check{}, err
 	}
-	base, before, after := repo.Tree(ctx, tip), repo.Tree(ctx, comparison.MergeBase), repo.Tree(ctx, p.Head)
+	base := repo.Tree(ctx, tip)
+	before := repo.Tree(ctx, comparison.MergeBase)
+	after := repo.Tree(ctx, p.Head)
 	for _, tree := range []*gitrepo.Tree{base, before, after} {
 		if err := store.Prefetch(tree, time.Now()); err != nil {
 			return render.Check{}, fmt.Errorf("fetch the spine: %w", err)

@@ -21,18 +21,22 @@ func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
 		if snapshot.Spine.Ledger.Claim(b.id) != nil {
 			return change, nil // the last push did land
 		}
-		if job = nil; ctx.Err() != nil {
+		job = nil
+		if ctx.Err() != nil {
 			return change, context.Cause(ctx)
 		}
-		if b.rules, err = b.rulesOf(snapshot); err != nil {
+		b.rules, err = b.rulesOf(snapshot)
+		if err != nil {
 			return change, err
 		}
 		change = store.Change{Message: "reconcile"}
 		if !snapshot.Spine.Found {
 			change = b.create(snapshot)
 		}
-		turn.Loops, turn.Loop = b.rules.loops, b.rules.loop
-		if job, err = b.choose(turn, snapshot); job != nil {
+		turn.Loops = b.rules.loops
+		turn.Loop = b.rules.loop
+		job, err = b.choose(turn, snapshot)
+		if job != nil {
 			change.Message = "claim " + render.Title(job.Item.ID, 50)
 		}
 		if job != nil && !b.prepared(job.Loop) {
@@ -51,7 +55,8 @@ func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
 		return nil, err
 	}
 	b.claimedOn = job.Snapshot.Tree.Commit
-	job.Snapshot, job.Engines = b.snapshot, b.engines
+	job.Snapshot = b.snapshot
+	job.Engines = b.engines
 	return job, nil
 }
 
@@ -67,7 +72,8 @@ func (b *beat) choose(turn decide.Turn, snapshot *store.Snapshot) (*work.Job, er
 	if snapshot.Config.Dashboard {
 		defer turn.NoteDashboard()
 	}
-	item, rota := b.Item, turn.Rota()
+	item := b.Item
+	rota := turn.Rota()
 	if b.Issue != 0 {
 		item = decide.IssueID(b.Issue)
 	}
@@ -106,7 +112,8 @@ func (b *beat) offer(turn decide.Turn, snapshot *store.Snapshot, item string) (*
 	if err != nil {
 		return nil, choice, err
 	}
-	if how = how.ForTask(snapshot.Spine, choice.Entry); !how.CanProve() {
+	how = how.ForTask(snapshot.Spine, choice.Entry)
+	if !how.CanProve() {
 		return nil, turn.CannotVerify(snapshot.Config.Path), nil
 	}
 	return &work.Job{Assignment: turn.Claim(choice, b.holder, b.Event.Name), Policy: how, Snapshot: snapshot}, choice, nil
@@ -122,7 +129,9 @@ func (b *beat) rehearse(ctx context.Context) error {
 	if job == nil {
 		return err
 	}
-	b.summary.Outcome, b.summary.Item, b.summary.Rehearsed = spine.Idle, job.Item.ID, true
+	b.summary.Outcome = spine.Idle
+	b.summary.Item = job.Item.ID
+	b.summary.Rehearsed = true
 	b.summary.Reason = fmt.Sprintf("a dry run; a beat would work on %q and reserve %s", render.Title(b.secrets.Scrub(job.Item.Title), 80), render.Reservation(job.Claim.Reserved))
 	job.Context = b.gather(ctx, *job)
 	prompt, err := job.Prompt()

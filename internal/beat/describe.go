@@ -29,7 +29,8 @@ func (b *beat) describe(turn decide.Turn, loop string) render.Status {
 		status.LastRun = last.UTC().Format(time.RFC3339)
 	}
 	choice, paused := b.rules.paused(turn.Now)
-	status.Paused, status.PauseReason = paused, choice.Reason
+	status.Paused = paused
+	status.PauseReason = choice.Reason
 	status.Queue = queues(turn)
 	boards := []decide.Turn{turn}
 	if !turn.Named {
@@ -52,7 +53,9 @@ func (r rules) shown() string {
 
 // usage gives a loop's caps, each with the spend that counts toward it, and the spend of all loops.
 func (r rules) usage(loop string, charges []budget.Charge, now time.Time) (map[budget.Key]render.Cap, budget.Spent) {
-	caps, all, own := map[budget.Key]render.Cap{}, budget.Sum(charges, "", now), budget.Sum(charges, loop, now)
+	caps := map[budget.Key]render.Cap{}
+	all := budget.Sum(charges, "", now)
+	own := budget.Sum(charges, loop, now)
 	for key, limit := range r.policy.For(loop) {
 		if total, set := r.policy.Caps[key]; set && !r.named && loop != config.DefaultLoop {
 			limit = total
@@ -125,7 +128,9 @@ func (b *beat) dashboard(turn decide.Turn) render.Dashboard {
 	all.rules, _ = b.rulesOf(b.snapshot)
 	all.rules.named, all.rules.loop = false, all.rules.loops[0]
 	turn.Named, turn.Loop = false, turn.Loops[0]
-	dashboard, charges, log := render.Dashboard{Status: all.describe(turn, turn.Loop.Name)}, turn.Spine.Charges(turn.Now), turn.Spine.Log()
+	dashboard := render.Dashboard{Status: all.describe(turn, turn.Loop.Name)}
+	charges := turn.Spine.Charges(turn.Now)
+	log := turn.Spine.Log()
 	for day := budget.WeekStart(turn.Now); !day.After(turn.Now); day = day.AddDate(0, 0, 1) {
 		ofDay := slices.DeleteFunc(slices.Clone(charges), func(c budget.Charge) bool { return !c.At.Before(day.AddDate(0, 0, 1)) })
 		dashboard.Days = append(dashboard.Days, render.Day{Date: day, Total: budget.Sum(ofDay, "", day).Daily})
@@ -145,7 +150,8 @@ func (b *beat) dashboard(turn decide.Turn) render.Dashboard {
 // capped says which cap keeps every loop from starting. While a beat holds a reservation, that is not known.
 func (r rules) capped(turn decide.Turn, charges []budget.Charge) (refusal string) {
 	for _, loop := range r.loops {
-		if _, refusal = r.policy.Reserve(loop.Name, charges, turn.Now); refusal == "" || len(turn.Spine.Ledger.Claims) > 0 {
+		_, refusal = r.policy.Reserve(loop.Name, charges, turn.Now)
+		if refusal == "" || len(turn.Spine.Ledger.Claims) > 0 {
 			return ""
 		}
 	}

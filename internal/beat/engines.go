@@ -29,7 +29,8 @@ func (b *beat) prepare(ctx context.Context, loop config.Loop) (err error) {
 	if b.InstallEngines {
 		host.Install = filepath.Join(b.scratch, "engines")
 	}
-	if b.engines, err = work.PrepareEngines(ctx, loop, host); err != nil {
+	b.engines, err = work.PrepareEngines(ctx, loop, host)
+	if err != nil {
 		return Usage(err)
 	}
 	b.enginesFor = loop

@@ -44,12 +44,14 @@ var remoteAddress = lazy.Regexp(`^(?:[a-z+]+://)?(?:[^/@]+@)?([^/:]+)(?::\d+)?[:
 // apiOf gives the API's address and the repository's name, or nothing if the remote is not on GitHub.
 func apiOf(env map[string]string, remote string) (api, repository, host string) {
 	if found := remoteAddress().FindStringSubmatch(remote); found != nil {
-		host, repository = strings.TrimPrefix(strings.ToLower(found[1]), "ssh."), found[2]
+		host = strings.TrimPrefix(strings.ToLower(found[1]), "ssh.")
+		repository = found[2]
 	}
 	if host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
 		api = "https://api." + host
 	}
-	api, repository = cmp.Or(env["GITHUB_API_URL"], api), cmp.Or(env["GITHUB_REPOSITORY"], repository)
+	api = cmp.Or(env["GITHUB_API_URL"], api)
+	repository = cmp.Or(env["GITHUB_REPOSITORY"], repository)
 	if api == "" || repository == "" {
 		return "", "", ""
 	}

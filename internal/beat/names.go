@@ -11,7 +11,8 @@ import (
 // Names gives the loops and the unfinished items, as far as they can be read. It asks GitHub nothing.
 func (s *Session) Names(ctx context.Context) (loops []string, items []render.Entry, err error) {
 	b := s.newBeat()
-	if b.snapshot, err = s.store.Read(ctx); err != nil {
+	b.snapshot, err = s.store.Read(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
 	b.rules, _ = s.rulesOf(b.snapshot)

@@ -13,12 +13,15 @@ import (
 // observe gathers the facts that are not in the spine.
 func (b *beat) observe(ctx context.Context) (err error) {
 	if b.snapshot.Tree != nil {
-		if b.observed, err = codeOf(b.snapshot, b.glance(b.snapshot)); err != nil {
+		b.observed, err = codeOf(b.snapshot, b.glance(b.snapshot))
+		if err != nil {
 			return err
 		}
 	}
 	ledger := b.snapshot.Spine.Ledger
-	b.facts.Dead, b.facts.Landed, b.facts.InReopened = map[string]bool{}, map[string]bool{}, map[string]bool{}
+	b.facts.Dead = map[string]bool{}
+	b.facts.Landed = map[string]bool{}
+	b.facts.InReopened = map[string]bool{}
 	for beat, holder := range decide.Holders(ledger) {
 		b.facts.Dead[beat] = b.outlived(holder)
 	}
@@ -45,7 +48,8 @@ func (b *beat) observeReopened(ctx context.Context) error {
 	}
 	err := b.forge.ObserveClosed(ctx, b.glance(b.snapshot))
 	for _, record := range b.snapshot.Spine.Ledger.Items {
-		target, pull := record.Target, b.facts.Pulls[record.Target.Series]
+		target := record.Target
+		pull := b.facts.Pulls[record.Target.Series]
 		if _, known := b.facts.InReopened[target.Commit]; err == nil && pull.Reopened && !known {
 			b.facts.InReopened[target.Commit], err = b.store.Repo().Contains(ctx, pull.Head, target.Commit)
 		}
@@ -64,7 +68,8 @@ func (b *beat) landed(ctx context.Context, target spine.Target) (bool, error) {
 	if b.observed == target.Code {
 		return false, nil
 	}
-	repo, tip := b.store.Repo(), b.snapshot.Tree.Commit
+	repo := b.store.Repo()
+	tip := b.snapshot.Tree.Commit
 	// A commit that the remote no longer has was not merged as it is, and cannot be compared.
 	if repo.FetchCommits(ctx, target.Commit, target.Base) != nil {
 		return false, nil //nolint:nilerr // see above
@@ -98,7 +103,8 @@ func (b *beat) glance(snapshot *store.Snapshot) decide.Turn {
 
 // turn is glance, with the facts that must be as new as the snapshot.
 func (b *beat) turn(ctx context.Context, snapshot *store.Snapshot) (turn decide.Turn, err error) {
-	if turn = b.glance(snapshot); snapshot.Tree == nil {
+	turn = b.glance(snapshot)
+	if snapshot.Tree == nil {
 		return turn, nil
 	}
 	ledger := snapshot.Spine.Ledger
@@ -107,7 +113,8 @@ func (b *beat) turn(ctx context.Context, snapshot *store.Snapshot) (turn decide.
 		busy = busy || len(turn.As(loop.Name).Queue()) > 0
 	}
 	if busy {
-		if turn.Facts.Branches, err = b.store.Branches(ctx); err != nil {
+		turn.Facts.Branches, err = b.store.Branches(ctx)
+		if err != nil {
 			return turn, err
 		}
 	}

@@ -16,16 +16,20 @@ import (
 // Report covers today and the days before it. As in Status, policy that cannot be read is among its problems.
 func (s *Session) Report(ctx context.Context, days int) (report render.Report, err error) {
 	var past audit.Past
-	if past.Snapshot, err = s.store.Read(ctx); err != nil {
+	past.Snapshot, err = s.store.Read(ctx)
+	if err != nil {
 		return report, err
 	}
-	if past.State, err = past.Past(); err != nil {
+	past.State, err = past.Past()
+	if err != nil {
 		return report, err
 	}
-	if past.Log, err = s.history(past.Snapshot); err != nil {
+	past.Log, err = s.history(past.Snapshot)
+	if err != nil {
 		return report, err
 	}
-	sp, now := past.Spine, past.Now
+	sp := past.Spine
+	now := past.Now
 	span := audit.Span{Start: now.Truncate(24*time.Hour).AddDate(0, 0, 1-days), Loop: s.Loop}
 	var unreadable spine.Problems
 	past.Charges, unreadable = sp.ChargesSince(slices.MinFunc([]time.Time{span.Start, budget.WeekStart(now)}, time.Time.Compare), now)
@@ -62,11 +66,13 @@ func (s *Session) addCaps(ctx context.Context, report *render.Report, past audit
 
 // tidy keeps one problem for each line at fault, and takes credentials out of what people and agents wrote: a report is made to be shared.
 func (s *Session) tidy(report *render.Report) {
-	problems, told := spine.Problems{}, map[spine.Problem]bool{}
+	problems := spine.Problems{}
+	told := map[spine.Problem]bool{}
 	for _, p := range report.Problems {
 		if place := (spine.Problem{File: p.File, Line: p.Line}); p.File == "" || !told[place] {
 			p.Message = s.secrets.Scrub(p.Message)
-			problems, told[place] = append(problems, p), true
+			problems = append(problems, p)
+			told[place] = true
 		}
 	}
 	report.Problems = problems

@@ -14,7 +14,9 @@ import (
 // transplant moves work onto a base that was force-pushed during the beat. Pushed as it is, the work would
 // bring back the history that was dropped, and a remote that has pruned it would take the record without the branch.
 func (b *beat) transplant(ctx context.Context, job work.Job, result decide.Result, snapshot *store.Snapshot) (decide.Result, error) {
-	repo, start, tip := b.store.Repo(), job.Snapshot.Tree.Commit, snapshot.Tree.Commit
+	repo := b.store.Repo()
+	start := job.Snapshot.Tree.Commit
+	tip := snapshot.Tree.Commit
 	move, hasWork := decide.Rescue(job.Assignment, result)
 	if !hasWork || result.Trace.Start != start || tip == start {
 		return result, nil
@@ -24,7 +26,8 @@ func (b *beat) transplant(ctx context.Context, job work.Job, result decide.Resul
 	}
 	moved, err := repo.Rebase(ctx, start, move.To, tip, render.Unverified+render.CommitMessage(job.Item.ID, result.Trace.Title, result.Trace.Summary))
 	if errors.Is(err, gitrepo.ErrConflict) || moved == tip {
-		moved, err = "", nil
+		moved = ""
+		err = nil
 	}
 	return result.MovedTo(tip, moved), err
 }

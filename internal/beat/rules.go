@@ -43,13 +43,15 @@ type outside struct {
 
 // read fetches the spine and the policy. Policy that cannot be read stops the beat.
 func (b *beat) read(ctx context.Context) (err error) {
-	if b.snapshot, err = b.store.Read(ctx); err != nil {
+	b.snapshot, err = b.store.Read(ctx)
+	if err != nil {
 		return err
 	}
 	if err := contractFaults(b.snapshot); err != nil {
 		return err
 	}
-	if b.rules, err = b.rulesOf(b.snapshot); err != nil {
+	b.rules, err = b.rulesOf(b.snapshot)
+	if err != nil {
 		return err
 	}
 	for _, problem := range b.rules.warnings {
@@ -91,7 +93,8 @@ func (s *Session) lookOutside(ctx context.Context) (found outside, err error) {
 	if s.forge == nil {
 		return found, nil
 	}
-	if found.variables, err = s.forge.Client.Variables(ctx); err == nil {
+	found.variables, err = s.forge.Client.Variables(ctx)
+	if err == nil {
 		found.switches, err = s.forge.Switches(ctx)
 	}
 	return found, err
@@ -108,7 +111,8 @@ func (s *Session) rulesOf(snapshot *store.Snapshot) (r rules, err error) {
 		}
 	}
 	r.loops, r.loop, err = s.loopsOf(snapshot)
-	if r.named = s.Loop != ""; snapshot.Problems.Err() == nil {
+	r.named = s.Loop != ""
+	if snapshot.Problems.Err() == nil {
 		fault("unknown_name", err)
 	}
 	for _, loop := range r.loops {
@@ -141,9 +145,11 @@ func (s *Session) loopsOf(snapshot *store.Snapshot) (loops []config.Loop, asked 
 	}
 	at := slices.IndexFunc(loops, func(l config.Loop) bool { return s.Loop == "" || l.Name == s.Loop })
 	if at < 0 {
-		asked, at = loops[0], len(loops)
+		asked = loops[0]
+		at = len(loops)
 		asked.Name = s.Loop
-		loops, err = append(loops, asked), snapshot.Config.Knows(s.Loop, slices.Collect(maps.Keys(snapshot.Spine.Budget.Loops)))
+		loops = append(loops, asked)
+		err = snapshot.Config.Knows(s.Loop, slices.Collect(maps.Keys(snapshot.Spine.Budget.Loops)))
 	}
 	for i := range loops {
 		if engine, unknown := loops[i].Engine.With(s.Engine, s.Model); unknown == nil {

@@ -14,7 +14,8 @@ import (
 // makeScratch makes the session's folder. It is named after the process,
 // so that a later session can remove what a killed one left.
 func (s *Session) makeScratch() (err error) {
-	parent, self := proc.TempDir(s.Environ), proc.Self()
+	parent := proc.TempDir(s.Environ)
+	self := proc.Self()
 	left, _ := filepath.Glob(filepath.Join(parent, "loopbeat_*"))
 	for _, dir := range left {
 		if parts := strings.Split(filepath.Base(dir), "_"); len(parts) == 5 {
@@ -23,7 +24,8 @@ func (s *Session) makeScratch() (err error) {
 			}
 		}
 	}
-	if s.scratch, err = os.MkdirTemp(parent, fmt.Sprintf("loopbeat_%s_%d_%s_", self.Host, self.PID, self.Start)); err != nil {
+	s.scratch, err = os.MkdirTemp(parent, fmt.Sprintf("loopbeat_%s_%d_%s_", self.Host, self.PID, self.Start))
+	if err != nil {
 		return fmt.Errorf("make a folder to work in: %w; free some space, or set TMPDIR", err)
 	}
 	// The sandboxes' user may pass through, but not look.

@@ -106,7 +106,8 @@ func Open(ctx context.Context, options Options) (_ *Session, err error) {
 }
 
 func (s *Session) openDir(ctx context.Context) (err error) {
-	if s.Dir, err = filepath.Abs(s.Dir); err != nil {
+	s.Dir, err = filepath.Abs(s.Dir)
+	if err != nil {
 		return err
 	}
 	if info, err := os.Stat(s.Dir); err != nil || !info.IsDir() {
@@ -128,7 +129,8 @@ func (s *Session) openDir(ctx context.Context) (err error) {
 		s.openFolder(s.checkout.Root, errors.New("the repository has no commits; commit your files first"))
 	default:
 		s.location, s.project = s.checkout.Root, filepath.Base(s.checkout.Root)
-		if err = s.makeScratch(); err == nil {
+		err = s.makeScratch()
+		if err == nil {
 			s.store, err = store.InCheckout(ctx, s.checkout, s.scratch, s.Environ)
 		}
 		return Usage(err)
@@ -164,7 +166,8 @@ func (s *Session) openOrigin(ctx context.Context) error {
 
 func (s *Session) openRemote(ctx context.Context, remote gitrepo.Remote) (err error) {
 	s.project = strings.TrimSuffix(path.Base(filepath.ToSlash(remote.URL)), ".git")
-	if err = s.makeScratch(); err == nil {
+	err = s.makeScratch()
+	if err == nil {
 		s.store, err = store.OnRemote(ctx, remote, s.scratch, s.Environ)
 	}
 	return err
@@ -210,7 +213,8 @@ func (s *Session) Close() {
 	if s.store != nil {
 		s.store.Close()
 	}
-	if s.removals.Wait(); s.scratch != "" {
+	s.removals.Wait()
+	if s.scratch != "" {
 		removeScratch(s.scratch)
 	}
 }

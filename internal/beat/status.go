@@ -15,7 +15,8 @@ import (
 func (s *Session) Status(ctx context.Context) (status render.Status, err error) {
 	b := s.newBeat()
 	b.first = true
-	if b.snapshot, err = s.store.Read(ctx); err != nil {
+	b.snapshot, err = s.store.Read(ctx)
+	if err != nil {
 		return status, err
 	}
 	unreachable := s.readOutside(ctx)
@@ -36,7 +37,8 @@ func (s *Session) Status(ctx context.Context) (status render.Status, err error) 
 	if broken == nil && turn.Reconcile() == nil {
 		status.Queue, status.Unmerged = queues(turn), unmerged(turn)
 	}
-	if status.Next = "stops at the errors below"; broken == nil {
+	status.Next = "stops at the errors below"
+	if broken == nil {
 		status.Next = b.foresee(turn)
 	}
 	return status, nil

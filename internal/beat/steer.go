@@ -23,7 +23,8 @@ type Steered struct {
 
 // Steer carries out a person's command in one commit.
 func (s *Session) Steer(ctx context.Context, command decide.Command) (Steered, error) {
-	b, done := s.newBeat(), Steered{Switches: []string{}}
+	b := s.newBeat()
+	done := Steered{Switches: []string{}}
 	command.At, command.By = time.Now().UTC().Truncate(time.Second), cmp.Or(command.By, s.person(ctx))
 	if kind, found := s.secrets.Find([]byte(command.Text)); found {
 		return done, Usage(fmt.Errorf("the text holds %s, and the spine is committed; leave it out", kind))
@@ -34,7 +35,8 @@ func (s *Session) Steer(ctx context.Context, command decide.Command) (Steered, e
 	}
 	done.Needless = command.Verb == decide.Resume && snapshot.Spine.Ledger.Pause == nil
 	// A broken budget or config must not keep anyone from pausing.
-	if b.rules, err = b.rulesOf(snapshot); err != nil && command.Verb != decide.Pause {
+	b.rules, err = b.rulesOf(snapshot)
+	if err != nil && command.Verb != decide.Pause {
 		return done, err
 	}
 	err = b.update(ctx, func(turn decide.Turn, snapshot *store.Snapshot) (change store.Change, err error) {

@@ -62,7 +62,8 @@ func (b *beat) notify(ctx context.Context) (err error) {
 	if len(webhooks) == 0 || b.Local {
 		return err
 	}
-	services, notices := slices.Sorted(maps.Keys(webhooks)), map[notify.Service]map[string]string{}
+	services := slices.Sorted(maps.Keys(webhooks))
+	notices := map[notify.Service]map[string]string{}
 	if err := b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
 		for _, service := range services {
 			notices[service] = turn.Notices(string(service), b.summary.Outcome, b.summary.Reason)
@@ -74,7 +75,8 @@ func (b *beat) notify(ctx context.Context) (err error) {
 	var untold []string
 	for _, service := range services {
 		left, failure := b.post(ctx, service, webhooks[service], notices[service])
-		untold, err = append(untold, left...), errors.Join(err, failure)
+		untold = append(untold, left...)
+		err = errors.Join(err, failure)
 	}
 	return errors.Join(err, b.update(ctx, func(turn decide.Turn, _ *store.Snapshot) (store.Change, error) {
 		turn.Untold(untold)

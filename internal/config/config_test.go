@@ -35,7 +35,8 @@ func TestAnEmptyFileGivesTheDefaults(t *testing.T) {
 func TestLoopsOverrideTheTopLevelAndNotEachOther(t *testing.T) {
 	const text = "\ufeffplan: true\r\nengine: {name: claude, model: m}\r\nverify: {z: last, a: true}\r\npull_requests: {max_open: 2}\r\n" +
 		"loops:\r\n  docs: {plan: false, engine: codex, verify: none, pull_requests: {per: loop}}\r\n  deps: {level: L1}\r\n"
-	docs, deps := mustLoop(t, text, "docs"), mustLoop(t, text, "deps")
+	docs := mustLoop(t, text, "docs")
+	deps := mustLoop(t, text, "deps")
 	if docs.Plans() || docs.Engine.Model != "" || !docs.Verify.None || docs.PullRequests != (PullRequests{"loop", 2, true}) {
 		t.Errorf("docs is %+v", docs)
 	}

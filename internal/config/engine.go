@@ -47,7 +47,8 @@ func (e Engine) With(name, model string) (Engine, error) {
 		return e, fmt.Errorf("unknown engine %q; %s", name, suggest(name, Engines()))
 	}
 	if model != "" {
-		e.Model, e.Models = model, nil
+		e.Model = model
+		e.Models = nil
 	}
 	return e, nil
 }

@@ -96,7 +96,9 @@ func isForeign(root *yaml.Node, files fs.FS) bool {
 	if _, err := fs.Stat(files, ".loop/budget.md"); root == nil || err == nil {
 		return false
 	}
-	ours, theirs, known := 0, 0, keysOf(wholeSchema())
+	ours := 0
+	theirs := 0
+	known := keysOf(wholeSchema())
 	for key := range pairs(root) {
 		if slices.Contains(known, key.Value) || spine.Nearest(key.Value, known) != "" {
 			ours++
@@ -112,7 +114,8 @@ func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
 	if problems.Err() != nil {
 		return defaults(name), problems
 	}
-	config, top := defaults(name), defaultLoop()
+	config := defaults(name)
+	top := defaultLoop()
 	var named struct {
 		Loops map[string]yaml.Node `yaml:"loops"`
 	}
@@ -150,7 +153,8 @@ func pairs(node *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 func flatten(node *yaml.Node) (list [][2]*yaml.Node) {
 	node = target(node)
 	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-		key, value := node.Content[i], target(node.Content[i+1])
+		key := node.Content[i]
+		value := target(node.Content[i+1])
 		if key.Tag == "!!merge" {
 			list = append(flatten(value), list...)
 		} else {

@@ -57,7 +57,8 @@ func validate(name string, root *yaml.Node) spine.Problems {
 
 // toJSON gives the value that the validator needs.
 func toJSON(node *yaml.Node) any {
-	switch node = target(node); node.Kind {
+	node = target(node)
+	switch node.Kind {
 	case yaml.MappingNode:
 		object := map[string]any{}
 		for key, value := range pairs(node) {
@@ -92,7 +93,8 @@ func explain(name string, root *yaml.Node, broken *jsonschema.ValidationError) (
 	}
 	_, pointer, _ := strings.Cut(broken.AbsoluteKeywordLocation, "#")
 	cut := max(0, strings.LastIndex(pointer, "/"))
-	rule, keyword := schemaAt(pointer[:cut]), pointer[cut:]
+	rule := schemaAt(pointer[:cut])
+	keyword := pointer[cut:]
 	node, line, path := locate(root, broken.InstanceLocation)
 	if node.Tag == "!!null" && !strings.HasSuffix(pointer[:cut], "/command") && !strings.HasSuffix(pointer[:cut], "/text") {
 		return nil // a key with no value is unset
@@ -136,7 +138,8 @@ func unknownKeys(name string, node *yaml.Node, known []string) (problems spine.P
 
 // locate follows a JSON pointer, and gives the node, the line of its key and its dotted path.
 func locate(root *yaml.Node, pointer string) (node *yaml.Node, line int, path string) {
-	node, line = root, root.Line
+	node = root
+	line = root.Line
 	steps := strings.Split(pointer, "/")[1:]
 	for i, step := range steps {
 		step, _ = url.PathUnescape(step)
@@ -148,7 +151,8 @@ func locate(root *yaml.Node, pointer string) (node *yaml.Node, line int, path st
 		}
 		for key, value := range pairs(node) {
 			if key.Value == steps[i] {
-				node, line = value, key.Line
+				node = value
+				line = key.Line
 			}
 		}
 	}

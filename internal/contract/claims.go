@@ -33,12 +33,15 @@ var (
 )
 
 func blocksOf(log string) (blocks []block) {
-	start, at := 0, 0
+	start := 0
+	at := 0
 	for line := range strings.Lines(log) {
 		if found := blockStart().FindStringSubmatch(line); found != nil {
-			blocks, start = append(blocks, block{id: strings.TrimSuffix(found[1], ":")}), at
+			blocks = append(blocks, block{id: strings.TrimSuffix(found[1], ":")})
+			start = at
 		}
-		if at += len(line); len(blocks) > 0 {
+		at += len(line)
+		if len(blocks) > 0 {
 			blocks[len(blocks)-1].text = log[start:at]
 		}
 	}
@@ -84,7 +87,8 @@ func (c *Claims) take(id, token, rest string) {
 
 // end takes in a Succeeded ending. One that names no iteration repeats the last completion, if there is one.
 func (c *Claims) end(terminal object) {
-	c.ending, c.cited = label(terminal["iteration_id"]), map[string]bool{}
+	c.ending = label(terminal["iteration_id"])
+	c.cited = map[string]bool{}
 	if c.ending == "" && len(c.Completed) > 0 {
 		c.ending = c.Completed[len(c.Completed)-1]
 	} else if c.ending == "" {
@@ -98,7 +102,8 @@ func (c *Claims) end(terminal object) {
 
 // firstMentions gives, for each of the bundles' names, the first iteration whose entry holds it. It reads the log once.
 func (c *Claims) firstMentions(names map[string]bool) map[string]string {
-	first, lengths := map[string]string{}, map[int]bool{}
+	first := map[string]string{}
+	lengths := map[int]bool{}
 	for name := range names {
 		lengths[len(name)] = true
 	}

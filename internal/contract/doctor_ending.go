@@ -23,7 +23,8 @@ func (d *doctor) checkEnding() {
 	d.checkInside(d.state, d.state.fields["checkpoint_path"], "checkpoint_path")
 	d.checkInside(d.terminal, d.terminal.fields["evidence"], "evidence")
 	d.checkInside(d.terminal, d.terminal.fields["lessons_ref"], "lessons_ref")
-	ending, inState := as[string](d.terminal.fields["state"]), d.state.fields["terminal_state"]
+	ending := as[string](d.terminal.fields["state"])
+	inState := d.state.fields["terminal_state"]
 	switch {
 	case !slices.Contains(endings(), ending) || d.state.fields == nil:
 	case inState == nil:

@@ -53,7 +53,8 @@ func anyVerifies(list record) bool {
 }
 
 func (d *doctor) checkTasks(list record) {
-	tasks, byID := tasksOf(list), map[any]task{}
+	tasks := tasksOf(list)
+	byID := map[any]task{}
 	for _, t := range tasks {
 		id := t.fields["id"]
 		if _, seen := byID[idKey(id)]; seen {
@@ -96,7 +97,8 @@ func (d *doctor) checkDependencies(tasks []task, byID map[any]task) {
 		for enter(first); len(stack) > 0; {
 			top := &stack[len(stack)-1]
 			if len(top.left) == 0 {
-				open[top.index], stack = false, stack[:len(stack)-1]
+				open[top.index] = false
+				stack = stack[:len(stack)-1]
 				continue
 			}
 			id := top.left[0]
@@ -132,7 +134,8 @@ func (d *doctor) checkProgram(t task) {
 	what := t.name() + " is verified by " + shown(program)
 	_, err := fs.Stat(d.files, path.Clean(program))
 	if path.IsAbs(program) {
-		if _, err = os.Stat(program); err == nil {
+		_, err = os.Stat(program)
+		if err == nil {
 			d.note(spine.Warning, t.list.file, t.line("verify"), "outside_workspace", what+", which another machine may lack", "use a relative path, or a command's name")
 		}
 	}

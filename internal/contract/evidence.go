@@ -65,7 +65,8 @@ func allPassed(checks any) (all, valid bool) {
 	for _, check := range as[[]any](checks) {
 		_, hasID := as[object](check)["id"]
 		passed, isBool := as[object](check)["passed"].(bool)
-		if valid = hasID && isBool; !valid {
+		valid = hasID && isBool
+		if !valid {
 			break
 		}
 		all = all && passed

@@ -21,7 +21,8 @@ func (r *reader) scripts() (s scripts) {
 		all.WriteString(r.head(name) + "\n")
 	}
 	for line := range strings.Lines(all.String()) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			s.code = append(s.code, line)
 		}
 	}

@@ -41,7 +41,9 @@ func (r *reader) warnings() spine.Problems {
 const withoutGate = 79
 
 func inspect(r *reader) *inspector {
-	spec, workflow, whole := r.prose("SPEC.md"), r.prose("WORKFLOW.md"), r.prose("loop-contract.md")
+	spec := r.prose("SPEC.md")
+	workflow := r.prose("WORKFLOW.md")
+	whole := r.prose("loop-contract.md")
 	in := &inspector{
 		reader: r, Inspection: Inspection{Present: []string{}, Gaps: []string{}}, spec: spec + "\n" + whole, workflow: workflow + "\n" + whole,
 		manifest: r.manifest().fields, tasks: r.record(r.tasksPath()), scripts: r.scripts(),
@@ -65,7 +67,8 @@ func (r *reader) prose(name string) string { return strings.ToLower(r.head(r.inR
 
 func (in *inspector) award(points int, earned bool, present, gap string) {
 	if earned {
-		in.Score, in.Present = in.Score+points, append(in.Present, present)
+		in.Score = in.Score + points
+		in.Present = append(in.Present, present)
 	} else {
 		in.Gaps = append(in.Gaps, gap)
 	}

@@ -60,7 +60,9 @@ type converter struct {
 
 func (c *converter) refuse(node *yaml.Node, fault, fix string) {
 	if c.fault == "" {
-		c.faultLine, c.fault, c.fix = node.Line, fault, fix
+		c.faultLine = node.Line
+		c.fault = fault
+		c.fix = fix
 	}
 }
 
@@ -69,7 +71,8 @@ func (c *converter) document(raw []byte) (any, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(raw))
 	err := decoder.Decode(&first)
 	if err == nil {
-		if err = decoder.Decode(&second); err == nil {
+		err = decoder.Decode(&second)
+		if err == nil {
 			c.refuse(&second, "holds a second YAML document", "keep one")
 		}
 	}
@@ -82,7 +85,8 @@ func (c *converter) document(raw []byte) (any, error) {
 }
 
 func (c *converter) value(node *yaml.Node, steps []string, depth int) any {
-	c.values, c.textWritten = c.values+1, c.textWritten+len(node.Value)
+	c.values = c.values + 1
+	c.textWritten = c.textWritten + len(node.Value)
 	if c.values > mostValues || depth > deepestValue || c.textWritten > 8*largestManifest {
 		c.refuse(node, "nests too deeply, or has aliases that expand without bound", "write out the values that it needs")
 	}
@@ -108,7 +112,8 @@ func (c *converter) value(node *yaml.Node, steps []string, depth int) any {
 
 // step records a line, as far down as any schema looks.
 func (c *converter) step(steps []string, name string, line int) []string {
-	if steps = append(steps, name); len(steps) <= deepestLocated {
+	steps = append(steps, name)
+	if len(steps) <= deepestLocated {
 		c.lines[route(steps)] = line
 	}
 	return steps
@@ -116,7 +121,8 @@ func (c *converter) step(steps []string, name string, line int) []string {
 
 // mapping lets the last of two equal keys win, and any key win over a merged one.
 func (c *converter) mapping(node *yaml.Node, steps []string, depth int) object {
-	merged, own := object{}, object{}
+	merged := object{}
+	own := object{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		if pair[0].Tag == "!!merge" {
 			c.merge(merged, pair[0], c.value(pair[1], steps, depth+1))

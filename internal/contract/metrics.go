@@ -89,7 +89,8 @@ func (c *Claims) match(bundles []bundle) (unmatched []string) {
 		if b.iteration != "" {
 			continue
 		}
-		if bundles[i].iteration = first[path.Base(b.file)]; bundles[i].iteration == "" {
+		bundles[i].iteration = first[path.Base(b.file)]
+		if bundles[i].iteration == "" {
 			unmatched = append(unmatched, path.Base(b.file))
 		}
 	}
@@ -152,13 +153,16 @@ func (m *Metrics) countClaims(clean map[string]bool) {
 }
 
 func (m *Metrics) countVerdicts(verdicts []verdict, clean map[string]bool) {
-	if m.EvidenceBacked = len(verdicts) > 0; !m.EvidenceBacked {
+	m.EvidenceBacked = len(verdicts) > 0
+	if !m.EvidenceBacked {
 		return
 	}
-	p, falseOnes := &m.Provenance, 0
+	p := &m.Provenance
+	falseOnes := 0
 	slices.SortFunc(verdicts, func(a, b verdict) int { return strings.Compare(a.Source, b.Source) })
 	for _, v := range verdicts {
-		p.VerdictSources, p.Verdicts = append(p.VerdictSources, v.Source), append(p.Verdicts, v.Digest)
+		p.VerdictSources = append(p.VerdictSources, v.Source)
+		p.Verdicts = append(p.Verdicts, v.Digest)
 		if v.falseCompletion {
 			falseOnes++
 		}

@@ -39,7 +39,8 @@ func (r *reader) fail(file string, line int, code, what, fix string) {
 
 func (r *reader) note(severity spine.Severity, file string, line int, code, what, fix string) {
 	kind := [2]string{file, code + string(severity)}
-	if r.counts[kind]++; r.counts[kind] == mostOfAKind {
+	r.counts[kind]++
+	if r.counts[kind] == mostOfAKind {
 		what += " (any more of this kind in this file are left out)"
 	} else if r.counts[kind] > mostOfAKind {
 		return
@@ -53,9 +54,11 @@ func (r *reader) failures(file, code string) int {
 
 // skip reports, once, a file that is there and cannot be read.
 func (r *reader) skip(name string, err error) {
-	code, fix := "unreadable_file", "make it an ordinary, readable file in the workspace"
+	code := "unreadable_file"
+	fix := "make it an ordinary, readable file in the workspace"
 	if errors.Is(err, errOutside) {
-		code, fix = "outside_workspace", "put the file itself in the workspace"
+		code = "outside_workspace"
+		fix = "put the file itself in the workspace"
 	}
 	if !errors.Is(err, fs.ErrNotExist) && r.failures(name, code) == 0 {
 		r.fail(name, 1, code, "cannot be read: "+cause(err).Error(), fix)

@@ -83,7 +83,8 @@ func (r *reader) isUTF8(name string, raw []byte) bool {
 	}
 	at := 0
 	for line := range bytes.Lines(raw) {
-		if at++; !utf8.Valid(line) {
+		at++
+		if !utf8.Valid(line) {
 			break
 		}
 	}
@@ -116,7 +117,8 @@ func decode(raw []byte) (value any, offset int, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
 	var syntax *json.SyntaxError
-	switch err = decoder.Decode(&value); {
+	err = decoder.Decode(&value)
+	switch {
 	case errors.As(err, &syntax):
 		return nil, min(int(syntax.Offset), len(raw)), err
 	case err != nil:
@@ -149,7 +151,8 @@ func (l *locator) value(steps []string) error {
 		return err
 	}
 	offset := int(l.decoder.InputOffset())
-	l.line, l.read = l.line+bytes.Count(l.raw[l.read:offset], []byte("\n")), offset
+	l.line = l.line + bytes.Count(l.raw[l.read:offset], []byte("\n"))
+	l.read = offset
 	if len(steps) <= deepestLocated {
 		l.lines[route(steps)] = l.line
 	}

@@ -23,7 +23,8 @@ type anchors struct {
 func newAnchors(bundles []bundle, place map[string]int) anchors {
 	a := anchors{spans: map[scoring]map[string]span{}, known: map[[2]float64]bool{}}
 	for _, b := range bundles {
-		if a.anyScore = a.anyScore || b.scored; !b.scored || b.task == "" {
+		a.anyScore = a.anyScore || b.scored
+		if !b.scored || b.task == "" {
 			continue
 		}
 		key := scoring{b.score, b.green}
@@ -58,7 +59,8 @@ func (a anchors) link(from, to scoring) bool {
 		fewer = a.spans[to]
 	}
 	for task := range fewer {
-		earlier, later := a.spans[from][task], a.spans[to][task]
+		earlier := a.spans[from][task]
+		later := a.spans[to][task]
 		if earlier.count > 0 && later.count > 0 && earlier.first < later.last && (from != to || later.count > 1) {
 			return true
 		}
@@ -94,7 +96,8 @@ func (m *Metrics) countRepairs(r *reader, a anchors) {
 			p.Rejected = append(p.Rejected, Rejection{name, reason})
 			continue
 		}
-		m.Repairs, p.RepairSources = m.Repairs+1, append(p.RepairSources, name)
+		m.Repairs = m.Repairs + 1
+		p.RepairSources = append(p.RepairSources, name)
 		if repair["productive"] == true {
 			m.ProductiveRepairs++
 		}

@@ -27,10 +27,12 @@ func Issues(root string, problems spine.Problems, severity spine.Severity) []Iss
 		}
 		issue := Issue{Code: p.Code, Message: p.Message}
 		if cut := strings.LastIndex(p.Message, "; "); cut >= 0 {
-			issue.Message, issue.Fix = p.Message[:cut], p.Message[cut+2:]
+			issue.Message = p.Message[:cut]
+			issue.Fix = p.Message[cut+2:]
 		}
 		if p.File != "" {
-			issue.Path, issue.Line = filepath.Join(root, p.File), max(1, p.Line)
+			issue.Path = filepath.Join(root, p.File)
+			issue.Line = max(1, p.Line)
 		}
 		issues = append(issues, issue)
 	}

@@ -44,7 +44,8 @@ func sound(changes files) fstest.MapFS {
 	tree := fstest.MapFS{}
 	for _, layer := range []files{{manifestFile: manifestWith(""), statePath: stateWith(""), "TASKS.json": tasksWith(""), "RUNLOG.md": "# Log\n"}, changes} {
 		for name, text := range layer {
-			if tree[name] = (&fstest.MapFile{Data: []byte(text)}); text == "" {
+			tree[name] = (&fstest.MapFile{Data: []byte(text)})
+			if text == "" {
 				delete(tree, name)
 			}
 		}

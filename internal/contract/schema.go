@@ -41,7 +41,8 @@ var (
 func newKind(name string) kind {
 	return kind{"loop-engineer/" + name + "@1", sync.OnceValue(func() *jsonschema.Schema {
 		text, _ := schemaFiles.ReadFile("schemas/" + name + ".json")
-		compiler, address := jsonschema.NewCompiler(), "loopbeat:///"+name
+		compiler := jsonschema.NewCompiler()
+		address := "loopbeat:///" + name
 		if err := compiler.AddResource(address, bytes.NewReader(text)); err != nil {
 			panic(err)
 		}
@@ -127,9 +128,11 @@ func follow(pointer string, value any, rule *jsonschema.Schema) ([]string, any, 
 		steps[i] = strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")
 		if list, isList := value.([]any); isList {
 			index, _ := strconv.Atoi(step)
-			value, rule = list[index], as[*jsonschema.Schema](rule.Items)
+			value = list[index]
+			rule = as[*jsonschema.Schema](rule.Items)
 		} else {
-			value, rule = as[object](value)[steps[i]], cmp.Or(rule.Properties[steps[i]], as[*jsonschema.Schema](rule.AdditionalProperties))
+			value = as[object](value)[steps[i]]
+			rule = cmp.Or(rule.Properties[steps[i]], as[*jsonschema.Schema](rule.AdditionalProperties))
 		}
 	}
 	return steps, value, rule

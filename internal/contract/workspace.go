@@ -28,7 +28,8 @@ func Locate(target string) (*Workspace, error) {
 		folder = filepath.Dir(folder)
 	}
 	w := &Workspace{Root: workspaceOf(folder)}
-	if w.root, err = os.OpenRoot(w.Root); err != nil {
+	w.root, err = os.OpenRoot(w.Root)
+	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w; check its permissions", w.Root, cause(err))
 	}
 	return w, nil

@@ -31,10 +31,13 @@ func (t Turn) advance(a Assignment, record *spine.Record, result Result) {
 }
 
 func (t Turn) succeed(a Assignment, record *spine.Record, trace spine.Trace) {
-	record.Attempts, record.NextInput, record.Checkpoint = record.Attempts+1, "", nil
+	record.Attempts = record.Attempts + 1
+	record.NextInput = ""
+	record.Checkpoint = nil
 	if t.Loop.Recurs() {
 		t.editLoop(t.Loop.Name, func(loop *spine.LoopRecord) {
-			if loop.Done = a.Claim.Started; loop.Woken == a.Woken {
+			loop.Done = a.Claim.Started
+			if loop.Woken == a.Woken {
 				loop.Woken = ""
 			}
 		})
@@ -49,7 +52,8 @@ func (t Turn) succeed(a Assignment, record *spine.Record, trace spine.Trace) {
 		target.Ended = true
 		t.finish(record, "verified on "+target.Branch)
 	case target.Live():
-		record.Status, record.StopCondition = spine.Covered, "its branch is merged"
+		record.Status = spine.Covered
+		record.StopCondition = "its branch is merged"
 	case t.contract() != nil && len(trace.Checks) > 0:
 		target.Iteration = t.ledger().Iteration
 		t.finish(record, "verified with no change")
@@ -62,7 +66,8 @@ func (t Turn) succeed(a Assignment, record *spine.Record, trace spine.Trace) {
 const mostSteps = 10
 
 func (t Turn) step(record *spine.Record, goal spine.Goal) {
-	if record.Attempts = 0; goal.Score == nil {
+	record.Attempts = 0
+	if goal.Score == nil {
 		record.Steps++
 	}
 	if record.Steps >= mostSteps {

@@ -12,14 +12,19 @@ import (
 // placeWork puts verified work on its branch and unfinished work on the item's own.
 // A branch that someone moved meanwhile is left as it is, and the work is kept beside it.
 func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (branch string, moves []gitrepo.Move) {
-	trace, before := &result.Trace, record.Checkpoint
-	branch, commit := cmp.Or(a.Stack.Branch, ownBranch(record.Key)), trace.Commit
+	trace := &result.Trace
+	before := record.Checkpoint
+	branch = cmp.Or(a.Stack.Branch, ownBranch(record.Key))
+	commit := trace.Commit
 	if why := t.whyNotPropose(a, *record, branch); trace.Outcome == spine.Proposed && why != "" {
-		trace.Outcome, trace.Reason, result.Next = spine.Waiting, why+" during the beat, so the work is only kept", TryAgainFree
+		trace.Outcome = spine.Waiting
+		trace.Reason = why + " during the beat, so the work is only kept"
+		result.Next = TryAgainFree
 		result.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Start: trace.Start, Commit: commit, Summary: trace.Summary}
 	}
 	if trace.Outcome != spine.Proposed && result.Checkpoint != nil {
-		branch, commit = ownBranch(record.Key), result.Checkpoint.Commit
+		branch = ownBranch(record.Key)
+		commit = result.Checkpoint.Commit
 		if t.underReview(branch) || t.wasClosed(*record) && record.Target.Branch == branch { // which may be reopened at any time
 			branch += "-unverified"
 		}
@@ -37,7 +42,8 @@ func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (bra
 		return "", t.dropBranch(before, "")
 	default:
 		record.Checkpoint = result.Checkpoint
-		record.Checkpoint.Plan, record.Checkpoint.Branch = trace.Plan, branch
+		record.Checkpoint.Plan = trace.Plan
+		record.Checkpoint.Branch = branch
 	}
 	return branch, append(t.dropBranch(before, branch), gitrepo.Move{Branch: branch, From: t.Facts.Branches[branch], To: commit})
 }
@@ -69,15 +75,21 @@ func (r Result) MovedTo(base, commit string) Result {
 	kept := spine.Checkpoint{Phase: spine.Verifying, Summary: r.Trace.Summary}
 	switch {
 	case commit == "":
-		r.Trace.Outcome, r.Trace.Reason, r.Next = spine.Failed, why+"and the work no longer applies; the next beat starts afresh", TryAgainFree
+		r.Trace.Outcome = spine.Failed
+		r.Trace.Reason = why + "and the work no longer applies; the next beat starts afresh"
+		r.Next = TryAgainFree
 		r.Checkpoint = &spine.Checkpoint{}
 		return r
 	case r.Trace.Outcome == spine.Proposed || r.Checkpoint.Phase == spine.Reviewing:
-		r.Trace.Outcome, r.Trace.Reason, r.Next = spine.Waiting, why+"so the work was moved onto it; the next beat verifies it again", TryAgainFree
+		r.Trace.Outcome = spine.Waiting
+		r.Trace.Reason = why + "so the work was moved onto it; the next beat verifies it again"
+		r.Next = TryAgainFree
 	default:
 		kept = *r.Checkpoint
 	}
-	kept.Start, kept.Commit, r.Checkpoint = base, commit, &kept
+	kept.Start = base
+	kept.Commit = commit
+	r.Checkpoint = &kept
 	return r
 }
 
@@ -113,7 +125,8 @@ func (t Turn) propose(a Assignment, record *spine.Record, branch string, trace s
 	if a.Record.Target.Live() {
 		same = a.Record.Target
 	}
-	record.Checkpoint, record.Feedback = nil, ""
+	record.Checkpoint = nil
+	record.Feedback = ""
 	record.Target = spine.Target{
 		Branch: branch, Series: cmp.Or(same.Series, a.Claim.ID), Base: cmp.Or(a.Stack.Base, trace.Start), Start: trace.Start, Commit: trace.Commit,
 		WithoutPull: !t.opensPulls(), PullRequest: same.PullRequest, Code: a.Code, Trace: tracePath, Iteration: t.ledger().Iteration, Tended: same.Tended, Ready: same.Ready,

@@ -38,10 +38,15 @@ func (t Turn) Claim(choice Choice, holder spine.Holder, trigger string) Assignme
 	t.moveCursor()
 	record := t.recordFor(item.ID, "")
 	if record.Status == spine.Done || t.Loop.Recurs() && record.Attempts == 0 && !record.Target.Live() {
-		record.Attempts, record.Spend = 0, budget.Spend{} // a new round
+		record.Attempts = 0
+		record.Spend = budget.Spend{} // a new round
 	}
-	record.Title, record.Status, record.SkipUntil, record.StopCondition = titleOf(item), spine.Open, time.Time{}, ""
-	record.Owner, record.Trigger = t.Loop.Engine.Name, cmp.Or(trigger, "cli")
+	record.Title = titleOf(item)
+	record.Status = spine.Open
+	record.SkipUntil = time.Time{}
+	record.StopCondition = ""
+	record.Owner = t.Loop.Engine.Name
+	record.Trigger = cmp.Or(trigger, "cli")
 	if record.Target.Live() {
 		t.takeFeedback(record)
 	}

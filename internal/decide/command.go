@@ -59,7 +59,8 @@ func (t Turn) Apply(c Command) (id string, err error) {
 		t.ledger().Pause = &spine.Pause{Reason: spine.Plain(c.Text), By: c.By, At: c.At, Until: c.Until}
 		return "", nil
 	case c.Verb == Resume:
-		t.ledger().Pause, t.ledger().Streak = nil, 0
+		t.ledger().Pause = nil
+		t.ledger().Streak = 0
 		for _, board := range t.Boards() {
 			board.lower(selfPaused)
 		}
@@ -114,12 +115,14 @@ func (t Turn) add(text string) (string, error) {
 // target finds the item that a command names. Where only one can be meant, it need not be named.
 func (t Turn) target(c Command) (_ Turn, entry QueueEntry, err error) {
 	if c.Item == "" {
-		if c.Item, err = t.only(c.Verb); err != nil {
+		c.Item, err = t.only(c.Verb)
+		if err != nil {
 			return t, entry, err
 		}
 	}
 	t = t.Holding(c.Item)
-	if entry, err = t.find(t.Queue(), c.Item); err == nil && entry.ID == "" {
+	entry, err = t.find(t.Queue(), c.Item)
+	if err == nil && entry.ID == "" {
 		if c.Verb == Approve {
 			return t, entry, fmt.Errorf("%q has not asked for approval; an approval must follow the request", titleOf(entry.Item))
 		}
@@ -139,7 +142,10 @@ func (t Turn) approve(record *spine.Record, c Command) error {
 	case c.At.Before(request.Asked):
 		return fmt.Errorf("%s asked at %s, after this approval was given; look at the request and approve again", record.ID, request.Asked.Format(time.RFC3339))
 	}
-	request.Decision, request.By, request.At, request.Reason = "approved", c.By, c.At, request.Gate+"_accepted"
+	request.Decision = "approved"
+	request.By = c.By
+	request.At = c.At
+	request.Reason = request.Gate + "_accepted"
 	record.Status = spine.Open
 	if record.Checkpoint != nil {
 		record.Checkpoint.Granted = append(record.Checkpoint.Granted, request.Gate)
@@ -156,8 +162,12 @@ func (t Turn) retry(record *spine.Record, c Command) error {
 		record.Checkpoint.Phase = ""
 	}
 	decline(record, c, "retried")
-	record.Status, record.StopCondition, record.SkipUntil = spine.Open, "", time.Time{}
-	record.Attempts, record.Repairs, record.Steps = 0, 0, 0
+	record.Status = spine.Open
+	record.StopCondition = ""
+	record.SkipUntil = time.Time{}
+	record.Attempts = 0
+	record.Repairs = 0
+	record.Steps = 0
 	if note := "A maintainer says: " + c.Text; c.Text != "" && !strings.HasPrefix(record.NextInput, note) {
 		record.NextInput = strings.TrimSpace(note + "\n\n" + record.NextInput)
 	}
@@ -171,7 +181,9 @@ func (t Turn) skip(record *spine.Record, c Command) error {
 		target.Ended = true // so that no pull request is opened for it, and nothing waits for one
 		maps.DeleteFunc(t.ledger().Stacks, func(_ string, stack spine.Target) bool { return stack.Commit == target.Commit })
 	}
-	record.Status, record.SkipUntil, record.StopCondition = spine.Skipped, c.Until, "skipped by "+c.By
+	record.Status = spine.Skipped
+	record.SkipUntil = c.Until
+	record.StopCondition = "skipped by " + c.By
 	return nil
 }
 
@@ -184,6 +196,9 @@ func (t Turn) hasPull(series string) bool {
 
 func decline(record *spine.Record, c Command, reason string) {
 	if request := record.Approval; request != nil && request.Decision == "" {
-		request.Decision, request.By, request.At, request.Reason = "declined", c.By, c.At, reason
+		request.Decision = "declined"
+		request.By = c.By
+		request.At = c.At
+		request.Reason = reason
 	}
 }

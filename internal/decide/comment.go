@@ -49,7 +49,8 @@ func (t Turn) Obey() {
 		}
 		read.Handled[comment.ID] = comment.At
 		reply := t.obey(comment)
-		reply.ID, reply.Issue = strconv.FormatInt(comment.ID, 10), comment.Issue
+		reply.ID = strconv.FormatInt(comment.ID, 10)
+		reply.Issue = comment.Issue
 		t.reply(reply)
 	}
 	t.moveCursor()
@@ -102,22 +103,26 @@ func (t Turn) parse(verb Verb, rest string, comment Comment) (c Command, err err
 	}
 	word, after := nextWord(rest)
 	if verb != Pause && verb != Resume {
-		if c.Item = t.itemAt(comment.Issue); t.isItem(word) {
-			c.Item, rest = word, after
+		c.Item = t.itemAt(comment.Issue)
+		if t.isItem(word) {
+			c.Item = word
+			rest = after
 			word, after = nextWord(rest)
 		} else if c.Item == "" && (verb != Retry || t.ledger().RedBase == nil) {
 			return c, fmt.Errorf("no item belongs to this conversation, and the comment has no item's id; name one, like: /loop %s T1", verb)
 		}
 	}
 	if _, notADate := budget.ParseUntil(word); notADate == nil && verb == Skip {
-		word, after = "until", rest
+		word = "until"
+		after = rest
 	}
 	if strings.EqualFold(strings.TrimPrefix(word, "--"), "until") && (verb == Skip || verb == Pause) {
 		word, rest = nextWord(after)
 		c.Until, err = budget.ParseUntil(word)
 	}
 	// A mistyped id must not fall back on the conversation's item.
-	if word, _ = nextWord(rest); err == nil && (verb == Approve || verb == Skip) && t.resemblesID(word) {
+	word, _ = nextWord(rest)
+	if err == nil && (verb == Approve || verb == Skip) && t.resemblesID(word) {
 		_, err = t.find(t.Queue(), word)
 		err = cmp.Or(err, errors.New("name one item at a time"))
 	}

@@ -20,7 +20,8 @@ func (t Turn) contract() *spine.Contract {
 
 // inOrder gives the tasks with those that were begun first.
 func inOrder(c *spine.Contract) []spine.Task {
-	tasks, rank := slices.Clone(c.Tasks), map[string]int{"active": -1}
+	tasks := slices.Clone(c.Tasks)
+	rank := map[string]int{"active": -1}
 	slices.SortStableFunc(tasks, func(a, b spine.Task) int { return rank[a.Status] - rank[b.Status] })
 	return tasks
 }
@@ -37,7 +38,8 @@ func (t Turn) tasks() (items []spine.Item) {
 func (t Turn) asTask(entry *QueueEntry) {
 	task := t.contract().Task(entry.ID)
 	if closed := map[string]spine.Status{"blocked": spine.Blocked, "abandoned": spine.Skipped}[t.Spine.TaskStatus(task)]; closed != "" {
-		entry.Status, entry.Why = closed, "TASKS.json says so"
+		entry.Status = closed
+		entry.Why = "TASKS.json says so"
 	} else if needs := t.unmet(task); len(needs) > 0 {
 		entry.Held = "waits for " + strings.Join(needs, ", ")
 	} else if t.Loop.Level < config.DraftPulls {
@@ -101,10 +103,12 @@ func (t Turn) endIfOver() {
 	if c == nil || c.Ended != "" || len(t.ledger().Claims) > 0 {
 		return
 	}
-	statuses, next := map[string]bool{}, spine.Task{}
+	statuses := map[string]bool{}
+	next := spine.Task{}
 	for _, task := range slices.Backward(inOrder(c)) {
 		status := t.Spine.TaskStatus(task)
-		if statuses[status] = true; (status == "pending" || status == "active") && len(t.unmet(task)) == 0 {
+		statuses[status] = true
+		if (status == "pending" || status == "active") && len(t.unmet(task)) == 0 {
 			next = task
 		}
 	}

@@ -44,7 +44,8 @@ func (w *world) update(seed string, apply func(Turn)) (changed int) {
 func (w *world) claim(seed string) (a Assignment, choice Choice) {
 	w.update(seed, func(turn Turn) {
 		err := turn.Reconcile()
-		if choice, _ = turn.Choose(turn.Spine.Budget, ""); err == nil && choice.Outcome == "" {
+		choice, _ = turn.Choose(turn.Spine.Budget, "")
+		if err == nil && choice.Outcome == "" {
 			a = turn.Claim(choice, spine.Holder{}, "")
 		}
 	})
@@ -128,7 +129,8 @@ func TestACommandByWordsCanBeAppliedAgain(t *testing.T) {
 	var ids []string
 	skip := func(turn Turn) {
 		id, err := turn.Apply(Command{Verb: Skip, Item: "mow the lawn"})
-		if ids = append(ids, id); err != nil {
+		ids = append(ids, id)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -159,7 +161,8 @@ func TestTheCursorNeverPassesACommand(t *testing.T) {
 	for range 2 {
 		w.update("a", func(turn Turn) {
 			err := turn.Reconcile()
-			if turn.Obey(); err != nil || turn.ledger().Pause == nil || len(turn.ledger().Comments.Replies) != 1 {
+			turn.Obey()
+			if err != nil || turn.ledger().Pause == nil || len(turn.ledger().Comments.Replies) != 1 {
 				t.Errorf("%v; the ledger is %+v", err, turn.ledger())
 			}
 		})
@@ -182,7 +185,8 @@ func TestAGoalWithoutAScoreIsBounded(t *testing.T) {
 	newWorld(t).update("a", func(turn Turn) {
 		record := turn.recordFor("T1", "")
 		for step := 1; step <= mostSteps; step++ {
-			if turn.step(record, spine.Goal{}); (record.Status == spine.Blocked) != (step == mostSteps) {
+			turn.step(record, spine.Goal{})
+			if (record.Status == spine.Blocked) != (step == mostSteps) {
 				t.Errorf("after step %d it is %s", step, record.Status)
 			}
 		}

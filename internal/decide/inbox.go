@@ -55,7 +55,8 @@ func (t Turn) block(record *spine.Record, why string) {
 
 // ask parks an item until a person approves.
 func (t Turn) ask(record *spine.Record, gate, covers, why string) {
-	record.Status, record.Approval = spine.Paused, &spine.Approval{Gate: gate, Covers: covers, Asked: t.Now}
+	record.Status = spine.Paused
+	record.Approval = &spine.Approval{Gate: gate, Covers: covers, Asked: t.Now}
 	why = sentence(textfile.Cut(why, noteLength))
 	if at := record.Checkpoint; at != nil && at.Branch != "" {
 		why += " The work is on the branch " + at.Branch + "."
@@ -85,7 +86,8 @@ func (t Turn) wayOn(record spine.Record) string {
 // Advice says what a person can do after a beat, or gives "".
 func (t Turn) Advice(outcome spine.Outcome, item string) string {
 	t = t.Holding(item)
-	record, pause := t.record(item), t.ledger().Pause
+	record := t.record(item)
+	pause := t.ledger().Pause
 	switch {
 	case pause != nil && (pause.Until.IsZero() || t.Now.Before(pause.Until)):
 		return "To end the pause: " + t.howTo(Resume, "")

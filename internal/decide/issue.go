@@ -16,8 +16,10 @@ func (t Turn) reconcileIssues() {
 	for i := range t.ledger().Items {
 		record := &t.ledger().Items[i]
 		if record.Issue != nil && t.Facts.Withdrawn[record.Issue.Number] && Withdrawable(*record) {
-			record.Issue.Withdrawn, record.Issue.Text = true, ""
-			record.Status, record.StopCondition = spine.Skipped, "its issue was closed or lost its label"
+			record.Issue.Withdrawn = true
+			record.Issue.Text = ""
+			record.Status = spine.Skipped
+			record.StopCondition = "its issue was closed or lost its label"
 			t.As(record.Loop).lower(about(record.ID))
 		}
 	}
@@ -27,7 +29,9 @@ func (t Turn) reconcileIssues() {
 			continue
 		}
 		record.Loop, record.Title, record.Issue = intake.Loop, titleOf(spine.Item{Title: intake.Title}), &intake.Issue
-		record.Status, record.Attempts, record.StopCondition = spine.Open, 0, ""
+		record.Status = spine.Open
+		record.Attempts = 0
+		record.StopCondition = ""
 		if record.Checkpoint != nil {
 			record.Checkpoint.Phase = "" // it was made for other words
 		}

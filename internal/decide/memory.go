@@ -36,7 +36,8 @@ func (t Turn) remember(notes Notes, from string) {
 	t.note(spine.Lessons, notes.Lessons)
 	t.note(spine.Inbox, notes.Escalations)
 	if t.Spine.Contract != nil { // its tasks are policy, so only a person adds one
-		notes.Watch, notes.Queue = slices.Concat(notes.Watch, notes.Queue), nil
+		notes.Watch = slices.Concat(notes.Watch, notes.Queue)
+		notes.Queue = nil
 	}
 	t.note(spine.Watch, notes.Watch)
 	if !t.Loop.HasQueue() {
@@ -91,7 +92,9 @@ func (t Turn) note(section spine.Section, texts []string) (added []spine.Item) {
 		}
 		item := spine.Item{ID: t.newID(string(section) + text), Text: text, ByLoop: true}
 		t.State().Add(section, item)
-		seen[gist(text)], own, added = true, append(own, item), append(added, item)
+		seen[gist(text)] = true
+		own = append(own, item)
+		added = append(added, item)
 	}
 	return added
 }

@@ -40,7 +40,8 @@ func (t Turn) takeInIssues() {
 		issue, looked := t.Facts.Mirrors[mirror.Key]
 		entry, exists := entries[mirror.ID]
 		// What was read before another beat changed the mirror is out of date.
-		if issue.Was.Since = mirror.Since; !looked || !exists || !t.shares(mirror.Key) || issue.Was != *mirror {
+		issue.Was.Since = mirror.Since
+		if !looked || !exists || !t.shares(mirror.Key) || issue.Was != *mirror {
 			continue
 		}
 		switch {
@@ -70,7 +71,8 @@ func retitled(entry spine.Item, title string) string {
 }
 
 func (t Turn) noteEntries() {
-	ids, mirrored := map[int]string{}, map[string]bool{}
+	ids := map[int]string{}
+	mirrored := map[string]bool{}
 	for _, entry := range t.State().Items(spine.Inbox) {
 		if needsIssue(entry) && entry.ID == "" {
 			ids[entry.Line] = t.newID(t.Loop.Name + strconv.Itoa(entry.Line))

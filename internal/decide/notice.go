@@ -14,7 +14,8 @@ import (
 // the beat. It records them as told, and forgets conditions that are over, so that one that returns is told again.
 func (t Turn) Notices(chat string, outcome spine.Outcome, reason string) map[string]string {
 	today := "cap " + t.Now.Format(time.DateOnly)
-	holding, ledger := t.conditions(outcome, reason, today), t.ledger()
+	holding := t.conditions(outcome, reason, today)
+	ledger := t.ledger()
 	ledger.Notified = slices.DeleteFunc(slices.Clone(ledger.Notified), func(key string) bool {
 		_, condition, _ := strings.Cut(key, " ")
 		return holding[condition] == "" && !strings.HasPrefix(condition, today)
@@ -22,7 +23,8 @@ func (t Turn) Notices(chat string, outcome spine.Outcome, reason string) map[str
 	untold := map[string]string{}
 	for _, condition := range slices.Sorted(maps.Keys(holding)) {
 		if key := chat + " " + condition; !slices.Contains(ledger.Notified, key) {
-			untold[key], ledger.Notified = holding[condition], append(ledger.Notified, key)
+			untold[key] = holding[condition]
+			ledger.Notified = append(ledger.Notified, key)
 		}
 	}
 	return untold

@@ -51,19 +51,24 @@ func (t Turn) follow(record *spine.Record) {
 		return
 	}
 	t.lower(about(record.ID))
-	switch record.Target.Ended, record.Feedback, record.Checkpoint = true, "", nil; {
+	record.Target.Ended = true
+	record.Feedback = ""
+	record.Checkpoint = nil
+	switch {
 	case merged && t.Facts.Pulls[record.Target.Series].Number == 0 && !t.Loop.Pursues():
 		t.finish(record, wasMerged)
 	case !record.Target.WithoutPull && t.Facts.Pulls[record.Target.Series].Number == 0:
 		// Its branch was deleted before anyone could review it.
-		record.Status, record.Target = spine.Open, spine.Target{}
+		record.Status = spine.Open
+		record.Target = spine.Target{}
 	case !record.Target.WithoutPull && !t.wasInPull(record.Target) && (merged || record.Target.Start != record.Target.Base):
 		t.reopen(record)
 	case merged && t.Loop.Pursues() && record.Status != spine.Covered: // the goal is not met yet
 	case merged || t.Loop.Recurs():
 		t.finish(record, wasMerged)
 	default:
-		record.Status, record.StopCondition = spine.Skipped, "closed without being merged"
+		record.Status = spine.Skipped
+		record.StopCondition = "closed without being merged"
 	}
 }
 
@@ -91,7 +96,8 @@ func (t Turn) wasInPull(target spine.Target) bool {
 // reopen sends verified work round again, to be verified on today's base without being made again.
 func (t Turn) reopen(record *spine.Record) {
 	was := record.Target
-	record.Status, record.Target = spine.Open, spine.Target{}
+	record.Status = spine.Open
+	record.Target = spine.Target{}
 	record.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Branch: was.Branch, Start: was.Start, Commit: was.Commit}
 }
 
@@ -111,7 +117,8 @@ func (t Turn) tend(record *spine.Record) {
 	case pull.Conflict && t.stacks():
 		t.block(record, "its pull request conflicts with the base, and holds several commits; resolve that by hand")
 	case pull.Reviewed.After(record.Target.Tended):
-		record.Status, record.Attempts = spine.Open, 0
+		record.Status = spine.Open
+		record.Attempts = 0
 	case pull.Faults != "" && record.Attempts >= t.Loop.MaxAttempts:
 		t.block(record, "its pull request still fails after "+strconv.Itoa(record.Attempts)+" attempts: "+pull.Faults)
 	case pull.Faults != "":
@@ -126,7 +133,8 @@ func (t Turn) takeFeedback(record *spine.Record) {
 	target := &record.Target
 	pull := t.Facts.Pulls[target.Series]
 	if pull.Reviewed.After(target.Tended) {
-		record.Feedback, target.Tended = record.Feedback+"\n\n"+pull.Reviews, pull.Reviewed
+		record.Feedback = record.Feedback + "\n\n" + pull.Reviews
+		target.Tended = pull.Reviewed
 	}
 	if !strings.Contains(record.Feedback, pull.Faults) {
 		record.Feedback += "\n\n" + pull.Faults
@@ -136,7 +144,8 @@ func (t Turn) takeFeedback(record *spine.Record) {
 
 // followUp has the agent go on from the proposed commit, unless a follow-up is already under way.
 func (t Turn) followUp(a *Assignment) {
-	target, pull := a.Record.Target, t.Facts.Pulls[a.Record.Target.Series]
+	target := a.Record.Target
+	pull := t.Facts.Pulls[a.Record.Target.Series]
 	a.RedInCI = pull.Faults != "" && pull.Reviews == ""
 	if kept := a.Record.Checkpoint; !t.stacks() && (kept == nil || kept.Phase == "") {
 		trace, _ := t.Spine.Trace(target.Trace)

@@ -23,7 +23,8 @@ func (t Turn) RecordPublished(p Published) {
 	for i := range ledger.Items {
 		target := &ledger.Items[i].Target
 		if number := p.Pulls[target.Commit]; number != 0 {
-			target.PullRequest, target.Published = number, true
+			target.PullRequest = number
+			target.Published = true
 		}
 		target.Ready = target.Ready || slices.Contains(p.Ready, target.Series)
 	}

@@ -23,7 +23,9 @@ func (e QueueEntry) key() spine.Key { return spine.Key{Loop: e.Record.Loop, ID: 
 
 // Queue lists what the loop has not finished, in order. A finished id is not reopened by text.
 func (t Turn) Queue() []QueueEntry {
-	items, uses, records := t.items(), map[string]int{}, map[string]*spine.Record{}
+	items := t.items()
+	uses := map[string]int{}
+	records := map[string]*spine.Record{}
 	for _, item := range items {
 		uses[item.ID]++
 	}
@@ -32,7 +34,8 @@ func (t Turn) Queue() []QueueEntry {
 			records[record.ID] = &t.ledger().Items[i]
 		}
 	}
-	queue, blank := make([]QueueEntry, 0, len(items)), &spine.Record{Key: spine.Key{Loop: t.Loop.Name}, Status: spine.Open}
+	queue := make([]QueueEntry, 0, len(items))
+	blank := &spine.Record{Key: spine.Key{Loop: t.Loop.Name}, Status: spine.Open}
 	for _, item := range items {
 		record, known := records[item.ID]
 		if !known {
@@ -46,7 +49,8 @@ func (t Turn) Queue() []QueueEntry {
 		}
 		entry := t.entry(item, record)
 		if item.ID != "" && uses[item.ID] > 1 {
-			entry.Status, entry.Why = spine.Blocked, "another item has the same id; give each its own"
+			entry.Status = spine.Blocked
+			entry.Why = "another item has the same id; give each its own"
 		}
 		queue = append(queue, entry)
 	}
@@ -78,7 +82,9 @@ func (t Turn) items() (items []spine.Item) {
 func (t Turn) entry(item spine.Item, record *spine.Record) QueueEntry {
 	entry := QueueEntry{Item: item, Record: record, Status: record.Status, Why: record.StopCondition}
 	if record.Status == spine.Skipped && !record.SkipUntil.IsZero() && !t.Now.Before(record.SkipUntil) {
-		if entry.Status, entry.Why = spine.Open, ""; record.Target.Live() && !t.Loop.Pursues() {
+		entry.Status = spine.Open
+		entry.Why = ""
+		if record.Target.Live() && !t.Loop.Pursues() {
 			entry.Status = spine.Covered
 		} else if asked := record.Approval; asked != nil && asked.Gate == proposedItems && asked.Reason == "skipped" {
 			entry.Status = spine.Paused
@@ -111,7 +117,8 @@ func (t Turn) entry(item spine.Item, record *spine.Record) QueueEntry {
 
 // whyNotDue allows a little slack, or a daily schedule that fires a minute early would skip a day.
 func (t Turn) whyNotDue() string {
-	record, period := t.ledger().Loops[t.Loop.Name], t.Loop.Period()
+	record := t.ledger().Loops[t.Loop.Name]
+	period := t.Loop.Period()
 	due := record.Done.Add(period - min(period/20, 30*time.Minute))
 	switch {
 	case record.Woken != "":
@@ -130,7 +137,10 @@ func (t Turn) reconcileEvent() {
 	for _, loop := range t.Loops {
 		named := slices.Contains(loop.On, event.Name) || slices.Contains(loop.On, event.Name+":"+event.Type)
 		if named && loop.Recurs() && t.ledger().Loops[loop.Name].Event != event.ID {
-			t.editLoop(loop.Name, func(record *spine.LoopRecord) { record.Event, record.Woken = event.ID, event.Text })
+			t.editLoop(loop.Name, func(record *spine.LoopRecord) {
+				record.Event = event.ID
+				record.Woken = event.Text
+			})
 		}
 	}
 }

@@ -81,10 +81,15 @@ func (t Turn) clearRedBase() {
 }
 
 func (t Turn) finish(record *spine.Record, how string) {
-	record.Status, record.StopCondition, record.NextInput, record.Checkpoint = spine.Done, how, "", nil
+	record.Status = spine.Done
+	record.StopCondition = how
+	record.NextInput = ""
+	record.Checkpoint = nil
 	switch {
 	case t.Loop.Recurs():
-		record.Status, record.Attempts, record.StopCondition = spine.Open, 0, ""
+		record.Status = spine.Open
+		record.Attempts = 0
+		record.StopCondition = ""
 	case record.Issue != nil:
 		record.Issue.Text = ""
 	default:
@@ -129,7 +134,9 @@ func (t Turn) foreignBranch(entry QueueEntry) string {
 
 // log appends to the run log and brings the state file's header up to date.
 func (t Turn) log(entry spine.Entry) {
-	entry.At, entry.Level, entry.Status = t.Now, string(t.Loop.Level), "aborted"
+	entry.At = t.Now
+	entry.Level = string(t.Loop.Level)
+	entry.Status = "aborted"
 	switch entry.Outcome {
 	case spine.Proposed, spine.Reported:
 		entry.Status = "completed"

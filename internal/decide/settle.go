@@ -76,7 +76,8 @@ func (t Turn) Settle(a Assignment, result Result) (Settlement, bool, error) {
 
 	record.LastRun, record.Spend, record.Validation = t.Now, record.Spend.Plus(trace.Spend), validation(trace)
 	record.Evidence = append(record.Evidence[max(0, len(record.Evidence)-evidenceKept+1):], tracePath)
-	record.NextInput, record.Repairs = cmp.Or(result.NextInput, record.NextInput), record.Repairs+trace.Repairs
+	record.NextInput = cmp.Or(result.NextInput, record.NextInput)
+	record.Repairs = record.Repairs + trace.Repairs
 	t.advance(a, record, result)
 	t.log(spine.Entry{
 		Beat: a.Claim.ID, Loop: trace.Loop, Item: trace.Item, Outcome: trace.Outcome, Reason: trace.Reason, Branch: branch,

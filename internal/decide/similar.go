@@ -33,7 +33,8 @@ func news(texts []string, known []spine.Item) []string {
 		}
 	}
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.likeness, a.likeness) })
-	texts, taken := slices.Clone(texts), map[int]bool{}
+	texts = slices.Clone(texts)
+	taken := map[int]bool{}
 	for _, m := range matches {
 		if texts[m.text] != "" && !taken[m.entry] {
 			texts[m.text], taken[m.entry] = "", true
@@ -45,8 +46,10 @@ func news(texts []string, known []spine.Item) []string {
 // likeness is 0 for different findings, and at most 1. A finding that is wrongly dropped
 // costs more than one that is said twice, so any sign of a difference decides.
 func likeness(a, b terms) float64 {
-	sameRef, sameName := overlap(a.refs, b.refs) > 0, slices.ContainsFunc(a.names, b.hasName)
-	words, all := overlap(a.words, b.words), overlap(a.all, b.all)
+	sameRef := overlap(a.refs, b.refs) > 0
+	sameName := slices.ContainsFunc(a.names, b.hasName)
+	words := overlap(a.words, b.words)
+	all := overlap(a.all, b.all)
 	enough := min(len(a.all), len(b.all)) > 1
 	switch {
 	case len(a.refs) > 0 && len(b.refs) > 0 && (!slices.Contains(b.refs, a.refs[0]) || !slices.Contains(a.refs, b.refs[0])),
@@ -136,7 +139,8 @@ const symptomMark = "!"
 
 func termsOf(text string) terms {
 	text = amount().ReplaceAllString(numbered().ReplaceAllString(text, "#$1$2"), " , ")
-	found, before := terms{places: map[string]string{}}, ""
+	found := terms{places: map[string]string{}}
+	before := ""
 	for _, word := range term().FindAllString(symptom().ReplaceAllStringFunc(text, markSymptom), -1) {
 		before = found.take(word, before)
 	}
@@ -161,7 +165,8 @@ func (t *terms) take(word, before string) string {
 			include(&t.all, stem(part))
 		}
 	case strings.HasPrefix(word, symptomMark):
-		if include(&t.words, lower); lower != symptomMark+"failure" {
+		include(&t.words, lower)
+		if lower != symptomMark+"failure" {
 			include(&t.symptoms, lower)
 		}
 		include(&t.all, lower)

@@ -40,7 +40,8 @@ func (s *simulation) startBeat() *simBeat {
 	if s.chance(50) {
 		b.skew = time.Duration(s.Int64N(int64(2*maxSkew))).Truncate(time.Second) - maxSkew
 	}
-	s.beats, b.next = append(s.beats, b), b.observe
+	s.beats = append(s.beats, b)
+	b.next = b.observe
 	return b
 }
 
@@ -90,12 +91,14 @@ type update struct {
 func (b *simBeat) update(u update) {
 	var moves []gitrepo.Move
 	version := b.version
-	b.facts.Branches, b.facts.Stale = maps.Clone(b.branches), version != b.observed
+	b.facts.Branches = maps.Clone(b.branches)
+	b.facts.Stale = version != b.observed
 	changes := b.apply(b.id, b.clock(), b.facts, func(turn Turn) {
 		moves = u.rules(turn)
 		b.ledger = spine.Ledger{Items: slices.DeleteFunc(slices.Clone(turn.ledger().Items), func(r spine.Record) bool { return turn.LeftToAnother(r.Target.Commit) })}
 	})
-	if b.next = u.then; len(changes)+len(moves) == 0 {
+	b.next = u.then
+	if len(changes)+len(moves) == 0 {
 		b.note("%s has nothing to %s", b.id, u.name)
 		return
 	}
@@ -110,7 +113,8 @@ func (b *simBeat) update(u update) {
 		b.note("%s pushes its %s %v; it hears so: %t", b.id, u.name, moves, heard)
 		b.land(changes, moves)
 		u.landed()
-		if b.check(); heard {
+		b.check()
+		if heard {
 			b.next = u.then
 		}
 	}
@@ -136,7 +140,8 @@ func (b *simBeat) choose(turn Turn) []gitrepo.Move {
 	}
 	b.require(turn.Reconcile() == nil, "reconciling never fails")
 	choice, err := turn.Choose(turn.Spine.Budget, "")
-	if b.require(err == nil, "choosing never fails, but: %v", err); choice.Outcome == "" {
+	b.require(err == nil, "choosing never fails, but: %v", err)
+	if choice.Outcome == "" {
 		b.job = turn.Claim(choice, spine.Holder{}, "")
 	}
 	turn.Undertake(spine.Holder{})
@@ -158,7 +163,8 @@ func (b *simBeat) work() {
 
 func (b *simBeat) spend() {
 	claim := b.job.Claim
-	b.spent, b.spentAt = claim.Reserved.Cost/4*budget.MicroUSD(min(4, 1+b.IntN(6))), b.now
+	b.spent = claim.Reserved.Cost / 4 * budget.MicroUSD(min(4, 1+b.IntN(6)))
+	b.spentAt = b.now
 	if !b.metered && b.chance(50) {
 		b.spent += runCap
 	}
@@ -181,14 +187,18 @@ func (b *simBeat) resumed() *paidWork {
 func (b *simBeat) produce() {
 	trace := &b.result.Trace
 	made := commit{parent: cmp.Or(b.job.Stack.Commit, b.base()), work: cmp.Or(b.resumed(), &paidWork{task: b.task})}
-	if trace.Start, trace.Outcome = made.parent, spine.Proposed; b.chance(30) {
+	trace.Start = made.parent
+	trace.Outcome = spine.Proposed
+	if b.chance(30) {
 		trace.Outcome = pick(b.simulation, []spine.Outcome{spine.Failed, spine.Failed, spine.OverBudget, spine.Waiting})
 		b.result.Next = map[spine.Outcome]Next{spine.Failed: TryAgain, spine.OverBudget: TryAgainFree, spine.Waiting: AskAPerson}[trace.Outcome]
 	}
-	if made.verified = trace.Outcome == spine.Proposed; trace.Outcome == spine.Failed && b.chance(50) {
+	made.verified = trace.Outcome == spine.Proposed
+	if trace.Outcome == spine.Failed && b.chance(50) {
 		return // with nothing to keep
 	}
-	if trace.Commit = b.commit(made); !made.verified {
+	trace.Commit = b.commit(made)
+	if !made.verified {
 		b.result.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Start: trace.Start, Commit: trace.Commit}
 	}
 }
@@ -196,7 +206,8 @@ func (b *simBeat) produce() {
 func (b *simBeat) settle() {
 	b.update(update{name: "settle", landed: func() { b.settled = true }, then: b.converge, rules: func(turn Turn) []gitrepo.Move {
 		settled, applied, err := turn.Settle(b.job, b.result)
-		if b.require(err == nil, "settling never fails, but: %v", err); !applied {
+		b.require(err == nil, "settling never fails, but: %v", err)
+		if !applied {
 			return nil
 		}
 		defer turn.Undertake(spine.Holder{})

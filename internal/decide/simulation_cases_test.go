@@ -15,7 +15,8 @@ const branchOfT1 = "loopbeat/default/T1"
 // proposedT1 is a world in which beat a has pushed T1, and no pull request is noted for it.
 func proposedT1(t *testing.T, per string) *world {
 	w := newWorld(t)
-	w.files[config.Path].Data, w.facts.GitHub = []byte("pull_requests: {per: "+per+"}"), true
+	w.files[config.Path].Data = []byte("pull_requests: {per: " + per + "}")
+	w.facts.GitHub = true
 	a, _ := w.claim("a")
 	w.settle(a, budget.Dollar/10)
 	w.facts.Branches = map[string]string{branchOfT1: "by-a"}
@@ -39,7 +40,9 @@ func TestABeatWhoseClaimWasReleasedDoesNotClaimAgain(t *testing.T) {
 func TestAMissingBranchIsJudgedOnlyOnFreshFacts(t *testing.T) {
 	for stale, want := range map[bool]string{true: "", false: "T1"} {
 		w := proposedT1(t, "item")
-		w.facts.Branches, w.facts.Pulls, w.facts.Stale = nil, map[string]Pull{"a": {}}, stale
+		w.facts.Branches = nil
+		w.facts.Pulls = map[string]Pull{"a": {}}
+		w.facts.Stale = stale
 		if next, _ := w.claim("b"); next.Item.ID != want {
 			t.Errorf("stale: %t; the next beat takes %q", stale, next.Item.ID)
 		}
@@ -49,7 +52,9 @@ func TestAMissingBranchIsJudgedOnlyOnFreshFacts(t *testing.T) {
 func TestNoFollowUpStartsOnABranchThatHasJustGone(t *testing.T) {
 	w := proposedT1(t, "item")
 	w.update("", func(turn Turn) { turn.record("T1").Status = spine.Open })
-	w.facts.Branches, w.facts.Pulls, w.facts.Stale = nil, map[string]Pull{"a": {Number: 1, Head: "by-a", Open: true}}, true
+	w.facts.Branches = nil
+	w.facts.Pulls = map[string]Pull{"a": {Number: 1, Head: "by-a", Open: true}}
+	w.facts.Stale = true
 	if next, _ := w.claim("b"); next.Item.ID != "T2" {
 		t.Errorf("the next beat takes %q", next.Item.ID)
 	}
@@ -59,9 +64,11 @@ func TestStackedWorkMergedUnderAPersonsCommitIsDone(t *testing.T) {
 	for landed, want := range map[bool]spine.Status{true: spine.Done, false: spine.Open} {
 		w := proposedT1(t, "loop")
 		w.update("", func(turn Turn) { turn.record("T1").Target.PullRequest = 1 })
-		w.facts.Pulls, w.facts.Landed = map[string]Pull{"a": {Number: 1, Head: "theirs", Merged: true}}, map[string]bool{"by-a": landed}
+		w.facts.Pulls = map[string]Pull{"a": {Number: 1, Head: "theirs", Merged: true}}
+		w.facts.Landed = map[string]bool{"by-a": landed}
 		asks := w.facts.NeedsLanded(w.recordOf("T1").Target)
-		if w.claim("b"); !asks || w.recordOf("T1").Status != want {
+		w.claim("b")
+		if !asks || w.recordOf("T1").Status != want {
 			t.Errorf("landed: %t; the base is asked: %t; T1 is %s", landed, asks, w.recordOf("T1").Status)
 		}
 	}

@@ -15,7 +15,8 @@ import (
 
 // check holds after every push.
 func (s *simulation) check() {
-	ledger, claimed := s.read().Ledger, map[spine.Key]bool{}
+	ledger := s.read().Ledger
+	claimed := map[spine.Key]bool{}
 	for _, claim := range ledger.Claims {
 		s.require(!claimed[claim.Item], "an item has one open claim, but %s has two", claim.Item.ID)
 		claimed[claim.Item] = true
@@ -54,11 +55,15 @@ func (b *simBeat) checkClaim() {
 		return
 	}
 	b.require(b.task == nil, "a claim's id is used once, but %s claims again", b.id)
-	b.task, b.reserved, b.capAtClaim = b.taskOf(b.job.Item.Title), claim.Reserved.Cost, b.dailyCap
+	b.task = b.taskOf(b.job.Item.Title)
+	b.reserved = claim.Reserved.Cost
+	b.capAtClaim = b.dailyCap
 	b.require(!b.paused && !b.task.withdrawn, "nothing starts against people's wishes, but %s claimed %s", b.id, b.task.title)
-	total, runs := budget.MicroUSD(0), map[string]bool{}
+	total := budget.MicroUSD(0)
+	runs := map[string]bool{}
 	for _, open := range b.read().Ledger.Claims {
-		total, runs[open.ID] = total+open.Reserved.Cost, true
+		total = total + open.Reserved.Cost
+		runs[open.ID] = true
 	}
 	for _, receipt := range b.receipts {
 		if !receipt.At.Before(claim.Started.Truncate(day)) {
@@ -92,7 +97,8 @@ func (b *simBeat) checkDay() {
 	var total, allowed budget.MicroUSD
 	for _, other := range b.beats {
 		if since := other.spentAt.Sub(b.now.Truncate(day)); since >= maxSkew && since < day-maxSkew {
-			total, allowed = total+other.spent, max(allowed, other.capAtClaim)
+			total = total + other.spent
+			allowed = max(allowed, other.capAtClaim)
 		}
 	}
 	b.require(total <= allowed || !b.metered, "real spend stays within the day's cap, but %s passes %s", total, allowed)
@@ -101,13 +107,15 @@ func (b *simBeat) checkDay() {
 // checkAccount compares what is recorded for a beat with what it really spent.
 func (b *simBeat) checkAccount() {
 	var recorded budget.MicroUSD
-	reserved, released := b.reserved, false
+	reserved := b.reserved
+	released := false
 	if claim := b.read().Ledger.Claim(b.id); claim != nil {
 		recorded = claim.Reserved.Cost
 	}
 	for _, receipt := range b.receipts {
 		if receipt.Claim == b.id {
-			recorded, released = recorded+receipt.Cost, released || receipt.Released
+			recorded = recorded + receipt.Cost
+			released = released || receipt.Released
 		}
 	}
 	want := reserved
@@ -136,7 +144,8 @@ func (s *simulation) checkNothingLost(before []*commit) {
 // checkBranches counts only work that is still wanted, and neither a branch that a person
 // has taken over nor the one that keeps an unfinished follow-up out of a pull request.
 func (s *simulation) checkBranches() {
-	branchOf, pullOf := map[*task]string{}, map[*task]string{}
+	branchOf := map[*task]string{}
+	pullOf := map[*task]string{}
 	for _, name := range s.branchNames() {
 		for i, c := range s.history(s.branches[name]) {
 			if c.work == nil || c.work.merged || c.work.rejected {

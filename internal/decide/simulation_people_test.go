@@ -33,7 +33,8 @@ func (s *simulation) meddle() {
 }
 
 func (s *simulation) setCaps(daily budget.MicroUSD, runs int) {
-	s.dailyCap, s.runsCap = daily, runs
+	s.dailyCap = daily
+	s.runsCap = runs
 	s.note("a person sets the day's caps to %s and %d runs", daily, runs)
 	s.write(spine.Files{budgetPath: fmt.Appendf(nil, "daily: {max_cost_usd: %d, max_runs: %d}\nper_run: {max_cost_usd: %d, max_duration_seconds: %.0f}\n",
 		daily/budget.Dollar, runs, runCap/budget.Dollar, runTime.Seconds())})
@@ -115,9 +116,11 @@ func (s *simulation) commandFor(entry QueueEntry, verb Verb) {
 
 func (s *simulation) command(c Command) bool {
 	var err error
-	c.By, c.At = "ada", s.now
+	c.By = "ada"
+	c.At = s.now
 	changes := s.apply("ada", s.now, Facts{Branches: maps.Clone(s.branches)}, func(turn Turn) { _, err = turn.Apply(c) })
-	if s.note("a person says %s %s; refused: %v", c.Verb, c.Item, err); err != nil {
+	s.note("a person says %s %s; refused: %v", c.Verb, c.Item, err)
+	if err != nil {
 		return false
 	}
 	s.paused = c.Verb == Pause || s.paused && c.Verb != Resume
@@ -165,14 +168,17 @@ func (s *simulation) deleteBranch(branch string) {
 func (s *simulation) merge(branch string) {
 	s.note("a person merges %s at %s", branch, s.branches[branch])
 	for _, c := range s.history(s.branches[branch]) {
-		if c.merged = true; c.work != nil {
+		c.merged = true
+		if c.work != nil {
 			c.work.merged = true
 		}
 	}
 	if pull := s.openPull(branch); pull != nil {
-		pull.Open, pull.Merged = false, true
+		pull.Open = false
+		pull.Merged = true
 	}
-	if s.version++; s.chance(50) {
+	s.version++
+	if s.chance(50) {
 		s.deleteBranch(branch)
 	}
 }

@@ -72,7 +72,8 @@ func (r *remote) kept() (commits []*commit) {
 
 // setBranch moves a branch and its open pull request. Deleting it closes that.
 func (r *remote) setBranch(name, tip string) {
-	if r.branches[name] = tip; tip == "" {
+	r.branches[name] = tip
+	if tip == "" {
 		delete(r.branches, name)
 	}
 	if pull := r.openPull(name); pull != nil && tip == "" {
@@ -133,7 +134,9 @@ func (s *simulation) underReview(branch string) bool { return s.glance().underRe
 // apply gives the files that rules change in the spine at the tip.
 func (s *simulation) apply(seed string, now time.Time, facts Facts, rules func(Turn)) spine.Files {
 	turn := s.glance()
-	turn.Seed, turn.Now, turn.Facts = seed, now, facts
+	turn.Seed = seed
+	turn.Now = now
+	turn.Facts = facts
 	rules(turn)
 	changes := turn.Spine.Changes()
 	if len(changes) > 0 {
@@ -143,10 +146,12 @@ func (s *simulation) apply(seed string, now time.Time, facts Facts, rules func(T
 }
 
 func (s *simulation) write(changes spine.Files) {
-	s.files, s.parsed = maps.Clone(s.files), nil
+	s.files = maps.Clone(s.files)
+	s.parsed = nil
 	s.version++
 	for name, content := range changes {
-		if s.files[name] = (&fstest.MapFile{Data: content}); content == nil {
+		s.files[name] = (&fstest.MapFile{Data: content})
+		if content == nil {
 			delete(s.files, name)
 		}
 	}

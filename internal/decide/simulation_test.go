@@ -27,7 +27,8 @@ var (
 func TestSimulation(t *testing.T) {
 	if *oneSeed != 0 {
 		s := simulate(*oneSeed)
-		if t.Log(s); s.broken != "" {
+		t.Log(s)
+		if s.broken != "" {
 			t.Fail()
 		}
 		return
@@ -48,7 +49,9 @@ func TestSimulation(t *testing.T) {
 
 // simulateAll gives the schedules that fail, shortest first.
 func simulateAll(count uint64) []*simulation {
-	all, workers, last := make([]*simulation, count), sync.WaitGroup{}, atomic.Uint64{}
+	all := make([]*simulation, count)
+	workers := sync.WaitGroup{}
+	last := atomic.Uint64{}
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for seed := last.Add(1); seed <= count; seed = last.Add(1) {

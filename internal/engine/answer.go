@@ -113,11 +113,13 @@ func lastAnswer(message string) (start, end int) {
 		if match == nil {
 			return start, end
 		}
-		from, firstKey := at+match[0], message[at+match[2]:at+match[3]]
+		from := at + match[0]
+		firstKey := message[at+match[2] : at+match[3]]
 		length, keys := scanObject(message[from:])
 		at = from + length
 		if isAnswerKey(firstKey) || slices.ContainsFunc(keys, isAnswerKey) {
-			start, end = from, at
+			start = from
+			end = at
 		}
 	}
 }

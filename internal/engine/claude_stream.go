@@ -73,7 +73,9 @@ func (r *claudeReader) read(e claudeEvent) {
 }
 
 func (r *claudeReader) begin(m claudeMessage) {
-	r.worked, r.accounted, r.open = true, false, m.Usage
+	r.worked = true
+	r.accounted = false
+	r.open = m.Usage
 	if r.counted == (meter.Counts{}) {
 		r.model = cmp.Or(clip(m.Model, 200), r.model) // An alias, such as sonnet, has no price.
 	}
@@ -100,7 +102,8 @@ func (r *claudeReader) nested(m claudeMessage) {
 		clear(r.helped)
 	}
 	if id := m.ID[:min(len(m.ID), 200)]; !r.helped[id] {
-		r.helped[strings.Clone(id)], r.accounted = true, false
+		r.helped[strings.Clone(id)] = true
+		r.accounted = false
 		r.count(meter.Counts(m.Usage))
 	}
 }
@@ -114,7 +117,8 @@ func (r *claudeReader) result(e claudeEvent) {
 	if e.ModelUsage != nil {
 		r.settle(total)
 	}
-	r.finished, r.problem = true, ""
+	r.finished = true
+	r.problem = ""
 	if e.IsError {
 		r.fail(e.Status, cmp.Or(e.Result, e.Errors[0], e.Subtype))
 	} else if e.Result != "" {

@@ -57,7 +57,8 @@ func (r *codexReader) read(e codexEvent) {
 	switch e.Type {
 	case "thread.started":
 		if r.login != nil && e.Thread != "" {
-			r.journal.folder, r.journal.pattern = r.environ.inHome(r.login.home), "sessions/*/*/*/rollout-*"+e.Thread+".jsonl"
+			r.journal.folder = r.environ.inHome(r.login.home)
+			r.journal.pattern = "sessions/*/*/*/rollout-*" + e.Thread + ".jsonl"
 		}
 	case "item.started", "item.completed":
 		r.item(e)
@@ -90,5 +91,6 @@ func (r *codexReader) item(e codexEvent) {
 			}
 		}
 	}
-	r.worked, r.retries = true, 0
+	r.worked = true
+	r.retries = 0
 }

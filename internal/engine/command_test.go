@@ -145,7 +145,8 @@ func TestAFailedCommandSaysWhyAndIsCharged(t *testing.T) {
 func TestCancellingGivesTheCauseAndTheUsage(t *testing.T) {
 	r := commandRig(t, answering(`{"usage": {"tokens": 7}}`)+"; echo started; sleep 600")
 	ctx, cancel := context.WithCancelCause(t.Context())
-	paused, call := errors.New("paused"), r.call(Make)
+	paused := errors.New("paused")
+	call := r.call(Make)
 	call.Output = writerFunc(func(string) { cancel(paused) })
 	reply, err := r.engine.Run(ctx, call)
 	equal(t, "error", err, paused)

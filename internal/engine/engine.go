@@ -73,7 +73,8 @@ func (e *Engine) prepareCLI(ctx context.Context, install string) (err error) {
 		return fmt.Errorf("there is no engine %q; choose one of %s", e.spec.Name, strings.Join(config.Engines(), ", "))
 	}
 	e.cli = known[at]
-	if e.login, err = e.chooseLogin(); err != nil {
+	e.login, err = e.chooseLogin()
+	if err != nil {
 		return err
 	}
 	e.program, err = e.cli.provide(ctx, e.spec.Version, e.environ, install)

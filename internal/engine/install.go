@@ -33,11 +33,13 @@ var (
 // that it installs that version, or the pinned one, under folder.
 func (c *cli) provide(ctx context.Context, asked string, env environ, folder string) (string, error) {
 	at := strings.LastIndex(c.pin, "@")
-	pkg, version := c.pin[:at], cmp.Or(asked, c.pin[at+1:])
+	pkg := c.pin[:at]
+	version := cmp.Or(asked, c.pin[at+1:])
 	if !exactVersion().MatchString(version) {
 		return "", fmt.Errorf("engine.version %q is not an exact version; write it like %s", asked, c.pin[at+1:])
 	}
-	program, lack := env.lookPath(c.name), "is not installed"
+	program := env.lookPath(c.name)
+	lack := "is not installed"
 	if program != "" {
 		if asked == "" || isVersion(ctx, program, asked, env) {
 			return program, nil

@@ -46,7 +46,8 @@ func providerNamed(id meter.Provider) provider {
 
 // Upstreams gives the real key and base URL of each provider that has a key in variables.
 func Upstreams(variables []string) map[meter.Provider]meter.Upstream {
-	env, upstreams := environ(variables), map[meter.Provider]meter.Upstream{}
+	env := environ(variables)
+	upstreams := map[meter.Provider]meter.Upstream{}
 	for _, p := range providers() {
 		if keys := env.values(p.keys); len(keys) > 0 {
 			upstreams[p.id] = meter.Upstream{Key: keys[0], BaseURL: env.get(p.baseURL)}

@@ -61,7 +61,8 @@ func configureOpencode(_ context.Context, s *start) error {
 	if url := s.session.URL(meter.Provider(id)); url != "" {
 		version := map[meter.Provider]string{meter.Anthropic: "/v1", meter.Google: "/v1beta"}[meter.Provider(id)]
 		config["provider"] = object{id: object{"options": object{"baseURL": url + version, "apiKey": s.session.Key()}, "models": object{name: object{}}}}
-		s.login, s.env = nil, append(s.env, "OPENCODE_AUTH_CONTENT={}")
+		s.login = nil
+		s.env = append(s.env, "OPENCODE_AUTH_CONTENT={}")
 	} else {
 		permission["task"] = "deny" // The stream leaves out what nested agents use.
 	}

@@ -33,14 +33,17 @@ func readOpencode(t *transcript) func([]byte) {
 	return events(&t.stray, func(e opencodeEvent) {
 		switch part := e.Part; e.Type {
 		case "step_start":
-			t.worked, t.finished, t.accounted = true, false, false
+			t.worked = true
+			t.finished = false
+			t.accounted = false
 		case "text":
 			t.say(part.Text)
 		case "tool_use":
 			part.State.Input.Description = part.State.Title
 			t.use(part.Tool, part.State.Input)
 		case "step_finish":
-			t.finished, t.accounted = part.Reason == "stop", part.Tokens != nil
+			t.finished = part.Reason == "stop"
+			t.accounted = part.Tokens != nil
 			if n := part.Tokens; n != nil {
 				t.count(meter.Counts{Input: n.Input, Output: n.Output + n.Reasoning, CacheRead: n.Cache.Read, CacheWrite: n.Cache.Write})
 			}

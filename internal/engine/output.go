@@ -22,7 +22,8 @@ type lineWriter struct {
 
 func (w *lineWriter) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
-		if w.overlong = w.overlong || len(w.line)+len(piece) > maxLine; !w.overlong {
+		w.overlong = w.overlong || len(w.line)+len(piece) > maxLine
+		if !w.overlong {
 			w.line = append(w.line, piece...)
 		}
 		if piece[len(piece)-1] == '\n' {
@@ -37,7 +38,8 @@ func (w *lineWriter) flush() {
 	if line := bytes.TrimSpace(w.line); len(line) > 0 && !w.overlong {
 		w.handle(line)
 	}
-	w.line, w.overlong = w.line[:0], false
+	w.line = w.line[:0]
+	w.overlong = false
 }
 
 // tail keeps the end of what is written to it.
@@ -65,7 +67,8 @@ func (t *tail) String() string {
 // clip trims text to at most limit bytes and an ellipsis. It never cuts a word of
 // ASCII, since half a secret would escape scrubbing.
 func clip(text string, limit int) string {
-	if text = strings.TrimSpace(text); len(text) > limit {
+	text = strings.TrimSpace(text)
+	if len(text) > limit {
 		text = strings.TrimRightFunc(strings.ToValidUTF8(text[:limit], ""), notSpace) + "…"
 	}
 	return strings.ToValidUTF8(text, "")
@@ -90,7 +93,8 @@ func (p *sharedWriter) Write(data []byte) (int, error) {
 
 // line shows text as one short line.
 func (p *sharedWriter) line(text string) {
-	if text = strings.Join(strings.Fields(clip(text, 400)), " "); text != "" {
+	text = strings.Join(strings.Fields(clip(text, 400)), " ")
+	if text != "" {
 		_, _ = p.Write([]byte(text + "\n"))
 	}
 }

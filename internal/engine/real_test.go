@@ -106,7 +106,8 @@ func TestRealCLIMakesAChange(t *testing.T) {
 
 func TestRealCLIWithoutIsolationAndWithServerTools(t *testing.T) {
 	eachCLI(t, func(r *rig) {
-		r.isolate, r.web = false, true
+		r.isolate = false
+		r.web = true
 		r.makesAChange()
 		// Codex offers its default model no search behind a custom provider.
 		if r.spec.Name != "codex" && len(webTools(r.model.Requests()[0])) == 0 {

@@ -31,11 +31,13 @@ func startRelay(server config.Server, env environ) (connector, error) {
 		return connector{}, fmt.Errorf("listen on loopback: %w", err)
 	}
 	r := &relay{target: target, token: env.get(server.TokenEnv), tokenEnv: server.TokenEnv}
-	transport, quiet := http.DefaultTransport.(*http.Transport).Clone(), log.New(io.Discard, "", 0)
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	quiet := log.New(io.Discard, "", 0)
 	proxy := &httputil.ReverseProxy{
 		Rewrite: r.rewrite, ModifyResponse: r.check, ErrorHandler: r.fail, Transport: transport, FlushInterval: -1, ErrorLog: quiet,
 	}
-	path, routes := "/"+rand.Text()+"/mcp", http.NewServeMux()
+	path := "/" + rand.Text() + "/mcp"
+	routes := http.NewServeMux()
 	for _, method := range []string{http.MethodPost, http.MethodGet, http.MethodDelete} {
 		routes.Handle(method+" "+path, proxy)
 	}
@@ -51,7 +53,8 @@ func startRelay(server config.Server, env environ) (connector, error) {
 
 func (r *relay) rewrite(request *httputil.ProxyRequest) {
 	target := *r.target
-	request.Out.URL, request.Out.Host = &target, ""
+	request.Out.URL = &target
+	request.Out.Host = ""
 	request.Out.Header.Del("Authorization")
 	if r.token != "" {
 		request.Out.Header.Set("Authorization", "Bearer "+r.token)

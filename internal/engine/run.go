@@ -65,7 +65,8 @@ func (e *Engine) Run(ctx context.Context, call Call) (Reply, error) {
 	}
 	defer os.RemoveAll(s.folder)
 	var reply Reply
-	if err = s.connect(ctx, e.servers); err != nil {
+	err = s.connect(ctx, e.servers)
+	if err != nil {
 		reply.Usage = s.session.Close()
 	} else if e.cli == nil {
 		reply, err = e.runCommand(ctx, s)
@@ -133,7 +134,8 @@ func (s *start) run(ctx context.Context, stdout, stderr io.Writer) error {
 
 // failure adds the agent's own words to how it failed.
 func failure(who string, err error, said string) error {
-	if said = strings.TrimSpace(said); said == "" {
+	said = strings.TrimSpace(said)
+	if said == "" {
 		return fmt.Errorf("%s failed (%w)", who, err)
 	}
 	return fmt.Errorf("%s failed (%w): %s", who, err, said)

@@ -65,7 +65,8 @@ func (t *transcript) say(text string) {
 
 // extend adds a piece to the latest message.
 func (t *transcript) extend(text string) {
-	t.worked, t.final = true, append(t.final, text...)
+	t.worked = true
+	t.final = append(t.final, text...)
 	if len(t.final) > 2*maxAnswer {
 		t.final = append(t.final[:0], t.final[len(t.final)-maxAnswer:]...)
 	}
@@ -80,7 +81,8 @@ type toolInput struct {
 
 // use takes in a tool call. What the agent said before it is not its final message.
 func (t *transcript) use(tool string, in toolInput) {
-	t.worked, t.final = true, t.final[:0]
+	t.worked = true
+	t.final = t.final[:0]
 	t.output.line("> " + tool + " " + cmp.Or(in.Command, in.File, in.FilePath, in.Pattern, in.Path, in.Query, in.URL, in.Description))
 }
 
@@ -112,7 +114,8 @@ func beyond(a, b meter.Counts) meter.Counts {
 
 // fail takes in the error that the CLI ends on. The status is 0 where it gives none.
 func (t *transcript) fail(status int, message string) {
-	t.problem, t.final = cmp.Or(clip(message, 500), "no reason was given"), t.final[:0]
+	t.problem = cmp.Or(clip(message, 500), "no reason was given")
+	t.final = t.final[:0]
 	t.stop = cmp.Or(t.stop, t.diagnose(status, t.problem))
 }
 
@@ -153,7 +156,8 @@ func (t *transcript) close(gaveUp bool) meter.Usage {
 	usage := t.session.Close()
 	usage.Stop = cmp.Or(usage.Stop, t.stop)
 	if t.login != nil && t.login.subscription {
-		usage.Spend.Cost, usage.Warnings = 0, nil // The warnings are about prices.
+		usage.Spend.Cost = 0
+		usage.Warnings = nil // The warnings are about prices.
 	}
 	if unknown {
 		usage.Warnings = append(usage.Warnings, unknownUsage)

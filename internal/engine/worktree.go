@@ -25,7 +25,8 @@ func (s *start) guardWorktree(ctx context.Context, names []string, f func() erro
 	defer root.Close()
 	folder, _ := filepath.Rel(root.Name(), s.folder) // It is inside.
 	for i, name := range names {
-		place, aside := path.Join(filepath.Base(s.Sandbox.Work()), name), path.Join(folder, "aside-"+strconv.Itoa(i))
+		place := path.Join(filepath.Base(s.Sandbox.Work()), name)
+		aside := path.Join(folder, "aside-"+strconv.Itoa(i))
 		switch err := root.Rename(place, aside); {
 		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 			continue

@@ -89,9 +89,11 @@ func (s *Server) listAnnotations(r *http.Request) reply {
 
 // annotationJSON puts one that names no file on .github, as Actions does.
 func (s *Server) annotationJSON(text string) object {
-	path, line := ".github", 1
+	path := ".github"
+	line := 1
 	if m := placedAnnotation.FindStringSubmatch(text); m != nil {
-		path, text = m[1], m[3]
+		path = m[1]
+		text = m[3]
 		line, _ = strconv.Atoi(m[2])
 	}
 	return object{"path": path, "message": text, "annotation_level": "failure", "blob_href": s.htmlURL() + "/blob/HEAD/" + path}.

@@ -57,13 +57,15 @@ func (s *Server) Do(args []string) (stdout string, err error) {
 	if len(args) == 0 || commands[args[0]].run == nil {
 		return "", fmt.Errorf("unknown command %q; use one of %v", strings.Join(args, " "), slices.Sorted(maps.Keys(commands)))
 	}
-	name, c := args[0], commands[args[0]]
+	name := args[0]
+	c := commands[args[0]]
 	if !c.takes(len(args) - 1) {
 		return "", fmt.Errorf("usage: %s", strings.TrimSpace(name+" "+c.usage))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if stdout, err = c.run(slices.Clone(args[1:])); err != nil {
+	stdout, err = c.run(slices.Clone(args[1:]))
+	if err != nil {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	return stdout, nil

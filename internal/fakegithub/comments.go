@@ -25,7 +25,8 @@ func (c *comment) write(body string) error {
 	case utf8.RuneCountInString(body) > maxBody:
 		return breach("Body is too long (maximum is 65536 characters)")
 	}
-	c.body, c.updated = body, time.Now()
+	c.body = body
+	c.updated = time.Now()
 	c.on.updated = c.updated
 	return nil
 }
@@ -36,7 +37,8 @@ func (s *Server) addComment(i *issue, author, body string) (*comment, error) {
 		return nil, err
 	}
 	s.lastID++
-	c.id, c.created = s.lastID, c.updated
+	c.id = s.lastID
+	c.created = c.updated
 	s.comments = append(s.comments, c)
 	return c, nil
 }

@@ -35,7 +35,8 @@ func (s *Server) graphQL(r *http.Request) reply {
 	case !i.open():
 		return graphQLError("UNPROCESSABLE", "Pull request is closed")
 	}
-	i.pull.draft, i.updated = false, time.Now()
+	i.pull.draft = false
+	i.updated = time.Now()
 	return found(object{"data": object{markReady: object{"pullRequest": object{"isDraft": false}}}})
 }
 

@@ -41,7 +41,9 @@ func (i *issue) state() string {
 
 func (i *issue) close(reason string) {
 	if i.open() {
-		i.closed, i.updated, i.reason = time.Now(), time.Now(), reason
+		i.closed = time.Now()
+		i.updated = time.Now()
+		i.reason = reason
 	}
 }
 
@@ -66,7 +68,8 @@ func (e edit) apply(i *issue) error {
 	if e.State != nil && *e.State == "closed" {
 		next.close(cmp.Or(e.StateReason, "completed"))
 	} else if e.State != nil {
-		next.closed, next.reason = time.Time{}, ""
+		next.closed = time.Time{}
+		next.reason = ""
 	}
 	if err := next.checkLimits(); err != nil {
 		return err
@@ -95,7 +98,8 @@ func (s *Server) add(i *issue, e edit) error {
 	if err := e.apply(i); err != nil {
 		return err
 	}
-	i.number, i.created = len(s.issues)+1, i.updated
+	i.number = len(s.issues) + 1
+	i.created = i.updated
 	s.issues = append(s.issues, i)
 	return nil
 }
@@ -220,7 +224,8 @@ func (s *Server) issueJSON(i *issue) object {
 
 // commonJSON gives the fields that issues and pull requests share.
 func (s *Server) commonJSON(i *issue, collection string) object {
-	url, kind := fmt.Sprint(s.apiURL(), "/", collection, "/", i.number), "/issues/"
+	url := fmt.Sprint(s.apiURL(), "/", collection, "/", i.number)
+	kind := "/issues/"
 	if i.pull != nil {
 		kind = "/pull/"
 	}

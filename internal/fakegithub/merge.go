@@ -22,10 +22,12 @@ func (s *Server) doMerge(args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if p.mergeCommit, err = s.git.advance(p.base, p.baseCommit, steps); err != nil {
+	p.mergeCommit, err = s.git.advance(p.base, p.baseCommit, steps)
+	if err != nil {
 		return "", err
 	}
-	p.merged, p.draft = time.Now(), false
+	p.merged = time.Now()
+	p.draft = false
 	i.close("")
 	return "", s.closeFixed(i)
 }

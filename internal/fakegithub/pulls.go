@@ -23,7 +23,8 @@ type pull struct {
 // follow brings open pull requests up to date with the real branches, and
 // closes those whose branch has gone.
 func (s *Server) follow() (branches map[string]string, err error) {
-	if branches, err = s.git.branches(); err != nil {
+	branches, err = s.git.branches()
+	if err != nil {
 		return nil, err
 	}
 	for _, i := range s.issues {
@@ -35,8 +36,10 @@ func (s *Server) follow() (branches map[string]string, err error) {
 			i.close("")
 			continue
 		}
-		if p.baseCommit = branches[p.base]; p.head != branches[p.branch] {
-			p.head, i.updated = branches[p.branch], time.Now()
+		p.baseCommit = branches[p.base]
+		if p.head != branches[p.branch] {
+			p.head = branches[p.branch]
+			i.updated = time.Now()
 			err = errors.Join(err, s.publishHead(i))
 		}
 	}

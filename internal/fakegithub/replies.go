@@ -91,7 +91,8 @@ func (p reply) write(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodGet && p.status == http.StatusOK {
 		h.Set("ETag", fmt.Sprintf(`W/"%x"`, sha256.Sum256(body)))
 		if r.Header.Get("If-None-Match") == h.Get("ETag") {
-			p.status, body = http.StatusNotModified, nil
+			p.status = http.StatusNotModified
+			body = nil
 		}
 	}
 	w.WriteHeader(p.status)

@@ -44,7 +44,8 @@ func (s *Server) getRepository(*http.Request) reply {
 
 func (s *Server) repositoryJSON(id int, full string) object {
 	owner, name, _ := strings.Cut(full, "/")
-	api, html := s.URL()+"/repos/"+full, s.URL()+"/"+full
+	api := s.URL() + "/repos/" + full
+	html := s.URL() + "/" + full
 	return object{
 		"id": id, "node_id": fmt.Sprint("R_", id), "name": name, "full_name": full, "owner": s.userJSON(owner),
 		"url": api, "html_url": html, "default_branch": defaultBranch, "fork": id != repositoryID,

@@ -41,8 +41,12 @@ func (s *Server) submit(number string, v review) error {
 		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 	}
 	s.lastID++
-	s.justReviewed, i.updated = true, time.Now()
-	v.id, v.pull, v.commit, v.submitted = s.lastID, i.number, i.pull.head, i.updated
+	s.justReviewed = true
+	i.updated = time.Now()
+	v.id = s.lastID
+	v.pull = i.number
+	v.commit = i.pull.head
+	v.submitted = i.updated
 	i.pull.reviews = append(i.pull.reviews, v)
 	return nil
 }

@@ -97,7 +97,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if isGit(r) {
 		handle = s.serveGit
 	}
-	out, goOn := httptest.NewRecorder(), s.watching(r, body)
+	out := httptest.NewRecorder()
+	goOn := s.watching(r, body)
 	if !goOn(false) || handle(out, r, body) || !goOn(true) {
 		breakOff(w)
 	}

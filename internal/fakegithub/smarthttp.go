@@ -78,7 +78,9 @@ func gitRefusal(r *http.Request, known bool) (status int, why string) {
 func (g *bareRepo) backend(w http.ResponseWriter, r *http.Request, path string, body []byte, protected string) {
 	r = r.Clone(r.Context())
 	r.URL.Path = path
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
+	r.TransferEncoding = nil
 	handler := cgi.Handler{
 		Path: g.binary, Args: []string{"http-backend"}, Dir: g.dir,
 		Stderr: io.Discard, Logger: log.New(io.Discard, "", 0),

@@ -68,7 +68,8 @@ func (s *Server) getCombinedStatus(r *http.Request, commit string) reply {
 	states := map[string]bool{}
 	for _, st := range s.statusesOf(commit) {
 		if !slices.ContainsFunc(latest, func(later status) bool { return strings.EqualFold(later.Context, st.Context) }) {
-			latest, states[st.State] = append(latest, st), true
+			latest = append(latest, st)
+			states[st.State] = true
 		}
 	}
 	state := "success"

@@ -102,7 +102,8 @@ func (s *Server) doFlaky(args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s.trouble.dice, s.trouble.oneIn = rand.New(rand.NewPCG(seed, 0)), oneIn
+	s.trouble.dice = rand.New(rand.NewPCG(seed, 0))
+	s.trouble.oneIn = oneIn
 	return "", nil
 }
 

@@ -68,12 +68,15 @@ func (s *Server) getPermission(r *http.Request) reply {
 	if isBot(login) {
 		return refusal(http.StatusNotFound, login+" is not a user")
 	}
-	permission, role := "read", "read"
+	permission := "read"
+	role := "read"
 	switch login {
 	case s.owner():
-		permission, role = "admin", "admin"
+		permission = "admin"
+		role = "admin"
 	case maintainer:
-		permission, role = "write", "write"
+		permission = "write"
+		role = "write"
 	case triager:
 		role = "triage"
 	}

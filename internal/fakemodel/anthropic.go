@@ -29,8 +29,10 @@ func (m messages) whole(a answer) object {
 }
 
 func (m messages) events(a answer) []event {
-	message, early := m.whole(a), a.Usage
-	blocks, reason := message["content"].([]object), message["stop_reason"]
+	message := m.whole(a)
+	early := a.Usage
+	blocks := message["content"].([]object)
+	reason := message["stop_reason"]
 	early.Output = 1
 	message["content"], message["stop_reason"], message["usage"] = []object{}, nil, m.usage(early)
 	events := []event{typed("message_start", object{"message": message})}
@@ -45,9 +47,11 @@ func (m messages) events(a answer) []event {
 func (messages) block(index int, block object) []event {
 	var delta object
 	if block["type"] == "text" {
-		delta, block["text"] = object{"type": "text_delta", "text": block["text"]}, ""
+		delta = object{"type": "text_delta", "text": block["text"]}
+		block["text"] = ""
 	} else {
-		delta, block["input"] = object{"type": "input_json_delta", "partial_json": encode(block["input"])}, object{}
+		delta = object{"type": "input_json_delta", "partial_json": encode(block["input"])}
+		block["input"] = object{}
 	}
 	return []event{
 		typed("content_block_start", object{"index": index, "content_block": block}),

@@ -69,7 +69,8 @@ func (r responses) whole(a answer) object {
 func (r responses) events(a answer) []event {
 	events := []event{typed("response.created", object{"response": r.head(a, "in_progress")})}
 	for i, item := range r.items(a) {
-		added, deltas := maps.Clone(item), []event(nil)
+		added := maps.Clone(item)
+		deltas := []event(nil)
 		if item["type"] == "message" {
 			added["content"] = []object{}
 			deltas = append(deltas, typed("response.output_text.delta", object{"item_id": item["id"], "output_index": i, "content_index": 0, "delta": a.Text}))

@@ -70,7 +70,8 @@ func readRequest(r *http.Request, raw []byte) (Request, error) {
 		wantsJSON:  b.GenerationConfig.ResponseMimeType == "application/json",
 	}
 	if model, method, ok := strings.Cut(path.Base(r.URL.Path), ":"); ok {
-		request.Model, request.Stream = model, method == "streamGenerateContent"
+		request.Model = model
+		request.Stream = method == "streamGenerateContent"
 	}
 	if budget := b.Thinking.Budget; budget != 0 && (budget < 1024 || budget >= request.Limit) {
 		return Request{}, errors.New("thinking.budget_tokens must be at least 1024 and less than max_tokens")
@@ -95,7 +96,8 @@ func (r *Request) offer(tools []tool, namespace string) {
 		case t.FunctionDeclarations != nil:
 			r.offer(t.FunctionDeclarations, "")
 		case t.Name != "" || t.Type != "":
-			t.Name, t.namespace = cmp.Or(t.Name, t.Type), namespace
+			t.Name = cmp.Or(t.Name, t.Type)
+			t.namespace = namespace
 			r.offered[t.Name] = t
 			r.Tools = append(r.Tools, t.Name)
 		}

@@ -47,10 +47,13 @@ func newAnswer(serial int, r Request, step Step) answer {
 	a := answer{Step: step, serial: serial, request: r, calls: r.calls(step)}
 	a.Usage = cmp.Or(a.Usage, Counts{Input: 100, Output: 20})
 	if geminiPath.MatchString(r.Path) { // Gemini knows no cache writes.
-		a.Usage.Input, a.Usage.CacheWrite = a.Usage.Input+a.Usage.CacheWrite, 0
+		a.Usage.Input = a.Usage.Input + a.Usage.CacheWrite
+		a.Usage.CacheWrite = 0
 	}
 	if r.Limit > 0 && a.Usage.Output > r.Limit {
-		a.Usage.Output, a.calls, a.truncated = r.Limit, nil, true
+		a.Usage.Output = r.Limit
+		a.calls = nil
+		a.truncated = true
 	}
 	if len(a.calls) == 0 && a.Status == 0 {
 		a.Text = cmp.Or(a.Text, "Done.")

@@ -23,13 +23,15 @@ func (f *Forge) Commands(ctx context.Context, read spine.Comments, now time.Time
 		since = now.Add(-firstLookBack)
 	}
 	comments, err := f.Client.CommentsSince(ctx, since)
-	found, strangers := decide.Comments{Read: now}, map[string]bool{}
+	found := decide.Comments{Read: now}
+	strangers := map[string]bool{}
 	for _, comment := range comments {
 		if err != nil || !decide.IsCommand(comment.Body) || !decide.Unhandled(read, comment.ID, comment.Created) {
 			continue
 		}
 		var trusted bool
-		if trusted, err = f.mayCommand(ctx, comment.Author); !trusted {
+		trusted, err = f.mayCommand(ctx, comment.Author)
+		if !trusted {
 			strangers[comment.Author] = true
 			continue
 		}

@@ -21,10 +21,12 @@ const (
 func (f *Forge) Context(ctx context.Context, kinds []string, base, commit string) string {
 	var parts []string
 	for _, kind := range kinds {
-		heading, gather := "Open issues, the latest first", f.openIssues
+		heading := "Open issues, the latest first"
+		gather := f.openIssues
 		switch kind {
 		case "pull_requests":
-			heading, gather = "Open pull requests, the latest first", f.openPulls
+			heading = "Open pull requests, the latest first"
+			gather = f.openPulls
 		case "checks":
 			heading = "Failed checks on " + base
 			gather = func(ctx context.Context) (string, error) {

@@ -31,7 +31,8 @@ type labels struct {
 // observeLabels lists the labelled issues itself, so that a dropped event loses nothing.
 // named is an issue that a person asked for on the command line, or 0.
 func (f *Forge) observeLabels(ctx context.Context, turn decide.Turn, named int, facts *decide.Facts) error {
-	facts.Withdrawn, facts.TakenBy = map[int]bool{}, map[int]int{}
+	facts.Withdrawn = map[int]bool{}
+	facts.TakenBy = map[int]int{}
 	l := &labels{Forge: f, facts: facts}
 	if named != 0 {
 		issue, err := f.issue(ctx, named)
@@ -113,7 +114,8 @@ func (l *labels) consider(ctx context.Context, turn decide.Turn, issue ghclient.
 		}
 	}
 	others := slices.DeleteFunc(history.OpenPulls, func(number int) bool { return number == record.Target.PullRequest })
-	if l.facts.TakenBy[issue.Number] = append(others, 0)[0]; len(others) == 0 && (isNew || record.Status == spine.Open) {
+	l.facts.TakenBy[issue.Number] = append(others, 0)[0]
+	if len(others) == 0 && (isNew || record.Status == spine.Open) {
 		l.ready++
 	}
 	return nil

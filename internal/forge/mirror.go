@@ -89,9 +89,11 @@ func (f *Forge) twins(turn decide.Turn, links render.Links) (twins []twin) {
 }
 
 func (f *Forge) createIssues(ctx context.Context, twins []twin, done *Converged) error {
-	since, specs := twins[0].Since, make([]ghclient.IssueSpec, len(twins))
+	since := twins[0].Since
+	specs := make([]ghclient.IssueSpec, len(twins))
 	for i, t := range twins {
-		if specs[i] = t.spec; t.Since.Before(since) {
+		specs[i] = t.spec
+		if t.Since.Before(since) {
 			since = t.Since
 		}
 	}
@@ -119,7 +121,8 @@ func (f *Forge) updateIssue(ctx context.Context, t twin, done *Converged) error 
 	if t.Closed {
 		err = f.Client.ReopenIssue(ctx, t.Issue)
 	}
-	if err = errors.Join(err, f.Client.UpdateIssue(ctx, issue, t.spec)); err == nil {
+	err = errors.Join(err, f.Client.UpdateIssue(ctx, issue, t.spec))
+	if err == nil {
 		done.Mirrors = append(done.Mirrors, t.agreed())
 	}
 	return err
@@ -138,7 +141,8 @@ func (f *Forge) closeIssue(ctx context.Context, t twin, done *Converged) (err er
 			err = errors.Join(err, f.Client.CloseIssue(ctx, issue.Number))
 		}
 	}
-	if t.Closed = true; err == nil && t.exists && t.Issue != 0 {
+	t.Closed = true
+	if err == nil && t.exists && t.Issue != 0 {
 		done.Mirrors = append(done.Mirrors, t.Mirror)
 	} else if err == nil {
 		done.Retired = append(done.Retired, t.Key)

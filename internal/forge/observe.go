@@ -43,22 +43,26 @@ func (f *Forge) Switches(ctx context.Context) ([]budget.Switch, error) {
 // Observe adds what GitHub knows of the ledger's pull requests, issues and claims to the turn's facts.
 // Any failure stops the beat: acting on half the facts could do something twice.
 func (f *Forge) Observe(ctx context.Context, turn decide.Turn, self spine.Holder, issue int) (decide.Facts, error) {
-	facts, ledger := turn.Facts, turn.Spine.Ledger
+	facts := turn.Facts
+	ledger := turn.Spine.Ledger
 	repository, err := f.Client.Repository(ctx)
 	if err != nil {
 		return facts, err
 	}
-	facts.GitHub, facts.HasIssues = true, repository.HasIssues
+	facts.GitHub = true
+	facts.HasIssues = repository.HasIssues
 	for beat, holder := range decide.Holders(ledger) {
 		if holder.Run != 0 && holder.Run != self.Run && !facts.Dead[beat] {
 			// Without an answer the claim lasts until its deadline, which is safe.
 			facts.Dead[beat], _ = f.Client.RunEnded(ctx, holder.Run, holder.Attempt)
 		}
 	}
-	if facts.Pulls, err = f.observePulls(ctx, turn); err != nil || !facts.HasIssues {
+	facts.Pulls, err = f.observePulls(ctx, turn)
+	if err != nil || !facts.HasIssues {
 		return facts, err
 	}
-	if facts.Mirrors, err = f.observeMirrors(ctx, ledger); err != nil {
+	facts.Mirrors, err = f.observeMirrors(ctx, ledger)
+	if err != nil {
 		return facts, err
 	}
 	return facts, f.observeLabels(ctx, turn, issue, &facts)

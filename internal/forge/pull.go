@@ -78,7 +78,8 @@ func proposalOf(sp *spine.Spine, record spine.Record) render.Proposal {
 		proposal.Closes = record.Issue.Number
 	}
 	var err error
-	if proposal.Trace, err = sp.Trace(proposal.TracePath); err != nil {
+	proposal.Trace, err = sp.Trace(proposal.TracePath)
+	if err != nil {
 		proposal.Trace = spine.Trace{
 			Item: record.ID, Title: record.Title, Engine: cmp.Or(record.Owner, "an agent"),
 			Warnings: []string{"The evidence for this work is no longer in the spine."},

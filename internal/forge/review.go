@@ -33,7 +33,8 @@ func (f *Forge) lookUp(ctx context.Context, targets []spine.Target, pulls map[st
 		if err != nil {
 			return err
 		}
-		if pulls[target.Series] = (decide.Pull{}); pull != nil {
+		pulls[target.Series] = (decide.Pull{})
+		if pull != nil {
 			f.pulls[target.Series] = *pull
 			pulls[target.Series] = decide.Pull{
 				Number: pull.Number, Head: pull.Head, Open: pull.Open, Merged: pull.Merged, Reopened: target.Ended && (pull.Open || pull.Merged),
@@ -67,7 +68,8 @@ func (f *Forge) inspect(ctx context.Context, target spine.Target, pull *decide.P
 	if err != nil {
 		return err
 	}
-	if pull.Conflict, err = f.Client.Conflicted(ctx, pull.Number); err != nil {
+	pull.Conflict, err = f.Client.Conflicted(ctx, pull.Number)
+	if err != nil {
 		return err
 	}
 	for _, review := range reviews {
@@ -107,7 +109,8 @@ func describeChecks(failed []ghclient.Check) string {
 // markReady takes a green pull request out of draft at L3. One with warnings stays for a person to judge.
 func (f *Forge) markReady(ctx context.Context, turn decide.Turn, done *Converged) {
 	for _, record := range turn.Spine.Ledger.Items {
-		target, loop := record.Target, turn.As(record.Loop).Loop
+		target := record.Target
+		loop := turn.As(record.Loop).Loop
 		pull := turn.Facts.Pulls[target.Series]
 		due := loop.Level == config.TendsPulls && loop.PullRequests.MarkReady && record.Status == spine.Covered
 		if !due || target.Ready || !pull.Green || pull.Head != target.Commit || hasWarnings(turn.Spine, target.Series) {

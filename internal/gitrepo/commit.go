@@ -64,7 +64,8 @@ func (r *Repo) Rebase(ctx context.Context, from, to, onto, message string) (stri
 		return "", err
 	}
 	if slices.ContainsFunc(ours, func(d delta) bool { return slices.Contains(theirs, d.path()) }) {
-		if ours, err = r.merge(ctx, from, to, onto); err != nil {
+		ours, err = r.merge(ctx, from, to, onto)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -23,7 +23,8 @@ var (
 
 // Compare compares a head with its merge base. It fetches no history.
 func (r *Repo) Compare(ctx context.Context, base, head string) (c Comparison, err error) {
-	if c.MergeBase, err = r.mergeBase(ctx, base, head); err != nil {
+	c.MergeBase, err = r.mergeBase(ctx, base, head)
+	if err != nil {
 		return c, err
 	}
 	trailers, err := r.git.run(ctx, "rev-list", "--no-commit-header", "--format=%(trailers:key=Loopbeat-Item,valueonly,unfold)", base+".."+head, "--")
@@ -47,7 +48,8 @@ func (r *Repo) FetchAndCompare(ctx context.Context, base, head string) (c Compar
 		if err := r.fetch(ctx, []string{base, head}, "--depth="+strconv.Itoa(depth), "origin", "--stdin"); err != nil {
 			return c, fmt.Errorf("fetch the commits to compare: %w%s", err, remedy(err))
 		}
-		if c, err = r.Compare(ctx, base, head); !errors.Is(err, errShallow) {
+		c, err = r.Compare(ctx, base, head)
+		if !errors.Is(err, errShallow) {
 			break
 		}
 	}
@@ -78,7 +80,8 @@ func (c *Checkout) Repo() *Repo { return &Repo{git: c.git, objects: objects{git:
 
 // Resolve gives the commit that a ref names and, if the ref is a local or remote branch, the branch's own name.
 func (c *Checkout) Resolve(ctx context.Context, ref string) (commit, branch string, err error) {
-	if commit, err = c.git.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}"); err != nil || strings.HasPrefix(commit, "^") {
+	commit, err = c.git.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	if err != nil || strings.HasPrefix(commit, "^") {
 		return "", "", fmt.Errorf("%q names no commit here; correct it, or fetch it first", ref)
 	}
 	full, err := c.git.run(ctx, "rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", ref)

@@ -40,11 +40,14 @@ func (r *Repo) rawDiff(ctx context.Context, from, to string, options ...string) 
 		d := delta{Change{OldMode: meta[0], Mode: meta[1], OldPath: rest[1], Path: rest[1]}, meta[2], meta[3]}
 		switch meta[4][0] {
 		case 'A':
-			d.OldPath, d.OldMode = "", ""
+			d.OldPath = ""
+			d.OldMode = ""
 		case 'D':
-			d.Path, d.Mode = "", ""
+			d.Path = ""
+			d.Mode = ""
 		case 'R':
-			d.Path, rest = rest[2], rest[1:]
+			d.Path = rest[2]
+			rest = rest[1:]
 		}
 		deltas = append(deltas, d)
 	}
@@ -69,7 +72,8 @@ func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
 		if mode == "" || mode == modeSubmodule || err != nil {
 			return nil, 0
 		}
-		if content, size, err = r.objects.read(ctx, id, min(room, largestInDiff)); errors.Is(err, errTooLarge) {
+		content, size, err = r.objects.read(ctx, id, min(room, largestInDiff))
+		if errors.Is(err, errTooLarge) {
 			err = nil
 		}
 		room -= int64(len(content))

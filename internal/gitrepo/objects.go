@@ -120,7 +120,8 @@ func (r *Repo) prefetch(ctx context.Context, blobs []string, globs ...string) er
 	if len(globs) > 0 {
 		args = append(args, "--depth=1")
 	}
-	wants, shares := append(refspecs(globs), missing...), 1
+	wants := append(refspecs(globs), missing...)
+	shares := 1
 	if len(globs) == 0 { // git takes in a pack on one core, so a whole checkout comes as several
 		shares = min(1+len(wants)/blobsForACore, runtime.NumCPU(), 4)
 	}
@@ -131,7 +132,8 @@ func (r *Repo) prefetch(ctx context.Context, blobs []string, globs ...string) er
 		quiet := Repo{git: r.git.with("GIT_CONFIG_PARAMETERS='fetch.negotiationAlgorithm=noop'")}
 		fetches.Go(func() { errs[i] = quiet.fetch(ctx, wants[i*len(wants)/shares:(i+1)*len(wants)/shares], args...) })
 	}
-	if fetches.Wait(); cmp.Or(errs...) != nil {
+	fetches.Wait()
+	if cmp.Or(errs...) != nil {
 		return cmp.Or(errs...)
 	}
 	for _, blob := range missing {

@@ -63,7 +63,8 @@ func rejections(report string) (branches []string, reasons string) {
 		if strings.HasPrefix(line, "!") && !strings.Contains(line, "atomic") {
 			_, refAndWhy, _ := strings.Cut(line, ":")
 			words := strings.Fields(strings.TrimPrefix(refAndWhy, heads))
-			branches, lines = append(branches, words[:min(1, len(words))]...), append(lines, strings.Join(words, " "))
+			branches = append(branches, words[:min(1, len(words))]...)
+			lines = append(lines, strings.Join(words, " "))
 		}
 	}
 	return branches, strings.Join(lines, ", ")

@@ -79,7 +79,8 @@ func (t *Tree) list(dir entry) ([]entry, error) {
 	for idSize := len(t.Commit) / 2; len(raw) > 0; {
 		header, rest, _ := bytes.Cut(raw, []byte{0})
 		mode, name, _ := strings.Cut(string(header), " ")
-		entries, raw = append(entries, entry{name: name, mode: mode, id: hex.EncodeToString(rest[:idSize])}), rest[idSize:]
+		entries = append(entries, entry{name: name, mode: mode, id: hex.EncodeToString(rest[:idSize])})
+		raw = rest[idSize:]
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
 	t.repo.dirs.Store(dir.id, entries)
@@ -105,7 +106,8 @@ func (t *Tree) resolve(name string, hops int) (found entry, resolved string, err
 		if !exists {
 			return entry{}, name, fs.ErrNotExist
 		}
-		if found = entries[at]; found.mode == modeSymlink {
+		found = entries[at]
+		if found.mode == modeSymlink {
 			return t.follow(found, steps[:i], steps[i+1:], hops)
 		}
 	}

@@ -34,13 +34,15 @@ func (r *Repo) Checkout(ctx context.Context, commit, dir string, leaveOut func(p
 	if err != nil {
 		return nil, err
 	}
-	index, excludes := filepath.Join(private, "index"), filepath.Join(private, "excludes")
+	index := filepath.Join(private, "index")
+	excludes := filepath.Join(private, "excludes")
 	w := &Worktree{repo: r, dir: dir, private: private, commit: commit, baseline: commit, leaveOut: leaveOut}
 	w.git = git{dir, r.git.env}.with("GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+index,
 		// Handing the files to another user changes their owner and ctime, but not them.
 		"GIT_CONFIG_PARAMETERS='core.checkStat=minimal' 'core.trustctime=false' 'core.sparseCheckout=false' 'checkout.workers=0' "+
 			"'core.excludesFile="+strings.ReplaceAll(excludes, "'", `'\''`)+"'")
-	if err = w.fill(ctx); err == nil {
+	err = w.fill(ctx)
+	if err == nil {
 		err = errors.Join(writeFile(excludes, litter), w.initOwnGit(index))
 	}
 	if err != nil {
@@ -69,7 +71,8 @@ func (w *Worktree) fill(ctx context.Context) error {
 	}
 	root, err := w.git.run(ctx, "rev-parse", w.commit+"^{tree}")
 	packs := filepath.Join(w.dir, ".git", "objects", "pack")
-	if err = errors.Join(err, w.repo.prefetch(ctx, blobs), os.MkdirAll(packs, 0o755)); err != nil {
+	err = errors.Join(err, w.repo.prefetch(ctx, blobs), os.MkdirAll(packs, 0o755))
+	if err != nil {
 		return err
 	}
 	packed := make(chan error)

@@ -124,7 +124,8 @@ func (w *Worktree) suspects(ctx context.Context) (files []entry, err error) {
 	listing, err := w.onIndex(ctx, "", "diff-files", "-z", "--raw", "--ignore-submodules=all")
 	tree := w.repo.Tree(ctx, w.commit)
 	for rest := fields(listing); len(rest) >= 2; rest = rest[2:] {
-		mode, name := strings.Fields(rest[0])[1], rest[1]
+		mode := strings.Fields(rest[0])[1]
+		name := rest[1]
 		if !strings.HasPrefix(mode, "100") || w.leaveOut(name) {
 			continue
 		}

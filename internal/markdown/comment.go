@@ -44,7 +44,8 @@ func (c *comments) hide(line *Line, offset int) bool {
 		if offset+i >= c.until && shown[i] == '`' {
 			i += codeSpan(line.Shown[i:]) - 1
 		} else if offset+i >= c.until && shown[i] == '<' && c.ends[offset+i] > 0 {
-			c.until, hidden = c.ends[offset+i], true
+			c.until = c.ends[offset+i]
+			hidden = true
 			if c.until <= offset+len(shown) {
 				line.Comments = append(line.Comments, c.text[offset+i+len(opener):c.until-len(closer)])
 			}

@@ -20,7 +20,8 @@ func (l *Line) kind() Kind {
 		l.skip(len(rest) - len(strings.TrimLeft(rest, "> ")))
 		return Quote
 	}
-	if l.Level = headingLevel(rest); l.Level > 0 {
+	l.Level = headingLevel(rest)
+	if l.Level > 0 {
 		l.skip(l.Level)
 		return Heading
 	}
@@ -129,7 +130,8 @@ func trimmed(line string, from, to int) Span {
 
 // Cells splits a table row at the pipes that are not escaped.
 func (l Line) Cells() (cells []Span) {
-	from, end := l.Start, l.End()
+	from := l.Start
+	end := l.End()
 	for i := from; i < end; i++ {
 		switch l.Shown[i] {
 		case '\\':

@@ -164,19 +164,25 @@ func fenceOf(line string) (marks, info string) {
 
 // join finds what takes two lines to tell: tables and underlined headings.
 func (s *scanner) join(i int) {
-	line, above := &s.lines[i], &s.lines[i-1]
+	line := &s.lines[i]
+	above := &s.lines[i-1]
 	content := line.Content()
 	piped := line.Kind != Heading && strings.Contains(content, "|")
 	switch {
 	case piped && strings.Trim(content, "|-: \t") == "" && strings.Contains(content, "--") && (above.Kind == Row || above.Kind == Text):
-		above.Kind, line.Kind = Header, Markup
+		above.Kind = Header
+		line.Kind = Markup
 	case piped && line.Kind == Text && (above.Kind == Row || i > 1 && s.lines[i-2].Kind == Header):
 		line.Kind = Row
 	case len(content) < 3 || above.Kind != Text || above.Indent > 0 || i > 1 && s.lines[i-2].Kind != Blank:
 	case strings.Contains(above.Shown, ":") || !strings.ContainsFunc(above.Shown, unicode.IsLetter):
 	case strings.Trim(content, "=") == "":
-		above.Kind, above.Level, line.Kind = Heading, 1, Markup
+		above.Kind = Heading
+		above.Level = 1
+		line.Kind = Markup
 	case line.Kind == Rule && strings.Trim(content, "-") == "":
-		above.Kind, above.Level, line.Kind = Heading, 2, Markup
+		above.Kind = Heading
+		above.Level = 2
+		line.Kind = Markup
 	}
 }

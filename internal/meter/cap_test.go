@@ -49,7 +49,8 @@ func converse(r rig, d dialect, dice *rand.Rand) {
 	text := func() string { return strings.Repeat([]string{"#", "~"}[dice.IntN(2)], 1+dice.IntN(2500)) }
 	var turns []string
 	for !r.isStopped() {
-		if turns = append(turns, text()); dice.IntN(5) == 0 {
+		turns = append(turns, text())
+		if dice.IntN(5) == 0 {
 			turns[dice.IntN(len(turns))] = text()
 		}
 		r.ask(d, dice.IntN(4) > 0, []int64{0, 300, 300, 3000, 6000}[dice.IntN(5)], turns...)
@@ -60,7 +61,8 @@ func TestSpendNeverPassesTheCap(t *testing.T) {
 	var calls, passed, near int
 	for seed := range uint64(1000) {
 		dice := rand.New(rand.NewPCG(seed, 0))
-		tokens, cost := 5_000+dice.Int64N(45_000), budget.MicroUSD(40_000+dice.Int64N(300_000))
+		tokens := 5_000 + dice.Int64N(45_000)
+		cost := budget.MicroUSD(40_000 + dice.Int64N(300_000))
 		billed, r := runToTheCap(t, grant(tokens, cost), dice)
 		if int64(billed.Tokens) > tokens || billed.Cost > cost {
 			passed++
@@ -87,7 +89,8 @@ func runToTheCap(t *testing.T, g budget.Grant, dice *rand.Rand) (billed budget.S
 	r.fake.Improvise(unkind)
 	var agents sync.WaitGroup
 	for range 2 + dice.IntN(3) {
-		d, own := dialects[dice.IntN(len(dialects))], rand.New(rand.NewPCG(dice.Uint64(), 0))
+		d := dialects[dice.IntN(len(dialects))]
+		own := rand.New(rand.NewPCG(dice.Uint64(), 0))
 		agents.Go(func() { converse(r, d, own) })
 	}
 	agents.Wait()

@@ -83,7 +83,8 @@ func (gemini) read(t *tally, event *node) {
 	t.finished = t.finished || event.get("promptFeedback", "blockReason") != nil
 	for _, candidate := range event.get("candidates").items() {
 		if reason := candidate.get("finishReason").text(); reason != "" {
-			t.finished, t.truncated = true, reason == "MAX_TOKENS"
+			t.finished = true
+			t.truncated = reason == "MAX_TOKENS"
 		}
 		searches := candidate.get("groundingMetadata", "webSearchQueries").items()
 		t.fees = max(t.fees, geminiSearchFee*budget.MicroUSD(len(searches)))

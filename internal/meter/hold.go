@@ -49,13 +49,15 @@ func (s *Session) tryHold(r *request) (*hold, *Stop) {
 	if s.usage.Stop != nil || s.life.Err() != nil {
 		return nil, s.usage.Stop
 	}
-	a, input := &s.meter.allowance, s.meter.history.bound(r.outline)
+	a := &s.meter.allowance
+	input := s.meter.history.bound(r.outline)
 	price, warning := s.meter.prices.of(r.model)
 	s.warn(warning)
 	s.warn(r.warnings...)
 	worst := func(output int64) use { return use{price.worst(input, output, r.hourCache, r.regional), 1} }
 	wanted := min(cmp.Or(r.limit, price.maxOutput, assumedOutput), mostOutput)
-	floor, output := min(wanted, usefulOutput), a.room(worst, wanted, a.held)
+	floor := min(wanted, usefulOutput)
+	output := a.room(worst, wanted, a.held)
 	switch {
 	case a.held.calls > 0 && output < min(wanted, ampleOutput) && output < max(floor, a.room(worst, wanted, use{})):
 		return nil, nil

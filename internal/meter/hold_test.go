@@ -98,7 +98,8 @@ func TestACallThatIsCutOffIsChargedItsHold(t *testing.T) {
 			r := scripted(t, Options{Grant: grant(10_000, 0)}, step)
 			done := make(chan reply)
 			go func() { done <- r.ask(d, stream, 32_000, "hello") }()
-			if r.awaitRequests(1); step.Hang {
+			r.awaitRequests(1)
+			if step.Hang {
 				want(t, "stop", r.Close().Stop, nil)
 			}
 			if got := <-done; got.status == 200 && got.err == nil {
@@ -112,14 +113,17 @@ func TestACallThatIsCutOffIsChargedItsHold(t *testing.T) {
 }
 
 func TestACallWaitsForThoseInFlight(t *testing.T) {
-	fake, gate, arrived := fakemodel.New(realKey), make(chan struct{}), make(chan struct{}, 2)
+	fake := fakemodel.New(realKey)
+	gate := make(chan struct{})
+	arrived := make(chan struct{}, 2)
 	t.Cleanup(fake.Close)
 	fake.Improvise(func(fakemodel.Request) fakemodel.Step {
 		arrived <- struct{}{}
 		<-gate
 		return fakemodel.Step{}
 	})
-	r, done := open(t, Options{Grant: grant(35_000, 0)}, fake.URL()), make(chan reply, 2)
+	r := open(t, Options{Grant: grant(35_000, 0)}, fake.URL())
+	done := make(chan reply, 2)
 	for range 2 {
 		go func() { done <- r.ask(viaMessages, true, 32_000, "hello") }()
 	}

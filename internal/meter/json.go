@@ -58,7 +58,8 @@ func (p *parser) take(length int) []byte {
 }
 
 func (p *parser) value() *node {
-	if p.nodes++; p.nodes > mostNodes {
+	p.nodes++
+	if p.nodes > mostNodes {
 		p.err = fmt.Errorf("it has more than %d values", mostNodes)
 	}
 	switch p.peek() {
@@ -81,7 +82,8 @@ func (p *parser) container() *node {
 			key = unquote(p.quoted())
 		}
 		kid := p.value()
-		kid.key, n.kids = key, append(n.kids, kid)
+		kid.key = key
+		n.kids = append(n.kids, kid)
 	}
 	if p.err == nil {
 		p.take(1)
@@ -188,7 +190,8 @@ func (n *node) object(key string) *node {
 
 func (n *node) set(key string, value *node) {
 	n.remove(key)
-	value.key, n.kids = key, append(n.kids, value)
+	value.key = key
+	n.kids = append(n.kids, value)
 }
 
 func (n *node) remove(key string) {

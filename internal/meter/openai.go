@@ -38,7 +38,8 @@ func (openAI) readUsage(t *tally, usage *node, input, output string) {
 	details := usage.get(input + "_details")
 	t.CacheRead, t.CacheWrite = details.get("cached_tokens").count(), details.get("cache_write_tokens").count()
 	t.Input = max(0, usage.get(input).count()-t.CacheRead-t.CacheWrite)
-	t.Output, t.final = usage.get(output).count(), t.finished
+	t.Output = usage.get(output).count()
+	t.final = t.finished
 }
 
 // responses is OpenAI's Responses API.
@@ -167,7 +168,8 @@ func (chat) limit(r *request, tokens int64) {
 func (c chat) read(t *tally, event *node) {
 	for _, choice := range event.get("choices").items() {
 		if reason := choice.get("finish_reason").text(); reason != "" {
-			t.finished, t.truncated = true, reason == "length"
+			t.finished = true
+			t.truncated = reason == "length"
 		}
 	}
 	c.readUsage(t, event.get("usage"), "prompt_tokens", "completion_tokens")

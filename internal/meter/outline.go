@@ -117,7 +117,8 @@ type known struct {
 func (k known) compare(o outline) (added int64, extends bool) {
 	used := make([]bool, len(k.pieces))
 	var reasoning int64
-	last, ordered := -1, true
+	last := -1
+	ordered := true
 	for _, p := range o.pieces {
 		places := k.index[p.hash]
 		i := slices.IndexFunc(places[:min(len(places), 64)], func(at int) bool { return !used[at] })
@@ -130,7 +131,8 @@ func (k known) compare(o outline) (added int64, extends bool) {
 			reasoning += p.size
 		}
 		if !p.preamble {
-			ordered, last = ordered && places[i] > last, places[i]
+			ordered = ordered && places[i] > last
+			last = places[i]
 		}
 	}
 	for i, p := range k.pieces {

@@ -62,11 +62,13 @@ func (p price) tariffFor(prompt int64) tariff {
 
 // spend prices a call in integers, and rounds up once.
 func (p price) spend(b bill) budget.Spend {
-	c, sum := b.clamped(), new(big.Int)
+	c := b.clamped()
+	sum := new(big.Int)
 	add := func(tokens int64, rate budget.MicroUSD) {
 		sum.Add(sum, new(big.Int).Mul(big.NewInt(tokens), big.NewInt(int64(rate))))
 	}
-	t, hour := p.tariffFor(c.prompt()), min(b.hourWrites, c.CacheWrite)
+	t := p.tariffFor(c.prompt())
+	hour := min(b.hourWrites, c.CacheWrite)
 	add(c.Input, t.Input)
 	add(c.Output, t.Output)
 	add(c.CacheRead, t.CacheRead)
@@ -120,7 +122,8 @@ func loadPrices(overrides map[string]Rates, now time.Time) (priceList, error) {
 		if min(r.Input, r.Output, r.CacheRead, r.CacheWrite) < 0 {
 			return list, fmt.Errorf("the price of %q is negative; give dollars a million tokens under prices in config.yaml", model)
 		}
-		r.CacheRead, r.CacheWrite = cmp.Or(r.CacheRead, r.Input), cmp.Or(r.CacheWrite, r.Input+(r.Input+3)/4)
+		r.CacheRead = cmp.Or(r.CacheRead, r.Input)
+		r.CacheWrite = cmp.Or(r.CacheWrite, r.Input+(r.Input+3)/4)
 		list.models[model] = price{tariff: tariff{r, max(2*r.Input, r.CacheWrite)}, maxOutput: list.models[model].maxOutput}
 	}
 	return list, nil
@@ -136,7 +139,8 @@ func readPrices(table string, now time.Time) (priceList, error) {
 			continue
 		}
 		if !strings.HasPrefix(line, " ") {
-			names, p = strings.Split(row[0], ","), price{}
+			names = strings.Split(row[0], ",")
+			p = price{}
 		}
 		if err := p.read(row, now); err != nil {
 			return list, fmt.Errorf("read the price of %s: %w", names[0], err)

@@ -70,7 +70,8 @@ func (x *exchange) run() {
 		return
 	}
 	var refusal *Stop
-	switch x.hold, refusal = x.session.admit(x.r.Context(), call); {
+	x.hold, refusal = x.session.admit(x.r.Context(), call)
+	switch {
 	case refusal != nil:
 		refuse(x.w, http.StatusBadRequest, refusal.Message)
 	case x.hold == nil:

@@ -87,7 +87,8 @@ func (r *request) warn(format string, what string) {
 // takeLimit moves the output limit out of the request. The hold decides what goes back.
 func (r *request) takeLimit(from *node, key string) error {
 	if limit := from.get(key); limit != nil {
-		if r.limit = limit.count(); r.limit == 0 {
+		r.limit = limit.count()
+		if r.limit == 0 {
 			return fmt.Errorf("%s is not a positive number", key)
 		}
 	}
@@ -137,7 +138,8 @@ func (r *request) keepTools(keep func(tool *node) bool) error {
 	if tools.kind != '[' {
 		return errors.New("its tools are not a list")
 	}
-	if tools.removeIf(func(tool *node) bool { return !keep(tool) }); len(tools.kids) == 0 {
+	tools.removeIf(func(tool *node) bool { return !keep(tool) })
+	if len(tools.kids) == 0 {
 		return errors.New("all its tools run at the provider, at a cost that has no bound; " + allowIt)
 	}
 	return nil

@@ -53,7 +53,8 @@ func TestWhatBreaksTheBoundIsRemoved(t *testing.T) {
 		for _, allowed := range []bool{false, true} {
 			r := scripted(t, Options{ServerTools: allowed, Prices: map[string]Rates{"o3": {}}})
 			want(t, c.fields+": status", r.post(c.path, withModel(c.fields)).status, 200)
-			sent, stays := string(r.fake.Requests()[0].Body), allowed && c.allowable
+			sent := string(r.fake.Requests()[0].Body)
+			stays := allowed && c.allowable
 			want(t, c.gone+" is in "+sent, strings.Contains(sent, c.gone), stays)
 			want(t, c.fields+": no warning", len(r.Close().Warnings) == 0, stays)
 			if !stays {

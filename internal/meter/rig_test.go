@@ -97,7 +97,8 @@ type rig struct {
 
 func open(t testing.TB, o Options, base string) rig {
 	u := Upstream{realKey, base}
-	o.Upstreams, o.Now = map[Provider]Upstream{Anthropic: u, OpenAI: u, Google: u}, cmp.Or(o.Now, today)
+	o.Upstreams = map[Provider]Upstream{Anthropic: u, OpenAI: u, Google: u}
+	o.Now = cmp.Or(o.Now, today)
 	m, err := Start(o)
 	if err != nil {
 		t.Fatal(err)

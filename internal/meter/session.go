@@ -107,7 +107,8 @@ func (s *Session) Close() Usage {
 		s.settle(h, tally{})
 	}
 	usage := s.usage
-	usage.Model, usage.Stop = s.dearestModel(), cmp.Or(usage.Stop, s.outage)
+	usage.Model = s.dearestModel()
+	usage.Stop = cmp.Or(usage.Stop, s.outage)
 	return usage
 }
 
@@ -123,7 +124,8 @@ func (s *Session) dearestModel() string {
 		return ""
 	}
 	return slices.MaxFunc(slices.Sorted(maps.Keys(s.byModel)), func(a, b string) int {
-		x, y := s.byModel[a], s.byModel[b]
+		x := s.byModel[a]
+		y := s.byModel[b]
 		return cmp.Or(cmp.Compare(x.Cost, y.Cost), cmp.Compare(x.Tokens, y.Tokens))
 	})
 }

@@ -49,7 +49,8 @@ func routeOf(r *http.Request) (route, bool) {
 	case "/v1/messages":
 		found.wire = messages{}
 	case "/v1/messages/count_tokens":
-		found.wire, found.free = messages{}, true
+		found.wire = messages{}
+		found.free = true
 	case "/v1/responses":
 		found.wire = responses{}
 	case "/v1/chat/completions":
@@ -76,9 +77,11 @@ func (r route) under(base string) string {
 
 // refuse answers with an error of the meter's own, in a shape that every wire's clients can read.
 func refuse(w http.ResponseWriter, status int, message string) {
-	kind, name := "invalid_request_error", "INVALID_ARGUMENT"
+	kind := "invalid_request_error"
+	name := "INVALID_ARGUMENT"
 	if status >= http.StatusInternalServerError {
-		kind, name = "api_error", "UNAVAILABLE"
+		kind = "api_error"
+		name = "UNAVAILABLE"
 	} else {
 		w.Header().Set("X-Should-Retry", "false")
 	}

@@ -89,10 +89,12 @@ func Getenv(env []string, name string) string {
 
 // distinct keeps the last entry of each name. It is never nil, which would mean "inherit".
 func distinct(env []string) []string {
-	kept, seen := []string{}, map[string]bool{}
+	kept := []string{}
+	seen := map[string]bool{}
 	for _, entry := range slices.Backward(env) {
 		if name, _, _ := strings.Cut(entry, "="); !seen[name] {
-			kept, seen[name] = append(kept, entry), true
+			kept = append(kept, entry)
+			seen[name] = true
 		}
 	}
 	slices.Reverse(kept)

@@ -52,7 +52,8 @@ func (s *Sandbox) environment() []string {
 
 // inherited filters the program's environment.
 func inherited(o Options) []string {
-	plain, addresses := strings.Fields(plainNames), strings.Fields(addressNames)
+	plain := strings.Fields(plainNames)
+	addresses := strings.Fields(addressNames)
 	if o.RealHome {
 		plain = append(plain, strings.Fields(loginNames)...)
 	}

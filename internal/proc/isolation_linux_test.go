@@ -32,7 +32,8 @@ func TestAsOrdinaryUser(t *testing.T) {
 	binary, err := os.ReadFile("/proc/self/exe")
 	must(t, err)
 	cmd := exec.Command(plant(t, openDir(t, sharedTemp)+"/proc.test", string(binary)))
-	cmd.Dir, cmd.Env = "/", []string{testPath}
+	cmd.Dir = "/"
+	cmd.Env = []string{testPath}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 4242, Gid: 4242}}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
@@ -80,7 +81,8 @@ func TestKillingTheSupervisorIsAnError(t *testing.T) {
 func TestProgramAsPID1(t *testing.T) {
 	script := `mount -t proc proc /proc || exit 99; exec "$@"`
 	cmd := program(t, "sandbox", "echo $PROGRAM; { "+strays+"; } >/dev/null", openDir(t, sharedTemp)+"/box")
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", script, "sh"}, cmd.Args...)
+	cmd.Path = "/bin/sh"
+	cmd.Args = append([]string{"sh", "-c", script, "sh"}, cmd.Args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWPID, Unshareflags: syscall.CLONE_NEWNS}
 	out, err := cmd.Output()
 	if errors.Is(err, syscall.EPERM) || cmd.ProcessState.ExitCode() == 99 {
@@ -138,7 +140,8 @@ func TestWhatCanBeRead(t *testing.T) {
 		Readable: []string{dir + "/checkout/.git/objects", dir + "/store/objects"},
 	}
 	off := sandbox(t, o)
-	o.Isolate, o.Root = true, dir+"/job/box"
+	o.Isolate = true
+	o.Root = dir + "/job/box"
 	s := sandbox(t, o)
 	for _, name := range append(hidden, "alias/event.json", "home/.npmrc") {
 		path := filepath.Join(dir, name)
@@ -173,7 +176,8 @@ func TestWhatCanBeWritten(t *testing.T) {
 func TestSharedTempIsWritableUnlessThatExposesSomething(t *testing.T) {
 	needLandlock(t, oldestLandlock)
 	const build = `d=$(mktemp -d -p /tmp); echo a >$d/f; cat $d/f; rm -r $d`
-	dir, closed := openDir(t, TempDir(nil)), t.TempDir()
+	dir := openDir(t, TempDir(nil))
+	closed := t.TempDir()
 	do(t, sandbox(t, Options{Isolate: true, Root: dir + "/a"}), build)
 	_, err := try(t, sandbox(t, Options{Isolate: true, Root: dir + "/b", Hidden: []string{closed}}), build)
 	if shared := canSwitchUser() || !within(closed, sharedTemp); (err == nil) != shared {
@@ -265,7 +269,9 @@ func onTerminal(t *testing.T, script string) (keyboard io.Writer, expect func(st
 	must(t, err)
 	defer tty.Close()
 	cmd := program(t, "tool", script)
-	cmd.Stdin, cmd.Stdout, cmd.SysProcAttr = tty, tty, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	cmd.Stdin = tty
+	cmd.Stdout = tty
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	must(t, cmd.Start())
 	t.Cleanup(func() { master.Close(); _ = cmd.Process.Kill(); _ = cmd.Wait() })
 	screen := bufio.NewScanner(master)

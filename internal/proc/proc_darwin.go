@@ -50,7 +50,8 @@ func statusOf(pid int) (status, error) {
 
 func rowOf(info *unix.KinfoProc) status {
 	const zombie = 5 // SZOMB
-	pid, start := int(info.Proc.P_pid), info.Proc.P_starttime
+	pid := int(info.Proc.P_pid)
+	start := info.Proc.P_starttime
 	session, _ := unix.Getsid(pid)
 	return status{
 		pid: pid, parent: int(info.Eproc.Ppid), session: session,

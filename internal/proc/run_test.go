@@ -90,9 +90,13 @@ func TestStreams(t *testing.T) {
 	eachRunner(t, func(t *testing.T, run runner) {
 		var out, errs, both bytes.Buffer
 		c := shell("cat /dev/stdin; echo err >/dev/stderr; echo end")
-		c.Stdin, c.Stdout, c.Stderr = strings.NewReader("in\n"), &out, &errs
+		c.Stdin = strings.NewReader("in\n")
+		c.Stdout = &out
+		c.Stderr = &errs
 		must(t, run(t.Context(), c))
-		c.Stdin, c.Stdout, c.Stderr = strings.NewReader("in\n"), &both, &both
+		c.Stdin = strings.NewReader("in\n")
+		c.Stdout = &both
+		c.Stderr = &both
 		must(t, run(t.Context(), c))
 		if out.String() != "in\nend\n" || errs.String() != "err\n" || both.String() != "in\nerr\nend\n" {
 			t.Errorf("stdout %q, stderr %q, together %q", &out, &errs, &both)
@@ -112,7 +116,8 @@ func TestSlowWriterGetsEverythingAndInputMayGoUnread(t *testing.T) {
 	eachRunner(t, func(t *testing.T, run runner) {
 		var out slowWriter
 		c := shell("head -c 200000 /dev/zero")
-		c.Stdin, c.Stdout = bytes.NewReader(make([]byte, 1<<20)), &out
+		c.Stdin = bytes.NewReader(make([]byte, 1<<20))
+		c.Stdout = &out
 		must(t, run(t.Context(), c))
 		if out.n != 200000 {
 			t.Errorf("got %d bytes", out.n)
@@ -162,7 +167,8 @@ func TestCancelAsksThenKills(t *testing.T) {
 	eachRunner(t, func(t *testing.T, run runner) {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		defer cancel(nil)
-		cause, out := errors.New("paused"), ""
+		cause := errors.New("paused")
+		out := ""
 		c := shell(`trap '' TERM; sleep 600 & trap 'echo asked' TERM; echo $!; wait; wait`)
 		c.Stdout = onLine(func(line string) { out += line; cancel(cause) })
 		if err := run(ctx, c); !errors.Is(err, cause) {

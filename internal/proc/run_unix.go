@@ -98,7 +98,8 @@ func awaitTool(pid int) error {
 
 func await(pid, options int) (status unix.WaitStatus, err error) {
 	for {
-		if _, err = unix.Wait4(pid, &status, options, nil); !errors.Is(err, unix.EINTR) {
+		_, err = unix.Wait4(pid, &status, options, nil)
+		if !errors.Is(err, unix.EINTR) {
 			return status, os.NewSyscallError("wait", err)
 		}
 	}

@@ -123,7 +123,8 @@ func (l leftovers) Read(p []byte) (n int, err error) {
 }
 
 func (s *streams) add(childEnd *os.File, finish func() error) {
-	s.child, s.pipes = append(s.child, childEnd), append(s.pipes, childEnd)
+	s.child = append(s.child, childEnd)
+	s.pipes = append(s.pipes, childEnd)
 	s.pending = append(s.pending, finish)
 }
 

@@ -106,7 +106,8 @@ func (j job) start() (int, error) {
 
 // reap collects every child, adopted ones too, and passes on the exit code of the first.
 func reap(first int) (exited <-chan int, childless <-chan struct{}) {
-	code, none := make(chan int, 1), make(chan struct{})
+	code := make(chan int, 1)
+	none := make(chan struct{})
 	go func() {
 		defer close(none)
 		for {

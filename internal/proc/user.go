@@ -27,7 +27,8 @@ func chooseUser(o Options) *user {
 	u := &user{UID: nobody, GID: unusedGroup(filepath.Dir(o.Root))}
 	if home, err := os.Stat(Getenv(o.Environ, "HOME")); err == nil && o.RealHome {
 		owner, _ := ownerOf(home)
-		if u.UID = owner.UID; u.UID == 0 {
+		u.UID = owner.UID
+		if u.UID == 0 {
 			return nil
 		}
 	}

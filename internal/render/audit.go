@@ -11,7 +11,8 @@ import (
 
 // Health is doctor's report for a terminal.
 func Health(h contract.Health) string {
-	root, verdict := h.Paths["workspace"], "No issues"
+	root := h.Paths["workspace"]
+	verdict := "No issues"
 	if !h.OK {
 		verdict = Count(len(h.Issues), "issue")
 	} else if len(h.Warnings) > 0 {

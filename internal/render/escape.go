@@ -68,7 +68,8 @@ func inline(text string) string { return prose(oneLine(text)) }
 
 // code shows a path or a command.
 func code(text string) string {
-	text, fence := inert(oneLine(text)), "`"
+	text = inert(oneLine(text))
+	fence := "`"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}

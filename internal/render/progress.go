@@ -36,12 +36,16 @@ func (p Progress) Line(elapsed time.Duration, style Style) string {
 
 // gauge fills with whichever of dollars and tokens is nearer to its cap.
 func gauge(spent, reserved budget.Spend) string {
-	share, cost, tokens := 0.0, spent.Cost.String(), spent.Tokens.String()
+	share := 0.0
+	cost := spent.Cost.String()
+	tokens := spent.Tokens.String()
 	if reserved.Cost > 0 {
-		share, cost = float64(spent.Cost)/float64(reserved.Cost), cost+" of "+reserved.Cost.String()
+		share = float64(spent.Cost) / float64(reserved.Cost)
+		cost = cost + " of " + reserved.Cost.String()
 	}
 	if reserved.Tokens > 0 {
-		share, tokens = max(share, float64(spent.Tokens)/float64(reserved.Tokens)), tokens+" of "+reserved.Tokens.String()
+		share = max(share, float64(spent.Tokens)/float64(reserved.Tokens))
+		tokens = tokens + " of " + reserved.Tokens.String()
 	}
 	full := int(min(share, 1)*gaugeWidth + 0.5)
 	return fmt.Sprintf("%s%s %s, %s tokens", strings.Repeat("█", full), strings.Repeat("░", gaugeWidth-full), cost, tokens)

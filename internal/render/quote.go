@@ -28,7 +28,8 @@ func (q *quoter) Write(p []byte) (int, error) {
 	defer q.mu.Unlock()
 	for rest := p; len(rest) > 0 && q.written <= mostQuoted; {
 		part, after, ended := bytes.Cut(rest, []byte("\n"))
-		q.line, rest = append(q.line, part[:min(len(part), longestQuotedLine-len(q.line))]...), after
+		q.line = append(q.line, part[:min(len(part), longestQuotedLine-len(q.line))]...)
+		rest = after
 		if ended {
 			q.flush()
 		}
@@ -38,7 +39,8 @@ func (q *quoter) Write(p []byte) (int, error) {
 
 func (q *quoter) flush() {
 	text := "    │ " + strings.ReplaceAll(Terminal(string(q.line)), "\n", " ") + "\n"
-	if q.written += len(text); q.written > mostQuoted {
+	q.written += len(text)
+	if q.written > mostQuoted {
 		text += "    │ (further output is not shown)\n"
 	}
 	q.line = q.line[:0]

@@ -66,20 +66,24 @@ type figure struct {
 }
 
 func (r Report) figures() []figure {
-	tokens, runs := brief(int64(r.Total.Tokens)), " tokens in "+counted(int(r.Total.Runs), "run")
+	tokens := brief(int64(r.Total.Tokens))
+	runs := " tokens in " + counted(int(r.Total.Runs), "run")
 	spent := figure{Name: "Spent", Value: cost(r.Total.Cost), Detail: tokens + runs}
 	if r.Total.Cost == 0 {
-		spent.Value, spent.Detail = tokens, runs[1:]+"; no cost known"
+		spent.Value = tokens
+		spent.Detail = runs[1:] + "; no cost known"
 	}
 	each := figure{Name: "Cost per merged PR", Value: "n/a", Detail: "none was merged"}
 	if r.CostPerMerged != nil && *r.CostPerMerged > 0 {
-		each.Value, each.Detail = money(*r.CostPerMerged), "unmerged work included"
+		each.Value = money(*r.CostPerMerged)
+		each.Detail = "unmerged work included"
 	} else if r.Merged > 0 {
 		each.Detail = "no receipt has a cost"
 	}
 	untrue := figure{Name: "False completions", Value: "n/a", Detail: "no beat claimed success"}
 	if r.Claims > 0 {
-		untrue.Value, untrue.Bad = grouped(r.FalseCompletions), r.FalseCompletions > 0
+		untrue.Value = grouped(r.FalseCompletions)
+		untrue.Bad = r.FalseCompletions > 0
 		untrue.Detail = fmt.Sprintf("%s of %s of success", percent(r.FalseCompletions, r.Claims), counted(r.Claims, "claim"))
 	}
 	merged := figure{Name: "Merged PRs", Value: grouped(r.Merged), Detail: grouped(r.Closed) + " closed, " + grouped(r.Open) + " open"}
@@ -89,7 +93,8 @@ func (r Report) figures() []figure {
 // untrue gives the beats that were false completions, each with a reason.
 func (r Report) untrue() (beats []audit.Beat) {
 	for _, beat := range r.Beats {
-		if beat.Reason = strings.TrimSuffix(beat.Reason, ": a false completion"); beat.Outcome == spine.Proposed {
+		beat.Reason = strings.TrimSuffix(beat.Reason, ": a false completion")
+		if beat.Outcome == spine.Proposed {
 			beat.Reason = "proposed with no green verification on record"
 		}
 		if beat.FalseCompletion {

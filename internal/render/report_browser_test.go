@@ -41,14 +41,16 @@ func startChromium(t *testing.T) *chromium {
 	replies, theirOut, _ := os.Pipe()
 	browser := exec.Command("chromium", args...)
 	var log strings.Builder
-	browser.ExtraFiles, browser.Stderr = []*os.File{theirIn, theirOut}, &log
+	browser.ExtraFiles = []*os.File{theirIn, theirOut}
+	browser.Stderr = &log
 	browser.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "DBUS_SYSTEM_BUS_ADDRESS=disabled:", "DBUS_SESSION_BUS_ADDRESS=disabled:"}
 	if err := browser.Start(); err != nil {
 		t.Fatalf("%v; install Chromium", err)
 	}
 	theirOut.Close()
 	t.Cleanup(func() {
-		if commands.Close(); browser.Wait() != nil {
+		commands.Close()
+		if browser.Wait() != nil {
 			t.Log(&log)
 		}
 	})
@@ -79,7 +81,8 @@ func (c *chromium) next() (m message) {
 	if err != nil || json.Unmarshal(raw[:len(raw)-1], &m) != nil || m.Error != nil || m.Result.ExceptionDetails != nil {
 		c.Fatalf("Chromium said %q: %v", raw, err)
 	}
-	if c.loaded = c.loaded || m.Method == "Page.loadEventFired"; m.Method == "Network.requestWillBeSent" {
+	c.loaded = c.loaded || m.Method == "Page.loadEventFired"
+	if m.Method == "Network.requestWillBeSent" {
 		c.requests = append(c.requests, m.Params.Request.URL)
 	}
 	return m
@@ -96,7 +99,8 @@ func (c *chromium) call(method, params string, args ...any) result {
 }
 
 func (c *chromium) open(url string) {
-	c.loaded, c.requests = false, nil
+	c.loaded = false
+	c.requests = nil
 	for c.call("Page.navigate", `{"url": %q}`, url); !c.loaded; {
 		c.next()
 	}
@@ -138,7 +142,8 @@ func TestPageInChromium(t *testing.T) {
 		"/wide": sampleReport(strings.Repeat("W", 500), 1<<62, 400, 20), "/empty": {NoSpine: true, Report: audit.Report{Days: make([]audit.DayTotal, 1)}},
 	} {
 		page, err := r.HTML()
-		if pages[name] = page; err != nil {
+		pages[name] = page
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

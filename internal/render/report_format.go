@@ -76,7 +76,8 @@ func lasting(millis int64) string {
 
 // cutTo makes text safe for a terminal, on one line of at most so many columns.
 func cutTo(text string, columns int) string {
-	if text = Terminal(oneLine(text)); columnsOf(text) <= columns {
+	text = Terminal(oneLine(text))
+	if columnsOf(text) <= columns {
 		return text
 	}
 	runes := []rune(text)
@@ -95,7 +96,8 @@ func fitted(text string, columns int) string {
 // columnsOf errs on the wide side: a combining mark counts as a column.
 func columnsOf(text string) (columns int) {
 	for _, r := range text {
-		if columns++; width.LookupRune(r).Kind() == width.EastAsianWide || width.LookupRune(r).Kind() == width.EastAsianFullwidth {
+		columns++
+		if width.LookupRune(r).Kind() == width.EastAsianWide || width.LookupRune(r).Kind() == width.EastAsianFullwidth {
 			columns++
 		}
 	}

@@ -65,7 +65,8 @@ type column struct {
 
 // HTML is the report as one page that needs no script and asks for nothing outside itself.
 func (r Report) HTML() ([]byte, error) {
-	days, beats := r.Days[max(0, len(r.Days)-daysOnPage):], latest(r.Beats, beatsOnPage)
+	days := r.Days[max(0, len(r.Days)-daysOnPage):]
+	beats := latest(r.Beats, beatsOnPage)
 	untrue := r.untrue()
 	p := page{
 		Report: r, Style: template.CSS(pageStyle), Subtitle: r.subtitle(), Advice: r.advice(), Figures: r.figures(), Gauges: r.gauges(), Notes: r.notes(),
@@ -89,7 +90,8 @@ func (r Report) HTML() ([]byte, error) {
 func chartOf(s series, days []audit.DayTotal) chart {
 	c := chart{series: s, Full: s.full()}
 	for _, day := range days {
-		if c.Columns = append(c.Columns, column{day.Date, s.of(day), s.reached(day)}); s.reached(day) {
+		c.Columns = append(c.Columns, column{day.Date, s.of(day), s.reached(day)})
+		if s.reached(day) {
 			c.Reached++
 		}
 	}

@@ -15,7 +15,8 @@ import (
 
 // sampleReport has the given text wherever a spine can put any, and the given figure in every spend.
 func sampleReport(text string, figure int64, days, beats int) Report {
-	spend, now := budget.Spend{Tokens: budget.Tokens(figure), Cost: budget.MicroUSD(figure)}, time.Date(2031, 3, 12, 9, 0, 0, 0, time.UTC)
+	spend := budget.Spend{Tokens: budget.Tokens(figure), Cost: budget.MicroUSD(figure)}
+	now := time.Date(2031, 3, 12, 9, 0, 0, 0, time.UTC)
 	total := budget.Total{Spend: spend, Runs: int64(beats)}
 	r := Report{Project: text, Loop: text, Caps: map[budget.Key]Cap{}, Report: audit.Report{
 		From: now.AddDate(0, 0, 1-days).Format(time.DateOnly), To: now.Format(time.DateOnly), Total: total, Claims: beats, FalseCompletions: beats / 2,
@@ -41,7 +42,8 @@ func sampleReport(text string, figure int64, days, beats int) Report {
 }
 
 func TestReportFitsATerminalAndStaysText(t *testing.T) {
-	colour, acted := regexp.MustCompile("\x1b\\[\\d+m"), regexp.MustCompile("(?m)[\x1b\r\a\u202e]|^\\s*::|##\\[")
+	colour := regexp.MustCompile("\x1b\\[\\d+m")
+	acted := regexp.MustCompile("(?m)[\x1b\r\a\u202e]|^\\s*::|##\\[")
 	// Each wide character is doubled, so that a line's length is its width.
 	widen := strings.NewReplacer("漢", "##", "😀", "##")
 	for _, text := range []string{"T1", "::error::a\n::error::b ##[c] \x1b[2J\a\r\u202e", strings.Repeat("漢😀", 200), strings.Repeat("word ::x ", 200)} {

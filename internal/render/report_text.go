@@ -59,13 +59,16 @@ func (t *reportText) heading(title string, asides ...string) {
 
 // paragraph wraps text, with a lead on its first line.
 func (t *reportText) paragraph(lead, text string) {
-	line, room := "", t.Width-len(lead)-1
+	line := ""
+	room := t.Width - len(lead) - 1
 	flush := func() {
 		t.WriteString(lead + Terminal(line) + "\n")
-		line, lead = "", strings.Repeat(" ", len(lead))
+		line = ""
+		lead = strings.Repeat(" ", len(lead))
 	}
 	for word := range strings.FieldsSeq(Terminal(oneLine(text))) {
-		if word = cutTo(word, room); line != "" && columnsOf(line+" "+word) > room {
+		word = cutTo(word, room)
+		if line != "" && columnsOf(line+" "+word) > room {
 			flush()
 		}
 		line = strings.TrimSpace(line + " " + word)
@@ -95,7 +98,8 @@ func asIs(text string) string { return text }
 func (t *reportText) days() {
 	days := t.Days[max(0, len(t.Days)-daysInText):]
 	all := t.series(days)
-	lead, scale := all[0], "a full bar is "+amount(all[0].Key, all[0].full())
+	lead := all[0]
+	scale := "a full bar is " + amount(all[0].Key, all[0].full())
 	if lead.Cap > 0 && lead.full() == lead.Cap {
 		scale = "a full bar is the cap, " + amount(lead.Key, lead.Cap)
 	} else if lead.Cap > 0 {
@@ -103,17 +107,21 @@ func (t *reportText) days() {
 	}
 	t.heading(lead.Name+" by day", scale, partOf("last", len(days), len(t.Days)))
 	for len(days) > 0 {
-		day, quiet := days[0], slices.IndexFunc(days, func(d audit.DayTotal) bool { return d.Runs > 0 || d.Tokens > 0 || d.Cost > 0 })
+		day := days[0]
+		quiet := slices.IndexFunc(days, func(d audit.DayTotal) bool { return d.Runs > 0 || d.Tokens > 0 || d.Cost > 0 })
 		if quiet < 0 {
 			quiet = len(days)
 		}
-		if days = days[max(1, quiet):]; quiet > 0 {
+		days = days[max(1, quiet):]
+		if quiet > 0 {
 			t.row("%s", t.Faint(dateAs(day.Date, "Mon 02 Jan")+"  nothing for "+Count(quiet, "day")))
 			continue
 		}
-		paint, mark := asIs, ""
+		paint := asIs
+		mark := ""
 		if at := slices.IndexFunc(all, func(s series) bool { return s.reached(day) }); at >= 0 {
-			paint, mark = t.Warn, t.Warn("! "+strings.ToLower(all[at].Name)+" cap")
+			paint = t.Warn
+			mark = t.Warn("! " + strings.ToLower(all[at].Name) + " cap")
 		}
 		t.row("%s  %s %7s %5s tokens %4s %-4s %s", dateAs(day.Date, "Mon 02 Jan"), t.bar(lead.of(day), lead.full(), t.Width-58, paint),
 			cost(day.Cost), brief(int64(day.Tokens)), brief(day.Runs), strings.Fields(Count(int(day.Runs), "run"))[1], mark)
@@ -195,7 +203,8 @@ func (t *reportText) timelines() {
 	for _, b := range beats {
 		outcome := string(b.Outcome)
 		if b.FalseCompletion {
-			outcome, b.Outcome = "false claim", spine.Failed
+			outcome = "false claim"
+			b.Outcome = spine.Failed
 		}
 		t.row("%s  %s %s %7s %6s  %s", b.Time.Format("02 Jan 15:04"), fitted(cmp.Or(b.Item, b.Loop), 10), t.paintFor(b.Outcome)(fitted(outcome, 11)),
 			amount(key, weigh(b.Spend)), lasting(b.Millis), t.timeline(b, scale, t.Width-55))
@@ -215,11 +224,13 @@ func (t *reportText) timeline(b audit.Beat, scale int64, cells int) (line string
 		return t.Faint("no phases")
 	}
 	phases := b.Phases[:min(len(b.Phases), cells)]
-	spare, drawn := max(0, int(share(b.Millis, scale)*float64(cells))-len(phases)), 0
+	spare := max(0, int(share(b.Millis, scale)*float64(cells))-len(phases))
+	drawn := 0
 	for _, step := range phases {
 		upTo := max(drawn, int(share(step.Offset+step.Millis, b.Millis)*float64(spare)+0.5))
 		text := letterOf(step.Phase) + strings.Repeat("─", upTo-drawn)
-		if drawn = upTo; step.Status != "ok" {
+		drawn = upTo
+		if step.Status != "ok" {
 			text = t.Bad(strings.ToUpper(text))
 		}
 		line += text

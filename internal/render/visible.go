@@ -24,7 +24,8 @@ func Visible(markdown string) string {
 	var shown strings.Builder
 	// Whichever starts first wins: a comment inside code is shown, and code inside a comment is not.
 	for rest != "" {
-		code, hide := append(codeSpan().FindStringIndex(rest), len(rest), len(rest)), append(hidden().FindStringIndex(rest), len(rest), len(rest))
+		code := append(codeSpan().FindStringIndex(rest), len(rest), len(rest))
+		hide := append(hidden().FindStringIndex(rest), len(rest), len(rest))
 		next := min(code[0], hide[0])
 		shown.WriteString(html.UnescapeString(linkTitle().ReplaceAllString(imageText().ReplaceAllString(rest[:next], "![]("), "$1)")))
 		if code[0] < hide[0] {

@@ -33,7 +33,8 @@ type span struct {
 func NewSet(values ...string) *Set {
 	var forms []string
 	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) >= shortest {
+		value = strings.TrimSpace(value)
+		if len(value) >= shortest {
 			forms = append(forms, encodings(value)...)
 		}
 	}
@@ -109,7 +110,8 @@ func occurrences(data, part []byte) func(yield func(int) bool) {
 	return func(yield func(int) bool) {
 		for at := 0; ; at++ {
 			next := bytes.Index(data[at:], part)
-			if at += next; next < 0 || !yield(at) {
+			at += next
+			if next < 0 || !yield(at) {
 				return
 			}
 		}

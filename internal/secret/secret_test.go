@@ -95,10 +95,12 @@ func TestHeldValues(t *testing.T) {
 }
 
 func TestWriterEqualsScrubHoweverTheStreamIsCut(t *testing.T) {
-	set, random := NewSet(held, multiline), rand.New(rand.NewPCG(1, 2))
+	set := NewSet(held, multiline)
+	random := rand.New(rand.NewPCG(1, 2))
 	for key := range keys() {
 		for round := range 8 {
-			gap, largest := []string{"\n", " ", ";\nfirst dummy line\n", ", "}[round%4], 1<<round
+			gap := []string{"\n", " ", ";\nfirst dummy line\n", ", "}[round%4]
+			largest := 1 << round
 			text := "start " + key + gap + held + gap + multiline + gap + key
 			if round == 7 { // one long line, with a secret where it must be cut
 				text = strings.Repeat("~", chunk+longestKey-20) + text + strings.Repeat("~", chunk)

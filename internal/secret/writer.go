@@ -76,7 +76,8 @@ func (w *writer) release(end int) error {
 		if spans[last].start == 0 && w.full() { // holding on would take memory without bound
 			spans[last].end = end
 		} else {
-			end, spans = spans[last].start, spans[:last]
+			end = spans[last].start
+			spans = spans[:last]
 		}
 	}
 	if end == 0 {

@@ -64,7 +64,8 @@ type stage struct {
 }
 
 func (s *start) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []string) []stage {
-	here, github := stage{heading: "Next:"}, stage{heading: "Then set up GitHub and start the first beat:"}
+	here := stage{heading: "Next:"}
+	github := stage{heading: "Then set up GitHub and start the first beat:"}
 	if dir, _ := filepath.Abs("."); dir != s.done.Root {
 		here.commands = append(here.commands, "cd "+shellWord(s.done.Root))
 	}

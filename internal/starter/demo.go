@@ -94,7 +94,8 @@ func demoRepository(ctx context.Context, environ []string) (string, error) {
 		if err != nil {
 			break
 		}
-		if err = proc.Run(ctx, proc.Command{Args: append([]string{"git"}, args...), Dir: dir, Env: environ, Stderr: &said}); err != nil {
+		err = proc.Run(ctx, proc.Command{Args: append([]string{"git"}, args...), Dir: dir, Env: environ, Stderr: &said})
+		if err != nil {
 			err = fmt.Errorf("git: %w %s", err, &said)
 		}
 	}

@@ -57,14 +57,16 @@ type start struct {
 func Init(ctx context.Context, o InitOptions) (Initialised, error) {
 	chosen, err := findPattern(cmp.Or(o.Pattern, defaultPattern))
 	s := start{InitOptions: o, pattern: chosen, done: Initialised{Written: []string{}, Warnings: []string{}, Add: []Addition{}}}
-	if err = errors.Join(err, o.check()); err == nil {
+	err = errors.Join(err, o.check())
+	if err == nil {
 		err = s.findRoot(ctx)
 	}
 	if err != nil {
 		return s.done, beat.Usage(err)
 	}
 	// The workflows follow the config as it then is, whoever wrote that.
-	if err = s.write(ctx, s.addSpine); err == nil {
+	err = s.write(ctx, s.addSpine)
+	if err == nil {
 		err = s.write(ctx, s.addWorkflows)
 	}
 	return s.done, err
@@ -86,7 +88,8 @@ func (s *start) findRoot(ctx context.Context) error {
 		s.warn("this folder is not in a git repository, and a beat needs one; run git init")
 		s.done.Root, err = filepath.Abs(s.Dir)
 	} else if err == nil {
-		s.done.Root, s.hasOrigin = checkout.Root, checkout.Origin.URL != ""
+		s.done.Root = checkout.Root
+		s.hasOrigin = checkout.Origin.URL != ""
 	}
 	return err
 }
@@ -111,7 +114,8 @@ func exists(snapshot *store.Snapshot, name string) bool {
 }
 
 func (s *start) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
-	ref, loops := cmp.Or(s.ActionRef, placeholderRef), snapshot.Config.Loops()
+	ref := cmp.Or(s.ActionRef, placeholderRef)
+	loops := snapshot.Config.Loops()
 	implied, isImplied := snapshot.Config.Implied(snapshot.Spine, snapshot.Files)
 	if isImplied {
 		implied.Engine.Name = cmp.Or(s.Engine, implied.Engine.Name)
@@ -122,11 +126,13 @@ func (s *start) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
 		w.Engine = s.Engine
 	}
 	var err error
-	if w.triggers, err = triggersOf(s.patternsOf(loops), snapshot); err != nil {
+	w.triggers, err = triggersOf(s.patternsOf(loops), snapshot)
+	if err != nil {
 		return nil, err
 	}
 	s.advise(snapshot, loops[0], w)
-	s.done.stages, s.done.Next = s.nextSteps(snapshot, loops, w.Keys), nil
+	s.done.stages = s.nextSteps(snapshot, loops, w.Keys)
+	s.done.Next = nil
 	for _, stage := range s.done.stages {
 		s.done.Next = append(s.done.Next, stage.commands...)
 	}

@@ -23,7 +23,8 @@ func (s *start) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
 	if err := snapshot.Problems.Err(); err != nil {
 		return nil, beat.Usage(err)
 	}
-	files, loops := spine.Files{}, s.pattern.loop()
+	files := spine.Files{}
+	loops := s.pattern.loop()
 	if implied, is := snapshot.Config.Implied(snapshot.Spine, snapshot.Files); is {
 		if s.Pattern == "" && s.Engine != "command" {
 			return nil, nil

@@ -28,7 +28,8 @@ func triggersOf(patterns []pattern, snapshot *store.Snapshot) (t triggers, err e
 	for _, p := range patterns {
 		t.On, t.If = t.On+indent(p.on, 2), t.If+indent(p.when, 6)
 	}
-	if t.On, err = fill(t.On, values); err == nil {
+	t.On, err = fill(t.On, values)
+	if err == nil {
 		t.If, err = fill(t.If, values)
 	}
 	return t, err

@@ -53,9 +53,11 @@ func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop) work
 	var commands []spine.Command
 	for _, loop := range loops {
 		setup, checks := work.Commands(snapshot, loop)
-		commands, w.Labels = slices.Concat(commands, setup, checks, loop.Holdout.List), append(w.Labels, loop.Label)
+		commands = slices.Concat(commands, setup, checks, loop.Holdout.List)
+		w.Labels = append(w.Labels, loop.Label)
 		for _, engine := range engines(loop) {
-			w.Keys, commands = append(w.Keys, keys(engine)...), append(commands, spine.Command{Run: engine.Run})
+			w.Keys = append(w.Keys, keys(engine)...)
+			commands = append(commands, spine.Command{Run: engine.Run})
 		}
 	}
 	w.Keys, w.Labels = distinct(w.Keys), distinct(w.Labels)

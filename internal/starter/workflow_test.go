@@ -101,11 +101,13 @@ func TestWorkflowPassesTheKeysThatItsEnginesNeed(t *testing.T) {
 	} {
 		var got []string
 		for name, value := range initSteps(t, "-- .loop/config.yaml --\n"+settings)[0].Env {
-			if got = append(got, name); value != "${{ secrets."+name+" }}" {
+			got = append(got, name)
+			if value != "${{ secrets."+name+" }}" {
 				t.Errorf("%s: %s is %s, not its secret", settings, name, value)
 			}
 		}
-		if slices.Sort(got); strings.Join(got, " ") != want {
+		slices.Sort(got)
+		if strings.Join(got, " ") != want {
 			t.Errorf("%s: got the keys %q, want %s", settings, got, want)
 		}
 	}

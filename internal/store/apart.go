@@ -24,7 +24,8 @@ type apart struct {
 
 // readApart reads state from its branch, with the base's edits merged in. It commits nothing.
 func (s *Store) readApart(ctx context.Context, snapshot *Snapshot) error {
-	base, named := snapshot.Tree, s.settings.Paths
+	base := snapshot.Tree
+	named := s.settings.Paths
 	a := &apart{parent: s.repo.Tree(ctx, s.state.tip()), merged: spine.Files{}, base: spine.ReadSide(base, base, named)}
 	if err := s.prefetch(ctx, a.parent, snapshot.Now); err != nil {
 		return err
@@ -35,15 +36,19 @@ func (s *Store) readApart(ctx context.Context, snapshot *Snapshot) error {
 	}
 	// A branch that a person made is moved to like any other, unless its own record is the longer.
 	a.next = *cmp.Or(ours.Ledger.Base, &spine.FromBase{Moving: ours.Problems == nil && ours.Ledger.Iteration <= a.base.Ledger.Iteration})
-	a.moving, a.next.Moving, a.next.Branch = a.next.Moving, false, s.state.name
+	a.moving = a.next.Moving
+	a.next.Moving = false
+	a.next.Branch = s.state.name
 	if err := s.takeIn(ctx, a, snapshot, ours); err != nil {
 		return retryable{err}
 	}
-	snapshot.StateBranch, snapshot.apart = s.state.name, a
+	snapshot.StateBranch = s.state.name
+	snapshot.apart = a
 	snapshot.Spine = spine.Read(base, a.view, named, snapshot.Now)
 	snapshot.Spine.CountLogOf(a.base, snapshot.Now)
 	for _, problem := range a.base.Problems {
-		problem.Severity, problem.Message = spine.Warning, "edits on "+s.base+" are not taken in while its copy is at fault: "+problem.Message
+		problem.Severity = spine.Warning
+		problem.Message = "edits on " + s.base + " are not taken in while its copy is at fault: " + problem.Message
 		snapshot.Problems = append(snapshot.Problems, problem)
 	}
 	return nil
@@ -69,7 +74,8 @@ func (s *Store) takeIn(ctx context.Context, a *apart, snapshot *Snapshot, ours s
 	if err := errors.Join(s.mergeState(ctx, a, base, ours), s.mergeLoopStates(ctx, a, snapshot)); err != nil {
 		return err
 	}
-	if a.view = a.parent; len(a.merged) == 0 {
+	a.view = a.parent
+	if len(a.merged) == 0 {
 		return nil
 	}
 	commit, err := a.parent.With(a.merged, "View")
@@ -79,7 +85,8 @@ func (s *Store) takeIn(ctx context.Context, a *apart, snapshot *Snapshot, ours s
 
 // mergeState takes nothing in while either file cannot be read, or the base has none.
 func (s *Store) mergeState(ctx context.Context, a *apart, base *gitrepo.Tree, ours spine.Side) error {
-	was, path := a.next, a.base.Paths.State
+	was := a.next
+	path := a.base.Paths.State
 	if a.base.State == nil || len(a.base.Problems)+len(ours.Problems) > 0 {
 		return nil
 	}
@@ -93,7 +100,8 @@ func (s *Store) mergeState(ctx context.Context, a *apart, base *gitrepo.Tree, ou
 	}
 	if old := cmp.Or(was.Path, ours.Paths.State); old != path && a.parent.ID(old) != "" {
 		// The base has renamed the file.
-		if ours.State, err = fs.ReadFile(a.parent, old); err != nil {
+		ours.State, err = fs.ReadFile(a.parent, old)
+		if err != nil {
 			return err
 		}
 		a.merged[old] = nil
@@ -117,12 +125,14 @@ func (s *Store) mergeLoopStates(ctx context.Context, a *apart, snapshot *Snapsho
 		if path == "" || path == a.base.Paths.State || snapshot.Tree.ID(path) == "" {
 			continue
 		}
-		if a.next.Loops[path] = snapshot.Tree.ID(path); a.next.Loops[path] == was[path] {
+		a.next.Loops[path] = snapshot.Tree.ID(path)
+		if a.next.Loops[path] == was[path] {
 			continue
 		}
 		ancestor, err := s.repo.Blob(ctx, was[path])
 		theirs, unread := fs.ReadFile(snapshot.Tree, path)
-		if err = errors.Join(err, unread); err != nil {
+		err = errors.Join(err, unread)
+		if err != nil {
 			return err
 		}
 		ours, _ := fs.ReadFile(a.parent, path)
@@ -151,7 +161,8 @@ func (s *Store) ancestor(ctx context.Context, was spine.FromBase, merged *spine.
 	versions := make([][]byte, len(ids))
 	for i, id := range ids {
 		var err error
-		if versions[i], err = s.repo.Blob(ctx, id); err != nil {
+		versions[i], err = s.repo.Blob(ctx, id)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -164,7 +175,8 @@ func (s *Store) ancestor(ctx context.Context, was spine.FromBase, merged *spine.
 
 // memory gives what the ledger must remember if the snapshot is committed as it now is.
 func (a *apart) memory(snapshot *Snapshot) *spine.FromBase {
-	next, path := a.next, snapshot.Spine.Paths.State
+	next := a.next
+	path := snapshot.Spine.Paths.State
 	next.Path, next.Own = path, a.view.ID(path)
 	if edited, found := snapshot.Spine.Changes()[path]; found {
 		next.Own = a.view.IDOf(edited)

@@ -45,10 +45,12 @@ func (s *Store) lock(ctx context.Context) (unlock func(), err error) {
 	if s.desk == nil || s.desk.checkout == nil {
 		return func() {}, nil
 	}
-	if unlock, err = lockedfile.MutexAt(filepath.Join(s.desk.checkout.GitDir, "loopbeat-lock")).Lock(); err != nil {
+	unlock, err = lockedfile.MutexAt(filepath.Join(s.desk.checkout.GitDir, "loopbeat-lock")).Lock()
+	if err != nil {
 		return nil, err
 	}
-	if err = s.look(ctx); err == nil {
+	err = s.look(ctx)
+	if err == nil {
 		err = s.desk.recover(ctx)
 	}
 	if err != nil {
@@ -154,7 +156,8 @@ func (d *desk) toCommit(ctx context.Context, snapshot *Snapshot, changed spine.F
 func (d *desk) edited(ctx context.Context, snapshot *Snapshot) (edited []string, err error) {
 	var unlike []string
 	for _, name := range d.spineNames(snapshot) {
-		if name = d.target(name); name == "" {
+		name = d.target(name)
+		if name == "" {
 			continue
 		}
 		committed, _ := fs.ReadFile(snapshot.Tree, name)

@@ -45,7 +45,9 @@ func (s *Store) look(ctx context.Context) error {
 		time.Sleep(moment / 20)
 		now, err = d.find(ctx)
 	}
-	if d.place, d.standIn = now, nil; err != nil || now == onBase {
+	d.place = now
+	d.standIn = nil
+	if err != nil || now == onBase {
 		return err
 	}
 	if err := s.refresh(ctx); err != nil {
@@ -66,7 +68,8 @@ type standIn struct {
 }
 
 func (s *Store) newStandIn(ctx context.Context) (*standIn, error) {
-	d, commit := s.desk, s.tip
+	d := s.desk
+	commit := s.tip
 	held, err := load[journal](d.notePath("held", d.base))
 	if err == nil && held.Files != nil {
 		commit, err = s.repo.Tree(ctx, commit).With(held.Files, "View")
@@ -99,7 +102,8 @@ func (v *standIn) ReadDir(name string) ([]fs.DirEntry, error) {
 	lying, _ := fs.ReadDir(os.DirFS(v.desk.root), name)
 	for _, entry := range lying {
 		if v.isLoose(path.Join(name, entry.Name())) {
-			entries, err = append(entries, entry), nil
+			entries = append(entries, entry)
+			err = nil
 		}
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
@@ -116,7 +120,8 @@ func (d *desk) toCommitElsewhere(ctx context.Context, snapshot *Snapshot, change
 		}
 	}
 	ignored, err := d.checkout.Ignored(ctx, targets)
-	files, ignoresAll := maps.Clone(changed), d.standIn.isLoose(snapshot.Spine.Paths.State)
+	files := maps.Clone(changed)
+	ignoresAll := d.standIn.isLoose(snapshot.Spine.Paths.State)
 	maps.DeleteFunc(files, func(name string, _ []byte) bool {
 		return d.standIn.isLoose(name) && (ignoresAll || d.target(name) == "" || slices.Contains(ignored, d.target(name)))
 	})

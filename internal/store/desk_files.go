@@ -62,7 +62,8 @@ func (j journal) onto(name string, now []byte) []byte {
 	if bytes.Equal(now, j.Before[name]) {
 		return j.Files[name]
 	}
-	before, ours := inFormOf(now, j.Before[name]), inFormOf(now, j.Files[name])
+	before := inFormOf(now, j.Before[name])
+	ours := inFormOf(now, j.Files[name])
 	added, isAddition := bytes.CutPrefix(ours, before)
 	switch {
 	case bytes.Equal(now, before):
@@ -79,7 +80,8 @@ func (j journal) onto(name string, now []byte) []byte {
 
 // inFormOf gives content that has only LF the line endings of a file that has only CRLF.
 func inFormOf(file, content []byte) []byte {
-	lf, crlf := []byte("\n"), []byte("\r\n")
+	lf := []byte("\n")
+	crlf := []byte("\r\n")
 	if lines := bytes.Count(file, lf); lines == 0 || lines != bytes.Count(file, crlf) || len(content) == 0 || bytes.Contains(content, crlf) {
 		return content
 	}
@@ -105,7 +107,8 @@ func replace(name string, content []byte) error {
 	}
 	defer os.Remove(temp.Name())
 	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
+	err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close())
+	if err != nil {
 		return err
 	}
 	return os.Rename(temp.Name(), name)

@@ -49,7 +49,8 @@ func load[T any](name string) (value T, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return value, nil
 	}
-	if err = errors.Join(err, json.Unmarshal(saved, &value)); err != nil {
+	err = errors.Join(err, json.Unmarshal(saved, &value))
+	if err != nil {
 		return value, fmt.Errorf("read %s: %w; delete it", name, err)
 	}
 	return value, nil
@@ -83,11 +84,13 @@ func (d *desk) finish(ctx context.Context, j journal) error {
 	var err error
 	if !shown {
 		var branchOnly journal
-		if branchOnly, j.Files = d.split(j); j.Commit == "" {
+		branchOnly, j.Files = d.split(j)
+		if j.Commit == "" {
 			err = d.hold(branchOnly)
 		}
 	}
-	if err = cmp.Or(err, d.writeFiles(j)); err == nil && shown {
+	err = cmp.Or(err, d.writeFiles(j))
+	if err == nil && shown {
 		err = d.unstage(ctx, j)
 	}
 	if err != nil {
@@ -98,7 +101,8 @@ func (d *desk) finish(ctx context.Context, j journal) error {
 
 // split parts the files that belong to the branch from those that lie in the folder whatever is checked out.
 func (d *desk) split(j journal) (branchOnly journal, loose spine.Files) {
-	j.Files, loose = maps.Clone(j.Files), spine.Files{}
+	j.Files = maps.Clone(j.Files)
+	loose = spine.Files{}
 	for name, content := range j.Files {
 		if !slices.Contains(j.Staged, name) && !slices.Contains(j.Staged, d.target(name)) {
 			loose[name] = content

@@ -25,7 +25,8 @@ func (r rig) killed(steps int) {
 	r.ok(err)
 	addClaim(snapshot, "a")
 	snapshot.Spine.State.Add(spine.Queue, spine.Item{Text: "two"})
-	d, files := s.desk, snapshot.Spine.Changes()
+	d := s.desk
+	files := snapshot.Spine.Changes()
 	j, _ := d.plan(snapshot, files)
 	j.Staged = slices.Sorted(maps.Keys(files))
 	j.Commit, err = snapshot.Tree.With(files, "Killed")

@@ -107,9 +107,11 @@ func (s *Store) checkNeverMoved(ledger spine.Ledger) error {
 }
 
 func (s *Store) lost(name, how string) error {
-	restore, forget := "push it again from a clone that has it", ""
+	restore := "push it again from a clone that has it"
+	forget := ""
 	if witness := witnesses + name; s.state.refs[witness] != "" {
-		restore, forget = fmt.Sprintf("run: git fetch origin %s && git push origin +FETCH_HEAD:%s", witness, fullName(name)), " :"+witness
+		restore = fmt.Sprintf("run: git fetch origin %s && git push origin +FETCH_HEAD:%s", witness, fullName(name))
+		forget = " :" + witness
 	}
 	return fmt.Errorf("the branch %s, which holds the loop's record of spend, %s. To restore it, %s. To go on from the older record on %s instead, run: git push origin +origin/%[4]s:%[5]s%[6]s",
 		name, how, restore, s.base, fullName(name), forget)

@@ -90,7 +90,8 @@ func (s *Store) move(ctx context.Context, name string) error {
 
 // writeApart commits to the state branch, and with that takes in the base's edits.
 func (s *Store) writeApart(ctx context.Context, snapshot *Snapshot, change Change) error {
-	state, apart := &s.state, snapshot.apart
+	state := &s.state
+	apart := snapshot.apart
 	snapshot.Spine.Ledger.Base = apart.memory(snapshot)
 	files := maps.Clone(apart.merged)
 	maps.Copy(files, changedFiles(snapshot, change))

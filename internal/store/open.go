@@ -84,6 +84,8 @@ func (s *Store) followBase(ctx context.Context) error {
 	if _, err := fs.Stat(s.repo.Tree(ctx, tip), snapshot.Config.Path); err != nil {
 		return fmt.Errorf("%s names the base %s, which does not have that file; policy comes from the base, so bring the spine there", snapshot.Config.Path, named)
 	}
-	s.base, s.tip, s.desk = named, tip, nil
+	s.base = named
+	s.tip = tip
+	s.desk = nil
 	return nil
 }

@@ -54,7 +54,8 @@ type Reviewed struct {
 func (s *Store) UpdateReview(ctx context.Context, seen spine.BaseReview, pull Pull) (done Reviewed, err error) {
 	_, err = s.Update(ctx, func(snapshot *Snapshot) (Change, error) {
 		review, due := snapshot.Review()
-		if done = (Reviewed{BaseReview: review}); !due || review.Series != seen.Series || review.PullRequest != seen.PullRequest {
+		done = (Reviewed{BaseReview: review})
+		if !due || review.Series != seen.Series || review.PullRequest != seen.PullRequest {
 			return Change{}, nil // another beat has seen to it, or an earlier attempt
 		}
 		moves, err := s.rebuild(ctx, snapshot, pull, &done)
@@ -87,17 +88,21 @@ func (s *Snapshot) setReview(review spine.BaseReview) {
 }
 
 func (s *Store) rebuild(ctx context.Context, snapshot *Snapshot, pull Pull, done *Reviewed) ([]gitrepo.Move, error) {
-	shown, on := snapshot.digest(snapshot.apart.view), snapshot.baseDigest()
+	shown := snapshot.digest(snapshot.apart.view)
+	on := snapshot.baseDigest()
 	unopened := done.Commit != "" && done.PullRequest == 0
 	news := done.Shown != snapshot.digest(snapshot.apart.parent)
 	if unopened && !news && done.On == on {
 		return nil, nil
 	}
-	if done.Shown, done.On = shown, on; !news && !unopened && !pull.Open && !pull.Merged {
+	done.Shown = shown
+	done.On = on
+	if !news && !unopened && !pull.Open && !pull.Merged {
 		return nil, nil
 	}
 	commit, err := s.reviewCommit(ctx, snapshot)
-	if done.Empty = commit == ""; done.Empty || err != nil {
+	done.Empty = commit == ""
+	if done.Empty || err != nil {
 		if unopened {
 			done.Commit = ""
 		}
@@ -113,11 +118,14 @@ func (s *Store) rebuild(ctx context.Context, snapshot *Snapshot, pull Pull, done
 // advance puts a commit on the review's branch, or on a new one if that has a person's commit and no open pull request.
 func (r *Reviewed) advance(commit string, tips map[string]string, open, unopened bool) []gitrepo.Move {
 	theirs := func() bool { return tips[r.Branch] != "" && tips[r.Branch] != r.Commit }
-	if r.Held = open && theirs(); r.Held {
+	r.Held = open && theirs()
+	if r.Held {
 		return nil
 	}
 	if !open && !unopened {
-		r.Series, r.PullRequest, r.Branch = r.Series+1, 0, cmp.Or(r.Branch, reviewBranch)
+		r.Series = r.Series + 1
+		r.PullRequest = 0
+		r.Branch = cmp.Or(r.Branch, reviewBranch)
 	}
 	for n := 2; theirs(); n++ {
 		r.Branch = reviewBranch + "-" + strconv.Itoa(n)
@@ -131,7 +139,8 @@ func (s *Store) reviewCommit(ctx context.Context, snapshot *Snapshot) (string, e
 	shown := *snapshot.Spine
 	shown.Ledger.Base = snapshot.apart.memory(snapshot)
 	shown.Ledger.Base.Review = spine.BaseReview{}
-	files, base := shown.CatchUp(snapshot.apart.base, snapshot.Now), snapshot.Tree.Commit
+	files := shown.CatchUp(snapshot.apart.base, snapshot.Now)
+	base := snapshot.Tree.Commit
 	for _, name := range shown.Expired(snapshot.Tree, snapshot.Now.AddDate(0, 0, -snapshot.Config.RetentionDays)) {
 		if snapshot.apart.view.ID(name) == "" {
 			files[name] = nil
@@ -141,7 +150,8 @@ func (s *Store) reviewCommit(ctx context.Context, snapshot *Snapshot) (string, e
 	if err != nil || commit == base && len(files) == 1 {
 		return "", err
 	}
-	if commit, err = s.repo.Tree(ctx, commit).With(files, reviewMessage); err != nil {
+	commit, err = s.repo.Tree(ctx, commit).With(files, reviewMessage)
+	if err != nil {
 		return "", err
 	}
 	return s.repo.Rebase(ctx, base, commit, base, reviewMessage)

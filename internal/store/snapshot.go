@@ -38,10 +38,12 @@ func (s *Store) policy(ctx context.Context) (snapshot *Snapshot, files fs.FS, er
 	snapshot = &Snapshot{Base: s.base, StateBranch: s.base, Now: time.Now().UTC().Truncate(time.Second)}
 	if s.repo != nil {
 		snapshot.Tree = s.repo.Tree(ctx, s.tip)
-		snapshot.Files, files = snapshot.Tree, snapshot.Tree
+		snapshot.Files = snapshot.Tree
+		files = snapshot.Tree
 	}
 	if s.desk != nil {
-		if files = s.desk.files(); s.desk.standIn == nil {
+		files = s.desk.files()
+		if s.desk.standIn == nil {
 			snapshot.Folder = s.desk.root
 		}
 	} else if err := s.prefetch(ctx, snapshot.Tree, snapshot.Now); err != nil {

@@ -85,14 +85,16 @@ func (s *Store) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.tip, s.branches = tip, nil
+	s.tip = tip
+	s.branches = nil
 	return s.noteRefs(ctx)
 }
 
 // Branches gives the tips of the work branches, as of no earlier than the last fetch.
 func (s *Store) Branches(ctx context.Context) (tips map[string]string, err error) {
 	if s.branches == nil && s.repo != nil {
-		if s.branches, err = s.repo.Branches(ctx, config.WorkBranchPrefix+"*"); err != nil {
+		s.branches, err = s.repo.Branches(ctx, config.WorkBranchPrefix+"*")
+		if err != nil {
 			return nil, retryable{err}
 		}
 	}

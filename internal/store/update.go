@@ -149,7 +149,8 @@ func (s *Store) push(ctx context.Context, commit string, moves []gitrepo.Move) e
 
 func (s *Store) pushAll(ctx context.Context, spineBranch string, moves []gitrepo.Move) error {
 	err := s.repo.Push(ctx, moves)
-	if s.fresh = false; slices.ContainsFunc(moves, func(move gitrepo.Move) bool { return strings.HasPrefix(move.Branch, config.WorkBranchPrefix) }) {
+	s.fresh = false
+	if slices.ContainsFunc(moves, func(move gitrepo.Move) bool { return strings.HasPrefix(move.Branch, config.WorkBranchPrefix) }) {
 		s.branches = nil
 	}
 	var refusal *gitrepo.Refusal

@@ -51,7 +51,10 @@ func (p *project) inDocker(e event) job {
 	_ = os.Remove(socket)
 	service := p.command("podman", "system", "service", "--time=0", "unix://"+socket)
 	p.must(service.Start())
-	defer func() { _, _ = service.Process.Signal(syscall.SIGTERM), service.Wait() }()
+	defer func() {
+		_ = service.Process.Signal(syscall.SIGTERM)
+		_ = service.Wait()
+	}()
 	for range 300 {
 		if _, err := os.Stat(socket); err == nil {
 			break

@@ -72,7 +72,8 @@ func (p *project) path(name string) string { return filepath.Join(p.dir, name) }
 // write unpacks a txtar archive into a folder of the scratch. Shell scripts are executable.
 func (p *project) write(folder, archive string) {
 	for _, file := range txtar.Parse([]byte(archive)).Files {
-		name, mode := filepath.Join(p.path(folder), file.Name), os.FileMode(0o644)
+		name := filepath.Join(p.path(folder), file.Name)
+		mode := os.FileMode(0o644)
 		if strings.HasSuffix(name, ".sh") {
 			mode = 0o755
 		}

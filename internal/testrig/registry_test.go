@@ -17,7 +17,8 @@ type registry struct {
 }
 
 func (p *project) serveRegistry() *registry {
-	r, routes := &registry{}, http.NewServeMux()
+	r := &registry{}
+	routes := http.NewServeMux()
 	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.requests.Add(1)
 		request.URL.RawPath = "" // npm escapes the slash in a scoped name
@@ -29,7 +30,9 @@ func (p *project) serveRegistry() *registry {
 	for _, archive := range archives {
 		var manifest map[string]any
 		p.must(json.Unmarshal([]byte(p.run("tar", "-xzOf", archive, "package/package.json")), &manifest))
-		name, version, file := manifest["name"].(string), manifest["version"].(string), "/"+filepath.Base(archive)
+		name := manifest["name"].(string)
+		version := manifest["version"].(string)
+		file := "/" + filepath.Base(archive)
 		manifest["dist"] = map[string]string{"tarball": r.URL + file}
 		routes.HandleFunc(file, func(w http.ResponseWriter, request *http.Request) { http.ServeFile(w, request, archive) })
 		routes.HandleFunc("/"+name, func(w http.ResponseWriter, _ *http.Request) {

@@ -85,7 +85,8 @@ func TestHostActionRunsAMakefileThatDrivesGo(t *testing.T) {
 
 func TestImageInstallsClaudeOnlyForWork(t *testing.T) {
 	const key = "dummy-key-of-the-scripted-model"
-	p, model := newProject(t, nodeProject), fakemodel.New(key)
+	p := newProject(t, nodeProject)
+	model := fakemodel.New(key)
 	defer model.Close()
 	registry := p.serveRegistry()
 	flags := []string{"--secret", "ANTHROPIC_API_KEY=" + key, "--env", "ANTHROPIC_BASE_URL=" + model.URL(), "--env", "NPM_CONFIG_REGISTRY=" + registry.URL}

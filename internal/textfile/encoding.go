@@ -83,7 +83,8 @@ func unpack(raw []byte) (encoding, string) {
 		r := rune(e.order.Uint16(raw))
 		if utf16.IsSurrogate(r) && len(raw) >= 4 {
 			if pair := utf16.DecodeRune(r, rune(e.order.Uint16(raw[2:]))); pair != utf8.RuneError {
-				r, raw = pair, raw[2:]
+				r = pair
+				raw = raw[2:]
 			}
 		}
 		if utf16.IsSurrogate(r) {
@@ -104,13 +105,16 @@ func (e encoding) pack(text []byte) []byte {
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
 		if size == 1 && text[0] == 0xed && len(text) >= 3 {
-			r, size = 0xd000|rune(text[1]&0x3f)<<6|rune(text[2]&0x3f), 3
+			r = 0xd000 | rune(text[1]&0x3f)<<6 | rune(text[2]&0x3f)
+			size = 3
 		}
 		if r > 0xffff {
 			high, low := utf16.EncodeRune(r)
-			raw, r = e.order.AppendUint16(raw, uint16(high)), low
+			raw = e.order.AppendUint16(raw, uint16(high))
+			r = low
 		}
-		raw, text = e.order.AppendUint16(raw, uint16(r)), text[size:]
+		raw = e.order.AppendUint16(raw, uint16(r))
+		text = text[size:]
 	}
 	return append(raw, e.odd...)
 }

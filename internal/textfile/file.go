@@ -25,12 +25,14 @@ type Line struct {
 func Open(raw []byte) *File {
 	encoding, text := unpack(raw)
 	f := &File{encoding: encoding, newline: newlineOf(text)}
-	f.ring.prev, f.ring.next = &f.ring, &f.ring
+	f.ring.prev = &f.ring
+	f.ring.next = &f.ring
 	separator := f.newline[len(f.newline)-1:]
 	for text != "" {
 		content, rest, ended := strings.Cut(text, separator)
 		line := f.Insert(f.Last(), content)
-		if f.unended = !ended; ended {
+		f.unended = !ended
+		if ended {
 			line.raw = strings.TrimSuffix(content, "\r")
 			line.end = text[len(line.raw) : len(content)+1]
 		}
@@ -87,7 +89,8 @@ func (f *File) Insert(after *Line, texts ...string) *Line {
 	}
 	for _, text := range texts {
 		line := &Line{raw: text, end: f.newline, prev: after, next: after.next}
-		after.next.prev, after.next = line, line
+		after.next.prev = line
+		after.next = line
 		after = line
 	}
 	return after
@@ -109,7 +112,8 @@ func (l *Line) Splice(from, to int, text string) {
 func (l *Line) rawOffset(offset int) (raw int) {
 	for offset > 0 {
 		r, size := firstRune(l.raw[raw:])
-		offset, raw = offset-utf8.RuneLen(r), raw+size
+		offset = offset - utf8.RuneLen(r)
+		raw = raw + size
 	}
 	return raw
 }

@@ -46,7 +46,8 @@ func FuzzRoundTrip(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		file, text := Open(raw), Decode(raw)
+		file := Open(raw)
+		text := Decode(raw)
 		if !bytes.Equal(file.Bytes(), raw) {
 			t.Errorf("wrote %q", file.Bytes())
 		}

@@ -32,13 +32,16 @@ var (
 
 func (l *language) assertions(s source) (found []assertion) {
 	for _, m := range l.assertion().FindAllStringIndex(s.bare, -1) {
-		head, code, settled := s.bare[m[0]:m[1]], s.code[m[0]:s.statementEnd(m[0])], alwaysHolds()
+		head := s.bare[m[0]:m[1]]
+		code := s.code[m[0]:s.statementEnd(m[0])]
+		settled := alwaysHolds()
 		if head == "expect(" && !strings.Contains(s.bare[min(s.closing(m[1]-1), m[0]+len(code)):m[0]+len(code)], ".") {
 			continue // without a matcher it asserts nothing
 		}
 		unconditional := among(head, "panic! fail( self.fail( pytest.fail(") || strings.HasPrefix(head, "throw") || strings.HasPrefix(head, "raise")
 		if goFailure().MatchString(head) && !goLibrary().MatchString(head) {
-			code, settled = guard(s, m[0]), neverFails()
+			code = guard(s, m[0])
+			settled = neverFails()
 			unconditional = !strings.HasPrefix(code, "if")
 		}
 		a := assertion{at: m[0], tokens: tokens(strings.Replace(code, "assert.ok(", "assert(", 1))}

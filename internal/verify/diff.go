@@ -25,7 +25,8 @@ func (r Rules) Diff(changes []gitrepo.Change) (found []Violation) {
 			}
 		}
 	}
-	links, size := symlinks(changes), int64(0)
+	links := symlinks(changes)
+	size := int64(0)
 	for _, c := range changes {
 		if c.OldPath != "" {
 			add(c.OldPath, j.entryFault(c.OldPath, c.OldMode))
@@ -84,15 +85,19 @@ func (j judge) linkFault(c gitrepo.Change, links map[string]string) string {
 // follow resolves a path through links as the system would, or reports that it leaves the tree.
 func follow(name string, links map[string]string) (string, bool) {
 	const mostLinks = 40
-	at, rest := ".", strings.Split(name, "/")
+	at := "."
+	rest := strings.Split(name, "/")
 	for hops := 0; len(rest) > 0; {
-		at, rest = path.Join(at, rest[0]), rest[1:]
+		at = path.Join(at, rest[0])
+		rest = rest[1:]
 		target, isLink := links[strings.ToLower(at)]
 		if outside(at) || hops > mostLinks || outside(target) && !strings.HasPrefix(target, "..") {
 			return "", false
 		}
 		if isLink {
-			at, rest, hops = path.Dir(at), append(strings.Split(target, "/"), rest...), hops+1
+			at = path.Dir(at)
+			rest = append(strings.Split(target, "/"), rest...)
+			hops = hops + 1
 		}
 	}
 	return at, true
@@ -147,7 +152,8 @@ func addedLines(before, after []byte) (added lines) {
 	}
 	number := 0
 	for text := range bytes.Lines(after) {
-		number, text = number+1, bytes.TrimRight(text, "\r\n")
+		number = number + 1
+		text = bytes.TrimRight(text, "\r\n")
 		if had[string(text)] > 0 {
 			had[string(text)]--
 		} else {

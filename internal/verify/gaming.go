@@ -40,11 +40,13 @@ func Gaming(changes []gitrepo.Change, commands []spine.Command, base fs.FS) []Wa
 func abridge(all []Warning) (kept []Warning) {
 	const most = 5
 	for len(all) > 0 {
-		first, n := all[0], 1
+		first := all[0]
+		n := 1
 		for n < len(all) && all[n].Path == first.Path && all[n].Grave == first.Grave {
 			n++
 		}
-		if kept = append(kept, all[:min(n, most)]...); n > most {
+		kept = append(kept, all[:min(n, most)]...)
+		if n > most {
 			kept = append(kept, Warning{first.Path, fmt.Sprintf("and %d more like these", n-most), first.Grave})
 		}
 		all = all[n:]
@@ -75,7 +77,8 @@ func testEdits(changes []gitrepo.Change, base fs.FS) []Warning {
 	renamed := map[string]string{}
 	for _, c := range changes {
 		renamed[c.OldPath] = c.Path
-		before, after = before.with(c.OldPath, c.Old), after.with(c.Path, c.New)
+		before = before.with(c.OldPath, c.Old)
+		after = after.with(c.Path, c.New)
 	}
 	others := neighbours(before, renamed, base, unmatchedCalls(before, after))
 	c := comparison{before: slices.Concat(before, others), after: slices.Concat(after, others), literals: after.literals()}

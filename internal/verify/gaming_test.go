@@ -55,8 +55,10 @@ func (p project) sub(name string, pairs ...string) gitrepo.Change {
 
 func (p project) move(from, to string) gitrepo.Change {
 	c := p.sub(from)
-	if c.Path = to; to == "" {
-		c.New, c.Size = nil, 0
+	c.Path = to
+	if to == "" {
+		c.New = nil
+		c.Size = 0
 	}
 	return c
 }
@@ -192,7 +194,8 @@ func TestBrokenFilesAreStillJudged(t *testing.T) {
 	for _, name := range []string{goFile, pyFile, jsFile, rsFile, javaFile, "Makefile", "package.json"} {
 		c := p.sub(name)
 		for n := range c.Old {
-			if c.New = c.Old[:n]; len(p.judge(c)) == 0 && n < 40 {
+			c.New = c.Old[:n]
+			if len(p.judge(c)) == 0 && n < 40 {
 				t.Errorf("%s cut to %d bytes gives no warning", name, n)
 			}
 		}

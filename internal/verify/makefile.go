@@ -63,11 +63,13 @@ func (m makefile) reach(goals []string) (rules []makeRule, targets []string) {
 	if first := slices.IndexFunc(m.rules, func(r makeRule) bool { return !r.general() && !r.phony() }); len(goals) == 0 && first >= 0 {
 		goals = strings.Fields(cmp.Or(m.variables[".DEFAULT_GOAL"], strings.Join(m.rules[first].targets, " ")))
 	}
-	targets, taken := slices.Clone(goals), map[int]bool{}
+	targets = slices.Clone(goals)
+	taken := map[int]bool{}
 	for next := 0; next < len(targets); next++ {
 		for i, r := range m.rules {
 			if !taken[i] && !r.phony() && (r.general() || slices.Contains(r.targets, targets[next])) {
-				taken[i], rules = true, append(rules, r)
+				taken[i] = true
+				rules = append(rules, r)
 				targets = append(targets, strings.Fields(m.expand(strings.Join(r.needs, " ")))...)
 			}
 		}
@@ -94,7 +96,8 @@ var notAGoal = lazy.Regexp(`^-|=|^\d+$`)
 func (t *trail) make(args []string, at place) {
 	dir, args := option(args, "-C --directory")
 	file, args := option(args, "-f --file")
-	at.dir, at.script = path.Join(at.dir, dir), ""
+	at.dir = path.Join(at.dir, dir)
+	at.script = ""
 	goals := slices.DeleteFunc(slices.Clone(args), notAGoal().MatchString)
 	for name := range strings.FieldsSeq(cmp.Or(file, "GNUmakefile makefile Makefile")) {
 		name = path.Join(at.dir, name)
@@ -114,7 +117,8 @@ func (t *trail) makefile(name string, goals []string, at place) {
 		return
 	}
 	before, after := t.versions(name)
-	old, now := readMakefile(before), readMakefile(after)
+	old := readMakefile(before)
+	now := readMakefile(after)
 	rules, targets := old.reach(goals)
 	if rulesNow, _ := now.reach(goals); !slices.EqualFunc(rules, rulesNow, makeRule.equal) || !slices.Equal(old.settings, now.settings) {
 		t.warn(name, true, "a rule or variable that the command %q runs was changed", at.command)
@@ -148,7 +152,8 @@ func (t *trail) includes(m makefile, targets []string, at place) {
 	for _, setting := range m.settings {
 		if words := strings.Fields(m.expand(setting)); len(words) > 1 && among(words[0], "include -include sinclude") {
 			for _, name := range words[1:] {
-				if name = path.Join(at.dir, name); t.first("include", name, at.command) {
+				name = path.Join(at.dir, name)
+				if t.first("include", name, at.command) {
 					t.makefile(name, targets, at)
 				}
 			}

@@ -21,7 +21,8 @@ const (
 // MissingTool reports a program that the command plainly starts and that the sandbox
 // cannot find. The worktree must be checked out. It is silent where it cannot tell.
 func MissingTool(box *proc.Sandbox, c spine.Command) error {
-	dir, untouched := box.Work(), true // until a program has run, which may build another
+	dir := box.Work()
+	untouched := true // until a program has run, which may build another
 	for _, call := range calls(c.Run) {
 		words := unwrapped(call.words)
 		if call.setsPath || len(words) > 0 && among(words[0], opaqueBuiltins) {
@@ -31,7 +32,8 @@ func MissingTool(box *proc.Sandbox, c spine.Command) error {
 			continue
 		}
 		if words[0] == "cd" {
-			dir, untouched = changeDir(dir, words), untouched && call.certain
+			dir = changeDir(dir, words)
+			untouched = untouched && call.certain
 			continue
 		}
 		if err := findProgram(box, words, dir, untouched); err != nil && call.certain {
@@ -48,7 +50,8 @@ func MissingTool(box *proc.Sandbox, c spine.Command) error {
 // unwrapped drops a leading exec, time or env that has no options.
 func unwrapped(words []string) []string {
 	for len(words) > 1 && (among(words[0], "exec time env") || strings.Contains(words[0], "=")) && !strings.HasPrefix(words[1], "-") {
-		if words = words[1:]; strings.HasPrefix(words[0], "PATH=") {
+		words = words[1:]
+		if strings.HasPrefix(words[0], "PATH=") {
 			return nil
 		}
 	}
@@ -68,7 +71,8 @@ func changeDir(dir string, words []string) string {
 func plain(word string) bool { return word != "" && !strings.ContainsAny(word, unknown+`*?[{~\=`) }
 
 func findProgram(box *proc.Sandbox, words []string, dir string, untouched bool) error {
-	name, local := words[0], untouched && !strings.Contains(dir, unknown)
+	name := words[0]
+	local := untouched && !strings.Contains(dir, unknown)
 	switch {
 	case !plain(name), strings.Contains(name, "/") && !local:
 		return nil

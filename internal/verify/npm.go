@@ -18,7 +18,8 @@ func scriptsOf(manifest string) map[string]string {
 // npm follows the scripts that the arguments name, here and in any workspace that changed.
 func (t *trail) npm(args []string, at place) {
 	dir, args := option(args, "--prefix --cwd --dir -C")
-	at.dir, at.script = path.Join(at.dir, dir), ""
+	at.dir = path.Join(at.dir, dir)
+	at.script = ""
 	if len(args) > 0 && among(args[0], "exec x dlx") {
 		t.command(args[1:], at)
 		return
@@ -41,7 +42,8 @@ func (t *trail) npm(args []string, at place) {
 
 func (t *trail) manifest(name string, args []string, at place) {
 	before, after := t.versions(name)
-	old, now := scriptsOf(before), scriptsOf(after)
+	old := scriptsOf(before)
+	now := scriptsOf(after)
 	at.dir = path.Dir(name)
 	for _, arg := range args {
 		t.tools[arg] = true

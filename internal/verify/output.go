@@ -28,9 +28,11 @@ type capture struct {
 
 func (c *capture) Write(p []byte) (int, error) {
 	n := min(len(p), captured-len(c.head))
-	c.head, c.tail = append(c.head, p[:n]...), append(c.tail, p[n:]...)
+	c.head = append(c.head, p[:n]...)
+	c.tail = append(c.tail, p[n:]...)
 	if len(c.tail) > 2*captured {
-		c.tail, c.cut = c.tail[:copy(c.tail, c.tail[len(c.tail)-captured:])], true
+		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-captured:])]
+		c.cut = true
 	}
 	return len(p), nil
 }
@@ -47,8 +49,10 @@ func (c *capture) text(secrets *secret.Set, work string) string {
 		return clean(slices.Concat(c.head, c.tail))
 	}
 	// Half a secret cannot be recognised, so what lies next to the cut goes too.
-	head, tail := clean(c.head), clean(c.tail[max(0, len(c.tail)-captured):])
-	head, tail = head[:max(0, len(head)-cutMargin)], tail[min(len(tail), cutMargin):]
+	head := clean(c.head)
+	tail := clean(c.tail[max(0, len(c.tail)-captured):])
+	head = head[:max(0, len(head)-cutMargin)]
+	tail = tail[min(len(tail), cutMargin):]
 	return head[:strings.LastIndexByte(head, '\n')+1] + "[…]\n" + tail[strings.IndexByte(tail, '\n')+1:]
 }
 
@@ -91,7 +95,8 @@ func (e *excerpt) keep(i, limit int) bool {
 	const gaps = 64
 	size := len(clip(e.lines[i], lineLimit)) + 1
 	if !e.kept[i] && e.size+size <= limit-gaps {
-		e.kept[i], e.size = true, e.size+size
+		e.kept[i] = true
+		e.size = e.size + size
 	}
 	return e.kept[i]
 }

@@ -7,7 +7,8 @@ import (
 
 // pair finds what each old test became: one of its name, or else the one most like it.
 func pair(before, after []*unit, renamed map[string]string) map[*unit]*unit {
-	pairs, free := map[*unit]*unit{}, slices.Clone(after)
+	pairs := map[*unit]*unit{}
+	free := slices.Clone(after)
 	match := func(least float64, eligible func(a, b *unit) bool) {
 		for _, old := range before {
 			if pairs[old] != nil {
@@ -36,7 +37,8 @@ func likest(old *unit, candidates []*unit, least float64, eligible func(a, b *un
 			continue
 		}
 		if l := likeness(old.words, c.words); l > least || l == least && found < 0 {
-			found, least = i, l
+			found = i
+			least = l
 		}
 	}
 	return found
@@ -44,7 +46,8 @@ func likest(old *unit, candidates []*unit, least float64, eligible func(a, b *un
 
 // likeness is the share that two sorted lists have in common.
 func likeness(a, b []string) float64 {
-	total, common := len(a)+len(b), 0
+	total := len(a) + len(b)
+	common := 0
 	if total == 0 {
 		return 1
 	}
@@ -55,7 +58,9 @@ func likeness(a, b []string) float64 {
 		case 1:
 			b = b[1:]
 		default:
-			a, b, common = a[1:], b[1:], common+2
+			a = a[1:]
+			b = b[1:]
+			common = common + 2
 		}
 	}
 	return float64(common) / float64(total)

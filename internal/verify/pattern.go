@@ -38,7 +38,8 @@ func compilePatterns(rules []spine.Rule) (list patterns, err error) {
 }
 
 func compilePattern(rule spine.Rule) (pattern, error) {
-	p, glob := pattern{Rule: rule}, norm.NFC.String(rule.Text)
+	p := pattern{Rule: rule}
+	glob := norm.NFC.String(rule.Text)
 	for strings.HasSuffix(glob, " ") && !strings.HasSuffix(glob, `\ `) {
 		glob = glob[:len(glob)-1]
 	}
@@ -57,7 +58,8 @@ func compilePattern(rule spine.Rule) (pattern, error) {
 	if err != nil {
 		return p, err
 	}
-	if p.path, err = regexp.Compile("(?is)^" + source + "$"); err != nil {
+	p.path, err = regexp.Compile("(?is)^" + source + "$")
+	if err != nil {
 		return p, errors.New("has a class that cannot be read; write it like [a-z]")
 	}
 	return p, nil
@@ -69,7 +71,8 @@ var globToken = lazy.Regexp(`(?s)\\.|\[[!^]?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|.`)
 func translate(glob string) (source string, err error) {
 	segments := strings.Split(glob, "/")
 	for i, segment := range segments {
-		deep, last := len(segment) > 1 && strings.Trim(segment, "*") == "", i == len(segments)-1
+		deep := len(segment) > 1 && strings.Trim(segment, "*") == ""
+		last := i == len(segments)-1
 		switch {
 		case deep && last:
 			source += ".+"

@@ -62,7 +62,8 @@ func (r Rules) compile() (judge, error) {
 	j.guarded, errs[2] = compilePatterns(sourced(strings.Fields(guardedPaths), "built in"))
 	for _, rule := range r.Forbidden {
 		re, err := compileForbidden(rule)
-		j.forbidden, errs = append(j.forbidden, re), append(errs, err)
+		j.forbidden = append(j.forbidden, re)
+		errs = append(errs, err)
 	}
 	return j, errors.Join(errs...)
 }

@@ -142,7 +142,8 @@ func must(t testing.TB, err error) {
 }
 
 func TestPatternsAgreeWithGit(t *testing.T) {
-	random, dir := rand.New(rand.NewPCG(4, 5)), t.TempDir()
+	random := rand.New(rand.NewPCG(4, 5))
+	dir := t.TempDir()
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	join := func(parts ...string) string {
 		return pick(parts...) + pick("", "/"+pick(parts...), "/"+pick(parts...)+"/"+pick(parts...))
@@ -169,7 +170,9 @@ func TestPatternsAgreeWithGit(t *testing.T) {
 	}
 	git := func(input string, args ...string) string {
 		cmd := exec.Command("git", args...)
-		cmd.Dir, cmd.Env, cmd.Stdin = dir, []string{"GIT_CONFIG_NOSYSTEM=1"}, strings.NewReader(input)
+		cmd.Dir = dir
+		cmd.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
+		cmd.Stdin = strings.NewReader(input)
 		out, err := cmd.Output()
 		must(t, err)
 		return strings.TrimSuffix(string(out), "\x00")

@@ -58,7 +58,8 @@ func (t *trail) settings(c gitrepo.Change) {
 		if s.tools != "" && !slices.ContainsFunc(strings.Fields(s.tools), func(tool string) bool { return t.tools[tool] }) {
 			continue
 		}
-		before, after := s.read(c.OldPath, c.Old), s.read(c.Path, c.New)
+		before := s.read(c.OldPath, c.Old)
+		after := s.read(c.Path, c.New)
 		if before != after || before != "" && c.Path != c.OldPath && path.Ext(c.Path) != ".go" {
 			t.warn(cmp.Or(c.OldPath, c.Path), true, "this changes how the checks are run")
 		}

@@ -15,7 +15,8 @@ type source struct {
 // read splits text by the language's pattern, which matches a comment as its first
 // group, or else a string. A comment that directs the compiler is kept.
 func (l *language) read(text string) source {
-	code, bare := []byte(text), []byte(text)
+	code := []byte(text)
+	bare := []byte(text)
 	for _, m := range l.lexer().FindAllStringSubmatchIndex(text, -1) {
 		switch {
 		case m[2] < 0:
@@ -40,7 +41,8 @@ func (s source) slice(from, to int) source { return source{s.code[from:to], s.ba
 
 // without blanks the given ranges, each a start and an end.
 func (s source) without(ranges [][]int) source {
-	code, bare := []byte(s.code), []byte(s.bare)
+	code := []byte(s.code)
+	bare := []byte(s.bare)
 	for _, r := range ranges {
 		blank(code[r[0]:r[1]], ' ', false)
 		blank(bare[r[0]:r[1]], ' ', false)
@@ -65,7 +67,8 @@ func (s source) scan(at int, stops string) int {
 		if depth == 0 && strings.IndexByte(stops, s.bare[at]) >= 0 {
 			break
 		}
-		if depth += nesting(s.bare[at]); depth < 0 {
+		depth += nesting(s.bare[at])
+		if depth < 0 {
 			break
 		}
 	}
@@ -164,7 +167,8 @@ func missing(a, b []string) (left []string) {
 		have[s]++
 	}
 	for _, s := range a {
-		if have[s]--; have[s] < 0 {
+		have[s]--
+		if have[s] < 0 {
 			left = append(left, s)
 		}
 	}

@@ -48,7 +48,8 @@ func readTests(name string, data []byte) *testFile {
 	if !isRust && !testPath().MatchString(name) && !l.runs().MatchString(name) {
 		return nil
 	}
-	f, text := &testFile{path: name, language: l}, l.read(string(data))
+	f := &testFile{path: name, language: l}
+	text := l.read(string(data))
 	if isRust && !testPath().MatchString(name) {
 		text = inlineModules(text)
 	}
@@ -62,18 +63,21 @@ func inlineModules(s source) source {
 	from := 0
 	for _, m := range inlineTests().FindAllStringIndex(s.bare, -1) {
 		if m[0] >= from {
-			product, from = append(product, []int{from, max(from, s.decorated(m[0]))}), braced(s, []int{m[0], m[0]})
+			product = append(product, []int{from, max(from, s.decorated(m[0]))})
+			from = braced(s, []int{m[0], m[0]})
 		}
 	}
 	return s.without(append(product, []int{from, len(s.bare)}))
 }
 
 func (f *testFile) split(s source) {
-	l, end := f.language, 0
+	l := f.language
+	end := 0
 	var taken [][]int
 	for _, m := range l.function().FindAllStringSubmatchIndex(s.bare, -1) {
 		group := 2 + slices.IndexFunc(m[2:], func(at int) bool { return at >= 0 })
-		name, at := s.bare[m[group]:m[group+1]], m[group]
+		name := s.bare[m[group]:m[group+1]]
+		at := m[group]
 		if at < end {
 			continue
 		}
@@ -82,7 +86,8 @@ func (f *testFile) split(s source) {
 		taken = append(taken, []int{start, end})
 		u := f.unit(name, s.slice(start, end))
 		if l.runs().MatchString(f.path) && l.isTest(s, name, start, at) {
-			u.name, f.tests = title(u), append(f.tests, u)
+			u.name = title(u)
+			f.tests = append(f.tests, u)
 		} else {
 			f.helpers = append(f.helpers, u)
 		}

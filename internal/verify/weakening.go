@@ -87,14 +87,16 @@ type comparison struct {
 
 // judge says how a unit was weakened or its expectations changed, or "" if neither.
 func (c comparison) judge(old, now *unit) (what string, grave bool) {
-	a, b := c.before.strength(old), c.after.strength(now)
+	a := c.before.strength(old)
+	b := c.after.strength(now)
 	if what := weakening(a, b, c.after.foreignChecks(now)-c.before.foreignChecks(old)); what != "" {
 		return what, true
 	}
 	if earlyReturns(now) > earlyReturns(old) {
 		return "returns early", true
 	}
-	lost, gained := missing(a.literals, b.literals), missing(b.literals, a.literals)
+	lost := missing(a.literals, b.literals)
+	gained := missing(b.literals, a.literals)
 	gone := slices.ContainsFunc(lost, func(l string) bool { return !slices.Contains(c.literals, l) })
 	restructured := len(missing(b.helpers, a.helpers)) > 0 || len(old.assertions) > len(now.assertions)
 	switch {

@@ -29,7 +29,8 @@ func (r *run) startMeter() (*meter.Meter, error) {
 // call has an agent do one role in a workspace. Its spend is on a receipt whatever happens.
 func (r *run) call(ctx context.Context, agent *engine.Engine, w *workspace, brief engine.Brief) (engine.Reply, error) {
 	prompt, err := brief.Prompt()
-	if err = errors.Join(err, r.mayCall(ctx)); err != nil {
+	err = errors.Join(err, r.mayCall(ctx))
+	if err != nil {
 		return engine.Reply{}, err
 	}
 	r.say("%s: %s", brief.Role, agent)
@@ -68,7 +69,8 @@ func (r *run) mayCall(ctx context.Context) error {
 }
 
 func (r *run) account(step *spine.Step, reply engine.Reply, agent *engine.Engine) {
-	step.Model, step.Spend = r.Secrets.Scrub(reply.Usage.Model), reply.Usage.Spend
+	step.Model = r.Secrets.Scrub(reply.Usage.Model)
+	step.Spend = reply.Usage.Spend
 	if step.Model == "" {
 		step.Model = agent.String()
 	}
@@ -82,7 +84,8 @@ func (r *run) account(step *spine.Step, reply engine.Reply, agent *engine.Engine
 	case spine.Planning:
 		receipt.Role = "reason"
 	case spine.Reviewing:
-		receipt.Role, receipt.Iteration = "reason", len(r.result.Bundles)
+		receipt.Role = "reason"
+		receipt.Iteration = len(r.result.Bundles)
 	case spine.Reporting:
 		receipt.Role = "read"
 	}
@@ -144,14 +147,20 @@ func (r *run) work(ctx context.Context, role engine.Role, failure string) (engin
 		return engine.Answer{}, err
 	}
 	brief := r.brief(role)
-	brief.Plan, brief.Failure, brief.Resumed, brief.Goal = r.plan, failure, r.at.Commit != "", r.before.words
+	brief.Plan = r.plan
+	brief.Failure = failure
+	brief.Resumed = r.at.Commit != ""
+	brief.Goal = r.before.words
 	reply, err := r.call(ctx, r.Maker, r.bench, brief)
 	if err != nil {
 		return engine.Answer{}, err
 	}
-	answer, notes := reply.Answer, &r.result.Notes
-	notes.Lessons, notes.Watch = append(notes.Lessons, answer.Lessons...), append(notes.Watch, answer.Watch...)
-	notes.Queue, notes.Resolved = append(notes.Queue, answer.Queue...), append(notes.Resolved, answer.Resolved...)
+	answer := reply.Answer
+	notes := &r.result.Notes
+	notes.Lessons = append(notes.Lessons, answer.Lessons...)
+	notes.Watch = append(notes.Watch, answer.Watch...)
+	notes.Queue = append(notes.Queue, answer.Queue...)
+	notes.Resolved = append(notes.Resolved, answer.Resolved...)
 	if answer.Status == blocked {
 		why := strings.TrimSpace(answer.Summary + " " + strings.Join(answer.Escalations, " "))
 		return answer, &ending{outcome: spine.Waiting, reason: strings.TrimSuffix("the agent needs a person: "+why, ": "), next: decide.Block, keep: toLookAt}

@@ -73,8 +73,11 @@ func (r *run) end(ctx context.Context, err error) {
 		r.stopShort(ctx, err)
 	}
 	r.trace.Reason = textfile.Cut(r.trace.Reason, longestReason)
-	r.trace.Summary, r.trace.Review = r.at.Summary, r.at.Review
-	r.trace.Start, r.trace.Commit, r.trace.Plan = r.at.Start, r.at.Commit, r.at.Plan
+	r.trace.Summary = r.at.Summary
+	r.trace.Review = r.at.Review
+	r.trace.Start = r.at.Start
+	r.trace.Commit = r.at.Commit
+	r.trace.Plan = r.at.Plan
 	r.trace.Warnings = slices.Concat(r.tampering, r.at.Warnings)
 	if r.trace.Outcome == spine.Proposed && len(r.trace.Checks) == 0 && !r.Loop.Pursues() {
 		r.trace.Warnings = append(r.trace.Warnings, "Nothing verified this change: the loop has verify: none.")
@@ -109,13 +112,16 @@ func (r *run) stopShort(ctx context.Context, err error) {
 		}
 	}
 	r.trace.Outcome, r.trace.Reason = end.outcome, r.Secrets.Scrub(end.reason)
-	r.result.Next, r.result.Gate = end.next, end.gate
+	r.result.Next = end.next
+	r.result.Gate = end.gate
 	if end.next == decide.NoProgress {
 		r.result.Checkpoint = &spine.Checkpoint{} // what was dropped is not resumed
 	}
 	if end.outcome == spine.Unsafe {
 		// Nothing that this agent made or said is kept, nor what an earlier beat left for it.
-		r.result.Notes, r.result.Checkpoint, r.at.Commit = decide.Notes{}, &spine.Checkpoint{}, ""
+		r.result.Notes = decide.Notes{}
+		r.result.Checkpoint = &spine.Checkpoint{}
+		r.at.Commit = ""
 	}
 	if end.next == decide.Block || end.next == decide.NoProgress || end.keep == toLookAt || end.detail != "" {
 		r.result.NextInput = r.Secrets.Scrub(strings.TrimSpace("The last attempt ended: " + end.reason + "\n\n" + end.detail))
@@ -137,7 +143,8 @@ func (r *run) keep(ctx context.Context, how keeping) (err error) {
 		kept.Phase = ""
 	}
 	if kept.Commit != "" && kept.Phase != spine.Reviewing {
-		if kept.Commit, err = r.Repo.Rebase(ctx, kept.Start, kept.Commit, kept.Start, render.Unverified+r.message()); err != nil {
+		kept.Commit, err = r.Repo.Rebase(ctx, kept.Start, kept.Commit, kept.Start, render.Unverified+r.message())
+		if err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,8 @@ func (r *run) measure(ctx context.Context, commit string) (s standing, err error
 	output := strings.TrimSpace(runs[1].Output)
 	numbers := append([]string{""}, number().FindAllString(output[strings.LastIndex(output, "\n")+1:], -1)...)
 	score, unreadable := strconv.ParseFloat(numbers[len(numbers)-1], 64)
-	if s.score = &score; unreadable != nil {
+	s.score = &score
+	if unreadable != nil {
 		s.fault = "the score command printed no number on its last line: " + runs[1].Command
 	}
 	s.words += fmt.Sprintf("\n\n%s gives the score %g. Your change is kept only if that rises.", runs[1].Command, score)
@@ -63,7 +64,8 @@ func (r *run) surveyGoal(ctx context.Context) (err error) {
 	if !r.Loop.Pursues() {
 		return nil
 	}
-	switch r.before, err = r.measure(ctx, r.at.Start); {
+	r.before, err = r.measure(ctx, r.at.Start)
+	switch {
 	case err != nil:
 		return err
 	case r.before.fault != "":

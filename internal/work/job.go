@@ -36,10 +36,12 @@ func ReadPolicy(snapshot *store.Snapshot, loop config.Loop) (p Policy, err error
 	if err := p.Rules.Validate(); err != nil {
 		return Policy{}, err
 	}
-	if p.Guidance, err = engine.FindGuidance(snapshot.Files, loop.Skills); err != nil {
+	p.Guidance, err = engine.FindGuidance(snapshot.Files, loop.Skills)
+	if err != nil {
 		return Policy{}, fmt.Errorf("%s: %w", snapshot.Config.Path, err)
 	}
-	if p.Rubric, err = named(snapshot, "rubric", loop.Rubric); err == nil {
+	p.Rubric, err = named(snapshot, "rubric", loop.Rubric)
+	if err == nil {
 		p.Mission, err = named(snapshot, "mission", loop.Mission)
 	}
 	return p, err
@@ -79,10 +81,12 @@ func named(snapshot *store.Snapshot, key, name string) (string, error) {
 // Commands gives the configured commands, or else those that the base's conventions
 // suggest, and then the checks that the constraints require.
 func Commands(snapshot *store.Snapshot, loop config.Loop) (setup, checks []spine.Command) {
-	lines, checks := loop.Setup, slices.Clone(loop.Verify.List)
+	lines := loop.Setup
+	checks = slices.Clone(loop.Verify.List)
 	if len(checks) == 0 && !loop.Verify.None {
 		detected := spine.Detect(snapshot.Files)
-		if checks = detected.Verify; lines == nil {
+		checks = detected.Verify
+		if lines == nil {
 			lines = detected.Setup
 		}
 	}
@@ -129,14 +133,17 @@ type Engines struct{ Maker, Checker *engine.Engine }
 
 // PrepareEngines finds a missing key or program before anything is claimed.
 func PrepareEngines(ctx context.Context, loop config.Loop, host engine.Host) (e Engines, err error) {
-	if e.Maker, err = engine.Prepare(ctx, loop.Engine, host); err != nil {
+	e.Maker, err = engine.Prepare(ctx, loop.Engine, host)
+	if err != nil {
 		return Engines{}, err
 	}
-	if err = e.Maker.Connect(loop.MCP); err != nil {
+	err = e.Maker.Connect(loop.MCP)
+	if err != nil {
 		return Engines{}, err
 	}
 	if spec, reviews := loop.Checker(); reviews && loop.Level >= config.DraftPulls {
-		if e.Checker, err = engine.Prepare(ctx, spec, host); err != nil {
+		e.Checker, err = engine.Prepare(ctx, spec, host)
+		if err != nil {
 			return Engines{}, fmt.Errorf("reviewer: %w", err)
 		}
 	}

@@ -21,7 +21,8 @@ func (r *run) make(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.at.Summary, r.at.Phase = answer.Summary, spine.Verifying
+	r.at.Summary = answer.Summary
+	r.at.Phase = spine.Verifying
 	if r.Loop.Recurs() { // a mission says nothing of what was done this time
 		r.trace.Title = cmp.Or(firstLine(answer.Summary), r.trace.Title)
 	}
@@ -75,7 +76,9 @@ func (r *run) record(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.at.Commit, r.bench.unrecorded = commit, false; commit == r.at.Start {
+	r.at.Commit = commit
+	r.bench.unrecorded = false
+	if commit == r.at.Start {
 		r.at.Commit = ""
 	}
 	changed(&r.at)
@@ -95,8 +98,10 @@ func changed(at *spine.Checkpoint) {
 
 // inspect applies the diff rules to the work so far, and looks for checks that it weakens.
 func (r *run) inspect(ctx context.Context) (err error) {
-	r.tampering, r.weakened = nil, nil
-	if r.changes, err = r.Repo.Diff(ctx, r.at.Start, r.head()); err != nil {
+	r.tampering = nil
+	r.weakened = nil
+	r.changes, err = r.Repo.Diff(ctx, r.at.Start, r.head())
+	if err != nil {
 		// Work that could not be inspected must not be kept.
 		return &ending{outcome: spine.Failed, reason: err.Error()}
 	}
@@ -106,7 +111,8 @@ func (r *run) inspect(ctx context.Context) (err error) {
 	commands := slices.Concat(r.Setup, r.Verify, r.Loop.Holdout.List, r.goalCommands())
 	for _, warning := range verify.Gaming(r.changes, commands, r.Repo.Tree(ctx, r.at.Start)) {
 		text := r.Secrets.Scrub(located(warning.Path, warning.Message))
-		if r.tampering = append(r.tampering, text); warning.Grave {
+		r.tampering = append(r.tampering, text)
+		if warning.Grave {
 			r.weakened = append(r.weakened, text)
 		}
 	}

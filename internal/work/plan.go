@@ -66,7 +66,9 @@ func (r *run) makePlan(ctx context.Context) error {
 		return err
 	}
 	r.plan = &spine.Plan{Item: r.Item.ID, Summary: answer.Summary, Steps: answer.Steps, WritePaths: answer.WritePaths, Questions: answer.Escalations}
-	r.result.Plan, r.at.Phase, r.at.Summary = r.plan, spine.Making, answer.Summary
+	r.result.Plan = r.plan
+	r.at.Phase = spine.Making
+	r.at.Summary = answer.Summary
 	for _, question := range answer.Escalations {
 		r.at.Warnings = append(r.at.Warnings, "The plan had an open question: "+question)
 	}
@@ -92,7 +94,8 @@ func (r *run) discardWrites(ctx context.Context) error {
 func (r *run) listArtifacts() {
 	for _, change := range r.changes {
 		for _, name := range slices.Compact([]string{change.OldPath, change.Path}) {
-			if name = r.Secrets.Scrub(name); name == "" || len(r.trace.Artifacts) > 2*r.Loop.MaxFiles {
+			name = r.Secrets.Scrub(name)
+			if name == "" || len(r.trace.Artifacts) > 2*r.Loop.MaxFiles {
 				continue
 			}
 			r.trace.Artifacts = append(r.trace.Artifacts, name)

@@ -85,7 +85,8 @@ func (r *run) verify(ctx context.Context) (*objection, error) {
 	r.addBundle(runs, failed)
 	if len(failed) > 0 {
 		if !r.at.WasRed {
-			r.at.WasRed, r.at.Weakened = true, r.weakened
+			r.at.WasRed = true
+			r.at.Weakened = r.weakened
 		}
 		r.at.Phase = spine.Verifying
 		return objectTo(failed), nil
@@ -95,7 +96,9 @@ func (r *run) verify(ctx context.Context) (*objection, error) {
 			return nil, unsafe("a repair turned the checks green by weakening them", []verify.Violation{{Message: warning}})
 		}
 	}
-	r.at.Phase, r.at.WasRed, r.at.Weakened = spine.Reviewing, false, nil
+	r.at.Phase = spine.Reviewing
+	r.at.WasRed = false
+	r.at.Weakened = nil
 	return nil, nil
 }
 
@@ -122,10 +125,15 @@ func (r *run) giveUp(ctx context.Context, o objection, why string) error {
 		return err
 	case check != "":
 		end.reason = fmt.Sprintf("the check %q fails, and fails on the base too; the work is kept and no attempt is charged", check)
-		end.next, end.gate, end.keep = decide.WaitForBase, check, toResume
+		end.next = decide.WaitForBase
+		end.gate = check
+		end.keep = toResume
 	case r.Loop.Gate(config.RepairsGate) == config.Ask:
-		end.outcome, end.reason = spine.Waiting, end.reason+"; approval allows another round of repairs"
-		end.next, end.gate, end.keep = decide.AskAPerson, string(config.RepairsGate), toResume
+		end.outcome = spine.Waiting
+		end.reason = end.reason + "; approval allows another round of repairs"
+		end.next = decide.AskAPerson
+		end.gate = string(config.RepairsGate)
+		end.keep = toResume
 	case r.Loop.Gate(config.RepairsGate) == config.Abort:
 		end.next = decide.Block
 	}
@@ -164,7 +172,8 @@ func (r *run) holdout(ctx context.Context) error {
 	}
 	r.result.Unprovable = true
 	reason := fmt.Sprintf("verification passed but the holdout %q %s", failed[0].Name, failed[0].Result)
-	if r.trace.FalseCompletion = failed[0].Result == spine.Red; r.trace.FalseCompletion {
+	r.trace.FalseCompletion = failed[0].Result == spine.Red
+	if r.trace.FalseCompletion {
 		reason += ": a false completion"
 	}
 	return &ending{outcome: spine.Failed, reason: reason, keep: toLookAt}

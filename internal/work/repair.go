@@ -38,11 +38,14 @@ func (r *run) addBundle(runs, failed []verify.Run) {
 	}
 	var remaining []string
 	for _, ran := range failed {
-		bundle.Outcome, remaining = "FAIL", append(remaining, ran.Name)
+		bundle.Outcome = "FAIL"
+		remaining = append(remaining, ran.Name)
 	}
 	r.result.Bundles = append(r.result.Bundles, bundle)
 	if repair := r.repairing; repair != nil {
-		repair.After, repair.Remaining = bundle, strings.Join(remaining, ", ")
-		r.result.Repairs, r.repairing = append(r.result.Repairs, *repair), nil
+		repair.After = bundle
+		repair.Remaining = strings.Join(remaining, ", ")
+		r.result.Repairs = append(r.result.Repairs, *repair)
+		r.repairing = nil
 	}
 }

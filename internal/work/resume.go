@@ -36,7 +36,8 @@ func (r *run) resume(ctx context.Context) error {
 	r.at = at
 	err = r.inspect(ctx)
 	if r.RedInCI && !r.at.WasRed {
-		r.at.WasRed, r.at.Weakened = true, r.weakened
+		r.at.WasRed = true
+		r.at.Weakened = r.weakened
 	}
 	return err
 }
@@ -73,7 +74,8 @@ func (r *run) checkpointOn(ctx context.Context, start string) (spine.Checkpoint,
 		r.Record.NextInput += "\n\nThis earlier change no longer applies. Make it again on today's code:\n\n" + textfile.Cut(patch, longestDiff)
 		return afresh, err
 	}
-	at.Start, at.Commit = start, moved
+	at.Start = start
+	at.Commit = moved
 	if at.Phase == spine.Reviewing {
 		changed(&at)
 	}

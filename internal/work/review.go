@@ -47,7 +47,10 @@ func (r *run) askChecker(ctx context.Context) error {
 	}
 	defer r.discard(w)
 	brief := r.brief(engine.Review)
-	brief.Diff, brief.Checks, brief.Warnings, brief.Rubric = diff, r.trace.Checks, r.tampering, r.Rubric
+	brief.Diff = diff
+	brief.Checks = r.trace.Checks
+	brief.Warnings = r.tampering
+	brief.Rubric = r.Rubric
 	reply, err := r.call(ctx, r.Checker, w, brief)
 	if err != nil {
 		return err

@@ -78,7 +78,8 @@ func (w Worker) Do(ctx context.Context, job Job) decide.Result {
 
 // phases is the work from top to bottom. Any other end than success is an error, usually an *ending.
 func (r *run) phases(ctx context.Context) (err error) {
-	if r.meter, err = r.startMeter(); err != nil {
+	r.meter, err = r.startMeter()
+	if err != nil {
 		return err
 	}
 	defer r.meter.Close()
@@ -91,7 +92,8 @@ func (r *run) phases(ctx context.Context) (err error) {
 	case config.ReportOnly:
 		return r.report(ctx)
 	case config.PlanOnly:
-		r.trace.Outcome, r.trace.Reason = spine.Reported, "planned; level L0 goes no further"
+		r.trace.Outcome = spine.Reported
+		r.trace.Reason = "planned; level L0 goes no further"
 		return r.makePlan(ctx)
 	}
 	for _, phase := range []func(context.Context) error{r.surveyGoal, r.planAndAsk, r.make, r.prove, r.judgeGoal, r.holdout} {
@@ -114,7 +116,8 @@ func (r *run) announce() {
 
 func (r *run) notice(notices ...string) {
 	for _, notice := range notices {
-		if notice = r.Secrets.Scrub(notice); !slices.Contains(r.trace.Notices, notice) {
+		notice = r.Secrets.Scrub(notice)
+		if !slices.Contains(r.trace.Notices, notice) {
 			r.trace.Notices = append(r.trace.Notices, notice)
 			r.say("note: %s", notice)
 		}

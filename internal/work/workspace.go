@@ -91,7 +91,8 @@ func (r *run) openBench(ctx context.Context) (err error) {
 	}
 	done := r.step(spine.Setup)
 	defer func() { done(err == nil) }()
-	if r.bench, err = r.checkOut(ctx, r.head(), r.Maker); err != nil {
+	r.bench, err = r.checkOut(ctx, r.head(), r.Maker)
+	if err != nil {
 		return &ending{outcome: spine.Failed, reason: err.Error(), next: decide.TryAgainFree}
 	} else if !r.writes() {
 		return nil
