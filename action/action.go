@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -70,7 +71,7 @@ func (s *step) report(summary render.Summary) {
 		s.problem(problem)
 	}
 	if summary.Prompt != "" {
-		fmt.Fprintf(s.log, "::group::The prompt\n%s\n::endgroup::\n", render.Terminal(summary.Prompt))
+		fmt.Fprintf(s.log, "::group::The prompt\n%s\n::endgroup::\n", safetext.Terminal(summary.Prompt))
 	}
 	switch summary.Outcome {
 	case spine.Failed, spine.Unsafe:
@@ -103,7 +104,7 @@ func (s *step) note(severity spine.Severity, message string) {
 }
 
 func (s *step) problem(p spine.Problem) {
-	p.Message = render.Terminal(s.secrets.Scrub(p.Message))
+	p.Message = safetext.Terminal(s.secrets.Scrub(p.Message))
 	s.annotate(p)
 }
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/loopbeat/loopbeat/internal/beat"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -23,7 +23,7 @@ func Annotate(environ []string, log io.Writer, root string, problems spine.Probl
 		if name, err := filepath.Rel(checkout, filepath.Join(root, p.File)); err == nil && p.File != "" && filepath.IsLocal(name) {
 			p.File = filepath.ToSlash(name)
 		}
-		p.File, p.Message = render.Terminal(secrets.Scrub(p.File)), render.Terminal(secrets.Scrub(p.Message))
+		p.File, p.Message = safetext.Terminal(secrets.Scrub(p.File)), safetext.Terminal(secrets.Scrub(p.Message))
 		r.annotate(p)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -88,12 +89,12 @@ func (s *step) check(ctx context.Context, options beat.Options) error {
 
 func (s *step) reportCheck(check render.Check) {
 	for _, problem := range check.Problems {
-		problem.File = render.Terminal(s.secrets.Scrub(problem.File))
+		problem.File = safetext.Terminal(s.secrets.Scrub(problem.File))
 		s.problem(problem)
 	}
 	for _, d := range check.Differences {
 		if d.Loosens {
-			s.problem(spine.Problem{File: render.Terminal(s.secrets.Scrub(d.File)), Line: d.Line, Severity: "notice", Message: d.Text})
+			s.problem(spine.Problem{File: safetext.Terminal(s.secrets.Scrub(d.File)), Line: d.Line, Severity: "notice", Message: d.Text})
 		}
 	}
 	fmt.Fprint(s.log, s.secrets.Scrub(check.String()))

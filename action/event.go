@@ -9,7 +9,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/config"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
@@ -63,7 +63,7 @@ func readEvent(r runner) (event beat.Event, err error) {
 		event.Text = fmt.Sprintf("This loop was woken because the workflow %q failed on %s, at commit %s.", run.Name, run.Branch, run.Commit)
 		event.Ignore = payload.whyNotThisRun(r.getenv("GITHUB_WORKFLOW"))
 	}
-	event.Text = textfile.Cut(render.Visible(event.Text), longestPayload)
+	event.Text = textfile.Cut(safetext.Visible(event.Text), longestPayload)
 	return event, nil
 }
 

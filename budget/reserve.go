@@ -63,6 +63,7 @@ func (s Spent) Against(key Key) int64 {
 type Limit struct {
 	Value int64
 	Cap   string // the cap behind it, with its source, for messages
+	Key   Key    // of that cap
 }
 
 // Grant is what one beat may use.
@@ -92,34 +93,50 @@ type window struct {
 // Reserve grants a beat its per-run caps, or what is left of the day or week if
 // that is less. It gives a refusal instead where too little is left to be useful.
 func (p Policy) Reserve(loop string, charges []Charge, now time.Time) (grant Grant, refusal string) {
+	grant, refused := p.reserve(loop, charges, now)
+	return grant, refused.text
+}
+
+// RefusedBy gives the cap for which Reserve refuses, or "" if it does not.
+func (p Policy) RefusedBy(loop string, charges []Charge, now time.Time) Key {
+	_, refused := p.reserve(loop, charges, now)
+	return refused.key
+}
+
+// refusal is the cap that leaves too little for a beat. The zero refusal refuses nothing.
+type refusal struct {
+	key  Key
+	text string
+}
+
+func (p Policy) reserve(loop string, charges []Charge, now time.Time) (Grant, refusal) {
 	windows := []window{{p.shared(loop), Sum(charges, "", now)}, {p.Loops[loop], Sum(charges, loop, now)}}
 	for _, w := range windows {
 		if limit, set := w.caps[DailyRuns]; set && w.spent.Daily.Runs >= limit.Value {
-			return Grant{}, w.caps.describe(DailyRuns) + " is used up"
+			return Grant{}, refusal{DailyRuns, w.caps.describe(DailyRuns) + " is used up"}
 		}
 	}
 	caps := p.For(loop)
-	grant = Grant{Seconds: caps.limit(RunSeconds), Calls: caps.limit(RunCalls)}
-	grant.Tokens, refusal = share(caps, windows, RunTokens, DailyTokens, WeeklyTokens)
-	if refusal != "" {
-		return Grant{}, refusal
+	tokens, refused := share(caps, windows, RunTokens, DailyTokens, WeeklyTokens)
+	if refused.key != "" {
+		return Grant{}, refused
 	}
-	grant.Cost, refusal = share(caps, windows, RunCost, DailyCost, WeeklyCost)
-	if refusal != "" {
-		return Grant{}, refusal
+	cost, refused := share(caps, windows, RunCost, DailyCost, WeeklyCost)
+	if refused.key != "" {
+		return Grant{}, refused
 	}
-	return grant, ""
+	return Grant{Tokens: tokens, Cost: cost, Seconds: caps.limit(RunSeconds), Calls: caps.limit(RunCalls)}, refusal{}
 }
 
 func (c Caps) limit(key Key) Limit {
 	if _, set := c[key]; !set {
 		return Limit{}
 	}
-	return Limit{Value: c[key].Value, Cap: c.describe(key)}
+	return Limit{Value: c[key].Value, Cap: c.describe(key), Key: key}
 }
 
 // share is a beat's limit in one unit: the least of the per-run cap and what each window has left.
-func share(caps Caps, windows []window, perRun Key, periods ...Key) (Limit, string) {
+func share(caps Caps, windows []window, perRun Key, periods ...Key) (Limit, refusal) {
 	limit := caps.limit(perRun)
 	for _, w := range windows {
 		for _, key := range periods {
@@ -128,15 +145,15 @@ func share(caps Caps, windows []window, perRun Key, periods ...Key) (Limit, stri
 				continue
 			}
 			left := period.Value - w.spent.Against(key)
-			if refusal := tooLittle(left, w.caps, key, caps, perRun); refusal != "" {
-				return Limit{}, refusal
+			if why := tooLittle(left, w.caps, key, caps, perRun); why != "" {
+				return Limit{}, refusal{key, why}
 			}
 			if limit.Cap == "" || left < limit.Value {
-				limit = Limit{Value: left, Cap: w.caps.describe(key)}
+				limit = Limit{Value: left, Cap: w.caps.describe(key), Key: key}
 			}
 		}
 	}
-	return limit, ""
+	return limit, refusal{}
 }
 
 // tooLittle refuses a start on under a quarter of the per-run cap. Where there is

@@ -115,6 +115,7 @@ type Record struct {
 	NextInput     string       `yaml:"next_input,omitempty"` // what the next attempt is told
 	Feedback      string       `yaml:"feedback,omitempty"`   // on its pull request, until a follow-up has been pushed
 	StopCondition string       `yaml:"stop_condition,omitempty"`
+	StopCode      string       `yaml:"stop_code,omitempty"` // the kind of StopCondition, for programs
 	SkipUntil     time.Time    `yaml:"skip_until,omitempty"`
 }
 

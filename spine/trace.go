@@ -30,17 +30,18 @@ const (
 
 // Trace is the evidence of one beat. A pull request's text is made from it alone.
 type Trace struct {
-	Beat    string    `json:"run_id"`
-	Loop    string    `json:"loop"`
-	Item    string    `json:"item"`
-	Title   string    `json:"title"`
-	Started time.Time `json:"started"`
-	Millis  int64     `json:"duration_ms"`
-	Level   string    `json:"readiness_level"`
-	Engine  string    `json:"engine"`
-	Outcome Outcome   `json:"outcome"`
-	Reason  string    `json:"reason,omitempty"`
-	Summary string    `json:"summary,omitempty"` // the agent's own words
+	Beat       string    `json:"run_id"`
+	Loop       string    `json:"loop"`
+	Item       string    `json:"item"`
+	Title      string    `json:"title"`
+	Started    time.Time `json:"started"`
+	Millis     int64     `json:"duration_ms"`
+	Level      string    `json:"readiness_level"`
+	Engine     string    `json:"engine"`
+	Outcome    Outcome   `json:"outcome"`
+	Reason     string    `json:"reason,omitempty"`
+	ReasonCode string    `json:"reason_code,omitempty"` // the kind of Reason, for programs
+	Summary    string    `json:"summary,omitempty"`     // the agent's own words
 	budget.Spend
 	Start           string   `json:"start,omitempty"`
 	Commit          string   `json:"commit,omitempty"`

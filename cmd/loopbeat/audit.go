@@ -11,6 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/contract"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/starter"
 )
 
@@ -99,7 +100,7 @@ func (c *cli) metrics() *cobra.Command {
 func (c *cli) writeBaseline(ctx context.Context, w *contract.Workspace, metrics contract.Metrics) error {
 	err := w.WriteBaseline(ctx, metrics, c.environ)
 	if err == nil {
-		fmt.Fprintln(c.stdout, render.Terminal("Wrote "+filepath.Join(w.Root, contract.BaselinePath)))
+		fmt.Fprintln(c.stdout, safetext.Terminal("Wrote "+filepath.Join(w.Root, contract.BaselinePath)))
 	}
 	return err
 }
@@ -111,7 +112,7 @@ func (c *cli) scaffold() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			done, err := starter.Scaffold(c.place(c.begin(args)))
 			if err == nil {
-				show(c, done, render.Terminal(done.String()))
+				show(c, done, safetext.Terminal(done.String()))
 			}
 			return err
 		},

@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -53,7 +54,7 @@ func (c *cli) completeItem(statuses ...spine.Status) cobra.CompletionFunc {
 		_, items := c.names(command.Context())
 		for _, item := range items {
 			if slices.Contains(statuses, item.Status) && plainWord().MatchString(item.ID) {
-				offers = append(offers, cobra.CompletionWithDesc(item.ID, render.Terminal(textfile.Cut(strings.Join(strings.Fields(item.Title), " "), 60))))
+				offers = append(offers, cobra.CompletionWithDesc(item.ID, safetext.Terminal(textfile.Cut(strings.Join(strings.Fields(item.Title), " "), 60))))
 			}
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder

@@ -20,7 +20,7 @@ import (
 	"github.com/loopbeat/loopbeat/action"
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/proc"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -66,7 +66,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 		text = fmt.Sprintf("%s\nRun '%s --help' for usage.", err, command.CommandPath())
 		err = beat.Usage(err)
 	}
-	fmt.Fprintln(c.stderr, render.Terminal(secret.NewSet(beat.Secrets(c.environ)...).Scrub(text)))
+	fmt.Fprintln(c.stderr, safetext.Terminal(secret.NewSet(beat.Secrets(c.environ)...).Scrub(text)))
 	return beat.ExitCode(err)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 )
 
 const mostDays = 36500
@@ -62,9 +63,9 @@ func (c *cli) writePage(report render.Report, name string) error {
 	if failure, failed := errors.AsType[*fs.PathError](os.WriteFile(name, page, 0o644)); failed {
 		return beat.Usage(fmt.Errorf("cannot write the page to %s: %w; give --html a file in a folder that exists and that you may write to", name, failure.Err))
 	}
-	fmt.Fprintln(c.stderr, render.Terminal("Wrote "+name))
+	fmt.Fprintln(c.stderr, safetext.Terminal("Wrote "+name))
 	if err := report.Problems.Err(); err != nil {
-		fmt.Fprintln(c.stderr, render.Terminal(err.Error()))
+		fmt.Fprintln(c.stderr, safetext.Terminal(err.Error()))
 	}
 	return nil
 }

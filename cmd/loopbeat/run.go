@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -41,15 +42,15 @@ func (c *cli) run() *cobra.Command {
 
 func (c *cli) showBeat(summary render.Summary) {
 	for _, problem := range summary.Problems {
-		fmt.Fprintln(c.stderr, render.Terminal("warning: "+problem.String()))
+		fmt.Fprintln(c.stderr, safetext.Terminal("warning: "+problem.String()))
 	}
 	text := summary.Line(c.style(c.stdout)) + "\n"
 	if summary.Prompt != "" {
-		text += "\n" + render.Terminal(summary.Prompt)
+		text += "\n" + safetext.Terminal(summary.Prompt)
 	}
 	show(c, summary, text)
 	if summary.Advice != "" && !c.json {
-		fmt.Fprintln(c.stderr, render.Terminal("  "+summary.Advice))
+		fmt.Fprintln(c.stderr, safetext.Terminal("  "+summary.Advice))
 	}
 	c.code = max(c.code, summary.ExitCode())
 }

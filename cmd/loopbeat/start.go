@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/starter"
 )
 
@@ -24,9 +25,9 @@ func (c *cli) init() *cobra.Command {
 				return err
 			}
 			for _, warning := range done.Warnings {
-				fmt.Fprintln(c.stderr, render.Terminal("warning: "+warning))
+				fmt.Fprintln(c.stderr, safetext.Terminal("warning: "+warning))
 			}
-			show(c, done, render.Terminal(done.String()))
+			show(c, done, safetext.Terminal(done.String()))
 			return nil
 		},
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/decide"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -36,7 +36,7 @@ func (c *cli) steering(command *cobra.Command, order *decide.Command) *cobra.Com
 				text += "The loop is still " + held + ". Clear that switch where it is set.\n"
 			}
 		}
-		show(c, done, render.Terminal(text))
+		show(c, done, safetext.Terminal(text))
 		return nil
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
@@ -96,7 +97,7 @@ func (b *beat) run(ctx context.Context) error {
 
 // work does the job while a watcher looks for a reason to stop it.
 func (b *beat) work(ctx context.Context, job work.Job) decide.Result {
-	b.say("%s: %s (reserved %s)", job.Item.ID, render.Title(job.Item.Title, 80), render.Reservation(job.Claim.Reserved))
+	b.say("%s: %s (reserved %s)", job.Item.ID, safetext.Title(job.Item.Title, 80), render.Reservation(job.Claim.Reserved))
 	job.Context = b.gather(ctx, job)
 	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	watched := b.watch(ctx, working, stop, job)
@@ -130,7 +131,7 @@ func (b *beat) settle(process context.Context, job work.Job, result decide.Resul
 				settled = now
 				turn.Undertake(b.holder)
 			}
-			return store.Change{Message: fmt.Sprintf("%s %s", now.Outcome, render.Title(job.Item.ID, 50)), Moves: now.Moves}, err
+			return store.Change{Message: fmt.Sprintf("%s %s", now.Outcome, safetext.Title(job.Item.ID, 50)), Moves: now.Moves}, err
 		})
 	}
 	if move, hasWork := decide.Rescue(job.Assignment, result); err != nil && hasWork && b.store.Repo().Push(ctx, []gitrepo.Move{move}) == nil {

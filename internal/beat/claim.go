@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
@@ -37,7 +38,7 @@ func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
 		turn.Loop = b.rules.loop
 		job, err = b.choose(turn, snapshot)
 		if job != nil {
-			change.Message = "claim " + render.Title(job.Item.ID, 50)
+			change.Message = "claim " + safetext.Title(job.Item.ID, 50)
 		}
 		if job != nil && !b.prepared(job.Loop) {
 			err = errUnprepared
@@ -132,7 +133,7 @@ func (b *beat) rehearse(ctx context.Context) error {
 	b.summary.Outcome = spine.Idle
 	b.summary.Item = job.Item.ID
 	b.summary.Rehearsed = true
-	b.summary.Reason = fmt.Sprintf("a dry run; a beat would work on %q and reserve %s", render.Title(b.secrets.Scrub(job.Item.Title), 80), render.Reservation(job.Claim.Reserved))
+	b.summary.Reason = fmt.Sprintf("a dry run; a beat would work on %q and reserve %s", safetext.Title(b.secrets.Scrub(job.Item.Title), 80), render.Reservation(job.Claim.Reserved))
 	job.Context = b.gather(ctx, *job)
 	prompt, err := job.Prompt()
 	b.summary.Prompt = b.secrets.Scrub(prompt)

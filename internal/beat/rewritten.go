@@ -6,7 +6,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
 )
@@ -24,10 +24,10 @@ func (b *beat) transplant(ctx context.Context, job work.Job, result decide.Resul
 	if intact, err := repo.Descends(ctx, tip, b.claimedOn); intact || err != nil {
 		return result, err
 	}
-	moved, err := repo.Rebase(ctx, start, move.To, tip, render.Unverified+render.CommitMessage(job.Item.ID, result.Trace.Title, result.Trace.Summary))
+	moved, err := repo.Rebase(ctx, start, move.To, tip, safetext.Unverified+safetext.CommitMessage(job.Item.ID, result.Trace.Title, result.Trace.Summary))
 	if errors.Is(err, gitrepo.ErrConflict) || moved == tip {
 		moved = ""
 		err = nil
 	}
-	return result.MovedTo(tip, moved), err
+	return decide.MovedTo(result, tip, moved), err
 }

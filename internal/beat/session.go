@@ -20,6 +20,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
@@ -186,7 +187,7 @@ func (s *Session) canWork() error {
 }
 
 func (s *Session) say(format string, args ...any) {
-	fmt.Fprintln(s.Log, render.Terminal(s.secrets.Scrub(fmt.Sprintf(format, args...))))
+	fmt.Fprintln(s.Log, safetext.Terminal(s.secrets.Scrub(fmt.Sprintf(format, args...))))
 }
 
 func (s *Session) worker() work.Worker {

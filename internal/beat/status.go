@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -94,5 +95,5 @@ func (b *beat) foresee(turn decide.Turn) string {
 	case job == nil:
 		return b.summary.String()
 	}
-	return fmt.Sprintf("works on %q, and reserves %s", render.Title(job.Item.Title, 50), render.Reservation(job.Claim.Reserved))
+	return fmt.Sprintf("works on %q, and reserves %s", safetext.Title(job.Item.Title, 50), render.Reservation(job.Claim.Reserved))
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
 )
 
@@ -44,7 +44,7 @@ func (s *Session) Steer(ctx context.Context, command decide.Command) (Steered, e
 			change = b.create(snapshot)
 		}
 		done.Item, err = turn.Apply(command)
-		change.Message = strings.TrimSpace(string(command.Verb) + " " + render.Title(done.Item, 50))
+		change.Message = strings.TrimSpace(string(command.Verb) + " " + safetext.Title(done.Item, 50))
 		return change, Usage(err)
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/forge"
 	"github.com/loopbeat/loopbeat/internal/notify"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -88,7 +89,7 @@ func (b *beat) notify(ctx context.Context) (err error) {
 func (b *beat) post(ctx context.Context, service notify.Service, webhook string, notices map[string]string) (untold []string, err error) {
 	keys := slices.Sorted(maps.Keys(notices))
 	for i, key := range keys {
-		if err := notify.Post(ctx, service, webhook, render.Chat(b.secrets.Scrub("loopbeat, "+b.project+": "+notices[key]))); err != nil {
+		if err := notify.Post(ctx, service, webhook, safetext.Chat(b.secrets.Scrub("loopbeat, "+b.project+": "+notices[key]))); err != nil {
 			return keys[i:], err
 		}
 	}

@@ -70,7 +70,7 @@ func Rescue(a Assignment, result Result) (move gitrepo.Move, hasWork bool) {
 }
 
 // MovedTo gives the result with its work moved onto a base that was force-pushed. An empty commit means that it no longer applies.
-func (r Result) MovedTo(base, commit string) Result {
+func MovedTo(r Result, base, commit string) Result {
 	const why = "the base was force-pushed during the beat, "
 	kept := spine.Checkpoint{Phase: spine.Verifying, Summary: r.Trace.Summary}
 	switch {
@@ -129,7 +129,7 @@ func (t Turn) propose(a Assignment, record *spine.Record, branch string, trace s
 	record.Feedback = ""
 	record.Target = spine.Target{
 		Branch: branch, Series: cmp.Or(same.Series, a.Claim.ID), Base: cmp.Or(a.Stack.Base, trace.Start), Start: trace.Start, Commit: trace.Commit,
-		WithoutPull: !t.opensPulls(), PullRequest: same.PullRequest, Code: a.Code, Trace: tracePath, Iteration: t.ledger().Iteration, Tended: same.Tended, Ready: same.Ready,
+		WithoutPull: !t.opensPulls(), PullRequest: same.PullRequest, Code: a.BaseCode, Trace: tracePath, Iteration: t.ledger().Iteration, Tended: same.Tended, Ready: same.Ready,
 	}
 	if a.Stacked {
 		if t.ledger().Stacks == nil {

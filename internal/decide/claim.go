@@ -6,23 +6,13 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
 // Assignment is a claim with all that its work and its settling need to know.
-type Assignment struct {
-	Claim    spine.Claim
-	Item     spine.Item
-	Record   spine.Record
-	Grant    budget.Grant
-	Woken    string // the event that woke a recurring loop
-	RedInCI  bool   // a follow-up for that alone is held to the rules of a repair
-	Code     string // Facts.Code when the claim was made
-	Stacked  bool
-	Stack    spine.Target      // the branch to build on, with its present tip; empty if work starts from the base
-	Branches map[string]string // tips of the work branches when the claim was made
-}
+type Assignment = handoff.Assignment
 
 func titleOf(item spine.Item) string { return textfile.Cut(item.Title, noteLength) }
 
@@ -57,7 +47,7 @@ func (t Turn) Claim(choice Choice, holder spine.Holder, trigger string) Assignme
 	t.ledger().Claims = append(t.ledger().Claims, claim)
 	assignment := Assignment{
 		Claim: claim, Item: item, Record: *record, Grant: choice.Grant, Woken: t.ledger().Loops[t.Loop.Name].Woken,
-		Code: t.Facts.Code, Stacked: t.stacks(), Branches: t.Facts.Branches,
+		BaseCode: t.Facts.Code, Stacked: t.stacks(), Branches: t.Facts.Branches,
 	}
 	if stack, exists := t.ledger().Stacks[t.Loop.Name]; exists && t.stacks() {
 		stack.Commit = t.Facts.Branches[stack.Branch]

@@ -5,18 +5,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
 // Notes are what an agent wants remembered. They are its only way into the spine.
-type Notes struct {
-	Lessons     []string
-	Escalations []string
-	Watch       []string
-	Queue       []string
-	Resolved    []string // ids
-}
+type Notes = handoff.Notes
 
 const (
 	noteLength    = 400 // characters

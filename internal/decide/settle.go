@@ -8,35 +8,24 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// Result is what work made of a claim. Iterations in it count from 1.
-type Result struct {
-	Trace      spine.Trace // with the outcome; its Commit is verified if that is Proposed
-	Receipts   []spine.Receipt
-	Bundles    []spine.Bundle
-	Repairs    []spine.Repair
-	Plan       *spine.Plan       // made in this beat
-	Checkpoint *spine.Checkpoint // nil leaves the item's last one as it is
-	Notes      Notes
-	NextInput  string // for the next attempt
-	Next       Next
-	Unprovable bool   // a holdout is red, or a check cannot run at all
-	Gate       string // the gate that asks, or the check that is red on the base
-}
+// Result is what work made of a claim.
+type Result = handoff.Result
 
 // Next is what becomes of an item whose work did not finish.
-type Next int
+type Next = handoff.Next
 
 // The ways on.
 const (
-	TryAgain     Next = iota // and an attempt is used
-	TryAgainFree             // the item was not at fault
-	AskAPerson
-	Block
-	WaitForBase
-	NoProgress // toward a goal: an attempt is used, though nothing failed
+	TryAgain     = handoff.TryAgain
+	TryAgainFree = handoff.TryAgainFree
+	AskAPerson   = handoff.AskAPerson
+	Block        = handoff.Block
+	WaitForBase  = handoff.WaitForBase
+	NoProgress   = handoff.NoProgress
 )
 
 // Settlement is how a claim was settled.

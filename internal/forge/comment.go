@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -36,7 +37,7 @@ func (f *Forge) Commands(ctx context.Context, read spine.Comments, now time.Time
 			continue
 		}
 		found.Commands = append(found.Commands, decide.Comment{
-			ID: comment.ID, Issue: comment.Issue, Author: comment.Author, Body: f.Secrets.Scrub(render.Visible(comment.Body)), At: comment.Created,
+			ID: comment.ID, Issue: comment.Issue, Author: comment.Author, Body: f.Secrets.Scrub(safetext.Visible(comment.Body)), At: comment.Created,
 		})
 	}
 	found.Many = len(comments) > manyComments || len(strangers) >= manyStrangers

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
@@ -46,7 +46,7 @@ func (f *Forge) Context(ctx context.Context, kinds []string, base, commit string
 }
 
 func excerpt(text string) string {
-	return textfile.Cut(strings.Join(strings.Fields(render.Visible(text)), " "), longestExcerpt)
+	return textfile.Cut(strings.Join(strings.Fields(safetext.Visible(text)), " "), longestExcerpt)
 }
 
 // openIssues leaves out the loop's own: the agent sees those as entries.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/ghclient"
 	"github.com/loopbeat/loopbeat/internal/decide"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -143,8 +143,8 @@ func (l *labels) takeIn(ctx context.Context, loop string, issue ghclient.Issue, 
 			comments = append(comments, comment)
 		}
 	}
-	title := l.Secrets.Scrub(render.Visible(issue.Title))
-	body := textfile.Cut(l.Secrets.Scrub(render.Visible(issue.Body)), longestIssue)
+	title := l.Secrets.Scrub(safetext.Visible(issue.Title))
+	body := textfile.Cut(l.Secrets.Scrub(safetext.Visible(issue.Body)), longestIssue)
 	text := strings.TrimSpace(title + "\n\n" + body + "\n\n" + textfile.Cut(l.quoteComments(comments), longestIssue))
 	l.facts.Intake = append(l.facts.Intake, decide.Intake{Loop: loop, Title: title, Issue: spine.Issue{Number: issue.Number, Label: label, By: by, Text: text}})
 	return true, nil

@@ -8,7 +8,7 @@ import (
 	"github.com/loopbeat/loopbeat/ghclient"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -92,7 +92,7 @@ func (f *Forge) quoteComments(comments []ghclient.Comment) string {
 		if comment.Path != "" {
 			where = fmt.Sprintf(" on %s:%d", comment.Path, comment.Line)
 		}
-		texts = append(texts, fmt.Sprintf("%s wrote%s: %s", comment.Author, where, render.Visible(comment.Body)))
+		texts = append(texts, fmt.Sprintf("%s wrote%s: %s", comment.Author, where, safetext.Visible(comment.Body)))
 	}
 	return f.Secrets.Scrub(strings.Join(texts, "\n\n"))
 }
@@ -103,7 +103,7 @@ func describeChecks(failed []ghclient.Check) string {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("The check %q failed. %s", check.Name, check.Summary)))
 		lines = append(lines, check.Annotations...)
 	}
-	return render.Visible(strings.Join(lines, "\n"))
+	return safetext.Visible(strings.Join(lines, "\n"))
 }
 
 // markReady takes a green pull request out of draft at L3. One with warnings stays for a person to judge.

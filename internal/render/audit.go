@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/audit"
 	"github.com/loopbeat/loopbeat/internal/contract"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 )
 
 // Health is doctor's report for a terminal.
@@ -18,7 +19,7 @@ func Health(h contract.Health) string {
 	} else if len(h.Warnings) > 0 {
 		verdict = "Only " + Count(len(h.Warnings), "warning")
 	}
-	return Terminal(fmt.Sprintf("%s%s%s in %s (%s).\n", issueList(root, "", h.Issues), issueList(root, "warning: ", h.Warnings), verdict, root, h.Lifecycle))
+	return safetext.Terminal(fmt.Sprintf("%s%s%s in %s (%s).\n", issueList(root, "", h.Issues), issueList(root, "warning: ", h.Warnings), verdict, root, h.Lifecycle))
 }
 
 // issueList gives paths from root, where it can.
@@ -40,7 +41,7 @@ func issueList(root, prefix string, issues []contract.Issue) string {
 
 // Inspection is inspect's report for a terminal.
 func Inspection(in contract.Inspection) string {
-	return Terminal(fmt.Sprintf("%s%d out of 100: %s\n%s%s", issueList(in.Target, "warning: ", in.Warnings),
+	return safetext.Terminal(fmt.Sprintf("%s%d out of 100: %s\n%s%s", issueList(in.Target, "warning: ", in.Warnings),
 		in.Score, in.Verdict, titledList("In place", in.Present), titledList("Gaps", in.Gaps)))
 }
 
@@ -56,7 +57,7 @@ func Metrics(m contract.Metrics) string {
 	rows := metricRow("False completions", outOf(m.FalseCompletions, m.Claims, "claim")) +
 		metricRow("Productive repairs", outOf(m.ProductiveRepairs, m.Repairs, "repair")) +
 		metricRow("Cost per success", dollarsIfKnown(m.CostPerSuccess)) + metricRow("Held-out checks", heldOut(m))
-	return Terminal(issueList("", "warning: ", m.Warnings) + rows + titledList("Not borne out, or left out", leftOut(m.Provenance)))
+	return safetext.Terminal(issueList("", "warning: ", m.Warnings) + rows + titledList("Not borne out, or left out", leftOut(m.Provenance)))
 }
 
 func outOf(part, whole int, noun string) string {

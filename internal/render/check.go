@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/audit"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -57,14 +58,14 @@ func (c Check) String() string {
 	var text strings.Builder
 	list := func(label string, lines []string) {
 		for _, line := range lines {
-			fmt.Fprintf(&text, "%-8s %s\n", label, oneLine(line))
+			fmt.Fprintf(&text, "%-8s %s\n", label, safetext.OneLine(line))
 		}
 	}
 	list("fault", c.problems(spine.Error))
 	list("warning", c.problems(spine.Warning))
 	list("loosens", c.differences(true))
 	list("change", c.differences(false))
-	return Terminal(text.String()) + c.Headline() + ".\n"
+	return safetext.Terminal(text.String()) + c.Headline() + ".\n"
 }
 
 // Markdown is the comment and the step summary.
@@ -83,7 +84,7 @@ func findings(title string, lines []string) string {
 	const room = 15_000
 	list := "**" + title + "**\n\n"
 	for i, line := range lines {
-		entry := "- " + inline(textfile.Cut(line, 500)) + "\n"
+		entry := "- " + safetext.Inline(textfile.Cut(line, 500)) + "\n"
 		if len(list)+len(entry) > room {
 			return list + fmt.Sprintf("- and %d more, in the job's log\n\n", len(lines)-i)
 		}

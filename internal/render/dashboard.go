@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -31,9 +32,9 @@ type Day struct {
 func (d Dashboard) Brief() string {
 	state := "The loop is running."
 	if d.Paused {
-		state = "**The loop is " + inline(d.PauseReason) + ".**"
+		state = "**The loop is " + safetext.Inline(d.PauseReason) + ".**"
 	} else if d.Capped != "" {
-		state = "**A cap holds the loop: " + inline(d.Capped) + ".**"
+		state = "**A cap holds the loop: " + safetext.Inline(d.Capped) + ".**"
 	}
 	counts := map[spine.Status]int{}
 	for _, entry := range d.Queue {
@@ -51,7 +52,7 @@ func (d Dashboard) Markdown(links Links) string {
 	text += entryList("Open pull requests", slices.DeleteFunc(slices.Clone(d.Queue), func(e Entry) bool { return !inReview(e) }))
 	text += entryList("Queue", slices.DeleteFunc(slices.Clone(d.Queue), inReview)) + entryList("High Priority", d.HighPriority)
 	for _, report := range d.Reports {
-		text += fmt.Sprintf("## Report of %s, %s\n\n%s\n\n", inline(report.Loop), report.Started.Format(time.DateOnly), quotedSummary(report))
+		text += fmt.Sprintf("## Report of %s, %s\n\n%s\n\n", safetext.Inline(report.Loop), report.Started.Format(time.DateOnly), quotedSummary(report))
 	}
 	return text + d.recent(links) + "---\nloopbeat rewrites this issue. Steer the loop with a comment: " +
 		"`/loop pause`, `/loop resume`, `/loop status`, or `/loop approve`, `retry` or `skip` with an item's id.\n"
@@ -61,8 +62,8 @@ func (d Dashboard) capsTable() string {
 	text := "| Cap | Used | | Set in |\n|---|---|---|---|\n"
 	for _, key := range budget.Keys() {
 		if limit, set := d.Caps[key]; set && !strings.HasPrefix(string(key), "per_run") {
-			text += fmt.Sprintf("| %s | %s of %s | `%s` | %s |\n", code(string(key)),
-				inline(key.Format(limit.Used)), inline(key.Format(limit.Value)), bar(limit.Used, limit.Value, 10), cell(code(limit.Source)))
+			text += fmt.Sprintf("| %s | %s of %s | `%s` | %s |\n", safetext.Code(string(key)),
+				safetext.Inline(key.Format(limit.Used)), safetext.Inline(key.Format(limit.Value)), bar(limit.Used, limit.Value, 10), safetext.Cell(safetext.Code(limit.Source)))
 		}
 	}
 	return text + "\n"
@@ -92,11 +93,11 @@ func entryList(title string, entries []Entry) string {
 	}
 	text := "## " + title + "\n\n"
 	for _, e := range entries[:min(len(entries), longestList)] {
-		line := inline(textfile.Cut(e.Title, 200))
+		line := safetext.Inline(textfile.Cut(e.Title, 200))
 		if number := cmp.Or(e.PullRequest, e.Issue); number != 0 {
 			line = fmt.Sprintf("#%d %s", number, line)
 		} else if e.ID != "" {
-			line = code(e.ID) + " " + line
+			line = safetext.Code(e.ID) + " " + line
 		}
 		if e.Status != spine.Open && e.Status != spine.Covered {
 			line += " (" + string(e.Status) + ")"
@@ -115,11 +116,11 @@ func (d Dashboard) recent(links Links) string {
 	}
 	text := "## Recent beats\n\n| Time (UTC) | Item | Outcome | Spend |\n|---|---|---|---|\n"
 	for _, e := range slices.Backward(d.Recent) {
-		outcome := inline(cmp.Or(string(e.Outcome), e.Status))
+		outcome := safetext.Inline(cmp.Or(string(e.Outcome), e.Status))
 		if e.Trace != "" {
 			outcome = "[" + outcome + "](" + links.To(e.Trace) + ")"
 		}
-		text += fmt.Sprintf("| %s | %s | %s | %s |\n", e.At.UTC().Format("2006-01-02 15:04"), inline(e.Item), outcome, inline(tokensAndCost(e.Spend)))
+		text += fmt.Sprintf("| %s | %s | %s | %s |\n", e.At.UTC().Format("2006-01-02 15:04"), safetext.Inline(e.Item), outcome, safetext.Inline(tokensAndCost(e.Spend)))
 	}
 	return text + "\n"
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -32,7 +33,7 @@ type Proposal struct {
 
 // PullTitle names a pull request after its first item.
 func PullTitle(proposals []Proposal) string {
-	title := Title(proposals[0].Trace.Item+": "+proposals[0].Trace.Title, 120)
+	title := safetext.Title(proposals[0].Trace.Item+": "+proposals[0].Trace.Title, 120)
 	if more := len(proposals) - 1; more > 0 {
 		title += fmt.Sprintf(" (and %d more)", more)
 	}
@@ -57,14 +58,14 @@ func PullBody(proposals []Proposal, links Links, ciWaits bool) string {
 		}
 	}
 	if len(warnings) > 0 {
-		body.WriteString("> [!WARNING]\n> Look at these before you merge:\n" + bullets("> ", warnings, inline) + "\n")
+		body.WriteString("> [!WARNING]\n> Look at these before you merge:\n" + bullets("> ", warnings, safetext.Inline) + "\n")
 	}
 	for _, p := range proposals {
-		fmt.Fprintf(&body, "## %s: %s\n\n%s", inline(p.Trace.Item), inline(p.Trace.Title), evidence(p.Trace))
+		fmt.Fprintf(&body, "## %s: %s\n\n%s", safetext.Inline(p.Trace.Item), safetext.Inline(p.Trace.Title), evidence(p.Trace))
 		if p.Closes != 0 {
 			fmt.Fprintf(&body, "Closes #%d\n\n", p.Closes)
 		}
-		fmt.Fprintf(&body, "**Cost:** %s. **Engine:** %s. [Trace](%s)\n\n", tokensAndCost(p.Spend), inline(p.Trace.Engine), links.To(p.TracePath))
+		fmt.Fprintf(&body, "**Cost:** %s. **Engine:** %s. [Trace](%s)\n\n", tokensAndCost(p.Spend), safetext.Inline(p.Trace.Engine), links.To(p.TracePath))
 	}
 	if ciWaits {
 		body.WriteString("> [!NOTE]\n> This was opened with `GITHUB_TOKEN`, so your own CI is waiting for approval: choose **Approve workflows to run** below. " +
@@ -82,22 +83,22 @@ func evidence(trace spine.Trace) string {
 		fmt.Fprintf(&text, "The agent says:\n\n%s\n\n", quotedSummary(trace))
 	}
 	if len(trace.Artifacts) > 0 {
-		fmt.Fprintf(&text, "**Changed:**\n%s\n", bullets("", trace.Artifacts, code))
+		fmt.Fprintf(&text, "**Changed:**\n%s\n", bullets("", trace.Artifacts, safetext.Code))
 	}
 	if len(trace.Unplanned) > 0 {
-		fmt.Fprintf(&text, "**Touched outside the plan:**\n%s\n", bullets("", trace.Unplanned, code))
+		fmt.Fprintf(&text, "**Touched outside the plan:**\n%s\n", bullets("", trace.Unplanned, safetext.Code))
 	}
 	text.WriteString(checksTable(trace))
 	text.WriteString(goal(trace.Goal))
 	text.WriteString(review(trace.Review))
 	if len(trace.Notices) > 0 {
-		fmt.Fprintf(&text, "**About this beat:**\n%s\n", bullets("", trace.Notices, inline))
+		fmt.Fprintf(&text, "**About this beat:**\n%s\n", bullets("", trace.Notices, safetext.Inline))
 	}
 	return text.String()
 }
 
 func quotedSummary(trace spine.Trace) string {
-	return "> " + strings.ReplaceAll(prose(textfile.Cut(trace.Summary, longestSummary)), "\n", "\n> ")
+	return "> " + strings.ReplaceAll(safetext.Prose(textfile.Cut(trace.Summary, longestSummary)), "\n", "\n> ")
 }
 
 func checksTable(trace spine.Trace) string {
@@ -112,9 +113,9 @@ func checksTable(trace spine.Trace) string {
 	for _, check := range slices.Concat(trace.Checks, trace.Holdouts) {
 		command := "held out from the agent"
 		if check.Command != "" {
-			command = cell(code(check.Command))
+			command = safetext.Cell(safetext.Code(check.Command))
 		}
-		table += fmt.Sprintf("| %s | %s | %s | %s |\n", inline(check.Name), command, check.Result, Millis(check.Millis))
+		table += fmt.Sprintf("| %s | %s | %s | %s |\n", safetext.Inline(check.Name), command, check.Result, Millis(check.Millis))
 	}
 	return table + "\n"
 }
@@ -141,10 +142,10 @@ func review(review *spine.Review) string {
 	if review.Approved {
 		verdict = "approved"
 	}
-	text := fmt.Sprintf("**Review:** %s by %s.\n%s\n", verdict, inline(review.Engine), bullets("", review.Findings, inline))
+	text := fmt.Sprintf("**Review:** %s by %s.\n%s\n", verdict, safetext.Inline(review.Engine), bullets("", review.Findings, safetext.Inline))
 	var scores []string
 	for _, dimension := range slices.Sorted(maps.Keys(review.Scores)) {
-		scores = append(scores, fmt.Sprintf("%s %g", inline(dimension), review.Scores[dimension]))
+		scores = append(scores, fmt.Sprintf("%s %g", safetext.Inline(dimension), review.Scores[dimension]))
 	}
 	if len(scores) > 0 {
 		text += "Advisory scores out of 10: " + strings.Join(scores, ", ") + ".\n\n"
@@ -187,19 +188,19 @@ func IssueTitle(entry spine.Item) string {
 		entry.Title = wayOn().ReplaceAllString(entry.Title, "$2")
 	}
 	if id := spine.LeadingID(entry.Text); id != "" {
-		return Title(id+": "+entry.Title, 120)
+		return safetext.Title(id+": "+entry.Title, 120)
 	}
-	return Title(entry.Title, 120)
+	return safetext.Title(entry.Title, 120)
 }
 
 // IssueBody is the text of an inbox entry's issue.
 func IssueBody(entry spine.Item, statePath string, links Links) string {
-	text := prose(entry.Text)
+	text := safetext.Prose(entry.Text)
 	if plans := planPath().FindAllString(entry.Text, -1); entry.ByLoop && plans != nil {
 		text += "\n\n[Read the plan](" + links.To(plans[len(plans)-1]) + ")"
 	}
 	return fmt.Sprintf("%s\n\n---\nThis mirrors an entry under High Priority in [%s](%s). Closing it only ticks the entry.\n",
-		text, inline(statePath), links.To(statePath))
+		text, safetext.Inline(statePath), links.To(statePath))
 }
 
 // Reply is an answer in a comment.
@@ -207,17 +208,5 @@ func Reply(text string) string {
 	if text == "" {
 		return ""
 	}
-	return prose(text) + "\n\n"
-}
-
-// Unverified leads the message of a commit that is kept, but not proved.
-const Unverified = "[unverified] "
-
-// CommitMessage is the message of an item's commit.
-func CommitMessage(id, title, summary string) string {
-	message := Title(title, 72) + "\n\n"
-	if summary != "" {
-		message += inert(textfile.Cut(strings.TrimSpace(summary), longestSummary)) + "\n\n"
-	}
-	return message + "Loopbeat-Item: " + Title(id, 100)
+	return safetext.Prose(text) + "\n\n"
 }

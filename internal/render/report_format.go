@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 )
 
 // share is between 0 and 1, whatever a record says.
@@ -76,7 +77,7 @@ func lasting(millis int64) string {
 
 // cutTo makes text safe for a terminal, on one line of at most so many columns.
 func cutTo(text string, columns int) string {
-	text = Terminal(oneLine(text))
+	text = safetext.Terminal(safetext.OneLine(text))
 	if columnsOf(text) <= columns {
 		return text
 	}

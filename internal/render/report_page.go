@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/audit"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -109,7 +110,7 @@ func (p page) functions() template.FuncMap {
 	key, weigh := p.weigher()
 	return template.FuncMap{
 		// The template escapes markup. This takes out what would reorder or flood the text around it.
-		"text":   func(most int, text any) string { return textfile.Cut(oneLine(fmt.Sprint(text)), most) },
+		"text":   func(most int, text any) string { return textfile.Cut(safetext.OneLine(fmt.Sprint(text)), most) },
 		"share":  func(part, whole int64) string { return fmt.Sprintf("%.1f", 100*share(part, whole)) },
 		"int64":  func(n int) int64 { return int64(n) },
 		"weight": weigh,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/audit"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -62,11 +63,11 @@ func (t *reportText) paragraph(lead, text string) {
 	line := ""
 	room := t.Width - len(lead) - 1
 	flush := func() {
-		t.WriteString(lead + Terminal(line) + "\n")
+		t.WriteString(lead + safetext.Terminal(line) + "\n")
 		line = ""
 		lead = strings.Repeat(" ", len(lead))
 	}
-	for word := range strings.FieldsSeq(Terminal(oneLine(text))) {
+	for word := range strings.FieldsSeq(safetext.Terminal(safetext.OneLine(text))) {
 		word = cutTo(word, room)
 		if line != "" && columnsOf(line+" "+word) > room {
 			flush()

@@ -1,6 +1,10 @@
 package render
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/loopbeat/loopbeat/internal/safetext"
+)
 
 // SpineReviewTitle names the pull request that shows the state branch's changes to the base.
 const SpineReviewTitle = "Bring the loop's spine up to date"
@@ -11,5 +15,5 @@ func SpineReviewBody(base, stateBranch, statePath string) string {
 		"- **Merge it**, in any way and at any time, to have the queue, log and receipts on %[1]s. The loop does not wait for that.\n"+
 		"- **Close it** and nothing is lost. Another opens when there is something new.\n"+
 		"- **To change the queue**, edit %[3]s on either branch. A commit to this one is never overwritten, but stops its updates.\n\n"+
-		"To have no such pull requests, set `spine.review: false`.\n", code(base), code(stateBranch), code(statePath))
+		"To have no such pull requests, set `spine.review: false`.\n", safetext.Code(base), safetext.Code(stateBranch), safetext.Code(statePath))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -55,7 +56,7 @@ func table(indent string, rows [][]string) string {
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
-			row[i] = oneLine(row[i])
+			row[i] = safetext.OneLine(row[i])
 		}
 		fmt.Fprintln(columns, strings.Join(row, "\t"))
 	}
@@ -63,5 +64,5 @@ func table(indent string, rows [][]string) string {
 	for line := range strings.Lines(text.String()) {
 		trimmed.WriteString(indent + strings.TrimRight(line, " \n") + "\n")
 	}
-	return Terminal(trimmed.String())
+	return safetext.Terminal(trimmed.String())
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -35,7 +36,7 @@ func (s Summary) ExitCode() int {
 // String gives one line.
 func (s Summary) String() string {
 	if s.Rehearsed { // it is idle only to a program
-		return Terminal(oneLine(s.Reason))
+		return safetext.Terminal(safetext.OneLine(s.Reason))
 	}
 	line := strings.TrimSpace(string(s.Outcome) + " " + s.Item)
 	if s.Reason != "" {
@@ -54,7 +55,7 @@ func (s Summary) String() string {
 	if len(details) > 0 {
 		line += " (" + strings.Join(details, ", ") + ")"
 	}
-	return Terminal(oneLine(line))
+	return safetext.Terminal(safetext.OneLine(line))
 }
 
 // Line is String with the outcome in its colour.
@@ -67,22 +68,22 @@ func (s Summary) Line(style Style) string {
 
 // Markdown gives the beat's part of a step summary.
 func (s Summary) Markdown() string {
-	text := "### loopbeat: " + inline(strings.TrimSpace(string(s.Outcome)+" "+s.Item)) + "\n\n"
+	text := "### loopbeat: " + safetext.Inline(strings.TrimSpace(string(s.Outcome)+" "+s.Item)) + "\n\n"
 	if s.Reason != "" {
-		text += inline(s.Reason) + "\n\n"
+		text += safetext.Inline(s.Reason) + "\n\n"
 	}
 	if s.Advice != "" {
-		text += inline(s.Advice) + "\n\n"
+		text += safetext.Inline(s.Advice) + "\n\n"
 	}
 	if s.PullRequest != 0 {
 		text += fmt.Sprintf("**Pull request:** #%d\n\n", s.PullRequest)
 	}
 	if s.Branch != "" {
-		text += "**Branch:** " + code(s.Branch) + "\n\n"
+		text += "**Branch:** " + safetext.Code(s.Branch) + "\n\n"
 	}
 	if s.Trace != nil {
 		if len(s.Trace.Warnings) > 0 {
-			text += "**Warnings:**\n" + bullets("", s.Trace.Warnings, inline) + "\n"
+			text += "**Warnings:**\n" + bullets("", s.Trace.Warnings, safetext.Inline) + "\n"
 		}
 		text += evidence(*s.Trace) + "**Cost:** " + tokensAndCost(s.Spend) + ", in " + Millis(s.Trace.Millis) + "\n\n"
 	}
@@ -91,5 +92,5 @@ func (s Summary) Markdown() string {
 
 // ErrorMarkdown gives the step summary of a beat that could not start.
 func ErrorMarkdown(message string) string {
-	return "### loopbeat stopped\n\n" + bullets("", strings.Split(message, "\n"), inline) + "\n"
+	return "### loopbeat stopped\n\n" + bullets("", strings.Split(message, "\n"), safetext.Inline) + "\n"
 }

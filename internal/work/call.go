@@ -11,7 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/meter"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -35,7 +35,7 @@ func (r *run) call(ctx context.Context, agent *engine.Engine, w *workspace, brie
 	}
 	r.say("%s: %s", brief.Role, agent)
 	w.unrecorded = w.unrecorded || !brief.Role.ReadOnly()
-	quoted := render.Quote(r.Log)
+	quoted := safetext.Quote(r.Log)
 	scrubbed := r.Secrets.Writer(quoted)
 	done := r.step(spine.Phase(brief.Role))
 	reply, err := agent.Run(ctx, engine.Call{

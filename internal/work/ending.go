@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
@@ -143,7 +143,7 @@ func (r *run) keep(ctx context.Context, how keeping) (err error) {
 		kept.Phase = ""
 	}
 	if kept.Commit != "" && kept.Phase != spine.Reviewing {
-		kept.Commit, err = r.Repo.Rebase(ctx, kept.Start, kept.Commit, kept.Start, render.Unverified+r.message())
+		kept.Commit, err = r.Repo.Rebase(ctx, kept.Start, kept.Commit, kept.Start, safetext.Unverified+r.message())
 		if err != nil {
 			return err
 		}

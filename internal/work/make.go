@@ -8,7 +8,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/engine"
-	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -64,7 +64,7 @@ func (r *run) head() string { return cmp.Or(r.at.Commit, r.at.Start) }
 func (r *run) message() string { return r.messageWith(r.at.Summary) }
 
 func (r *run) messageWith(summary string) string {
-	return render.CommitMessage(r.Item.ID, r.trace.Title, summary)
+	return safetext.CommitMessage(r.Item.ID, r.trace.Title, summary)
 }
 
 // record makes the bench's files the item's one commit, and inspects that.

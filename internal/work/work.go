@@ -16,6 +16,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -125,7 +126,7 @@ func (r *run) notice(notices ...string) {
 }
 
 func (r *run) say(format string, args ...any) {
-	fmt.Fprintln(r.Log, render.Terminal("  "+r.Secrets.Scrub(fmt.Sprintf(format, args...))))
+	fmt.Fprintln(r.Log, safetext.Terminal("  "+r.Secrets.Scrub(fmt.Sprintf(format, args...))))
 }
 
 func (r *run) enter(phase spine.Phase) {

@@ -13,6 +13,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -77,7 +78,7 @@ func (r *run) execute(ctx context.Context, w *workspace, command spine.Command) 
 	}
 	r.say("%s: %s %s in %s", command.Name, command.Run, ran.Result, render.Millis(ran.Millis))
 	if ran.Result != spine.Passed {
-		quoted := render.Quote(r.Log)
+		quoted := safetext.Quote(r.Log)
 		fmt.Fprint(quoted, ran.Output)
 		quoted.Close()
 	}

@@ -1,4 +1,4 @@
-package render
+package safetext
 
 import (
 	"html"
@@ -20,7 +20,7 @@ var (
 
 // Visible gives what a person saw of a text on GitHub. Whoever labels an issue vouches for no more than that.
 func Visible(markdown string) string {
-	rest := printable(strings.ReplaceAll(markdown, "\r\n", "\n"))
+	rest := Printable(strings.ReplaceAll(markdown, "\r\n", "\n"))
 	var shown strings.Builder
 	// Whichever starts first wins: a comment inside code is shown, and code inside a comment is not.
 	for rest != "" {
@@ -40,5 +40,5 @@ func Visible(markdown string) string {
 			return -1
 		}
 		return r
-	}, printable(shown.String())))
+	}, Printable(shown.String())))
 }

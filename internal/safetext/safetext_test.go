@@ -1,4 +1,4 @@
-package render
+package safetext
 
 import (
 	"io"
@@ -22,20 +22,20 @@ func TestInertBreaksUpWhatGitHubActsOn(t *testing.T) {
 		"@octocat", "@org/team", "fixes #12", "closes o/r#3", "GH-4", "https://github.com/o/r/issues/5",
 		"[skip ci]", "[CI SKIP]", "[no ci]", "[skip actions]", "[actions skip]", "skip-checks: true",
 	} {
-		got := inert(text)
-		if got == text || strings.ReplaceAll(got, joiner, "") != text || inert(got) != got {
-			t.Errorf("inert(%q) = %q", text, got)
+		got := Inert(text)
+		if got == text || strings.ReplaceAll(got, joiner, "") != text || Inert(got) != got {
+			t.Errorf("Inert(%q) = %q", text, got)
 		}
 	}
 }
 
 func TestProseHasNoMarkup(t *testing.T) {
-	got := prose("# Title\n<!-- loopbeat:x -->\n![a](b) &#64;c `d`\n---\n- a list")
+	got := Prose("# Title\n<!-- loopbeat:x -->\n![a](b) &#64;c `d`\n---\n- a list")
 	want := "\\# Title\n\\<!-- loopbeat:x --\\>\n!\\[a\\](b) \\&#" + joiner + "64;c \\`d\\`\n\\---\n- a list"
 	if got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
-	if got := cell(code("a`b|c")); got != "`` a`b\\|c ``" {
+	if got := Cell(Code("a`b|c")); got != "`` a`b\\|c ``" {
 		t.Errorf("a command in a table is %q", got)
 	}
 }

@@ -1,0 +1,60 @@
+package handoff
+
+import (
+	"strings"
+
+	"github.com/loopbeat/loopbeat/budget"
+)
+
+// Reason says why something ended. Code decides, and Text is for people.
+type Reason struct {
+	Code Code
+	Text string
+}
+
+// Code names a kind of reason. Codes are stored in the spine, so one is never renamed.
+type Code string
+
+// Why an item stands where it does. These are stored in its record.
+const (
+	AwaitsMerge      Code = "awaits_merge"
+	Merged           Code = "merged"
+	Closed           Code = "closed" // its pull request, without being merged
+	Verified         Code = "verified"
+	Reported         Code = "reported"
+	SkippedByPerson  Code = "skipped"
+	Withdrawn        Code = "withdrawn"
+	AttemptsUsedUp   Code = "attempts_used_up"
+	NoProgressMade   Code = "no_progress"
+	BranchTaken      Code = "branch_taken"
+	StackConflicts   Code = "stack_conflicts"
+	PullKeepsFailing Code = "pull_request_fails"
+)
+
+// Why a beat started no work.
+const (
+	QueueEmpty Code = "queue_empty"
+)
+
+// Why work stopped short. These are stored in its trace, and in the record of an item that they block.
+const (
+	BaseRewritten Code = "base_rewritten"
+	ItemMovedOn   Code = "item_moved_on" // a person changed the item or its branch during the beat
+)
+
+// ContractTotal is the Key of a limit that a contract's whole budget set.
+const ContractTotal budget.Key = "contract_total"
+
+const capPrefix = "cap:"
+
+// CapCode is the code of a stop at a cap.
+func CapCode(key budget.Key) Code { return Code(capPrefix + key) }
+
+// Cap gives the cap that a code names, or "".
+func (c Code) Cap() budget.Key {
+	key, isCap := strings.CutPrefix(string(c), capPrefix)
+	if !isCap {
+		return ""
+	}
+	return budget.Key(key)
+}

@@ -1,0 +1,19 @@
+package handoff
+
+import "github.com/loopbeat/loopbeat/spine"
+
+// StopReason gives why an item stands where it does. Records that were stored without a code
+// get it from their text. No other code may decide on that text.
+func StopReason(record spine.Record) Reason {
+	reason := Reason{Code: Code(record.StopCode), Text: record.StopCondition}
+	if reason.Code != "" {
+		return reason
+	}
+	switch reason.Text {
+	case "merged":
+		reason.Code = Merged
+	case "closed without being merged":
+		reason.Code = Closed
+	}
+	return reason
+}

@@ -1,0 +1,34 @@
+// Package handoff holds the values that pass between the steps of a beat.
+// They are plain data that survive JSON, so the steps can run in different processes.
+package handoff
+
+import (
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Ticket is what Claim gives to Work: one claimed item, and all that is needed to do it.
+type Ticket struct {
+	Assignment
+	Instructions
+	Memory Memory
+
+	BaseBranch string
+	BaseCommit string // the base's tip once the claim had landed
+	ClaimedOn  string // the base's tip before that
+	Context    string // what the loop asked to be gathered from GitHub
+}
+
+// Assignment is a claim, with the item and the ledger's record of it at that moment.
+type Assignment struct {
+	Claim    spine.Claim // its ID is the beat's id
+	Item     spine.Item
+	Record   spine.Record
+	Grant    budget.Grant
+	Woken    string            // the event that woke a recurring loop
+	RedInCI  bool              // a follow-up for that alone is held to the rules of a repair
+	BaseCode string            // identifies the base's files, the loop's own aside
+	Stacked  bool              // the loop's items build on one branch
+	Stack    spine.Target      // that branch, with its present tip; empty if work starts from the base
+	Branches map[string]string // tips of the work branches
+}
