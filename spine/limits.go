@@ -105,7 +105,9 @@ func (s *Spine) capLoop(loop string) Problems {
 	if taken == nil {
 		return nil
 	}
-	return Problems{warningAt(first.file, first.line, "ambiguous_cap", fmt.Sprintf(
+	problem := warningAt(first.file, first.line, "ambiguous_cap", fmt.Sprintf(
 		"no row is for the loop %q, so it gets the lowest figures (%s); add a row for it or a Total row, or pass --loop with one of: %s",
-		loop, strings.Join(taken, ", "), strings.Join(slices.Sorted(maps.Keys(s.unlisted.loops)), ", ")))}
+		loop, strings.Join(taken, ", "), strings.Join(slices.Sorted(maps.Keys(s.unlisted.loops)), ", ")))
+	problem.Loop = loop
+	return Problems{problem}
 }

@@ -26,6 +26,7 @@ type Problem struct {
 	Severity Severity `json:"severity"`
 	Code     string   `json:"code"`
 	Message  string   `json:"message"`
+	Loop     string   `json:"-"` // the loop that it is about, or "" if it is not about one loop
 }
 
 // String gives "file:line: message", without the parts that are unknown.
