@@ -36,18 +36,19 @@ func (c *cli) provide(ctx context.Context, asked string, env environ, folder str
 	pkg := c.pin[:at]
 	version := cmp.Or(asked, c.pin[at+1:])
 	if !exactVersion().MatchString(version) {
-		return "", fmt.Errorf("engine.version %q is not an exact version; write it like %s", asked, c.pin[at+1:])
+		return "", errorOfKind(ErrMisconfigured, "engine.version %q is not an exact version; write it like %s", asked, c.pin[at+1:])
 	}
 	program := env.lookPath(c.name)
-	lack := "is not installed"
-	if program != "" {
-		if asked == "" || isVersion(ctx, program, asked, env) {
-			return program, nil
-		}
-		lack = "at " + program + " is not version " + asked
+	if program != "" && (asked == "" || isVersion(ctx, program, asked, env)) {
+		return program, nil
 	}
 	if folder == "" {
-		return "", fmt.Errorf("%s %s; run `npm install --global %s@%s`, in your shell or in an earlier step of the workflow", c.name, lack, pkg, version)
+		fix := fmt.Sprintf("run `npm install --global %s@%s`, in your shell or in an earlier step of the workflow",
+			pkg, version)
+		if program == "" {
+			return "", errorOfKind(ErrNotInstalled, "%s is not installed; %s", c.name, fix)
+		}
+		return "", fmt.Errorf("%s at %s is not version %s; %s", c.name, program, asked, fix)
 	}
 	prefix, err := filepath.Abs(filepath.Join(folder, c.name+"-"+version))
 	if err == nil && !isProgram(filepath.Join(prefix, "bin", c.name)) {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -107,11 +106,11 @@ func (e environ) hasKey(id meter.Provider) bool { return len(e.values(providerNa
 func (e environ) mayPass(names []string) error {
 	for _, name := range names {
 		if key := e.reveals(name, keyNames()); key != "" {
-			return fmt.Errorf("engine.env lists %s, which would give the agent the real %s and lift the cap; "+
+			return errorOfKind(ErrMisconfigured, "engine.env lists %s, which would give the agent the real %s and lift the cap; "+
 				"remove it, as the agent gets a stand-in key that works through the meter", name, key)
 		}
 		if token := e.reveals(name, strings.Fields(githubTokens)); token != "" {
-			return fmt.Errorf("engine.env lists %s, which would give the agent the GitHub token in %s; "+
+			return errorOfKind(ErrMisconfigured, "engine.env lists %s, which would give the agent the GitHub token in %s; "+
 				"remove it, as loopbeat itself pushes and opens pull requests", name, token)
 		}
 	}

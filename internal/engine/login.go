@@ -48,9 +48,12 @@ func (e *Engine) withoutKey(p provider, model string) (*login, error) {
 	case found != nil:
 		return found, nil
 	case p.id != "":
-		return nil, fmt.Errorf("%s has no key for %s; in a workflow, add the secret %[3]s and give the step "+
-			"`env: {%[3]s: \"${{ secrets.%[3]s }}\"}`; in a shell, `export %[3]s=...`, or %s",
-			e.spec.Name, model, p.keys[0], e.cli.howToLogIn)
+		key := p.keys[0]
+		return nil, &MissingKeyError{
+			Problem:     fmt.Sprintf("%s has no key for %s", e.spec.Name, model),
+			WorkflowFix: fmt.Sprintf("add the secret %[1]s and give the step `env: {%[1]s: \"${{ secrets.%[1]s }}\"}`", key),
+			ShellFix:    fmt.Sprintf("`export %s=...`, or %s", key, e.cli.howToLogIn),
+		}
 	case len(e.environ.values(e.spec.Env)) > 0:
 		return &login{name: "the variables in engine.env"}, nil
 	}

@@ -7,7 +7,11 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 )
 
-const raiseIt = "; raise it, or split the work into smaller items"
+// stopAtLimit is a stop that raising the limit would have avoided.
+func stopAtLimit(cause Cause, limit budget.Limit, what string) *Stop {
+	const advice = "; raise it, or split the work into smaller items"
+	return &Stop{Cause: cause, Message: what + advice, Limit: limit, Advice: advice}
+}
 
 // use is an amount of the three things that the meter limits.
 type use struct {
@@ -23,25 +27,34 @@ type allowance struct {
 	spent, held use
 }
 
-// passedBy names a cap that the extra use would pass, or gives "".
-func (a allowance) passedBy(extra use) string {
+// passedBy gives a limit that the extra use would pass, if there is one. Its Cap is never empty.
+func (a allowance) passedBy(extra use) (limit budget.Limit, passed bool) {
 	total := a.spent.plus(extra)
-	over := func(l budget.Limit, n int64) bool { return l.Value > 0 && n > l.Value }
-	switch g := a.grant; {
-	case over(g.Cost, int64(total.Cost)):
-		return cmp.Or(g.Cost.Cap, "the cost cap")
-	case over(g.Tokens, int64(total.Tokens)):
-		return cmp.Or(g.Tokens.Cap, "the token cap")
-	case over(g.Calls, total.calls):
-		return cmp.Or(g.Calls.Cap, "the cap on calls")
+	switch {
+	case exceeds(int64(total.Cost), a.grant.Cost):
+		return withName(a.grant.Cost, "the cost cap"), true
+	case exceeds(int64(total.Tokens), a.grant.Tokens):
+		return withName(a.grant.Tokens, "the token cap"), true
+	case exceeds(total.calls, a.grant.Calls):
+		return withName(a.grant.Calls, "the cap on calls"), true
 	}
-	return ""
+	return budget.Limit{}, false
+}
+
+func exceeds(amount int64, limit budget.Limit) bool { return limit.Value > 0 && amount > limit.Value }
+
+func withName(limit budget.Limit, fallback string) budget.Limit {
+	limit.Cap = cmp.Or(limit.Cap, fallback)
+	return limit
 }
 
 // room is the largest output limit, up to most, at which a call's worst case
 // fits beside other use. It is -1 if the input alone does not fit.
 func (a allowance) room(worst func(output int64) use, most int64, beside use) int64 {
-	tooMuch := func(output int) bool { return a.passedBy(beside.plus(worst(int64(output)))) != "" }
+	tooMuch := func(output int) bool {
+		_, passed := a.passedBy(beside.plus(worst(int64(output))))
+		return passed
+	}
 	if !tooMuch(int(most)) {
 		return most
 	}

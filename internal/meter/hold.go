@@ -67,21 +67,25 @@ func (s *Session) tryHold(r *request) (*hold, *Stop) {
 	}
 	h := &hold{use: worst(output), request: r, price: price, output: output}
 	if output < wanted {
-		h.ifCut = cutShort(output, "all that "+a.passedBy(a.held.plus(worst(output+1)))+" left room for"+raiseIt)
+		limit, _ := a.passedBy(a.held.plus(worst(output + 1)))
+		h.ifCut = stopAtLimit(Truncated, limit, cutShort(output)+", all that "+limit.Cap+" left room for")
 	} else if r.limit == 0 && price.maxOutput == 0 {
-		h.ifCut = cutShort(output, "the limit for a model whose maximum is unknown; choose a listed model, or split the work into smaller items")
+		h.ifCut = &Stop{Cause: Truncated, Message: cutShort(output) + ", the limit for a model whose maximum is unknown; " +
+			"choose a listed model, or split the work into smaller items"}
 	}
 	a.held, s.holds[h] = a.held.plus(h.use), true
 	return h, nil
 }
 
 func noRoom(a allowance, least use) *Stop {
-	return &Stop{Cap, fmt.Sprintf("%s has no room for another model call, which could take %s tokens and %s on top of the %s and %s spent%s",
-		a.passedBy(least), least.Tokens, least.Cost, a.spent.Tokens, a.spent.Cost, raiseIt)}
+	limit, _ := a.passedBy(least)
+	return stopAtLimit(Cap, limit, fmt.Sprintf(
+		"%s has no room for another model call, which could take %s tokens and %s on top of the %s and %s spent",
+		limit.Cap, least.Tokens, least.Cost, a.spent.Tokens, a.spent.Cost))
 }
 
-func cutShort(output int64, why string) *Stop {
-	return &Stop{Truncated, fmt.Sprintf("an answer was cut short at %s tokens, %s", budget.Tokens(output), why)}
+func cutShort(output int64) string {
+	return fmt.Sprintf("an answer was cut short at %s tokens", budget.Tokens(output))
 }
 
 // release ends a hold without charge, and reports whether it was still open.

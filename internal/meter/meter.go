@@ -145,8 +145,9 @@ func (m *Meter) Spent() budget.Spend {
 func (m *Meter) Exhausted() *Stop {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if reached := m.allowance.passedBy(use{budget.Spend{Tokens: 1, Cost: 1}, 1}); reached != "" {
-		return &Stop{Cap, reached + " is used up" + raiseIt}
+	least := use{Spend: budget.Spend{Tokens: 1, Cost: 1}, calls: 1}
+	if limit, passed := m.allowance.passedBy(least); passed {
+		return stopAtLimit(Cap, limit, limit.Cap+" is used up")
 	}
 	return nil
 }

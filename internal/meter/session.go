@@ -25,6 +25,8 @@ const (
 type Stop struct {
 	Cause   Cause
 	Message string
+	Limit   budget.Limit // the limit that stopped the call or cut its answer short, if one did
+	Advice  string       // the end of Message that says to raise Limit, or ""
 }
 
 // Usage is the account of one session.
@@ -138,8 +140,8 @@ func (s *Session) charge(model string, u use) {
 	if model != "" {
 		s.byModel[model] = s.byModel[model].Plus(u.Spend)
 	}
-	if passed := a.passedBy(use{}); passed != "" {
-		s.stop(&Stop{Cap, passed + " was passed" + raiseIt})
+	if limit, passed := a.passedBy(use{}); passed {
+		s.stop(stopAtLimit(Cap, limit, limit.Cap+" was passed"))
 	}
 }
 

@@ -23,13 +23,13 @@ func diagnose(p Provider, status int, body []byte) *Stop {
 	said := fmt.Sprintf("HTTP %d%s", status, excerpt(body))
 	switch {
 	case status < http.StatusBadRequest:
-		return &Stop{Unavailable, fmt.Sprintf("%s redirected a model call (HTTP %d), and the key is sent nowhere else; set %s to the final address", p, status, urlVariable)}
+		return unavailable("%s redirected a model call (HTTP %d), and the key is sent nowhere else; set %s to the final address", p, status, urlVariable)
 	case status == http.StatusPaymentRequired || status < http.StatusInternalServerError && noCredit().Match(body):
 		return outOfCredit(p, said)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusBadRequest && badKey().Match(body):
-		return &Stop{Rejected, fmt.Sprintf("%s rejected the key (%s); set %s to a valid key that may use this model", p, said, keyVariable)}
+		return rejected("%s rejected the key (%s); set %s to a valid key that may use this model", p, said, keyVariable)
 	case status == http.StatusTooManyRequests:
-		return &Stop{Unavailable, fmt.Sprintf("%s is holding this key to its rate limit (%s); try again later, or have the limit raised", p, said)}
+		return unavailable("%s is holding this key to its rate limit (%s); try again later, or have the limit raised", p, said)
 	case status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
 		return outage(p, said)
 	}
@@ -49,16 +49,16 @@ func diagnoseEvent(p Provider, problem []byte) *Stop {
 
 func outOfCredit(p Provider, said string) *Stop {
 	_, keyVariable, _ := p.home()
-	return &Stop{Rejected, fmt.Sprintf("the %s account has no credit left (%s); add credit, or set %s to another account's key", p, said, keyVariable)}
+	return rejected("the %s account has no credit left (%s); add credit, or set %s to another account's key", p, said, keyVariable)
 }
 
 func outage(p Provider, said string) *Stop {
-	return &Stop{Unavailable, fmt.Sprintf("%s is unavailable (%s); try again later", p, said)}
+	return unavailable("%s is unavailable (%s); try again later", p, said)
 }
 
 func unreachable(p Provider, reason string) *Stop {
 	_, _, urlVariable := p.home()
-	return &Stop{Unavailable, fmt.Sprintf("the connection to %s failed (%s); try again later, or check the network and %s", p, reason, urlVariable)}
+	return unavailable("the connection to %s failed (%s); try again later, or check the network and %s", p, reason, urlVariable)
 }
 
 // excerpt gives the provider's own words after a colon, short and on one line.
@@ -70,4 +70,12 @@ func excerpt(body []byte) string {
 		return ""
 	}
 	return fmt.Sprintf(": %.200s", strings.Join(words, " "))
+}
+
+func unavailable(format string, args ...any) *Stop {
+	return &Stop{Cause: Unavailable, Message: fmt.Sprintf(format, args...)}
+}
+
+func rejected(format string, args ...any) *Stop {
+	return &Stop{Cause: Rejected, Message: fmt.Sprintf(format, args...)}
 }
