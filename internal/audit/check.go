@@ -94,7 +94,7 @@ func readVersion(files fs.FS, fallback spine.Paths, now time.Time) version {
 		settings.Spine.Paths = fallback
 	}
 	read := spine.Read(files, files, settings.Spine.Paths, now)
-	v.Snapshot = &store.Snapshot{Base: "this branch", Files: files, Policy: files, Config: settings, Spine: read, Problems: slices.Concat(problems, read.Problems), Now: now}
+	v.Snapshot = &store.Snapshot{Base: "this branch", Files: files, PolicyFiles: files, Config: settings, Spine: read, Problems: slices.Concat(problems, read.Problems), Now: now}
 
 	v.retention = settings.RetentionDays
 	for _, loop := range settings.Loops() {

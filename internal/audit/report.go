@@ -87,8 +87,8 @@ type Past struct {
 	Charges []budget.Charge // from the span's start, if not earlier
 }
 
-// Review counts spend as the budget does, and claims and pull requests as Measure does.
-func Review(past Past, span Span) Report {
+// Summarize counts spend as the budget does, and claims and pull requests as Measure does.
+func Summarize(past Past, span Span) Report {
 	outside := func(e spine.Entry) bool { return !span.holds(e.At, e.Loop) }
 	log := slices.DeleteFunc(slices.Clone(past.Log), outside)
 	charges := slices.DeleteFunc(slices.Clone(past.Charges), func(c budget.Charge) bool { return !span.holds(c.At, c.Loop) })

@@ -33,7 +33,7 @@ type Audit struct {
 
 // OpenAudit reads the spine in files, which are those of options.Dir. It gives nil if there is none, and starts no process.
 func OpenAudit(options Options, files fs.FS) *Audit {
-	snapshot := &store.Snapshot{Base: "this branch", Files: files, Policy: files, Now: time.Now().UTC()}
+	snapshot := &store.Snapshot{Base: "this branch", Files: files, PolicyFiles: files, Now: time.Now().UTC()}
 	snapshot.Config, snapshot.Problems = config.Load(files)
 	snapshot.Spine = spine.Read(files, files, snapshot.Config.Spine.Paths, snapshot.Now)
 	if layout := snapshot.Spine.Layout; layout != spine.DotLoop && layout != spine.Root || !snapshot.Spine.Found && !snapshot.Config.Found {

@@ -119,7 +119,7 @@ func (b *beat) settle(process context.Context, job work.Job, result decide.Resul
 		b.removals.Wait() // the workspace may be what has filled the disk
 	}
 	var settled decide.Settlement
-	for again := true; again; again = store.MayPass(err) && process.Err() == nil && time.Now().Before(giveUp) {
+	for again := true; again; again = store.IsRetryable(err) && process.Err() == nil && time.Now().Before(giveUp) {
 		err = b.update(ctx, func(turn decide.Turn, snapshot *store.Snapshot) (store.Change, error) {
 			result, err := b.transplant(ctx, job, result, snapshot)
 			if err != nil {

@@ -132,7 +132,7 @@ func (b *beat) rehearse(ctx context.Context) error {
 	}
 	b.summary.Outcome = spine.Idle
 	b.summary.Item = job.Item.ID
-	b.summary.Rehearsed = true
+	b.summary.DryRun = true
 	b.summary.Reason = fmt.Sprintf("a dry run; a beat would work on %q and reserve %s", safetext.Title(b.secrets.Scrub(job.Item.Title), 80), render.Reservation(job.Claim.Reserved))
 	job.Context = b.gather(ctx, *job)
 	prompt, err := job.Prompt()

@@ -34,7 +34,7 @@ func (s *Session) Report(ctx context.Context, days int) (report render.Report, e
 	var unreadable spine.Problems
 	past.Charges, unreadable = sp.ChargesSince(slices.MinFunc([]time.Time{span.Start, budget.WeekStart(now)}, time.Time.Compare), now)
 
-	report = render.Report{Project: s.project, Loop: s.Loop, Report: audit.Review(past, span), NoSpine: !sp.Found && !past.Config.Found}
+	report = render.Report{Project: s.project, Loop: s.Loop, Report: audit.Summarize(past, span), NoSpine: !sp.Found && !past.Config.Found}
 	if len(past.Log) > 0 {
 		report.LastBeat = past.Log[len(past.Log)-1].At
 	}

@@ -73,7 +73,7 @@ func contractFaults(snapshot *store.Snapshot) error {
 		return nil
 	}
 	if snapshot.Folder == "" {
-		return Usage(contract.Doctor(snapshot.Policy).Err())
+		return Usage(contract.Doctor(snapshot.PolicyFiles).Err())
 	}
 	// A workspace lets no symlink lead out of it.
 	workspace, err := contract.Locate(snapshot.Folder)

@@ -15,7 +15,7 @@ func reviewMarker(review spine.BaseReview) string { return "spine/" + strconv.It
 
 // reviewSpine keeps one pull request that shows the state branch's changes to the base.
 func (f *Forge) reviewSpine(ctx context.Context, spineStore *store.Store, snapshot *store.Snapshot) error {
-	review, due := snapshot.Review()
+	review, due := snapshot.SpinePull()
 	if !due {
 		return nil
 	}
@@ -23,7 +23,7 @@ func (f *Forge) reviewSpine(ctx context.Context, spineStore *store.Store, snapsh
 	if err != nil {
 		return err
 	}
-	done, err := spineStore.UpdateReview(ctx, review, pull)
+	done, err := spineStore.UpdateSpinePull(ctx, review, pull)
 	switch {
 	case err != nil:
 		return err
@@ -36,12 +36,12 @@ func (f *Forge) reviewSpine(ctx context.Context, spineStore *store.Store, snapsh
 	}
 	opened, err := f.Client.CreatePull(ctx, ghclient.PullSpec{
 		Branch: done.Branch, Base: snapshot.Base, Marker: reviewMarker(done.BaseReview),
-		Title: render.SpineReviewTitle, Body: render.SpineReviewBody(snapshot.Base, snapshot.StateBranch, snapshot.Spine.Paths.State),
+		Title: render.SpinePullTitle, Body: render.SpinePullBody(snapshot.Base, snapshot.StateBranch, snapshot.Spine.Paths.State),
 	})
 	if err != nil {
 		return err
 	}
-	return spineStore.ReviewOpened(ctx, done.Series, opened.Number)
+	return spineStore.SpinePullOpened(ctx, done.Series, opened.Number)
 }
 
 func (f *Forge) reviewPull(ctx context.Context, review spine.BaseReview) (store.Pull, error) {

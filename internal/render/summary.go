@@ -19,10 +19,10 @@ type Summary struct {
 	budget.Spend
 	Prompt string `json:"prompt,omitempty"` // of a dry run
 
-	Rehearsed bool           `json:"-"` // a dry run found work
-	Advice    string         `json:"-"` // what a person can do next
-	Trace     *spine.Trace   `json:"-"`
-	Problems  spine.Problems `json:"-"` // warnings
+	DryRun   bool           `json:"-"` // a dry run found work
+	Advice   string         `json:"-"` // what a person can do next
+	Trace    *spine.Trace   `json:"-"`
+	Problems spine.Problems `json:"-"` // warnings
 }
 
 // ExitCode maps an outcome to the process's status.
@@ -35,7 +35,7 @@ func (s Summary) ExitCode() int {
 
 // String gives one line.
 func (s Summary) String() string {
-	if s.Rehearsed { // it is idle only to a program
+	if s.DryRun { // it is idle only to a program
 		return safetext.Terminal(safetext.OneLine(s.Reason))
 	}
 	line := strings.TrimSpace(string(s.Outcome) + " " + s.Item)

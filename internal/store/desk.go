@@ -94,7 +94,7 @@ func (s *Store) writeAtDesk(ctx context.Context, snapshot *Snapshot, files spine
 func (d *desk) plan(snapshot *Snapshot, files spine.Files) (j journal, current bool) {
 	j = journal{Branch: d.base, Files: spine.Files{}, Before: spine.Files{}}
 	for name, content := range files {
-		before, same := snapshot.Policy.(*reading).check(name)
+		before, same := snapshot.PolicyFiles.(*reading).check(name)
 		if !same {
 			return j, false
 		}

@@ -52,7 +52,7 @@ func (s *Store) policy(ctx context.Context) (snapshot *Snapshot, files fs.FS, er
 	if snapshot.Files == nil {
 		snapshot.Files = files
 	}
-	snapshot.Policy = files
+	snapshot.PolicyFiles = files
 	snapshot.Config, snapshot.Problems = config.Load(files)
 	if snapshot.Problems.Err() == nil {
 		s.settings = snapshot.Config.Spine
@@ -79,7 +79,7 @@ func (s *Store) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time)
 // Past gives the files that the spine's state was read from. From a remote it first
 // brings all the evidence and the archives in one round trip, where each file would take one.
 func (s *Snapshot) Past() (fs.FS, error) {
-	files := s.Policy
+	files := s.PolicyFiles
 	if s.apart != nil {
 		files = s.apart.view
 	} else if folder, isFolder := files.(*reading); isFolder {

@@ -33,7 +33,7 @@ type Snapshot struct {
 	StateBranch string        // the base, unless state has moved
 	Tree        *gitrepo.Tree // the base's tip; nil without git
 	Files       fs.FS         // the same, or the folder without git
-	Policy      fs.FS         // where config and budget came from: the base, or with --local the folder
+	PolicyFiles fs.FS         // where config and budget came from: the base, or with --local the folder
 	Folder      string        // that folder's path, if so
 	Config      config.Config
 	Spine       *spine.Spine

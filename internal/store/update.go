@@ -61,8 +61,8 @@ type retryable struct{ error }
 
 func (r retryable) Unwrap() error { return r.error }
 
-// MayPass reports whether an update failed for a reason that time may mend.
-func MayPass(err error) bool { return errors.As(err, new(retryable)) }
+// IsRetryable reports whether an update failed for a reason that time may mend.
+func IsRetryable(err error) bool { return errors.As(err, new(retryable)) }
 
 // errMoved has an update applied again, where state now is.
 var errMoved = retryable{fmt.Errorf("%w: state is moving to a branch of its own", gitrepo.ErrLostRace)}

@@ -67,12 +67,12 @@ func named(snapshot *store.Snapshot, key, name string) (string, error) {
 	if name == "" {
 		return "", nil
 	}
-	raw, err := fs.ReadFile(snapshot.Policy, name)
+	raw, err := fs.ReadFile(snapshot.PolicyFiles, name)
 	if err == nil {
 		return textfile.Decode(raw), nil
 	}
 	fix := "commit it"
-	if others, _ := fs.Glob(snapshot.Policy, path.Join(path.Dir(name), "*.md")); len(others) > 0 {
+	if others, _ := fs.Glob(snapshot.PolicyFiles, path.Join(path.Dir(name), "*.md")); len(others) > 0 {
 		fix += ", or use one of " + strings.Join(others[:min(len(others), 20)], ", ")
 	}
 	return "", fmt.Errorf("%s: the %s %s is not on %s; %s", snapshot.Config.Path, key, name, snapshot.Base, fix)

@@ -6,11 +6,11 @@ import (
 	"github.com/loopbeat/loopbeat/internal/safetext"
 )
 
-// SpineReviewTitle names the pull request that shows the state branch's changes to the base.
-const SpineReviewTitle = "Bring the loop's spine up to date"
+// SpinePullTitle names the pull request that shows the state branch's changes to the base.
+const SpinePullTitle = "Bring the loop's spine up to date"
 
-// SpineReviewBody explains that pull request. It says nothing that changes, so that keeping it current takes only a push.
-func SpineReviewBody(base, stateBranch, statePath string) string {
+// SpinePullBody explains that pull request. It says nothing that changes, so that keeping it current takes only a push.
+func SpinePullBody(base, stateBranch, statePath string) string {
 	return fmt.Sprintf("The loop keeps its state on %[2]s. This pull request shows what has changed there, and follows it from beat to beat.\n\n"+
 		"- **Merge it**, in any way and at any time, to have the queue, log and receipts on %[1]s. The loop does not wait for that.\n"+
 		"- **Close it** and nothing is lost. Another opens when there is something new.\n"+

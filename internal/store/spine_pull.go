@@ -17,9 +17,9 @@ const (
 	reviewMessage = "Bring the loop's spine up to date"
 )
 
-// Review gives what the ledger knows of the pull request that shows the spine's changes
+// SpinePull gives what the ledger knows of the pull request that shows the spine's changes
 // to the base, and whether that needs attention.
-func (s *Snapshot) Review() (review spine.BaseReview, due bool) {
+func (s *Snapshot) SpinePull() (review spine.BaseReview, due bool) {
 	if s.apart == nil || s.apart.moving || !s.Config.Spine.Review || s.Problems.Err() != nil {
 		return review, false
 	}
@@ -42,18 +42,18 @@ func (s *Snapshot) baseDigest() string { return s.digest(s.Tree, spine.LedgerPat
 // Pull is what became of a review's pull request. With neither it was closed, or never opened.
 type Pull struct{ Open, Merged bool }
 
-// Reviewed is what UpdateReview did.
+// Reviewed is what UpdateSpinePull did.
 type Reviewed struct {
 	spine.BaseReview
 	Empty bool // the base has everything
 	Held  bool // a person has committed to the branch, so it was left as it is
 }
 
-// UpdateReview rebuilds the review's branch on the base's tip, in one push with the ledger's note of it.
+// UpdateSpinePull rebuilds the review's branch on the base's tip, in one push with the ledger's note of it.
 // pull is the state of the pull request of the review that was seen.
-func (s *Store) UpdateReview(ctx context.Context, seen spine.BaseReview, pull Pull) (done Reviewed, err error) {
+func (s *Store) UpdateSpinePull(ctx context.Context, seen spine.BaseReview, pull Pull) (done Reviewed, err error) {
 	_, err = s.Update(ctx, func(snapshot *Snapshot) (Change, error) {
-		review, due := snapshot.Review()
+		review, due := snapshot.SpinePull()
 		done = (Reviewed{BaseReview: review})
 		if !due || review.Series != seen.Series || review.PullRequest != seen.PullRequest {
 			return Change{}, nil // another beat has seen to it, or an earlier attempt
@@ -68,10 +68,10 @@ func (s *Store) UpdateReview(ctx context.Context, seen spine.BaseReview, pull Pu
 	return done, err
 }
 
-// ReviewOpened notes the number of a review's pull request.
-func (s *Store) ReviewOpened(ctx context.Context, series, number int) error {
+// SpinePullOpened notes the number of a review's pull request.
+func (s *Store) SpinePullOpened(ctx context.Context, series, number int) error {
 	_, err := s.Update(ctx, func(snapshot *Snapshot) (Change, error) {
-		if review, _ := snapshot.Review(); review.Series == series {
+		if review, _ := snapshot.SpinePull(); review.Series == series {
 			review.PullRequest = number
 			snapshot.setReview(review)
 		}
