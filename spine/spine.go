@@ -136,22 +136,6 @@ func (s *Spine) Changes() Files {
 	return files
 }
 
-// Owns reports whether a path, in any letter case, is a spine or policy file, or would be taken for one.
-func (s *Spine) Owns(name string) bool {
-	name = strings.ToLower(name)
-	owned := []string{
-		s.Paths.State, s.Paths.Budget, s.Paths.Log, s.Paths.Constraints,
-		loopDir, rootBudget, rootLog, rootConstraints, gatePath, missionPath,
-	}
-	if s.Contract != nil {
-		owned = append(owned, s.Contract.paths...)
-	}
-	if s.Layout == Root {
-		owned = append(owned, rootState)
-	}
-	return isRecord(name) || s.StateAt(name) != s.State || inLoopDir(name) || slices.ContainsFunc(owned, func(own string) bool { return strings.EqualFold(own, name) })
-}
-
 // loopName gives the name under which a loop's caps and spend are kept: "Daily Triage (CI)" is daily-triage.
 func loopName(text string) string {
 	name, _, _ := strings.Cut(text, "(")

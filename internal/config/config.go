@@ -98,7 +98,8 @@ type Loop struct {
 	MCP          map[string]Server `yaml:"mcp"`
 	Kind         `yaml:",inline"`
 
-	neverAsks bool
+	// NeverAsks is set by a manifest whose approval is "never": no gate then waits for a person.
+	NeverAsks bool `yaml:"-"`
 }
 
 // PullRequests says how work is grouped, and how much of it may wait for review.

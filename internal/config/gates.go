@@ -74,7 +74,7 @@ func (l Loop) Gate(gate Gate) Action {
 	if l.Autonomy.Preset == "ownership" {
 		action = cmp.Or(row.set, row.ownership)
 	}
-	if action == Ask && l.neverAsks {
+	if action == Ask && l.NeverAsks {
 		return row.minimal
 	}
 	return action

@@ -114,7 +114,7 @@ func (l Loop) Under(manifest spine.Manifest) Loop {
 	if manifest.Approval == "strict" {
 		l.Gates.Plan.Action = Ask
 	}
-	l.neverAsks = manifest.Approval == "never"
+	l.NeverAsks = manifest.Approval == "never"
 	// A person who is asked before the first write needs a plan to look at.
 	plans := manifest.Plans || l.Gate(PlanGate) == Ask
 	l.Plan = &plans
