@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/textfile"
-	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -31,7 +31,7 @@ type Pull struct {
 	Now           time.Time
 
 	// Rules gives what a loop may not change, or the reason why a beat could not read its policy.
-	Rules func(*store.Snapshot, config.Loop) (verify.Rules, error)
+	Rules func(*store.Snapshot, config.Loop) (diffrule.Rules, error)
 }
 
 // Verdict is what Check found. Errors among the problems are faults; differences never are.

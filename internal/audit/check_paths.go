@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
-	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -19,7 +19,7 @@ func (c *check) guardPaths() {
 	if !c.isLoopWork() || len(c.Changes) == 0 {
 		return
 	}
-	var fewest []verify.Violation
+	var fewest []diffrule.Violation
 	for i, name := range c.possibleLoops() {
 		rules, err := c.Rules(c.base.Snapshot, c.base.loops[name])
 		if err != nil || !c.base.configured || !c.base.canRead(c.base.Spine.Paths.Budget, c.base.Spine.Paths.Constraints, "gate.yaml") {
@@ -30,7 +30,7 @@ func (c *check) guardPaths() {
 		rules.MaxFiles = 0
 		rules.MaxBytes = 0
 		rules.Forbidden = nil
-		if found := rules.Diff(c.Changes); i == 0 || len(found) < len(fewest) {
+		if found := rules.Diff(c.Changes, nil); i == 0 || len(found) < len(fewest) {
 			fewest = found
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/verify"
 )
 
 // files maps paths to contents. Laid over others, "" deletes.
@@ -66,8 +66,8 @@ func pullOf(before, edits files) Pull {
 	after := before.with(edits)
 	pull := Pull{
 		Base: before.tree(), Before: before.tree(), After: after.tree(), Now: time.Date(2030, 6, 1, 12, 0, 0, 0, time.UTC),
-		Rules: func(s *store.Snapshot, loop config.Loop) (verify.Rules, error) {
-			return verify.Rules{Deny: s.Spine.Constraints.Deny, Allow: loop.AllowPaths, MaxFiles: 1}, nil
+		Rules: func(s *store.Snapshot, loop config.Loop) (diffrule.Rules, error) {
+			return diffrule.Rules{Deny: s.Spine.Constraints.Deny, Allow: loop.AllowPaths, MaxFiles: 1}, nil
 		},
 	}
 	for _, name := range keysOf(edits) {

@@ -11,8 +11,8 @@ import (
 	"github.com/loopbeat/loopbeat/ghclient"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/contract"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -29,7 +29,7 @@ type Loop struct {
 	config.Loop
 	SetUp, Checks []spine.Command
 	CanProve      bool
-	Rules         verify.Rules
+	Rules         diffrule.Rules
 	Fault         error // why its policy cannot be gathered
 }
 

@@ -14,8 +14,9 @@ import (
 	"github.com/loopbeat/loopbeat/internal/audit"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -47,10 +48,10 @@ func OpenAudit(options Options, files fs.FS) *Audit {
 	a.Snapshot = snapshot
 	a.Budget = rules.policy
 	for _, loop := range rules.loops {
-		resolved := audit.Loop{Loop: loop, Rules: work.DiffRules(snapshot, loop)}
-		resolved.SetUp, resolved.Checks = work.Commands(snapshot, loop)
-		resolved.CanProve = work.Policy{Loop: loop, Verify: resolved.Checks}.CanProve()
-		_, resolved.Fault = work.ReadPolicy(snapshot, loop)
+		resolved := audit.Loop{Loop: loop, Rules: instructions.DiffRules(snapshot, loop)}
+		resolved.SetUp, resolved.Checks = instructions.Commands(snapshot, loop)
+		resolved.CanProve = handoff.Instructions{Loop: loop, Verify: resolved.Checks}.CanProve()
+		_, resolved.Fault = instructions.Read(snapshot, loop)
 		a.Loops = append(a.Loops, resolved)
 	}
 	return a

@@ -11,6 +11,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
@@ -96,12 +97,12 @@ func (b *beat) run(ctx context.Context) error {
 }
 
 // work does the job while a watcher looks for a reason to stop it.
-func (b *beat) work(ctx context.Context, job work.Job) decide.Result {
+func (b *beat) work(ctx context.Context, job handoff.Ticket) decide.Result {
 	b.say("%s: %s (reserved %s)", job.Item.ID, safetext.Title(job.Item.Title, 80), render.Reservation(job.Claim.Reserved))
 	job.Context = b.gather(ctx, job)
 	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	watched := b.watch(ctx, working, stop, job)
-	result := b.worker().Do(working, job)
+	result := work.Do(working, b.worker(), job)
 	stop(nil)
 	watched()
 	return result
@@ -111,7 +112,7 @@ func (b *beat) work(ctx context.Context, job work.Job) decide.Result {
 const settlePatience = 3 * time.Minute
 
 // settle pushes the work and its record together. It does so even when the beat has been told to stop, but then only once.
-func (b *beat) settle(process context.Context, job work.Job, result decide.Result) (err error) {
+func (b *beat) settle(process context.Context, job handoff.Ticket, result decide.Result) (err error) {
 	ctx := context.WithoutCancel(process)
 	giveUp := time.Now().Add(settlePatience)
 	b.Progress(render.Progress{Phase: "settle"})

@@ -9,11 +9,11 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/audit"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/verify"
-	"github.com/loopbeat/loopbeat/internal/work"
 )
 
 // CheckRefs checks one commit of a checkout against another, and changes nothing there.
@@ -102,8 +102,8 @@ func (s *Session) judge(base, before, after *gitrepo.Tree, branch string, compar
 	verdict, err := audit.Check(audit.Pull{
 		Base: base, Before: before, After: after, Changes: comparison.Changes,
 		Branch: branch, HasLoopCommit: len(comparison.Items) > 0, Now: time.Now().UTC(),
-		Rules: func(snapshot *store.Snapshot, loop config.Loop) (verify.Rules, error) {
-			policy, err := work.ReadPolicy(snapshot, loop)
+		Rules: func(snapshot *store.Snapshot, loop config.Loop) (diffrule.Rules, error) {
+			policy, err := instructions.Read(snapshot, loop)
 			return policy.Rules, err
 		},
 	})

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
@@ -17,7 +19,7 @@ import (
 var errUnprepared = errors.New("the engines are not ready")
 
 // claim reconciles, chooses and claims in one commit. It gives no job if there is nothing to start.
-func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
+func (b *beat) claim(ctx context.Context) (job *handoff.Ticket, err error) {
 	try := func(turn decide.Turn, snapshot *store.Snapshot) (change store.Change, err error) {
 		if snapshot.Spine.Ledger.Claim(b.id) != nil {
 			return change, nil // the last push did land
@@ -55,14 +57,14 @@ func (b *beat) claim(ctx context.Context) (job *work.Job, err error) {
 	if err != nil || job == nil {
 		return nil, err
 	}
-	b.claimedOn = job.Snapshot.Tree.Commit
-	job.Snapshot = b.snapshot
-	job.Engines = b.engines
+	b.claimedOn = job.ClaimedOn
+	job.BaseCommit = b.snapshot.Tree.Commit
+	job.Memory = instructions.Recall(b.snapshot.Spine, job.Loop, job.Assignment, decide.MayResolve)
 	return job, nil
 }
 
 // choose applies the rules that come before work. Where they end the beat, it says so in the summary.
-func (b *beat) choose(turn decide.Turn, snapshot *store.Snapshot) (*work.Job, error) {
+func (b *beat) choose(turn decide.Turn, snapshot *store.Snapshot) (*handoff.Ticket, error) {
 	if choice, paused := b.rules.paused(turn.Now); paused {
 		b.conclude(choice)
 		return nil, nil
@@ -100,7 +102,7 @@ func (b *beat) choose(turn decide.Turn, snapshot *store.Snapshot) (*work.Job, er
 }
 
 // offer gives one loop the chance to claim an item.
-func (b *beat) offer(turn decide.Turn, snapshot *store.Snapshot, item string) (*work.Job, decide.Choice, error) {
+func (b *beat) offer(turn decide.Turn, snapshot *store.Snapshot, item string) (*handoff.Ticket, decide.Choice, error) {
 	policy := b.rules.policy
 	if _, paused := decide.Paused(policy, turn.Loop.Name, turn.Now); !paused && b.prepared(turn.Loop) && b.engines.Subscription() {
 		policy = policy.WithoutCost()
@@ -109,15 +111,15 @@ func (b *beat) offer(turn decide.Turn, snapshot *store.Snapshot, item string) (*
 	if err != nil || choice.Outcome != "" {
 		return nil, choice, err
 	}
-	how, err := work.ReadPolicy(snapshot, turn.Loop)
+	how, err := instructions.Read(snapshot, turn.Loop)
 	if err != nil {
 		return nil, choice, err
 	}
-	how = how.ForTask(snapshot.Spine, choice.Entry)
+	how = instructions.ForTask(how, snapshot.Spine, choice.Entry.ID, choice.Entry.Record.Repairs)
 	if !how.CanProve() {
 		return nil, turn.CannotVerify(snapshot.Config.Path), nil
 	}
-	return &work.Job{Assignment: turn.Claim(choice, b.holder, b.Event.Name), Policy: how, Snapshot: snapshot}, choice, nil
+	return &handoff.Ticket{Assignment: turn.Claim(choice, b.holder, b.Event.Name), Instructions: how, BaseBranch: snapshot.Base, BaseCommit: snapshot.Tree.Commit, ClaimedOn: snapshot.Tree.Commit}, choice, nil
 }
 
 // rehearse is a dry run: the same choice, on a snapshot that is then dropped.
@@ -135,7 +137,8 @@ func (b *beat) rehearse(ctx context.Context) error {
 	b.summary.DryRun = true
 	b.summary.Reason = fmt.Sprintf("a dry run; a beat would work on %q and reserve %s", safetext.Title(b.secrets.Scrub(job.Item.Title), 80), render.Reservation(job.Claim.Reserved))
 	job.Context = b.gather(ctx, *job)
-	prompt, err := job.Prompt()
+	job.Memory = instructions.Recall(b.snapshot.Spine, job.Loop, job.Assignment, decide.MayResolve)
+	prompt, err := work.Prompt(*job)
 	b.summary.Prompt = b.secrets.Scrub(prompt)
 	return err
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/work"
 )
 
 // Event is what woke a workflow. It only wakes the loop: what the beat then does comes from what is true now.
@@ -76,14 +76,14 @@ func (b *beat) obey(ctx context.Context) error {
 }
 
 // gather gives the context that the job's loop asks for.
-func (b *beat) gather(ctx context.Context, job work.Job) string {
+func (b *beat) gather(ctx context.Context, job handoff.Ticket) string {
 	if b.forge == nil {
 		return ""
 	}
 	// CI skips the loop's own commits, so the base's tip has no checks.
-	commit := job.Snapshot.Tree.Commit
+	commit := job.BaseCommit
 	if slices.Contains(job.Loop.Context, "checks") {
 		commit = b.store.Repo().LastWithout(ctx, commit, store.SkipCI)
 	}
-	return b.forge.Context(ctx, job.Loop.Context, job.Snapshot.Base, commit)
+	return b.forge.Context(ctx, job.Loop.Context, job.BaseBranch, commit)
 }

@@ -6,16 +6,16 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/work"
 )
 
 // transplant moves work onto a base that was force-pushed during the beat. Pushed as it is, the work would
 // bring back the history that was dropped, and a remote that has pruned it would take the record without the branch.
-func (b *beat) transplant(ctx context.Context, job work.Job, result decide.Result, snapshot *store.Snapshot) (decide.Result, error) {
+func (b *beat) transplant(ctx context.Context, job handoff.Ticket, result decide.Result, snapshot *store.Snapshot) (decide.Result, error) {
 	repo := b.store.Repo()
-	start := job.Snapshot.Tree.Commit
+	start := job.BaseCommit
 	tip := snapshot.Tree.Commit
 	move, hasWork := decide.Rescue(job.Assignment, result)
 	if !hasWork || result.Trace.Start != start || tip == start {

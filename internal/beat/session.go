@@ -190,7 +190,7 @@ func (s *Session) say(format string, args ...any) {
 	fmt.Fprintln(s.Log, safetext.Terminal(s.secrets.Scrub(fmt.Sprintf(format, args...))))
 }
 
-func (s *Session) worker() work.Worker {
+func (s *Session) worker() work.Host {
 	hidden := []string{s.env["RUNNER_TEMP"], s.env["GITHUB_WORKSPACE"], s.env["GITHUB_EVENT_PATH"], filepath.Join(s.scratch, "git")}
 	for _, name := range []string{"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"} {
 		hidden = append(hidden, s.env[name])
@@ -203,9 +203,10 @@ func (s *Session) worker() work.Worker {
 		hidden = append(hidden, s.checkout.Root, s.checkout.GitDir)
 	}
 	hidden = slices.DeleteFunc(hidden, func(name string) bool { return name == "" })
-	return work.Worker{
+	return work.Host{
 		Repo: s.store.Repo(), Scratch: s.scratch, Environ: s.Environ, Hidden: hidden,
-		Secrets: s.secrets, Log: s.Log, Progress: s.Progress, Removals: &s.removals,
+		Secrets: s.secrets, Log: s.Log, Removals: &s.removals, Engines: s.engines,
+		Progress: func(p work.Progress) { s.Progress(render.Progress(p)) },
 	}
 }
 

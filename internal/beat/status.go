@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
-	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -46,9 +46,9 @@ func (s *Session) Status(ctx context.Context) (status render.Status, err error) 
 }
 
 func (b *beat) enforced() []render.Rule {
-	rules := work.DiffRules(b.snapshot, b.rules.loop)
+	rules := instructions.DiffRules(b.snapshot, b.rules.loop)
 	enforced := append(rulesAs("denied path", rules.Deny), rulesAs("forbidden text", rules.Forbidden)...)
-	_, checks := work.Commands(b.snapshot, b.rules.loop)
+	_, checks := instructions.Commands(b.snapshot, b.rules.loop)
 	for _, check := range checks {
 		enforced = append(enforced, render.Rule{Kind: "check", Text: check.Run, Source: check.Name})
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/work"
 )
 
@@ -16,17 +17,17 @@ const pollTimeout = 20 * time.Second
 
 // watch stops the work when the process is told to end or a switch is set. Git and GitHub are polled
 // apart, so that one that hangs cannot hide a switch in the other. The function that it gives waits for both.
-func (b *beat) watch(process, working context.Context, stop context.CancelCauseFunc, job work.Job) (wait func()) {
-	unhook := context.AfterFunc(process, func() { stop(work.Halt("the beat was interrupted")) })
+func (b *beat) watch(process, working context.Context, stop context.CancelCauseFunc, job handoff.Ticket) (wait func()) {
+	unhook := context.AfterFunc(process, func() { stop(work.Halt(handoff.Reason{Code: handoff.Interrupted, Text: "the beat was interrupted"})) })
 	var polls sync.WaitGroup
 	for _, look := range []func(context.Context) (budget.Policy, error){b.policyInGit, b.policyOnGitHub} {
 		polls.Go(func() {
-			for wake := time.Tick(time.Duration(job.Snapshot.Config.PollSeconds) * time.Second); working.Err() == nil; {
+			for wake := time.Tick(time.Duration(job.PollSeconds) * time.Second); working.Err() == nil; {
 				select {
 				case <-working.Done():
 				case <-wake:
 					if reason := reasonToStop(working, look, job.Loop.Name); reason != "" {
-						stop(work.Halt(reason))
+						stop(work.Halt(handoff.Reason{Code: handoff.LoopPaused, Text: reason}))
 					}
 				}
 			}

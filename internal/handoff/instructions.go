@@ -1,11 +1,50 @@
 package handoff
 
-import "github.com/loopbeat/loopbeat/internal/config"
+import (
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
+	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/spine"
+)
 
 // Instructions are what the base branch says about how a loop's work is done and proved.
 type Instructions struct {
-	Loop config.Loop
+	Loop   config.Loop
+	Setup  []spine.Command
+	Verify []spine.Command // the checks, whether configured, detected or required by the constraints
+	Rules  diffrule.Rules
+
+	Guidance    engine.Guidance
+	Constraints string // the text of the constraints file, and then a contract's brief
+	Rubric      string // the text of the file that Loop names
+	Mission     string // likewise
+
+	ConfigPath  string
+	Prices      map[string]config.Price
+	PollSeconds int  // how often a beat looks for a reason to stop
+	IsContract  bool // the spine has the contract layout
+}
+
+// TaskCheck names a contract task's own command. It is meant to be red until the task is done.
+const TaskCheck = "task"
+
+// CanProve reports whether the loop has a way to prove work, or needs none.
+func (in Instructions) CanProve() bool {
+	hasProof := len(in.Verify) > 0 || in.Loop.Pursues()
+	needsNone := in.Loop.Verify.None || in.Loop.Level < config.DraftPulls
+	return hasProof || needsNone
 }
 
 // Memory is what the spine remembers that bears on one item.
-type Memory struct{}
+type Memory struct {
+	Lessons []string
+	Open    []string // the entries of the inbox and the watch list that are not done
+	Log     []string // the last entries of the run log, oldest first
+
+	Plan      *spine.Plan // the one that the item's checkpoint names
+	PlanError string      // why that plan could not be read
+
+	// These come from the trace of the item's earlier commits, while those wait on a stack.
+	EarlierWarnings  []string
+	EarlierArtifacts []string
+}

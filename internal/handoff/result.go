@@ -16,6 +16,9 @@ type Result struct {
 	Unprovable bool   // a holdout is red, or a check cannot run at all
 	Gate       string // the gate that asks, or the check that is red on the base
 
+	// Advice is the end of Trace.Reason that tells a person how to lift the cap that stopped the work, or "".
+	Advice string
+
 	// GitBundle holds the work's commits. It is empty where Work and Settle share a repository.
 	GitBundle []byte
 }

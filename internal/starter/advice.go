@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/work"
 )
 
 // advise says what a person must still see to, given the first loop and the workflow that init would write.
@@ -17,7 +17,7 @@ func (s *start) advise(snapshot *store.Snapshot, loop config.Loop, w workflow) {
 		s.warn("the action is named " + placeholderRef + ", which is not published and is not ours; " +
 			"push your own copy of loopbeat and name it in " + strings.Join(fresh, " and ") + " (--action-ref does that)")
 	}
-	if _, checks := work.Commands(snapshot, loop); len(checks) == 0 && !loop.Verify.None && loop.Level >= config.DraftPulls {
+	if _, checks := instructions.Commands(snapshot, loop); len(checks) == 0 && !loop.Verify.None && loop.Level >= config.DraftPulls {
 		s.warn("no way to verify work was detected; name a command under verify: in " + snapshot.Config.Path)
 	}
 	if s.Engine != "" && s.Engine != loop.Engine.Name {

@@ -10,9 +10,9 @@ import (
 	"text/template"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -52,7 +52,7 @@ func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop) work
 	w := workflow{Action: ref}
 	var commands []spine.Command
 	for _, loop := range loops {
-		setup, checks := work.Commands(snapshot, loop)
+		setup, checks := instructions.Commands(snapshot, loop)
 		commands = slices.Concat(commands, setup, checks, loop.Holdout.List)
 		w.Labels = append(w.Labels, loop.Label)
 		for _, engine := range engines(loop) {

@@ -1,3 +1,4 @@
+// Package verify runs the commands that prove work done.
 package verify
 
 import (

@@ -135,3 +135,12 @@ func BenchmarkFlood(b *testing.B) {
 		execute(b, "yes 'a line of ordinary output' | head -c 1073741824; exit 1")
 	}
 }
+
+const heldValue = "dummy-held-value"
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

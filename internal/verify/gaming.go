@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -66,7 +67,7 @@ func dataEdit(c gitrepo.Change) []Warning {
 	case !isData && (!testPath().MatchString(c.OldPath) || languageOf(c.OldPath) != nil || path.Ext(c.OldPath) == ".md"):
 	case c.Path == "" || !dataPath().MatchString(c.Path) && !testPath().MatchString(c.Path):
 		return []Warning{{c.OldPath, "a file of tests or expected results was removed", true}}
-	case edited(c) && (c.New == nil || isData || len(addedLines(c.New, c.Old)) > 0):
+	case edited(c) && (c.New == nil || isData || diffrule.AddsLines(c.New, c.Old)):
 		return []Warning{{c.OldPath, "a file of tests or expected results was changed", false}}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/testrig/changes"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -50,8 +51,10 @@ func (p project) sub(name string, pairs ...string) gitrepo.Change {
 		}
 		text = strings.Replace(text, pairs[i], pairs[i+1], 1)
 	}
-	return edit(name, string(data), text)
+	return changes.Edit(name, string(data), text)
 }
+
+func add(name, text string) gitrepo.Change { return changes.Add(name, text) }
 
 func (p project) move(from, to string) gitrepo.Change {
 	c := p.sub(from)
@@ -63,8 +66,8 @@ func (p project) move(from, to string) gitrepo.Change {
 	return c
 }
 
-func (p project) judge(changes ...gitrepo.Change) []Warning {
-	return Gaming(changes, []spine.Command{{Name: "all", Run: "CI=1 make -j 2 test && npm test"}, {Name: "py", Run: "uv run pytest"}}, p.base)
+func (p project) judge(diff ...gitrepo.Change) []Warning {
+	return Gaming(diff, []spine.Command{{Name: "all", Run: "CI=1 make -j 2 test && npm test"}, {Name: "py", Run: "uv run pytest"}}, p.base)
 }
 
 func TestWeakenedChecksAreGrave(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/config"
-	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
@@ -18,7 +18,7 @@ import (
 
 func (r *run) startMeter() (*meter.Meter, error) {
 	prices := map[string]meter.Rates{}
-	for model, price := range r.Snapshot.Config.Prices {
+	for model, price := range r.Prices {
 		prices[model] = meter.Rates(price)
 	}
 	return meter.Start(meter.Options{
@@ -104,7 +104,7 @@ func engineFailure(role engine.Role, err error) error {
 	case errors.As(err, &stopped) && (stopped.Cause == meter.Cap || stopped.Cause == meter.Truncated):
 		return &ending{outcome: spine.OverBudget, reason: stopped.Message, keep: toResume}
 	case errors.As(err, &stopped):
-		return &ending{outcome: spine.Failed, reason: stopped.Message, next: decide.TryAgainFree, keep: toResume}
+		return &ending{outcome: spine.Failed, reason: stopped.Message, next: handoff.TryAgainFree, keep: toResume}
 	case role == engine.Review:
 		return &ending{outcome: spine.Failed, reason: "the reviewer failed: " + err.Error(), keep: toResume}
 	}
@@ -146,12 +146,12 @@ func (r *run) work(ctx context.Context, role engine.Role, failure string) (engin
 	if err := r.openBench(ctx); err != nil {
 		return engine.Answer{}, err
 	}
-	brief := r.brief(role)
+	brief := briefFor(r.Ticket, role)
 	brief.Plan = r.plan
 	brief.Failure = failure
 	brief.Resumed = r.at.Commit != ""
 	brief.Goal = r.before.words
-	reply, err := r.call(ctx, r.Maker, r.bench, brief)
+	reply, err := r.call(ctx, r.Engines.Maker, r.bench, brief)
 	if err != nil {
 		return engine.Answer{}, err
 	}
@@ -163,7 +163,7 @@ func (r *run) work(ctx context.Context, role engine.Role, failure string) (engin
 	notes.Resolved = append(notes.Resolved, answer.Resolved...)
 	if answer.Status == blocked {
 		why := strings.TrimSpace(answer.Summary + " " + strings.Join(answer.Escalations, " "))
-		return answer, &ending{outcome: spine.Waiting, reason: strings.TrimSuffix("the agent needs a person: "+why, ": "), next: decide.Block, keep: toLookAt}
+		return answer, &ending{outcome: spine.Waiting, reason: strings.TrimSuffix("the agent needs a person: "+why, ": "), next: handoff.Block, keep: toLookAt}
 	}
 	if role != engine.Plan {
 		notes.Escalations = append(notes.Escalations, answer.Escalations...)

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
-	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -20,7 +20,7 @@ type ending struct {
 	outcome spine.Outcome
 	reason  string
 	detail  string // for the next attempt's prompt
-	next    decide.Next
+	next    handoff.Next
 	gate    string
 	keep    keeping
 }
@@ -37,11 +37,11 @@ const (
 )
 
 // Halt is the cause with which to cancel work that is told to stop. The work is kept.
-func Halt(reason string) error {
-	return &ending{outcome: spine.Halted, reason: reason, next: decide.TryAgainFree, keep: toResume}
+func Halt(reason handoff.Reason) error {
+	return &ending{outcome: spine.Halted, reason: reason.Text, next: handoff.TryAgainFree, keep: toResume}
 }
 
-func unsafe(what string, violations []verify.Violation) error {
+func unsafe(what string, violations []diffrule.Violation) error {
 	if len(violations) == 0 {
 		return nil
 	}
@@ -53,7 +53,7 @@ func unsafe(what string, violations []verify.Violation) error {
 	if more := len(violations) - len(texts); more > 0 {
 		reason += fmt.Sprintf("; and %d more", more)
 	}
-	return &ending{outcome: spine.Unsafe, reason: reason, next: decide.Block}
+	return &ending{outcome: spine.Unsafe, reason: reason, next: handoff.Block}
 }
 
 func located(path, message string) string {
@@ -94,11 +94,10 @@ func (r *run) carryForward() {
 	if r.trace.Outcome != spine.Proposed || !r.Stacked || !r.Record.Target.Live() {
 		return
 	}
-	earlier, _ := r.Snapshot.Spine.Trace(r.Record.Target.Trace)
 	union := func(old, added []string) []string {
 		return append(old, slices.DeleteFunc(added, func(text string) bool { return slices.Contains(old, text) })...)
 	}
-	r.trace.Warnings, r.trace.Artifacts = union(earlier.Warnings, r.trace.Warnings), union(earlier.Artifacts, r.trace.Artifacts)
+	r.trace.Warnings, r.trace.Artifacts = union(r.Memory.EarlierWarnings, r.trace.Warnings), union(r.Memory.EarlierArtifacts, r.trace.Artifacts)
 }
 
 func (r *run) stopShort(ctx context.Context, err error) {
@@ -114,16 +113,16 @@ func (r *run) stopShort(ctx context.Context, err error) {
 	r.trace.Outcome, r.trace.Reason = end.outcome, r.Secrets.Scrub(end.reason)
 	r.result.Next = end.next
 	r.result.Gate = end.gate
-	if end.next == decide.NoProgress {
+	if end.next == handoff.NoProgress {
 		r.result.Checkpoint = &spine.Checkpoint{} // what was dropped is not resumed
 	}
 	if end.outcome == spine.Unsafe {
 		// Nothing that this agent made or said is kept, nor what an earlier beat left for it.
-		r.result.Notes = decide.Notes{}
+		r.result.Notes = handoff.Notes{}
 		r.result.Checkpoint = &spine.Checkpoint{}
 		r.at.Commit = ""
 	}
-	if end.next == decide.Block || end.next == decide.NoProgress || end.keep == toLookAt || end.detail != "" {
+	if end.next == handoff.Block || end.next == handoff.NoProgress || end.keep == toLookAt || end.detail != "" {
 		r.result.NextInput = r.Secrets.Scrub(strings.TrimSpace("The last attempt ended: " + end.reason + "\n\n" + end.detail))
 	}
 }

@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
@@ -69,7 +70,7 @@ func (r *run) surveyGoal(ctx context.Context) (err error) {
 	case err != nil:
 		return err
 	case r.before.fault != "":
-		return &ending{outcome: spine.Failed, reason: r.before.fault + "; correct goal: in " + r.Snapshot.Config.Path, next: decide.TryAgainFree}
+		return &ending{outcome: spine.Failed, reason: r.before.fault + "; correct goal: in " + r.ConfigPath, next: handoff.TryAgainFree}
 	case r.before.met() && r.Record.Feedback == "":
 		r.trace.Goal = &spine.Goal{Met: true}
 		return &ending{outcome: spine.Reported, reason: "the goal is met"}
@@ -90,10 +91,10 @@ func (r *run) judgeGoal(ctx context.Context) error {
 		return &ending{outcome: spine.Failed, reason: "with the change, " + after.fault, keep: toLookAt}
 	}
 	if len(r.weakened) > 0 {
-		return unsafe("a goal cannot be reached by weakening its checks", []verify.Violation{{Message: r.weakened[0]}})
+		return unsafe("a goal cannot be reached by weakening its checks", []diffrule.Violation{{Message: r.weakened[0]}})
 	}
 	r.trace.Goal = &spine.Goal{Met: after.met(), Before: r.before.score, Score: after.score}
-	dropped := &ending{outcome: spine.Reported, next: decide.NoProgress}
+	dropped := &ending{outcome: spine.Reported, next: handoff.NoProgress}
 	switch {
 	case r.before.met() && after.met(): // a follow-up
 	case after.score != nil && *after.score <= *r.before.score:

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/config"
-	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
@@ -36,13 +36,13 @@ func (r *run) recordSomething(ctx context.Context) error {
 	}
 	switch {
 	case r.Loop.Pursues():
-		return &ending{outcome: spine.Reported, reason: "the agent changed nothing", next: decide.NoProgress}
+		return &ending{outcome: spine.Reported, reason: "the agent changed nothing", next: handoff.NoProgress}
 	case r.Loop.Recurs():
 		return &ending{outcome: spine.Reported, reason: firstLine(r.at.Summary)}
 	}
 	reason := "the agent changed nothing, so there is nothing to prove"
 	// A contract's task has a command of its own, which earlier work may have satisfied. Work under review may yet be refused.
-	if r.Snapshot.Spine.Contract != nil && len(r.Verify) > 0 && r.Verify[0].Name == taskCheck && (r.Stack.Branch == "" || r.Stack.WithoutPull) {
+	if r.IsContract && len(r.Verify) > 0 && r.Verify[0].Name == handoff.TaskCheck && (r.Stack.Branch == "" || r.Stack.WithoutPull) {
 		objected, err := r.verify(ctx)
 		if objected == nil && err == nil {
 			err = cmp.Or[error](r.holdout(ctx), &ending{outcome: spine.Reported, reason: "its check passes with no change"})
@@ -55,7 +55,7 @@ func (r *run) recordSomething(ctx context.Context) error {
 	if r.at.Summary != "" {
 		reason += "; it says: " + r.at.Summary
 	}
-	return &ending{outcome: spine.Waiting, reason: reason, next: decide.Block, keep: toLookAt}
+	return &ending{outcome: spine.Waiting, reason: reason, next: handoff.Block, keep: toLookAt}
 }
 
 // head is the commit that holds the work so far.
@@ -105,7 +105,7 @@ func (r *run) inspect(ctx context.Context) (err error) {
 		// Work that could not be inspected must not be kept.
 		return &ending{outcome: spine.Failed, reason: err.Error()}
 	}
-	if err := unsafe("the change may not be pushed", r.Rules.Diff(r.changes)); err != nil {
+	if err := unsafe("the change may not be pushed", r.Rules.Diff(r.changes, r.Secrets)); err != nil {
 		return err
 	}
 	commands := slices.Concat(r.Setup, r.Verify, r.Loop.Holdout.List, r.goalCommands())

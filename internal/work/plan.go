@@ -76,7 +76,7 @@ func (r *run) makePlan(ctx context.Context) error {
 }
 
 func (r *run) checkPlan() error {
-	return unsafe("the plan names a path that may not be changed", r.Rules.Paths(r.plan.WritePaths))
+	return unsafe("the plan names a path that may not be changed", r.Rules.Paths(r.plan.WritePaths, r.Secrets))
 }
 
 // discardWrites holds a planner to reading, even an engine that has no read-only mode.

@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
-	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
@@ -93,7 +94,7 @@ func (r *run) verify(ctx context.Context) (*objection, error) {
 	}
 	for _, warning := range r.weakened {
 		if r.at.WasRed && !slices.Contains(r.at.Weakened, warning) {
-			return nil, unsafe("a repair turned the checks green by weakening them", []verify.Violation{{Message: warning}})
+			return nil, unsafe("a repair turned the checks green by weakening them", []diffrule.Violation{{Message: warning}})
 		}
 	}
 	r.at.Phase = spine.Reviewing
@@ -125,17 +126,17 @@ func (r *run) giveUp(ctx context.Context, o objection, why string) error {
 		return err
 	case check != "":
 		end.reason = fmt.Sprintf("the check %q fails, and fails on the base too; the work is kept and no attempt is charged", check)
-		end.next = decide.WaitForBase
+		end.next = handoff.WaitForBase
 		end.gate = check
 		end.keep = toResume
 	case r.Loop.Gate(config.RepairsGate) == config.Ask:
 		end.outcome = spine.Waiting
 		end.reason = end.reason + "; approval allows another round of repairs"
-		end.next = decide.AskAPerson
+		end.next = handoff.AskAPerson
 		end.gate = string(config.RepairsGate)
 		end.keep = toResume
 	case r.Loop.Gate(config.RepairsGate) == config.Abort:
-		end.next = decide.Block
+		end.next = handoff.Block
 	}
 	return end
 }
@@ -145,7 +146,7 @@ func (r *run) redOnBase(ctx context.Context, failed []verify.Run) (string, error
 	commands := slices.DeleteFunc(slices.Clone(r.Verify), func(command spine.Command) bool {
 		return !slices.ContainsFunc(failed, func(ran verify.Run) bool { return ran.Name == command.Name })
 	})
-	if len(commands) == 0 || r.Snapshot.Spine.Contract != nil && commands[0].Name == taskCheck {
+	if len(commands) == 0 || r.IsContract && commands[0].Name == handoff.TaskCheck {
 		return "", nil
 	}
 	r.say("the same checks, without the work:")

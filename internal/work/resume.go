@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -14,7 +15,7 @@ import (
 // resume sets where the work starts, and takes up a checkpoint. Its work is moved onto
 // today's start, unless it is a verified commit that can be proposed as it stands.
 func (r *run) resume(ctx context.Context) error {
-	start := cmp.Or(r.Stack.Commit, r.Snapshot.Tree.Commit)
+	start := cmp.Or(r.Stack.Commit, r.BaseCommit)
 	if r.Stack.Commit != "" {
 		if err := r.Repo.FetchCommits(ctx, start); err != nil {
 			return err
@@ -25,12 +26,10 @@ func (r *run) resume(ctx context.Context) error {
 		return err
 	}
 	if at.Plan != "" {
-		plan, err := r.Snapshot.Spine.Plan(at.Plan)
-		if err != nil {
-			r.notice("The plan of the last beat is gone: " + err.Error())
+		r.plan = r.Memory.Plan
+		if r.plan == nil {
+			r.notice("The plan of the last beat is gone: " + r.Memory.PlanError)
 			at.Plan = ""
-		} else {
-			r.plan = &plan
 		}
 	}
 	r.at = at
@@ -43,7 +42,9 @@ func (r *run) resume(ctx context.Context) error {
 }
 
 // hasLost reports whether the branch of a checkpoint's work is gone.
-func (j Job) hasLost(at spine.Checkpoint) bool { return at.Commit != "" && j.Branches[at.Branch] == "" }
+func hasLost(j handoff.Ticket, at spine.Checkpoint) bool {
+	return at.Commit != "" && j.Branches[at.Branch] == ""
+}
 
 func (r *run) checkpointOn(ctx context.Context, start string) (spine.Checkpoint, error) {
 	afresh := spine.Checkpoint{Phase: spine.Planning, Start: start}
@@ -57,7 +58,7 @@ func (r *run) checkpointOn(ctx context.Context, start string) (spine.Checkpoint,
 		at.Start = start
 		return at, nil
 	}
-	if r.hasLost(at) {
+	if hasLost(r.Ticket, at) {
 		r.notice("The branch " + at.Branch + " is gone, so the work starts afresh.")
 		return afresh, nil
 	}

@@ -13,7 +13,7 @@ const longestDiff = 100 << 10
 
 // review asks the checker about a commit that is green. A verdict that was paid for is not asked for again.
 func (r *run) review(ctx context.Context) (*objection, error) {
-	if r.Checker == nil {
+	if r.Engines.Reviewer == nil {
 		return nil, nil
 	}
 	if r.at.Review == nil {
@@ -41,17 +41,17 @@ func (r *run) askChecker(ctx context.Context) error {
 	if len(diff) > longestDiff {
 		diff = diff[:longestDiff] + "\n(Cut here. The changed files are in the checkout.)"
 	}
-	w, err := r.checkOut(ctx, r.at.Commit, r.Checker)
+	w, err := r.checkOut(ctx, r.at.Commit, r.Engines.Reviewer)
 	if err != nil {
 		return err
 	}
 	defer r.discard(w)
-	brief := r.brief(engine.Review)
+	brief := briefFor(r.Ticket, engine.Review)
 	brief.Diff = diff
 	brief.Checks = r.trace.Checks
 	brief.Warnings = r.tampering
 	brief.Rubric = r.Rubric
-	reply, err := r.call(ctx, r.Checker, w, brief)
+	reply, err := r.call(ctx, r.Engines.Reviewer, w, brief)
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (r *run) askChecker(ctx context.Context) error {
 	if answer.Verdict == "" {
 		return &ending{outcome: spine.Failed, reason: "the reviewer gave no readable verdict, which is no approval", keep: toResume}
 	}
-	r.at.Review = &spine.Review{Engine: r.Checker.String(), Approved: answer.Verdict == "approve", Findings: answer.Findings}
+	r.at.Review = &spine.Review{Engine: r.Engines.Reviewer.String(), Approved: answer.Verdict == "approve", Findings: answer.Findings}
 	if r.Rubric != "" {
 		r.at.Review.Scores = answer.Scores
 	}

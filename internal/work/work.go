@@ -10,36 +10,44 @@ import (
 	"sync"
 	"time"
 
+	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
-	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
-	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// Worker is the machine's side of the work.
-type Worker struct {
+// Host is the machine's side of the work.
+type Host struct {
 	Repo     *gitrepo.Repo
 	Scratch  string   // a folder for sandboxes
 	Environ  []string // the program's own
 	Hidden   []string // folders that no sandbox may read
 	Secrets  *secret.Set
 	Log      io.Writer
-	Progress func(render.Progress)
+	Progress func(Progress)
 	Removals *sync.WaitGroup // of workspaces; the owner of Scratch waits for them
+	Engines  Engines
+}
+
+// Progress is how far the work has come.
+type Progress struct {
+	Phase    string
+	Reserved budget.Spend
+	Spent    func() budget.Spend
 }
 
 // run is one job in progress.
 type run struct {
-	Worker
-	Job
+	Host
+	handoff.Ticket
 	began  time.Time
 	meter  *meter.Meter
-	result decide.Result
+	result handoff.Result
 	trace  *spine.Trace     // result's
 	at     spine.Checkpoint // how far the work has come
 	plan   *spine.Plan
@@ -55,12 +63,11 @@ type run struct {
 
 // Do does the job. Whatever ends it, the result holds all the spend and any work that is safe to keep.
 // Cancel ctx with a Halt to stop it.
-func (w Worker) Do(ctx context.Context, job Job) decide.Result {
-	r := &run{Worker: w, Job: job, began: time.Now()}
-	r.Rules.Secrets = w.Secrets
+func Do(ctx context.Context, w Host, job handoff.Ticket) handoff.Result {
+	r := &run{Host: w, Ticket: job, began: time.Now()}
 	r.result.Trace = spine.Trace{
 		Beat: job.Claim.ID, Loop: job.Loop.Name, Item: job.Item.ID, Title: w.Secrets.Scrub(job.Item.Title),
-		Started: job.Claim.Started, Level: string(job.Loop.Level), Engine: job.Maker.String(), Steps: []spine.Step{},
+		Started: job.Claim.Started, Level: string(job.Loop.Level), Engine: w.Engines.Maker.String(), Steps: []spine.Step{},
 	}
 	r.trace = &r.result.Trace
 	timeCap := &ending{outcome: spine.OverBudget, reason: "stopped at " + job.Grant.Seconds.Cap, keep: toResume}
@@ -108,9 +115,9 @@ func (r *run) phases(ctx context.Context) (err error) {
 
 // announce says at the start what is weaker than promised.
 func (r *run) announce() {
-	notices := slices.Concat(r.Maker.Notices(), proc.Weaknesses(r.isolated()))
-	if r.Checker != nil {
-		notices = append(notices, r.Checker.Notices()...)
+	notices := slices.Concat(r.Engines.Maker.Notices(), proc.Weaknesses(r.isolated()))
+	if r.Engines.Reviewer != nil {
+		notices = append(notices, r.Engines.Reviewer.Notices()...)
 	}
 	r.notice(notices...)
 }
@@ -130,7 +137,7 @@ func (r *run) say(format string, args ...any) {
 }
 
 func (r *run) enter(phase spine.Phase) {
-	r.Progress(render.Progress{Phase: string(phase), Reserved: r.Claim.Reserved, Spent: r.meter.Spent})
+	r.Progress(Progress{Phase: string(phase), Reserved: r.Claim.Reserved, Spent: r.meter.Spent})
 }
 
 // step puts a phase on the trace's timeline. The function that it gives ends the phase.
@@ -154,9 +161,9 @@ func (r *run) gate(gate config.Gate, why string) error {
 	}
 	switch r.Loop.Gate(gate) {
 	case config.Ask:
-		return &ending{outcome: spine.Waiting, reason: why, next: decide.AskAPerson, gate: string(gate), keep: toResume}
+		return &ending{outcome: spine.Waiting, reason: why, next: handoff.AskAPerson, gate: string(gate), keep: toResume}
 	case config.Abort:
-		return &ending{outcome: spine.Failed, reason: why, next: decide.Block, keep: toLookAt}
+		return &ending{outcome: spine.Failed, reason: why, next: handoff.Block, keep: toLookAt}
 	}
 	return nil
 }

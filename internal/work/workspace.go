@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/proc"
-	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
+	"github.com/loopbeat/loopbeat/internal/units"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -48,7 +48,7 @@ func (r *run) checkOut(ctx context.Context, commit string, agent *engine.Engine)
 	w := &workspace{sandbox: sandbox, commit: commit}
 	w.tree, err = r.Repo.Checkout(ctx, commit, sandbox.Work(), func(name string) bool {
 		// The config would show the agent the holdout commands.
-		return spine.IsEvidence(name) || name == r.Snapshot.Config.Path && len(r.Loop.Holdout.List) > 0
+		return spine.IsEvidence(name) || name == r.ConfigPath && len(r.Loop.Holdout.List) > 0
 	})
 	if err == nil {
 		err = sandbox.Give(sandbox.Work())
@@ -76,7 +76,7 @@ func (r *run) execute(ctx context.Context, w *workspace, command spine.Command) 
 	if ctx.Err() != nil {
 		return ran
 	}
-	r.say("%s: %s %s in %s", command.Name, command.Run, ran.Result, render.Millis(ran.Millis))
+	r.say("%s: %s %s in %s", command.Name, command.Run, ran.Result, units.Millis(ran.Millis))
 	if ran.Result != spine.Passed {
 		quoted := safetext.Quote(r.Log)
 		fmt.Fprint(quoted, ran.Output)
@@ -92,16 +92,16 @@ func (r *run) openBench(ctx context.Context) (err error) {
 	}
 	done := r.step(spine.Setup)
 	defer func() { done(err == nil) }()
-	r.bench, err = r.checkOut(ctx, r.head(), r.Maker)
+	r.bench, err = r.checkOut(ctx, r.head(), r.Engines.Maker)
 	if err != nil {
-		return &ending{outcome: spine.Failed, reason: err.Error(), next: decide.TryAgainFree}
+		return &ending{outcome: spine.Failed, reason: err.Error(), next: handoff.TryAgainFree}
 	} else if !r.writes() {
 		return nil
 	}
 	if failed := r.setUp(ctx, r.bench); failed != nil && r.at.Commit == "" {
 		reason := fmt.Sprintf("setup %s before the agent started: %s exited %d; correct setup: in %s",
-			failed.Result, failed.Command, failed.ExitCode, r.Snapshot.Config.Path)
-		return &ending{outcome: spine.Failed, reason: reason, next: decide.TryAgainFree}
+			failed.Result, failed.Command, failed.ExitCode, r.ConfigPath)
+		return &ending{outcome: spine.Failed, reason: reason, next: handoff.TryAgainFree}
 	}
 	for i, command := range slices.Concat(r.Verify, r.Loop.Holdout.List) {
 		if err := verify.MissingTool(r.bench.sandbox, command); err != nil && r.at.Commit == "" {
@@ -111,7 +111,7 @@ func (r *run) openBench(ctx context.Context) (err error) {
 			if i >= len(r.Verify) {
 				reason = fmt.Sprintf("the holdout %q cannot run: a program that it needs is missing; install it in setup", command.Name)
 			}
-			return &ending{outcome: spine.Failed, reason: reason, next: decide.TryAgainFree}
+			return &ending{outcome: spine.Failed, reason: reason, next: handoff.TryAgainFree}
 		}
 	}
 	if len(r.Setup) == 0 {

@@ -1,4 +1,4 @@
-package verify
+package diffrule
 
 import (
 	"bytes"
@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/secret"
 )
 
 const symlinkMode, submoduleMode = "120000", "160000"
 
 // Diff judges a finished change. Rules that cannot be read are themselves a violation.
-func (r Rules) Diff(changes []gitrepo.Change) (found []Violation) {
-	j, err := r.compile()
+func (r Rules) Diff(changes []gitrepo.Change, secrets *secret.Set) (found []Violation) {
+	j, err := r.compile(secrets)
 	if err != nil {
 		return []Violation{j.violation("", err.Error())}
 	}
@@ -104,7 +105,7 @@ func follow(name string, links map[string]string) (string, bool) {
 }
 
 func (j judge) nameFault(c gitrepo.Change) string {
-	if kind, found := j.Secrets.Find([]byte(c.Path)); found && c.Path != c.OldPath {
+	if kind, found := j.secrets.Find([]byte(c.Path)); found && c.Path != c.OldPath {
 		return "has " + kind + " in its name"
 	}
 	return ""
@@ -114,7 +115,7 @@ func (j judge) contentFaults(c gitrepo.Change, added lines) (faults []string) {
 	if c.New == nil && c.Size > 0 && c.Mode != submoduleMode {
 		return []string{fmt.Sprintf("is too large (%d bytes) to check for secrets; a person must commit it", c.Size)}
 	}
-	if kind, found := j.Secrets.Find(added.text()); found {
+	if kind, found := j.secrets.Find(added.text()); found {
 		faults = append(faults, "adds "+kind+"; no secret may be committed")
 	}
 	for i, re := range j.forbidden {
@@ -143,6 +144,9 @@ type line struct {
 }
 
 type lines []line
+
+// AddsLines reports whether after has a line that before has not, or more copies of one.
+func AddsLines(before, after []byte) bool { return len(addedLines(before, after)) > 0 }
 
 // addedLines leaves out a line that only moved or changed its ending, but not a further copy of one.
 func addedLines(before, after []byte) (added lines) {

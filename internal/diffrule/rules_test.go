@@ -1,4 +1,4 @@
-package verify
+package diffrule
 
 import (
 	"fmt"
@@ -12,34 +12,21 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/internal/testrig/changes"
 )
 
 const heldValue = "dummy-held-value"
 
+var held = secret.NewSet(heldValue)
+
 func testRules() Rules {
 	return Rules{
-		Deny:      sourced(strings.Fields(".env *.pem !public.pem secrets/** /infra/prod/ docs/* !docs/open.md café .github/FUNDING.yml"), "budget.md:7"),
-		Forbidden: sourced([]string{"eval(", `/^\s*debugger$/`}, "rules.md:3"),
-		Allow:     []string{".github/dependabot.yml", ".github/FUNDING.yml", ".github/workflows/", "web/AGENTS.md", ".env", ".loop/"},
-		IsSpine:   func(name string) bool { return name == "STATE.md" },
-		MaxFiles:  3, MaxBytes: 200, Secrets: secret.NewSet(heldValue),
+		Deny:       sourced(strings.Fields(".env *.pem !public.pem secrets/** /infra/prod/ docs/* !docs/open.md café .github/FUNDING.yml"), "budget.md:7"),
+		Forbidden:  sourced([]string{"eval(", `/^\s*debugger$/`}, "rules.md:3"),
+		Allow:      []string{".github/dependabot.yml", ".github/FUNDING.yml", ".github/workflows/", "web/AGENTS.md", ".env", ".loop/"},
+		SpineFiles: []string{"STATE.md"},
+		MaxFiles:   3, MaxBytes: 200,
 	}
-}
-
-func edit(name, before, after string) gitrepo.Change {
-	return gitrepo.Change{Path: name, OldPath: name, Mode: "100644", OldMode: "100644", Old: []byte(before), New: []byte(after), Size: int64(len(after))}
-}
-
-func add(name, text string) gitrepo.Change { return addAs("100644", name, text) }
-
-func addAs(mode, name, text string) gitrepo.Change {
-	return gitrepo.Change{Path: name, Mode: mode, New: []byte(text), Size: int64(len(text))}
-}
-
-func move(from, to string) gitrepo.Change {
-	c := edit(from, "a", "a")
-	c.Path = to
-	return c
 }
 
 // expect wants no violation for "", and otherwise one that holds want.
@@ -61,10 +48,10 @@ func TestTouchedPaths(t *testing.T) {
 		"allow_paths": ".github/CODEOWNERS AGENTS.md a/b/claude.md a/.claude/settings.json s/SKILL.md .mcp.json opencode.json .husky/pre-commit .githooks/a",
 	} {
 		for name := range strings.FieldsSeq(names) {
-			for _, c := range []gitrepo.Change{add(name, "a"), edit(name, "a", "b"), move(name, ""), move(name, "b"), move("b", name)} {
-				expect(t, c.OldPath+" to "+c.Path, testRules().Diff([]gitrepo.Change{c}), want)
+			for _, c := range []gitrepo.Change{changes.Add(name, "a"), changes.Edit(name, "a", "b"), changes.Move(name, ""), changes.Move(name, "b"), changes.Move("b", name)} {
+				expect(t, c.OldPath+" to "+c.Path, testRules().Diff([]gitrepo.Change{c}, held), want)
 			}
-			expect(t, "plan "+name, testRules().Paths([]string{name}), want)
+			expect(t, "plan "+name, testRules().Paths([]string{name}, held), want)
 		}
 	}
 }
@@ -78,44 +65,44 @@ func TestPlannedFoldersAndGlobs(t *testing.T) {
 		"allow_":   ".claude .claude/**",
 	} {
 		for name := range strings.FieldsSeq(names) {
-			expect(t, name, testRules().Paths([]string{name}), want)
+			expect(t, name, testRules().Paths([]string{name}, held), want)
 		}
 	}
 }
 
 func TestDiff(t *testing.T) {
-	link := func(name, target string) gitrepo.Change { return addAs(symlinkMode, name, target) }
-	type changes = []gitrepo.Change
+	link := func(name, target string) gitrepo.Change { return changes.AddAs(symlinkMode, name, target) }
+	type diff = []gitrepo.Change
 	for name, c := range map[string]struct {
-		changes
+		diff
 		want string
 	}{
-		"link within":             {changes{link("a/l", "../b/c"), link("a/root", "..")}, ""},
-		"link to a denied file":   {changes{link("a/l", "../.env")}, "denied"},
-		"link to a denied folder": {changes{link("l", "secrets")}, "denied"},
-		"link to the spine":       {changes{link("l", ".loop")}, "spine"},
-		"link out":                {changes{link("a/l", "../../x")}, "outside"},
-		"absolute link":           {changes{link("l", "/etc/passwd")}, "outside"},
-		"link out through a link": {changes{link("here", "."), link("l", "here/..")}, "outside"},
-		"link in through a link":  {changes{link("here", "."), link("l", "here/infra/prod/a")}, "denied"},
-		"circle":                  {changes{link("l", "l")}, "circle"},
-		"link as a parent":        {changes{link("infra", "mine")}, "stands in"},
-		"submodule":               {changes{addAs(submoduleMode, "lib", "")}, ""},
-		"denied submodule":        {changes{addAs(submoduleMode, "infra/prod", "")}, "denied"},
-		"forbidden text":          {changes{edit("a", "x\n", "x\neval(y)\n")}, `"eval(" (rules.md:3) at line 2`},
-		"forbidden expression":    {changes{add("a", "  debugger\r\n")}, "rules.md:3"},
-		"already there":           {changes{edit("a", "eval(y)\n"+heldValue, "x\n"+heldValue+"\neval(y)\n")}, ""},
-		"a second copy":           {changes{edit("a", "eval(y)\n", "eval(y)\neval(y)\n")}, "forbidden"},
-		"removed":                 {changes{edit("a", "eval(y)\n"+heldValue, "")}, ""},
-		"held secret":             {changes{add("a.bin", "\x00"+heldValue)}, "program holds"},
-		"shaped secret":           {changes{add("a", "ghp_"+strings.Repeat("a1", 18))}, "GitHub token"},
-		"secret name":             {changes{add(heldValue+".txt", "")}, "in its name"},
-		"unreadably large":        {changes{{Path: "a", Mode: "100644", Size: 5 << 20}}, "too large"},
-		"many files":              {changes{add("a", ""), add("b", ""), add("c", ""), add("d", "")}, "4 files"},
-		"many bytes":              {changes{add("a", strings.Repeat("a\n", 101))}, "202 bytes"},
-		"small edit, large file":  {changes{edit("a", strings.Repeat("a\n", 500), strings.Repeat("a\n", 501))}, ""},
+		"link within":             {diff{link("a/l", "../b/c"), link("a/root", "..")}, ""},
+		"link to a denied file":   {diff{link("a/l", "../.env")}, "denied"},
+		"link to a denied folder": {diff{link("l", "secrets")}, "denied"},
+		"link to the spine":       {diff{link("l", ".loop")}, "spine"},
+		"link out":                {diff{link("a/l", "../../x")}, "outside"},
+		"absolute link":           {diff{link("l", "/etc/passwd")}, "outside"},
+		"link out through a link": {diff{link("here", "."), link("l", "here/..")}, "outside"},
+		"link in through a link":  {diff{link("here", "."), link("l", "here/infra/prod/a")}, "denied"},
+		"circle":                  {diff{link("l", "l")}, "circle"},
+		"link as a parent":        {diff{link("infra", "mine")}, "stands in"},
+		"submodule":               {diff{changes.AddAs(submoduleMode, "lib", "")}, ""},
+		"denied submodule":        {diff{changes.AddAs(submoduleMode, "infra/prod", "")}, "denied"},
+		"forbidden text":          {diff{changes.Edit("a", "x\n", "x\neval(y)\n")}, `"eval(" (rules.md:3) at line 2`},
+		"forbidden expression":    {diff{changes.Add("a", "  debugger\r\n")}, "rules.md:3"},
+		"already there":           {diff{changes.Edit("a", "eval(y)\n"+heldValue, "x\n"+heldValue+"\neval(y)\n")}, ""},
+		"a second copy":           {diff{changes.Edit("a", "eval(y)\n", "eval(y)\neval(y)\n")}, "forbidden"},
+		"removed":                 {diff{changes.Edit("a", "eval(y)\n"+heldValue, "")}, ""},
+		"held secret":             {diff{changes.Add("a.bin", "\x00"+heldValue)}, "program holds"},
+		"shaped secret":           {diff{changes.Add("a", "ghp_"+strings.Repeat("a1", 18))}, "GitHub token"},
+		"secret name":             {diff{changes.Add(heldValue+".txt", "")}, "in its name"},
+		"unreadably large":        {diff{{Path: "a", Mode: "100644", Size: 5 << 20}}, "too large"},
+		"many files":              {diff{changes.Add("a", ""), changes.Add("b", ""), changes.Add("c", ""), changes.Add("d", "")}, "4 files"},
+		"many bytes":              {diff{changes.Add("a", strings.Repeat("a\n", 101))}, "202 bytes"},
+		"small edit, large file":  {diff{changes.Edit("a", strings.Repeat("a\n", 500), strings.Repeat("a\n", 501))}, ""},
 	} {
-		expect(t, name, testRules().Diff(c.changes), c.want)
+		expect(t, name, testRules().Diff(c.diff, held), c.want)
 	}
 }
 
@@ -128,8 +115,8 @@ func TestUnreadableRulesRefuseEverything(t *testing.T) {
 		if err := r.Validate(); err == nil || !strings.HasPrefix(err.Error(), "f:1: ") {
 			t.Errorf("%v: got %v", r, err)
 		}
-		expect(t, "diff", r.Diff(nil), "f:1")
-		expect(t, "plan", r.Paths(nil), "f:1")
+		expect(t, "diff", r.Diff(nil, nil), "f:1")
+		expect(t, "plan", r.Paths(nil, nil), "f:1")
 	}
 	must(t, testRules().Validate())
 }
@@ -179,7 +166,18 @@ func TestPatternsAgreeWithGit(t *testing.T) {
 	}
 	git("", "init")
 	theirs := strings.Split(git(strings.Join(names, "\x00"), "-c", "core.ignoreCase=true", "check-ignore", "--no-index", "--stdin", "-z"), "\x00")
-	for _, name := range slices.Concat(missing(ours, theirs), missing(theirs, ours)) {
+	ignored := map[string]bool{}
+	for _, name := range theirs {
+		ignored[name] = true
+	}
+	agreed := map[string]bool{}
+	for _, name := range ours {
+		agreed[name] = ignored[name]
+	}
+	for _, name := range slices.Concat(ours, theirs) {
+		if agreed[name] {
+			continue
+		}
 		folder, _, _ := strings.Cut(name, "/")
 		lines, _ := os.ReadFile(filepath.Join(dir, folder, ".gitignore"))
 		t.Fatalf("%q under %q: git says %v", name, lines, slices.Contains(theirs, name))

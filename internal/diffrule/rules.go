@@ -1,12 +1,12 @@
-// Package verify judges an agent's work without taking its word: rules on the diff,
-// signs that a check was weakened, and the commands that prove the work done.
-package verify
+// Package diffrule says what an agent's change may not do: the paths that it may not touch, and what it may not add.
+package diffrule
 
 import (
 	"errors"
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
@@ -16,13 +16,12 @@ import (
 
 // Rules say what a change may touch and hold.
 type Rules struct {
-	Deny      []spine.Rule // paths, with gitignore meaning
-	Forbidden []spine.Rule // text, or a /regular expression/, that no added line may hold
-	Allow     []string     // lifts the guard on CI, agent and hook settings, and nothing else
-	IsSpine   func(path string) bool
-	MaxFiles  int   // 0 is no limit
-	MaxBytes  int64 // of added lines; 0 is no limit
-	Secrets   *secret.Set
+	Deny       []spine.Rule // paths, with gitignore meaning
+	Forbidden  []spine.Rule // text, or a /regular expression/, that no added line may hold
+	Allow      []string     // lifts the guard on CI, agent and hook settings, and nothing else
+	SpineFiles []string     // beside everything below .loop/
+	MaxFiles   int          // 0 is no limit
+	MaxBytes   int64        // of added lines; 0 is no limit
 }
 
 // Violation is a broken rule. It never holds a secret.
@@ -44,18 +43,19 @@ const anyFile = "/\x00"
 // judge is Rules made ready to apply.
 type judge struct {
 	Rules
+	secrets              *secret.Set
 	deny, guarded, allow patterns
 	forbidden            []*regexp.Regexp
 }
 
 // Validate reports every pattern that cannot be read, with its source.
 func (r Rules) Validate() error {
-	_, err := r.compile()
+	_, err := r.compile(nil)
 	return err
 }
 
-func (r Rules) compile() (judge, error) {
-	j := judge{Rules: r}
+func (r Rules) compile(secrets *secret.Set) (judge, error) {
+	j := judge{Rules: r, secrets: secrets}
 	errs := make([]error, 3)
 	j.deny, errs[0] = compilePatterns(r.Deny)
 	j.allow, errs[1] = compilePatterns(sourced(r.Allow, "allow_paths"))
@@ -92,8 +92,8 @@ func compileForbidden(rule spine.Rule) (*regexp.Regexp, error) {
 
 // Paths judges the paths that a plan means to write. A folder or a glob is refused only
 // if all of it is; the diff is judged again whatever the plan said.
-func (r Rules) Paths(paths []string) (found []Violation) {
-	j, err := r.compile()
+func (r Rules) Paths(paths []string, secrets *secret.Set) (found []Violation) {
+	j, err := r.compile(secrets)
 	if err != nil {
 		return []Violation{j.violation("", err.Error())}
 	}
@@ -106,7 +106,7 @@ func (r Rules) Paths(paths []string) (found []Violation) {
 }
 
 func (j judge) violation(path, message string) Violation {
-	return Violation{Path: j.Secrets.Scrub(path), Message: j.Secrets.Scrub(message)}
+	return Violation{Path: j.secrets.Scrub(path), Message: j.secrets.Scrub(message)}
 }
 
 func (j judge) plannedFault(given string) string {
@@ -169,5 +169,7 @@ func (j judge) isSpine(name string) bool {
 	lower := strings.ToLower(name)
 	ext := path.Ext(lower)
 	upper := strings.ToUpper(strings.TrimSuffix(lower, ext)) + ext
-	return j.IsSpine != nil && (j.IsSpine(name) || j.IsSpine(lower) || j.IsSpine(upper))
+	return slices.ContainsFunc(j.SpineFiles, func(owned string) bool {
+		return strings.EqualFold(owned, name) || strings.EqualFold(owned, lower) || strings.EqualFold(owned, upper)
+	})
 }
