@@ -20,7 +20,8 @@ jobs:
       contents: read
     steps:
       - uses: actions/checkout@v6
-        with: {persist-credentials: false}
+        # .ci/compat builds the released commits.
+        with: {persist-credentials: false, fetch-depth: 0}
       - uses: actions/setup-go@v6
         with: {go-version: "1.26"}
       - run: .ci/run

@@ -234,7 +234,7 @@ func inRun(ts *testscript.TestScript, run string, args ...string) *exec.Cmd {
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir = ts.MkAbs(".")
 	cmd.Env = []string{"GITHUB_RUN_ID=" + run, "GITHUB_RUN_ATTEMPT=1"}
-	for name := range strings.FieldsSeq(`PATH HOME TMPDIR REMOTE GATES GOCOVERDIR GITHUB_API_URL GITHUB_SERVER_URL GITHUB_REPOSITORY GITHUB_TOKEN
+	for name := range strings.FieldsSeq(`PATH HOME TMPDIR REMOTE GATES GOCOVERDIR GORACE GITHUB_API_URL GITHUB_SERVER_URL GITHUB_REPOSITORY GITHUB_TOKEN
 		GIT_CONFIG_NOSYSTEM GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL`) {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}

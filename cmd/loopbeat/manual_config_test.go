@@ -22,7 +22,7 @@ type rule struct {
 	Properties     map[string]*rule
 	Named          json.RawMessage  `json:"additionalProperties"`
 	Defs           map[string]*rule `json:"$defs"`
-	Then           *rule
+	Then, Items    *rule
 }
 
 func readSchema(t *testing.T) (root *rule) {
@@ -32,17 +32,22 @@ func readSchema(t *testing.T) (root *rule) {
 	return root
 }
 
-// schemaKeys gives every key that has an effect by its path, such as mcp.NAME.url. Those of loops repeat the top level's.
+// schemaKeys gives the accepted keys that have an effect.
 func schemaKeys(root *rule) map[string]*rule {
+	keys := acceptedKeys(root)
+	maps.DeleteFunc(keys, func(_ string, key *rule) bool { return key.Deprecated })
+	return keys
+}
+
+// acceptedKeys gives every key by its path, such as mcp.NAME.url. Those of loops repeat the top level's.
+func acceptedKeys(root *rule) map[string]*rule {
 	keys := map[string]*rule{}
 	var walk func(prefix string, r *rule)
 	walk = func(prefix string, r *rule) {
 		r = cmp.Or(root.Defs[strings.TrimPrefix(r.Ref, "#/$defs/")], r)
 		for name, key := range r.Properties {
-			if !key.Deprecated {
-				keys[prefix+name] = key
-				walk(prefix+name+".", key)
-			}
+			keys[prefix+name] = key
+			walk(prefix+name+".", key)
 		}
 		if named := new(rule); json.Unmarshal(r.Named, named) == nil && named.Ref != "#" {
 			walk(prefix+"NAME.", named)

@@ -2,14 +2,11 @@ package main
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
 	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,36 +18,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/fakemodel"
 	"github.com/loopbeat/loopbeat/internal/proc"
 )
-
-func TestMain(m *testing.M) {
-	// go test caches a pass by the test binary's content, so the linker has to keep the whole program in it.
-	_ = runtime.FuncForPC(reflect.ValueOf(main).Pointer())
-	// Many scripts wait for a poll or a retry, so one a core would leave the cores idle.
-	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0)))
-	os.Exit(withBinary(m.Run))
-}
-
-// withBinary puts the real program first on PATH. It starts in half the time that the test binary takes.
-func withBinary(run func() int) int {
-	dir, err := os.MkdirTemp("", "loopbeat-bin-")
-	defer os.RemoveAll(dir)
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", dir, ".")
-	build.Stderr = os.Stderr
-	err = errors.Join(err, os.Chmod(dir, 0o755), build.Run(), os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH")))
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "build loopbeat:", err)
-		return 1
-	}
-	return run()
-}
-
-func builtBinary(b *testing.B) string {
-	path, err := exec.LookPath("loopbeat")
-	if err != nil {
-		b.Fatal(err)
-	}
-	return path
-}
 
 // TestScripts runs whole beats on real git. Each script has a GitHub and a model server of its own, and:
 //
@@ -121,13 +88,15 @@ func setUp(t *testing.T, env *testscript.Env, description string) error {
 		if faults := github.Faults(); len(faults)+len(left) > 0 {
 			t.Errorf("%s: faults of the API: %v; folders left behind: %v", filepath.Base(env.WorkDir), faults, left)
 		}
+		reportRaces(t, filepath.Base(env.WorkDir), temp)
 		os.RemoveAll(temp)
 	})
 	ours, _, _ := strings.Cut(env.Getenv("PATH"), string(os.PathListSeparator))
 	env.Values[servers{}] = servers{github, model}
 	env.Vars = []string{
 		"WORK=" + env.WorkDir, "HOME=" + filepath.Join(env.WorkDir, ".home"), "TMPDIR=" + temp, "$=$",
-		"PATH=" + strings.Join([]string{ours, filepath.Dir(git), "/usr/bin", "/bin"}, ":"), "GOCOVERDIR=" + env.Getenv("GOCOVERDIR"),
+		"PATH=" + strings.Join([]string{ours, filepath.Dir(git), "/usr/bin", "/bin"}, ":"),
+		"GOCOVERDIR=" + env.Getenv("GOCOVERDIR"), "GORACE=" + raceOptions(temp),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=maintainer", "GIT_AUTHOR_EMAIL=maintainer@example.invalid",
 		"GIT_COMMITTER_NAME=maintainer", "GIT_COMMITTER_EMAIL=maintainer@example.invalid",
 		"REMOTE=" + github.GitDir(), "MODEL_URL=" + model.URL(), "MODEL_KEY=" + modelKey, "TODAY=" + time.Now().UTC().Format(time.DateOnly),

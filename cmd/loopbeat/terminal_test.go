@@ -22,7 +22,7 @@ func TestTerminal(t *testing.T) {
 		ts.Check(err)
 		command := exec.Command("env", args[1:]...)
 		command.Dir = ts.MkAbs(".")
-		for name := range strings.FieldsSeq("PATH HOME TMPDIR GOCOVERDIR GIT_CONFIG_NOSYSTEM") {
+		for name := range strings.FieldsSeq("PATH HOME TMPDIR GOCOVERDIR GORACE GIT_CONFIG_NOSYSTEM") {
 			command.Env = append(command.Env, name+"="+ts.Getenv(name))
 		}
 		screen, err := pty.StartWithSize(command, &pty.Winsize{Cols: uint16(columns), Rows: 24})
