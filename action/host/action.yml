@@ -10,7 +10,7 @@ inputs:
   loop:
     description: The loop to run, where the config has several.
   engine:
-    description: The agent, in place of the configured one. One of claude, codex, gemini and opencode.
+    description: The agent, in place of the configured one. Any CLI in docs/engines.md.
   model:
     description: The model, in place of the configured one.
   beats:

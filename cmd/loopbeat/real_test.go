@@ -3,11 +3,14 @@
 package main
 
 import (
+	"cmp"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/loopbeat/loopbeat/internal/catalog"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -25,10 +28,10 @@ func TestRealCLIBeats(t *testing.T) {
 	if clis == "" || err != nil {
 		t.Fatal("the CLIs or node are missing; run .ci/engines")
 	}
-	for engine, variables := range map[string][2]string{
-		"claude": {"ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"}, "opencode": {"ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"},
-		"codex": {"OPENAI_API_KEY", "OPENAI_BASE_URL"}, "gemini": {"GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"},
-	} {
+	for _, entry := range catalog.Engines() {
+		engine := entry.Name
+		provider, _ := catalog.FindProvider(cmp.Or(entry.Provider, catalog.Anthropic))
+		variables := [2]string{provider.KeyVariables[0], provider.URLVariable}
 		t.Run(engine, func(t *testing.T) {
 			p := params(t, "testdata/real")
 			setUp := p.Setup

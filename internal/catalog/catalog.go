@@ -2,6 +2,8 @@
 // other list of them is derived from it. How a CLI is started and read is in package engine.
 package catalog
 
+//go:generate go test ../config -run TestTheSchemaListsTheCatalog -update
+
 const (
 	// Default is the engine of a loop that names none.
 	Default = "claude"
@@ -19,10 +21,11 @@ type Engine struct {
 	// own, as in anthropic/claude-sonnet-4-6.
 	Provider string
 
-	Secrets     []string // variables that hold a credential, other than a provider's key
-	LoginPlaces []string // paths under HOME where it, or a cloud that it uses, keeps a login
-	RulesFile   string   // the name of the file that it reads a folder's instructions from
-	Guarded     []string // its other settings and rules in a repository, as gitignore patterns
+	Tokens       []string // variables that pay for its models, other than a provider's key
+	CloudSecrets []string // variables of a cloud's general credentials, which an MCP server may be given
+	LoginPlaces  []string // paths under HOME where it, or a cloud that it uses, keeps a login
+	RulesFile    string   // the name of the file that it reads a folder's instructions from
+	Guarded      []string // its other settings and rules in a repository, as gitignore patterns
 }
 
 // Engines lists the agent CLIs, in the order in which they are shown.
@@ -33,8 +36,8 @@ func Engines() []Engine {
 			Package:  "@anthropic-ai/claude-code",
 			Version:  "2.1.358",
 			Provider: Anthropic,
-			Secrets: []string{
-				"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK",
+			Tokens:   []string{"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"},
+			CloudSecrets: []string{
 				"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN",
 			},
 			LoginPlaces: []string{".claude", ".claude.json", ".config/claude", ".aws", ".config/gcloud"},

@@ -67,9 +67,14 @@ func KeyVariables() []string {
 	return names
 }
 
-// SecretVariables lists every variable that holds a credential of any engine, keys included.
+// ModelCredentials lists every variable that pays for a model: the providers' keys and the engines' tokens.
+func ModelCredentials() []string {
+	return append(KeyVariables(), collect(func(e Engine) []string { return e.Tokens })...)
+}
+
+// SecretVariables lists every variable that holds a credential of any engine.
 func SecretVariables() []string {
-	return append(KeyVariables(), collect(func(e Engine) []string { return e.Secrets })...)
+	return append(ModelCredentials(), collect(func(e Engine) []string { return e.CloudSecrets })...)
 }
 
 // LoginPlaces lists the paths under HOME where any engine keeps a login.

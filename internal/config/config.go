@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/budget"
@@ -74,7 +76,7 @@ type Loop struct {
 	Name         string            `yaml:"-"`
 	Level        Level             `yaml:"level"`
 	Engine       Engine            `yaml:"engine"`
-	Reviewer     Engine            `yaml:"reviewer"` // unset follows Engine; see Checker
+	Reviewer     Engine            `yaml:"reviewer"` // unset follows Engine; see ReviewEngine
 	Plan         *bool             `yaml:"plan"`     // unset follows Engine; see Plans
 	Setup        []string          `yaml:"setup"`    // nil where unset
 	Verify       Commands          `yaml:"verify"`
@@ -111,10 +113,18 @@ type PullRequests struct {
 
 func defaultLoop() Loop {
 	return Loop{
-		Name: DefaultLoop, Level: DraftPulls, Engine: Engine{Name: "claude"},
-		RepairCap: 2, MaxAttempts: 3, Autonomy: Autonomy{Preset: "minimal"},
-		MaxFiles: 200, MaxBytes: 5 << 20, Isolation: "on", Mirror: "sync", PullRequests: PullRequests{MaxOpen: 5, MarkReady: true},
-		Label: "loop",
+		Name:         DefaultLoop,
+		Level:        DraftPulls,
+		Engine:       Engine{Name: catalog.Default},
+		RepairCap:    2,
+		MaxAttempts:  3,
+		Autonomy:     Autonomy{Preset: "minimal"},
+		MaxFiles:     200,
+		MaxBytes:     5 << 20,
+		Isolation:    "on",
+		Mirror:       "sync",
+		PullRequests: PullRequests{MaxOpen: 5, MarkReady: true},
+		Label:        "loop",
 	}
 }
 
@@ -123,16 +133,19 @@ func (l Loop) Plans() bool {
 	if l.Plan != nil {
 		return *l.Plan
 	}
-	return l.Engine.Name != commandEngine
+	return l.Engine.Name != catalog.Command
 }
 
-// Checker gives the engine that reviews the work, if there is one.
-func (l Loop) Checker() (Engine, bool) {
+// ReviewEngine gives the reviewer, if the loop has one.
+func (l Loop) ReviewEngine() (Engine, bool) {
 	if l.Reviewer.Name == "" {
-		return l.Engine, l.Engine.Name != commandEngine
+		return l.Engine, l.Engine.Name != catalog.Command
 	}
-	return l.Reviewer, l.Reviewer.Name != none
+	return l.Reviewer, l.Reviewer.Name != noReviewer
 }
+
+// Checker is another name for ReviewEngine.
+func (l Loop) Checker() (Engine, bool) { return l.ReviewEngine() }
 
 func suggest(word string, choices []string) string {
 	if nearest := spine.Nearest(word, choices); nearest != "" {

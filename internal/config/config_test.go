@@ -48,13 +48,13 @@ func TestLoopsOverrideTheTopLevelAndNotEachOther(t *testing.T) {
 
 func TestTheCommandEngineNeitherPlansNorReviewsUnlessAsked(t *testing.T) {
 	loop := mustLoop(t, "engine: {name: command, run: ./a}", DefaultLoop)
-	if _, reviews := loop.Checker(); reviews || loop.Plans() {
+	if _, reviews := loop.ReviewEngine(); reviews || loop.Plans() {
 		t.Errorf("plans %v, reviews %v", loop.Plans(), reviews)
 	}
-	if checker, reviews := defaultLoop().Checker(); !reviews || checker.Name != "claude" || !defaultLoop().Plans() {
-		t.Errorf("claude is checked by %+v", checker)
+	if reviewer, reviews := defaultLoop().ReviewEngine(); !reviews || reviewer.Name != "claude" || !defaultLoop().Plans() {
+		t.Errorf("claude is checked by %+v", reviewer)
 	}
-	if _, reviews := mustLoop(t, "reviewer: none", DefaultLoop).Checker(); reviews {
+	if _, reviews := mustLoop(t, "reviewer: none", DefaultLoop).ReviewEngine(); reviews {
 		t.Error("reviewer: none still reviews")
 	}
 }

@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
+
 	"gopkg.in/yaml.v3"
 )
 
-const (
-	commandEngine = "command"
-	none          = "none"
-)
+// noReviewer is the reviewer of a loop that has no review.
+const noReviewer = "none"
 
 // Engines lists the engines' names.
-func Engines() []string { return []string{"claude", "codex", "opencode", "gemini", commandEngine} }
+func Engines() []string { return catalog.Names() }
 
 // Engine is an agent and how to start it.
 type Engine struct {
@@ -39,8 +39,9 @@ func (e *Engine) UnmarshalYAML(node *yaml.Node) error {
 func (e Engine) With(name, model string) (Engine, error) {
 	switch {
 	case name == "" || name == e.Name:
-	case name == commandEngine:
-		return e, fmt.Errorf("the command engine needs a command; set engine: {name: command, run: ./agent.sh} in %s", ownPath)
+	case name == catalog.Command:
+		return e, fmt.Errorf("the command engine needs a command; "+
+			"set engine: {name: command, run: ./agent.sh} in %s", ownPath)
 	case slices.Contains(Engines(), name):
 		e = Engine{Name: name}
 	default:

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/spine"
@@ -23,7 +25,7 @@ func Template(engine string, conventions spine.Conventions) []byte {
 	var text strings.Builder
 	text.WriteString("# loopbeat's settings. Every key is optional. Caps and the kill switch are in the budget file.\n")
 	text.WriteString("level: L2 # L0 plans, L1 reports, L2 opens draft pull requests\n")
-	if engine == commandEngine {
+	if engine == catalog.Command {
 		engine = "{name: command, run: ./agent.sh}"
 	}
 	fmt.Fprintf(&text, "engine: %s\n", engine)

@@ -46,7 +46,9 @@ const (
 var (
 	//go:embed answer.schema.json
 	answerSchemaText string
-	answerSchema     = sync.OnceValue(func() *jsonschema.Schema { return jsonschema.MustCompileString("answer.schema.json", answerSchemaText) })
+	answerSchema     = sync.OnceValue(func() *jsonschema.Schema {
+		return jsonschema.MustCompileString("answer.schema.json", answerSchemaText)
+	})
 
 	objectStart = lazy.Regexp(`\{\s*"([^"\n]*)`)
 	emptyFence  = lazy.Regexp("```\\w*\\s*```")

@@ -6,46 +6,54 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/loopbeat/loopbeat/internal/meter"
+	"github.com/loopbeat/loopbeat/internal/catalog"
 )
 
-// cli is the adapter of one agent CLI.
+// adapter is how one agent CLI logs in, is started and is read.
+type adapter struct {
+	logins     []login // in order of preference
+	howToLogIn string  // advice for a user who has no key
+
+	// configure adds the CLI's arguments, variables and files for one call.
+	configure func(context.Context, *invocation) error
+	// setAside lists settings in the worktree that the CLI cannot be told to ignore.
+	setAside []string
+	// reader gives a function that takes in each line of the CLI's output.
+	reader func(*tracker) func(line []byte)
+}
+
+// adapters holds an adapter for each engine in the catalogue, by name. Each adapter's file adds its own.
+var adapters = map[string]adapter{}
+
+// cli is an agent CLI: its entry in the catalogue, and its adapter.
 type cli struct {
-	name string
-	pin  string // its npm package and version, on a line that .ci/engines reads
-
-	defaultModel func(environ) string
-	providerOf   func(model string) (meter.Provider, error)
-
-	logins     []login
-	howToLogIn string
-
-	configure func(context.Context, *start) error
-	setAside  []string // settings in the worktree that it cannot be told to ignore
-	reader    func(*transcript) func(line []byte)
+	catalog.Engine
+	adapter
 }
 
-func clis() []*cli { return []*cli{claude(), codex(), opencode(), gemini()} }
-
-func always(model string) func(environ) string { return func(environ) string { return model } }
-
-func only(id meter.Provider) func(string) (meter.Provider, error) {
-	return func(string) (meter.Provider, error) { return id, nil }
+// findCLI gives nil for a name that is not in the catalogue.
+func findCLI(name string) *cli {
+	entry, found := catalog.Find(name)
+	if !found {
+		return nil
+	}
+	return &cli{Engine: entry, adapter: adapters[name]}
 }
 
-func (e *Engine) runCLI(ctx context.Context, s *start) (Reply, error) {
-	if err := e.configure(ctx, s); err != nil {
-		return Reply{Usage: s.session.Close()}, err
+func (e *Engine) runCLI(ctx context.Context, inv *invocation) (Reply, error) {
+	if err := e.configure(ctx, inv); err != nil {
+		return Reply{Usage: inv.session.Close()}, err
 	}
 	running, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	var stderr tail
-	t := &transcript{start: s, cli: e.cli, interrupt: interrupt}
+	t := &tracker{invocation: inv, cli: e.cli, interrupt: interrupt}
 	stdout := &lineWriter{handle: e.cli.reader(t)}
-	err := s.guardWorktree(ctx, e.cli.setAside, func() error { return s.run(running, stdout, &stderr) })
+	err := inv.guardWorktree(ctx, e.cli.setAside, func() error { return inv.run(running, stdout, &stderr) })
 	stdout.flush()
 
-	reply := Reply{Usage: t.close(err != nil && ctx.Err() == nil)}
+	gaveUp := err != nil && ctx.Err() == nil
+	reply := Reply{Usage: t.close(gaveUp)}
 	reply.Answer, reply.AnswerErr = answerIn(string(t.final))
 	switch {
 	case err != nil:
@@ -56,17 +64,17 @@ func (e *Engine) runCLI(ctx context.Context, s *start) (Reply, error) {
 	default:
 		return reply, nil
 	}
-	return reply, failure(e.cli.name, err, cmp.Or(t.problem, t.stray.String())+"\n"+stderr.String())
+	return reply, failure(e.cli.Name, err, cmp.Or(t.problem, t.stray.String())+"\n"+stderr.String())
 }
 
-func (e *Engine) configure(ctx context.Context, s *start) error {
-	s.args = []string{e.program}
-	if s.login != nil {
-		if err := s.login.lend(s); err != nil {
+func (e *Engine) configure(ctx context.Context, inv *invocation) error {
+	inv.args = []string{e.program}
+	if inv.login != nil {
+		if err := inv.login.passTo(inv); err != nil {
 			return err
 		}
 	}
-	return e.cli.configure(ctx, s)
+	return e.cli.configure(ctx, inv)
 }
 
 // object is part of a CLI's configuration.

@@ -20,18 +20,20 @@ import (
 const unknownUsage = "usage is unknown, so the rest of the reservation was charged"
 
 // runCommand runs a shell command as the agent.
-func (e *Engine) runCommand(ctx context.Context, s *start) (Reply, error) {
+func (e *Engine) runCommand(ctx context.Context, inv *invocation) (Reply, error) {
 	var stderr tail
-	s.args, s.env = []string{"/bin/sh", "-c", e.spec.Run}, append(s.env, standIns(s.session)...)
-	if len(s.connectors) > 0 {
-		s.env = append(s.env, "LOOPBEAT_MCP_CONFIG="+filepath.Join(s.folder, "mcp.json"))
-		if err := s.write("mcp.json", object{"mcpServers": s.mcpServers()}.String()); err != nil {
-			return Reply{Usage: s.session.Close()}, err
+	inv.args = []string{"/bin/sh", "-c", e.spec.Run}
+	inv.env = append(inv.env, allMeterVariables(inv.session)...)
+	if len(inv.connectors) > 0 {
+		inv.env = append(inv.env, "LOOPBEAT_MCP_CONFIG="+filepath.Join(inv.folder, "mcp.json"))
+		if err := inv.write("mcp.json", object{"mcpServers": inv.mcpServers()}.String()); err != nil {
+			return Reply{Usage: inv.session.Close()}, err
 		}
 	}
-	err := s.run(ctx, s.output, io.MultiWriter(&stderr, s.output))
-	reply := Reply{Usage: s.session.Close()}
-	switch text, readErr := s.Sandbox.ReadFile(s.answerFile(), maxAnswer); {
+	err := inv.run(ctx, inv.output, io.MultiWriter(&stderr, inv.output))
+	reply := Reply{Usage: inv.session.Close()}
+	text, readErr := inv.Sandbox.ReadFile(inv.answerFile(), maxAnswer)
+	switch {
 	case errors.Is(readErr, fs.ErrNotExist):
 	case readErr != nil:
 		reply.AnswerErr = fmt.Errorf("read the answer: %w", readErr)
@@ -40,7 +42,7 @@ func (e *Engine) runCommand(ctx context.Context, s *start) (Reply, error) {
 		if !strings.HasPrefix(strings.TrimSpace(string(text)), "{") {
 			reply.Answer.Summary = clip(string(text), maxSummary)
 		}
-		reply.Usage = s.withStated(reply.Usage, text)
+		reply.Usage = inv.chargeStatedUsage(reply.Usage, text)
 	}
 	if err != nil {
 		err = failure("the agent's command", err, stderr.String()+commandHint(err))
@@ -75,9 +77,9 @@ func usageIn(answer []byte) (stated statedUsage, readable bool) {
 	return stated, err == nil && stated.Tokens >= 0 && stated.Tokens <= 1e15
 }
 
-// withStated charges what the answer states beyond what the meter counted.
-func (s *start) withStated(counted meter.Usage, answer []byte) meter.Usage {
-	session := s.Meter.Open()
+// chargeStatedUsage charges what the answer states beyond what the meter counted.
+func (inv *invocation) chargeStatedUsage(counted meter.Usage, answer []byte) meter.Usage {
+	session := inv.Meter.Open()
 	stated, readable := usageIn(answer)
 	extra := budget.Spend{Tokens: budget.Tokens(math.Ceil(stated.Tokens))}
 	if stated.Cost != nil {
@@ -90,15 +92,19 @@ func (s *start) withStated(counted meter.Usage, answer []byte) meter.Usage {
 		counted.Warnings = append(counted.Warnings, unknownUsage)
 	} else {
 		// The meter prices tokens that come at no cost, so those that are meant to be free get a nominal one.
-		if extra.Tokens > 0 && extra.Cost == 0 && (stated.Cost != nil || s.model == "") {
+		meantToBeFree := extra.Cost == 0 && (stated.Cost != nil || inv.model == "")
+		if extra.Tokens > 0 && meantToBeFree {
 			nominal = 1
 		}
-		session.Record(s.model, meter.Counts{Input: int64(extra.Tokens)}, extra.Cost+nominal)
+		session.Record(inv.model, meter.Counts{Input: int64(extra.Tokens)}, extra.Cost+nominal)
 	}
 	more := session.Close()
 	more.Spend.Cost -= nominal
 	return meter.Usage{
-		Spend: counted.Spend.Plus(more.Spend), Model: cmp.Or(counted.Model, more.Model), Calls: counted.Calls + more.Calls,
-		Stop: cmp.Or(counted.Stop, more.Stop), Warnings: append(counted.Warnings, more.Warnings...),
+		Spend:    counted.Spend.Plus(more.Spend),
+		Model:    cmp.Or(counted.Model, more.Model),
+		Calls:    counted.Calls + more.Calls,
+		Stop:     cmp.Or(counted.Stop, more.Stop),
+		Warnings: append(counted.Warnings, more.Warnings...),
 	}
 }

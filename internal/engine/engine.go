@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/proc"
 )
@@ -51,33 +52,32 @@ type Engine struct {
 // the program if the host allows that. It spends nothing.
 func Prepare(ctx context.Context, spec config.Engine, host Host) (*Engine, error) {
 	e := &Engine{spec: spec, environ: host.Environ}
-	if err := e.environ.mayPass(spec.Env); err != nil {
+	if err := e.environ.checkAgentVariables(spec.Env); err != nil {
 		return nil, err
 	}
-	var err error
-	if spec.Name != "command" {
-		err = e.prepareCLI(ctx, host.Install)
-	} else if strings.TrimSpace(spec.Run) == "" {
-		err = errors.New("the command engine has nothing to run; write it like `engine: {name: command, run: ./agent.sh}`")
+	if spec.Name == catalog.Command {
+		if strings.TrimSpace(spec.Run) == "" {
+			return nil, errors.New("the command engine has nothing to run; " +
+				"write it like `engine: {name: command, run: ./agent.sh}`")
+		}
+		return e, nil
 	}
-	if err != nil {
+	if err := e.prepareCLI(ctx, host.Install); err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
 func (e *Engine) prepareCLI(ctx context.Context, install string) (err error) {
-	known := clis()
-	at := slices.IndexFunc(known, func(c *cli) bool { return c.name == e.spec.Name })
-	if at < 0 {
-		return fmt.Errorf("there is no engine %q; choose one of %s", e.spec.Name, strings.Join(config.Engines(), ", "))
+	e.cli = findCLI(e.spec.Name)
+	if e.cli == nil {
+		return fmt.Errorf("there is no engine %q; choose one of %s", e.spec.Name, strings.Join(catalog.Names(), ", "))
 	}
-	e.cli = known[at]
 	e.login, err = e.chooseLogin()
 	if err != nil {
 		return err
 	}
-	e.program, err = e.cli.provide(ctx, e.spec.Version, e.environ, install)
+	e.program, err = e.cli.findOrInstall(ctx, e.spec.Version, e.environ, install)
 	return err
 }
 
@@ -90,7 +90,7 @@ func (e *Engine) model(role Role) string {
 	case e.login != nil && e.login.model != "":
 		return e.login.model
 	}
-	return e.cli.defaultModel(e.environ)
+	return e.cli.DefaultModel(e.environ.hasKey)
 }
 
 // String names the engine and the model that makes changes.
@@ -116,8 +116,8 @@ func (e *Engine) Notices() []string {
 	if e.login == nil {
 		return nil
 	}
-	notices := []string{fmt.Sprintf("%s runs on %s, which the agent can read, and not through the meter. The cap is softer: "+
-		"a model call is counted only once it has ended, so the last can pass the cap. "+
+	notices := []string{fmt.Sprintf("%s runs on %s, which the agent can read, and not through the meter. "+
+		"The cap is softer: a model call is counted only once it has ended, so the last can pass the cap. "+
 		"If usage is unknown, the whole reservation is charged.", e.spec.Name, e.login.name)}
 	if e.Subscription() {
 		notices = append(notices, "Under a subscription, tokens and runs are capped, and dollars are not.")

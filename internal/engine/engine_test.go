@@ -1,14 +1,73 @@
 package engine
 
 import (
+	"errors"
+	"maps"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
+
+func TestEachEngineOfTheCatalogHasOneAdapter(t *testing.T) {
+	var listed []string
+	for _, entry := range catalog.Engines() {
+		listed = append(listed, entry.Name)
+	}
+	slices.Sort(listed)
+	if registered := slices.Sorted(maps.Keys(adapters)); !slices.Equal(registered, listed) {
+		t.Errorf("there are adapters for %v, but internal/catalog lists %v", registered, listed)
+	}
+}
+
+// What the catalogue leaves out is neither hidden from other sandboxes nor scrubbed.
+func TestTheCatalogCoversEveryLogin(t *testing.T) {
+	for _, c := range clis() {
+		for _, l := range c.logins {
+			if l.variable != "" && !slices.Contains(c.Tokens, l.variable) {
+				t.Errorf("%s logs in with %s, which is not among its Tokens", c.Name, l.variable)
+			}
+			for _, path := range strings.Fields(l.file + " " + l.home) {
+				holdsPath := func(place string) bool { return strings.HasPrefix(path+"/", place+"/") }
+				if !slices.ContainsFunc(c.LoginPlaces, holdsPath) {
+					t.Errorf("%s keeps a login in %s, which is outside its LoginPlaces", c.Name, path)
+				}
+			}
+		}
+	}
+}
+
+func TestPrepareTellsItsErrorsApart(t *testing.T) {
+	prepare := func(spec config.Engine) error {
+		_, err := Prepare(t.Context(), spec, Host{Environ: []string{"ANTHROPIC_API_KEY=" + realKey}})
+		return err
+	}
+	for _, c := range []struct {
+		spec                        config.Engine
+		misconfigured, notInstalled bool
+	}{
+		{spec: config.Engine{Name: "claude"}, notInstalled: true},
+		{spec: config.Engine{Name: "claude", Version: "latest"}, misconfigured: true},
+		{spec: config.Engine{Name: "claude", Env: []string{"GH_TOKEN"}}, misconfigured: true},
+		{spec: config.Engine{Name: "claude", Env: []string{"OPENAI_API_KEY"}}, misconfigured: true},
+		{spec: config.Engine{Name: "codex"}},
+	} {
+		err := prepare(c.spec)
+		if errors.Is(err, ErrMisconfigured) != c.misconfigured || errors.Is(err, ErrNotInstalled) != c.notInstalled {
+			t.Errorf("%+v gives %v", c, err)
+		}
+	}
+	var missing *MissingKeyError
+	if err := prepare(config.Engine{Name: "codex"}); !errors.As(err, &missing) {
+		t.Fatalf("got %v", err)
+	}
+	equal(t, "fix", missing.ShellFix, "`export OPENAI_API_KEY=...`, or run `codex login`")
+}
 
 func TestKeysAndSecrets(t *testing.T) {
 	env := []string{"ANTHROPIC_API_KEY=", "CODEX_API_KEY=c\n", "OPENAI_BASE_URL=http://127.0.0.1:1/v1", "GOOGLE_API_KEY=g2", "GEMINI_API_KEY=g1",
@@ -22,19 +81,19 @@ func TestKeysAndSecrets(t *testing.T) {
 
 func TestPrepareSaysWhatIsMissing(t *testing.T) {
 	for want, spec := range map[string]config.Engine{
-		`there is no engine "cursor"`:                                {Name: "cursor"},
-		"has nothing to run":                                         {Name: "command", Run: " "},
-		"${{ secrets.OPENAI_API_KEY }}":                              {Name: "codex"},
-		"`export GEMINI_API_KEY=...`":                                {Name: "gemini"},
-		"no key for openai/gpt-5.5":                                  {Name: "opencode", Models: map[string]string{"review": "openai/gpt-5.5"}},
-		"names no provider":                                          {Name: "opencode", Model: "gpt-5.5"},
-		"list its name in engine.env":                                {Name: "opencode", Model: "groq/llama"},
-		"not installed; run `npm install --global " + claude().pin:   {Name: "claude"},
+		`there is no engine "cursor"`:   {Name: "cursor"},
+		"has nothing to run":            {Name: "command", Run: " "},
+		"${{ secrets.OPENAI_API_KEY }}": {Name: "codex"},
+		"`export GEMINI_API_KEY=...`":   {Name: "gemini"},
+		"no key for openai/gpt-5.5":     {Name: "opencode", Models: map[string]string{"review": "openai/gpt-5.5"}},
+		"names no provider":             {Name: "opencode", Model: "gpt-5.5"},
+		"list its name in engine.env":   {Name: "opencode", Model: "groq/llama"},
+		"not installed; run `npm install --global " + findCLI("claude").Pin(): {Name: "claude"},
 		"is not an exact version":                                    {Name: "claude", Version: "file:../x"},
 		"lists OPENAI_API_KEY, which would give the agent the real":  {Name: "command", Run: "true", Env: []string{"OPENAI_API_KEY"}},
 		"lists COPY, which would give the agent the real ANTHROPIC_": {Name: "claude", Env: []string{"COPY"}},
-		"lists GH_TOKEN":                                             {Name: "claude", Env: []string{"GH_TOKEN"}},
-		"lists REMOTE, which would give the agent the GitHub token":  {Name: "claude", Env: []string{"REMOTE"}},
+		"lists GH_TOKEN": {Name: "claude", Env: []string{"GH_TOKEN"}},
+		"lists REMOTE, which would give the agent the GitHub token": {Name: "claude", Env: []string{"REMOTE"}},
 	} {
 		r := newRig(t, spec)
 		r.set("PATH="+r.bin, "ANTHROPIC_API_KEY="+realKey, "COPY="+realKey, "GITHUB_TOKEN=dummy-token", "REMOTE=x:dummy-token@host")
@@ -56,8 +115,8 @@ func TestDefaultModelsHavePrices(t *testing.T) {
 	}
 	defer m.Close()
 	session := m.Open()
-	for _, c := range []*cli{claude(), codex(), gemini()} {
-		session.Record(c.defaultModel(nil), meter.Counts{Input: 1}, 0)
+	for _, provider := range catalog.Providers() {
+		session.Record(provider.DefaultModel, meter.Counts{Input: 1}, 0)
 	}
 	equal(t, "warnings", strings.Join(session.Close().Warnings, "; "), "")
 }

@@ -2,19 +2,16 @@ package engine
 
 import (
 	"context"
+	"io"
 
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
 
 const geminiLogin = ".gemini/oauth_creds.json"
 
-func gemini() *cli {
+func init() {
 	const cloud = "GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_LOCATION"
-	return &cli{
-		name:         "gemini",
-		pin:          "@google/gemini-cli@0.72.0",
-		defaultModel: always("gemini-3.8-flash"),
-		providerOf:   only(meter.Google),
+	adapters["gemini"] = adapter{
 		logins: []login{
 			{
 				name: "your Vertex credentials", toggle: "GOOGLE_GENAI_USE_VERTEXAI", home: ".config/gcloud",
@@ -30,42 +27,115 @@ func gemini() *cli {
 	}
 }
 
-func configureGemini(_ context.Context, s *start) error {
+func configureGemini(_ context.Context, inv *invocation) error {
 	auth := "gemini-api-key"
 	switch {
-	case s.login == nil:
-		s.env = append(s.env, "GOOGLE_GEMINI_BASE_URL="+s.session.URL(meter.Google), "GEMINI_API_KEY="+s.session.Key())
-	case s.login.file == "":
+	case inv.login == nil:
+		inv.env = append(inv.env, meterVariables(inv.session, meter.Google)...)
+	case inv.login.file == "":
 		auth = "vertex-ai"
 	default:
 		auth = "oauth-personal"
-		if err := s.copy(s.environ.inHome(geminiLogin), geminiLogin); err != nil {
+		if err := inv.copy(inv.environ.inHome(geminiLogin), geminiLogin); err != nil {
 			return err
 		}
 	}
-	s.args = append(s.args, "--output-format=stream-json", "--model="+s.model, "--approval-mode=yolo", "--skip-trust", "--extensions=none")
-	s.env = append(s.env, "GEMINI_CLI_HOME="+s.folder, "GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true")
-	return s.write(".gemini/settings.json", object{
+	inv.args = append(inv.args, "--output-format=stream-json", "--model="+inv.model,
+		"--approval-mode=yolo", "--skip-trust", "--extensions=none")
+	inv.env = append(inv.env, "GEMINI_CLI_HOME="+inv.folder, "GEMINI_CLI_NO_RELAUNCH=true", "NO_BROWSER=true")
+	general := object{
+		"enableAutoUpdate":             false,
+		"enableAutoUpdateNotification": false,
+		"plan":                         object{"enabled": false},
+	}
+	return inv.write(".gemini/settings.json", object{
 		"security":    object{"auth": object{"selectedType": auth}},
 		"privacy":     object{"usageStatisticsEnabled": false},
 		"telemetry":   object{"enabled": false},
-		"general":     object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "plan": object{"enabled": false}},
+		"general":     general,
 		"advanced":    object{"ignoreLocalEnv": true},
 		"hooksConfig": object{"enabled": false},
-		"mcpServers":  s.mcpServers(),
-		"tools":       object{"exclude": geminiExcluded(s)},
+		"mcpServers":  inv.mcpServers(),
+		"tools":       object{"exclude": geminiExcluded(inv)},
 	}.String())
 }
 
 // geminiExcluded makes a call read-only by offering no tool that writes: the CLI's
 // own plan mode has a tool that leaves it.
-func geminiExcluded(s *start) []string {
+func geminiExcluded(inv *invocation) []string {
 	tools := []string{"ask_user"}
-	if !s.ServerTools {
+	if !inv.ServerTools {
 		tools = append(tools, "google_web_search", "web_fetch")
 	}
-	if s.Role.ReadOnly() {
+	if inv.Role.ReadOnly() {
 		tools = append(tools, "write_file", "replace", "run_shell_command", "invoke_agent")
 	}
 	return tools
+}
+
+type geminiEvent struct {
+	Type, Role, Content, Status string
+	Tool                        string `json:"tool_name"`
+	Parameters                  toolInput
+	Error                       struct{ Message string }
+	Stats                       *struct {
+		Total  int64 `json:"total_tokens"`
+		Input  int64 `json:"input_tokens"`
+		Cached int64 `json:"cached"`
+	}
+}
+
+// geminiRecord is a line of the session file, which repeats a call as it learns more of it.
+type geminiRecord struct {
+	ID     string
+	Tokens *geminiUsage
+}
+
+// geminiUsage has thinking only in Total, and the cached tokens in Input too.
+type geminiUsage struct{ Total, Input, Cached int64 }
+
+func (u geminiUsage) counts() meter.Counts {
+	return meter.Counts{Input: u.Input - u.Cached, CacheRead: u.Cached, Output: u.Total - u.Input}
+}
+
+type geminiReader struct {
+	*tracker
+	sessionFile sessionFile
+	lastCall    string
+}
+
+func readGemini(t *tracker) func([]byte) {
+	r := &geminiReader{tracker: t}
+	if t.login != nil {
+		r.sessionFile = sessionFile{folder: t.folder, pattern: ".gemini/tmp/*/chats/*.jsonl"}
+		r.sessionFile.lines.handle = events(io.Discard, r.record)
+	}
+	return events(&t.stray, r.read)
+}
+
+func (r *geminiReader) record(record geminiRecord) {
+	if record.Tokens != nil && record.ID != r.lastCall {
+		r.lastCall = record.ID
+		r.count(record.Tokens.counts())
+	}
+}
+
+func (r *geminiReader) read(e geminiEvent) {
+	r.sessionFile.catchUp()
+	switch {
+	case e.Type == "message" && e.Role == "assistant":
+		r.extendMessage(e.Content)
+	case e.Type == "tool_use":
+		r.output.line(string(r.final))
+		r.addToolCall(e.Tool, e.Parameters)
+	case e.Type == "result":
+		r.output.line(string(r.final))
+		r.finished = true
+		if e.Stats != nil {
+			r.settle(geminiUsage(*e.Stats).counts())
+		}
+		if e.Status != "success" {
+			r.fail(0, e.Error.Message)
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
@@ -29,8 +30,11 @@ const (
 )
 
 var (
-	rootRules   = lazy.Regexp(`(?i)^((\.claude/)?(agents|claude|gemini)\.md|\.claude/rules/.*\.md|\.github/copilot-instructions\.md)$`)
-	nestedRules = lazy.Regexp(`(?i)/(agents|claude|gemini)\.md$`)
+	// rulesName matches the name of any engine's rules file.
+	rulesName = "(" + strings.ReplaceAll(strings.Join(catalog.RulesFiles(), "|"), ".", `\.`) + ")"
+	rootRules = lazy.Regexp(
+		`(?i)^((\.claude/)?` + rulesName + `|\.claude/rules/.*\.md|\.github/copilot-instructions\.md)$`)
+	nestedRules = lazy.Regexp(`(?i)/` + rulesName + `$`)
 	skillFile   = lazy.Regexp(`(?i)(^|/)skill\.md$`)
 	frontMatter = lazy.Regexp(`(?s)\A---\n(.*?)\n---`)
 )
@@ -48,7 +52,7 @@ func FindGuidance(tree fs.FS, named []string) (Guidance, error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && slices.Contains([]string{"node_modules", "vendor", "testdata", ".loop", ".git"}, entry.Name()):
+		case entry.IsDir() && isSkippedFolder(entry.Name()):
 			return fs.SkipDir
 		case entry.IsDir():
 		case rootRules().MatchString(name):
@@ -65,13 +69,22 @@ func FindGuidance(tree fs.FS, named []string) (Guidance, error) {
 	}
 	guidance.Others = guidance.Others[:min(len(guidance.Others), mostOthers)]
 	for _, name := range named {
-		if len(skills) == 0 {
-			return Guidance{}, fmt.Errorf("unknown skill %q; the repository has no SKILL.md, so add one or remove the name", name)
-		} else if !slices.Contains(skills, name) {
-			return Guidance{}, fmt.Errorf("unknown skill %q; use one of %s", name, strings.Join(skills, ", "))
+		if !slices.Contains(skills, name) {
+			return Guidance{}, unknownSkill(name, skills)
 		}
 	}
 	return guidance, nil
+}
+
+func isSkippedFolder(name string) bool {
+	return slices.Contains([]string{"node_modules", "vendor", "testdata", ".loop", ".git"}, name)
+}
+
+func unknownSkill(name string, skills []string) error {
+	if len(skills) == 0 {
+		return fmt.Errorf("unknown skill %q; the repository has no SKILL.md, so add one or remove the name", name)
+	}
+	return fmt.Errorf("unknown skill %q; use one of %s", name, strings.Join(skills, ", "))
 }
 
 // read gives no text for a file that cannot be read, such as a link that leads nowhere.
@@ -86,7 +99,8 @@ func read(tree fs.FS, name string) Document {
 
 // addRules skips a copy: CLAUDE.md is often a link to AGENTS.md.
 func (g *Guidance) addRules(rules Document) {
-	if rules.Text != "" && !slices.ContainsFunc(g.Rules, func(other Document) bool { return other.Text == rules.Text }) {
+	isCopy := slices.ContainsFunc(g.Rules, func(other Document) bool { return other.Text == rules.Text })
+	if rules.Text != "" && !isCopy {
 		g.Rules = append(g.Rules, rules)
 	}
 }
@@ -107,7 +121,8 @@ func (g *Guidance) addSkill(skill Document, named []string) string {
 
 // field reads one key of the front matter by line, since descriptions are often not valid YAML.
 func field(text, key string) string {
-	found := regexp.MustCompile(`(?m)^` + key + `:[ >|-]*(.*(?:\n +.*)*)`).FindStringSubmatch(frontMatter().FindString(text))
+	entry := regexp.MustCompile(`(?m)^` + key + `:[ >|-]*(.*(?:\n +.*)*)`)
+	found := entry.FindStringSubmatch(frontMatter().FindString(text))
 	if found == nil {
 		return ""
 	}

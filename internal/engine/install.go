@@ -29,16 +29,16 @@ var (
 	userInURL    = lazy.Regexp(`(?i)^\w*(proxy|registry)=.*@`)
 )
 
-// provide finds the CLI on PATH, in the version asked for if there is one. Failing
+// findOrInstall finds the CLI on PATH, in the version asked for if there is one. Failing
 // that it installs that version, or the pinned one, under folder.
-func (c *cli) provide(ctx context.Context, asked string, env environ, folder string) (string, error) {
-	at := strings.LastIndex(c.pin, "@")
-	pkg := c.pin[:at]
-	version := cmp.Or(asked, c.pin[at+1:])
+func (c *cli) findOrInstall(ctx context.Context, asked string, env environ, folder string) (string, error) {
+	pkg := c.Package
+	version := cmp.Or(asked, c.Version)
 	if !exactVersion().MatchString(version) {
-		return "", errorOfKind(ErrMisconfigured, "engine.version %q is not an exact version; write it like %s", asked, c.pin[at+1:])
+		return "", errorOfKind(ErrMisconfigured,
+			"engine.version %q is not an exact version; write it like %s", asked, c.Version)
 	}
-	program := env.lookPath(c.name)
+	program := env.lookPath(c.Name)
 	if program != "" && (asked == "" || isVersion(ctx, program, asked, env)) {
 		return program, nil
 	}
@@ -46,24 +46,25 @@ func (c *cli) provide(ctx context.Context, asked string, env environ, folder str
 		fix := fmt.Sprintf("run `npm install --global %s@%s`, in your shell or in an earlier step of the workflow",
 			pkg, version)
 		if program == "" {
-			return "", errorOfKind(ErrNotInstalled, "%s is not installed; %s", c.name, fix)
+			return "", errorOfKind(ErrNotInstalled, "%s is not installed; %s", c.Name, fix)
 		}
-		return "", fmt.Errorf("%s at %s is not version %s; %s", c.name, program, asked, fix)
+		return "", fmt.Errorf("%s at %s is not version %s; %s", c.Name, program, asked, fix)
 	}
-	prefix, err := filepath.Abs(filepath.Join(folder, c.name+"-"+version))
-	if err == nil && !isProgram(filepath.Join(prefix, "bin", c.name)) {
-		err = c.install(ctx, pkg, version, env, prefix)
+	prefix, err := filepath.Abs(filepath.Join(folder, c.Name+"-"+version))
+	if err == nil && !isProgram(filepath.Join(prefix, "bin", c.Name)) {
+		err = c.install(ctx, version, env, prefix)
 	}
 	if err != nil {
 		return "", fmt.Errorf("install %s@%s: %w", pkg, version, err)
 	}
-	return filepath.Join(prefix, "bin", c.name), nil
+	return filepath.Join(prefix, "bin", c.Name), nil
 }
 
 // install fills prefix in one step, so that an interrupted or parallel install leaves no half.
-func (c *cli) install(ctx context.Context, pkg, version string, env environ, prefix string) error {
+func (c *cli) install(ctx context.Context, version string, env environ, prefix string) error {
 	if env.lookPath("npm") == "" {
-		return fmt.Errorf("npm is not on PATH; install Node.js 20 or later (in a workflow, with actions/setup-node), or put %s on PATH", c.name)
+		return fmt.Errorf("npm is not on PATH; install Node.js 20 or later "+
+			"(in a workflow, with actions/setup-node), or put %s on PATH", c.Name)
 	}
 	if err := os.MkdirAll(filepath.Dir(prefix), 0o755); err != nil {
 		return err
@@ -73,16 +74,20 @@ func (c *cli) install(ctx context.Context, pkg, version string, env environ, pre
 		return err
 	}
 	defer os.RemoveAll(draft)
-	said, err := runTool(ctx, installTime, env, "npm", "install", "--global", "--prefix", draft, "--allow-scripts="+pkg,
-		"--no-audit", "--no-fund", "--no-update-notifier", pkg+"@"+version)
+	said, err := runTool(ctx, installTime, env, "npm", "install", "--global", "--prefix", draft,
+		"--allow-scripts="+c.Package, "--no-audit", "--no-fund", "--no-update-notifier", c.Package+"@"+version)
 	if err != nil {
-		return fmt.Errorf("npm failed (%w); check the network and engine.version, or set NPM_CONFIG_REGISTRY to a mirror\n%s", err, said)
+		return fmt.Errorf("npm failed (%w); check the network and engine.version, "+
+			"or set NPM_CONFIG_REGISTRY to a mirror\n%s", err, said)
 	}
 	err = cmp.Or(os.Chmod(draft, 0o755), os.Rename(draft, prefix))
-	if isProgram(filepath.Join(prefix, "bin", c.name)) {
+	if isProgram(filepath.Join(prefix, "bin", c.Name)) {
 		return nil
 	}
-	return fmt.Errorf("%w; remove %s and try again", cmp.Or(err, fmt.Errorf("npm left no program %s", c.name)), prefix)
+	if err == nil {
+		err = fmt.Errorf("npm left no program %s", c.Name)
+	}
+	return fmt.Errorf("%w; remove %s and try again", err, prefix)
 }
 
 func isVersion(ctx context.Context, program, version string, env environ) bool {
@@ -102,7 +107,8 @@ func runTool(ctx context.Context, limit time.Duration, env environ, args ...stri
 	var said tail
 	output := &sharedWriter{to: &said}
 	variables := slices.DeleteFunc(env.only(strings.Fields(toolVariables)), userInURL().MatchString)
-	err = proc.Run(ctx, proc.Command{Args: args, Dir: home, Env: append(variables, "HOME="+home), Stdout: output, Stderr: output})
+	variables = append(variables, "HOME="+home)
+	err = proc.Run(ctx, proc.Command{Args: args, Dir: home, Env: variables, Stdout: output, Stderr: output})
 	return said.String(), err
 }
 

@@ -4,52 +4,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
 )
 
 const (
-	modelTokens  = `CLAUDE_CODE_OAUTH_TOKEN ANTHROPIC_AUTH_TOKEN AWS_BEARER_TOKEN_BEDROCK`
-	loginSecrets = modelTokens + ` AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_CONTAINER_AUTHORIZATION_TOKEN`
-	githubTokens = `GITHUB_TOKEN GH_TOKEN GITHUB_ENTERPRISE_TOKEN GH_ENTERPRISE_TOKEN INPUT_GITHUB-TOKEN INPUT_GITHUB_TOKEN
-		ACTIONS_RUNTIME_TOKEN ACTIONS_ID_TOKEN_REQUEST_TOKEN`
+	githubTokens = `GITHUB_TOKEN GH_TOKEN GITHUB_ENTERPRISE_TOKEN GH_ENTERPRISE_TOKEN
+		INPUT_GITHUB-TOKEN INPUT_GITHUB_TOKEN ACTIONS_RUNTIME_TOKEN ACTIONS_ID_TOKEN_REQUEST_TOKEN`
 
 	// A shorter value could be part of another variable by chance.
 	shortestSecret = 8
 )
 
-// provider names the variables of a maker of models. The first key is the usual one.
-type provider struct {
-	id      meter.Provider
-	keys    []string
-	baseURL string
-}
-
-func providers() []provider {
-	return []provider{
-		{meter.Anthropic, []string{"ANTHROPIC_API_KEY"}, "ANTHROPIC_BASE_URL"},
-		{meter.OpenAI, []string{"OPENAI_API_KEY", "CODEX_API_KEY"}, "OPENAI_BASE_URL"},
-		{meter.Google, []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, "GOOGLE_GEMINI_BASE_URL"},
-	}
-}
-
-// providerNamed is the zero provider for one that the meter does not speak to.
-func providerNamed(id meter.Provider) provider {
-	for _, p := range providers() {
-		if p.id == id {
-			return p
-		}
-	}
-	return provider{}
-}
-
 // Upstreams gives the real key and base URL of each provider that has a key in variables.
 func Upstreams(variables []string) map[meter.Provider]meter.Upstream {
 	env := environ(variables)
 	upstreams := map[meter.Provider]meter.Upstream{}
-	for _, p := range providers() {
-		if keys := env.values(p.keys); len(keys) > 0 {
-			upstreams[p.id] = meter.Upstream{Key: keys[0], BaseURL: env.get(p.baseURL)}
+	for _, p := range catalog.Providers() {
+		if keys := env.values(p.KeyVariables); len(keys) > 0 {
+			upstreams[meter.Provider(p.Name)] = meter.Upstream{Key: keys[0], BaseURL: env.get(p.URLVariable)}
 		}
 	}
 	return upstreams
@@ -57,21 +31,20 @@ func Upstreams(variables []string) map[meter.Provider]meter.Upstream {
 
 // Secrets gives every credential of any engine in variables.
 func Secrets(variables []string) []string {
-	return environ(variables).values(append(keyNames(), strings.Fields(loginSecrets)...))
+	return environ(variables).values(catalog.SecretVariables())
 }
 
-func keyNames() (names []string) {
-	for _, p := range providers() {
-		names = append(names, p.keys...)
-	}
-	return names
+// meterVariables points a provider's clients at the meter, with the session's stand-in key.
+func meterVariables(session *meter.Session, name meter.Provider) []string {
+	provider, _ := catalog.FindProvider(string(name))
+	return []string{provider.URLVariable + "=" + session.URL(name), provider.KeyVariables[0] + "=" + session.Key()}
 }
 
-// standIns points each provider's clients at the meter.
-func standIns(session *meter.Session) (env []string) {
-	for _, p := range providers() {
-		if url := session.URL(p.id); url != "" {
-			env = append(env, p.baseURL+"="+url, p.keys[0]+"="+session.Key())
+// allMeterVariables does the same for each provider that the meter has a key for.
+func allMeterVariables(session *meter.Session) (env []string) {
+	for _, provider := range catalog.Providers() {
+		if name := meter.Provider(provider.Name); session.URL(name) != "" {
+			env = append(env, meterVariables(session, name)...)
 		}
 	}
 	return env
@@ -100,25 +73,27 @@ func (e environ) only(names []string) []string {
 	})
 }
 
-func (e environ) hasKey(id meter.Provider) bool { return len(e.values(providerNamed(id).keys)) > 0 }
+func (e environ) hasKey(p catalog.Provider) bool { return len(e.values(p.KeyVariables)) > 0 }
 
-// mayPass refuses a name that would give the agent a provider's key or a GitHub token.
-func (e environ) mayPass(names []string) error {
+// checkAgentVariables refuses a name that would give the agent a provider's key or a GitHub token.
+func (e environ) checkAgentVariables(names []string) error {
 	for _, name := range names {
-		if key := e.reveals(name, keyNames()); key != "" {
-			return errorOfKind(ErrMisconfigured, "engine.env lists %s, which would give the agent the real %s and lift the cap; "+
-				"remove it, as the agent gets a stand-in key that works through the meter", name, key)
+		if key := e.credentialIn(name, catalog.KeyVariables()); key != "" {
+			return errorOfKind(ErrMisconfigured,
+				"engine.env lists %s, which would give the agent the real %s and lift the cap; "+
+					"remove it, as the agent gets a stand-in key that works through the meter", name, key)
 		}
-		if token := e.reveals(name, strings.Fields(githubTokens)); token != "" {
-			return errorOfKind(ErrMisconfigured, "engine.env lists %s, which would give the agent the GitHub token in %s; "+
-				"remove it, as loopbeat itself pushes and opens pull requests", name, token)
+		if token := e.credentialIn(name, strings.Fields(githubTokens)); token != "" {
+			return errorOfKind(ErrMisconfigured,
+				"engine.env lists %s, which would give the agent the GitHub token in %s; "+
+					"remove it, as loopbeat itself pushes and opens pull requests", name, token)
 		}
 	}
 	return nil
 }
 
-// reveals names the credential that a variable is or contains, if any.
-func (e environ) reveals(name string, credentials []string) string {
+// credentialIn names the credential that a variable is or contains, if any.
+func (e environ) credentialIn(name string, credentials []string) string {
 	if slices.Contains(credentials, name) {
 		return name
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/catalog"
 )
 
 // Variables that name a file of credentials, which the sandbox's user may be unable to read.
@@ -27,38 +29,53 @@ type login struct {
 
 // chooseLogin gives nil where the meter has a key for the model of every role.
 func (e *Engine) chooseLogin() (*login, error) {
-	if chosen := e.cli.findLogin(func(l login) bool { return e.environ.isOn(l.toggle) }); chosen != nil {
+	if chosen := e.cli.findLogin(e.environ.togglesOn); chosen != nil {
 		return chosen, nil
 	}
 	for _, role := range roles() {
-		id, err := e.cli.providerOf(e.model(role))
-		if err != nil {
-			return nil, err
+		model := e.model(role)
+		name, named := e.cli.ProviderOf(model)
+		if !named {
+			example := e.cli.DefaultModel(environ(nil).hasKey)
+			return nil, fmt.Errorf("the model %q names no provider, which %s needs; write it like %s",
+				model, e.cli.Name, example)
 		}
-		if !e.environ.hasKey(id) {
-			return e.withoutKey(providerNamed(id), e.model(role))
+		provider, metered := catalog.FindProvider(name)
+		if e.environ.hasKey(provider) {
+			continue
 		}
+		if found := e.cli.findLogin(e.environ.holdsLogin); found != nil {
+			return found, nil
+		}
+		if metered {
+			return nil, e.missingKey(provider, model)
+		}
+		return e.loginFromConfig(model)
 	}
 	return nil, nil
 }
 
-func (e *Engine) withoutKey(p provider, model string) (*login, error) {
-	found := e.cli.findLogin(func(l login) bool { return e.environ.get(l.variable) != "" || e.environ.inHome(l.file) != "" })
-	switch {
-	case found != nil:
-		return found, nil
-	case p.id != "":
-		key := p.keys[0]
-		return nil, &MissingKeyError{
-			Problem:     fmt.Sprintf("%s has no key for %s", e.spec.Name, model),
-			WorkflowFix: fmt.Sprintf("add the secret %[1]s and give the step `env: {%[1]s: \"${{ secrets.%[1]s }}\"}`", key),
-			ShellFix:    fmt.Sprintf("`export %s=...`, or %s", key, e.cli.howToLogIn),
-		}
-	case len(e.environ.values(e.spec.Env)) > 0:
-		return &login{name: "the variables in engine.env"}, nil
+func (e *Engine) missingKey(provider catalog.Provider, model string) error {
+	key := provider.KeyVariables[0]
+	return &MissingKeyError{
+		Problem:     fmt.Sprintf("%s has no key for %s", e.spec.Name, model),
+		WorkflowFix: addSecretAdvice(key),
+		ShellFix:    fmt.Sprintf("`export %s=...`, or %s", key, e.cli.howToLogIn),
 	}
-	return nil, fmt.Errorf("the meter does not speak to the provider of %s; set that provider's key and list its name in engine.env, or %s",
-		model, e.cli.howToLogIn)
+}
+
+// addSecretAdvice says how a workflow supplies a variable.
+func addSecretAdvice(name string) string {
+	return fmt.Sprintf("add the secret %[1]s and give the step `env: {%[1]s: \"${{ secrets.%[1]s }}\"}`", name)
+}
+
+// loginFromConfig is for a provider that the meter does not speak to, whose key engine.env has to pass on.
+func (e *Engine) loginFromConfig(model string) (*login, error) {
+	if len(e.environ.values(e.spec.Env)) == 0 {
+		return nil, fmt.Errorf("the meter does not speak to the provider of %s; "+
+			"set that provider's key and list its name in engine.env, or %s", model, e.cli.howToLogIn)
+	}
+	return &login{name: "the variables in engine.env"}, nil
 }
 
 func (c *cli) findLogin(present func(login) bool) *login {
@@ -71,14 +88,14 @@ func (c *cli) findLogin(present func(login) bool) *login {
 // needsHome is true of a login that its CLI renews in place: a copy would log the user out.
 func (l *login) needsHome(env environ) bool { return l != nil && env.inHome(l.home) != "" }
 
-// lend gives the CLI the login's variables, and a copy of each file that one of them names.
-func (l *login) lend(s *start) error {
+// passTo gives the CLI the login's variables, and a copy of each file that one of them names.
+func (l *login) passTo(inv *invocation) error {
 	names := strings.Fields(l.toggle + " " + l.variable + " " + l.pass)
-	s.env = append(s.env, s.environ.only(names)...)
+	inv.env = append(inv.env, inv.environ.only(names)...)
 	for name := range strings.FieldsSeq(credentialFiles) {
-		if path := s.environ.get(name); path != "" && slices.Contains(names, name) {
-			s.env = append(s.env, name+"="+filepath.Join(s.folder, name))
-			if err := s.copy(path, name); err != nil {
+		if path := inv.environ.get(name); path != "" && slices.Contains(names, name) {
+			inv.env = append(inv.env, name+"="+filepath.Join(inv.folder, name))
+			if err := inv.copy(path, name); err != nil {
 				return fmt.Errorf("%w; correct or unset %s", err, name)
 			}
 		}
@@ -86,9 +103,11 @@ func (l *login) lend(s *start) error {
 	return nil
 }
 
-func (e environ) isOn(name string) bool {
-	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(e.get(name)))
+func (e environ) togglesOn(l login) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(e.get(l.toggle)))
 }
+
+func (e environ) holdsLogin(l login) bool { return e.get(l.variable) != "" || e.inHome(l.file) != "" }
 
 // inHome gives the full path of something under HOME, or "" if it is not there.
 func (e environ) inHome(name string) string {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
@@ -39,39 +40,44 @@ func (e environ) checkServer(server config.Server) error {
 	case server.URL == "":
 	case len(server.Env)+len(server.Args) > 0:
 		return errors.New("env and args are for a command; give a url its bearer token like `token_env: NAME`")
-	case err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http":
+	case err != nil || !isWebAddress(address):
 		return errors.New("the url is not a web address; write it like https://mcp.linear.app/mcp")
 	case address.User != nil:
 		return errors.New("the url holds a user or a password; remove that, and name a bearer token with token_env")
 	case server.TokenEnv != "":
-		return e.mayGive(server.TokenEnv)
+		return e.checkServerVariable(server.TokenEnv)
 	}
 	for _, name := range server.Env {
-		if err := e.mayGive(name); err != nil {
+		if err := e.checkServerVariable(name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// mayGive refuses a variable that a server must not have, or cannot.
-func (e environ) mayGive(name string) error {
+func isWebAddress(address *url.URL) bool {
+	return address.Host != "" && (address.Scheme == "https" || address.Scheme == "http")
+}
+
+// checkServerVariable refuses a variable that a server must not have, or cannot.
+func (e environ) checkServerVariable(name string) error {
 	if !variableName().MatchString(name) { // It is not shown, as it may be a value.
-		return errors.New("env holds something that is not the name of a variable; list names alone, like `env: [MY_TOKEN]`")
+		return errors.New("env holds something that is not the name of a variable; " +
+			"list names alone, like `env: [MY_TOKEN]`")
 	}
-	credentials := append(keyNames(), strings.Fields(modelTokens+" "+githubTokens)...)
-	if credential := e.reveals(name, credentials); credential != "" {
+	credentials := append(catalog.ModelCredentials(), strings.Fields(githubTokens)...)
+	if credential := e.credentialIn(name, credentials); credential != "" {
 		return fmt.Errorf("%s would hand over the credential in %s, which only loopbeat may hold; "+
 			"give the server a token of its own, under another name", name, credential)
 	}
 	if e.get(name) == "" {
-		return fmt.Errorf("%s is not set; in a workflow, add the secret %[1]s and give the step "+
-			"`env: {%[1]s: \"${{ secrets.%[1]s }}\"}`; in a shell, `export %[1]s=...`", name)
+		return fmt.Errorf("%s is not set; in a workflow, %s; in a shell, `export %[1]s=...`", name, addSecretAdvice(name))
 	}
 	return nil
 }
 
-// connector is a server as the agent is told of it for one call: a command or an address, neither of which holds a secret.
+// connector is a server as the agent is told of it for one call: a command or an address,
+// neither of which holds a secret.
 type connector struct {
 	name    string
 	command []string
@@ -80,27 +86,27 @@ type connector struct {
 }
 
 // connect readies the servers. The caller must disconnect, whatever the error.
-func (s *start) connect(ctx context.Context, servers map[string]config.Server) error {
+func (inv *invocation) connect(ctx context.Context, servers map[string]config.Server) error {
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		var c connector
 		var err error
 		if server := servers[name]; server.URL != "" {
-			c, err = startRelay(server, s.environ)
+			c, err = startRelay(server, inv.environ)
 		} else {
-			c, err = s.launcher(ctx, "mcp/"+name, server)
+			c, err = inv.launcher(ctx, "mcp/"+name, server)
 		}
 		if err != nil {
 			return fmt.Errorf("mcp.%s: %w", name, err)
 		}
 		c.name = name
-		s.connectors = append(s.connectors, c)
+		inv.connectors = append(inv.connectors, c)
 	}
 	return nil
 }
 
 // disconnect says which servers failed, since most CLIs carry on without a word.
-func (s *start) disconnect() (warnings []string) {
-	for _, c := range s.connectors {
+func (inv *invocation) disconnect() (warnings []string) {
+	for _, c := range inv.connectors {
 		if trouble := c.close(); trouble != "" {
 			warnings = append(warnings, fmt.Sprintf("The MCP server %s failed: %s", c.name, trouble))
 		}
@@ -111,29 +117,42 @@ func (s *start) disconnect() (warnings []string) {
 // launch leaves a note if the server fails, but not if it is ended by a signal, as CLIs do when they finish.
 const launch = `cd %s && %s 2>%s.log
 status=$?
-case $status in 0 | 129 | 130 | 137 | 143) ;; *) { echo "exit status $status:"; tail -c 500 %[3]s.log; } >%[3]s.failed ;; esac
+case $status in
+0 | 129 | 130 | 137 | 143) ;;
+*) { echo "exit status $status:"; tail -c 500 %[3]s.log; } >%[3]s.failed ;;
+esac
 exit $status
 `
 
 // launcher writes a script that starts a server from an empty environment. Left to itself, a CLI
 // would pass its own variables on, and would expand whatever looks like one in an argument or a value.
-func (s *start) launcher(ctx context.Context, name string, server config.Server) (connector, error) {
-	if _, err := s.Sandbox.LookPath(server.Command); err != nil {
+func (inv *invocation) launcher(ctx context.Context, name string, server config.Server) (connector, error) {
+	if _, err := inv.Sandbox.LookPath(server.Command); err != nil {
 		return connector{}, err
 	}
 	var script strings.Builder
-	if err := s.Sandbox.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", "export -p"}, Env: []string{"HOME=" + s.Sandbox.Home()}, Stdout: &script}); err != nil {
+	listVariables := proc.Command{
+		Args:   []string{"/bin/sh", "-c", "export -p"},
+		Env:    []string{"HOME=" + inv.Sandbox.Home()},
+		Stdout: &script,
+	}
+	if err := inv.Sandbox.Run(ctx, listVariables); err != nil {
 		return connector{}, fmt.Errorf("read the sandbox's environment: %w", err)
 	}
 	for _, variable := range server.Env {
-		fmt.Fprintf(&script, "export %s=%s\n", variable, shellWords(s.environ.get(variable)))
+		fmt.Fprintf(&script, "export %s=%s\n", variable, shellWords(inv.environ.get(variable)))
 	}
-	path := filepath.Join(s.folder, name)
-	fmt.Fprintf(&script, launch, shellWords(s.Sandbox.Work()), shellWords(append([]string{server.Command}, server.Args...)...), shellWords(path))
-	return connector{command: []string{"/usr/bin/env", "-i", "/bin/sh", path + ".sh"}, close: func() string {
-		said, _ := s.Sandbox.ReadFile(path+".failed", 1<<10)
+	path := filepath.Join(inv.folder, name)
+	command := append([]string{server.Command}, server.Args...)
+	fmt.Fprintf(&script, launch, shellWords(inv.Sandbox.Work()), shellWords(command...), shellWords(path))
+	if err := inv.write(name+".sh", script.String()); err != nil {
+		return connector{}, err
+	}
+	readFailure := func() string {
+		said, _ := inv.Sandbox.ReadFile(path+".failed", 1<<10)
 		return strings.ToValidUTF8(strings.TrimSuffix(strings.Join(strings.Fields(string(said)), " "), ":"), "")
-	}}, s.write(name+".sh", script.String())
+	}
+	return connector{command: []string{"/usr/bin/env", "-i", "/bin/sh", path + ".sh"}, close: readFailure}, nil
 }
 
 func shellWords(words ...string) string {
@@ -145,9 +164,9 @@ func shellWords(words ...string) string {
 }
 
 // mcpServers lists the connectors in the shape that most clients read.
-func (s *start) mcpServers() object {
+func (inv *invocation) mcpServers() object {
 	servers := object{}
-	for _, c := range s.connectors {
+	for _, c := range inv.connectors {
 		if c.url != "" {
 			servers[c.name] = object{"type": "http", "url": c.url}
 		} else {

@@ -1,20 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
 
-func opencode() *cli {
+func init() {
 	const state = ".local/share/opencode"
-	return &cli{
-		name:         "opencode",
-		pin:          "opencode-ai@1.19.5",
-		defaultModel: opencodeModel,
-		providerOf:   opencodeProvider,
+	adapters["opencode"] = adapter{
 		// The file may hold API keys, so dollars stay capped.
 		logins:     []login{{name: "your OpenCode login", file: state + "/auth.json", home: state}},
 		howToLogIn: "run `opencode auth login`",
@@ -26,75 +23,137 @@ func opencode() *cli {
 	}
 }
 
-// opencodeModel goes by the key that the program has.
-func opencodeModel(env environ) string {
-	switch {
-	case !env.hasKey(meter.Anthropic) && env.hasKey(meter.OpenAI):
-		return "openai/" + codex().defaultModel(env)
-	case !env.hasKey(meter.Anthropic) && env.hasKey(meter.Google):
-		return "google/" + gemini().defaultModel(env)
-	}
-	return "anthropic/" + claude().defaultModel(env)
-}
-
-func opencodeProvider(model string) (meter.Provider, error) {
-	id, _, ok := strings.Cut(model, "/")
-	if !ok {
-		return "", fmt.Errorf("the model %q names no provider, which opencode needs; write it like %s", model, opencodeModel(nil))
-	}
-	return meter.Provider(id), nil
-}
-
 // configureOpencode turns the project's configuration off, which also keeps the CLI from rewriting it.
-func configureOpencode(_ context.Context, s *start) error {
-	id, name, _ := strings.Cut(s.model, "/")
-	config := object{"autoupdate": false, "share": "disabled", "snapshot": false, "formatter": false, "lsp": false,
-		"enabled_providers": []string{id}, "small_model": s.model}
-	permission := object{"question": "deny"}
-	if s.Role.ReadOnly() {
-		permission["edit"], permission["bash"], permission["task"] = "deny", "deny", "deny"
-	}
-	if !s.ServerTools {
-		permission["websearch"], permission["webfetch"] = "deny", "deny"
+func configureOpencode(_ context.Context, inv *invocation) error {
+	provider, model, _ := strings.Cut(inv.model, "/")
+	config := object{
+		"autoupdate":        false,
+		"share":             "disabled",
+		"snapshot":          false,
+		"formatter":         false,
+		"lsp":               false,
+		"enabled_providers": []string{provider},
+		"small_model":       inv.model,
+		"mcp":               opencodeServers(inv),
 	}
 	// A model that the meter has a key for goes through it, whatever other roles run on.
-	if url := s.session.URL(meter.Provider(id)); url != "" {
-		version := map[meter.Provider]string{meter.Anthropic: "/v1", meter.Google: "/v1beta"}[meter.Provider(id)]
-		config["provider"] = object{id: object{"options": object{"baseURL": url + version, "apiKey": s.session.Key()}, "models": object{name: object{}}}}
-		s.login = nil
-		s.env = append(s.env, "OPENCODE_AUTH_CONTENT={}")
-	} else {
-		permission["task"] = "deny" // The stream leaves out what nested agents use.
+	url := inv.session.URL(meter.Provider(provider))
+	metered := url != ""
+	if metered {
+		version := map[string]string{catalog.Anthropic: "/v1", catalog.Google: "/v1beta"}[provider]
+		config["provider"] = object{provider: object{
+			"options": object{"baseURL": url + version, "apiKey": inv.session.Key()},
+			"models":  object{model: object{}},
+		}}
+		inv.login = nil
+		inv.env = append(inv.env, "OPENCODE_AUTH_CONTENT={}")
 	}
-	config["permission"], config["mcp"] = permission, opencodeServers(s)
-	s.env = append(s.env, opencodeFolders(s)...)
-	s.args = append(s.args, "run", "--format=json", "--auto", "--pure", "--model="+s.model, "--title=loopbeat")
-	s.env = append(s.env, "OPENCODE_CONFIG_CONTENT="+config.String())
-	for feature := range strings.FieldsSeq("PROJECT_CONFIG AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS") {
-		s.env = append(s.env, "OPENCODE_DISABLE_"+feature+"=1")
+	config["permission"] = opencodePermissions(inv, metered)
+
+	inv.args = append(inv.args, "run", "--format=json", "--auto", "--pure", "--model="+inv.model, "--title=loopbeat")
+	inv.env = append(inv.env, opencodeFolders(inv)...)
+	inv.env = append(inv.env, "OPENCODE_CONFIG_CONTENT="+config.String())
+	const disabled = "PROJECT_CONFIG AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS"
+	for feature := range strings.FieldsSeq(disabled) {
+		inv.env = append(inv.env, "OPENCODE_DISABLE_"+feature+"=1")
 	}
-	s.model = name
+	inv.model = model
 	return nil
 }
 
-func opencodeServers(s *start) object {
+func opencodePermissions(inv *invocation, metered bool) object {
+	denied := []string{"question"}
+	if inv.Role.ReadOnly() {
+		denied = append(denied, "edit", "bash", "task")
+	}
+	if !inv.ServerTools {
+		denied = append(denied, "websearch", "webfetch")
+	}
+	if !metered {
+		denied = append(denied, "task") // The stream leaves out what nested agents use.
+	}
+	permissions := object{}
+	for _, tool := range denied {
+		permissions[tool] = "deny"
+	}
+	return permissions
+}
+
+func opencodeServers(inv *invocation) object {
+	const timeout = serverStartSeconds * 1000
 	servers := object{}
-	for _, c := range s.connectors {
+	for _, c := range inv.connectors {
 		if c.url != "" {
-			servers[c.name] = object{"type": "remote", "url": c.url, "oauth": false, "timeout": serverStartSeconds * 1000}
+			servers[c.name] = object{"type": "remote", "url": c.url, "oauth": false, "timeout": timeout}
 		} else {
-			servers[c.name] = object{"type": "local", "command": c.command, "timeout": serverStartSeconds * 1000}
+			servers[c.name] = object{"type": "local", "command": c.command, "timeout": timeout}
 		}
 	}
 	return servers
 }
 
 // opencodeFolders keeps all but the login in the scratch home.
-func opencodeFolders(s *start) []string {
-	scratch := s.Sandbox.Home()
+func opencodeFolders(inv *invocation) []string {
+	scratch := inv.Sandbox.Home()
 	data := scratch
-	if s.login.needsHome(s.environ) {
-		data = s.environ.get("HOME")
+	if inv.login.needsHome(inv.environ) {
+		data = inv.environ.get("HOME")
 	}
-	return []string{"XDG_CONFIG_HOME=" + scratch + "/.config", "XDG_STATE_HOME=" + scratch + "/.local/state", "XDG_DATA_HOME=" + data + "/.local/share"}
+	return []string{
+		"XDG_CONFIG_HOME=" + scratch + "/.config",
+		"XDG_STATE_HOME=" + scratch + "/.local/state",
+		"XDG_DATA_HOME=" + data + "/.local/share",
+	}
+}
+
+type opencodeEvent struct {
+	Type string
+	Part struct {
+		Text, Tool, Reason string
+		State              struct {
+			Input toolInput
+			Title string
+		}
+		Tokens *struct {
+			Input, Output, Reasoning int64
+			Cache                    struct{ Read, Write int64 }
+		}
+	}
+	Error struct {
+		Name string
+		Data struct {
+			Message    string
+			StatusCode int
+		}
+	}
+}
+
+// readOpencode has no closing event to wait for: the run is done when a step ends in "stop".
+func readOpencode(t *tracker) func([]byte) {
+	return events(&t.stray, func(e opencodeEvent) {
+		switch part := e.Part; e.Type {
+		case "step_start":
+			t.worked = true
+			t.finished = false
+			t.accounted = false
+		case "text":
+			t.addMessage(part.Text)
+		case "tool_use":
+			part.State.Input.Description = part.State.Title
+			t.addToolCall(part.Tool, part.State.Input)
+		case "step_finish":
+			t.finished = part.Reason == "stop"
+			t.accounted = part.Tokens != nil
+			if n := part.Tokens; n != nil {
+				t.count(meter.Counts{
+					Input:      n.Input,
+					Output:     n.Output + n.Reasoning,
+					CacheRead:  n.Cache.Read,
+					CacheWrite: n.Cache.Write,
+				})
+			}
+		case "error":
+			t.fail(e.Error.Data.StatusCode, cmp.Or(e.Error.Data.Message, e.Error.Name))
+		}
+	})
 }

@@ -43,7 +43,7 @@ func heldAfter(c *cli, flood string, size int) int64 {
 	chunk := bytes.Repeat([]byte(flood), 8)
 	runtime.GC()
 	runtime.ReadMemStats(&before)
-	w := &lineWriter{handle: c.reader(&transcript{start: &start{output: &sharedWriter{}}})}
+	w := &lineWriter{handle: c.reader(&tracker{invocation: &invocation{output: &sharedWriter{}}})}
 	for written := 0; written < size; written += len(chunk) {
 		_, _ = w.Write(chunk)
 	}
@@ -55,7 +55,7 @@ func heldAfter(c *cli, flood string, size int) int64 {
 
 func TestAFloodIsNotKept(t *testing.T) {
 	for name, flood := range floods() {
-		if held := heldAfter(gemini(), flood, 16<<20); held > 5<<20 {
+		if held := heldAfter(findCLI("gemini"), flood, 16<<20); held > 5<<20 {
 			t.Errorf("%s: %d bytes are held", name, held)
 		}
 	}
@@ -64,7 +64,7 @@ func TestAFloodIsNotKept(t *testing.T) {
 func BenchmarkFloodOfOneGigabyte(b *testing.B) {
 	for _, c := range clis() {
 		for name, flood := range floods() {
-			b.Run(c.name+"/"+name, func(b *testing.B) {
+			b.Run(c.Name+"/"+name, func(b *testing.B) {
 				for b.Loop() {
 					b.ReportMetric(float64(heldAfter(c, flood, 1<<30))/1e6, "MB-held")
 				}

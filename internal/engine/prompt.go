@@ -44,7 +44,8 @@ type Brief struct {
 
 // Prompt writes the brief out for the agent.
 func (b Brief) Prompt() (string, error) {
-	parsed, err := template.New("prompt").Funcs(template.FuncMap{"quote": quote, "list": list, "join": strings.Join}).Parse(promptTemplate)
+	functions := template.FuncMap{"quote": quote, "list": list, "join": strings.Join}
+	parsed, err := template.New("prompt").Funcs(functions).Parse(promptTemplate)
 	var prompt strings.Builder
 	if err == nil {
 		err = parsed.Execute(&prompt, b)

@@ -39,7 +39,7 @@ func realRig(t *testing.T, spec config.Engine) *rig {
 func eachCLI(t *testing.T, test func(r *rig)) {
 	t.Parallel()
 	for _, c := range clis() {
-		t.Run(c.name, func(t *testing.T) { test(realRig(t, config.Engine{Name: c.name}).withKeys()) })
+		t.Run(c.Name, func(t *testing.T) { test(realRig(t, config.Engine{Name: c.Name}).withKeys()) })
 	}
 }
 
@@ -124,8 +124,8 @@ func TestRealCLIOnOtherModels(t *testing.T) {
 	t.Parallel()
 	for _, spec := range []config.Engine{
 		{Name: "codex", Model: "gpt-5.5"},
-		{Name: "opencode", Model: "openai/" + codex().defaultModel(nil)},
-		{Name: "opencode", Model: "google/" + gemini().defaultModel(nil)},
+		{Name: "opencode", Model: "openai/" + findCLI("codex").DefaultModel(nil)},
+		{Name: "opencode", Model: "google/" + findCLI("gemini").DefaultModel(nil)},
 	} {
 		t.Run(spec.Name+"/"+spec.Model, func(t *testing.T) { realRig(t, spec).withKeys().makesAChange() })
 	}

@@ -34,7 +34,12 @@ func startRelay(server config.Server, env environ) (connector, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	quiet := log.New(io.Discard, "", 0)
 	proxy := &httputil.ReverseProxy{
-		Rewrite: r.rewrite, ModifyResponse: r.check, ErrorHandler: r.fail, Transport: transport, FlushInterval: -1, ErrorLog: quiet,
+		Rewrite:        r.rewrite,
+		ModifyResponse: r.check,
+		ErrorHandler:   r.fail,
+		Transport:      transport,
+		FlushInterval:  -1,
+		ErrorLog:       quiet,
 	}
 	path := "/" + rand.Text() + "/mcp"
 	routes := http.NewServeMux()
@@ -66,7 +71,8 @@ func (r *relay) rewrite(request *httputil.ProxyRequest) {
 func (r *relay) check(response *http.Response) error {
 	code := response.StatusCode
 	status := fmt.Sprintf("it answered %d %s", code, http.StatusText(code))
-	switch refused := code == http.StatusUnauthorized || code == http.StatusForbidden; {
+	refused := code == http.StatusUnauthorized || code == http.StatusForbidden
+	switch {
 	case refused && r.token == "":
 		return fmt.Errorf("%s; name a bearer token with token_env", status)
 	case refused:

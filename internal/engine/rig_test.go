@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/fakemodel"
 	"github.com/loopbeat/loopbeat/internal/meter"
@@ -70,9 +71,16 @@ func (r *rig) set(variables ...string) *rig {
 	return r
 }
 
+func clis() (all []*cli) {
+	for _, entry := range catalog.Engines() {
+		all = append(all, findCLI(entry.Name))
+	}
+	return all
+}
+
 func (r *rig) withKeys() *rig {
-	for _, p := range providers() {
-		r.set(p.keys[0]+"="+realKey, p.baseURL+"="+r.model.URL())
+	for _, p := range catalog.Providers() {
+		r.set(p.KeyVariables[0]+"="+realKey, p.URLVariable+"="+r.model.URL())
 	}
 	return r
 }

@@ -33,10 +33,10 @@ type Reply struct {
 // Stopped is the error of a call that a cap or the provider ended.
 type Stopped struct{ meter.Stop }
 
-func (s *Stopped) Error() string { return s.Message }
+func (e *Stopped) Error() string { return e.Message }
 
-// start is one start of the agent's process. An adapter fills in the last fields.
-type start struct {
+// invocation is one run of the agent's process. An adapter fills in the last fields.
+type invocation struct {
 	Call
 	environ    environ
 	model      string
@@ -59,21 +59,21 @@ func (e *Engine) Run(ctx context.Context, call Call) (Reply, error) {
 	if stop := call.Meter.Exhausted(); stop != nil {
 		return Reply{Usage: meter.Usage{Stop: stop}}, &Stopped{*stop}
 	}
-	s, err := e.newStart(call)
+	inv, err := e.newInvocation(call)
 	if err != nil {
 		return Reply{}, err
 	}
-	defer os.RemoveAll(s.folder)
+	defer os.RemoveAll(inv.folder)
 	var reply Reply
-	err = s.connect(ctx, e.servers)
+	err = inv.connect(ctx, e.servers)
 	if err != nil {
-		reply.Usage = s.session.Close()
+		reply.Usage = inv.session.Close()
 	} else if e.cli == nil {
-		reply, err = e.runCommand(ctx, s)
+		reply, err = e.runCommand(ctx, inv)
 	} else {
-		reply, err = e.runCLI(ctx, s)
+		reply, err = e.runCLI(ctx, inv)
 	}
-	reply.Usage.Warnings = append(reply.Usage.Warnings, s.disconnect()...)
+	reply.Usage.Warnings = append(reply.Usage.Warnings, inv.disconnect()...)
 	switch {
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
@@ -83,53 +83,63 @@ func (e *Engine) Run(ctx context.Context, call Call) (Reply, error) {
 	return reply, err
 }
 
-func (e *Engine) newStart(call Call) (*start, error) {
-	s := &start{
-		Call: call, environ: e.environ, model: e.model(call.Role), login: e.login,
-		folder: filepath.Join(call.Sandbox.Home(), "call-"+rand.Text()), output: &sharedWriter{to: call.Output},
+func (e *Engine) newInvocation(call Call) (*invocation, error) {
+	inv := &invocation{
+		Call:    call,
+		environ: e.environ,
+		model:   e.model(call.Role),
+		login:   e.login,
+		folder:  filepath.Join(call.Sandbox.Home(), "call-"+rand.Text()),
+		output:  &sharedWriter{to: call.Output},
 	}
-	if err := s.write(".keep", ""); err != nil {
+	if err := inv.write(".keep", ""); err != nil {
 		return nil, err
 	}
-	s.env = append(e.environ.only(e.spec.Env), "LOOPBEAT_ROLE="+string(call.Role), "LOOPBEAT_LOOP="+call.Loop,
-		"LOOPBEAT_ITEM="+call.Item, "LOOPBEAT_ANSWER="+s.answerFile())
+	inv.env = append(e.environ.only(e.spec.Env), "LOOPBEAT_ROLE="+string(call.Role), "LOOPBEAT_LOOP="+call.Loop,
+		"LOOPBEAT_ITEM="+call.Item, "LOOPBEAT_ANSWER="+inv.answerFile())
 	if !e.login.needsHome(e.environ) { // The sandbox may have the real one for another engine's login.
-		s.env = append([]string{"HOME=" + call.Sandbox.Home()}, s.env...)
+		inv.env = append([]string{"HOME=" + call.Sandbox.Home()}, inv.env...)
 	}
-	s.session = call.Meter.Open()
-	return s, nil
+	inv.session = call.Meter.Open()
+	return inv, nil
 }
 
-func (s *start) answerFile() string { return filepath.Join(s.folder, "answer.json") }
+func (inv *invocation) answerFile() string { return filepath.Join(inv.folder, "answer.json") }
 
 // write puts a file in the call's folder.
-func (s *start) write(name, content string) error {
-	if err := s.Sandbox.WriteFile(filepath.Join(s.folder, name), []byte(content)); err != nil {
+func (inv *invocation) write(name, content string) error {
+	if err := inv.Sandbox.WriteFile(filepath.Join(inv.folder, name), []byte(content)); err != nil {
 		return fmt.Errorf("prepare the agent's files: %w", err)
 	}
 	return nil
 }
 
-func (s *start) copy(from, name string) error {
+func (inv *invocation) copy(from, name string) error {
 	content, err := os.ReadFile(from)
 	if err != nil {
 		return fmt.Errorf("read the login: %w", err)
 	}
-	return s.write(name, string(content))
+	return inv.write(name, string(content))
 }
 
 // run runs the process to its end, or until the meter stops it.
-func (s *start) run(ctx context.Context, stdout, stderr io.Writer) error {
+func (inv *invocation) run(ctx context.Context, stdout, stderr io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
 		select {
-		case <-s.session.Stopped():
+		case <-inv.session.Stopped():
 			cancel()
 		case <-ctx.Done():
 		}
 	}()
-	return s.Sandbox.Run(ctx, proc.Command{Args: s.args, Env: s.env, Stdin: strings.NewReader(s.Prompt), Stdout: stdout, Stderr: stderr})
+	return inv.Sandbox.Run(ctx, proc.Command{
+		Args:   inv.args,
+		Env:    inv.env,
+		Stdin:  strings.NewReader(inv.Prompt),
+		Stdout: stdout,
+		Stderr: stderr,
+	})
 }
 
 // failure adds the agent's own words to how it failed.

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/catalog"
 )
 
 // Provider is a maker of models.
@@ -28,22 +29,20 @@ type Provider string
 
 // The providers.
 const (
-	Anthropic Provider = "anthropic"
-	OpenAI    Provider = "openai"
-	Google    Provider = "google"
+	Anthropic Provider = catalog.Anthropic
+	OpenAI    Provider = catalog.OpenAI
+	Google    Provider = catalog.Google
 )
 
-// home gives the provider's own address, and the variables that configure it.
-func (p Provider) home() (address, keyVariable, urlVariable string) {
-	switch p {
-	case Anthropic:
-		return "https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
-	case OpenAI:
-		return "https://api.openai.com", "OPENAI_API_KEY", "OPENAI_BASE_URL"
-	default:
-		return "https://generativelanguage.googleapis.com", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"
-	}
+// entry is what the catalogue says of the provider.
+func (p Provider) entry() catalog.Provider {
+	entry, _ := catalog.FindProvider(string(p)) // Each of the constants above is there.
+	return entry
 }
+
+func (p Provider) keyVariable() string { return p.entry().KeyVariables[0] }
+
+func (p Provider) urlVariable() string { return p.entry().URLVariable }
 
 // Upstream is where a provider's calls go. An empty BaseURL is the provider's
 // own. It may have a path prefix, with or without the API's version at its end.
@@ -105,21 +104,32 @@ func Start(o Options) (*Meter, error) {
 func resolve(given map[Provider]Upstream) (map[Provider]Upstream, error) {
 	upstreams := map[Provider]Upstream{}
 	for p, u := range given {
-		address, keyVariable, urlVariable := p.home()
+		address := p.entry().URL
 		u.Key = strings.TrimSpace(u.Key)
 		u.BaseURL = strings.TrimRight(cmp.Or(strings.TrimSpace(u.BaseURL), address), "/")
-		base, err := url.Parse(u.BaseURL)
 		switch {
 		case u.Key == "":
 			continue
 		case strings.ContainsFunc(u.Key, func(r rune) bool { return r < ' ' || r > '~' }):
-			return nil, fmt.Errorf("%s holds a line break or another character that no key has; set it to the key alone", keyVariable)
-		case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.User != nil || strings.ContainsAny(u.BaseURL, "?#"):
-			return nil, fmt.Errorf("%s is not a plain http or https address; write it like %s, or unset it", urlVariable, address)
+			return nil, fmt.Errorf("%s holds a line break or another character that no key has; set it to the key alone",
+				p.keyVariable())
+		case !isPlainAddress(u.BaseURL):
+			return nil, fmt.Errorf("%s is not a plain http or https address; write it like %s, or unset it",
+				p.urlVariable(), address)
 		}
 		upstreams[p] = u
 	}
 	return upstreams, nil
+}
+
+// isPlainAddress is true of a web address with no user, query or fragment.
+func isPlainAddress(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil || strings.ContainsAny(address, "?#") {
+		return false
+	}
+	isWeb := parsed.Scheme == "http" || parsed.Scheme == "https"
+	return isWeb && parsed.Host != "" && parsed.User == nil
 }
 
 // Close closes every session that is still open, and the listener.

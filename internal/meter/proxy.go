@@ -26,12 +26,14 @@ func (m *Meter) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "only model calls are forwarded, by POST and without upgrades")
 		return
 	}
-	x := &exchange{w: w, r: r, session: m.sessionOf(r), route: route, upstream: m.upstreams[route.wire.provider()]}
-	switch _, keyVariable, _ := route.wire.provider().home(); {
+	provider := route.wire.provider()
+	x := &exchange{w: w, r: r, session: m.sessionOf(r), route: route, upstream: m.upstreams[provider]}
+	switch {
 	case x.session == nil:
-		refuse(w, http.StatusUnauthorized, "this is not the key of a running engine; use the one in "+keyVariable)
+		refuse(w, http.StatusUnauthorized,
+			"this is not the key of a running engine; use the one in "+provider.keyVariable())
 	case x.upstream.Key == "":
-		refuse(w, http.StatusBadRequest, "there is no key for this provider; give loopbeat "+keyVariable)
+		refuse(w, http.StatusBadRequest, "there is no key for this provider; give loopbeat "+provider.keyVariable())
 	default:
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/catalog"
 )
 
 const sharedTemp = "/tmp"
@@ -21,9 +23,8 @@ const (
 		composer/auth.json fish google-chrome chromium BraveSoftware Code Slack`
 )
 
-// Where agent CLIs and their clouds keep a login and its state. RealHome opens these.
-const loginPlaces = `.claude .claude.json .config/claude .codex .gemini .config/opencode .local/share/opencode
-	.local/state/opencode .aws .config/gcloud`
+// loginPlaces gives the paths in home where an agent CLI or its cloud keeps a login. RealHome opens these.
+func loginPlaces(home string) []string { return under(home, strings.Join(catalog.LoginPlaces(), " ")) }
 
 // access is what Landlock is to allow. Its paths hold no symlinks.
 type access struct {
@@ -38,7 +39,7 @@ func (s *Sandbox) access() access {
 	write := strings.Fields("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts")
 	shared := slices.DeleteFunc(resolveAll([]string{sharedTemp, "/dev/shm"}), func(dir string) bool { return !s.mayShare(dir) })
 	if s.options.RealHome {
-		write = append(write, resolveAll(under(Getenv(s.options.Environ, "HOME"), loginPlaces))...)
+		write = append(write, resolveAll(loginPlaces(Getenv(s.options.Environ, "HOME")))...)
 	}
 	root := resolve(s.options.Root)
 	entries, _ := os.ReadDir(root)
@@ -100,7 +101,7 @@ func credentialPlaces(o Options) []string {
 		places = append(places, under(Getenv(o.Environ, name), ".")...)
 	}
 	if !o.RealHome {
-		places = append(places, under(home, loginPlaces)...)
+		places = append(places, loginPlaces(home)...)
 	}
 	return places
 }

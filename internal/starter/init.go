@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/store"
@@ -73,7 +74,7 @@ func Init(ctx context.Context, o InitOptions) (Initialised, error) {
 }
 
 func (o InitOptions) check() error {
-	if _, err := (config.Engine{Name: "command"}).With(o.Engine, ""); err != nil {
+	if _, err := (config.Engine{Name: catalog.Command}).With(o.Engine, ""); err != nil {
 		return err
 	}
 	if o.ActionRef != "" && !actionRef().MatchString(o.ActionRef) {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/internal/beat"
@@ -26,12 +28,12 @@ func (s *start) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
 	files := spine.Files{}
 	loops := s.pattern.loop()
 	if implied, is := snapshot.Config.Implied(snapshot.Spine, snapshot.Files); is {
-		if s.Pattern == "" && s.Engine != "command" {
+		if s.Pattern == "" && s.Engine != catalog.Command {
 			return nil, nil
 		}
 		loops = s.keep(implied, snapshot.Config.Path) + loops
 	}
-	maps.Copy(files, beat.Create(snapshot, filepath.Base(s.done.Root), cmp.Or(s.Engine, "claude")))
+	maps.Copy(files, beat.Create(snapshot, filepath.Base(s.done.Root), cmp.Or(s.Engine, catalog.Default)))
 	if s.pattern.mission != "" {
 		files[s.pattern.missionPath()] = []byte(s.pattern.mission)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/lazy"
@@ -72,8 +73,8 @@ func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop) work
 func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
 func engines(loop config.Loop) []config.Engine {
-	if checker, reviews := loop.Checker(); reviews {
-		return []config.Engine{loop.Engine, checker}
+	if reviewer, reviews := loop.ReviewEngine(); reviews {
+		return []config.Engine{loop.Engine, reviewer}
 	}
 	return []config.Engine{loop.Engine}
 }
@@ -94,20 +95,21 @@ func pinnedRust(project fs.FS) string {
 	return ""
 }
 
-// keys names the secrets that an engine needs. Only opencode's depend on its models.
+// keys names the secrets that an engine needs for its models.
 func keys(engine config.Engine) (names []string) {
-	key := map[string]string{
-		"claude": "ANTHROPIC_API_KEY", "codex": "OPENAI_API_KEY", "gemini": "GEMINI_API_KEY",
-		"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "google": "GEMINI_API_KEY",
+	entry, isCLI := catalog.Find(engine.Name)
+	if !isCLI {
+		return nil
 	}
-	if engine.Name != "opencode" {
-		return strings.Fields(key[engine.Name])
-	}
-	for _, model := range append(slices.Collect(maps.Values(engine.Models)), cmp.Or(engine.Model, "anthropic/")) {
-		if provider, _, _ := strings.Cut(model, "/"); key[provider] != "" {
-			names = append(names, key[provider])
+	noKey := func(catalog.Provider) bool { return false }
+	models := slices.Collect(maps.Values(engine.Models))
+	models = append(models, cmp.Or(engine.Model, entry.DefaultModel(noKey)))
+	for _, model := range models {
+		name, _ := entry.ProviderOf(model)
+		if provider, metered := catalog.FindProvider(name); metered {
+			names = append(names, provider.KeyVariables[0])
 		} else {
-			names = append(names, engine.Env...) // the meter does not speak to it, so its key is passed by name
+			names = append(names, engine.Env...) // The meter does not speak to it, so its key is passed by name.
 		}
 	}
 	return names

@@ -8,11 +8,11 @@ import (
 	"syscall"
 )
 
-const maxJournalRead = 64 << 20
+const maxSessionFileRead = 64 << 20
 
-// journal follows the session file of a CLI whose stream has no usage until the end.
+// sessionFile follows the session file of a CLI whose stream has no usage until the end.
 // It only lets the cap act sooner: the final account comes from the stream.
-type journal struct {
+type sessionFile struct {
 	folder, pattern string // where to look, once that is known
 	path            string
 	offset          int64
@@ -20,7 +20,7 @@ type journal struct {
 }
 
 // catchUp reads what was added since the last time, if the file is there yet.
-func (j *journal) catchUp() {
+func (j *sessionFile) catchUp() {
 	if j.path == "" && j.pattern != "" {
 		if found, _ := fs.Glob(os.DirFS(j.folder), j.pattern); len(found) > 0 {
 			j.path = filepath.Join(j.folder, found[0])
@@ -34,6 +34,6 @@ func (j *journal) catchUp() {
 		return
 	}
 	defer file.Close()
-	read, _ := io.Copy(&j.lines, io.NewSectionReader(file, j.offset, maxJournalRead))
+	read, _ := io.Copy(&j.lines, io.NewSectionReader(file, j.offset, maxSessionFileRead))
 	j.offset += read
 }

@@ -16,15 +16,16 @@ import (
 // What CLIs say of their provider where they give no HTTP status as a number.
 var (
 	statusInText = lazy.Regexp(`(?i)\b(?:status|error|code|HTTP)\W{1,3}([45]\d\d)\b`)
-	rejection    = lazy.Regexp(`(?i)unauthori[sz]ed|unauthenticated|authentication.(failed|error)|not logged in|(log|sign) ?in again|` +
-		`invalid_grant|api key (is )?(not valid|missing)|credit balance|billing_error|insufficient_quota|could not load .*credentials`)
+	rejection    = lazy.Regexp(`(?i)unauthori[sz]ed|unauthenticated|authentication.(failed|error)|not logged in|` +
+		`(log|sign) ?in again|invalid_grant|api key (is )?(not valid|missing)|` +
+		`credit balance|billing_error|insufficient_quota|could not load .*credentials`)
 	outage = lazy.Regexp(`(?i)rate.limit|usage limit|hit your .*limit|quota|overloaded|high demand|server_error|` +
 		`unable to connect|connection (error|refused|failed)|fetch failed|error sending request|stream disconnected`)
 )
 
-// transcript is what a CLI's stream of events has told so far.
-type transcript struct {
-	*start
+// tracker keeps what a CLI's stream of events has told so far.
+type tracker struct {
+	*invocation
 	cli       *cli
 	interrupt func()
 
@@ -56,15 +57,15 @@ func events[Event any](stray io.Writer, read func(Event)) func([]byte) {
 	}
 }
 
-// say takes in a whole message of the agent's.
-func (t *transcript) say(text string) {
+// addMessage takes in a whole message of the agent's.
+func (t *tracker) addMessage(text string) {
 	t.final = t.final[:0]
-	t.extend(text)
+	t.extendMessage(text)
 	t.output.line(text)
 }
 
-// extend adds a piece to the latest message.
-func (t *transcript) extend(text string) {
+// extendMessage adds a piece to the latest message.
+func (t *tracker) extendMessage(text string) {
 	t.worked = true
 	t.final = append(t.final, text...)
 	if len(t.final) > 2*maxAnswer {
@@ -79,15 +80,16 @@ type toolInput struct {
 	File string `json:"file_path"`
 }
 
-// use takes in a tool call. What the agent said before it is not its final message.
-func (t *transcript) use(tool string, in toolInput) {
+// addToolCall takes in a tool call. What the agent said before it is not its final message.
+func (t *tracker) addToolCall(tool string, in toolInput) {
 	t.worked = true
 	t.final = t.final[:0]
-	t.output.line("> " + tool + " " + cmp.Or(in.Command, in.File, in.FilePath, in.Pattern, in.Path, in.Query, in.URL, in.Description))
+	subject := cmp.Or(in.Command, in.File, in.FilePath, in.Pattern, in.Path, in.Query, in.URL, in.Description)
+	t.output.line("> " + tool + " " + subject)
 }
 
 // count charges one call that the CLI reports, unless the meter has seen the calls itself.
-func (t *transcript) count(call meter.Counts) {
+func (t *tracker) count(call meter.Counts) {
 	if t.login != nil {
 		call = beyond(call, meter.Counts{})
 		t.counted = plus(t.counted, call)
@@ -96,24 +98,31 @@ func (t *transcript) count(call meter.Counts) {
 }
 
 // settle takes in the usage of the whole run, and charges what was not yet counted.
-func (t *transcript) settle(total meter.Counts) {
+func (t *tracker) settle(total meter.Counts) {
 	t.count(beyond(total, t.counted))
 	t.accounted = true
 }
 
 func plus(a, b meter.Counts) meter.Counts {
-	return meter.Counts{Input: a.Input + b.Input, Output: a.Output + b.Output, CacheRead: a.CacheRead + b.CacheRead, CacheWrite: a.CacheWrite + b.CacheWrite}
+	return meter.Counts{
+		Input:      a.Input + b.Input,
+		Output:     a.Output + b.Output,
+		CacheRead:  a.CacheRead + b.CacheRead,
+		CacheWrite: a.CacheWrite + b.CacheWrite,
+	}
 }
 
 func beyond(a, b meter.Counts) meter.Counts {
 	return meter.Counts{
-		Input: max(0, a.Input-b.Input), Output: max(0, a.Output-b.Output),
-		CacheRead: max(0, a.CacheRead-b.CacheRead), CacheWrite: max(0, a.CacheWrite-b.CacheWrite),
+		Input:      max(0, a.Input-b.Input),
+		Output:     max(0, a.Output-b.Output),
+		CacheRead:  max(0, a.CacheRead-b.CacheRead),
+		CacheWrite: max(0, a.CacheWrite-b.CacheWrite),
 	}
 }
 
 // fail takes in the error that the CLI ends on. The status is 0 where it gives none.
-func (t *transcript) fail(status int, message string) {
+func (t *tracker) fail(status int, message string) {
 	t.problem = cmp.Or(clip(message, 500), "no reason was given")
 	t.final = t.final[:0]
 	t.stop = cmp.Or(t.stop, t.diagnose(status, t.problem))
@@ -121,7 +130,7 @@ func (t *transcript) fail(status int, message string) {
 
 // retrying takes in an error that the CLI means to try again, for minutes. One retry
 // may renew a login; more will not help one that is rejected.
-func (t *transcript) retrying(attempt, status int, message string) {
+func (t *tracker) retrying(attempt, status int, message string) {
 	message = clip(message, 500)
 	t.output.line("retrying: " + message)
 	if stop := t.diagnose(status, message); attempt > 1 && stop != nil && stop.Cause == meter.Rejected {
@@ -130,25 +139,28 @@ func (t *transcript) retrying(attempt, status int, message string) {
 	}
 }
 
-// diagnose tells the provider's trouble from the agent's. Behind the meter, that does it.
-func (t *transcript) diagnose(status int, message string) *meter.Stop {
+// diagnose reads a CLI's error once, to tell a failure of the provider from one of the agent.
+// It gives nil for a metered call, which the meter diagnoses itself.
+func (t *tracker) diagnose(status int, message string) *meter.Stop {
 	if match := statusInText().FindStringSubmatch(message); status == 0 && match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
+	refused := status >= http.StatusUnauthorized && status <= http.StatusForbidden
+	unavailable := status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 	switch {
 	case t.login == nil:
-	case status >= http.StatusUnauthorized && status <= http.StatusForbidden || rejection().MatchString(message):
+	case refused || rejection().MatchString(message):
 		return &meter.Stop{Cause: meter.Rejected, Message: fmt.Sprintf(
 			"the provider refused %s (%s); renew it or add credit, or use an API key", t.login.name, message)}
-	case status == http.StatusTooManyRequests || status >= http.StatusInternalServerError || outage().MatchString(message):
+	case unavailable || outage().MatchString(message):
 		return &meter.Stop{Cause: meter.Unavailable, Message: fmt.Sprintf(
-			"%s met a usage limit or an outage (%s); try again later", t.cli.name, message)}
+			"%s met a usage limit or an outage (%s); try again later", t.cli.Name, message)}
 	}
 	return nil
 }
 
 // close gives the call's account. A CLI that gave up before any model answered has spent nothing.
-func (t *transcript) close(gaveUp bool) meter.Usage {
+func (t *tracker) close(gaveUp bool) meter.Usage {
 	unknown := t.login != nil && !t.accounted && (t.worked || !gaveUp)
 	if unknown {
 		t.session.ChargeRest()
