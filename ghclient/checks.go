@@ -17,7 +17,7 @@ const (
 	maxSummary     = 2000 // bytes
 )
 
-// A Check is a check run or a commit status that failed.
+// A Check is a CI check: a check run or a commit status that failed.
 type Check struct {
 	Name, Summary string
 	Annotations   []string // "path:line: message"; ten at most, and only of the first three checks that have any
@@ -52,8 +52,10 @@ func (c *Client) Checks(ctx context.Context, ref string) (Checks, error) {
 
 // addStatuses also gives the commit, so that the rest is about the same one.
 // The combined state is no use: it is pending where there are no statuses.
-func (c *Client) addStatuses(ctx context.Context, repo *repository, ref string, checks *Checks) (sha string, err error) {
-	for page, err := range pages[github.CombinedStatus](ctx, c, repo.path("commits/%s/status?per_page=100", url.PathEscape(ref))) {
+func (c *Client) addStatuses(ctx context.Context, repo *repository, ref string, checks *Checks) (string, error) {
+	var sha string
+	address := repo.path("commits/%s/status?per_page=100", url.PathEscape(ref))
+	for page, err := range pages[github.CombinedStatus](ctx, c, address) {
 		if err != nil {
 			return "", err
 		}
@@ -70,17 +72,22 @@ func (c *Client) addStatuses(ctx context.Context, repo *repository, ref string, 
 
 func (c *Client) addCheckRuns(ctx context.Context, repo *repository, sha string, checks *Checks) error {
 	var runs []*github.CheckRun
-	for page, err := range pages[github.ListCheckRunsResults](ctx, c, repo.path("commits/%s/check-runs?per_page=100", url.PathEscape(sha))) {
+	address := repo.path("commits/%s/check-runs?per_page=100", url.PathEscape(sha))
+	for page, err := range pages[github.ListCheckRunsResults](ctx, c, address) {
 		if err != nil {
 			return err
 		}
 		runs = append(runs, page.CheckRuns...)
 	}
-	checks.Pending = checks.Pending || slices.ContainsFunc(runs, func(run *github.CheckRun) bool { return undecided(run, runs) })
+	for _, run := range runs {
+		if undecided(run, runs) {
+			checks.Pending = true
+		}
+	}
 	return c.addFailures(ctx, repo, runs, checks)
 }
 
-// undecided is false of a cancelled run that another of its name has replaced.
+// undecided reports whether a run is unfinished, or was cancelled and not replaced by a later one of its name.
 func undecided(run *github.CheckRun, runs []*github.CheckRun) bool {
 	replaces := func(other *github.CheckRun) bool {
 		return other.GetName() == run.GetName() && other.GetID() > run.GetID()
@@ -89,7 +96,7 @@ func undecided(run *github.CheckRun, runs []*github.CheckRun) bool {
 	return run.GetStatus() != "completed" || abandoned && !slices.ContainsFunc(runs, replaces)
 }
 
-func (c *Client) addFailures(ctx context.Context, repo *repository, runs []*github.CheckRun, checks *Checks) (err error) {
+func (c *Client) addFailures(ctx context.Context, repo *repository, runs []*github.CheckRun, checks *Checks) error {
 	annotated := 0
 	for _, run := range runs {
 		if !slices.Contains([]string{"failure", "timed_out", "action_required"}, run.GetConclusion()) {
@@ -99,10 +106,11 @@ func (c *Client) addFailures(ctx context.Context, repo *repository, runs []*gith
 		check := Check{Name: run.GetName(), Summary: cutBytes(cmp.Or(out.GetSummary(), out.GetTitle()), maxSummary)}
 		if out.GetAnnotationsCount() > 0 && annotated < maxAnnotated {
 			annotated++
-			check.Annotations, err = c.annotations(ctx, repo, run.GetID())
+			annotations, err := c.annotations(ctx, repo, run.GetID())
 			if err != nil {
 				return err
 			}
+			check.Annotations = annotations
 		}
 		checks.Failed = append(checks.Failed, check)
 	}
@@ -127,7 +135,8 @@ func (c *Client) annotations(ctx context.Context, repo *repository, run int64) (
 
 // addWorkflowRuns finds the workflows that have made no check run yet.
 func (c *Client) addWorkflowRuns(ctx context.Context, repo *repository, sha string, checks *Checks) error {
-	for page, err := range pages[github.WorkflowRuns](ctx, c, repo.path("actions/runs?per_page=100&head_sha=%s", url.QueryEscape(sha))) {
+	address := repo.path("actions/runs?per_page=100&head_sha=%s", url.QueryEscape(sha))
+	for page, err := range pages[github.WorkflowRuns](ctx, c, address) {
 		if err != nil {
 			return err
 		}

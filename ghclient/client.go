@@ -57,12 +57,14 @@ func New(o Options) (*Client, error) {
 	base, err := url.Parse(strings.TrimRight(o.APIURL, "/") + "/")
 	token := strings.TrimSpace(o.Token)
 	switch {
-	case err != nil || base.Host == "" || base.User != nil || (base.Scheme != "https" && base.Scheme != "http"):
-		return nil, errors.New("GitHub's API address is not a plain http or https URL; set GITHUB_API_URL to one such as https://HOST/api/v3")
+	case err != nil || !isPlainHTTP(base):
+		return nil, errors.New("GitHub's API address is not a plain http or https URL; " +
+			"set GITHUB_API_URL to one such as https://HOST/api/v3")
 	case !repositoryName().MatchString(o.Repository):
 		return nil, fmt.Errorf("%q does not name a repository; set GITHUB_REPOSITORY to owner/name", o.Repository)
 	case token == "":
-		return nil, errors.New("there is no GitHub token; set GITHUB_TOKEN or the github-token input, or run `gh auth login`")
+		return nil, errors.New("there is no GitHub token; " +
+			"set GITHUB_TOKEN or the github-token input, or run `gh auth login`")
 	case !tokenText().MatchString(token):
 		return nil, errors.New("the GitHub token holds a space or another character that no token has; copy it again")
 	}
@@ -75,6 +77,12 @@ func New(o Options) (*Client, error) {
 	api.BaseURL = base // WithEnterpriseURLs would append api/v3 to any other address.
 	api.UserAgent = "loopbeat"
 	return &Client{api: api, retry: retry, name: o.Repository, graphQL: graphQL}, nil
+}
+
+// isPlainHTTP reports whether an address is http or https, with a host and without a login.
+func isPlainHTTP(address *url.URL) bool {
+	isHTTP := address.Scheme == "https" || address.Scheme == "http"
+	return isHTTP && address.Host != "" && address.User == nil
 }
 
 // Repository is what a loop needs to know of the repository itself.

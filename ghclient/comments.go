@@ -37,7 +37,13 @@ func (c *Client) CommentsSince(ctx context.Context, since time.Time) ([]Comment,
 	for _, raw := range list {
 		if byPerson(raw.User, raw.GetBody()) && !raw.GetCreatedAt().Before(since.Truncate(time.Second)) {
 			number, _ := strconv.Atoi(path.Base(raw.GetIssueURL()))
-			comments = append(comments, Comment{ID: raw.GetID(), Issue: number, Author: raw.User.GetLogin(), Body: raw.GetBody(), Created: raw.GetCreatedAt().Time})
+			comments = append(comments, Comment{
+				ID:      raw.GetID(),
+				Issue:   number,
+				Author:  raw.User.GetLogin(),
+				Body:    raw.GetBody(),
+				Created: raw.GetCreatedAt().Time,
+			})
 		}
 	}
 	return comments, explain("list comments", "issues: write", err)
@@ -67,13 +73,14 @@ func (c *Client) EnsureComment(ctx context.Context, number int, marker, body str
 	}
 	err = checkMarker(marker)
 	if err == nil {
-		err = (&sticky{c: c, repo: repo, number: number, want: newText("", body, marker)}).ensure(ctx, create)
+		comment := &stickyComment{c: c, repo: repo, number: number, want: newText("", body, marker)}
+		err = comment.ensure(ctx, create)
 	}
 	return explain(fmt.Sprintf("comment on #%d", number), "issues: write` and `pull-requests: write", err)
 }
 
-// A sticky is the comment that should be the only one with its marker.
-type sticky struct {
+// A stickyComment is the comment that should be the only one with its marker.
+type stickyComment struct {
 	c      *Client
 	repo   *repository
 	number int
@@ -81,7 +88,7 @@ type sticky struct {
 	have   []*github.IssueComment // oldest first
 }
 
-func (s *sticky) ensure(ctx context.Context, create bool) error {
+func (s *stickyComment) ensure(ctx context.Context, create bool) error {
 	look := func() (bool, error) { return s.look(ctx) }
 	found, err := look()
 	if err == nil && !found && create {
@@ -96,9 +103,10 @@ func (s *sticky) ensure(ctx context.Context, create bool) error {
 	return s.remove(ctx, s.have[1:])
 }
 
-func (s *sticky) look(ctx context.Context) (bool, error) {
+func (s *stickyComment) look(ctx context.Context) (bool, error) {
 	s.have = nil
-	for raw, err := range each[github.IssueComment](ctx, s.c, s.repo.path("issues/%d/comments?per_page=100", s.number)) {
+	address := s.repo.path("issues/%d/comments?per_page=100", s.number)
+	for raw, err := range each[github.IssueComment](ctx, s.c, address) {
 		var ours bool
 		if err == nil {
 			ours, err = s.c.marked(ctx, s.repo, raw.User, raw.GetBody(), s.want.marker)
@@ -106,30 +114,34 @@ func (s *sticky) look(ctx context.Context) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		// One that shifting pages show twice is not its own twin.
-		if ours && !slices.ContainsFunc(s.have, func(seen *github.IssueComment) bool { return seen.GetID() == raw.GetID() }) {
+		// A comment can show on two pages if the list shifts meanwhile. That is no duplicate.
+		sameID := func(seen *github.IssueComment) bool { return seen.GetID() == raw.GetID() }
+		if ours && !slices.ContainsFunc(s.have, sameID) {
 			s.have = append(s.have, raw)
 		}
 	}
 	return len(s.have) > 0, nil
 }
 
-func (s *sticky) create(ctx context.Context) error {
-	_, _, err := s.c.api.Issues.CreateComment(ctx, s.repo.owner, s.repo.name, s.number, &github.IssueComment{Body: s.want.markedBody()})
+func (s *stickyComment) create(ctx context.Context) error {
+	request := &github.IssueComment{Body: s.want.markedBody()}
+	_, _, err := s.c.api.Issues.CreateComment(ctx, s.repo.owner, s.repo.name, s.number, request)
 	return err
 }
 
-func (s *sticky) edit(ctx context.Context, have *github.IssueComment) error {
+func (s *stickyComment) edit(ctx context.Context, have *github.IssueComment) error {
 	if _, body := splitMarker(have.GetBody()); s.want.matches("", body) {
 		return nil
 	}
-	_, _, err := s.c.api.Issues.EditComment(ctx, s.repo.owner, s.repo.name, have.GetID(), &github.IssueComment{Body: s.want.markedBody()})
+	request := &github.IssueComment{Body: s.want.markedBody()}
+	_, _, err := s.c.api.Issues.EditComment(ctx, s.repo.owner, s.repo.name, have.GetID(), request)
 	return err
 }
 
-func (s *sticky) remove(ctx context.Context, twins []*github.IssueComment) error {
-	for _, twin := range twins {
-		if _, err := s.c.api.Issues.DeleteComment(ctx, s.repo.owner, s.repo.name, twin.GetID()); err != nil && statusOf(err) != http.StatusNotFound {
+func (s *stickyComment) remove(ctx context.Context, duplicates []*github.IssueComment) error {
+	for _, duplicate := range duplicates {
+		_, err := s.c.api.Issues.DeleteComment(ctx, s.repo.owner, s.repo.name, duplicate.GetID())
+		if err != nil && statusOf(err) != http.StatusNotFound {
 			return err
 		}
 	}

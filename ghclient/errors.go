@@ -13,7 +13,8 @@ import (
 )
 
 // ErrIssuesDisabled is wrapped by errors from a repository that has no issues, as a new fork has none.
-var ErrIssuesDisabled = errors.New("issues are switched off in this repository; switch them on under Settings > General > Features, or set `mirror: off`")
+var ErrIssuesDisabled = errors.New("issues are switched off in this repository; " +
+	"switch them on under Settings > General > Features, or set `mirror: off`")
 
 var errNotGitHub = errors.New("the reply is not from GitHub's API; check GITHUB_API_URL")
 
@@ -45,9 +46,11 @@ func withRemedy(err error, permission string) error {
 func refusalRemedy(r *github.ErrorResponse, permission string) error {
 	switch {
 	case statusOf(r) == http.StatusUnauthorized:
-		return errors.New("GitHub rejected the token as wrong or expired; put a current one in GITHUB_TOKEN or the github-token input")
+		return errors.New("GitHub rejected the token as wrong or expired; " +
+			"put a current one in GITHUB_TOKEN or the github-token input")
 	case refused(r, http.StatusForbidden, "not permitted to create"):
-		return errors.New(`GitHub Actions may not create pull requests; switch on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`)
+		return errors.New("GitHub Actions may not create pull requests; " +
+			`switch on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`)
 	case refused(r, http.StatusForbidden, "not accessible"):
 		return errors.New("the token lacks a permission; " + grant(permission))
 	case refused(r, http.StatusGone, "disabled"):

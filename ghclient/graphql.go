@@ -19,13 +19,15 @@ func graphQLAddress(base *url.URL, given string) (string, error) {
 		return base.String() + "graphql", nil
 	}
 	to, err := url.Parse(given)
-	if err != nil || to.User != nil || to.Scheme != base.Scheme || !strings.EqualFold(to.Host, base.Host) {
-		return "", errors.New("GitHub's GraphQL address is not on the server of its API; set GITHUB_GRAPHQL_URL to match GITHUB_API_URL, or leave it unset")
+	if err != nil || to.User != nil || !sameServer(to, base) {
+		return "", errors.New("GitHub's GraphQL address is not on the server of its API; " +
+			"set GITHUB_GRAPHQL_URL to match GITHUB_API_URL, or leave it unset")
 	}
 	return given, nil
 }
 
-const markReady = `mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`
+const markReady = `mutation($id: ID!) { ` +
+	`markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`
 
 // MarkReady makes a draft ready for review. It makes no call for any other pull request.
 func (c *Client) MarkReady(ctx context.Context, pull Pull) error {
@@ -56,7 +58,8 @@ func (c *Client) mutate(ctx context.Context, query, node string) error {
 		Data   *struct{}
 		Errors []graphQLError
 	}
-	switch _, err := c.api.Do(ctx, req, &answer); {
+	_, err = c.api.Do(ctx, req, &answer)
+	switch {
 	case err != nil:
 		return err
 	case len(answer.Errors) > 0:
@@ -72,9 +75,10 @@ type graphQLError struct{ Type, Message string }
 func (e graphQLError) remedy() error {
 	switch e.Type {
 	case "FORBIDDEN":
-		return errors.New("the token lacks a permission; " + grant("pull-requests: write") + ", and `contents: write` likewise")
+		remedy := grant("pull-requests: write") + ", and `contents: write` likewise"
+		return errors.New("the token lacks a permission; " + remedy)
 	case "RATE_LIMITED":
-		return &setback{cause: errors.New(e.Message), limited: true}
+		return &transientError{cause: errors.New(e.Message), limited: true}
 	}
 	return errors.New("GitHub answered: " + e.Message)
 }

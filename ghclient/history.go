@@ -45,12 +45,18 @@ func (c *Client) record(ctx context.Context, repo *repository, number int, e *gi
 		h.Labelled[strings.ToLower(e.GetLabel().GetName())] = e.GetActor().GetLogin()
 	case "commented":
 		if byPerson(e.User, e.GetBody()) {
-			h.Comments = append(h.Comments, Comment{ID: e.GetID(), Issue: number, Author: e.User.GetLogin(), Body: e.GetBody(), Created: e.GetCreatedAt().Time})
+			h.Comments = append(h.Comments, Comment{
+				ID:      e.GetID(),
+				Issue:   number,
+				Author:  e.User.GetLogin(),
+				Body:    e.GetBody(),
+				Created: e.GetCreatedAt().Time,
+			})
 		}
 	case "cross-referenced":
 		source := e.GetSource().GetIssue()
-		rival, err := c.isRival(ctx, repo, number, source)
-		if rival && !slices.Contains(h.OpenPulls, source.GetNumber()) {
+		competes, err := c.isOthersWork(ctx, repo, number, source)
+		if competes && !slices.Contains(h.OpenPulls, source.GetNumber()) {
 			h.OpenPulls = append(h.OpenPulls, source.GetNumber())
 		}
 		return err
@@ -58,8 +64,8 @@ func (c *Client) record(ctx context.Context, repo *repository, number int, e *gi
 	return nil
 }
 
-// isRival reports whether what refers to the issue is someone else's work on it.
-func (c *Client) isRival(ctx context.Context, repo *repository, number int, source *github.Issue) (bool, error) {
+// isOthersWork reports whether what refers to the issue is someone else's work on it.
+func (c *Client) isOthersWork(ctx context.Context, repo *repository, number int, source *github.Issue) (bool, error) {
 	if source.GetState() != "open" || !source.IsPullRequest() || !repo.holds(source) {
 		return false, nil
 	}
@@ -76,6 +82,8 @@ func (c *Client) isRival(ctx context.Context, repo *repository, number int, sour
 
 // closes looks for a closing keyword before the issue's number or address.
 func (r *repository) closes(body string, number int) bool {
-	pattern := fmt.Sprintf(`(?i)\b(close[sd]?|fix(e[sd])?|resolve[sd]?):?\s+(#|%s#|%s/issues/)%d\b`, regexp.QuoteMeta(r.fullName), regexp.QuoteMeta(r.URL), number)
+	const keyword = `\b(close[sd]?|fix(e[sd])?|resolve[sd]?):?`
+	prefix := fmt.Sprintf(`(#|%s#|%s/issues/)`, regexp.QuoteMeta(r.fullName), regexp.QuoteMeta(r.URL))
+	pattern := fmt.Sprintf(`(?i)%s\s+%s%d\b`, keyword, prefix, number)
 	return regexp.MustCompile(pattern).MatchString(body)
 }

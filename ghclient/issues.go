@@ -54,12 +54,16 @@ func (c *Client) FindIssues(ctx context.Context, since time.Time, marker string)
 	if err := checkMarker(marker); err != nil {
 		return nil, err
 	}
-	return c.issuesWhere(ctx, IssueFilter{since: withSlack(since), OpenOnly: true}, func(repo *repository, raw *github.Issue) (bool, error) {
+	filter := IssueFilter{since: withSlack(since), OpenOnly: true}
+	return c.issuesWhere(ctx, filter, func(repo *repository, raw *github.Issue) (bool, error) {
 		return c.marked(ctx, repo, raw.User, raw.GetBody(), marker)
 	})
 }
 
-func (c *Client) issuesWhere(ctx context.Context, f IssueFilter, keep func(*repository, *github.Issue) (bool, error)) ([]Issue, error) {
+// An issueTest says whether to keep an issue. It may have to ask GitHub, and so may fail.
+type issueTest func(*repository, *github.Issue) (bool, error)
+
+func (c *Client) issuesWhere(ctx context.Context, f IssueFilter, keep issueTest) ([]Issue, error) {
 	repo, err := c.repository(ctx)
 	if err != nil {
 		return nil, err
@@ -123,7 +127,8 @@ func (c *Client) readIssue(ctx context.Context, repo *repository, number int) (*
 }
 
 func issueGone(err error) bool {
-	return statusOf(err) == http.StatusNotFound || statusOf(err) == http.StatusGone && !refused(err, http.StatusGone, "disabled")
+	deleted := statusOf(err) == http.StatusGone && !refused(err, http.StatusGone, "disabled")
+	return deleted || statusOf(err) == http.StatusNotFound
 }
 
 func (r *repository) holds(issue *github.Issue) bool {
@@ -140,7 +145,7 @@ func (c *Client) listIssues(ctx context.Context, repo *repository, f IssueFilter
 		}
 		seen := map[int]bool{}
 		for raw, err := range each[github.Issue](ctx, c, repo.path("issues?%s", f.query())) {
-			if err == nil && (seen[raw.GetNumber()] || f.Label != "" && !hasLabel(labelsOf(raw), f.Label)) {
+			if err == nil && (seen[raw.GetNumber()] || !f.matchesLabel(raw)) {
 				continue
 			}
 			seen[raw.GetNumber()] = true
@@ -149,6 +154,10 @@ func (c *Client) listIssues(ctx context.Context, repo *repository, f IssueFilter
 			}
 		}
 	}
+}
+
+func (f IssueFilter) matchesLabel(raw *github.Issue) bool {
+	return f.Label == "" || hasLabel(labelsOf(raw), f.Label)
 }
 
 func (f IssueFilter) query() string {

@@ -36,13 +36,13 @@ func (c *Client) EnsureIssues(ctx context.Context, since time.Time, specs []Issu
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{c: c, repo: repo, since: withSlack(since), marked: map[string][]Issue{}}
+	s := &issueIndex{c: c, repo: repo, since: withSlack(since), marked: map[string][]Issue{}}
 	done, err := s.ensure(ctx, specs)
 	return done, explain("open issues", "issues: write", err)
 }
 
-// A survey holds the issues known to carry each wanted marker.
-type survey struct {
+// An issueIndex holds the issues known to carry each wanted marker.
+type issueIndex struct {
 	c      *Client
 	repo   *repository
 	since  time.Time
@@ -51,7 +51,7 @@ type survey struct {
 	gap    bool               // something unseen came before an issue that we created
 }
 
-func (s *survey) ensure(ctx context.Context, specs []IssueSpec) ([]Issue, error) {
+func (s *issueIndex) ensure(ctx context.Context, specs []IssueSpec) ([]Issue, error) {
 	for _, spec := range specs {
 		if err := checkMarker(spec.Marker); err != nil {
 			return nil, err
@@ -76,7 +76,7 @@ func (s *survey) ensure(ctx context.Context, specs []IssueSpec) ([]Issue, error)
 }
 
 // catchUp reads the issues that are newer than any seen so far.
-func (s *survey) catchUp(ctx context.Context) error {
+func (s *issueIndex) catchUp(ctx context.Context) error {
 	newest := s.newest
 	for raw, err := range s.c.listIssues(ctx, s.repo, IssueFilter{since: s.since}) {
 		if err != nil {
@@ -95,7 +95,7 @@ func (s *survey) catchUp(ctx context.Context) error {
 	return nil
 }
 
-func (s *survey) consider(ctx context.Context, raw *github.Issue) error {
+func (s *issueIndex) consider(ctx context.Context, raw *github.Issue) error {
 	issue := newIssue(raw)
 	if _, wanted := s.marked[issue.marker]; !wanted || raw.IsPullRequest() {
 		return nil
@@ -107,7 +107,7 @@ func (s *survey) consider(ctx context.Context, raw *github.Issue) error {
 	return err
 }
 
-func (s *survey) add(marker string, issue Issue) {
+func (s *issueIndex) add(marker string, issue Issue) {
 	known := s.marked[marker]
 	at, found := slices.BinarySearchFunc(known, issue, func(a, b Issue) int { return a.Number - b.Number })
 	if !found {
@@ -116,7 +116,7 @@ func (s *survey) add(marker string, issue Issue) {
 }
 
 // createMissing reports how many of the leading specs now have an issue.
-func (s *survey) createMissing(ctx context.Context, specs []IssueSpec) (int, error) {
+func (s *issueIndex) createMissing(ctx context.Context, specs []IssueSpec) (int, error) {
 	for n, spec := range specs {
 		if len(s.marked[spec.Marker]) > 0 {
 			continue
@@ -132,7 +132,7 @@ func (s *survey) createMissing(ctx context.Context, specs []IssueSpec) (int, err
 	return len(specs), nil
 }
 
-func (s *survey) create(ctx context.Context, spec IssueSpec) error {
+func (s *issueIndex) create(ctx context.Context, spec IssueSpec) error {
 	t := newText(spec.Title, spec.Body, spec.Marker)
 	request := &github.IssueRequest{Title: &t.title, Body: t.markedBody()}
 	if len(spec.Labels) > 0 {
@@ -153,7 +153,7 @@ func (s *survey) create(ctx context.Context, spec IssueSpec) error {
 
 // closeCopies takes the marker off each copy, or a later listing that missed
 // the original would take the closed copy for it.
-func (s *survey) closeCopies(ctx context.Context, marker string) error {
+func (s *issueIndex) closeCopies(ctx context.Context, marker string) error {
 	issues := s.marked[marker]
 	for _, extra := range issues[1:] {
 		t := newText(extra.Title, fmt.Sprintf("Duplicate of #%d.\n\n%s", issues[0].Number, extra.Body), "")
@@ -171,7 +171,12 @@ func (s *survey) closeCopies(ctx context.Context, marker string) error {
 func (c *Client) UpdateIssue(ctx context.Context, have Issue, want IssueSpec) error {
 	t := newText(want.Title, want.Body, want.Marker)
 	same := t.matches(have.Title, have.Body) && have.marker == want.Marker
-	missing := slices.DeleteFunc(slices.Clone(want.Labels), func(name string) bool { return hasLabel(have.Labels, name) })
+	var missing []string
+	for _, name := range want.Labels {
+		if !hasLabel(have.Labels, name) {
+			missing = append(missing, name)
+		}
+	}
 	if same && len(missing) == 0 {
 		return nil
 	}
@@ -183,7 +188,8 @@ func (c *Client) UpdateIssue(ctx context.Context, have Issue, want IssueSpec) er
 		err = checkMarker(want.Marker)
 	}
 	if err == nil && !same {
-		_, _, err = c.api.Issues.Edit(ctx, repo.owner, repo.name, have.Number, &github.IssueRequest{Title: &t.title, Body: t.markedBody()})
+		request := &github.IssueRequest{Title: &t.title, Body: t.markedBody()}
+		_, _, err = c.api.Issues.Edit(ctx, repo.owner, repo.name, have.Number, request)
 	}
 	if err == nil && len(missing) > 0 {
 		err = c.addLabels(ctx, repo, have.Number, missing)
@@ -194,7 +200,8 @@ func (c *Client) UpdateIssue(ctx context.Context, have Issue, want IssueSpec) er
 // addLabels sends the object that GitHub documents, where go-github sends a
 // bare array. Adding a label twice is harmless, so it is retried without looking.
 func (c *Client) addLabels(ctx context.Context, repo *repository, number int, labels []string) error {
-	req, err := c.api.NewRequest(http.MethodPost, repo.path("issues/%d/labels", number), map[string][]string{"labels": labels})
+	body := map[string][]string{"labels": labels}
+	req, err := c.api.NewRequest(http.MethodPost, repo.path("issues/%d/labels", number), body)
 	if err != nil {
 		return err
 	}
@@ -211,7 +218,8 @@ func (c *Client) CloseIssue(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	_, _, err = c.api.Issues.Edit(ctx, repo.owner, repo.name, number, &github.IssueRequest{State: new("closed"), StateReason: new("completed")})
+	request := &github.IssueRequest{State: new("closed"), StateReason: new("completed")}
+	_, _, err = c.api.Issues.Edit(ctx, repo.owner, repo.name, number, request)
 	if refused(err, http.StatusGone, "deleted") {
 		return nil
 	}

@@ -86,7 +86,8 @@ func (c *Client) UpdatePull(ctx context.Context, have Pull, want PullSpec) error
 	}
 	err = checkMarker(want.Marker)
 	if err == nil {
-		_, _, err = c.api.PullRequests.Edit(ctx, repo.owner, repo.name, have.Number, &github.PullRequest{Title: &t.title, Body: t.markedBody()})
+		request := &github.PullRequest{Title: &t.title, Body: t.markedBody()}
+		_, _, err = c.api.PullRequests.Edit(ctx, repo.owner, repo.name, have.Number, request)
 	}
 	return explain(fmt.Sprintf("update PR #%d", have.Number), "pull-requests: write", err)
 }
@@ -141,7 +142,8 @@ func (c *Client) pullFrom(ctx context.Context, repo *repository, branch, marker 
 		return nil, err
 	}
 	var open *Pull
-	address := repo.path("pulls?state=all&sort=created&direction=desc&per_page=100&head=%s", url.QueryEscape(repo.owner+":"+branch))
+	head := url.QueryEscape(repo.owner + ":" + branch)
+	address := repo.path("pulls?state=all&sort=created&direction=desc&per_page=100&head=%s", head)
 	for pr, err := range each[github.PullRequest](ctx, c, address) {
 		if err != nil {
 			return nil, err
@@ -171,15 +173,21 @@ func (c *Client) openPull(ctx context.Context, repo *repository, spec PullSpec) 
 	if spec.Base == "" {
 		spec.Base = repo.DefaultBranch
 	}
-	request := &github.NewPullRequest{Title: &t.title, Body: t.markedBody(), Head: &spec.Branch, Base: &spec.Base, Draft: new(true)}
+	request := &github.NewPullRequest{
+		Title: &t.title,
+		Body:  t.markedBody(),
+		Head:  &spec.Branch,
+		Base:  &spec.Base,
+		Draft: new(true),
+	}
 	pr, _, err := c.api.PullRequests.Create(ctx, repo.owner, repo.name, request)
 	if refused(err, http.StatusUnprocessableEntity, "draft pull requests are not supported") {
 		request.Draft = nil
 		pr, _, err = c.api.PullRequests.Create(ctx, repo.owner, repo.name, request)
 	}
 	if refused(err, http.StatusUnprocessableEntity, "already exists") {
-		// Someone was quicker, or the list lags: as after a lost reply, look again.
-		return nil, &setback{cause: fmt.Errorf("it has a PR from %s that it does not list yet", spec.Branch)}
+		// Another beat opened it first, or the list is out of date. The caller looks again, as after a lost reply.
+		return nil, &transientError{cause: fmt.Errorf("it has a PR from %s that it does not list yet", spec.Branch)}
 	}
 	if err != nil {
 		return nil, err

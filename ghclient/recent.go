@@ -40,7 +40,9 @@ func (c *Client) RecentIssues(ctx context.Context, limit int) ([]Issue, error) {
 }
 
 // recent gives the first entries of a list that keep accepts.
-func recent[Raw, T any](ctx context.Context, c *Client, address string, limit int, keep func(*Raw) (T, bool)) (list []T, err error) {
+func recent[Raw, T any](
+	ctx context.Context, c *Client, address string, limit int, keep func(*Raw) (T, bool),
+) (list []T, err error) {
 	for n := 0; n < maxRecentPages && address != "" && len(list) < limit; n++ {
 		var page []*Raw
 		address, err = c.readPage(ctx, address, &page)

@@ -11,56 +11,61 @@ import (
 )
 
 const (
-	maxAttempts = 8
-	patience    = 2 * time.Minute // no wait may end later than this after a call began
-	firstPause  = 50 * time.Millisecond
+	maxAttempts  = 8
+	maxRetryTime = 2 * time.Minute // no wait may end later than this after a call began
+	firstDelay   = 50 * time.Millisecond
 )
 
-// A setback is a failure that may pass: an outage, a lost reply or a rate limit.
-type setback struct {
+// A transientError is a failure that is worth a retry: an outage, a lost reply or a rate limit.
+type transientError struct {
 	cause   error
 	limited bool // by a rate limit, so GitHub did not act on the request
-	told    bool // GitHub said how long to wait
+	hasWait bool // GitHub said how long to wait
 	wait    time.Duration
 }
 
-func (s *setback) Unwrap() error { return s.cause }
+func (e *transientError) Unwrap() error { return e.cause }
 
-func (s *setback) Error() string {
-	if s.limited {
-		return fmt.Sprintf("GitHub's rate limit is used up; try again in %s, or run less often", max(s.pause(0), time.Second).Round(time.Second))
+func (e *transientError) Error() string {
+	if e.limited {
+		wait := max(e.delay(0), time.Second).Round(time.Second)
+		return fmt.Sprintf("GitHub's rate limit is used up; try again in %s, or run less often", wait)
 	}
-	return fmt.Sprintf("GitHub is not answering (%v); try again later", s.cause)
+	return fmt.Sprintf("GitHub is not answering (%v); try again later", e.cause)
 }
 
-// pause is how long to wait after the given attempt, counted from 0.
-func (s *setback) pause(attempt int) time.Duration {
+// delay is how long to wait after the given attempt, counted from 0.
+func (e *transientError) delay(attempt int) time.Duration {
 	switch {
-	case s.told:
-		return s.wait
-	case s.limited:
+	case e.hasWait:
+		return e.wait
+	case e.limited:
 		return time.Minute << attempt
 	}
-	return firstPause << attempt
+	return firstDelay << attempt
 }
 
-// setbackIn gives the setback that a reply stands for, or nil.
-func setbackIn(r *reply) *setback {
-	s := &setback{cause: fmt.Errorf("status %d", r.status)}
+// transientErrorIn gives the transient error that a reply stands for, or nil.
+func transientErrorIn(r *reply) *transientError {
+	e := &transientError{cause: fmt.Errorf("status %d", r.status)}
 	spent := r.header.Get("X-RateLimit-Remaining") == "0"
 	if seconds, err := strconv.ParseUint(r.header.Get("Retry-After"), 10, 31); err == nil {
-		s.told = true
-		s.wait = time.Duration(seconds) * time.Second
+		e.hasWait = true
+		e.wait = time.Duration(seconds) * time.Second
 	}
-	s.limited = r.status == http.StatusTooManyRequests ||
-		r.status == http.StatusForbidden && (s.told || spent || bytes.Contains(bytes.ToLower(r.body), []byte("rate limit")))
-	if !s.limited && r.status < http.StatusInternalServerError {
+	switch r.status {
+	case http.StatusTooManyRequests:
+		e.limited = true
+	case http.StatusForbidden: // GitHub uses it for both a rate limit and a missing permission.
+		e.limited = e.hasWait || spent || bytes.Contains(bytes.ToLower(r.body), []byte("rate limit"))
+	}
+	if !e.limited && r.status < http.StatusInternalServerError {
 		return nil
 	}
-	if s.limited && spent && !s.told {
-		s.wait, s.told = untilReset(r.header)
+	if e.limited && spent && !e.hasWait {
+		e.wait, e.hasWait = untilReset(r.header)
 	}
-	return s
+	return e
 }
 
 // untilReset measures by GitHub's clock, since ours may differ.
@@ -70,7 +75,7 @@ func untilReset(h http.Header) (time.Duration, bool) {
 	return max(time.Unix(reset+1, 0).Sub(now), time.Second), err == nil && dateErr == nil
 }
 
-// A retrier repeats what meets a setback, within maxAttempts and patience.
+// A retrier repeats what meets a transient error, within maxAttempts and maxRetryTime.
 type retrier struct {
 	sleep   func(context.Context, time.Duration) error
 	timeout time.Duration // for one request and its whole reply
@@ -80,22 +85,22 @@ func newRetrier() *retrier {
 	return &retrier{sleep: sleep, timeout: 30 * time.Second}
 }
 
-// do calls try until it ends in anything but a setback that again accepts.
-func (r *retrier) do(ctx context.Context, again func(*setback) bool, try func() error) error {
+// do calls try until it ends in anything but a transient error that again accepts.
+func (r *retrier) do(ctx context.Context, again func(*transientError) bool, try func() error) error {
 	var spent time.Duration
 	for attempt := 0; ; attempt++ {
 		start := time.Now()
 		err := try()
-		s, ok := errors.AsType[*setback](err)
-		if !ok || !again(s) {
+		e, ok := errors.AsType[*transientError](err)
+		if !ok || !again(e) {
 			return err
 		}
-		pause := s.pause(attempt)
-		spent += time.Since(start) + pause
-		if attempt+1 == maxAttempts || spent > patience || outlasts(ctx, pause) {
+		delay := e.delay(attempt)
+		spent += time.Since(start) + delay
+		if attempt+1 == maxAttempts || spent > maxRetryTime || outlasts(ctx, delay) {
 			return err
 		}
-		if err := r.sleep(ctx, pause); err != nil {
+		if err := r.sleep(ctx, delay); err != nil {
 			return err
 		}
 	}
@@ -106,7 +111,7 @@ func (r *retrier) do(ctx context.Context, again func(*setback) bool, try func() 
 func (r *retrier) create(ctx context.Context, write func() error, look func() (bool, error)) error {
 	var unsure bool
 	var lookErr error
-	err := r.do(ctx, func(s *setback) bool { return !s.limited }, func() error {
+	err := r.do(ctx, func(e *transientError) bool { return !e.limited }, func() error {
 		if unsure {
 			var found bool
 			found, lookErr = look()

@@ -35,15 +35,20 @@ func (c *Client) Feedback(ctx context.Context, number int, since time.Time) ([]C
 	if err != nil {
 		return nil, err
 	}
-	said, err := c.reviewRemarks(ctx, repo, number)
+	said, err := c.allFeedback(ctx, repo, number)
 	if err != nil {
 		return nil, explain(fmt.Sprintf("read the reviews of PR #%d", number), "pull-requests: write", err)
 	}
 	var feedback []Comment
-	for _, remark := range slices.DeleteFunc(said, func(remark Comment) bool { return !remark.Created.After(since) }) {
-		if writer, err := c.CanWrite(ctx, remark.Author); err != nil {
+	for _, remark := range said {
+		if !remark.Created.After(since) {
+			continue
+		}
+		writer, err := c.CanWrite(ctx, remark.Author)
+		if err != nil {
 			return nil, err
-		} else if writer {
+		}
+		if writer {
 			feedback = append(feedback, remark)
 		}
 	}
@@ -51,8 +56,8 @@ func (c *Client) Feedback(ctx context.Context, number int, since time.Time) ([]C
 	return feedback, nil
 }
 
-// reviewRemarks gives all that people said in review.
-func (c *Client) reviewRemarks(ctx context.Context, repo *repository, number int) ([]Comment, error) {
+// allFeedback gives all that people said on a pull request's changes, whatever their access.
+func (c *Client) allFeedback(ctx context.Context, repo *repository, number int) ([]Comment, error) {
 	reviews, err := all[github.PullRequestReview](ctx, c, repo.path("pulls/%d/reviews?per_page=100", number))
 	if err != nil || len(reviews) == 0 { // Every comment on a line is part of a review.
 		return nil, err
@@ -63,7 +68,13 @@ func (c *Client) reviewRemarks(ctx context.Context, repo *repository, number int
 		submitted[r.GetID()] = r.GetSubmittedAt().Time
 		asks := r.GetState() == "CHANGES_REQUESTED" || r.GetState() == "COMMENTED"
 		if asks && strings.TrimSpace(r.GetBody()) != "" && byPerson(r.User, r.GetBody()) {
-			said = append(said, Comment{ID: r.GetID(), Issue: number, Author: r.User.GetLogin(), Body: r.GetBody(), Created: submitted[r.GetID()]})
+			said = append(said, Comment{
+				ID:      r.GetID(),
+				Issue:   number,
+				Author:  r.User.GetLogin(),
+				Body:    r.GetBody(),
+				Created: submitted[r.GetID()],
+			})
 		}
 	}
 	onLines, err := all[github.PullRequestComment](ctx, c, repo.path("pulls/%d/comments?per_page=100", number))
@@ -74,7 +85,15 @@ func (c *Client) reviewRemarks(ctx context.Context, repo *repository, number int
 			at = raw.GetCreatedAt().Time
 		}
 		if !at.IsZero() && byPerson(raw.User, raw.GetBody()) {
-			said = append(said, Comment{raw.GetID(), number, raw.User.GetLogin(), raw.GetBody(), at, raw.GetPath(), cmp.Or(raw.GetLine(), raw.GetOriginalLine())})
+			said = append(said, Comment{
+				ID:      raw.GetID(),
+				Issue:   number,
+				Author:  raw.User.GetLogin(),
+				Body:    raw.GetBody(),
+				Created: at,
+				Path:    raw.GetPath(),
+				Line:    cmp.Or(raw.GetLine(), raw.GetOriginalLine()),
+			})
 		}
 	}
 	return said, err

@@ -23,7 +23,8 @@ func (c *Client) Branch(ctx context.Context, name string) (Branch, error) {
 		return Branch{}, err
 	}
 	var found github.Branch
-	if _, err := c.readPage(ctx, repo.path("branches/%s", url.PathEscape(name)), &found); err != nil && statusOf(err) != http.StatusNotFound {
+	_, err = c.readPage(ctx, repo.path("branches/%s", url.PathEscape(name)), &found)
+	if err != nil && statusOf(err) != http.StatusNotFound {
 		return Branch{}, explain("read branch "+name, "contents: read", err)
 	}
 	// go-github's own type fails on a rule that it does not know.
@@ -57,10 +58,15 @@ func (c *Client) WorkflowSettings(ctx context.Context) (*WorkflowSettings, error
 		return nil, err
 	}
 	var found github.DefaultWorkflowPermissionRepository
-	if _, err := c.readPage(ctx, repo.path("actions/permissions/workflow"), &found); hidden(err) {
+	_, err = c.readPage(ctx, repo.path("actions/permissions/workflow"), &found)
+	if hidden(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, explain("read the Actions settings", "", err)
 	}
-	return &WorkflowSettings{Writes: found.GetDefaultWorkflowPermissions() == "write", OpensPulls: found.GetCanApprovePullRequestReviews()}, nil
+	return &WorkflowSettings{
+		Writes:     found.GetDefaultWorkflowPermissions() == "write",
+		OpensPulls: found.GetCanApprovePullRequestReviews(),
+	}, nil
 }

@@ -29,7 +29,8 @@ func (c *Client) EnsureStatus(ctx context.Context, sha string, s Status) error {
 
 // hasStatus reads the list, newest first: the combined status names no authors.
 func (c *Client) hasStatus(ctx context.Context, repo *repository, sha string, s Status) (bool, error) {
-	for have, err := range each[github.RepoStatus](ctx, c, repo.path("commits/%s/statuses?per_page=100", url.PathEscape(sha))) {
+	address := repo.path("commits/%s/statuses?per_page=100", url.PathEscape(sha))
+	for have, err := range each[github.RepoStatus](ctx, c, address) {
 		if err != nil {
 			return false, err
 		}

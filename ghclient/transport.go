@@ -54,7 +54,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		defer req.Body.Close() // Each attempt takes its own from GetBody.
 	}
 	var r *reply
-	safe := func(s *setback) bool { return s.limited || req.Method != http.MethodPost }
+	safe := func(s *transientError) bool { return s.limited || req.Method != http.MethodPost }
 	err := t.retry.do(req.Context(), safe, func() (err error) {
 		r, err = t.follow(req)
 		return err
@@ -65,15 +65,21 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	header := r.header.Clone()
 	header.Del("X-RateLimit-Reset") // Without it go-github never refuses a call by itself.
 	header.Del("Location")          // Nor does net/http follow what follow would not.
-	return &http.Response{StatusCode: r.status, Header: header, Body: io.NopCloser(bytes.NewReader(r.body)), Request: req}, nil
+	body := io.NopCloser(bytes.NewReader(r.body))
+	return &http.Response{StatusCode: r.status, Header: header, Body: body, Request: req}, nil
+}
+
+func sameServer(a, b *url.URL) bool {
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host)
 }
 
 // follow makes one attempt, keeping the method and body across redirects.
 func (t *transport) follow(req *http.Request) (*reply, error) {
 	to := req.URL
 	for range maxRedirects {
-		if to.Scheme != t.base.Scheme || !strings.EqualFold(to.Host, t.base.Host) {
-			return nil, fmt.Errorf("the server points to %s://%s, where the token may not go; if that is GitHub's API, set GITHUB_API_URL to it", to.Scheme, to.Host)
+		if !sameServer(to, t.base) {
+			return nil, fmt.Errorf("the server points to %s://%s, where the token may not go; "+
+				"if that is GitHub's API, set GITHUB_API_URL to it", to.Scheme, to.Host)
 		}
 		r, err := t.conditional(req, to)
 		if err != nil || !r.redirects() {
@@ -125,7 +131,7 @@ func (t *transport) send(req *http.Request, to *url.URL, etag string) (*reply, e
 	if err != nil {
 		return nil, lost(req.Context(), err)
 	}
-	if s := setbackIn(r); s != nil {
+	if s := transientErrorIn(r); s != nil {
 		return nil, s
 	}
 	return r, nil
@@ -147,7 +153,7 @@ func (t *transport) exchange(req *http.Request) (_ *reply, err error) {
 	return &reply{resp.StatusCode, resp.Header, body}, err
 }
 
-// lost makes a setback of a failed exchange, unless trying again cannot help.
+// lost makes a transient error of a failed exchange, unless trying again cannot help.
 func lost(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -158,5 +164,5 @@ func lost(ctx context.Context, err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errors.New("timed out") // The caller's own deadline has not passed.
 	}
-	return &setback{cause: err}
+	return &transientError{cause: err}
 }

@@ -43,7 +43,8 @@ func (s *Server) getRun(r *http.Request) reply {
 // listRuns shows only those that await approval: the others belong to no commit.
 func (s *Server) listRuns(r *http.Request) reply {
 	s.modelled(r, "head_sha")
-	list := slices.DeleteFunc(slices.Clone(s.unapproved), func(run run) bool { return run.commit != r.URL.Query().Get("head_sha") })
+	commit := r.URL.Query().Get("head_sha")
+	list := slices.DeleteFunc(slices.Clone(s.unapproved), func(run run) bool { return run.commit != commit })
 	runs, more := page(list, r, 30, 100)
 	return s.paged(r, object{"total_count": len(list), "workflow_runs": render(runs, s.runJSON)}, more)
 }
@@ -51,9 +52,19 @@ func (s *Server) listRuns(r *http.Request) reply {
 func (s *Server) runJSON(run run) object {
 	path := fmt.Sprint("/actions/runs/", run.id)
 	return object{
-		"id": run.id, "node_id": fmt.Sprint("WFR_", run.id), "run_attempt": run.attempt, "status": run.status,
-		"display_title": "loop", "event": "schedule", "path": ".github/workflows/loop.yml", "pull_requests": []object{},
-		"head_branch": defaultBranch, "head_sha": run.commit, "conclusion": orNull(run.conclusion), "url": s.apiURL() + path, "html_url": s.htmlURL() + path,
+		"id":            run.id,
+		"node_id":       fmt.Sprint("WFR_", run.id),
+		"run_attempt":   run.attempt,
+		"status":        run.status,
+		"display_title": "loop",
+		"event":         "schedule",
+		"path":          ".github/workflows/loop.yml",
+		"pull_requests": []object{},
+		"head_branch":   defaultBranch,
+		"head_sha":      run.commit,
+		"conclusion":    orNull(run.conclusion),
+		"url":           s.apiURL() + path,
+		"html_url":      s.htmlURL() + path,
 	}.
 		fill(1, "run_number workflow_id").
 		fill(nil, "head_commit").
@@ -65,7 +76,8 @@ func (s *Server) runJSON(run run) object {
 func (s *Server) doVariable(args []string) (string, error) {
 	name := strings.ToUpper(args[0])
 	if !variableName.MatchString(name) || strings.HasPrefix(name, "GITHUB_") || len(args[1]) > maxVariable {
-		return "", fmt.Errorf("GitHub would refuse %q; use letters, digits and _, no leading digit or GITHUB_, and a value up to 48 KB", args[0])
+		return "", fmt.Errorf("GitHub would refuse %q; "+
+			"use letters, digits and _, no leading digit or GITHUB_, and a value up to 48 KB", args[0])
 	}
 	s.variables[name] = args[1]
 	return "", nil

@@ -78,7 +78,7 @@ func (s *Server) serveAPI(out *httptest.ResponseRecorder, r *http.Request, body 
 	defer s.mu.Unlock()
 	s.justReviewed = false
 	m := s.trouble.next(r)
-	if m == (mishap{}) {
+	if m == (failure{}) {
 		m = s.trouble.roll()
 	}
 	if refused, ok := s.admit(r, m); !ok {
@@ -98,7 +98,7 @@ func (s *Server) serveAPI(out *httptest.ResponseRecorder, r *http.Request, body 
 
 // admit gives the reply to a request that reaches no route. Otherwise it puts
 // the repository's current name in the path.
-func (s *Server) admit(r *http.Request, m mishap) (reply, bool) {
+func (s *Server) admit(r *http.Request, m failure) (reply, bool) {
 	if m.status != 0 {
 		return m.reply(), false
 	}
@@ -130,7 +130,9 @@ func (s *Server) admit(r *http.Request, m mishap) (reply, bool) {
 // rebase replaces the leading segments of a path, if they are these.
 func rebase(u *url.URL, from, to string) {
 	if strings.HasPrefix(u.Path+"/", from+"/") {
-		u.Path, u.RawPath = to+u.Path[len(from):], to+strings.TrimPrefix(u.EscapedPath(), from)
+		// EscapedPath reads Path, so that changes last.
+		u.RawPath = to + strings.TrimPrefix(u.EscapedPath(), from)
+		u.Path = to + u.Path[len(from):]
 	}
 }
 

@@ -55,7 +55,8 @@ func (s *Server) doCheck(args []string) (string, error) {
 func (s *Server) listCheckRuns(r *http.Request, commit string) reply {
 	var latest []checkRun
 	for _, c := range slices.Backward(s.checks) {
-		if c.commit == commit && !slices.ContainsFunc(latest, func(later checkRun) bool { return later.name == c.name }) {
+		replaced := slices.ContainsFunc(latest, func(later checkRun) bool { return later.name == c.name })
+		if c.commit == commit && !replaced {
 			latest = append(latest, c)
 		}
 	}
@@ -67,8 +68,16 @@ func (s *Server) checkRunJSON(c checkRun) object {
 	url := fmt.Sprint(s.apiURL(), "/check-runs/", c.id)
 	output := object{"annotations_count": len(c.annotations)}.fill(nil, "title summary text").links(url, "annotations")
 	o := object{
-		"id": c.id, "node_id": fmt.Sprint("CR_", c.id), "name": c.name, "head_sha": c.commit, "url": url, "output": output,
-		"status": "completed", "conclusion": c.state, "check_suite": object{"id": 1}, "pull_requests": []object{},
+		"id":            c.id,
+		"node_id":       fmt.Sprint("CR_", c.id),
+		"name":          c.name,
+		"head_sha":      c.commit,
+		"url":           url,
+		"output":        output,
+		"status":        "completed",
+		"conclusion":    c.state,
+		"check_suite":   object{"id": 1},
+		"pull_requests": []object{},
 	}.
 		fill(fmt.Sprint(s.htmlURL(), "/runs/", c.id), "html_url details_url").
 		fill(timestamp(c.started), "started_at completed_at").
@@ -96,7 +105,12 @@ func (s *Server) annotationJSON(text string) object {
 		text = m[3]
 		line, _ = strconv.Atoi(m[2])
 	}
-	return object{"path": path, "message": text, "annotation_level": "failure", "blob_href": s.htmlURL() + "/blob/HEAD/" + path}.
+	return object{
+		"path":             path,
+		"message":          text,
+		"annotation_level": "failure",
+		"blob_href":        s.htmlURL() + "/blob/HEAD/" + path,
+	}.
 		fill(line, "start_line end_line").
 		fill(nil, "start_column end_column title raw_details")
 }

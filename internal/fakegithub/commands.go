@@ -55,7 +55,8 @@ func (s *Server) commands() map[string]command {
 func (s *Server) Do(args []string) (stdout string, err error) {
 	commands := s.commands()
 	if len(args) == 0 || commands[args[0]].run == nil {
-		return "", fmt.Errorf("unknown command %q; use one of %v", strings.Join(args, " "), slices.Sorted(maps.Keys(commands)))
+		known := slices.Sorted(maps.Keys(commands))
+		return "", fmt.Errorf("unknown command %q; use one of %v", strings.Join(args, " "), known)
 	}
 	name := args[0]
 	c := commands[args[0]]

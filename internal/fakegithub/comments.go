@@ -21,9 +21,9 @@ type comment struct {
 func (c *comment) write(body string) error {
 	switch {
 	case strings.TrimSpace(body) == "":
-		return breach("Body cannot be blank")
+		return validationError("Body cannot be blank")
 	case utf8.RuneCountInString(body) > maxBody:
-		return breach("Body is too long (maximum is 65536 characters)")
+		return validationError("Body is too long (maximum is 65536 characters)")
 	}
 	c.body = body
 	c.updated = time.Now()
@@ -59,7 +59,7 @@ func (s *Server) listAllComments(r *http.Request) reply {
 		return invalid("IssueComment", err)
 	}
 	return listed(s, r, slices.DeleteFunc(slices.Clone(s.comments), func(c *comment) bool {
-		return c.updated.Before(since) || c.on.deleted || c.on.pull == nil && !s.settings[allowIssues]
+		return c.updated.Before(since) || c.on.deleted || s.switchedOff(c.on)
 	}), s.commentJSON)
 }
 
@@ -78,7 +78,9 @@ func (s *Server) createComment(r *http.Request, i *issue) reply {
 // withComment admits a comment's author, and those who may push.
 func (s *Server) withComment(handle func(*http.Request, *comment) reply) func(*http.Request) reply {
 	return func(r *http.Request) reply {
-		at := slices.IndexFunc(s.comments, func(c *comment) bool { return strconv.Itoa(c.id) == r.PathValue("id") && !c.on.deleted })
+		at := slices.IndexFunc(s.comments, func(c *comment) bool {
+			return strconv.Itoa(c.id) == r.PathValue("id") && !c.on.deleted
+		})
 		switch {
 		case at < 0:
 			return notFound()
@@ -107,11 +109,16 @@ func (s *Server) deleteComment(_ *http.Request, c *comment) reply {
 
 func (s *Server) commentJSON(c *comment) object {
 	return object{
-		"id": c.id, "node_id": fmt.Sprint("IC_", c.id), "body": c.body,
-		"user": s.userJSON(c.author), "author_association": s.association(c.author),
-		"url": fmt.Sprint(s.apiURL(), "/issues/comments/", c.id), "issue_url": fmt.Sprint(s.apiURL(), "/issues/", c.on.number),
-		"html_url":   fmt.Sprint(s.htmlURL(), "/issues/", c.on.number, "#issuecomment-", c.id),
-		"created_at": timestamp(c.created), "updated_at": timestamp(c.updated),
+		"id":                 c.id,
+		"node_id":            fmt.Sprint("IC_", c.id),
+		"body":               c.body,
+		"user":               s.userJSON(c.author),
+		"author_association": s.association(c.author),
+		"url":                fmt.Sprint(s.apiURL(), "/issues/comments/", c.id),
+		"issue_url":          fmt.Sprint(s.apiURL(), "/issues/", c.on.number),
+		"html_url":           fmt.Sprint(s.htmlURL(), "/issues/", c.on.number, "#issuecomment-", c.id),
+		"created_at":         timestamp(c.created),
+		"updated_at":         timestamp(c.updated),
 	}
 }
 

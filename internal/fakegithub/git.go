@@ -67,7 +67,9 @@ func (g *bareRepo) run(args ...string) (string, error) { return g.runIn(g.dir, a
 func (g *bareRepo) runIn(dir string, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(g.binary, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, g.env(), &stderr
+	cmd.Dir = dir
+	cmd.Env = g.env()
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s%s", args[0], err, out, &stderr)

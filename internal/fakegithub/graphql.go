@@ -29,7 +29,8 @@ func (s *Server) graphQL(r *http.Request) reply {
 		s.fault(r, "the fake does not model "+request.Query)
 		return unreadable()
 	case i == nil || i.pull == nil || pullNode(i) != request.Variables.ID:
-		return graphQLError("NOT_FOUND", fmt.Sprintf("Could not resolve to a node with the global id of '%s'", request.Variables.ID))
+		message := fmt.Sprintf("Could not resolve to a node with the global id of '%s'", request.Variables.ID)
+		return graphQLError("NOT_FOUND", message)
 	case readOnly(r) || !canPush(caller(r)):
 		return graphQLError("FORBIDDEN", "Resource not accessible by integration")
 	case !i.open():

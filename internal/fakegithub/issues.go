@@ -81,13 +81,13 @@ func (e edit) apply(i *issue) error {
 func (i *issue) checkLimits() error {
 	switch {
 	case i.title == "":
-		return breach("title can't be blank")
+		return validationError("title can't be blank")
 	case utf8.RuneCountInString(i.title) > maxTitle:
-		return breach("title is too long (maximum is 256 characters)")
+		return validationError("title is too long (maximum is 256 characters)")
 	case utf8.RuneCountInString(i.body) > maxBody:
-		return breach("Body is too long (maximum is 65536 characters)")
+		return validationError("Body is too long (maximum is 65536 characters)")
 	case slices.ContainsFunc(i.labels, func(name string) bool { return utf8.RuneCountInString(name) > maxLabel }):
-		return breach("name is too long (maximum is 50 characters)")
+		return validationError("name is too long (maximum is 50 characters)")
 	}
 	return nil
 }
@@ -113,6 +113,9 @@ func (s *Server) numbered(number string) *issue {
 	return s.issues[n-1]
 }
 
+// switchedOff reports whether i is an issue in a repository whose issues are off. Pull requests are never off.
+func (s *Server) switchedOff(i *issue) bool { return i.pull == nil && !s.settings[allowIssues] }
+
 func issuesDisabled() reply { return refusal(http.StatusGone, "Issues are disabled for this repo") }
 
 func (s *Server) withIssue(handle func(*http.Request, *issue) reply) func(*http.Request) reply {
@@ -123,7 +126,7 @@ func (s *Server) withIssue(handle func(*http.Request, *issue) reply) func(*http.
 			return notFound()
 		case i.deleted:
 			return refusal(http.StatusGone, "This issue was deleted")
-		case i.pull == nil && !s.settings[allowIssues]:
+		case s.switchedOff(i):
 			return issuesDisabled()
 		}
 		return handle(r, i)
@@ -165,7 +168,9 @@ func (s *Server) updateIssue(r *http.Request, i *issue) reply {
 func (s *Server) listIssues(r *http.Request) reply {
 	s.modelled(r, "state labels since after sort=created sort=updated direction=desc")
 	if queryInt(r, "page", 1) >= deepPage {
-		return refusal(http.StatusUnprocessableEntity, "Pagination with the page parameter is not supported for large datasets, please use cursor based pagination (after/before)")
+		return refusal(http.StatusUnprocessableEntity,
+			"Pagination with the page parameter is not supported for large datasets, "+
+				"please use cursor based pagination (after/before)")
 	}
 	since, err := sinceOf(r)
 	if err != nil {
@@ -174,7 +179,7 @@ func (s *Server) listIssues(r *http.Request) reply {
 	labels := strings.FieldsFunc(r.URL.Query().Get("labels"), func(c rune) bool { return c == ',' })
 	after := queryInt(r, "after", len(s.issues)+1)
 	issues := s.newestFirst(r, func(i *issue) bool {
-		return i.number < after && !i.updated.Before(since) && i.hasLabels(labels) && (i.pull != nil || s.settings[allowIssues])
+		return i.number < after && !i.updated.Before(since) && i.hasLabels(labels) && !s.switchedOff(i)
 	})
 	if byUpdate(r) {
 		return listed(s, r, issues, s.issueJSON)
@@ -192,7 +197,8 @@ func (s *Server) newestFirst(r *http.Request, keep func(*issue) bool) []*issue {
 	state := cmp.Or(r.URL.Query().Get("state"), "open")
 	var list []*issue
 	for _, i := range slices.Backward(s.issues) {
-		if !i.deleted && (state == "all" || state == i.state()) && keep(i) {
+		inState := state == "all" || state == i.state()
+		if !i.deleted && inState && keep(i) {
 			list = append(list, i)
 		}
 	}
@@ -208,7 +214,7 @@ func byUpdate(r *http.Request) bool { return r.URL.Query().Get("sort") == "updat
 func sinceOf(r *http.Request) (time.Time, error) {
 	since, err := time.Parse(time.RFC3339, cmp.Or(r.URL.Query().Get("since"), longAgo))
 	if err != nil {
-		return since, breach("The since parameter needs to be in ISO 8601 format")
+		return since, validationError("The since parameter needs to be in ISO 8601 format")
 	}
 	return since, nil
 }
@@ -217,7 +223,8 @@ func (s *Server) issueJSON(i *issue) object {
 	o := s.commonJSON(i, "issues").fill(s.apiURL(), "repository_url").fill(orNull(i.reason), "state_reason")
 	if i.pull != nil {
 		html := fmt.Sprint(s.htmlURL(), "/pull/", i.number)
-		o["pull_request"] = object{"url": fmt.Sprint(s.apiURL(), "/pulls/", i.number), "html_url": html}.links(html, "diff patch")
+		url := fmt.Sprint(s.apiURL(), "/pulls/", i.number)
+		o["pull_request"] = object{"url": url, "html_url": html}.links(html, "diff patch")
 	}
 	return o.links(o["url"].(string), "events labels")
 }

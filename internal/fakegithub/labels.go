@@ -14,7 +14,12 @@ func sameLabel(name string) func(string) bool {
 }
 
 func (i *issue) hasLabels(names []string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return !slices.ContainsFunc(i.labels, sameLabel(name)) })
+	for _, name := range names {
+		if !slices.ContainsFunc(i.labels, sameLabel(name)) {
+			return false
+		}
+	}
+	return true
 }
 
 // withLabels gives a new list with the names that were missing at its end.
@@ -54,7 +59,7 @@ func (i *issue) label(by string, names ...string) error {
 
 func (i *issue) unlabel(name string) error {
 	if !i.hasLabels([]string{name}) {
-		return breach("Label does not exist")
+		return validationError("Label does not exist")
 	}
 	return edit{by: maintainer, Labels: new(slices.DeleteFunc(slices.Clone(i.labels), sameLabel(name)))}.apply(i)
 }

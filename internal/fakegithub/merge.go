@@ -64,7 +64,8 @@ func (s *Server) mergeSteps(i *issue, method string) ([][]string, error) {
 		message := fmt.Sprintf("Merge pull request #%d from %s/%s\n\n%s", i.number, s.owner(), p.branch, i.title)
 		return [][]string{{"merge", "--no-ff", "-m", message, p.head}}, nil
 	case "squash":
-		return [][]string{{"merge", "--squash", p.head}, {"commit", "--allow-empty", "-m", fmt.Sprintf("%s (#%d)", i.title, i.number)}}, nil
+		message := fmt.Sprintf("%s (#%d)", i.title, i.number)
+		return [][]string{{"merge", "--squash", p.head}, {"commit", "--allow-empty", "-m", message}}, nil
 	case "rebase":
 		return [][]string{{"rebase", "--force-rebase", p.baseCommit, p.head}}, nil
 	}

@@ -28,7 +28,8 @@ func (s *Server) CheckAgainst(path string) error {
 	if err != nil {
 		return err
 	}
-	load, _ := descriptions.LoadOrStore(path, sync.OnceValues(func() (routers.Router, error) { return loadDescription(path) }))
+	loadOnce := sync.OnceValues(func() (routers.Router, error) { return loadDescription(path) })
+	load, _ := descriptions.LoadOrStore(path, loadOnce)
 	description, err := load.(func() (routers.Router, error))()
 	if err != nil {
 		return fmt.Errorf("load the OpenAPI description %s: %w", path, err)
@@ -75,7 +76,10 @@ func (s *Server) check(r *http.Request, body []byte, out *httptest.ResponseRecor
 	}
 	s.faultIfInvalid(r, openapi3filter.ValidateRequest(r.Context(), request))
 	s.faultIfInvalid(r, openapi3filter.ValidateResponse(r.Context(), &openapi3filter.ResponseValidationInput{
-		RequestValidationInput: request, Status: out.Code, Header: out.Header(), Body: io.NopCloser(bytes.NewReader(out.Body.Bytes())),
+		RequestValidationInput: request,
+		Status:                 out.Code,
+		Header:                 out.Header(),
+		Body:                   io.NopCloser(bytes.NewReader(out.Body.Bytes())),
 		// The description leaves out many of the refusals that GitHub gives.
 		Options: &openapi3filter.Options{IncludeResponseStatus: out.Code < http.StatusMultipleChoices},
 	}))

@@ -51,7 +51,7 @@ func show(i *issue, err error) (string, error) {
 
 func (s *Server) doOpenIssue(args []string) (string, error) {
 	if !s.settings[allowIssues] {
-		return "", breach("Issues are disabled for this repo")
+		return "", validationError("Issues are disabled for this repo")
 	}
 	i := &issue{author: args[0]}
 	err := s.add(i, edit{Title: &args[1], Body: &args[2], Labels: new(args[3:])})
@@ -83,10 +83,20 @@ func (s *Server) doReopen(args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if i.open() || i.pull != nil && (!i.pull.merged.IsZero() || s.git.commit("refs/heads/"+i.pull.branch) == "") {
+	if !s.canReopen(i) {
 		return "", fmt.Errorf("#%d is open, merged or without its branch", i.number)
 	}
 	return "", edit{State: new("open")}.apply(i)
+}
+
+func (s *Server) canReopen(i *issue) bool {
+	if i.open() {
+		return false
+	}
+	if i.pull == nil {
+		return true
+	}
+	return i.pull.merged.IsZero() && s.git.commit("refs/heads/"+i.pull.branch) != ""
 }
 
 func (s *Server) doEdit(args []string) (string, error) {
@@ -133,7 +143,13 @@ func (s *Server) doSeed(args []string) (string, error) {
 		i := &issue{number: len(s.issues) + 1, author: "passer-by", seeded: true, created: then, updated: then}
 		i.title = fmt.Sprint("Unrelated ", i.number)
 		if n%2 == 1 {
-			i.pull = &pull{branch: fmt.Sprint("patch-", i.number), base: defaultBranch, head: noCommit, baseCommit: noCommit, fork: i.author}
+			i.pull = &pull{
+				branch:     fmt.Sprint("patch-", i.number),
+				base:       defaultBranch,
+				head:       noCommit,
+				baseCommit: noCommit,
+				fork:       i.author,
+			}
 		}
 		if n%3 == 2 {
 			i.closed = then

@@ -72,7 +72,11 @@ func (s *Server) getPull(r *http.Request, i *issue) reply {
 		if err != nil {
 			return s.broken(r, err)
 		}
-		o["mergeable"], o["mergeable_state"] = clean, map[bool]string{true: "clean", false: "dirty"}[clean]
+		o["mergeable"] = clean
+		o["mergeable_state"] = "dirty"
+		if clean {
+			o["mergeable_state"] = "clean"
+		}
 	}
 	return found(o)
 }
@@ -84,10 +88,16 @@ func (s *Server) listPulls(r *http.Request) reply {
 	}
 	owner, branch, byHead := strings.Cut(r.URL.Query().Get("head"), ":") // Without an owner, GitHub ignores it.
 	base := r.URL.Query().Get("base")
-	pulls, more := page(s.newestFirst(r, func(i *issue) bool {
+	matching := s.newestFirst(r, func(i *issue) bool {
 		p := i.pull
-		return p != nil && (base == "" || base == p.base) && (!byHead || strings.EqualFold(owner, s.headOwner(p)) && branch == p.branch)
-	}), r, 30, 100)
+		if p == nil {
+			return false
+		}
+		intoBase := base == "" || base == p.base
+		fromHead := strings.EqualFold(owner, s.headOwner(p)) && branch == p.branch
+		return intoBase && (!byHead || fromHead)
+	})
+	pulls, more := page(matching, r, 30, 100)
 	return s.paged(r, render(pulls, s.pullJSON), more)
 }
 
@@ -121,7 +131,7 @@ func (s *Server) invalidPull(r *http.Request, err error) reply {
 	refused := invalid("PullRequest", err)
 	if field, ok := errors.AsType[missingBranch](err); ok {
 		refused.body.(object)["errors"] = []object{{"resource": "PullRequest", "field": field, "code": "invalid"}}
-	} else if !errors.As(err, new(breach)) {
+	} else if !errors.As(err, new(validationError)) {
 		return s.broken(r, err)
 	}
 	return refused
@@ -132,7 +142,8 @@ func (s *Server) openPull(author, title, body string, p *pull) (*issue, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.head, p.baseCommit = branches[p.branch], branches[p.base]
+	p.head = branches[p.branch]
+	p.baseCommit = branches[p.base]
 	if err := s.checkPull(p); err != nil {
 		return nil, err
 	}
@@ -153,11 +164,11 @@ func (s *Server) checkPull(p *pull) error {
 	case p.baseCommit == "":
 		return missingBranch("base")
 	case slices.ContainsFunc(s.issues, twin):
-		return breach(fmt.Sprintf("A pull request already exists for %s:%s.", s.owner(), p.branch))
+		return validationError(fmt.Sprintf("A pull request already exists for %s:%s.", s.owner(), p.branch))
 	}
 	ahead, err := s.git.run("rev-list", "--count", p.baseCommit+".."+p.head)
 	if ahead == "0" {
-		return breach(fmt.Sprintf("No commits between %s and %s", p.base, p.branch))
+		return validationError(fmt.Sprintf("No commits between %s and %s", p.base, p.branch))
 	}
 	return err
 }
@@ -168,7 +179,7 @@ func (s *Server) updatePull(r *http.Request, i *issue) reply {
 		return unreadable()
 	}
 	if e.State != nil && !i.pull.merged.IsZero() {
-		return invalid("PullRequest", breach("state cannot be changed. The pull request has been merged."))
+		return invalid("PullRequest", validationError("state cannot be changed. The pull request has been merged."))
 	}
 	if err := e.apply(i); err != nil {
 		return invalid("PullRequest", err)
@@ -193,11 +204,27 @@ func (s *Server) pullJSON(i *issue) object {
 	}
 	o := s.commonJSON(i, "pulls")
 	url := o["url"].(string)
-	o["head"] = object{"label": s.headOwner(p) + ":" + p.branch, "ref": p.branch, "sha": p.head, "repo": head, "user": head["owner"]}
-	o["base"] = object{"label": s.owner() + ":" + p.base, "ref": p.base, "sha": p.baseCommit, "repo": base, "user": base["owner"]}
+	o["head"] = object{
+		"label": s.headOwner(p) + ":" + p.branch,
+		"ref":   p.branch,
+		"sha":   p.head,
+		"repo":  head,
+		"user":  head["owner"],
+	}
+	o["base"] = object{
+		"label": s.owner() + ":" + p.base,
+		"ref":   p.base,
+		"sha":   p.baseCommit,
+		"repo":  base,
+		"user":  base["owner"],
+	}
 	o["node_id"] = pullNode(i)
-	o["draft"], o["merged_at"], o["merge_commit_sha"], o["auto_merge"] = p.draft, timestamp(p.merged), orNull(p.mergeCommit), nil
-	o["_links"] = object{}.fill(object{"href": url}, "comments commits html issue review_comment review_comments self statuses")
+	o["draft"] = p.draft
+	o["merged_at"] = timestamp(p.merged)
+	o["merge_commit_sha"] = orNull(p.mergeCommit)
+	o["auto_merge"] = nil
+	const linked = "comments commits html issue review_comment review_comments self statuses"
+	o["_links"] = object{}.fill(object{"href": url}, linked)
 	return o.links(url, "commits diff issue patch review_comment review_comments statuses")
 }
 

@@ -68,10 +68,10 @@ func invalid(resource string, why error) reply {
 	return r
 }
 
-// A breach is a broken rule, in GitHub's words.
-type breach string
+// A validationError is a broken rule, in GitHub's words.
+type validationError string
 
-func (b breach) Error() string { return string(b) }
+func (b validationError) Error() string { return string(b) }
 
 func (p reply) with(name, value string) reply {
 	p.headers = append(p.headers, [2]string{name, value})

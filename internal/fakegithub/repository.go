@@ -54,7 +54,8 @@ func (s *Server) repositoryJSON(id int, full string) object {
 		fill(html+".git", "clone_url git_url ssh_url svn_url").
 		fill(nil, "description homepage language license mirror_url").
 		fill(false, "private archived disabled has_discussions has_downloads has_pages has_projects has_wiki").
-		fill(0, "forks forks_count network_count open_issues open_issues_count size stargazers_count subscribers_count watchers watchers_count").
+		fill(0, "forks forks_count network_count open_issues open_issues_count size").
+		fill(0, "stargazers_count subscribers_count watchers watchers_count").
 		fill(longAgo, "created_at pushed_at updated_at").
 		links(api, `archive assignees blobs branches collaborators comments commits compare contents contributors
 			deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues

@@ -16,7 +16,8 @@ type review struct {
 }
 
 func (s *Server) doReview(args []string) (string, error) {
-	state, ok := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED"}[args[2]]
+	states := map[string]string{"approve": "APPROVED", "changes": "CHANGES_REQUESTED", "comment": "COMMENTED"}
+	state, ok := states[args[2]]
 	if !ok {
 		return "", fmt.Errorf("there is no verdict %q; use approve, changes or comment", args[2])
 	}
@@ -26,7 +27,7 @@ func (s *Server) doReview(args []string) (string, error) {
 // doReviewComment also makes a review with no text, as GitHub does.
 func (s *Server) doReviewComment(args []string) (string, error) {
 	if args[2] == "" || args[3] == "" {
-		return "", breach("Path and body cannot be blank")
+		return "", validationError("Path and body cannot be blank")
 	}
 	return "", s.submit(args[0], review{author: args[1], state: "COMMENTED", path: args[2], remark: args[3]})
 }
@@ -63,8 +64,11 @@ func (s *Server) listReviewComments(r *http.Request, i *issue) reply {
 	onLines := slices.DeleteFunc(slices.Clone(i.pull.reviews), func(v review) bool { return v.path == "" })
 	return listed(s, r, onLines, func(v review) object {
 		o := s.reviewJSON(v, v.remark)
-		o["url"], o["path"], o["diff_hunk"] = fmt.Sprint(s.apiURL(), "/pulls/comments/", v.id), v.path, "@@ -0,0 +1 @@"
-		o["pull_request_review_id"], o["original_commit_id"] = v.id, v.commit
+		o["url"] = fmt.Sprint(s.apiURL(), "/pulls/comments/", v.id)
+		o["path"] = v.path
+		o["diff_hunk"] = "@@ -0,0 +1 @@"
+		o["pull_request_review_id"] = v.id
+		o["original_commit_id"] = v.commit
 		return o.fill(1, "line original_line").fill(timestamp(v.submitted), "created_at updated_at")
 	})
 }

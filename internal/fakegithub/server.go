@@ -51,9 +51,15 @@ func New(dir string) (*Server, error) {
 		return nil, fmt.Errorf("start the fake GitHub: %w", err)
 	}
 	s := &Server{
-		git:       git,
-		names:     []string{"o/r"},
-		settings:  map[string]bool{allowActionsPulls: true, allowIssues: true, allowDrafts: true, knowMergeability: true, enterprise: false},
+		git:   git,
+		names: []string{"o/r"},
+		settings: map[string]bool{
+			allowActionsPulls: true,
+			allowIssues:       true,
+			allowDrafts:       true,
+			knowMergeability:  true,
+			enterprise:        false,
+		},
 		protected: protections{},
 		variables: map[string]string{},
 		runs:      map[string]run{},

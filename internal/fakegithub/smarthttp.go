@@ -17,19 +17,24 @@ const (
 )
 
 func isGit(r *http.Request) bool {
-	path := r.URL.Path
-	return strings.HasSuffix(path, "/info/refs") || strings.HasSuffix(path, "/git-upload-pack") || strings.HasSuffix(path, "/"+receivePack)
+	for _, suffix := range []string{"/info/refs", "/git-upload-pack", "/" + receivePack} {
+		if strings.HasSuffix(r.URL.Path, suffix) {
+			return true
+		}
+	}
+	return false
 }
 
 // serveGit does not hold the lock while git runs, so pushes really race.
 func (s *Server) serveGit(out *httptest.ResponseRecorder, r *http.Request, body []byte) (lost bool) {
-	var m mishap
+	var m failure
 	s.mu.Lock()
 	_, rest, known := s.cutRepository(strings.TrimPrefix(r.URL.Path, "/"))
 	status, why := gitRefusal(r, known)
 	if status == 0 && string(body) != flushPacket { // Git probes with an empty request before a large one.
 		m = s.trouble.next(r)
-		status, why = m.status, http.StatusText(m.status)
+		status = m.status
+		why = http.StatusText(m.status)
 	}
 	protected := maps.Clone(s.protected)
 	s.mu.Unlock()
@@ -60,10 +65,11 @@ func gitRefusal(r *http.Request, known bool) (status int, why string) {
 	credentials := len(r.Header.Values("Authorization"))
 	_, _, basic := r.BasicAuth()
 	push := strings.HasSuffix(r.URL.Path, receivePack) || r.URL.Query().Get("service") == receivePack
+	loggedIn := basic && caller(r) != ""
 	switch {
 	case credentials > 1:
 		return http.StatusBadRequest, `Duplicate header: "Authorization"`
-	case (push || credentials > 0) && (!basic || caller(r) == ""):
+	case (push || credentials > 0) && !loggedIn:
 		return http.StatusUnauthorized, "Invalid username or token."
 	case !known:
 		return http.StatusNotFound, "Repository not found."

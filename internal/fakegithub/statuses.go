@@ -24,6 +24,8 @@ type status struct {
 	created        time.Time
 }
 
+func (st status) sameContext(other status) bool { return strings.EqualFold(st.Context, other.Context) }
+
 func (s *Server) createStatus(r *http.Request) reply {
 	st := status{id: len(s.statuses) + 1, commit: r.PathValue("sha"), author: caller(r), created: time.Now()}
 	switch {
@@ -43,16 +45,16 @@ func (s *Server) createStatus(r *http.Request) reply {
 }
 
 func (s *Server) checkStatus(st status) error {
-	earlier := slices.DeleteFunc(s.statusesOf(st.commit), func(other status) bool { return !strings.EqualFold(other.Context, st.Context) })
+	earlier := slices.DeleteFunc(s.statusesOf(st.commit), func(other status) bool { return !st.sameContext(other) })
 	switch {
 	case !slices.Contains([]string{"error", "failure", "pending", "success"}, st.State):
-		return breach("state is not included in the list")
+		return validationError("state is not included in the list")
 	case utf8.RuneCountInString(st.Description) > maxDescription:
-		return breach("description is too long (maximum is 140 characters)")
+		return validationError("description is too long (maximum is 140 characters)")
 	case strings.ContainsFunc(st.Description, func(c rune) bool { return utf8.RuneLen(c) == 4 }):
-		return breach("description doesn't accept 4-byte Unicode")
+		return validationError("description doesn't accept 4-byte Unicode")
 	case len(earlier) >= maxStatuses:
-		return breach("This SHA and context has reached the maximum number of statuses.")
+		return validationError("This SHA and context has reached the maximum number of statuses.")
 	}
 	return nil
 }
@@ -67,7 +69,7 @@ func (s *Server) getCombinedStatus(r *http.Request, commit string) reply {
 	var latest []status
 	states := map[string]bool{}
 	for _, st := range s.statusesOf(commit) {
-		if !slices.ContainsFunc(latest, func(later status) bool { return strings.EqualFold(later.Context, st.Context) }) {
+		if !slices.ContainsFunc(latest, st.sameContext) {
 			latest = append(latest, st)
 			states[st.State] = true
 		}
@@ -94,16 +96,23 @@ func (s *Server) statusesOf(commit string) []status {
 
 func (s *Server) statusJSON(st status) object {
 	return object{
-		"id": st.id, "node_id": fmt.Sprint("SC_", st.id), "url": s.apiURL() + "/statuses/" + st.commit, "avatar_url": nil,
-		"context": st.Context, "state": st.State, "description": orNull(st.Description), "target_url": orNull(st.TargetURL),
-		"creator": s.userJSON(st.author),
+		"id":          st.id,
+		"node_id":     fmt.Sprint("SC_", st.id),
+		"url":         s.apiURL() + "/statuses/" + st.commit,
+		"avatar_url":  nil,
+		"context":     st.Context,
+		"state":       st.State,
+		"description": orNull(st.Description),
+		"target_url":  orNull(st.TargetURL),
+		"creator":     s.userJSON(st.author),
 	}.fill(timestamp(st.created), "created_at updated_at")
 }
 
 func (s *Server) doStatuses([]string) (string, error) {
 	var out strings.Builder
 	for _, st := range s.statuses {
-		fmt.Fprintln(&out, strings.TrimSpace(fmt.Sprintf("%.7s %s %s %s", st.commit, st.Context, st.State, st.Description)))
+		line := fmt.Sprintf("%.7s %s %s %s", st.commit, st.Context, st.State, st.Description)
+		fmt.Fprintln(&out, strings.TrimSpace(line))
 	}
 	return out.String(), nil
 }

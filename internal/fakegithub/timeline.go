@@ -34,6 +34,10 @@ func (s *Server) references(text string) []reference {
 	return refs
 }
 
+func (s *Server) refersTo(source, target *issue) bool {
+	return slices.ContainsFunc(s.references(prose(source.body)), func(ref reference) bool { return ref.to == target })
+}
+
 type event struct {
 	at   time.Time
 	json object
@@ -50,10 +54,11 @@ func (s *Server) listTimeline(r *http.Request, i *issue) reply {
 		events = append(events, event{l.at, s.labellingJSON(n+1, l)})
 	}
 	for _, c := range s.commentsOn(i) {
-		events = append(events, event{c.created, s.commentJSON(c).fill("commented", "event").fill(s.userJSON(c.author), "actor")})
+		commented := s.commentJSON(c).fill("commented", "event").fill(s.userJSON(c.author), "actor")
+		events = append(events, event{c.created, commented})
 	}
 	for _, source := range s.issues {
-		if source != i && !source.deleted && slices.ContainsFunc(s.references(prose(source.body)), func(ref reference) bool { return ref.to == i }) {
+		if source != i && !source.deleted && s.refersTo(source, i) {
 			events = append(events, event{source.created, s.crossReferenceJSON(source)})
 		}
 	}
@@ -63,13 +68,20 @@ func (s *Server) listTimeline(r *http.Request, i *issue) reply {
 
 func (s *Server) labellingJSON(id int, l labelling) object {
 	return object{
-		"id": id, "node_id": fmt.Sprint("LE_", id), "url": fmt.Sprint(s.apiURL(), "/issues/events/", id),
-		"event": l.event, "actor": s.userJSON(l.by), "label": object{"name": l.name, "color": "ededed"}, "created_at": timestamp(l.at),
+		"id":         id,
+		"node_id":    fmt.Sprint("LE_", id),
+		"url":        fmt.Sprint(s.apiURL(), "/issues/events/", id),
+		"event":      l.event,
+		"actor":      s.userJSON(l.by),
+		"label":      object{"name": l.name, "color": "ededed"},
+		"created_at": timestamp(l.at),
 	}.fill(nil, "commit_id commit_url performed_via_github_app")
 }
 
 func (s *Server) crossReferenceJSON(source *issue) object {
 	return object{
-		"event": "cross-referenced", "actor": s.userJSON(source.author), "source": object{"type": "issue", "issue": s.issueJSON(source)},
+		"event":  "cross-referenced",
+		"actor":  s.userJSON(source.author),
+		"source": object{"type": "issue", "issue": s.issueJSON(source)},
 	}.fill(timestamp(source.created), "created_at updated_at")
 }

@@ -9,18 +9,21 @@ import (
 	"strings"
 )
 
-// A mishap is what goes wrong with one request. The zero value is nothing.
-type mishap struct {
+const rateLimitPage = "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api#about-secondary-rate-limits"
+
+// A failure is what goes wrong with one request. The zero value is nothing.
+type failure struct {
 	status  int  // the request is refused with this
 	limited bool // as a rate limit
 	lost    bool // the request is acted on, and its reply lost
 }
 
-func (m mishap) reply() reply {
+func (m failure) reply() reply {
 	switch {
 	case m.limited:
-		limit := refusal(m.status, "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.")
-		limit.body.(object)["documentation_url"] = "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api#about-secondary-rate-limits"
+		limit := refusal(m.status, "You have exceeded a secondary rate limit. "+
+			"Please wait a few minutes before you try again.")
+		limit.body.(object)["documentation_url"] = rateLimitPage
 		return limit.with("Retry-After", "0")
 	case m.status >= http.StatusInternalServerError:
 		return refusal(m.status, "Server Error").with("Retry-After", "0")
@@ -32,7 +35,7 @@ func (m mishap) reply() reply {
 	return refusal(m.status, http.StatusText(m.status))
 }
 
-// trouble is the mishaps that a test has asked for.
+// trouble is the failures that a test has asked for.
 type trouble struct {
 	planned []*plan
 	dice    *rand.Rand
@@ -40,27 +43,27 @@ type trouble struct {
 }
 
 type plan struct {
-	mishap
+	failure
 	method, pathPart string
 	times            int
 }
 
 // next uses up the earliest plan that the request matches.
-func (t *trouble) next(r *http.Request) mishap {
+func (t *trouble) next(r *http.Request) failure {
 	for _, p := range t.planned {
 		if p.times > 0 && p.method == r.Method && strings.Contains(r.URL.Path, p.pathPart) {
 			p.times--
-			return p.mishap
+			return p.failure
 		}
 	}
-	return mishap{}
+	return failure{}
 }
 
-func (t *trouble) roll() mishap {
+func (t *trouble) roll() failure {
 	if t.dice == nil || t.dice.IntN(t.oneIn) != 0 {
-		return mishap{}
+		return failure{}
 	}
-	kinds := []mishap{
+	kinds := []failure{
 		{status: http.StatusInternalServerError},
 		{status: http.StatusForbidden, limited: true},
 		{status: http.StatusTooManyRequests, limited: true},
@@ -69,7 +72,7 @@ func (t *trouble) roll() mishap {
 	return kinds[t.dice.IntN(len(kinds))]
 }
 
-func (t *trouble) plan(m mishap, method, pathPart string, times int) error {
+func (t *trouble) plan(m failure, method, pathPart string, times int) error {
 	if known := []string{"GET", "POST", "PATCH", "PUT", "DELETE"}; !slices.Contains(known, method) {
 		return fmt.Errorf("there is no method %q; use one of %v", method, known)
 	}
@@ -86,11 +89,12 @@ func (s *Server) doFail(args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return "", s.trouble.plan(mishap{status: status, limited: status == http.StatusTooManyRequests}, args[1], args[2], times)
+	m := failure{status: status, limited: status == http.StatusTooManyRequests}
+	return "", s.trouble.plan(m, args[1], args[2], times)
 }
 
 func (s *Server) doDropReply(args []string) (string, error) {
-	return "", s.trouble.plan(mishap{lost: true}, args[0], args[1], 1)
+	return "", s.trouble.plan(failure{lost: true}, args[0], args[1], 1)
 }
 
 func (s *Server) doFlaky(args []string) (string, error) {

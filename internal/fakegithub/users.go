@@ -38,7 +38,11 @@ func tokenOf(r *http.Request) string {
 // caller gives the user whose token the request carries, or "".
 func caller(r *http.Request) string {
 	return map[string]string{
-		ActionsToken: actionsBot, ReadOnlyToken: actionsBot, AppToken: appBot, MaintainerToken: maintainer, TriagerToken: triager,
+		ActionsToken:    actionsBot,
+		ReadOnlyToken:   actionsBot,
+		AppToken:        appBot,
+		MaintainerToken: maintainer,
+		TriagerToken:    triager,
 	}[tokenOf(r)]
 }
 

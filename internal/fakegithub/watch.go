@@ -20,6 +20,7 @@ func (s *Server) watching(r *http.Request, body []byte) func(done bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	watcher := s.watcher
-	reads := r.Method == http.MethodGet || strings.HasSuffix(r.URL.Path, "/git-upload-pack") || string(body) == flushPacket
+	fetches := strings.HasSuffix(r.URL.Path, "/git-upload-pack")
+	reads := r.Method == http.MethodGet || fetches || string(body) == flushPacket
 	return func(done bool) bool { return watcher == nil || reads || watcher(r, done) }
 }

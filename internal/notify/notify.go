@@ -33,7 +33,8 @@ func Post(ctx context.Context, service Service, webhook, text string) error {
 	}
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
-	if withAddress := new(url.Error); errors.As(err, &withAddress) {
+	// Every error of Do is a url.Error, whose own text holds the address.
+	if withAddress, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("post to %s: %w", service, withAddress.Err)
 	}
 	defer response.Body.Close()

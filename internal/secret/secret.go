@@ -125,7 +125,8 @@ func masked(data []byte, spans []span) []byte {
 	var out []byte
 	from := 0
 	for _, s := range spans {
-		out = append(append(out, data[from:s.start]...), mask...)
+		out = append(out, data[from:s.start]...)
+		out = append(out, mask...)
 		from = s.end
 	}
 	return append(out, data[from:]...)

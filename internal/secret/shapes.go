@@ -82,7 +82,7 @@ var discordToken = lazy.Regexp(`[MNO][DTjz][A-Za-z0-9][w-z0-5][A-Za-z0-9]{20,22}
 // The search goes by the two dots between those.
 func discordTokens(data []byte) (found []span) {
 	for dot := range occurrences(data, []byte(".")) {
-		if dot < 24 || dot+34 >= len(data) || data[dot+7] != '.' || !isAlphanumeric(data[dot-1]) {
+		if !mayBeFirstDot(data, dot) {
 			continue
 		}
 		from := max(0, dot-27)
@@ -91,6 +91,12 @@ func discordTokens(data []byte) (found []span) {
 		}
 	}
 	return found
+}
+
+// mayBeFirstDot is a quick test of whether a dot can be the first of a Discord token's two.
+func mayBeFirstDot(data []byte, dot int) bool {
+	hasRoom := dot >= 24 && dot+34 < len(data)
+	return hasRoom && data[dot+7] == '.' && isAlphanumeric(data[dot-1])
 }
 
 const (
@@ -122,7 +128,8 @@ func privateKeys(data []byte) (found []span) {
 		}
 		footer := p.footer.FindIndex(rest)
 		if footer == nil {
-			found = append(found, span{header[0], header[1] + body[0] + len(p.lines.Find(rest[body[0]:])), "a private key"})
+			end := header[1] + body[0] + len(p.lines.Find(rest[body[0]:]))
+			found = append(found, span{header[0], end, "a private key"})
 		} else if footer[0] > body[0] {
 			found = append(found, span{header[0], header[1] + footer[1], "a private key"})
 		}

@@ -30,7 +30,7 @@ func (w *writer) Write(p []byte) (n int, err error) {
 	for part := range slices.Chunk(p, chunk) {
 		w.pending = append(w.pending, part...)
 		if bytes.IndexByte(part, '\n') >= 0 || w.full() {
-			if err := w.release(w.settled()); err != nil {
+			if err := w.release(w.safeLength()); err != nil {
 				return n, err
 			}
 		}
@@ -43,8 +43,8 @@ func (w *writer) Close() error { return w.release(len(w.pending)) }
 
 func (w *writer) full() bool { return len(w.pending) > chunk+2*w.window }
 
-// settled is the length of the pending text in which no unfinished secret can start.
-func (w *writer) settled() int {
+// safeLength is the length of the pending text in which no unfinished secret can start.
+func (w *writer) safeLength() int {
 	end := bytes.LastIndexByte(w.pending, '\n') + 1
 	if w.full() {
 		end = max(end, len(w.pending)-w.window)
@@ -52,14 +52,14 @@ func (w *writer) settled() int {
 	end = min(end, openKey(w.pending))
 	for _, value := range w.set.values() {
 		if first := bytes.IndexByte(value, '\n'); first >= 0 {
-			end = min(end, w.begun(value, first+1))
+			end = min(end, w.partialStart(value, first+1))
 		}
 	}
 	return end
 }
 
-// begun returns where the pending text ends in at least the first line of value, or its length.
-func (w *writer) begun(value []byte, firstLine int) int {
+// partialStart returns where the pending text ends in at least the first line of value, or its length.
+func (w *writer) partialStart(value []byte, firstLine int) int {
 	for at := range occurrences(w.pending, value[:firstLine]) {
 		if bytes.HasPrefix(value, w.pending[at:]) {
 			return at
