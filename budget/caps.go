@@ -71,7 +71,8 @@ func (k Key) Parse(text string) (int64, error) {
 	}
 	fraction := parts[2]
 	suffix := parts[3]
-	if !k.IsCost() && suffix == "" && fraction != "" && fraction != ".0" {
+	hasFraction := fraction != "" && fraction != ".0"
+	if hasFraction && suffix == "" && !k.IsCost() {
 		return 0, refusal
 	}
 	scale *= map[string]int64{"": 1, "k": 1e3, "m": 1e6}[suffix]
@@ -120,7 +121,11 @@ func (p Policy) shared(loop string) Caps {
 	for key, value := range defaults() {
 		_, set := caps[key]
 		_, setForLoop := own[key]
-		if !set && !setForLoop && (unbounded || key == RunSeconds) && (!p.costless || !key.IsCost()) {
+		lifted := p.costless && key.IsCost()
+		if set || setForLoop || lifted {
+			continue
+		}
+		if unbounded || key == RunSeconds {
 			caps[key] = Cap{Value: value, Source: "default"}
 		}
 	}

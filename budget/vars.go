@@ -49,7 +49,8 @@ func switchesIn(get func(string) string) ([]Switch, error) {
 	case "true", "1", "on", "yes":
 		switches = append(switches, Switch{On: true, Reason: get(varReason), Source: varSwitch})
 	default:
-		faults = append(faults, fmt.Errorf("%s: cannot read %q as on or off; write true or false", varSwitch, get(varSwitch)))
+		faults = append(faults, fmt.Errorf("%s: cannot read %q as on or off; write true or false",
+			varSwitch, get(varSwitch)))
 	}
 	if text := get(varUntil); text != "" {
 		until, err := ParseUntil(text)

@@ -53,7 +53,14 @@ func Load(files fs.FS) (Config, spine.Problems) {
 }
 
 func defaults(name string) Config {
-	return Config{Path: name, Spine: Spine{Branch: "auto"}, PollSeconds: 10, RetentionDays: 90, Dashboard: true, loops: map[string]Loop{DefaultLoop: defaultLoop()}}
+	return Config{
+		Path:          name,
+		Spine:         Spine{Branch: "auto"},
+		PollSeconds:   10,
+		RetentionDays: 90,
+		Dashboard:     true,
+		loops:         map[string]Loop{DefaultLoop: defaultLoop()},
+	}
 }
 
 func problem(file string, line int, code, message string) spine.Problem {
@@ -64,11 +71,13 @@ func problem(file string, line int, code, message string) spine.Problem {
 func parse(name, text string) (*yaml.Node, spine.Problems) {
 	for i, line := range strings.Split(text, "\n") {
 		if strings.HasPrefix(line, "<<<<<<< ") {
-			return nil, spine.Problems{problem(name, i+1, "merge_conflict", "merge-conflict markers start here; keep one side and remove the markers")}
+			const message = "merge-conflict markers start here; keep one side and remove the markers"
+			return nil, spine.Problems{problem(name, i+1, "merge_conflict", message)}
 		}
 	}
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
@@ -83,7 +92,8 @@ func parse(name, text string) (*yaml.Node, spine.Problems) {
 			return nil, spine.Problems{spine.YAMLProblem(name, err)}
 		case document.Content[0].Tag == "!!null":
 		case root != nil:
-			return nil, spine.Problems{problem(name, document.Line, "invalid_yaml", "a second YAML document starts here; remove the --- line")}
+			const message = "a second YAML document starts here; remove the --- line"
+			return nil, spine.Problems{problem(name, document.Line, "invalid_yaml", message)}
 		default:
 			root = document.Content[0]
 		}
@@ -123,7 +133,9 @@ func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
 	config.loops[DefaultLoop] = top
 	for loopName, overrides := range named.Loops {
 		loop := top
-		loop.Name, loop.Plan, loop.MCP = loopName, nil, maps.Clone(top.MCP)
+		loop.Name = loopName
+		loop.Plan = nil
+		loop.MCP = maps.Clone(top.MCP)
 		if loopName != DefaultLoop {
 			loop.Kind = Kind{}
 		}

@@ -54,7 +54,13 @@ type Interval time.Duration
 func (i *Interval) UnmarshalYAML(node *yaml.Node) error {
 	last := len(node.Value) - 1
 	count, err := strconv.Atoi(node.Value[:last])
-	unit := map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}
+	unit := map[byte]time.Duration{
+		's': time.Second,
+		'm': time.Minute,
+		'h': time.Hour,
+		'd': 24 * time.Hour,
+		'w': 7 * 24 * time.Hour,
+	}
 	*i = Interval(time.Duration(count) * unit[node.Value[last]])
 	return err
 }
@@ -105,7 +111,9 @@ func (l Loop) Under(manifest spine.Manifest) Loop {
 	l.RepairCap = manifest.RepairCap
 	names := strings.ToLower(strings.Join(manifest.Gates, " "))
 	for words, action := range map[string]*Action{
-		`plan|writ`: &l.Gates.Plan.Action, `budget|cost`: &l.Gates.Budget.Action, `publish|push|pull.?request|(\b|_)pr(\b|_)`: &l.Gates.Pull.Action,
+		`plan|writ`:   &l.Gates.Plan.Action,
+		`budget|cost`: &l.Gates.Budget.Action,
+		`publish|push|pull.?request|(\b|_)pr(\b|_)`: &l.Gates.Pull.Action,
 	} {
 		if regexp.MustCompile(words).MatchString(names) {
 			*action = Ask
@@ -133,7 +141,9 @@ func (c Config) Implied(sp *spine.Spine, files fs.FS) (loop Loop, implied bool) 
 		return Loop{}, false
 	}
 	loop = c.loops[DefaultLoop]
-	loop.Level, loop.Mission, loop.Context = ReportOnly, entries[at].Name(), []string{"issues", "pull_requests", "checks"}
+	loop.Level = ReportOnly
+	loop.Mission = entries[at].Name()
+	loop.Context = []string{"issues", "pull_requests", "checks"}
 	if _, budgeted := sp.Budget.Loops["daily-triage"]; budgeted {
 		loop.Name = "daily-triage"
 	}

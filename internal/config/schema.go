@@ -96,9 +96,11 @@ func explain(name string, root *yaml.Node, broken *jsonschema.ValidationError) (
 	rule := schemaAt(pointer[:cut])
 	keyword := pointer[cut:]
 	node, line, path := locate(root, broken.InstanceLocation)
-	if node.Tag == "!!null" && !strings.HasSuffix(pointer[:cut], "/command") && !strings.HasSuffix(pointer[:cut], "/text") {
-		return nil // a key with no value is unset
+	needsValue := strings.HasSuffix(pointer[:cut], "/command") || strings.HasSuffix(pointer[:cut], "/text")
+	if node.Tag == "!!null" && !needsValue {
+		return nil // A key with no value is unset.
 	}
+	fix := rule.Comment
 	switch keyword {
 	case "/additionalProperties":
 		return unknownKeys(name, node, keysOf(rule))
@@ -107,11 +109,12 @@ func explain(name string, root *yaml.Node, broken *jsonschema.ValidationError) (
 		for i, choice := range rule.Enum {
 			choices[i] = fmt.Sprint(choice)
 		}
-		return spine.Problems{problem(name, line, "invalid_value", fmt.Sprintf("%s cannot be %s; %s", path, shown(node), suggest(node.Value, choices)))}
+		fix = suggest(node.Value, choices)
 	case "/required":
-		return spine.Problems{problem(name, line, "missing_key", fmt.Sprintf("%s is incomplete; %s", path, rule.Comment))}
+		return spine.Problems{problem(name, line, "missing_key", path+" is incomplete; "+fix)}
 	}
-	return spine.Problems{problem(name, line, "invalid_value", fmt.Sprintf("%s cannot be %s; %s", path, shown(node), rule.Comment))}
+	message := fmt.Sprintf("%s cannot be %s; %s", path, shown(node), fix)
+	return spine.Problems{problem(name, line, "invalid_value", message)}
 }
 
 func shown(node *yaml.Node) string {
@@ -130,7 +133,8 @@ func shown(node *yaml.Node) string {
 func unknownKeys(name string, node *yaml.Node, known []string) (problems spine.Problems) {
 	for key := range pairs(node) {
 		if !slices.Contains(known, key.Value) {
-			problems = append(problems, problem(name, key.Line, "unknown_key", fmt.Sprintf("unknown key %q; %s", key.Value, suggest(key.Value, known))))
+			message := fmt.Sprintf("unknown key %q; %s", key.Value, suggest(key.Value, known))
+			problems = append(problems, problem(name, key.Line, "unknown_key", message))
 		}
 	}
 	return problems

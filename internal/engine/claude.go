@@ -47,7 +47,13 @@ func claudeLogins() []login {
 		},
 		{name: "ANTHROPIC_AUTH_TOKEN", variable: "ANTHROPIC_AUTH_TOKEN", pass: baseURL},
 		{name: "CLAUDE_CODE_OAUTH_TOKEN", variable: "CLAUDE_CODE_OAUTH_TOKEN", pass: baseURL, subscription: true},
-		{name: "your Claude login", file: ".claude/.credentials.json", home: ".claude", pass: baseURL, subscription: true},
+		{
+			name:         "your Claude login",
+			file:         ".claude/.credentials.json",
+			home:         ".claude",
+			pass:         baseURL,
+			subscription: true,
+		},
 	}
 }
 
@@ -74,8 +80,8 @@ func configureClaude(_ context.Context, inv *invocation) error {
 		"--tools", strings.Join(tools, ","),
 		"--allowedTools", strings.Join(allowed, ","),
 		"--setting-sources", "", "--strict-mcp-config", "--no-session-persistence")
-	inv.env = append(inv.env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1",
-		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
+	inv.env = append(inv.env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
+		"DISABLE_TELEMETRY=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
 	if inv.login == nil {
 		inv.env = append(inv.env, meterVariables(inv.session, meter.Anthropic)...)
 	} else {

@@ -37,8 +37,9 @@ func configureCodex(ctx context.Context, inv *invocation) error {
 	}
 	if inv.login == nil {
 		inv.env = append(inv.env, "CODEX_HOME="+inv.folder, "LOOPBEAT_METER_KEY="+inv.session.Key())
-		const provider = `model_providers.meter={name="meter",base_url=%q,env_key="LOOPBEAT_METER_KEY",wire_api="responses"}`
-		settings = append(settings, `model_provider="meter"`, fmt.Sprintf(provider, inv.session.URL(meter.OpenAI)))
+		const provider = `{name="meter",base_url=%q,env_key="LOOPBEAT_METER_KEY",wire_api="responses"}`
+		settings = append(settings, `model_provider="meter"`,
+			"model_providers.meter="+fmt.Sprintf(provider, inv.session.URL(meter.OpenAI)))
 	} else {
 		settings = append(settings, "agents.enabled=false") // The stream leaves out what nested agents use.
 		if url := inv.environ.get("OPENAI_BASE_URL"); url != "" {
@@ -69,7 +70,10 @@ func codexServer(c connector) string {
 // codexAccess uses Codex's own sandbox for a read-only role where that can start. It cannot inside
 // Landlock or a container, and the agent, which reads through its shell, would then see nothing.
 func codexAccess(ctx context.Context, inv *invocation) string {
-	probe := proc.Command{Args: []string{inv.args[0], "sandbox", "--", "true"}, Env: []string{"CODEX_HOME=" + inv.folder}}
+	probe := proc.Command{
+		Args: []string{inv.args[0], "sandbox", "--", "true"},
+		Env:  []string{"CODEX_HOME=" + inv.folder},
+	}
 	if inv.Role.ReadOnly() && inv.Sandbox.Run(ctx, probe) == nil {
 		return "--sandbox=read-only"
 	}

@@ -20,7 +20,12 @@ func (m messages) whole(a answer) object {
 		content = append(content, object{"type": "text", "text": a.Text})
 	}
 	for i, c := range a.calls {
-		content = append(content, object{"type": "tool_use", "id": a.id("toolu", i), "name": c.name, "input": json.RawMessage(c.input)})
+		content = append(content, object{
+			"type":  "tool_use",
+			"id":    a.id("toolu", i),
+			"name":  c.name,
+			"input": json.RawMessage(c.input),
+		})
 	}
 	return object{
 		"id": a.id("msg", 0), "type": "message", "role": "assistant", "model": a.request.Model, "content": content,
@@ -34,13 +39,16 @@ func (m messages) events(a answer) []event {
 	blocks := message["content"].([]object)
 	reason := message["stop_reason"]
 	early.Output = 1
-	message["content"], message["stop_reason"], message["usage"] = []object{}, nil, m.usage(early)
+	message["content"] = []object{}
+	message["stop_reason"] = nil
+	message["usage"] = m.usage(early)
 	events := []event{typed("message_start", object{"message": message})}
 	for i, block := range blocks {
 		events = append(events, m.block(i, block)...)
 	}
+	delta := object{"stop_reason": reason, "stop_sequence": nil}
 	return append(events,
-		typed("message_delta", object{"delta": object{"stop_reason": reason, "stop_sequence": nil}, "usage": m.usage(a.Usage)}),
+		typed("message_delta", object{"delta": delta, "usage": m.usage(a.Usage)}),
 		typed("message_stop", object{}))
 }
 

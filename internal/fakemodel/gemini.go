@@ -24,7 +24,10 @@ func (gemini) chunk(a answer, parts []object, last bool) object {
 func (gemini) functionCalls(a answer) []object {
 	var parts []object
 	for _, c := range a.calls {
-		parts = append(parts, object{"functionCall": object{"name": c.name, "args": json.RawMessage(c.input)}, "thoughtSignature": "c2lnbmVk"})
+		parts = append(parts, object{
+			"functionCall":     object{"name": c.name, "args": json.RawMessage(c.input)},
+			"thoughtSignature": "c2lnbmVk",
+		})
 	}
 	return parts
 }
@@ -38,7 +41,10 @@ func (g gemini) events(a answer) []event {
 	if rest == nil {
 		rest = []object{{"text": ""}}
 	}
-	return []event{{data: encode(g.chunk(a, []object{{"text": a.Text}}, false))}, {data: encode(g.chunk(a, rest, true))}}
+	return []event{
+		{data: encode(g.chunk(a, []object{{"text": a.Text}}, false))},
+		{data: encode(g.chunk(a, rest, true))},
+	}
 }
 
 func (gemini) failure(status int, message string) object {

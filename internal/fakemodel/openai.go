@@ -9,9 +9,13 @@ type openAI struct{}
 
 func (openAI) usage(a answer, input, output string) object {
 	return object{
-		input + "_tokens": a.Usage.prompt(), output + "_tokens": a.Usage.Output,
-		"total_tokens":             a.Usage.prompt() + a.Usage.Output,
-		input + "_tokens_details":  object{"cached_tokens": a.Usage.CacheRead, "cache_write_tokens": a.Usage.CacheWrite},
+		input + "_tokens":  a.Usage.prompt(),
+		output + "_tokens": a.Usage.Output,
+		"total_tokens":     a.Usage.prompt() + a.Usage.Output,
+		input + "_tokens_details": object{
+			"cached_tokens":      a.Usage.CacheRead,
+			"cache_write_tokens": a.Usage.CacheWrite,
+		},
 		output + "_tokens_details": object{"reasoning_tokens": a.thinking()},
 	}
 }
@@ -22,7 +26,8 @@ func (openAI) failure(status int, message string) object {
 	case status == 401:
 		problem["code"] = "invalid_api_key"
 	case status == 429:
-		problem["type"], problem["code"] = "requests", "rate_limit_exceeded"
+		problem["type"] = "requests"
+		problem["code"] = "rate_limit_exceeded"
 	case status >= 500:
 		problem["type"] = "server_error"
 	}
@@ -32,22 +37,36 @@ func (openAI) failure(status int, message string) object {
 type responses struct{ openAI }
 
 func (responses) head(a answer, status string) object {
-	return object{"id": a.id("resp", 0), "object": "response", "created_at": created, "model": a.request.Model, "status": status}
+	return object{
+		"id":         a.id("resp", 0),
+		"object":     "response",
+		"created_at": created,
+		"model":      a.request.Model,
+		"status":     status,
+	}
 }
 
 func (responses) items(a answer) []object {
 	var items []object
 	if a.Text != "" {
 		text := object{"type": "output_text", "text": a.Text, "annotations": []object{}}
-		items = append(items, object{"type": "message", "id": a.id("msg", 0), "role": "assistant", "status": "completed", "content": []object{text}})
+		items = append(items, object{
+			"type":    "message",
+			"id":      a.id("msg", 0),
+			"role":    "assistant",
+			"status":  "completed",
+			"content": []object{text},
+		})
 	}
 	for i, c := range a.calls {
 		item := object{"id": a.id("fc", i), "call_id": a.id("call", i), "name": c.name, "status": "completed"}
 		tool := a.request.offered[c.name]
 		if tool.Type == "custom" {
-			item["type"], item["input"] = "custom_tool_call", c.input
+			item["type"] = "custom_tool_call"
+			item["input"] = c.input
 		} else {
-			item["type"], item["arguments"] = "function_call", c.input
+			item["type"] = "function_call"
+			item["arguments"] = c.input
 		}
 		if tool.namespace != "" {
 			item["namespace"] = tool.namespace
@@ -59,7 +78,8 @@ func (responses) items(a answer) []object {
 
 func (r responses) whole(a answer) object {
 	response := r.head(a, a.reason("completed", "completed", "incomplete"))
-	response["output"], response["usage"] = r.items(a), r.usage(a, "input", "output")
+	response["output"] = r.items(a)
+	response["usage"] = r.usage(a, "input", "output")
 	if a.truncated {
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	}
@@ -70,42 +90,61 @@ func (r responses) events(a answer) []event {
 	events := []event{typed("response.created", object{"response": r.head(a, "in_progress")})}
 	for i, item := range r.items(a) {
 		added := maps.Clone(item)
-		deltas := []event(nil)
+		var deltas []event
 		if item["type"] == "message" {
 			added["content"] = []object{}
-			deltas = append(deltas, typed("response.output_text.delta", object{"item_id": item["id"], "output_index": i, "content_index": 0, "delta": a.Text}))
+			deltas = append(deltas, typed("response.output_text.delta", object{
+				"item_id":       item["id"],
+				"output_index":  i,
+				"content_index": 0,
+				"delta":         a.Text,
+			}))
 		}
 		events = append(events, typed("response.output_item.added", object{"output_index": i, "item": added}))
 		events = append(events, deltas...)
 		events = append(events, typed("response.output_item.done", object{"output_index": i, "item": item}))
 	}
-	return append(events, typed("response."+a.reason("completed", "completed", "incomplete"), object{"response": r.whole(a)}))
+	status := a.reason("completed", "completed", "incomplete")
+	return append(events, typed("response."+status, object{"response": r.whole(a)}))
 }
 
 type chat struct{ openAI }
 
 func (chat) head(a answer, kind string, choices ...object) object {
-	return object{"id": a.id("chatcmpl", 0), "object": kind, "created": created, "model": a.request.Model, "choices": append([]object{}, choices...)}
+	return object{
+		"id":      a.id("chatcmpl", 0),
+		"object":  kind,
+		"created": created,
+		"model":   a.request.Model,
+		"choices": append([]object{}, choices...),
+	}
 }
 
 func (chat) toolCalls(a answer) []object {
 	var calls []object
 	for i, c := range a.calls {
-		calls = append(calls, object{"index": i, "id": a.id("call", i), "type": "function", "function": object{"name": c.name, "arguments": c.input}})
+		calls = append(calls, object{
+			"index":    i,
+			"id":       a.id("call", i),
+			"type":     "function",
+			"function": object{"name": c.name, "arguments": c.input},
+		})
 	}
 	return calls
 }
 
 func (c chat) whole(a answer) object {
 	message := object{"role": "assistant", "content": a.Text, "tool_calls": c.toolCalls(a)}
-	completion := c.head(a, "chat.completion", object{"index": 0, "message": message, "finish_reason": a.reason("stop", "tool_calls", "length")})
+	choice := object{"index": 0, "message": message, "finish_reason": a.reason("stop", "tool_calls", "length")}
+	completion := c.head(a, "chat.completion", choice)
 	completion["usage"] = c.usage(a, "prompt", "completion")
 	return completion
 }
 
 func (c chat) events(a answer) []event {
 	chunk := func(delta object, reason any) event {
-		return event{data: encode(c.head(a, "chat.completion.chunk", object{"index": 0, "delta": delta, "finish_reason": reason}))}
+		choice := object{"index": 0, "delta": delta, "finish_reason": reason}
+		return event{data: encode(c.head(a, "chat.completion.chunk", choice))}
 	}
 	events := []event{chunk(object{"role": "assistant", "content": a.Text}, nil)}
 	for _, call := range c.toolCalls(a) {

@@ -30,7 +30,7 @@ func (s *Server) Do(args []string) (stdout string, err error) {
 		s.add(Step{Server: args[1], Tool: args[2], Args: []byte(rest(3))}, 1)
 	case is("hang", 0):
 		s.add(Step{Hang: true}, 1)
-	case is("error", 1) && len(n) > 0 && len(n) <= 2 && n[0] >= 400 && n[0] <= 599:
+	case is("error", 1) && isStatusAndTimes(n):
 		s.add(Step{Status: int(n[0])}, int(append(n, 1)[1]))
 	case is("usage", 4) && len(n) == 4:
 		s.usage = Counts{n[0], n[1], n[2], n[3]}
@@ -84,4 +84,12 @@ func (s *Server) describeRequests() string {
 		fmt.Fprintf(&out, "%s model=%s limit=%d tools=%s\n", r.Path, r.Model, r.Limit, strings.Join(r.Tools, ","))
 	}
 	return out.String()
+}
+
+// isStatusAndTimes is true of an HTTP error status, alone or followed by a count.
+func isStatusAndTimes(numbers []int64) bool {
+	if len(numbers) != 1 && len(numbers) != 2 {
+		return false
+	}
+	return numbers[0] >= 400 && numbers[0] <= 599
 }

@@ -161,7 +161,8 @@ func (s *Server) take(r Request) Step {
 func sideCall(r Request) Step {
 	step := Step{Text: "A side call", Usage: Counts{Input: 7, Output: 3}}
 	if r.wantsJSON { // Gemini CLI asks which model to use, and who speaks next.
-		step.Text = `{"complexity_reasoning":"scripted","complexity_score":1,"reasoning":"scripted","next_speaker":"user"}`
+		step.Text = `{"complexity_reasoning":"scripted","complexity_score":1,` +
+			`"reasoning":"scripted","next_speaker":"user"}`
 	}
 	return step
 }

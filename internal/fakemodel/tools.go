@@ -80,7 +80,8 @@ func (r Request) write(f File) call {
 	case patchable && r.offers("exec"):
 		return r.named("apply_patch", encode(patch(f)))
 	}
-	return r.run(fmt.Sprintf("mkdir -p -- %s && printf %%s %s > %s", quote(path.Dir(f.Path)), quote(f.Content), quote(f.Path)))
+	return r.run(fmt.Sprintf("mkdir -p -- %s && printf %%s %s > %s",
+		quote(path.Dir(f.Path)), quote(f.Content), quote(f.Path)))
 }
 
 // workDir matches a JSON-encoded system prompt where it names the working directory.

@@ -24,7 +24,9 @@ func (m messages) confine(r *request) error {
 			r.body.remove(key)
 		}
 	}
-	r.body.get("context_management", "edits").removeIf(func(edit *node) bool { return !m.keepEdit(r, edit.get("type").text()) })
+	r.body.get("context_management", "edits").removeIf(func(edit *node) bool {
+		return !m.keepEdit(r, edit.get("type").text())
+	})
 	err := r.keepTools(func(tool *node) bool { return m.keepTool(r, tool) })
 	r.hourCache = asksHourCache(r.body)
 	for _, key := range []string{"tools", "system", "messages"} {
@@ -65,7 +67,9 @@ func asksHourCache(n *node) bool {
 
 func (messages) confinePart(r *request, part *node) {
 	r.hourCache = r.hourCache || asksHourCache(part)
-	switch kind, source := part.get("type").text(), part.get("source", "type").text(); {
+	kind := part.get("type").text()
+	source := part.get("source", "type").text()
+	switch {
 	case kind == "image" && source == "base64":
 		r.image(part, part.get("source", "data"), anthropicImage)
 	case kind == "image", kind == "container_upload", kind == "document" && source != "text" && source != "content":
@@ -88,7 +92,8 @@ func (m messages) read(t *tally, event *node) {
 	usage := cmp.Or(event.get("usage"), event.get("message", "usage"))
 	m.readUsage(t, usage)
 	if reason := cmp.Or(event.get("stop_reason"), event.get("delta", "stop_reason")); reason != nil {
-		t.final, t.truncated = usage.get("output_tokens") != nil, reason.text() == "max_tokens"
+		t.final = usage.get("output_tokens") != nil
+		t.truncated = reason.text() == "max_tokens"
 	}
 	t.last = event.get("type").text() == "message_stop"
 }

@@ -59,7 +59,9 @@ func (gemini) keepTool(r *request, tool *node) bool {
 
 func (g gemini) confinePart(r *request, part *node) {
 	if part.key == "functionResponse" { // Its parts cannot be text, so no note can take a file's place.
-		part.get("parts").removeIf(func(inner *node) bool { return !g.isImage(camelCase(inner)) && !r.allows("attached file") })
+		part.get("parts").removeIf(func(inner *node) bool {
+			return !g.isImage(camelCase(inner)) && !r.allows("attached file")
+		})
 	}
 	switch {
 	case g.isImage(part):
@@ -70,7 +72,11 @@ func (g gemini) confinePart(r *request, part *node) {
 }
 
 func (gemini) isImage(part *node) bool {
-	return part.get("fileData") == nil && strings.HasPrefix(camelCase(part.get("inlineData")).get("mimeType").text(), "image/")
+	if part.get("fileData") != nil {
+		return false
+	}
+	mimeType := camelCase(part.get("inlineData")).get("mimeType").text()
+	return strings.HasPrefix(mimeType, "image/")
 }
 
 func (gemini) limit(r *request, tokens int64) {
@@ -91,7 +97,8 @@ func (gemini) read(t *tally, event *node) {
 	}
 	if usage := event.get("usageMetadata"); usage.get("promptTokenCount") != nil {
 		t.CacheRead = usage.get("cachedContentTokenCount").count()
-		t.Input = max(0, usage.get("promptTokenCount").count()-t.CacheRead) + usage.get("toolUsePromptTokenCount").count()
+		uncached := max(0, usage.get("promptTokenCount").count()-t.CacheRead)
+		t.Input = uncached + usage.get("toolUsePromptTokenCount").count()
 		t.Output = usage.get("candidatesTokenCount").count() + usage.get("thoughtsTokenCount").count()
 		t.final = t.finished
 	}

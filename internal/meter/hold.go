@@ -58,8 +58,9 @@ func (s *Session) tryHold(r *request) (*hold, *Stop) {
 	wanted := min(cmp.Or(r.limit, price.maxOutput, assumedOutput), mostOutput)
 	floor := min(wanted, usefulOutput)
 	output := a.room(worst, wanted, a.held)
+	squeezedByOthers := a.held.calls > 0 && output < min(wanted, ampleOutput)
 	switch {
-	case a.held.calls > 0 && output < min(wanted, ampleOutput) && output < max(floor, a.room(worst, wanted, use{})):
+	case squeezedByOthers && output < max(floor, a.room(worst, wanted, use{})): // Waiting for them would help.
 		return nil, nil
 	case output < floor:
 		s.stop(noRoom(*a, worst(floor)))
@@ -70,10 +71,14 @@ func (s *Session) tryHold(r *request) (*hold, *Stop) {
 		limit, _ := a.passedBy(a.held.plus(worst(output + 1)))
 		h.ifCut = stopAtLimit(Truncated, limit, cutShort(output)+", all that "+limit.Cap+" left room for")
 	} else if r.limit == 0 && price.maxOutput == 0 {
-		h.ifCut = &Stop{Cause: Truncated, Message: cutShort(output) + ", the limit for a model whose maximum is unknown; " +
-			"choose a listed model, or split the work into smaller items"}
+		h.ifCut = &Stop{
+			Cause: Truncated,
+			Message: cutShort(output) + ", the limit for a model whose maximum is unknown; " +
+				"choose a listed model, or split the work into smaller items",
+		}
 	}
-	a.held, s.holds[h] = a.held.plus(h.use), true
+	a.held = a.held.plus(h.use)
+	s.holds[h] = true
 	return h, nil
 }
 

@@ -90,12 +90,22 @@ func Start(o Options) (*Meter, error) {
 		return nil, fmt.Errorf("start the meter: %w", err)
 	}
 	m := &Meter{
-		upstreams: upstreams, prices: prices, serverTools: o.ServerTools, patience: time.Minute,
-		seed: maphash.MakeSeed(), url: "http://" + listener.Addr().String(),
-		transport: http.DefaultTransport.(*http.Transport).Clone(),
-		allowance: allowance{grant: o.Grant}, sessions: map[string]*Session{}, settled: make(chan struct{}),
+		upstreams:   upstreams,
+		prices:      prices,
+		serverTools: o.ServerTools,
+		patience:    time.Minute,
+		seed:        maphash.MakeSeed(),
+		url:         "http://" + listener.Addr().String(),
+		transport:   http.DefaultTransport.(*http.Transport).Clone(),
+		allowance:   allowance{grant: o.Grant},
+		sessions:    map[string]*Session{},
+		settled:     make(chan struct{}),
 	}
-	m.server = &http.Server{Handler: http.HandlerFunc(m.serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	m.server = &http.Server{
+		Handler:           http.HandlerFunc(m.serve),
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          log.New(io.Discard, "", 0),
+	}
 	go func() { _ = m.server.Serve(listener) }() // It ends with Close.
 	return m, nil
 }
@@ -111,8 +121,8 @@ func resolve(given map[Provider]Upstream) (map[Provider]Upstream, error) {
 		case u.Key == "":
 			continue
 		case strings.ContainsFunc(u.Key, func(r rune) bool { return r < ' ' || r > '~' }):
-			return nil, fmt.Errorf("%s holds a line break or another character that no key has; set it to the key alone",
-				p.keyVariable())
+			return nil, fmt.Errorf("%s holds a line break or another character that no key has; "+
+				"set it to the key alone", p.keyVariable())
 		case !isPlainAddress(u.BaseURL):
 			return nil, fmt.Errorf("%s is not a plain http or https address; write it like %s, or unset it",
 				p.urlVariable(), address)
@@ -165,8 +175,11 @@ func (m *Meter) Exhausted() *Stop {
 // Open starts a session for one engine call.
 func (m *Meter) Open() *Session {
 	s := &Session{
-		meter: m, key: "loopbeat-" + rand.Text(), stopped: make(chan struct{}),
-		holds: map[*hold]bool{}, byModel: map[string]budget.Spend{},
+		meter:   m,
+		key:     "loopbeat-" + rand.Text(),
+		stopped: make(chan struct{}),
+		holds:   map[*hold]bool{},
+		byModel: map[string]budget.Spend{},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	m.mu.Lock()

@@ -2,6 +2,7 @@ package meter
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -36,7 +37,8 @@ func (openAI) readUsage(t *tally, usage *node, input, output string) {
 		return
 	}
 	details := usage.get(input + "_details")
-	t.CacheRead, t.CacheWrite = details.get("cached_tokens").count(), details.get("cache_write_tokens").count()
+	t.CacheRead = details.get("cached_tokens").count()
+	t.CacheWrite = details.get("cache_write_tokens").count()
 	t.Input = max(0, usage.get(input).count()-t.CacheRead-t.CacheWrite)
 	t.Output = usage.get(output).count()
 	t.final = t.finished
@@ -60,7 +62,8 @@ func (o responses) confine(r *request) error {
 		o.confineTools(r, item)
 		walkParts(item, func(part *node) { o.confinePart(r, part) })
 	}
-	return cmp.Or(err, r.refuseStored("previous_response_id", "conversation", "prompt"), r.takeLimit(r.body, "max_output_tokens"))
+	storedErr := r.refuseStored("previous_response_id", "conversation", "prompt")
+	return cmp.Or(err, storedErr, r.takeLimit(r.body, "max_output_tokens"))
 }
 
 func (responses) isStored(r *request, item *node) bool {
@@ -108,12 +111,13 @@ func (responses) limit(r *request, tokens int64) { r.body.set("max_output_tokens
 
 func (o responses) read(t *tally, event *node) {
 	response := cmp.Or(event.get("response"), event)
-	if status := response.get("status").text(); status != "completed" && status != "incomplete" && status != "failed" {
-		if kind := event.get("type").text(); kind != "response.completed" && kind != "response.incomplete" {
-			return
-		}
+	hasFinalStatus := slices.Contains([]string{"completed", "incomplete", "failed"}, response.get("status").text())
+	isFinalEvent := slices.Contains([]string{"response.completed", "response.incomplete"}, event.get("type").text())
+	if !hasFinalStatus && !isFinalEvent {
+		return
 	}
-	t.finished, t.last = true, event.get("response") != nil
+	t.finished = true
+	t.last = event.get("response") != nil
 	t.truncated = response.get("incomplete_details", "reason").text() == "max_output_tokens"
 	o.readUsage(t, response.get("usage"), "input_tokens", "output_tokens")
 	for _, item := range response.get("output").items() {

@@ -31,7 +31,7 @@ func (r *request) outlined(seed maphash.Seed) outline {
 	o := outline{model: string(r.wire.provider()) + "/" + r.model, pruned: r.pruned}
 	var text []byte
 	for _, field := range r.body.kids {
-		preamble := slices.Contains([]string{"system", "tools", "instructions", "systemInstruction", "metadata", "client_metadata"}, field.key)
+		preamble := isPreamble(field.key)
 		for _, item := range field.items() {
 			text = appendPlain(append(text[:0], field.key...), item)
 			p := piece{hash: maphash.Bytes(seed, text), size: int64(len(text)), preamble: preamble}
@@ -45,9 +45,21 @@ func (r *request) outlined(seed maphash.Seed) outline {
 	return o
 }
 
+func isPreamble(key string) bool {
+	switch key {
+	case "system", "tools", "instructions", "systemInstruction", "metadata", "client_metadata":
+		return true
+	}
+	return false
+}
+
 // holdsParts tells the keys under which a wire nests content from those that hold a user's own data.
 func holdsParts(key string) bool {
-	return key == "content" || key == "output" || key == "parts" || key == "source" || key == "functionResponse" || key == "tools"
+	switch key {
+	case "content", "output", "parts", "source", "functionResponse", "tools":
+		return true
+	}
+	return false
 }
 
 // walkParts visits a message or a list of them, and every part of their content.
@@ -100,12 +112,16 @@ func soleText(n *node) *node {
 }
 
 func isReasoning(part *node) bool {
-	return part.get("signature") != nil || part.get("encrypted_content") != nil || part.get("thoughtSignature") != nil ||
-		part.get("reasoning_content") != nil || part.get("thought") != nil || part.get("type").text() == "redacted_thinking"
+	for _, key := range []string{"signature", "encrypted_content", "thoughtSignature", "reasoning_content", "thought"} {
+		if part.get(key) != nil {
+			return true
+		}
+	}
+	return part.get("type").text() == "redacted_thinking"
 }
 
-// known is an earlier request, and the input for which it was billed.
-type known struct {
+// billedRequest is an earlier request, and the input for which it was billed.
+type billedRequest struct {
 	outline
 	tokens int64
 	index  map[uint64][]int // where each hash is among the pieces
@@ -114,7 +130,7 @@ type known struct {
 // compare gives the size of what o adds to the earlier request, and whether o
 // extends it: all but its preamble is there again, in order. If not, reasoning
 // that was left out of the earlier bill could be in this one, and counts anew.
-func (k known) compare(o outline) (added int64, extends bool) {
+func (k billedRequest) compare(o outline) (added int64, extends bool) {
 	used := make([]bool, len(k.pieces))
 	var reasoning int64
 	last := -1
@@ -144,7 +160,7 @@ func (k known) compare(o outline) (added int64, extends bool) {
 }
 
 // history holds the latest request of each recent conversation.
-type history []known
+type history []billedRequest
 
 // bound is the most input tokens that a request can be billed for: one a byte,
 // or an earlier request's bill and one a byte for what that request lacked.
@@ -167,11 +183,11 @@ func (h *history) learn(o outline, tokens int64) {
 	if o.pruned || tokens == 0 {
 		return
 	}
-	k := known{o, tokens, make(map[uint64][]int, len(o.pieces))}
+	k := billedRequest{o, tokens, make(map[uint64][]int, len(o.pieces))}
 	for i, p := range o.pieces {
 		k.index[p.hash] = append(k.index[p.hash], i)
 	}
-	kept := slices.DeleteFunc(*h, func(earlier known) bool {
+	kept := slices.DeleteFunc(*h, func(earlier billedRequest) bool {
 		_, extends := earlier.compare(o)
 		return extends && earlier.model == o.model
 	})

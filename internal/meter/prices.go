@@ -110,7 +110,8 @@ func (l priceList) of(model string) (p price, warning string) {
 		return p, ""
 	}
 	return l.dearest, fmt.Sprintf("model %.100q has no known price, so it is charged at the dearest known rates "+
-		"(%s in, %s out a million tokens); give its own under prices in config.yaml", model, l.dearest.Input, l.dearest.Output)
+		"(%s in, %s out a million tokens); give its own under prices in config.yaml",
+		model, l.dearest.Input, l.dearest.Output)
 }
 
 func loadPrices(overrides map[string]Rates, now time.Time) (priceList, error) {
@@ -120,11 +121,15 @@ func loadPrices(overrides map[string]Rates, now time.Time) (priceList, error) {
 	}
 	for model, r := range overrides {
 		if min(r.Input, r.Output, r.CacheRead, r.CacheWrite) < 0 {
-			return list, fmt.Errorf("the price of %q is negative; give dollars a million tokens under prices in config.yaml", model)
+			return list, fmt.Errorf("the price of %q is negative; "+
+				"give dollars a million tokens under prices in config.yaml", model)
 		}
 		r.CacheRead = cmp.Or(r.CacheRead, r.Input)
 		r.CacheWrite = cmp.Or(r.CacheWrite, r.Input+(r.Input+3)/4)
-		list.models[model] = price{tariff: tariff{r, max(2*r.Input, r.CacheWrite)}, maxOutput: list.models[model].maxOutput}
+		list.models[model] = price{
+			tariff:    tariff{Rates: r, hourWrite: max(2*r.Input, r.CacheWrite)},
+			maxOutput: list.models[model].maxOutput,
+		}
 	}
 	return list, nil
 }
@@ -162,7 +167,9 @@ func (p *price) read(row []string, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	switch mark, value := row[0][0], row[0][1:]; mark {
+	mark := row[0][0]
+	value := row[0][1:]
+	switch mark {
 	case '>':
 		p.long = t
 		p.longAbove, err = strconv.ParseInt(value, 10, 64)

@@ -44,10 +44,15 @@ func (m *Meter) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func (m *Meter) sessionOf(r *http.Request) *Session {
-	bearer := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	keys := []string{
+		r.Header.Get("X-Api-Key"),
+		r.Header.Get("X-Goog-Api-Key"),
+		strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
+		r.URL.Query().Get("key"),
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, key := range []string{r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), bearer, r.URL.Query().Get("key")} {
+	for _, key := range keys {
 		if s := m.sessions[key]; s != nil {
 			return s
 		}
@@ -93,7 +98,7 @@ func (x *exchange) forward(body []byte) {
 		if !connected.Load() { // Otherwise the provider may have the call, and bill it.
 			x.session.locked(func() { x.session.release(x.hold) })
 		}
-		x.broke(tally{}, err)
+		x.settleBroken(tally{}, err)
 		refuse(x.w, http.StatusBadGateway, "the provider did not answer")
 		return
 	}
@@ -109,7 +114,8 @@ func (x *exchange) forward(body []byte) {
 }
 
 func (x *exchange) send(ctx context.Context, body []byte) (*http.Response, error) {
-	out, err := http.NewRequestWithContext(ctx, http.MethodPost, x.route.under(x.upstream.BaseURL), bytes.NewReader(body))
+	address := x.route.under(x.upstream.BaseURL)
+	out, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +125,8 @@ func (x *exchange) send(ctx context.Context, body []byte) (*http.Response, error
 			query.Set(name, value)
 		}
 	}
-	out.URL.RawQuery, out.Header = query.Encode(), x.outgoingHeader()
+	out.URL.RawQuery = query.Encode()
+	out.Header = x.outgoingHeader()
 	return x.session.meter.transport.RoundTrip(out)
 }
 
@@ -128,7 +135,8 @@ func (x *exchange) outgoingHeader() http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
 	for name, values := range x.r.Header {
 		if name == "Accept" || hasAnyPrefix(name, "User-Agent", "Anthropic-Version", "Anthropic-Beta", "Openai-Beta",
-			"X-Stainless-", "X-App", "X-Claude-", "X-Codex-", "X-Openai-", "X-Goog-Api-Client", "Originator", "Session") {
+			"X-Stainless-", "X-App", "X-Claude-", "X-Codex-", "X-Openai-",
+			"X-Goog-Api-Client", "Originator", "Session") {
 			header[name] = values
 		}
 	}

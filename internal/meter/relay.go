@@ -35,20 +35,20 @@ func (x *exchange) writeHeader(response *http.Response) {
 
 // finish settles the call. It must come before the client sees the end of the
 // response, because the session may be closed the moment it does.
-func (x *exchange) finish(t tally, trouble *Stop) {
+func (x *exchange) finish(t tally, failure *Stop) {
 	x.session.locked(func() {
 		if x.session.holds[x.hold] {
-			x.session.observe(trouble, 0)
+			x.session.noteOutcome(failure, 0)
 			x.session.settle(x.hold, t)
 		}
 	})
 }
 
-// broke settles a call whose connection failed, which is an outage unless the client hung up.
-func (x *exchange) broke(t tally, err error) {
+// settleBroken settles a call whose connection failed, which is an outage unless the client hung up.
+func (x *exchange) settleBroken(t tally, err error) {
 	x.session.locked(func() {
 		if x.hold != nil && x.r.Context().Err() == nil && !t.final {
-			x.session.observe(unreachable(x.route.wire.provider(), string(x.masked([]byte(err.Error()), true))), 0)
+			x.session.noteOutcome(unreachable(x.route.wire.provider(), string(x.masked([]byte(err.Error()), true))), 0)
 		}
 		x.session.settle(x.hold, t)
 	})
@@ -58,19 +58,19 @@ func (x *exchange) broke(t tally, err error) {
 func (x *exchange) relayError(response *http.Response) {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // The status is enough to go on.
 	body = x.masked(body, true)
-	trouble := diagnose(x.route.wire.provider(), response.StatusCode, body)
+	failure := diagnose(x.route.wire.provider(), response.StatusCode, body)
 	redirected := response.StatusCode < http.StatusBadRequest
 	seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
 	x.session.locked(func() {
 		if x.session.release(x.hold) {
-			x.session.observe(trouble, time.Duration(seconds)*time.Second)
+			x.session.noteOutcome(failure, time.Duration(seconds)*time.Second)
 			if redirected {
-				x.session.stop(trouble)
+				x.session.stop(failure)
 			}
 		}
 	})
 	if redirected {
-		refuse(x.w, http.StatusBadRequest, trouble.Message)
+		refuse(x.w, http.StatusBadRequest, failure.Message)
 		return
 	}
 	x.writeHeader(response)
@@ -80,13 +80,13 @@ func (x *exchange) relayError(response *http.Response) {
 func (x *exchange) relayWhole(response *http.Response) {
 	body, err := readAll(response.Body, response.ContentLength)
 	if err != nil {
-		x.broke(tally{}, err)
+		x.settleBroken(tally{}, err)
 		refuse(x.w, http.StatusBadGateway, "the provider's answer broke off")
 		return
 	}
 	var t tally
-	trouble, failed := x.read(&t, body)
-	x.finish(t, trouble)
+	failure, failed := x.read(&t, body)
+	x.finish(t, failure)
 	x.writeHeader(response)
 	_, _ = x.w.Write(x.masked(body, failed))
 }
@@ -101,26 +101,27 @@ func (x *exchange) relayStream(response *http.Response) {
 	events.Buffer(nil, mostBytes)
 	events.Split(splitEvents)
 	for events.Scan() {
-		trouble, failed := x.read(&t, dataOf(events.Bytes()))
+		failure, failed := x.read(&t, dataOf(events.Bytes()))
 		if t.last || failed {
-			x.finish(t, trouble)
+			x.finish(t, failure)
 		}
 		_, _ = x.w.Write(x.masked(events.Bytes(), failed))
 		_ = flush()
 	}
-	switch err := events.Err(); {
+	err := events.Err()
+	switch {
 	case err != nil:
-		x.broke(t, err)
+		x.settleBroken(t, err)
 		panic(http.ErrAbortHandler) // The client must not take it for a whole answer.
 	case !t.finished && !t.final && !t.last:
-		x.broke(t, errors.New("its answer ended early"))
+		x.settleBroken(t, errors.New("its answer ended early"))
 	default:
 		x.finish(t, nil)
 	}
 }
 
 // read takes in an event or a whole response. Either can report an error, whatever the status was.
-func (x *exchange) read(t *tally, data []byte) (trouble *Stop, failed bool) {
+func (x *exchange) read(t *tally, data []byte) (failure *Stop, failed bool) {
 	if string(data) == "[DONE]" {
 		t.last = true
 	}

@@ -64,7 +64,13 @@ func (m *Meter) prepare(route route, text []byte) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &request{wire: route.wire, body: body, model: route.model, serverTools: m.serverTools, surplus: map[*node]int64{}}
+	r := &request{
+		wire:        route.wire,
+		body:        body,
+		model:       route.model,
+		serverTools: m.serverTools,
+		surplus:     map[*node]int64{},
+	}
 	if r.model == "" {
 		r.model = body.get("model").text()
 	}

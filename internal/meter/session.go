@@ -161,23 +161,23 @@ func (s *Session) warn(warnings ...string) {
 	}
 }
 
-// observe takes in how the provider dealt with a call; nil means that it is
+// noteOutcome takes in how the provider dealt with a call; nil means that it is
 // working. An outage is left to the engine's retries until the meter's patience
 // runs out, or would do during the wait that the provider asks for.
-func (s *Session) observe(trouble *Stop, wait time.Duration) {
+func (s *Session) noteOutcome(failure *Stop, wait time.Duration) {
 	switch {
 	case s.life.Err() != nil:
-	case trouble == nil:
+	case failure == nil:
 		s.outage = nil
-	case trouble.Cause != Unavailable:
-		s.stop(trouble)
+	case failure.Cause != Unavailable:
+		s.stop(failure)
 	default:
 		if s.outage == nil {
 			s.failingSince = time.Now()
 		}
-		s.outage = trouble
+		s.outage = failure
 		if max(time.Since(s.failingSince), wait) > s.meter.patience {
-			s.stop(trouble)
+			s.stop(failure)
 		}
 	}
 }

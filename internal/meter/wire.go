@@ -60,7 +60,7 @@ func routeOf(r *http.Request) (route, bool) {
 		if m == nil || m[4] == "streamGenerateContent" && r.URL.Query().Get("alt") != "sse" {
 			return route{}, false
 		}
-		found = route{gemini{}, m[1], m[2], m[3], m[4] == "countTokens"}
+		found = route{wire: gemini{}, version: m[1], rest: m[2], model: m[3], free: m[4] == "countTokens"}
 	}
 	return found, true
 }
@@ -87,5 +87,6 @@ func refuse(w http.ResponseWriter, status int, message string) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"status":%q,"message":%s}}`, kind, name, appendQuoted(nil, "loopbeat: "+message))
+	fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"status":%q,"message":%s}}`,
+		kind, name, appendQuoted(nil, "loopbeat: "+message))
 }

@@ -37,7 +37,8 @@ func (s *Sandbox) access() access {
 		return access{}
 	}
 	write := strings.Fields("/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/ptmx /dev/pts")
-	shared := slices.DeleteFunc(resolveAll([]string{sharedTemp, "/dev/shm"}), func(dir string) bool { return !s.mayShare(dir) })
+	shared := resolveAll([]string{sharedTemp, "/dev/shm"})
+	shared = slices.DeleteFunc(shared, func(dir string) bool { return !s.mayShare(dir) })
 	if s.options.RealHome {
 		write = append(write, resolveAll(loginPlaces(Getenv(s.options.Environ, "HOME")))...)
 	}
@@ -93,9 +94,12 @@ func (s *Sandbox) obstacle(path string) string {
 func credentialPlaces(o Options) []string {
 	home := Getenv(o.Environ, "HOME")
 	places := slices.Concat(
-		under(home, secretFolders), dotFiles(home, o),
-		under(filepath.Join(home, ".config"), secretSettings), under(Getenv(o.Environ, "XDG_CONFIG_HOME"), secretSettings),
-		under("/run", "secrets credentials"), under(Getenv(o.Environ, "CARGO_HOME"), "credentials credentials.toml"),
+		under(home, secretFolders),
+		dotFiles(home, o),
+		under(filepath.Join(home, ".config"), secretSettings),
+		under(Getenv(o.Environ, "XDG_CONFIG_HOME"), secretSettings),
+		under("/run", "secrets credentials"),
+		under(Getenv(o.Environ, "CARGO_HOME"), "credentials credentials.toml"),
 	)
 	for _, name := range strings.Fields("XDG_RUNTIME_DIR GH_CONFIG_DIR DOCKER_CONFIG GNUPGHOME KUBECONFIG NETRC") {
 		places = append(places, under(Getenv(o.Environ, name), ".")...)
@@ -114,7 +118,10 @@ func dotFiles(home string, o Options) (files []string) {
 	for _, entry := range entries {
 		path := filepath.Join(home, entry.Name())
 		named := slices.ContainsFunc(env, func(e string) bool { return strings.HasSuffix(e, "="+path) })
-		if info, err := os.Stat(path); err == nil && entry.Name()[0] == '.' && info.Mode().IsRegular() && !named {
+		if named || !strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			files = append(files, path)
 		}
 	}

@@ -25,9 +25,11 @@ func weaknesses(isolate, switchesUser bool, landlock int) []string {
 	case landlock < oldestLandlock && switchesUser:
 		return []string{"This kernel has no usable Landlock, so the agent can read every file that all users can."}
 	case landlock < oldestLandlock:
-		return []string{"This kernel has no usable Landlock, so the agent can read and write all that you can, and signal your processes."}
+		return []string{"This kernel has no usable Landlock, " +
+			"so the agent can read and write all that you can, and signal your processes."}
 	case landlock < scopedLandlock && !switchesUser:
-		return []string{"This kernel's Landlock is older than Linux 6.12, so the agent can signal your processes, the program among them."}
+		return []string{"This kernel's Landlock is older than Linux 6.12, " +
+			"so the agent can signal your processes, the program among them."}
 	}
 	return nil
 }
@@ -48,7 +50,8 @@ func mapsNobody(file string) bool {
 	data, err := os.ReadFile(file)
 	for line := range strings.Lines(string(data)) {
 		var first, outside, count int64
-		if _, err := fmt.Sscan(line, &first, &outside, &count); err == nil && first <= firstGroup && nobody < first+count {
+		_, err := fmt.Sscan(line, &first, &outside, &count)
+		if err == nil && first <= firstGroup && nobody < first+count {
 			return true
 		}
 	}
@@ -69,7 +72,10 @@ func confined(j job, start func() (int, error)) (pid int, err error) {
 		if unix.Gettid() == unix.Getpid() { // the first thread never ends: hold it, and take another
 			defer runtime.UnlockOSThread()
 			pid, err = confined(j, start)
-		} else if err = confineThread(j); err == nil {
+			return
+		}
+		err = confineThread(j)
+		if err == nil {
 			pid, err = start()
 		}
 	}()
@@ -79,17 +85,17 @@ func confined(j job, start func() (int, error)) (pid int, err error) {
 
 func confineThread(j job) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("give up new privileges: %w; %s", err, wayOut)
+		return fmt.Errorf("give up new privileges: %w; %s", err, isolationAdvice)
 	}
 	if err := restrictThread(j.Access); err != nil {
-		return fmt.Errorf("apply Landlock: %w; %s", err, wayOut)
+		return fmt.Errorf("apply Landlock: %w; %s", err, isolationAdvice)
 	}
 	if j.User != nil { // the change of user drops them
 		return nil
 	}
 	var none [2]unix.CapUserData
 	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
-		return fmt.Errorf("give up capabilities: %w; %s", err, wayOut)
+		return fmt.Errorf("give up capabilities: %w; %s", err, isolationAdvice)
 	}
 	return nil
 }

@@ -39,7 +39,9 @@ func (s *Sandbox) Give(path string) error {
 		return err
 	}
 	return walk(s.files, name, func(dir *os.Root, name string, info fs.FileInfo) error {
-		if owner, links := ownerOf(info); name == "." || owner == *s.user || links > 1 && !info.IsDir() {
+		owner, links := ownerOf(info)
+		hardLinked := links > 1 && !info.IsDir()
+		if name == "." || owner == *s.user || hardLinked {
 			return nil
 		}
 		return dir.Lchown(name, s.user.UID, s.user.GID)
@@ -70,7 +72,10 @@ func walk(dir *os.Root, name string, visit func(*os.Root, string, fs.FileInfo) e
 		}
 		select {
 		case free <- true:
-			walks.Go(func() { errs[i] = walk(below, entry.Name(), visit, cores); <-cores })
+			walks.Go(func() {
+				errs[i] = walk(below, entry.Name(), visit, cores)
+				<-cores
+			})
 		default:
 			errs[i] = walk(below, entry.Name(), visit, cores)
 		}

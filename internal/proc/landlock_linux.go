@@ -19,7 +19,8 @@ const (
 
 const (
 	readRights = unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_READ_FILE
-	fileRights = readRights | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
+	fileRights = readRights | unix.LANDLOCK_ACCESS_FS_WRITE_FILE |
+		unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 )
 
 func landlockVersion() int {
@@ -34,7 +35,8 @@ func landlockVersion() int {
 // the listing of folders: tools list the folders above their own, and a right given
 // there would hold for all below.
 func limitsOf(version int) unix.LandlockRulesetAttr {
-	limits := unix.LandlockRulesetAttr{Handled_access_fs: (unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1) &^ unix.LANDLOCK_ACCESS_FS_READ_DIR}
+	const upToRefer = unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1
+	limits := unix.LandlockRulesetAttr{Handled_access_fs: upToRefer &^ unix.LANDLOCK_ACCESS_FS_READ_DIR}
 	if version >= truncateLandlock {
 		limits.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
@@ -54,7 +56,8 @@ func restrictThread(a access) error {
 		return nil
 	}
 	limits := limitsOf(version)
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&limits)), unsafe.Sizeof(limits), 0)
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&limits)), unsafe.Sizeof(limits), 0)
 	if errno != 0 {
 		return errno
 	}
@@ -101,5 +104,6 @@ func allow(ruleset uintptr, path string, rights uint64) {
 		rights &= fileRights
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
-	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH,
+		uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 }

@@ -16,7 +16,10 @@ func Weaknesses(isolate bool) []string {
 	case canSwitchUser():
 		return []string{"On macOS the agent can read every file that all users can.", strays}
 	}
-	return []string{"On macOS the agent can read and write all that you can, and see the program's environment.", strays}
+	return []string{
+		"On macOS the agent can read and write all that you can, and see the program's environment.",
+		strays,
+	}
 }
 
 func executable() (string, error) { return os.Executable() }

@@ -29,7 +29,11 @@ func Run(ctx context.Context, c Command) error {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, path, c.Args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Dir, distinct(c.Env), c.Stdin, c.Stdout, c.Stderr
+	cmd.Dir = c.Dir
+	cmd.Env = distinct(c.Env)
+	cmd.Stdin = c.Stdin
+	cmd.Stdout = c.Stdout
+	cmd.Stderr = c.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 	cmd.WaitDelay = grace
 	cmd.Cancel = func() error {

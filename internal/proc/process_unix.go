@@ -30,7 +30,9 @@ func Self() Process {
 
 // Gone reports whether p provably ran on this host and runs no longer.
 func (p Process) Gone() bool {
-	if p.Host == "" || p.Host != host() || p.PID <= 0 || p.PID > math.MaxInt32 {
+	ranHere := p.Host != "" && p.Host == host()
+	validPID := p.PID > 0 && p.PID <= math.MaxInt32
+	if !ranHere || !validPID {
 		return false
 	}
 	now, err := statusOf(p.PID)

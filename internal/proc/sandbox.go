@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	wayOut       = "set `isolation: off` to do without"
-	isolationOff = "Isolation is off, so the agent can read and write all that the program can, credentials included."
+	isolationAdvice = "set `isolation: off` to do without"
+	isolationOff    = "Isolation is off, " +
+		"so the agent can read and write all that the program can, credentials included."
 )
 
 // Options describe a sandbox.
@@ -58,7 +59,7 @@ func NewSandbox(o Options) (*Sandbox, error) {
 		s.hidden = resolveAll(slices.Concat(o.Hidden, credentialPlaces(o)))
 		s.open = resolveAll(append(slices.Clone(o.Readable), o.Root))
 	}
-	if err := s.furnish(); err != nil {
+	if err := s.prepareFolders(); err != nil {
 		_ = s.Close()
 		return nil, fmt.Errorf("make a sandbox: %w", err)
 	}
@@ -78,7 +79,7 @@ func makeRoot(path string) (*os.Root, error) {
 	return os.OpenRoot(path)
 }
 
-func (s *Sandbox) furnish() error {
+func (s *Sandbox) prepareFolders() error {
 	if err := s.admitUser(); err != nil {
 		return err
 	}
@@ -146,7 +147,8 @@ func (s *Sandbox) find(name, dir, search string) (string, error) {
 	if unreachable != nil {
 		return "", unreachable
 	}
-	return "", fmt.Errorf("%w; install it in `setup`, or use the host action to reach the runner's tools", notFound(name))
+	return "", fmt.Errorf("%w; install it in `setup`, or use the host action to reach the runner's tools",
+		notFound(name))
 }
 
 type unreachableError struct{ path, why string }

@@ -98,7 +98,8 @@ func (s *supervisor) takeOver() error {
 	familyOf(s.process.Pid).kill(func() bool { return true })
 	_ = s.process.Kill()
 	state, _ := s.process.Wait()
-	return fmt.Errorf("the sandbox's supervisor ended without a report (%v): it was killed, or proc.Init was not called", state)
+	return fmt.Errorf("the sandbox's supervisor ended without a report (%v): "+
+		"it was killed, or proc.Init was not called", state)
 }
 
 func ownerOf(info fs.FileInfo) (owner user, links int) {

@@ -38,7 +38,7 @@ func Init() {
 	if len(os.Args) != 2 || os.Args[1] != supervisorFlag {
 		return
 	}
-	withholdFiles()
+	closeFilesOnExec()
 	code, err := serve(os.NewFile(ordersFD, "orders"))
 	result := report{Code: code}
 	if err != nil {
@@ -48,8 +48,8 @@ func Init() {
 	syscall.Exit(0) // without the exit hooks of coverage and the race detector, which print and sleep
 }
 
-// withholdFiles keeps all but the standard streams from the job, also files that the program inherited.
-func withholdFiles() {
+// closeFilesOnExec keeps all but the standard streams from the job, also files that the program inherited.
+func closeFilesOnExec() {
 	unix.CloseOnExec(ordersFD)
 	unix.CloseOnExec(reportFD)
 	open, _ := os.ReadDir("/dev/fd")
@@ -68,7 +68,7 @@ func serve(orders *os.File) (code int, err error) {
 	if err := errors.Join(gob.NewDecoder(orders).Decode(&j), adoptOrphans()); err != nil {
 		return 0, fmt.Errorf("set up the supervisor: %w", err)
 	}
-	stop := stopOrders(orders)
+	stop := stopRequests(orders)
 	pid, err := confined(j, j.start)
 	if err != nil {
 		return 0, startError(j.Path, j.Dir, err)
@@ -82,10 +82,10 @@ func serve(orders *os.File) (code int, err error) {
 		all.signal(unix.SIGTERM)
 		closedWithin(childless, grace)
 	}
-	return code, sweep(all, pid, childless)
+	return code, killDescendants(all, pid, childless)
 }
 
-func stopOrders(orders io.Reader) <-chan os.Signal {
+func stopRequests(orders io.Reader) <-chan os.Signal {
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	go func() {
@@ -101,7 +101,8 @@ func (j job) start() (int, error) {
 	if j.User != nil {
 		sys.Credential = &syscall.Credential{Uid: uint32(j.User.UID), Gid: uint32(j.User.GID)}
 	}
-	return syscall.ForkExec(j.Path, j.Args, &syscall.ProcAttr{Dir: j.Dir, Env: j.Env, Files: []uintptr{0, 1, 2}, Sys: sys})
+	attributes := &syscall.ProcAttr{Dir: j.Dir, Env: j.Env, Files: []uintptr{0, 1, 2}, Sys: sys}
+	return syscall.ForkExec(j.Path, j.Args, attributes)
 }
 
 // reap collects every child, adopted ones too, and passes on the exit code of the first.
@@ -125,7 +126,7 @@ func reap(first int) (exited <-chan int, childless <-chan struct{}) {
 	return code, none
 }
 
-func sweep(all family, group int, childless <-chan struct{}) error {
+func killDescendants(all family, group int, childless <-chan struct{}) error {
 	gone := func() bool { return closedWithin(childless, time.Millisecond) }
 	if runtime.GOOS == "linux" && gone() { // orphans are adopted there: no child means no descendant
 		return nil

@@ -58,7 +58,7 @@ func (s *Sandbox) admitUser() error {
 		return os.Chmod(s.options.Root, 0o700)
 	}
 	if err := cmp.Or(os.Chmod(s.options.Root, 0o750), os.Chown(s.options.Root, -1, s.user.GID)); err != nil {
-		return fmt.Errorf("%w; an unprivileged user is needed under root: %s", err, wayOut)
+		return fmt.Errorf("%w; an unprivileged user is needed under root: %s", err, isolationAdvice)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -12,65 +13,82 @@ import (
 )
 
 // advise says what a person must still see to, given the first loop and the workflow that init would write.
-func (s *start) advise(snapshot *store.Snapshot, loop config.Loop, w workflow) {
+func (s *initRun) advise(snapshot *store.Snapshot, loop config.Loop, w workflow) {
+	configPath := snapshot.Config.Path
 	if fresh := missingWorkflows(snapshot); s.ActionRef == "" && len(fresh) > 0 {
-		s.warn("the action is named " + placeholderRef + ", which is not published and is not ours; " +
-			"push your own copy of loopbeat and name it in " + strings.Join(fresh, " and ") + " (--action-ref does that)")
+		s.warn("the action is named %s, which is not published and is not ours; "+
+			"push your own copy of loopbeat and name it in %s (--action-ref does that)",
+			placeholderRef, strings.Join(fresh, " and "))
 	}
-	if _, checks := instructions.Commands(snapshot, loop); len(checks) == 0 && !loop.Verify.None && loop.Level >= config.DraftPulls {
-		s.warn("no way to verify work was detected; name a command under verify: in " + snapshot.Config.Path)
+	_, checks := instructions.Commands(snapshot, loop)
+	needsChecks := loop.Level >= config.DraftPulls && !loop.Verify.None
+	if needsChecks && len(checks) == 0 {
+		s.warn("no way to verify work was detected; name a command under verify: in %s", configPath)
 	}
 	if s.Engine != "" && s.Engine != loop.Engine.Name {
-		s.warn(snapshot.Config.Path + " was kept, and its engine is " + loop.Engine.Name)
+		s.warn("%s was kept, and its engine is %s", configPath, loop.Engine.Name)
 	}
 	if loop.Engine.Run == "./agent.sh" && !exists(snapshot, "agent.sh") {
-		s.warn("the engine runs " + loop.Engine.Run + ", which is not here; write and commit it, or change run: in " + snapshot.Config.Path)
+		s.warn("the engine runs %s, which is not here; write and commit it, or change run: in %s",
+			loop.Engine.Run, configPath)
 	}
 	if s.Pattern == defaultPattern && !loop.HasQueue() {
-		s.warn("the loop " + loop.Name + " has a mission or a goal, so it takes no queue or labelled issue; for those, move that to another name under loops: in " + snapshot.Config.Path)
+		s.warn("the loop %s has a mission or a goal, so it takes no queue or labelled issue; "+
+			"for those, move that to another name under loops: in %s", loop.Name, configPath)
 	}
 	_, events := readWorkflow(snapshot.Files, workflowPath)
 	event, _, _ := strings.Cut(strings.TrimSpace(w.On), ":")
 	lacksTrigger := event != "" && !slices.Contains(events, event)
-	if lacksTrigger && len(watched(snapshot.Files)) == 0 {
-		s.warn("no workflow runs on push, so the loop waits for one named " + guessedCI + "; name yours under workflow_run in " + workflowPath)
+	if lacksTrigger && len(pushWorkflows(snapshot.Files)) == 0 {
+		s.warn("no workflow runs on push, so the loop waits for one named %s; name yours under workflow_run in %s",
+			guessedCI, workflowPath)
 	}
 	if text, err := fs.ReadFile(snapshot.Files, workflowPath); err == nil {
-		s.amend(string(text), w, lacksTrigger)
+		s.adviseAdditions(string(text), w, lacksTrigger)
 	}
 }
 
-// amend asks for what a workflow that was kept lacks.
-func (s *start) amend(kept string, w workflow, lacksTrigger bool) {
-	add := func(when bool, where, lines string) {
-		if when {
-			s.done.Add = append(s.done.Add, Addition{workflowPath, where, lines})
-		}
+// adviseAdditions asks for what a workflow that was kept lacks.
+func (s *initRun) adviseAdditions(kept string, w workflow, lacksTrigger bool) {
+	add := func(where, lines string) {
+		s.done.Add = append(s.done.Add, Addition{File: workflowPath, Where: where, Lines: lines})
 	}
-	add(lacksTrigger, "under on:", w.On)
-	add(lacksTrigger && strings.Contains(kept, "if: >-"), "at the end of the job's if:", w.If)
-	add(strings.Contains(s.pattern.config, "checks") && !strings.Contains(kept, "checks:"), "under the job's permissions:", "      checks: read\n")
-	add(w.Engine != "" && !strings.Contains(kept, "engine:"), "under the action's with:", "          engine: "+w.Engine+"\n")
+	if lacksTrigger {
+		add("under on:", w.On)
+	}
+	if lacksTrigger && strings.Contains(kept, "if: >-") {
+		add("at the end of the job's if:", w.If)
+	}
+	if strings.Contains(s.pattern.config, "checks") && !strings.Contains(kept, "checks:") {
+		add("under the job's permissions:", "      checks: read\n")
+	}
+	if w.Engine != "" && !strings.Contains(kept, "engine:") {
+		add("under the action's with:", "          engine: "+w.Engine+"\n")
+	}
 }
 
 func missingWorkflows(snapshot *store.Snapshot) []string {
-	return slices.DeleteFunc([]string{workflowPath, checkPath}, func(name string) bool { return exists(snapshot, name) })
+	isThere := func(name string) bool { return exists(snapshot, name) }
+	return slices.DeleteFunc([]string{workflowPath, checkPath}, isThere)
 }
 
-// stage is some commands to paste, and the words above them. No command carries a comment, which zsh would pass on as arguments.
+// stage is some commands to paste, and the words above them.
+// No command carries a comment, which zsh would pass on as arguments.
 type stage struct {
 	heading  string
 	commands []string
 }
 
-func (s *start) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []string) []stage {
+func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []string) []stage {
 	here := stage{heading: "Next:"}
 	github := stage{heading: "Then set up GitHub and start the first beat:"}
 	if dir, _ := filepath.Abs("."); dir != s.done.Root {
 		here.commands = append(here.commands, "cd "+shellWord(s.done.Root))
 	}
 	if loops[0].Recurs() {
-		here.heading = "The loop carries out " + loops[0].Mission + " at level " + string(loops[0].Level) + ", and takes no queue. Next, see under which caps:"
+		here.heading = fmt.Sprintf(
+			"The loop carries out %s at level %s, and takes no queue. Next, see under which caps:",
+			loops[0].Mission, loops[0].Level)
 		here.commands = append(here.commands, "loopbeat status --local --loop "+loops[0].Name)
 	} else if s.pattern.mission == "" {
 		here.commands = append(here.commands, `loopbeat add "What the agent should do first"`)
@@ -89,7 +107,9 @@ func (s *start) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []
 		github.commands = append(github.commands, "gh secret set "+key)
 	}
 	if slices.ContainsFunc(loops, func(l config.Loop) bool { return l.Level >= config.DraftPulls }) {
-		github.commands = append(github.commands, "gh api -X PUT 'repos/{owner}/{repo}/actions/permissions/workflow' -F can_approve_pull_request_reviews=true")
+		github.commands = append(github.commands,
+			"gh api -X PUT 'repos/{owner}/{repo}/actions/permissions/workflow' "+
+				"-F can_approve_pull_request_reviews=true")
 		github.heading = strings.TrimSuffix(github.heading, ":") + " (gh api lets Actions open pull requests):"
 	}
 	github.commands = append(github.commands, "gh workflow run loopbeat.yml")
@@ -97,7 +117,7 @@ func (s *start) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []
 }
 
 // changed gives, as shell words, the files that init writes or asks for lines in.
-func (s *start) changed(snapshot *store.Snapshot) string {
+func (s *initRun) changed(snapshot *store.Snapshot) string {
 	paths := slices.Concat(s.done.Written, missingWorkflows(snapshot))
 	for _, addition := range s.done.Add {
 		paths = append(paths, addition.File)

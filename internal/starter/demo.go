@@ -30,21 +30,31 @@ type scene struct {
 func scenes() []scene {
 	return []scene{
 		{caption: "The work passes the tests, which loopbeat runs itself.", want: spine.Proposed},
-		{caption: "The agent says that it is done. The tests disagree, so it has to repair its work.", want: spine.Proposed},
+		{
+			caption: "The agent says that it is done. The tests disagree, so it has to repair its work.",
+			want:    spine.Proposed,
+		},
 		{caption: "The agent has a question, which goes to High Priority.", want: spine.Waiting},
 		{caption: "The budget allows three runs a day, so the fourth does not start.", want: spine.OverBudget},
 		{
-			caption: "Someone raises that cap, but sets the kill switch.", want: spine.Halted,
-			vars: map[string]string{"LOOP_DAILY_MAX_RUNS": "10", "LOOP_KILL_SWITCH": "true", "LOOP_KILL_REASON": "release freeze"},
+			caption: "Someone raises that cap, but sets the kill switch.",
+			want:    spine.Halted,
+			vars: map[string]string{
+				"LOOP_DAILY_MAX_RUNS": "10",
+				"LOOP_KILL_SWITCH":    "true",
+				"LOOP_KILL_REASON":    "release freeze",
+			},
 		},
 	}
 }
 
-// Demo runs five beats in a new repository, which it leaves behind. Nothing of the user's settings or keys reaches them.
+// Demo runs five beats in a new repository, which it leaves behind.
+// Nothing of the user's settings or keys reaches them.
 func Demo(ctx context.Context, environ []string, story io.Writer, report func(render.Summary)) error {
-	environ = append(slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+	environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		return !strings.HasPrefix(entry, "PATH=") && !strings.HasPrefix(entry, "TMPDIR=")
-	}), "GIT_CONFIG_NOSYSTEM=1")
+	})
+	environ = append(environ, "GIT_CONFIG_NOSYSTEM=1")
 	dir, err := demoRepository(ctx, environ)
 	if err != nil {
 		return fmt.Errorf("make the demo's repository: %w", err)
@@ -52,11 +62,15 @@ func Demo(ctx context.Context, environ []string, story io.Writer, report func(re
 	fmt.Fprintln(story, "The beats are real. The agent is scripted: it calls no model, and its usage is made up.")
 	for i, scene := range scenes() {
 		fmt.Fprintf(story, "\nBeat %d. %s\n", i+1, scene.caption)
-		if err := scene.play(ctx, beat.Options{Dir: dir, Environ: environ, Vars: scene.vars, Log: story}, report); err != nil {
+		options := beat.Options{Dir: dir, Environ: environ, Vars: scene.vars, Log: story}
+		if err := scene.play(ctx, options, report); err != nil {
 			return err
 		}
 	}
-	fmt.Fprintf(story, "\nThe repository is left for you to look at:\n  cd %s\n  git log --all --oneline --graph\n  cat .loop/state.md .loop/run-log.md\n", dir)
+	fmt.Fprintf(story, "\nThe repository is left for you to look at:\n"+
+		"  cd %s\n"+
+		"  git log --all --oneline --graph\n"+
+		"  cat .loop/state.md .loop/run-log.md\n", dir)
 	return nil
 }
 
@@ -83,21 +97,24 @@ func demoRepository(ctx context.Context, environ []string) (string, error) {
 		return "", err
 	}
 	dir, err := os.MkdirTemp("", "loopbeat-demo-")
-	if err == nil {
-		err = os.CopyFS(dir, files)
+	if err != nil {
+		return "", err
+	}
+	if err := os.CopyFS(dir, files); err != nil {
+		return "", err
 	}
 	for _, args := range [][]string{
-		{"init", "--quiet", "--initial-branch=main"}, {"add", "--all"},
-		{"-c", "user.name=loopbeat", "-c", "user.email=noreply@loopbeat.invalid", "commit", "--quiet", "--message=Start the demo"},
+		{"git", "init", "--quiet", "--initial-branch=main"},
+		{"git", "add", "--all"},
+		{
+			"git", "-c", "user.name=loopbeat", "-c", "user.email=noreply@loopbeat.invalid",
+			"commit", "--quiet", "--message=Start the demo",
+		},
 	} {
-		var said bytes.Buffer
-		if err != nil {
-			break
-		}
-		err = proc.Run(ctx, proc.Command{Args: append([]string{"git"}, args...), Dir: dir, Env: environ, Stderr: &said})
-		if err != nil {
-			err = fmt.Errorf("git: %w %s", err, &said)
+		var stderr bytes.Buffer
+		if err := proc.Run(ctx, proc.Command{Args: args, Dir: dir, Env: environ, Stderr: &stderr}); err != nil {
+			return "", fmt.Errorf("git: %w %s", err, &stderr)
 		}
 	}
-	return dir, err
+	return dir, nil
 }

@@ -46,8 +46,8 @@ type Addition struct {
 	Lines string `json:"lines"`
 }
 
-// start is one run of Init.
-type start struct {
+// initRun is one run of Init.
+type initRun struct {
 	InitOptions
 	pattern   pattern
 	hasOrigin bool
@@ -57,7 +57,11 @@ type start struct {
 // Init writes the files that are missing, and leaves every other as it is.
 func Init(ctx context.Context, o InitOptions) (Initialised, error) {
 	chosen, err := findPattern(cmp.Or(o.Pattern, defaultPattern))
-	s := start{InitOptions: o, pattern: chosen, done: Initialised{Written: []string{}, Warnings: []string{}, Add: []Addition{}}}
+	s := initRun{
+		InitOptions: o,
+		pattern:     chosen,
+		done:        Initialised{Written: []string{}, Warnings: []string{}, Add: []Addition{}},
+	}
 	err = errors.Join(err, o.check())
 	if err == nil {
 		err = s.findRoot(ctx)
@@ -83,7 +87,7 @@ func (o InitOptions) check() error {
 	return nil
 }
 
-func (s *start) findRoot(ctx context.Context) error {
+func (s *initRun) findRoot(ctx context.Context) error {
 	checkout, err := gitrepo.Discover(ctx, s.Dir, s.Environ)
 	if errors.Is(err, gitrepo.ErrNoRepository) {
 		s.warn("this folder is not in a git repository, and a beat needs one; run git init")
@@ -95,14 +99,17 @@ func (s *start) findRoot(ctx context.Context) error {
 	return err
 }
 
-func (s *start) warn(text string) { s.done.Warnings = append(s.done.Warnings, text) }
+func (s *initRun) warn(format string, args ...any) {
+	s.done.Warnings = append(s.done.Warnings, fmt.Sprintf(format, args...))
+}
 
 // write adds files, and drops any that would replace one.
-func (s *start) write(ctx context.Context, add func(*store.Snapshot) (spine.Files, error)) error {
+func (s *initRun) write(ctx context.Context, add func(*store.Snapshot) (spine.Files, error)) error {
 	_, err := store.InFolder(s.done.Root).Update(ctx, func(snapshot *store.Snapshot) (store.Change, error) {
 		files, err := add(snapshot)
 		maps.DeleteFunc(files, func(name string, _ []byte) bool { return exists(snapshot, name) })
-		s.done.Written = slices.AppendSeq(slices.AppendSeq(s.done.Written, maps.Keys(snapshot.Spine.Changes())), maps.Keys(files))
+		s.done.Written = slices.AppendSeq(s.done.Written, maps.Keys(snapshot.Spine.Changes()))
+		s.done.Written = slices.AppendSeq(s.done.Written, maps.Keys(files))
 		slices.Sort(s.done.Written)
 		return store.Change{Files: files}, err
 	})
@@ -114,7 +121,7 @@ func exists(snapshot *store.Snapshot, name string) bool {
 	return err == nil
 }
 
-func (s *start) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
+func (s *initRun) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
 	ref := cmp.Or(s.ActionRef, placeholderRef)
 	loops := snapshot.Config.Loops()
 	implied, isImplied := snapshot.Config.Implied(snapshot.Spine, snapshot.Files)
@@ -143,7 +150,7 @@ func (s *start) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
 }
 
 // patternsOf gives the pattern that was asked for, and those that the config has taken up before.
-func (s *start) patternsOf(loops []config.Loop) []pattern {
+func (s *initRun) patternsOf(loops []config.Loop) []pattern {
 	patterns := []pattern{s.pattern}
 	for _, loop := range loops {
 		if p, err := findPattern(loop.Name); err == nil && p != s.pattern && loop.Mission == p.missionPath() {

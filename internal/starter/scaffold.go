@@ -26,12 +26,14 @@ type Scaffolded struct {
 	Kept    []string `json:"kept"` // were there already
 }
 
-// Scaffold starts a loop contract in a folder, which it makes if need be. It replaces no file, and leaves none if it fails.
+// Scaffold starts a loop contract in a folder, which it makes if need be.
+// It replaces no file, and leaves none if it fails.
 func Scaffold(folder string) (Scaffolded, error) {
 	folder, err := filepath.Abs(folder)
 	done := Scaffolded{Target: folder, Written: []string{}, Kept: []string{}}
 	if err := errors.Join(err, os.MkdirAll(folder, 0o755)); err != nil {
-		return done, fmt.Errorf("cannot make the contract's folder: %w; name a new folder, or one that you can write to", err)
+		return done, fmt.Errorf("cannot make the contract's folder: %w; "+
+			"name a new folder, or one that you can write to", err)
 	}
 	root, err := os.OpenRoot(folder)
 	if err != nil {
@@ -40,7 +42,8 @@ func Scaffold(folder string) (Scaffolded, error) {
 	defer root.Close()
 	for _, name := range []string{"SPEC.md", "WORKFLOW.md", "TASKS.json", ".loop/state.json"} {
 		if _, err := root.Lstat(name); err == nil {
-			return done, fmt.Errorf("%s already holds %s; name another folder, or check this one with loopbeat doctor", folder, name)
+			return done, fmt.Errorf("%s already holds %s; "+
+				"name another folder, or check this one with loopbeat doctor", folder, name)
 		}
 	}
 	if err := done.fill(root); err != nil {
@@ -59,7 +62,8 @@ func (done *Scaffolded) fill(root *os.Root) error {
 		if err := root.MkdirAll(path.Dir(file.Name), 0o755); err != nil {
 			return err
 		}
-		if err := done.create(root, file.Name, bytes.ReplaceAll(file.Data, []byte("@LOOP@"), []byte(loop))); err != nil {
+		content := bytes.ReplaceAll(file.Data, []byte("@LOOP@"), []byte(loop))
+		if err := done.create(root, file.Name, content); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,7 @@ import (
 
 // addSpine gives the spine, the config and the mission. A config would end an
 // implied loop, so that gets one only if what was asked for needs it.
-func (s *start) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
+func (s *initRun) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
 	if err := snapshot.Problems.Err(); err != nil {
 		return nil, beat.Usage(err)
 	}
@@ -31,20 +31,22 @@ func (s *start) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
 		if s.Pattern == "" && s.Engine != catalog.Command {
 			return nil, nil
 		}
-		loops = s.keep(implied, snapshot.Config.Path) + loops
+		loops = s.spellOut(implied, snapshot.Config.Path) + loops
 	}
 	maps.Copy(files, beat.Create(snapshot, filepath.Base(s.done.Root), cmp.Or(s.Engine, catalog.Default)))
 	if s.pattern.mission != "" {
 		files[s.pattern.missionPath()] = []byte(s.pattern.mission)
 	}
-	switch name := snapshot.Config.Path; {
+	name := snapshot.Config.Path
+	switch {
 	case loops == "":
 	case !snapshot.Config.Found:
 		files[name] = append(files[name], "\nloops:\n"+indent(loops, 2)...)
 	case snapshot.Config.Knows(s.pattern.name, nil) != nil:
 		s.done.Add = append(s.done.Add, addLoop(snapshot.Files, name, loops))
 	case snapshot.Config.Loop(s.pattern.name).Mission != s.pattern.missionPath():
-		s.warn(fmt.Sprintf("%s has a loop %s of its own; to use the pattern's mission, give it mission: %s", name, s.pattern.name, s.pattern.missionPath()))
+		s.warn("%s has a loop %s of its own; to use the pattern's mission, give it mission: %s",
+			name, s.pattern.name, s.pattern.missionPath())
 	}
 	addSchema(files, snapshot)
 	return files, nil
@@ -63,17 +65,20 @@ func addSchema(files spine.Files, snapshot *store.Snapshot) {
 	}
 }
 
-// keep spells out an implied loop for a new config, unless the pattern takes its place.
-func (s *start) keep(implied config.Loop, configPath string) string {
+// spellOut writes an implied loop for a new config, unless the pattern takes its place.
+func (s *initRun) spellOut(implied config.Loop, configPath string) string {
 	if implied.Name != config.DefaultLoop || s.Pattern == defaultPattern {
-		s.warn(configPath + " also starts the default loop, which makes pull requests for the queue's items; set the top level to L1 to have only reports")
+		s.warn("%s also starts the default loop, which makes pull requests for the queue's items; "+
+			"set the top level to L1 to have only reports", configPath)
 		implied.Name = "daily-triage"
 	}
 	if implied.Name == s.pattern.name {
-		s.warn("the pattern's mission takes the place of " + implied.Mission + "; to go back, name that file as the mission in " + configPath)
+		s.warn("the pattern's mission takes the place of %s; to go back, name that file as the mission in %s",
+			implied.Mission, configPath)
 		return ""
 	}
-	return fmt.Sprintf("%s: {level: %s, mission: %s, context: [%s]}\n", implied.Name, implied.Level, implied.Mission, strings.Join(implied.Context, ", "))
+	return fmt.Sprintf("%s: {level: %s, mission: %s, context: [%s]}\n",
+		implied.Name, implied.Level, implied.Mission, strings.Join(implied.Context, ", "))
 }
 
 // addLoop fits a loop's entry to the config as it is written.

@@ -21,12 +21,16 @@ const guessedCI = "CI"
 type triggers struct{ On, If string }
 
 func triggersOf(patterns []pattern, snapshot *store.Snapshot) (t triggers, err error) {
-	values := struct{ Workflows, Base string }{filter(watched(snapshot.Files)), "github.event.repository.default_branch"}
+	values := struct{ Workflows, Base string }{
+		Workflows: filter(pushWorkflows(snapshot.Files)),
+		Base:      "github.event.repository.default_branch",
+	}
 	if base := snapshot.Config.Base; base != "" {
 		values.Base = literal(base)
 	}
 	for _, p := range patterns {
-		t.On, t.If = t.On+indent(p.on, 2), t.If+indent(p.when, 6)
+		t.On += indent(p.on, 2)
+		t.If += indent(p.when, 6)
 	}
 	t.On, err = fill(t.On, values)
 	if err == nil {
@@ -35,8 +39,8 @@ func triggersOf(patterns []pattern, snapshot *store.Snapshot) (t triggers, err e
 	return t, err
 }
 
-// watched names the workflows that a push starts, as workflow_run knows them.
-func watched(project fs.FS) (names []string) {
+// pushWorkflows names the workflows that a push starts, as workflow_run knows them.
+func pushWorkflows(project fs.FS) (names []string) {
 	files, _ := fs.Glob(project, path.Dir(workflowPath)+"/*.y*ml")
 	for _, file := range files {
 		if name, events := readWorkflow(project, file); file != workflowPath && slices.Contains(events, "push") {

@@ -61,11 +61,15 @@ func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop) work
 			commands = append(commands, spine.Command{Run: engine.Run})
 		}
 	}
-	w.Keys, w.Labels = distinct(w.Keys), distinct(w.Labels)
+	w.Keys = distinct(w.Keys)
+	w.Labels = distinct(w.Labels)
 	// A script in a project of another language is likely to call that language's tools.
 	language := spine.Detect(snapshot.Files).ProjectType
-	if language != "" && language != "node" || slices.ContainsFunc(commands, needsRunner) {
-		w.Action, w.Host, w.Rust = strings.Replace(ref, "@", "/action/host@", 1), true, pinnedRust(snapshot.Files)
+	otherLanguage := language != "" && language != "node"
+	if otherLanguage || slices.ContainsFunc(commands, needsRunner) {
+		w.Action = strings.Replace(ref, "@", "/action/host@", 1)
+		w.Host = true
+		w.Rust = pinnedRust(snapshot.Files)
 	}
 	return w
 }
@@ -118,7 +122,8 @@ func keys(engine config.Engine) (names []string) {
 // fill expands a template whose delimiters, [[ and ]], leave GitHub's expressions alone.
 func fill[T any](text string, values T) (string, error) {
 	var filled strings.Builder
-	parsed, err := template.New("workflow").Delims("[[", "]]").Funcs(template.FuncMap{"literal": literal}).Parse(text)
+	functions := template.FuncMap{"literal": literal}
+	parsed, err := template.New("workflow").Delims("[[", "]]").Funcs(functions).Parse(text)
 	if err == nil {
 		err = parsed.Execute(&filled, values)
 	}
