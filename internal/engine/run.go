@@ -66,11 +66,12 @@ func (e *Engine) Run(ctx context.Context, call Call) (Reply, error) {
 	defer os.RemoveAll(inv.folder)
 	var reply Reply
 	err = inv.connect(ctx, e.servers)
-	if err != nil {
+	switch {
+	case err != nil:
 		reply.Usage = inv.session.Close()
-	} else if e.cli == nil {
+	case e.cli == nil:
 		reply, err = e.runCommand(ctx, inv)
-	} else {
+	default:
 		reply, err = e.runCLI(ctx, inv)
 	}
 	reply.Usage.Warnings = append(reply.Usage.Warnings, inv.disconnect()...)

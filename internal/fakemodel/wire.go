@@ -47,7 +47,7 @@ func newAnswer(serial int, r Request, step Step) answer {
 	a := answer{Step: step, serial: serial, request: r, calls: r.calls(step)}
 	a.Usage = cmp.Or(a.Usage, Counts{Input: 100, Output: 20})
 	if geminiPath.MatchString(r.Path) { // Gemini knows no cache writes.
-		a.Usage.Input = a.Usage.Input + a.Usage.CacheWrite
+		a.Usage.Input += a.Usage.CacheWrite
 		a.Usage.CacheWrite = 0
 	}
 	if r.Limit > 0 && a.Usage.Output > r.Limit {
