@@ -158,7 +158,7 @@ func (s *Spine) History(now time.Time) ([]Entry, error) {
 	var entries []Entry
 	for _, name := range names {
 		raw, unread := fs.ReadFile(s.state, name)
-		entries = append(entries, newLog(newSource(name, raw), now).entries...)
+		entries = append(entries, newLog(newSource(name, raw, s.Paths.Encoding), now).entries...)
 		err = errors.Join(err, unread)
 	}
 	// Where the state branch has been merged back, an entry may be both here and in an archive.

@@ -119,7 +119,7 @@ func readContract(policy, state tree) (*Contract, Problems) {
 	}
 	var problems Problems
 	c.Manifest, problems = readManifest(open(policy, manifest, policyLimit))
-	problems = slices.Concat(problems, c.readTasks(), c.state.problems, c.log.problems, c.terminal.problems)
+	problems = slices.Concat(problems, c.readTasks(), c.state.problems, c.log.problems, c.terminal.problems, c.log.warnings)
 	return c, append(problems, c.readCriteria(open(policy, spec, policyLimit))...)
 }
 

@@ -35,7 +35,7 @@ var totalKeys = map[budget.Key]lazy.Pattern{
 
 // ManifestProblems gives what a beat would object to in a manifest, beyond its schema.
 func ManifestProblems(name string, raw []byte) Problems {
-	_, problems := readManifest(newSource(name, raw))
+	_, problems := readManifest(newSource(name, raw, ""))
 	return problems
 }
 

@@ -41,7 +41,7 @@ func TestNoBudgetIsPassedOverInSilence(t *testing.T) {
 		"budgets: &b {cost: 1, again: *b}":                     "1000000 0",
 		laughs:                                                 "1000000 0",
 	} {
-		m, problems := readManifest(newSource("m", []byte(manifest)))
+		m, problems := readManifest(newSource("m", []byte(manifest), ""))
 		got := fmt.Sprint(m.totals[budget.RunCost].Value, m.totals[budget.RunSeconds].Value)
 		for _, problem := range problems {
 			got += " " + problem.Code
@@ -50,7 +50,7 @@ func TestNoBudgetIsPassedOverInSilence(t *testing.T) {
 			t.Errorf("%.60q gives %q, want %q", manifest, got, want)
 		}
 	}
-	m, _ := readManifest(newSource("m", []byte("policies: {repair_cap: 0x3, plan_then_execute: on}\ninputs: {repair_cap: integer, plan_then_execute: bool}")))
+	m, _ := readManifest(newSource("m", []byte("policies: {repair_cap: 0x3, plan_then_execute: on}\ninputs: {repair_cap: integer, plan_then_execute: bool}"), ""))
 	if m.RepairCap != 3 || !m.Plans {
 		t.Errorf("the policies are read as %+v", m)
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
-	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
 // Reopen lets a task that TASKS.json calls blocked or abandoned be tried again.
@@ -108,7 +107,7 @@ func (s *Spine) project(files Files) {
 	}
 	c.state.change(files, []byte(s.machineState()))
 	if c.addedLog != "" {
-		c.log.change(files, textfile.Append(c.log.raw, c.addedLog))
+		c.log.change(files, c.log.encoding.codec().Append(c.log.raw, c.addedLog))
 	}
 	if c.ending != nil {
 		files[c.terminal.path] = indented(c.ending)
@@ -136,7 +135,7 @@ func (s *Spine) projectApproval(files Files, record Record) {
 	} {
 		file.set(field[0], field[1])
 	}
-	tree{s.state, map[string]*source{}}.open(name, policyLimit).change(files, indented(json.RawMessage(file.text)))
+	newTree(s.state, s.Paths.Encoding).open(name, policyLimit).change(files, indented(json.RawMessage(file.text)))
 }
 
 func (s *Spine) machineState() string {

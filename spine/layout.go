@@ -20,8 +20,11 @@ const (
 	ContractLayout Layout = "contract" // TASKS.json is the queue, and its files are kept in step with the ledger
 )
 
-// Paths are slash-separated, from the repository's root.
-type Paths struct{ State, Budget, Log, Constraints string }
+// Paths say where a spine's files are and how they are saved. They are slash-separated, from the repository's root.
+type Paths struct {
+	State, Budget, Log, Constraints string
+	Encoding                        Encoding `json:"-"`
+}
 
 const (
 	loopDir         = ".loop"
@@ -61,7 +64,13 @@ type located struct {
 }
 
 func locate(policy, state fs.FS, named Paths) *located {
-	l := &located{named: named, policy: tree{policy, map[string]*source{}}, tree: tree{state, map[string]*source{}}, otherLog: &source{}}
+	l := &located{
+		named:    named,
+		notes:    named.Encoding.problems(),
+		policy:   newTree(policy, named.Encoding),
+		tree:     newTree(state, named.Encoding),
+		otherLog: &source{},
+	}
 	l.budgets = []*source{l.policy.open(dotBudget, policyLimit), l.policy.open(rootBudget, policyLimit)}
 	l.constraints, l.gate = l.policy.open(rootConstraints, policyLimit), l.policy.open(gatePath, policyLimit)
 	l.byLayout()
@@ -187,7 +196,13 @@ func (l *located) onBothBranches(files []*source) (all []*source) {
 }
 
 func (l *located) paths() Paths {
-	return Paths{State: l.state.path, Budget: l.budgets[0].path, Log: l.log.path, Constraints: l.constraints.path}
+	return Paths{
+		State:       l.state.path,
+		Budget:      l.budgets[0].path,
+		Log:         l.log.path,
+		Constraints: l.constraints.path,
+		Encoding:    l.named.Encoding,
+	}
 }
 
 func (l *located) any() bool { return cmp.Or(l.state.exists, l.log.exists, l.budgets[0].exists) }
@@ -195,7 +210,7 @@ func (l *located) any() bool { return cmp.Or(l.state.exists, l.log.exists, l.bud
 func (l *located) problems() Problems {
 	problems := l.notes
 	for _, file := range slices.Concat(l.flagged, l.budgets, []*source{l.log, l.otherLog, l.constraints, l.gate}) {
-		problems = append(problems, file.problems...)
+		problems = slices.Concat(problems, file.problems, file.warnings)
 	}
 	return problems
 }

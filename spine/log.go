@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
-	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
 // Entry is one run in the log.
@@ -82,7 +81,7 @@ func (l *runLog) changes(files Files) {
 		text = l.kept
 	}
 	if l.added.Len() > 0 {
-		text = textfile.Append(text, l.added.String())
+		text = l.source.encoding.codec().Append(text, l.added.String())
 	}
 	l.source.change(files, text)
 }

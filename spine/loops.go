@@ -10,13 +10,13 @@ import (
 func (s *Spine) AddLoop(name, statePath string) Problems {
 	problems := s.capLoop(name)
 	if s.StateAt(statePath) == s.State && statePath != "" && !strings.EqualFold(statePath, s.Paths.State) {
-		file := tree{s.state, map[string]*source{}}.open(statePath, stateLimit)
+		file := newTree(s.state, s.Paths.Encoding).open(statePath, stateLimit)
 		own := newState(file, s.Layout)
 		flags := newLimits()
 		flags.readFlags(file.path, file.lines(), inState)
 		s.ownStates = append(s.ownStates, own)
 		s.Budget.Switches = append(s.Budget.Switches, flags.switches...)
-		problems = slices.Concat(problems, file.problems, own.problems, flags.problems)
+		problems = slices.Concat(problems, file.problems, file.warnings, own.problems, flags.problems)
 	}
 	s.Problems = append(s.Problems, problems...)
 	return problems

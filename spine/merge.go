@@ -15,13 +15,28 @@ import (
 // MergeState joins two versions of a state file item by item, by splicing theirs into ours.
 // Where both changed one text it keeps both, and gives the conflict as an entry for the inbox.
 func MergeState(ancestor, ours, theirs []byte) (merged []byte, conflicts []Item) {
+	return Encoding("").mergeState(ancestor, ours, theirs)
+}
+
+// MergeState is the function MergeState for files that may be in this encoding. It puts the conflicts in the inbox.
+func (e Encoding) MergeState(ancestor, ours, theirs []byte) []byte {
+	return e.escalate(e.mergeState(ancestor, ours, theirs))
+}
+
+// MergeAncestors is MergeState for two versions whose conflicts nobody needs to hear of.
+func (e Encoding) MergeAncestors(ancestor, ours, theirs []byte) []byte {
+	merged, _ := e.mergeState(ancestor, ours, theirs)
+	return merged
+}
+
+func (e Encoding) mergeState(ancestor, ours, theirs []byte) (merged []byte, conflicts []Item) {
 	switch {
 	case bytes.Equal(theirs, ancestor), bytes.Equal(theirs, ours):
 		return ours, nil
 	case bytes.Equal(ours, ancestor):
 		return theirs, nil
 	}
-	m := merger{ancestor: splitVersion(ancestor), ours: splitVersion(ours), theirs: splitVersion(theirs)}
+	m := merger{ancestor: splitVersion(ancestor, e), ours: splitVersion(ours, e), theirs: splitVersion(theirs, e)}
 	m.join()
 	for _, t := range m.threads {
 		m.resolve(t)
@@ -30,8 +45,10 @@ func MergeState(ancestor, ours, theirs []byte) (merged []byte, conflicts []Item)
 }
 
 // Escalate adds to a state file's inbox those of the entries that it does not have.
-func Escalate(file []byte, entries []Item) []byte {
-	state := newState(newSource("", file), DotLoop)
+func Escalate(file []byte, entries []Item) []byte { return Encoding("").escalate(file, entries) }
+
+func (e Encoding) escalate(file []byte, entries []Item) []byte {
+	state := newState(newSource("", file, e), DotLoop)
 	for _, entry := range entries {
 		if state.byID[entry.ID] == nil {
 			state.Add(Inbox, entry)
@@ -119,7 +136,7 @@ func (b *block) marked(id string, done bool) *block {
 	if b.Section == "" {
 		return b
 	}
-	s := State{file: textfile.Open([]byte(b.text() + "\n"))}
+	s := State{file: textfile.Encoding{}.KeepingInvalid().Open([]byte("\ufeff" + b.text() + "\n"))}
 	e := &entry{first: s.file.Next(nil), last: s.file.Last(), row: b.kind == markdown.Row}
 	s.reread(e)
 	if e.ID == "" && id != "" {

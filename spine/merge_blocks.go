@@ -49,9 +49,11 @@ func (b *block) lead() string {
 
 func (b *block) details() string { return b.words[len(b.lead()):] }
 
-func splitVersion(raw []byte) *version {
-	source := newSource("", raw)
-	state := newState(source, DotLoop)
+func splitVersion(raw []byte, encoding Encoding) *version {
+	codec := encoding.codec().KeepingInvalid() // lines are copied from one version to another
+	source := &source{text: codec.Decode(raw)}
+	state := &State{source: source, layout: DotLoop}
+	state.parse(codec.Open(raw), source.lines())
 	v := &version{file: state.file, top: &block{}}
 	places := state.file.Lines()
 	heading := v.top

@@ -52,6 +52,7 @@ func (s *Spine) CountLogOf(base Side, now time.Time) {
 	theirs := &runLog{}
 	for _, file := range []*source{base.found.log, base.found.otherLog} {
 		s.Problems = append(s.Problems, file.problems...)
+		theirs.problems = append(theirs.problems, file.warnings...)
 		if !bytes.Equal(file.raw, s.log.source.raw) {
 			theirs.read(file, now)
 		}

@@ -170,7 +170,7 @@ func TestMergeHonoursBothSidesEdits(t *testing.T) {
 
 		var got, want []string
 		wantConflicts := 0
-		state := newState(newSource("", merged), DotLoop)
+		state := newState(newSource("", merged, ""), DotLoop)
 		for _, item := range slices.Concat(state.Items(Queue), state.Items(Inbox)) {
 			got = append(got, fmt.Sprint(item.Section, item.Done, item.Title, item.ID != "" && !strings.HasPrefix(item.ID, "both-")))
 		}
@@ -186,7 +186,7 @@ func TestMergeHonoursBothSidesEdits(t *testing.T) {
 		}
 		same(t, "items", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
 		same(t, "conflicts", len(conflicts), wantConflicts)
-		text := newSource("", merged).text
+		text := newSource("", merged, "").text
 		same(t, "form", string(merged), form.save(strings.TrimSuffix(text, "\n")+"\n"))
 		same(t, "spacing", strings.Contains(text, "\n\n\n") || !strings.Contains(text, "\n\n## Notes\n\nAs   they were."), false)
 		again, _ := MergeState(save(theirs), merged, save(theirs))
@@ -200,8 +200,7 @@ func TestMergeOfAnyTextLosesNoAddedLine(t *testing.T) {
 		ancestor := lines.Draw(t, "ancestor")
 		ours := lines.Draw(t, "ours")
 		theirs := lines.Draw(t, "theirs")
-		const utf8 = "\ufeff" // without a mark, a text with zero bytes is UTF-16
-		merged, _ := MergeState([]byte(utf8+ancestor), []byte(utf8+"only-ours\n"+ours), []byte(utf8+theirs+"\nonly-theirs\n"))
+		merged, _ := MergeState([]byte(ancestor), []byte("only-ours\n"+ours), []byte(theirs+"\nonly-theirs\n"))
 		if text := string(merged); !strings.Contains(text, "only-ours") || !strings.Contains(text, "only-theirs") {
 			t.Errorf("merged to %q", text)
 		}

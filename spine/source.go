@@ -26,12 +26,20 @@ type source struct {
 	exists   bool
 	raw      []byte
 	text     string
+	encoding Encoding
 	scanned  []markdown.Line
 	problems Problems // why it cannot be trusted, and so is not written either
+	warnings Problems
 }
 
-func newSource(name string, raw []byte) *source {
-	s := &source{path: name, exists: true, raw: raw, text: textfile.Decode(raw)}
+func newSource(name string, raw []byte, encoding Encoding) *source {
+	text, problems := encoding.Decode(name, raw)
+	s := &source{path: name, exists: true, raw: raw, text: text, encoding: encoding}
+	if problems.Err() != nil {
+		s.problems = problems
+		return s
+	}
+	s.warnings = problems
 	if line := textfile.Conflict(s.text); line > 0 {
 		s.problems = Problems{errorAt(name, line, "merge_conflict",
 			"merge-conflict markers start here; keep what is right of each side and remove the <<<<<<<, ======= and >>>>>>> lines")}
@@ -57,8 +65,13 @@ func (s *source) change(files Files, content []byte) {
 
 // tree finds files in any letter case, and opens each at most once.
 type tree struct {
-	files  fs.FS
-	opened map[string]*source
+	files    fs.FS
+	encoding Encoding
+	opened   map[string]*source
+}
+
+func newTree(files fs.FS, encoding Encoding) tree {
+	return tree{files: files, encoding: encoding, opened: map[string]*source{}}
 }
 
 func (t tree) open(name string, megabytes int64) *source {
@@ -83,7 +96,7 @@ func (t tree) read(name string, megabytes int64) *source {
 	case err != nil:
 		return unusable(name, "unreadable", err.Error()+"; make it a plain file that can be read")
 	}
-	return newSource(name, raw)
+	return newSource(name, raw, t.encoding)
 }
 
 func unusable(name, code, message string) *source {

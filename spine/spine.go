@@ -78,7 +78,7 @@ func (s *Spine) Create(project string, c Conventions) {
 	s.State.load([]byte(stateTemplate(project, c)))
 	s.log.create()
 	limits := newLimits()
-	limits.read(newSource(s.Paths.Budget, s.newBudget), &s.Constraints)
+	limits.read(newSource(s.Paths.Budget, s.newBudget, ""), &s.Constraints)
 	s.Budget.Caps = limits.shared
 }
 

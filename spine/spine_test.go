@@ -65,8 +65,8 @@ const (
 )
 
 func TestLayouts(t *testing.T) {
-	dot := Paths{dotState, dotBudget, dotLog, rootConstraints}
-	root := Paths{rootState, rootBudget, rootLog, rootConstraints}
+	dot := Paths{dotState, dotBudget, dotLog, rootConstraints, ""}
+	root := Paths{rootState, rootBudget, rootLog, rootConstraints, ""}
 	for name, c := range map[string]struct {
 		files  texts
 		layout Layout
@@ -82,15 +82,15 @@ func TestLayouts(t *testing.T) {
 		"dotloop wins":       {texts{dotState: ownState, rootState: ownState}, DotLoop, dot, true},
 		"any case": {
 			texts{"State.md": "- [ ] Paint\n", "LOOP-BUDGET.MD": someCap}, Root,
-			Paths{"State.md", "LOOP-BUDGET.MD", rootLog, rootConstraints}, true,
+			Paths{"State.md", "LOOP-BUDGET.MD", rootLog, rootConstraints, ""}, true,
 		},
 		"folder in capitals": {
-			texts{".LOOP/State.md": ownState}, DotLoop, Paths{".LOOP/State.md", ".LOOP/budget.md", ".LOOP/run-log.md", rootConstraints}, true,
+			texts{".LOOP/State.md": ownState}, DotLoop, Paths{".LOOP/State.md", ".LOOP/budget.md", ".LOOP/run-log.md", rootConstraints, ""}, true,
 		},
-		"mixed":               {texts{rootState: ownState, dotBudget: someCap}, Root, Paths{rootState, dotBudget, rootLog, rootConstraints}, true},
+		"mixed":               {texts{rootState: ownState, dotBudget: someCap}, Root, Paths{rootState, dotBudget, rootLog, rootConstraints, ""}, true},
 		"foreign beside root": {texts{dotState: foreignState, rootState: ownState}, Root, root, true},
 		"foreign alone": {
-			texts{dotState: foreignState, dotLog: "1. started\n2. stopped\n"}, DotLoop, Paths{spareState, dotBudget, spareLog, rootConstraints}, false,
+			texts{dotState: foreignState, dotLog: "1. started\n2. stopped\n"}, DotLoop, Paths{spareState, dotBudget, spareLog, rootConstraints, ""}, false,
 		},
 	} {
 		s := c.files.read()
@@ -120,7 +120,7 @@ func TestCreateReadsBackAndLeavesOtherToolsAlone(t *testing.T) {
 func TestNamedPaths(t *testing.T) {
 	tree := texts{"ops/todo.md": "- [ ] Paint\n", "ops/Caps.md": someCap, rootState: "loop-pause-all: true\n"}.tree()
 	s := Read(tree, tree, Paths{State: "ops/todo.md", Budget: "ops/caps.md", Log: "ops/runs.md", Constraints: "ops/rules.md"}, today())
-	same(t, "paths", s.Paths, Paths{"ops/todo.md", "ops/Caps.md", "ops/runs.md", "ops/rules.md"})
+	same(t, "paths", s.Paths, Paths{"ops/todo.md", "ops/Caps.md", "ops/runs.md", "ops/rules.md", ""})
 	same(t, "queue", summary(s.State.Items(Queue)), "Paint")
 	same(t, "cap", s.Budget.Caps[budget.DailyTokens].Value, 90_000)
 	same(t, "the main state file still pauses", len(s.Budget.Pauses("other", today())), 1)

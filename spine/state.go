@@ -56,11 +56,13 @@ type entry struct {
 
 func newState(file *source, layout Layout) *State {
 	s := &State{source: file, layout: layout}
-	s.parse(textfile.Open(file.raw), file.lines())
+	s.parse(file.encoding.codec().Open(file.raw), file.lines())
 	return s
 }
 
-func (s *State) load(raw []byte) { s.parse(textfile.Open(raw), markdown.Scan(textfile.Decode(raw))) }
+func (s *State) load(raw []byte) {
+	s.parse(textfile.Encoding{}.Open(raw), markdown.Scan(textfile.Decode(raw)))
+}
 
 // Items gives a section's items, done ones too, in file order and with all edits so far applied.
 func (s *State) Items(section Section) (items []Item) {

@@ -116,7 +116,9 @@ func (c *check) text(files fs.FS, name string) string {
 	}
 	raw, err := fs.ReadFile(files, name)
 	c.err = errors.Join(c.err, err)
-	return strings.ReplaceAll(textfile.Decode(raw), "\r\n", "\n")
+	// Either side may name the encoding: a change that converts the files to UTF-8 also drops the setting.
+	encoding, _ := textfile.Named(string(cmp.Or(c.before.Config.Spine.Encoding, c.after.Config.Spine.Encoding)))
+	return strings.ReplaceAll(encoding.KeepingInvalid().Decode(raw), "\r\n", "\n")
 }
 
 func (c *check) fault(file string, line int, code, message string) {

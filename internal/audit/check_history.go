@@ -147,7 +147,8 @@ func (c *check) guardLog(arrived archive) {
 func (c *check) archivedEntries(arrived archive) (entries []spine.Entry) {
 	for _, name := range keysOf(arrived.texts) {
 		if !isYAML(name) {
-			entries = append(entries, spine.Read(c.After, c.After, spine.Paths{Log: name}, c.Now).Log()...)
+			paths := spine.Paths{Log: name, Encoding: c.after.Config.Spine.Encoding}
+			entries = append(entries, spine.Read(c.After, c.After, paths, c.Now).Log()...)
 		}
 	}
 	return entries

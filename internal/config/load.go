@@ -35,7 +35,8 @@ func Load(files fs.FS) (Config, spine.Problems) {
 		} else if err != nil {
 			return defaults(name), spine.Problems{problem(name, 1, "unreadable", err.Error()+"; make it a plain file")}
 		}
-		root, problems := parse(name, textfile.Decode(raw))
+		text := textfile.Decode(raw)
+		root, problems := parse(name, text)
 		if name != ownPath && isForeign(root, files) {
 			return defaults(ownPath), spine.Problems{{
 				File: name, Line: 1, Severity: spine.Warning, Code: "foreign_file",
@@ -47,6 +48,12 @@ func Load(files fs.FS) (Config, spine.Problems) {
 			config, problems = resolve(name, root)
 		}
 		config.Found = true
+		if line := textfile.InvalidLine(raw, text); line > 0 {
+			problems = append(problems, spine.Problem{
+				File: name, Line: line, Severity: spine.Warning, Code: "invalid_encoding",
+				Message: "some bytes here are not UTF-8; save the config as UTF-8, as spine.encoding is only for other files",
+			})
+		}
 		return config, problems
 	}
 	return defaults(Path), nil
@@ -69,6 +76,10 @@ func problem(file string, line int, code, message string) spine.Problem {
 
 // parse gives the file's one document, or nil if it is empty or broken.
 func parse(name, text string) (*yaml.Node, spine.Problems) {
+	if line := textfile.NULLine(text); line > 0 {
+		const message = "this file holds NUL bytes; save the config as UTF-8, as spine.encoding is only for other files"
+		return nil, spine.Problems{problem(name, line, "invalid_encoding", message)}
+	}
 	for i, line := range strings.Split(text, "\n") {
 		if strings.HasPrefix(line, "<<<<<<< ") {
 			const message = "merge-conflict markers start here; keep one side and remove the markers"
@@ -120,7 +131,7 @@ func isForeign(root *yaml.Node, files fs.FS) bool {
 }
 
 func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
-	problems := validate(name, root)
+	problems := append(validate(name, root), checkEncoding(name, root)...)
 	if problems.Err() != nil {
 		return defaults(name), problems
 	}
@@ -149,6 +160,19 @@ func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
 		return defaults(name), append(problems, spine.YAMLProblem(name, err))
 	}
 	return config, problems
+}
+
+// checkEncoding refuses a spine.encoding that names no encoding.
+func checkEncoding(name string, root *yaml.Node) spine.Problems {
+	var settings struct {
+		Spine struct{ Encoding yaml.Node }
+	}
+	_ = root.Decode(&settings) // validate reports a wrong shape
+	value := target(&settings.Spine.Encoding)
+	if _, err := textfile.Named(value.Value); err != nil {
+		return spine.Problems{problem(name, value.Line, "invalid_value", "spine.encoding: "+err.Error())}
+	}
+	return nil
 }
 
 // pairs yields a mapping's keys and values, with aliases followed and merged mappings first.

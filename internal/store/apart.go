@@ -109,7 +109,7 @@ func (s *Store) mergeState(ctx context.Context, a *apart, base *gitrepo.Tree, ou
 	if ours.State == nil {
 		ancestor = nil
 	}
-	if merged := spine.Escalate(spine.MergeState(ancestor, ours.State, a.base.State)); base.IDOf(merged) != a.parent.ID(path) {
+	if merged := s.settings.Encoding.MergeState(ancestor, ours.State, a.base.State); base.IDOf(merged) != a.parent.ID(path) {
 		a.merged[path] = merged
 	}
 	return nil
@@ -136,7 +136,7 @@ func (s *Store) mergeLoopStates(ctx context.Context, a *apart, snapshot *Snapsho
 			return err
 		}
 		ours, _ := fs.ReadFile(a.parent, path)
-		if merged := spine.Escalate(spine.MergeState(ancestor, ours, theirs)); a.parent.IDOf(merged) != a.parent.ID(path) {
+		if merged := s.settings.Encoding.MergeState(ancestor, ours, theirs); a.parent.IDOf(merged) != a.parent.ID(path) {
 			a.merged[path] = merged
 		}
 	}
@@ -169,8 +169,7 @@ func (s *Store) ancestor(ctx context.Context, was spine.FromBase, merged *spine.
 	if len(ids) == 1 || versions[1] == nil {
 		return versions[0], nil
 	}
-	both, _ := spine.MergeState(versions[2], versions[1], versions[0])
-	return both, nil
+	return s.settings.Encoding.MergeAncestors(versions[2], versions[1], versions[0]), nil
 }
 
 // memory gives what the ledger must remember if the snapshot is committed as it now is.

@@ -92,7 +92,7 @@ func (s *Store) writeAtDesk(ctx context.Context, snapshot *Snapshot, files spine
 
 // plan starts the journal of an update, and reports whether the files that it changes are still as they were read.
 func (d *desk) plan(snapshot *Snapshot, files spine.Files) (j journal, current bool) {
-	j = journal{Branch: d.base, Files: spine.Files{}, Before: spine.Files{}}
+	j = journal{Branch: d.base, Files: spine.Files{}, Before: spine.Files{}, Encoding: snapshot.Spine.Paths.Encoding}
 	for name, content := range files {
 		before, same := snapshot.PolicyFiles.(*reading).check(name)
 		if !same {

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-
-	"github.com/loopbeat/loopbeat/spine"
 )
 
 // reading remembers what each file held when it was first opened, so that an update can tell if it has been saved since.
@@ -71,7 +69,7 @@ func (j journal) onto(name string, now []byte) []byte {
 	case now == nil || ours == nil:
 		return now
 	case slices.Contains(j.States, name):
-		return spine.Escalate(spine.MergeState(before, ours, now))
+		return j.Encoding.MergeState(before, ours, now)
 	case isAddition && len(before) > 0 && bytes.HasSuffix(now, []byte("\n")) && !bytes.Contains(now, added):
 		return slices.Concat(now, added)
 	}

@@ -20,12 +20,13 @@ import (
 // journal is an update on its way to the folder. It is saved before the push and removed after
 // the last file is written, so that a beat killed in between leaves all of it or none.
 type journal struct {
-	Branch string
-	Commit string // empty where git ignores the whole spine, or the branch may not move
-	Files  spine.Files
-	Before spine.Files
-	States []string // those of the files that are state files
-	Staged []string // the paths that belong in the commit
+	Branch   string
+	Commit   string // empty where git ignores the whole spine, or the branch may not move
+	Files    spine.Files
+	Before   spine.Files
+	States   []string       // those of the files that are state files
+	Encoding spine.Encoding `json:",omitempty"`
+	Staged   []string       // the paths that belong in the commit
 }
 
 func (d *desk) journalPath() string { return filepath.Join(d.checkout.GitDir, "loopbeat-journal") }

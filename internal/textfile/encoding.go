@@ -1,25 +1,80 @@
-// Package textfile reads text however it was saved, and edits it so that every
+// Package textfile turns a file's bytes into text, and edits the file so that every
 // byte that was not meant to change survives.
 package textfile
 
 import (
 	"bytes"
-	"encoding/binary"
+	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/unicode"
 )
 
+// Encoding says how to read a file that is not UTF-8 and has no byte-order mark.
+// The zero value reads it as UTF-8, with U+FFFD for each byte that is not valid.
+type Encoding struct {
+	named       encoding.Encoding
+	keepInvalid bool
+}
+
+// Named gives the encoding with a name of the WHATWG Encoding Standard, or the zero Encoding for "".
+func Named(name string) (Encoding, error) {
+	if name == "" {
+		return Encoding{}, nil
+	}
+	named, err := htmlindex.Get(name)
+	switch {
+	case err != nil:
+		return Encoding{}, fmt.Errorf("unknown encoding %q; write a name such as windows-1252, shift_jis or gbk", name)
+	case named == japanese.ISO2022JP || named == encoding.Replacement:
+		// These shift between character sets, and every byte of them is valid UTF-8 too.
+		return Encoding{}, fmt.Errorf("the encoding %q cannot be edited in place; save the files as UTF-8", name)
+	case named == unicode.UTF8:
+		return Encoding{}, nil
+	}
+	return Encoding{named: named}, nil
+}
+
+// KeepingInvalid gives an Encoding that leaves invalid UTF-8 in the text, for text that goes back into a file.
+func (e Encoding) KeepingInvalid() Encoding {
+	e.keepInvalid = true
+	return e
+}
+
+// Decode gives the text of a file that is UTF-8 or has a byte-order mark.
+func Decode(raw []byte) string { return Encoding{}.Decode(raw) }
+
 // Decode gives a file's text as UTF-8 with LF line ends and no byte-order mark.
-// Bytes that are not UTF-8 are read as Windows-1252, which is where most come from.
-func Decode(raw []byte) string {
-	_, text := unpack(raw)
+func (e Encoding) Decode(raw []byte) string {
+	form, body := e.formOf(raw)
+	text := form.decode(body)
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
-	return valid(strings.ReplaceAll(text, "\r\n", "\n"))
+	return strings.ReplaceAll(text, "\r\n", "\n")
+}
+
+// InvalidLine gives the number of the first line with bytes that could not be decoded, or 0.
+// The text is what Decode gave for the file.
+func InvalidLine(raw []byte, text string) int {
+	at := strings.Index(text, "\ufffd")
+	if at < 0 || utf8.Valid(raw) {
+		return 0
+	}
+	return 1 + strings.Count(text[:at], "\n")
+}
+
+// NULLine gives the number of the first line that holds a NUL, or 0.
+func NULLine(text string) int {
+	at := strings.IndexByte(text, 0)
+	if at < 0 {
+		return 0
+	}
+	return 1 + strings.Count(text[:at], "\n")
 }
 
 // Conflict gives the number of the first line that is a merge-conflict marker, or 0.
@@ -34,108 +89,25 @@ func Conflict(text string) int {
 	return 0
 }
 
-type byteOrder interface {
-	binary.ByteOrder
-	binary.AppendByteOrder
-}
-
-// encoding is what it takes to turn text back into the bytes it came from.
-type encoding struct {
-	mark  string
-	order byteOrder // nil for UTF-8
-	odd   string    // half a UTF-16 unit at the end
-}
-
-func detect(raw []byte) encoding {
-	for _, e := range []encoding{
-		{mark: "\xef\xbb\xbf"}, {mark: "\xff\xfe", order: binary.LittleEndian}, {mark: "\xfe\xff", order: binary.BigEndian},
-	} {
-		if bytes.HasPrefix(raw, []byte(e.mark)) {
-			return e
-		}
-	}
-	// Without a mark, UTF-16 shows in the zero halves of its ASCII characters.
-	var zeros [2]int
-	sample := raw[:min(len(raw), 4096)]
-	for i, b := range sample {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
+// formOf gives the form that a file is saved in, and its bytes less the mark and any half character at the end.
+func (e Encoding) formOf(raw []byte) (f *form, body string) {
+	f = &form{encoding: unicode.UTF8}
 	switch {
-	case zeros[1] > 4*zeros[0]+len(sample)/32:
-		return encoding{order: binary.LittleEndian}
-	case zeros[0] > 4*zeros[1]+len(sample)/32:
-		return encoding{order: binary.BigEndian}
+	case bytes.HasPrefix(raw, []byte("\xef\xbb\xbf")):
+		f.mark = string(raw[:3])
+	case bytes.HasPrefix(raw, []byte("\xff\xfe")):
+		f = &form{mark: string(raw[:2]), encoding: unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)}
+	case bytes.HasPrefix(raw, []byte("\xfe\xff")):
+		f = &form{mark: string(raw[:2]), encoding: unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)}
+	case e.named != nil && !isUTF8Text(raw):
+		f.encoding = e.named
 	}
-	return encoding{}
+	if f.encoding == unicode.UTF8 && (e.keepInvalid || utf8.Valid(raw)) {
+		f.encoding = encoding.Nop
+	}
+	end := len(raw) - len(raw)%len(f.encode("\n"))
+	f.tail = string(raw[end:])
+	return f, string(raw[len(f.mark):end])
 }
 
-// unpack loses nothing: stray bytes stay, and a lone surrogate becomes the three bytes it would have in UTF-8.
-func unpack(raw []byte) (encoding, string) {
-	e := detect(raw)
-	raw = raw[len(e.mark):]
-	if e.order == nil {
-		return e, string(raw)
-	}
-	text := make([]byte, 0, len(raw)/2)
-	for ; len(raw) >= 2; raw = raw[2:] {
-		r := rune(e.order.Uint16(raw))
-		if utf16.IsSurrogate(r) && len(raw) >= 4 {
-			if pair := utf16.DecodeRune(r, rune(e.order.Uint16(raw[2:]))); pair != utf8.RuneError {
-				r = pair
-				raw = raw[2:]
-			}
-		}
-		if utf16.IsSurrogate(r) {
-			text = append(text, 0xed, 0x80|byte(r>>6)&0x3f, 0x80|byte(r)&0x3f)
-		} else {
-			text = utf8.AppendRune(text, r)
-		}
-	}
-	e.odd = string(raw)
-	return e, string(text)
-}
-
-func (e encoding) pack(text []byte) []byte {
-	raw := append(make([]byte, 0, len(e.mark)+len(text)), e.mark...)
-	if e.order == nil {
-		return append(raw, text...)
-	}
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		if size == 1 && text[0] == 0xed && len(text) >= 3 {
-			r = 0xd000 | rune(text[1]&0x3f)<<6 | rune(text[2]&0x3f)
-			size = 3
-		}
-		if r > 0xffff {
-			high, low := utf16.EncodeRune(r)
-			raw = e.order.AppendUint16(raw, uint16(high))
-			r = low
-		}
-		raw = e.order.AppendUint16(raw, uint16(r))
-		text = text[size:]
-	}
-	return append(raw, e.odd...)
-}
-
-func valid(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	var out strings.Builder
-	for text != "" {
-		r, size := firstRune(text)
-		out.WriteRune(r)
-		text = text[size:]
-	}
-	return out.String()
-}
-
-func firstRune(text string) (rune, int) {
-	r, size := utf8.DecodeRuneInString(text)
-	if r == utf8.RuneError && size == 1 {
-		r = charmap.Windows1252.DecodeByte(text[0])
-	}
-	return r, size
-}
+func isUTF8Text(raw []byte) bool { return utf8.Valid(raw) && bytes.IndexByte(raw, 0) < 0 }

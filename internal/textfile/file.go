@@ -3,54 +3,59 @@ package textfile
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // File is a text file open for editing. Each edit takes constant time, and the
 // file keeps its encoding, its line ends and its lack of a final newline.
 type File struct {
-	encoding encoding
-	newline  string // for new lines
-	unended  bool   // the last line has no line end
-	ring     Line   // before the first line and after the last
+	form    *form
+	newline string // for new lines, encoded
+	unended bool   // the last line has no line end
+	ring    Line   // before the first line and after the last
 }
 
 // Line is one line of a File.
 type Line struct {
-	raw, end   string
+	raw, end   string // encoded
+	text       string
+	form       *form
 	prev, next *Line
 }
 
 // Open splits a file into the same lines as Decode does.
-func Open(raw []byte) *File {
-	encoding, text := unpack(raw)
-	f := &File{encoding: encoding, newline: newlineOf(text)}
+func (e Encoding) Open(raw []byte) *File {
+	form, body := e.formOf(raw)
+	newline := newlineOf(form.decode(body))
+	f := &File{form: form, newline: form.encode(newline)}
 	f.ring.prev = &f.ring
 	f.ring.next = &f.ring
-	separator := f.newline[len(f.newline)-1:]
-	for text != "" {
-		content, rest, ended := strings.Cut(text, separator)
-		line := f.Insert(f.Last(), content)
-		f.unended = !ended
+	separator := form.encode(newline[len(newline)-1:])
+	carriageReturn := form.encode("\r")
+	for body != "" {
+		content, rest, ended := cutUnit(body, separator)
+		line := &Line{raw: content, end: f.newline, form: form}
 		if ended {
-			line.raw = strings.TrimSuffix(content, "\r")
-			line.end = text[len(line.raw) : len(content)+1]
+			line.raw = strings.TrimSuffix(content, carriageReturn)
+			line.end = body[len(line.raw) : len(content)+len(separator)]
 		}
-		text = rest
+		line.text = form.decode(line.raw)
+		line.linkAfter(f.ring.prev)
+		f.unended = !ended
+		body = rest
 	}
 	return f
 }
 
 // Bytes gives the file in the form it was saved in.
 func (f *File) Bytes() []byte {
-	var text []byte
+	raw := append([]byte(nil), f.form.mark...)
 	for line := f.Next(nil); line != nil; line = f.Next(line) {
-		text = append(text, line.raw...)
+		raw = append(raw, line.raw...)
 		if line != f.ring.prev || !f.unended {
-			text = append(text, line.end...)
+			raw = append(raw, line.end...)
 		}
 	}
-	return f.encoding.pack(text)
+	return append(raw, f.form.tail...)
 }
 
 // Lines lists the lines as they are now.
@@ -88,46 +93,47 @@ func (f *File) Insert(after *Line, texts ...string) *Line {
 		after = &f.ring
 	}
 	for _, text := range texts {
-		line := &Line{raw: text, end: f.newline, prev: after, next: after.next}
-		after.next.prev = line
-		after.next = line
+		line := &Line{raw: f.form.encode(text), end: f.newline, text: text, form: f.form}
+		line.linkAfter(after)
 		after = line
 	}
 	return after
 }
 
+func (l *Line) linkAfter(previous *Line) {
+	l.prev = previous
+	l.next = previous.next
+	l.prev.next = l
+	l.next.prev = l
+}
+
 // Remove deletes the lines from first to last, both included.
 func (f *File) Remove(first, last *Line) {
-	first.prev.next, last.next.prev = last.next, first.prev
+	first.prev.next = last.next
+	last.next.prev = first.prev
 }
 
 // Text gives the line as UTF-8, without its line end.
-func (l *Line) Text() string { return valid(l.raw) }
+func (l *Line) Text() string { return l.text }
 
 // Splice replaces Text()[from:to]. Stray bytes elsewhere in the line stay as they are.
 func (l *Line) Splice(from, to int, text string) {
-	l.raw = l.raw[:l.rawOffset(from)] + text + l.raw[l.rawOffset(to):]
-}
-
-func (l *Line) rawOffset(offset int) (raw int) {
-	for offset > 0 {
-		r, size := firstRune(l.raw[raw:])
-		offset = offset - utf8.RuneLen(r)
-		raw = raw + size
-	}
-	return raw
+	start := l.form.rawOffset(l.raw, l.text, from)
+	end := l.form.rawOffset(l.raw, l.text, to)
+	l.raw = l.raw[:start] + l.form.encode(text) + l.raw[end:]
+	l.text = l.form.decode(l.raw)
 }
 
 // Append adds LF-ended lines to a file, in the file's own form.
-func Append(raw []byte, lines string) []byte {
-	encoding, text := unpack(raw)
+func (e Encoding) Append(raw []byte, lines string) []byte {
+	form, body := e.formOf(raw)
+	text := form.decode(body)
 	newline := newlineOf(text)
 	lines = strings.ReplaceAll(lines, "\n", newline)
 	if text != "" && !strings.HasSuffix(text, "\n") && !strings.HasSuffix(text, newline) {
 		lines = newline + strings.TrimSuffix(lines, newline)
 	}
-	encoding.mark = ""
-	return slices.Concat(raw[:len(raw)-len(encoding.odd)], encoding.pack([]byte(lines)))
+	return slices.Concat(raw[:len(raw)-len(form.tail)], []byte(form.encode(lines)), []byte(form.tail))
 }
 
 // newlineOf gives the line end that most lines have.
