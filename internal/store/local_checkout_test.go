@@ -29,7 +29,7 @@ func (r rig) shows(snapshot *Snapshot, titles string, claims int) {
 	r.is([]any{queue(snapshot), len(snapshot.Spine.Ledger.Claims)}, []any{titles, claims})
 }
 
-func TestTheDeskCommitsWhatGitAddWould(t *testing.T) {
+func TestALocalStoreCommitsWhatGitAddWould(t *testing.T) {
 	const crlf = `printf '## Queue\r\n\r\n- [ ] T1: one\r\n' >.loop/state.md; git commit -qam CRLF; `
 	for name, c := range map[string]struct{ setUp, endings string }{
 		"autocrlf":           {"git config core.autocrlf true; git config core.safecrlf true", "i/lf w/crlf"},
@@ -40,9 +40,9 @@ func TestTheDeskCommitsWhatGitAddWould(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.sh(c.setUp)
-			r.add(r.atDesk(), "two")
+			r.add(r.inCheckout(), "two")
 			r.sh("rm -r .loop; git checkout -q .loop")
-			r.shows(r.add(r.atDesk(), "three"), "one two three", 2)
+			r.shows(r.add(r.inCheckout(), "three"), "one two three", 2)
 			r.is(r.sh("git diff --numstat HEAD^ HEAD .loop/state.md | cut -f2; git status --short"), "0")
 			r.is(r.sh("set -- $(git ls-files --eol .loop/state.md); echo $1 $2"), c.endings)
 			r.is(r.sh("git ls-files --eol .loop/ledger* | grep -c w/lf || true") == "0", name != "and then text=auto")
@@ -56,7 +56,7 @@ func TestAnotherBranchsFilesAreLeftAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			s := r.atDesk()
+			s := r.inCheckout()
 			r.add(s, "two")
 			r.shows(r.add(s, "three", leave), "one two three", 2)
 			r.is(r.sh("git status --short; git log -1 --format=%s main; git checkout -q main"), "loopbeat: three [skip ci]")
@@ -71,11 +71,11 @@ func TestAnIgnoredSpineStaysInTheFolderOnAnyBranch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.sh("git rm -qr --cached .loop; git commit -qm Remove; echo .loop/ >.gitignore; git add -A; git commit -qm Ignore")
-			s := r.atDesk()
+			s := r.inCheckout()
 			r.add(s, "two")
 			r.shows(r.add(s, "three", leave), "one two three", 2)
 			r.is(r.sh("git checkout -q main; git log -1 --format=%s; git status --short; cat .loop/traces/three"), "Ignore\nthree")
-			r.shows(r.add(r.atDesk(), "four"), "one two three four", 3)
+			r.shows(r.add(r.inCheckout(), "four"), "one two three four", 3)
 		})
 	}
 }
@@ -89,7 +89,7 @@ func TestUpdatesWaitForAMergeOrTheLike(t *testing.T) {
 		t.Run(c.command+c.end, func(t *testing.T) {
 			r := newRig(t)
 			r.sh(diverge)
-			s := r.atDesk()
+			s := r.inCheckout()
 			const all = "git rev-parse main HEAD; git status --short; git ls-files --stage; cat .loop/state.md"
 			before := r.sh("git " + c.command + " side >/dev/null 2>&1 || true; " + all)
 			checkout, err := gitrepo.Discover(t.Context(), r.clone, environ())
@@ -101,7 +101,7 @@ func TestUpdatesWaitForAMergeOrTheLike(t *testing.T) {
 			r.shows(r.add(s, "three"), "one two three", 2)
 			r.is(r.sh(all), before)
 			r.sh("echo both >f; git add f; GIT_EDITOR=true git " + c.command + " " + c.end)
-			r.shows(r.add(r.atDesk(), "four"), c.want+" two three four", 3)
+			r.shows(r.add(r.inCheckout(), "four"), c.want+" two three four", 3)
 			r.is(r.sh("git status --short; git show HEAD:.loop/traces/two"), "two")
 		})
 	}
@@ -110,10 +110,10 @@ func TestUpdatesWaitForAMergeOrTheLike(t *testing.T) {
 func TestALockedIndexIsMadeGoodLater(t *testing.T) {
 	r := newRig(t)
 	r.sh("touch .git/index.lock")
-	r.add(r.atDesk(), "two")
-	r.shows(r.add(r.atDesk(), "three"), "one two three", 2)
+	r.add(r.inCheckout(), "two")
+	r.shows(r.add(r.inCheckout(), "three"), "one two three", 2)
 	r.sh("rm .git/index.lock")
-	_, err := r.atDesk().Read(t.Context())
+	_, err := r.inCheckout().Read(t.Context())
 	r.ok(err)
 	r.is(r.sh("git status --short"), "")
 }
@@ -125,7 +125,7 @@ func TestASymlinksTargetIsKeptInStep(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			r.sh(link + "; git add -A; git commit -qm Link")
-			r.shows(r.add(r.atDesk(), "two"), "one two", 1)
+			r.shows(r.add(r.inCheckout(), "two"), "one two", 1)
 			r.is(r.sh("git status --short; git ls-files --stage | grep -c ^120000"), "1")
 		})
 	}
@@ -134,7 +134,7 @@ func TestASymlinksTargetIsKeptInStep(t *testing.T) {
 func TestASaveDuringAnUpdateLosesNeitherSide(t *testing.T) {
 	const save = "echo '- [ ] mine' >>.loop/state.md"
 	r := newRig(t)
-	r.shows(r.add(r.atDesk(), "two", save), "one mine two", 1)
+	r.shows(r.add(r.inCheckout(), "two", save), "one mine two", 1)
 	r.is(r.sh("git status --short"), "")
 	r.shows(r.add(InFolder(r.clone), "three", save+"; echo '- [ ] more' >>.loop/state.md"), "one mine two mine more three", 2)
 }

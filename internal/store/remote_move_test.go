@@ -34,7 +34,7 @@ func TestOnlyProtectionMovesState(t *testing.T) {
 
 // settle pushes a work branch with its claim, unless someone else has made that branch.
 func (r rig) settle(s *Store, id string) error {
-	work, err := s.repo.Tree(r.Context(), s.tip).With(map[string][]byte{"work": {}}, "Work")
+	work, err := s.repo.Tree(r.Context(), s.backend.(*remoteBackend).tip).With(map[string][]byte{"work": {}}, "Work")
 	r.ok(err)
 	_, err = s.Update(r.Context(), func(snapshot *Snapshot) (Change, error) {
 		tips, err := s.Branches(r.Context())
@@ -112,7 +112,7 @@ func TestAMoveBringsWhatABypassWroteJustBeforeIt(t *testing.T) {
 	r.protect()
 	mover := r.open()
 	r.ok(r.claim(r.open("BYPASS=1"), "early"))
-	r.says(mover.move(t.Context(), config.AutoStateBranch), "state is moving")
+	r.says(mover.backend.(*remoteBackend).startMove(t.Context(), config.AutoStateBranch), "state is moving")
 	r.holds("loopbeat-state: early") // a mover killed here has lost nothing
 
 	// This one's push is not yet checked when the mover reads the base.

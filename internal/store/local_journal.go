@@ -29,11 +29,13 @@ type journal struct {
 	Staged   []string       // the paths that belong in the commit
 }
 
-func (d *desk) journalPath() string { return filepath.Join(d.checkout.GitDir, "loopbeat-journal") }
+func (b *localBackend) journalPath() string {
+	return filepath.Join(b.checkout.GitDir, "loopbeat-journal")
+}
 
 // notePath is where something is kept for the next time that a branch is checked out.
-func (d *desk) notePath(kind, branch string) string {
-	return filepath.Join(d.checkout.GitDir, fmt.Sprintf("loopbeat-%s-%.8x", kind, sha256.Sum256([]byte(branch))))
+func (b *localBackend) notePath(kind, branch string) string {
+	return filepath.Join(b.checkout.GitDir, fmt.Sprintf("loopbeat-%s-%.8x", kind, sha256.Sum256([]byte(branch))))
 }
 
 func save[T any](name string, value T) error {
@@ -58,54 +60,54 @@ func load[T any](name string) (value T, err error) {
 }
 
 // recover finishes what a killed beat began, and then what had to wait for the checkout.
-func (d *desk) recover(ctx context.Context) error {
-	pending, err := load[journal](d.journalPath())
+func (b *localBackend) recover(ctx context.Context) error {
+	pending, err := load[journal](b.journalPath())
 	switch {
 	case err != nil || pending.Files == nil:
-	case pending.Commit != "" && !d.checkout.BranchHas(ctx, pending.Branch, pending.Commit):
-		err = os.Remove(d.journalPath())
+	case pending.Commit != "" && !b.checkout.BranchHas(ctx, pending.Branch, pending.Commit):
+		err = os.Remove(b.journalPath())
 	default:
-		err = d.finish(ctx, pending)
+		err = b.finish(ctx, pending)
 	}
-	if err != nil || d.place != onBase {
+	if err != nil || b.place != onBase {
 		return err
 	}
-	if err := d.release(); err != nil {
+	if err := b.release(); err != nil {
 		return err
 	}
-	if owed := d.owed(); len(owed) > 0 {
-		_ = d.checkout.Unstage(ctx, owed) // they stay owed until an update succeeds in this
+	if pending := b.pendingPaths(); len(pending) > 0 {
+		_ = b.checkout.Unstage(ctx, pending) // they stay pending until an update succeeds in this
 	}
 	return nil
 }
 
 // finish brings the folder and the index into step with an update that has landed.
-func (d *desk) finish(ctx context.Context, j journal) error {
-	shown := j.Commit != "" && d.checkout.Has(ctx, j.Commit)
+func (b *localBackend) finish(ctx context.Context, j journal) error {
+	shown := j.Commit != "" && b.checkout.Has(ctx, j.Commit)
 	var err error
 	if !shown {
 		var branchOnly journal
-		branchOnly, j.Files = d.split(j)
+		branchOnly, j.Files = b.split(j)
 		if j.Commit == "" {
-			err = d.hold(branchOnly)
+			err = b.hold(branchOnly)
 		}
 	}
-	err = cmp.Or(err, d.writeFiles(j))
+	err = cmp.Or(err, b.writeFiles(j))
 	if err == nil && shown {
-		err = d.unstage(ctx, j)
+		err = b.unstage(ctx, j)
 	}
 	if err != nil {
 		return err
 	}
-	return os.Remove(d.journalPath())
+	return os.Remove(b.journalPath())
 }
 
 // split parts the files that belong to the branch from those that lie in the folder whatever is checked out.
-func (d *desk) split(j journal) (branchOnly journal, loose spine.Files) {
+func (b *localBackend) split(j journal) (branchOnly journal, loose spine.Files) {
 	j.Files = maps.Clone(j.Files)
 	loose = spine.Files{}
 	for name, content := range j.Files {
-		if !slices.Contains(j.Staged, name) && !slices.Contains(j.Staged, d.target(name)) {
+		if !slices.Contains(j.Staged, name) && !slices.Contains(j.Staged, b.target(name)) {
 			loose[name] = content
 			delete(j.Files, name)
 		}
@@ -113,33 +115,36 @@ func (d *desk) split(j journal) (branchOnly journal, loose spine.Files) {
 	return j, loose
 }
 
-// unstage gives another git a moment to let go of the index. If it does not, the update stands and the paths are owed.
-func (d *desk) unstage(ctx context.Context, j journal) error {
+// unstage gives another git a moment to let go of the index.
+// If it does not, the update stands and the paths are left pending.
+func (b *localBackend) unstage(ctx context.Context, j journal) error {
 	for range 5 {
-		if d.checkout.Unstage(ctx, append(d.owed(), j.Staged...)) == nil {
-			return os.RemoveAll(d.notePath("owed", d.base))
+		if b.checkout.Unstage(ctx, append(b.pendingPaths(), j.Staged...)) == nil {
+			return os.RemoveAll(b.notePath("owed", b.base))
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
-	return d.owe(j.Staged)
+	return b.addPendingPaths(j.Staged)
 }
 
-// owed gives the paths in which the index or the base may be behind the folder. The next update sees to both.
-func (d *desk) owed() []string {
-	paths, _ := load[[]string](d.notePath("owed", d.base))
+// pendingPaths gives the paths in which the index or the base may be behind the folder. The next update mends both.
+func (b *localBackend) pendingPaths() []string {
+	paths, _ := load[[]string](b.notePath("owed", b.base))
 	return paths
 }
 
-func (d *desk) owe(paths []string) error {
-	return save(d.notePath("owed", d.base), slices.Compact(slices.Sorted(slices.Values(append(d.owed(), paths...)))))
+func (b *localBackend) addPendingPaths(paths []string) error {
+	paths = append(b.pendingPaths(), paths...)
+	slices.Sort(paths)
+	return save(b.notePath("owed", b.base), slices.Compact(paths))
 }
 
 // hold keeps an update, on top of any that are held already, until its branch is checked out and at rest.
-func (d *desk) hold(j journal) error {
+func (b *localBackend) hold(j journal) error {
 	if len(j.Files) == 0 {
 		return nil
 	}
-	held, err := load[journal](d.notePath("held", j.Branch))
+	held, err := load[journal](b.notePath("held", j.Branch))
 	if err != nil {
 		return err
 	}
@@ -150,21 +155,21 @@ func (d *desk) hold(j journal) error {
 		j.Before[name] = held.Before[name]
 	}
 	j.States = append(j.States, held.States...)
-	return save(d.notePath("held", j.Branch), j)
+	return save(b.notePath("held", j.Branch), j)
 }
 
 // release writes what was held to the folder, from where the next update commits it.
-func (d *desk) release() error {
-	held, err := load[journal](d.notePath("held", d.base))
+func (b *localBackend) release() error {
+	held, err := load[journal](b.notePath("held", b.base))
 	if err != nil || held.Files == nil {
 		return err
 	}
 	var paths []string
 	for name := range held.Files {
-		paths = append(paths, cmp.Or(d.target(name), name))
+		paths = append(paths, cmp.Or(b.target(name), name))
 	}
-	if err := errors.Join(d.owe(paths), d.writeFiles(held)); err != nil {
+	if err := errors.Join(b.addPendingPaths(paths), b.writeFiles(held)); err != nil {
 		return err
 	}
-	return os.Remove(d.notePath("held", d.base))
+	return os.Remove(b.notePath("held", b.base))
 }

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+)
+
+// clone is the private copy of a repository, and what is known of its refs. Every backend that uses git embeds it.
+type clone struct {
+	policyReader
+	repo  *gitrepo.Repo
+	base  string
+	tip   string // of the base
+	fresh bool   // tip was fetched and nothing has read it yet
+
+	watched  []string          // globs of other refs, which each fetch of the base brings too
+	refs     map[string]string // their tips; nil until they have been fetched
+	branches map[string]string // tips of the work branches; nil until asked for
+	landed   []gitrepo.Move    // by an earlier attempt of this update, whose spine commit came too late
+}
+
+func newClone(ctx context.Context, remote gitrepo.Remote, branch, scratch string, environ []string) (*clone, error) {
+	go config.Ready() // while git waits for the remote
+	repo, base, tip, err := gitrepo.Clone(ctx, filepath.Join(scratch, "git"), remote, branch, environ)
+	if err != nil {
+		return nil, err
+	}
+	return &clone{repo: repo, base: base, tip: tip, fresh: true}, nil
+}
+
+// followBase moves to the branch that the config names as the base, and reports whether that is another.
+func (c *clone) followBase(ctx context.Context, settings config.Config) (moved bool, err error) {
+	if settings.Base == "" || settings.Base == c.base {
+		return false, nil
+	}
+	tip, err := c.repo.Fetch(ctx, settings.Base, "")
+	if err != nil {
+		return false, err
+	}
+	if _, err := fs.Stat(c.repo.Tree(ctx, tip), settings.Path); err != nil {
+		return false, fmt.Errorf("%s names the base %s, which does not have that file; "+
+			"policy comes from the base, so bring the spine there", settings.Path, settings.Base)
+	}
+	c.base = settings.Base
+	c.tip = tip
+	return true, nil
+}
+
+// lock has nothing to do: the lease on each push keeps beats apart.
+func (c *clone) lock(context.Context) (unlock func(), err error) { return func() {}, nil }
+
+func (c *clone) endUpdate() { c.landed = nil }
+
+func (c *clone) spineBranch() string { return c.base }
+
+func (c *clone) fetch(ctx context.Context) error {
+	if c.fresh {
+		c.fresh = false
+		return nil
+	}
+	tip, err := c.repo.Fetch(ctx, c.base, c.tip, c.watched...)
+	if err != nil {
+		return err
+	}
+	c.tip = tip
+	c.branches = nil
+	return c.readRefs(ctx)
+}
+
+// watch adds a branch to those that each fetch brings. It is added as a glob, so it need not exist.
+func (c *clone) watch(ctx context.Context, name string) error {
+	if slices.Contains(c.watched, name+"*") {
+		return nil
+	}
+	if _, err := c.repo.Fetch(ctx, c.base, "", name+"*"); err != nil {
+		return err
+	}
+	c.watched = append(c.watched, name+"*")
+	return c.readRefs(ctx)
+}
+
+// readRefs notes the tips of the watched refs, as last fetched.
+func (c *clone) readRefs(ctx context.Context) error {
+	if len(c.watched) == 0 {
+		return nil
+	}
+	refs, err := c.repo.Fetched(ctx)
+	if err != nil {
+		return err
+	}
+	delete(refs, c.base)
+	c.refs = refs
+	return nil
+}
+
+// readBasePolicy gives a snapshot of the base's tip that has no spine yet.
+func (c *clone) readBasePolicy(ctx context.Context) (*Snapshot, error) {
+	tree := c.repo.Tree(ctx, c.tip)
+	snapshot := newSnapshot(c.base, tree)
+	snapshot.Tree = tree
+	if err := c.prefetch(ctx, tree, snapshot.Now); err != nil {
+		return nil, err
+	}
+	c.readPolicy(snapshot, tree)
+	return snapshot, nil
+}
+
+// prefetch brings the spine's files. The first time, it brings the watched refs in the same round trip.
+func (c *clone) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time) error {
+	var globs []string
+	if c.refs == nil {
+		globs = c.watched
+	}
+	err := Prefetch(tree, now, globs...)
+	if err == nil && len(globs) > 0 {
+		err = c.readRefs(ctx)
+	}
+	if err != nil {
+		return retryable{fmt.Errorf("fetch the spine: %w", err)}
+	}
+	return nil
+}
+
+func (c *clone) workBranches(ctx context.Context) (map[string]string, error) {
+	if c.branches == nil {
+		branches, err := c.repo.Branches(ctx, config.WorkBranchPrefix+"*")
+		if err != nil {
+			return nil, retryable{err}
+		}
+		c.branches = branches
+	}
+	return maps.Clone(c.branches), nil
+}
+
+// SkipCI ends the subject of every spine commit.
+const SkipCI = "[skip ci]"
+
+func subject(message string) string {
+	return "loopbeat: " + cmp.Or(message, "update the spine") + " " + SkipCI
+}
+
+// push moves the base, and with it the work branches.
+func (c *clone) push(ctx context.Context, commit string, moves []gitrepo.Move) error {
+	moves = append(slices.Clone(moves), gitrepo.Move{Branch: c.base, From: c.tip, To: commit})
+	if err := c.pushAll(ctx, c.base, moves); err != nil {
+		return err
+	}
+	c.tip = commit
+	return nil
+}
+
+// pushAll makes all the moves or none. Any failure but a refusal is retryable.
+func (c *clone) pushAll(ctx context.Context, spineBranch string, moves []gitrepo.Move) error {
+	err := c.repo.Push(ctx, moves)
+	c.fresh = false
+	if slices.ContainsFunc(moves, movesWorkBranch) {
+		c.branches = nil
+	}
+	if refusal, refused := errors.AsType[*gitrepo.Refusal](err); refused {
+		return fmt.Errorf("write the spine to %s: %w%s", spineBranch, err, c.remedy(refusal))
+	}
+	if err != nil {
+		return retryable{err}
+	}
+	return nil
+}
+
+func movesWorkBranch(move gitrepo.Move) bool {
+	return strings.HasPrefix(move.Branch, config.WorkBranchPrefix)
+}
+
+// remedy gives "; how to fix it" for a refusal by a branch rule, and otherwise "".
+func (c *clone) remedy(refusal *gitrepo.Refusal) string {
+	switch {
+	case refusal.Rule == "":
+		return ""
+	case c.settings.Branch == c.base && slices.Contains(refusal.Branches, c.base):
+		return "; set spine.branch to auto, so that state moves to a branch of its own, " +
+			"or let the token's account bypass the rule"
+	}
+	return "; " + ExemptBranches
+}
+
+// ExemptBranches is the remedy for a branch rule that refuses one of the loop's own branches.
+const ExemptBranches = "leave the loop's branches (loopbeat-* and loopbeat/**, and any that spine.branch names) " +
+	"out of that rule, or use the token of an App that may bypass it"
