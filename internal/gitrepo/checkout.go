@@ -50,7 +50,8 @@ func (c *Checkout) CurrentBranch(ctx context.Context) (string, error) {
 func (c *Checkout) Unfinished() (command, branch string) {
 	for _, sign := range [][2]string{
 		{"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"rebase-merge", "rebase"},
-		{"MERGE_HEAD", "merge"}, {"REVERT_HEAD", "revert"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"sequencer", "cherry-pick"},
+		{"MERGE_HEAD", "merge"}, {"REVERT_HEAD", "revert"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"sequencer", "cherry-pick"},
 	} {
 		if _, err := os.Stat(filepath.Join(c.GitDir, sign[0])); err == nil {
 			ref, _ := os.ReadFile(filepath.Join(c.GitDir, sign[0], "head-name"))
@@ -66,7 +67,7 @@ var notAPath = lazy.Regexp(`^[^/\\]{2,}:`)
 func (c *Checkout) readOrigin(ctx context.Context) error {
 	listing, err := c.git.run(ctx, "config", "-z", "--local", "--includes", "--get-regexp",
 		`^(remote\.origin\.url|core\.sshcommand|(credential|http|url|ssh)\..*)$`)
-	if err != nil && !saidNo(err) {
+	if err != nil && !answeredNo(err) {
 		return err
 	}
 	for _, pair := range fields(listing) {
@@ -93,7 +94,7 @@ func (c *Checkout) Person(ctx context.Context) string {
 // Ignored gives those of the paths that git ignores and does not track.
 func (c *Checkout) Ignored(ctx context.Context, paths []string) ([]string, error) {
 	listing, err := c.git.feed(ctx, []byte(strings.Join(paths, "\x00")), "check-ignore", "-z", "--stdin")
-	if saidNo(err) {
+	if answeredNo(err) {
 		return nil, nil
 	}
 	return fields(listing), err

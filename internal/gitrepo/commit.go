@@ -29,13 +29,15 @@ func (t *Tree) With(files map[string][]byte, message string) (string, error) {
 			fmt.Fprintf(&edits, "D %s\n", quoted(resolved))
 			continue
 		}
-		fmt.Fprintf(&edits, "M %s inline %s\ndata %d\n%s\n", cmp.Or(found.mode, modeFile), quoted(resolved), len(content), content)
+		mode := cmp.Or(found.mode, modeFile)
+		fmt.Fprintf(&edits, "M %s inline %s\ndata %d\n%s\n", mode, quoted(resolved), len(content), content)
 		t.repo.objects.here.Store(blobID(content, len(t.Commit)), true)
 	}
 	return t.repo.commit(t.ctx, t.Commit, message, edits.String())
 }
 
-// Copy makes a commit on top of onto that also has those of from's files that wanted picks. Where it has them all, it gives onto.
+// Copy makes a commit on top of onto that also has those of from's files that wanted picks.
+// If onto has them all, it gives onto.
 func (r *Repo) Copy(ctx context.Context, from, onto, message string, wanted func(path string) bool) (string, error) {
 	deltas, err := r.rawDiff(ctx, onto, from)
 	deltas = slices.DeleteFunc(deltas, func(d delta) bool { return d.Path == "" || !wanted(d.Path) })
@@ -111,8 +113,9 @@ func (r *Repo) apply(ctx context.Context, onto, message string, deltas []delta) 
 func (r *Repo) commit(ctx context.Context, parent, message, edits string) (string, error) {
 	author := cmp.Or(r.author, "loopbeat <noreply@loopbeat.invalid>")
 	message = strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")) + "\n"
-	script := fmt.Sprintf("commit refs/scratch\nmark :1\ncommitter %s %d +0000\ndata %d\n%s\nfrom %s\n%s\nget-mark :1\nreset refs/scratch\n\n",
-		author, time.Now().Unix(), len(message), message, parent, edits)
+	script := fmt.Sprintf("commit refs/scratch\nmark :1\ncommitter %s %d +0000\n", author, time.Now().Unix())
+	script += fmt.Sprintf("data %d\n%s\nfrom %s\n%s\n", len(message), message, parent, edits)
+	script += "get-mark :1\nreset refs/scratch\n\n"
 	return r.git.feed(ctx, []byte(script), "fast-import", "--quiet")
 }
 

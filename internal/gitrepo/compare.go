@@ -17,8 +17,10 @@ type Comparison struct {
 }
 
 var (
-	errShallow   = errors.New("this clone is too shallow to tell where the head left the base; run git fetch --unshallow, or check out with fetch-depth: 0")
-	errUnrelated = errors.New("the base and the head have no commit in common; name the branch that the head was made from")
+	errShallow = errors.New("this clone is too shallow to tell where the head left the base; " +
+		"run git fetch --unshallow, or check out with fetch-depth: 0")
+	errUnrelated = errors.New("the base and the head have no commit in common; " +
+		"name the branch that the head was made from")
 )
 
 // Compare compares a head with its merge base. It fetches no history.
@@ -27,7 +29,8 @@ func (r *Repo) Compare(ctx context.Context, base, head string) (c Comparison, er
 	if err != nil {
 		return c, err
 	}
-	trailers, err := r.git.run(ctx, "rev-list", "--no-commit-header", "--format=%(trailers:key=Loopbeat-Item,valueonly,unfold)", base+".."+head, "--")
+	const itemTrailers = "--format=%(trailers:key=Loopbeat-Item,valueonly,unfold)"
+	trailers, err := r.git.run(ctx, "rev-list", "--no-commit-header", itemTrailers, base+".."+head, "--")
 	if err != nil {
 		return c, err
 	}
@@ -69,7 +72,7 @@ func (r *Repo) mergeBase(ctx context.Context, base, head string) (string, error)
 		}
 	}
 	commit, err := r.git.run(ctx, "merge-base", base, head)
-	if saidNo(err) {
+	if answeredNo(err) {
 		return "", errUnrelated
 	}
 	return commit, err

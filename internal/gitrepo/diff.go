@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -33,7 +34,8 @@ func (r *Repo) rawDiff(ctx context.Context, from, to string, options ...string) 
 	if from == to {
 		return nil, nil
 	}
-	listing, err := r.git.run(ctx, append(append([]string{"diff-tree", "-r", "-z", "--ignore-submodules=none"}, options...), from, to)...)
+	args := slices.Concat([]string{"diff-tree", "-r", "-z", "--ignore-submodules=none"}, options, []string{from, to})
+	listing, err := r.git.run(ctx, args...)
 	var deltas []delta
 	for rest := fields(listing); len(rest) >= 2 && err == nil; rest = rest[2:] {
 		meta := strings.Fields(rest[0][1:])

@@ -40,7 +40,8 @@ func newGit(dir string, environ []string, settings []Setting) git {
 		}, name)
 	})
 	for _, s := range settings {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, s.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.Value))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, s.Key))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, s.Value))
 		count++
 	}
 	return git{dir: dir, env: append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count), "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")}
@@ -79,19 +80,20 @@ type failure struct {
 
 var (
 	userInfo = lazy.Regexp(`://[^/@\s]+@`)
-	noSpace  = lazy.Regexp(`(?m)^(error|fatal): .*(No space left on device|Out of diskspace|quota exceeded|unable to write)`)
+	noSpace  = lazy.Regexp(`(?m)^(error|fatal): .*` +
+		`(No space left on device|Out of diskspace|quota exceeded|unable to write)`)
 )
 
 func (f *failure) Error() string {
-	said := strings.Join(strings.Fields(userInfo().ReplaceAllString(f.stderr, "://")), " ")
+	text := strings.Join(strings.Fields(userInfo().ReplaceAllString(f.stderr, "://")), " ")
 	if noSpace().MatchString(f.stderr) {
-		said += "; the disk seems full, so free some space, or set TMPDIR to a larger one"
+		text += "; the disk seems full, so free some space, or set TMPDIR to a larger one"
 	}
-	return fmt.Sprintf("git %s exited %d: %s", f.verb, f.code, said)
+	return fmt.Sprintf("git %s exited %d: %s", f.verb, f.code, text)
 }
 
-// saidNo reports whether git exited 1, which is how it answers a question with no.
-func saidNo(err error) bool {
+// answeredNo reports whether git exited 1, which is how it answers a question with no.
+func answeredNo(err error) bool {
 	var failed *failure
 	return errors.As(err, &failed) && failed.code == 1
 }

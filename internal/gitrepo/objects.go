@@ -86,8 +86,14 @@ func (o *objects) start() error {
 			Args: []string{"git", "cat-file", "--batch"}, Dir: o.git.dir, Env: o.git.env, Stdin: stdin, Stdout: stdout,
 		}))
 	}()
-	o.ask, o.answers = ask, bufio.NewReader(answers)
-	o.stop = func() { ask.Close(); answers.Close(); cancel(); <-done }
+	o.ask = ask
+	o.answers = bufio.NewReader(answers)
+	o.stop = func() {
+		ask.Close()
+		answers.Close()
+		cancel()
+		<-done
+	}
 	return nil
 }
 
@@ -104,7 +110,7 @@ func (o *objects) close() {
 	o.end()
 }
 
-const blobsForACore = 2000
+const blobsPerFetch = 2000
 
 // prefetch brings in one round trip those of the blobs that have not been read or written here,
 // and with them the tips of the refs that match the globs.
@@ -123,7 +129,7 @@ func (r *Repo) prefetch(ctx context.Context, blobs []string, globs ...string) er
 	wants := append(refspecs(globs), missing...)
 	shares := 1
 	if len(globs) == 0 { // git takes in a pack on one core, so a whole checkout comes as several
-		shares = min(1+len(wants)/blobsForACore, runtime.NumCPU(), 4)
+		shares = min(1+len(wants)/blobsPerFetch, runtime.NumCPU(), 4)
 	}
 	var fetches sync.WaitGroup
 	errs := make([]error, shares)
@@ -147,9 +153,10 @@ func (r *Repo) Blob(ctx context.Context, id string) ([]byte, error) {
 	if _, notHex := hex.DecodeString(id); id == "" || notHex != nil {
 		return nil, nil //nolint:nilerr // no blob has such an ID
 	}
-	if err := r.prefetch(ctx, []string{id}); err != nil && mentions(err, "not our ref", "unadvertised object", "couldn't find remote ref") {
-		return nil, nil
-	} else if err != nil {
+	if err := r.prefetch(ctx, []string{id}); err != nil {
+		if mentions(err, "not our ref", "unadvertised object", "couldn't find remote ref") {
+			return nil, nil
+		}
 		return nil, err
 	}
 	content, _, err := r.objects.read(ctx, id, largestFile)

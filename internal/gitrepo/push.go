@@ -37,23 +37,32 @@ func (r *Repo) Push(ctx context.Context, moves []Move) error {
 		return nil
 	}
 	refs, reasons := rejections(report)
-	said := fmt.Errorf("%w%s", err, strings.TrimRight(" "+reasons, " "))
-	if mentions(said, "stale info", "fetch first", "but expected", "reference already exists", ".lock': File exists", "incorrect old value") {
-		return fmt.Errorf("%w: %w", ErrLostRace, said)
+	failed := fmt.Errorf("%w%s", err, strings.TrimRight(" "+reasons, " "))
+	if lostLease(failed) {
+		return fmt.Errorf("%w: %w", ErrLostRace, failed)
 	}
-	if protected := protection(said, refs); protected != nil {
+	if protected := protection(failed, refs); protected != nil {
 		return protected
 	}
-	if isAbsent(said) { // it was there a moment ago, so it may come back
-		return fmt.Errorf("%w%s", said, remedy(said))
+	if isAbsent(failed) { // it was there a moment ago, so it may come back
+		return fmt.Errorf("%w%s", failed, remedy(failed))
 	}
-	if remedy(said) != "" || mentions(said, "declined", "refusing", "exists; cannot create", "does not support --atomic", "hidden ref") {
-		return &Refusal{Branches: refs, cause: fmt.Errorf("%w%s", said, remedy(said))}
+	if remedy(failed) != "" || wasDeclined(failed) {
+		return &Refusal{Branches: refs, cause: fmt.Errorf("%w%s", failed, remedy(failed))}
 	}
-	if mentions(said, "RPC failed", "unable to access", "Could not read from remote") {
-		return fmt.Errorf("%w; try again when the remote can be reached", said)
+	if mentions(failed, "RPC failed", "unable to access", "Could not read from remote") {
+		return fmt.Errorf("%w; try again when the remote can be reached", failed)
 	}
-	return said
+	return failed
+}
+
+func lostLease(err error) bool {
+	return mentions(err, "stale info", "fetch first", "but expected", "reference already exists",
+		".lock': File exists", "incorrect old value")
+}
+
+func wasDeclined(err error) bool {
+	return mentions(err, "declined", "refusing", "exists; cannot create", "does not support --atomic", "hidden ref")
 }
 
 // rejections picks the refs that were at fault from git's porcelain report.
@@ -79,7 +88,8 @@ func remedy(err error) string {
 		return "; the token may not change workflows, so bring the branch up to date with the base"
 	case mentions(err, "error: 403", "Permission to", "Write access"):
 		return "; the token may not push, so give the job `permissions: contents: write`"
-	case mentions(err, "could not read Username", "Authentication failed", "error: 401", "Permission denied (publickey"):
+	case mentions(err, "could not read Username", "Authentication failed", "error: 401"),
+		mentions(err, "Permission denied (publickey"):
 		return "; set GITHUB_TOKEN (in a workflow, the github-token input), or log git in to the remote"
 	case mentions(err, "couldn't find remote ref", "not found in upstream"):
 		return "; push that branch, or correct base: in the config"
@@ -90,7 +100,8 @@ func remedy(err error) string {
 }
 
 func isAbsent(err error) bool {
-	return mentions(err, "Repository not found", "' not found", "does not appear to be a git repository", "' does not exist")
+	return mentions(err, "Repository not found", "' not found",
+		"does not appear to be a git repository", "' does not exist")
 }
 
 func mentions(err error, parts ...string) bool {

@@ -30,10 +30,11 @@ func (r *Refusal) Unwrap() []error { return []error{ErrRefused, r.cause} }
 
 var (
 	// The wordings of GitHub, of GitLab and Gitea, of Bitbucket's two products, and of Azure Repos.
-	protectedText = lazy.Regexp(`(?i)GH006|GH013|protected branch|Permission denied to update branch|only be modified through pull requests|TF402455`)
-	namedBranch   = lazy.Regexp(`GH0(?:06|13): [^\n]*? for refs/heads/(\S+?)\.?(?:\s|$)`)
-	remoteLine    = lazy.Regexp(`(?m)^remote:(?: error:| GitLab:)?[ \t-]*(.*?)\s*$`)
-	noRule        = lazy.Regexp(`^$|^Review all|^hook declined|^Resolving deltas|^[0-9a-f]{40}$|^Found \d+ violation`)
+	protectedText = lazy.Regexp(`(?i)GH006|GH013|protected branch|Permission denied to update branch` +
+		`|only be modified through pull requests|TF402455`)
+	namedBranch = lazy.Regexp(`GH0(?:06|13): [^\n]*? for refs/heads/(\S+?)\.?(?:\s|$)`)
+	remoteLine  = lazy.Regexp(`(?m)^remote:(?: error:| GitLab:)?[ \t-]*(.*?)\s*$`)
+	noRule      = lazy.Regexp(`^$|^Review all|^hook declined|^Resolving deltas|^[0-9a-f]{40}$|^Found \d+ violation`)
 )
 
 func holdsSecret(err error) bool {
@@ -43,7 +44,10 @@ func holdsSecret(err error) bool {
 // protection gives the refusal if a branch rule caused it, and otherwise nil.
 func protection(said error, rejected []string) *Refusal {
 	var failed *failure
-	if !errors.As(said, &failed) || len(rejected) == 0 || holdsSecret(said) || !protectedText().MatchString(said.Error()) {
+	if !errors.As(said, &failed) || len(rejected) == 0 {
+		return nil
+	}
+	if holdsSecret(said) || !protectedText().MatchString(said.Error()) {
 		return nil
 	}
 	var named, rule []string
@@ -51,7 +55,8 @@ func protection(said error, rejected []string) *Refusal {
 		named = append(named, found[1])
 	}
 	for line := range strings.Lines(failed.stderr) {
-		if found := remoteLine().FindStringSubmatch(line); found != nil && !noRule().MatchString(found[1]) && !slices.Contains(rule, found[1]) {
+		found := remoteLine().FindStringSubmatch(line)
+		if found != nil && !noRule().MatchString(found[1]) && !slices.Contains(rule, found[1]) {
 			rule = append(rule, found[1])
 		}
 	}

@@ -31,9 +31,12 @@ type Repo struct {
 
 // Clone makes dir a copy of one branch's tip, without blobs. An empty branch means the default one.
 // It gives the branch's name and commit.
-func Clone(ctx context.Context, dir string, remote Remote, branch string, environ []string) (repo *Repo, name, commit string, err error) {
+func Clone(
+	ctx context.Context, dir string, remote Remote, branch string, environ []string,
+) (repo *Repo, name, commit string, err error) {
 	g := newGit("", environ, slices.Concat(remote.Settings, privateSettings()))
-	args := []string{"clone", "--quiet", "--bare", "--no-local", "--template=", "--origin=origin", "--depth=1", "--filter=blob:none", "--no-tags"}
+	args := []string{"clone", "--quiet", "--bare", "--no-local", "--template=", "--origin=origin"}
+	args = append(args, "--depth=1", "--filter=blob:none", "--no-tags")
 	if branch != "" {
 		args = append(args, "--branch="+branch)
 	}
@@ -44,7 +47,8 @@ func Clone(ctx context.Context, dir string, remote Remote, branch string, enviro
 	repo = &Repo{git: g.with("GIT_DIR=" + dir), author: remote.Author}
 	repo.objects.git = repo.git
 	// People's filters, such as LFS, must not rewrite files on their way in or out.
-	if err := errors.Join(os.Chmod(dir, 0o700), writeFile(filepath.Join(dir, "info", "attributes"), "* -filter\n")); err != nil {
+	attributes := filepath.Join(dir, "info", "attributes")
+	if err := errors.Join(os.Chmod(dir, 0o700), writeFile(attributes, "* -filter\n")); err != nil {
 		return nil, "", "", err
 	}
 	head, err := repo.git.run(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
@@ -63,7 +67,8 @@ const heads = "refs/heads/"
 // privateSettings keep people's global configuration from changing what is committed or pushed.
 func privateSettings() []Setting {
 	return []Setting{
-		{"core.hooksPath", os.DevNull}, {"core.fsmonitor", "false"}, {"core.autocrlf", "false"}, {"core.safecrlf", "false"},
+		{"core.hooksPath", os.DevNull}, {"core.fsmonitor", "false"},
+		{"core.autocrlf", "false"}, {"core.safecrlf", "false"},
 		{"core.attributesFile", os.DevNull}, {"core.splitIndex", "false"}, {"core.untrackedCache", "false"},
 		{"core.fsync", "none"}, {"gc.auto", "0"}, {"maintenance.auto", "false"}, {"fastimport.unpackLimit", "0"},
 		{"fetch.recurseSubmodules", "no"}, {"fetch.writeCommitGraph", "false"}, {"protocol.version", "2"},

@@ -102,7 +102,9 @@ func (t *Tree) resolve(name string, hops int) (found entry, resolved string, err
 		if err != nil {
 			return entry{}, name, err
 		}
-		at, exists := slices.BinarySearchFunc(entries, step, func(e entry, step string) int { return strings.Compare(e.name, step) })
+		at, exists := slices.BinarySearchFunc(entries, step, func(e entry, step string) int {
+			return strings.Compare(e.name, step)
+		})
 		if !exists {
 			return entry{}, name, fs.ErrNotExist
 		}
@@ -174,7 +176,8 @@ type file struct {
 func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
 func (f file) Close() error               { return nil }
 
-// Prefetch brings, in one round trip, the files that wanted picks from the given folders, and the tips of the refs that match the globs.
+// Prefetch brings, in one round trip, the files that wanted picks from the given folders,
+// and the tips of the refs that match the globs.
 func (t *Tree) Prefetch(dirs []string, wanted func(path string) bool, globs ...string) error {
 	var blobs []string
 	for _, dir := range dirs {

@@ -25,8 +25,9 @@ type Worktree struct {
 	ready    time.Time // files that have not changed since are as they were checked out
 }
 
-// litter is what tools leave behind in repositories that forgot to ignore it.
-const litter = "__pycache__/\n*.pyc\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n*.egg-info/\n.venv/\nnode_modules/\n.DS_Store\n"
+// toolLeftovers is what tools leave behind in repositories that forgot to ignore it.
+const toolLeftovers = "__pycache__/\n*.pyc\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n*.egg-info/\n.venv/\n" +
+	"node_modules/\n.DS_Store\n"
 
 // Checkout fills the empty folder dir. Files that leaveOut picks are neither in it nor in its .git.
 func (r *Repo) Checkout(ctx context.Context, commit, dir string, leaveOut func(path string) bool) (*Worktree, error) {
@@ -39,11 +40,12 @@ func (r *Repo) Checkout(ctx context.Context, commit, dir string, leaveOut func(p
 	w := &Worktree{repo: r, dir: dir, private: private, commit: commit, baseline: commit, leaveOut: leaveOut}
 	w.git = git{dir, r.git.env}.with("GIT_WORK_TREE="+dir, "GIT_INDEX_FILE="+index,
 		// Handing the files to another user changes their owner and ctime, but not them.
-		"GIT_CONFIG_PARAMETERS='core.checkStat=minimal' 'core.trustctime=false' 'core.sparseCheckout=false' 'checkout.workers=0' "+
+		"GIT_CONFIG_PARAMETERS='core.checkStat=minimal' 'core.trustctime=false' "+
+			"'core.sparseCheckout=false' 'checkout.workers=0' "+
 			"'core.excludesFile="+strings.ReplaceAll(excludes, "'", `'\''`)+"'")
 	err = w.fill(ctx)
 	if err == nil {
-		err = errors.Join(writeFile(excludes, litter), w.initOwnGit(index))
+		err = errors.Join(writeFile(excludes, toolLeftovers), w.initOwnGit(index))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("check out %s: %w", commit, err)
@@ -78,10 +80,16 @@ func (w *Worktree) fill(ctx context.Context) error {
 	packed := make(chan error)
 	go func() {
 		list := strings.Join(slices.Concat([]string{w.commit, root}, objects, blobs), "\n") + "\n"
-		_, err := w.repo.git.feed(ctx, []byte(list), "pack-objects", "--quiet", "--window=0", filepath.Join(packs, "pack"))
+		prefix := filepath.Join(packs, "pack")
+		_, err := w.repo.git.feed(ctx, []byte(list), "pack-objects", "--quiet", "--window=0", prefix)
 		packed <- err
 	}()
-	for _, step := range [][]string{{"read-tree", w.commit}, {"update-index", "-z", "--skip-worktree", "--stdin"}, {"checkout-index", "--all", "--index"}} {
+	steps := [][]string{
+		{"read-tree", w.commit},
+		{"update-index", "-z", "--skip-worktree", "--stdin"},
+		{"checkout-index", "--all", "--index"},
+	}
+	for _, step := range steps {
 		if err == nil {
 			_, err = w.git.feed(ctx, []byte(strings.Join(omitted, "\x00")), step...)
 		}
@@ -103,7 +111,7 @@ func (w *Worktree) initOwnGit(index string) error {
 	own := filepath.Join(w.dir, ".git")
 	for name, content := range map[string]string{
 		"HEAD": "ref: refs/heads/work\n", "refs/heads/work": w.commit + "\n", "shallow": w.commit + "\n",
-		"config": config, "index": string(indexed), "info/exclude": litter,
+		"config": config, "index": string(indexed), "info/exclude": toolLeftovers,
 	} {
 		err = errors.Join(err, writeFile(filepath.Join(own, name), content))
 	}
@@ -131,8 +139,8 @@ func (w *Worktree) Commit(ctx context.Context, message string) (string, error) {
 }
 
 func (w *Worktree) snapshot(ctx context.Context) (string, error) {
-	nested, present, stirred, err := w.survey(ctx)
-	err = errors.Join(err, w.suspect(ctx, stirred))
+	nested, present, rewritten, err := w.scanIndex(ctx)
+	err = errors.Join(err, w.suspect(ctx, rewritten))
 	// git add would run git status in a nested repository, under that repository's own config.
 	add := []string{"add", "--all", "--", "."}
 	for _, name := range nested {
@@ -153,9 +161,9 @@ func (w *Worktree) snapshot(ctx context.Context) (string, error) {
 	return w.onIndex(ctx, "", "write-tree", "--missing-ok")
 }
 
-// survey finds the submodules that have a repository in them, the files that were left out but are there now,
+// scanIndex finds the submodules that have a repository in them, the files that were left out but are there now,
 // and the index entries of files that have been written or replaced.
-func (w *Worktree) survey(ctx context.Context) (nested, present, stirred []string, err error) {
+func (w *Worktree) scanIndex(ctx context.Context) (nested, present, rewritten []string, err error) {
 	listing, err := w.git.run(ctx, "ls-files", "-z", "-t", "--stage")
 	exists := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(w.dir, name))
@@ -168,9 +176,9 @@ func (w *Worktree) survey(ctx context.Context) (nested, present, stirred []strin
 			present = append(present, name)
 		case strings.HasPrefix(meta[2:], modeSubmodule) && exists(name+"/.git"):
 			nested = append(nested, name)
-		case !strings.HasPrefix(meta[2:], modeSubmodule) && w.hasStirred(name):
-			stirred = append(stirred, line[2:])
+		case !strings.HasPrefix(meta[2:], modeSubmodule) && w.mayHaveChanged(name):
+			rewritten = append(rewritten, line[2:])
 		}
 	}
-	return nested, present, stirred, err
+	return nested, present, rewritten, err
 }

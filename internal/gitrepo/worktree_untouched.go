@@ -20,24 +20,26 @@ func (w *Worktree) firstIndex() string { return filepath.Join(w.private, "first-
 func (w *Worktree) Ready() {
 	stamp := func() time.Time {
 		name := filepath.Join(w.private, "stamp")
-		_ = writeFile(name, "now") // without a stamp, every file counts as stirred
+		_ = writeFile(name, "now") // without a stamp, every file counts as changed
 		at, _ := changedAt(name)
 		return at
 	}
 	first := stamp()
-	for w.ready = stamp(); w.ready.Equal(first) && time.Since(first) < 2*time.Second; w.ready = stamp() {
+	w.ready = stamp()
+	for w.ready.Equal(first) && time.Since(first) < 2*time.Second {
 		time.Sleep(time.Millisecond)
+		w.ready = stamp()
 	}
 }
 
-// hasStirred reports whether a file may have been written or replaced since it was checked out.
-func (w *Worktree) hasStirred(name string) bool {
+// mayHaveChanged reports whether a file may have been written or replaced since it was checked out.
+func (w *Worktree) mayHaveChanged(name string) bool {
 	at, exists := changedAt(filepath.Join(w.dir, name))
 	return exists && !at.Before(w.ready)
 }
 
 // onIndex runs git with the index dated ahead. Otherwise git would read again every file
-// that was written in the index's own second, which hasStirred makes needless.
+// that was written in the index's own second, which mayHaveChanged makes needless.
 func (w *Worktree) onIndex(ctx context.Context, input string, args ...string) (string, error) {
 	if err := os.Chtimes(filepath.Join(w.private, "index"), time.Time{}, time.Now().Add(time.Minute)); err != nil {
 		return "", err
@@ -138,7 +140,11 @@ func (w *Worktree) suspects(ctx context.Context) (files []entry, err error) {
 
 func sameContent(ours, theirs string) bool {
 	want, err := os.ReadFile(ours)
-	if info, absent := os.Lstat(theirs); errors.Join(err, absent) != nil || !info.Mode().IsRegular() || info.Size() != int64(len(want)) {
+	if err != nil {
+		return false
+	}
+	info, err := os.Lstat(theirs)
+	if err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(want)) {
 		return false
 	}
 	got, err := os.ReadFile(theirs)

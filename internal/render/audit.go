@@ -19,7 +19,8 @@ func Health(h contract.Health) string {
 	} else if len(h.Warnings) > 0 {
 		verdict = "Only " + Count(len(h.Warnings), "warning")
 	}
-	return safetext.Terminal(fmt.Sprintf("%s%s%s in %s (%s).\n", issueList(root, "", h.Issues), issueList(root, "warning: ", h.Warnings), verdict, root, h.Lifecycle))
+	issues := issueList(root, "", h.Issues) + issueList(root, "warning: ", h.Warnings)
+	return safetext.Terminal(fmt.Sprintf("%s%s in %s (%s).\n", issues, verdict, root, h.Lifecycle))
 }
 
 // issueList gives paths from root, where it can.
@@ -57,7 +58,8 @@ func Metrics(m contract.Metrics) string {
 	rows := metricRow("False completions", outOf(m.FalseCompletions, m.Claims, "claim")) +
 		metricRow("Productive repairs", outOf(m.ProductiveRepairs, m.Repairs, "repair")) +
 		metricRow("Cost per success", dollarsIfKnown(m.CostPerSuccess)) + metricRow("Held-out checks", heldOut(m))
-	return safetext.Terminal(issueList("", "warning: ", m.Warnings) + rows + titledList("Not borne out, or left out", leftOut(m.Provenance)))
+	warnings := issueList("", "warning: ", m.Warnings)
+	return safetext.Terminal(warnings + rows + titledList("Not borne out, or left out", leftOut(m.Provenance)))
 }
 
 func outOf(part, whole int, noun string) string {
@@ -79,7 +81,8 @@ func heldOut(m contract.Metrics) string {
 	if p.MethodsAgree != nil && !*p.MethodsAgree {
 		agreement = "disagrees"
 	}
-	return fmt.Sprintf("%.0f%% false in %s, which %s with the bundles", 100**p.HoldoutRate, Count(len(p.Verdicts), "verdict"), agreement)
+	verdicts := Count(len(p.Verdicts), "verdict")
+	return fmt.Sprintf("%.0f%% false in %s, which %s with the bundles", 100**p.HoldoutRate, verdicts, agreement)
 }
 
 func leftOut(p contract.Provenance) (lines []string) {
@@ -105,7 +108,8 @@ func Figures(f audit.Figures) string {
 		rate = fmt.Sprintf(" (%.0f%%)", 100**f.MergeRate)
 	}
 	pulls := fmt.Sprintf("%d merged%s, %d closed, %d open", f.Merged, rate, f.Closed, f.Open)
-	return Metrics(f.Metrics) + "\n" + metricRow("Pull requests", pulls) + metricRow("Cost per merge", dollarsIfKnown(f.CostPerMerged))
+	rows := metricRow("Pull requests", pulls) + metricRow("Cost per merge", dollarsIfKnown(f.CostPerMerged))
+	return Metrics(f.Metrics) + "\n" + rows
 }
 
 func metricRow(name, value string) string { return fmt.Sprintf("%-21s%s\n", name, value) }

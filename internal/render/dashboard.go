@@ -40,19 +40,30 @@ func (d Dashboard) Brief() string {
 	for _, entry := range d.Queue {
 		counts[entry.Status]++
 	}
-	return fmt.Sprintf("%s\n\nToday: %s, in %s.\n\nItems: %d open, %d in review, %d awaiting approval, %d blocked. High Priority: %d.\n\n",
-		state, tokensAndCost(d.Spent.Daily.Spend), Count(int(d.Spent.Daily.Runs), "run"),
-		counts[spine.Open], counts[spine.Covered], counts[spine.Paused], counts[spine.Blocked], len(d.HighPriority))
+	today := tokensAndCost(d.Spent.Daily.Spend) + ", in " + Count(int(d.Spent.Daily.Runs), "run")
+	items := fmt.Sprintf("%d open, %d in review, %d awaiting approval, %d blocked",
+		counts[spine.Open], counts[spine.Covered], counts[spine.Paused], counts[spine.Blocked])
+	return fmt.Sprintf("%s\n\nToday: %s.\n\nItems: %s. High Priority: %d.\n\n",
+		state, today, items, len(d.HighPriority))
 }
 
 // Markdown is the dashboard's text.
 func (d Dashboard) Markdown(links Links) string {
 	text := d.Brief() + "## Spend\n\n" + d.capsTable() + d.chart()
-	inReview := func(e Entry) bool { return e.PullRequest != 0 }
-	text += entryList("Open pull requests", slices.DeleteFunc(slices.Clone(d.Queue), func(e Entry) bool { return !inReview(e) }))
-	text += entryList("Queue", slices.DeleteFunc(slices.Clone(d.Queue), inReview)) + entryList("High Priority", d.HighPriority)
+	var proposed, queued []Entry
+	for _, entry := range d.Queue {
+		if entry.PullRequest != 0 {
+			proposed = append(proposed, entry)
+		} else {
+			queued = append(queued, entry)
+		}
+	}
+	text += entryList("Open pull requests", proposed)
+	text += entryList("Queue", queued)
+	text += entryList("High Priority", d.HighPriority)
 	for _, report := range d.Reports {
-		text += fmt.Sprintf("## Report of %s, %s\n\n%s\n\n", safetext.Inline(report.Loop), report.Started.Format(time.DateOnly), quotedSummary(report))
+		day := report.Started.Format(time.DateOnly)
+		text += fmt.Sprintf("## Report of %s, %s\n\n%s\n\n", safetext.Inline(report.Loop), day, quotedSummary(report))
 	}
 	return text + d.recent(links) + "---\nloopbeat rewrites this issue. Steer the loop with a comment: " +
 		"`/loop pause`, `/loop resume`, `/loop status`, or `/loop approve`, `retry` or `skip` with an item's id.\n"
@@ -62,8 +73,9 @@ func (d Dashboard) capsTable() string {
 	text := "| Cap | Used | | Set in |\n|---|---|---|---|\n"
 	for _, key := range budget.Keys() {
 		if limit, set := d.Caps[key]; set && !strings.HasPrefix(string(key), "per_run") {
-			text += fmt.Sprintf("| %s | %s of %s | `%s` | %s |\n", safetext.Code(string(key)),
-				safetext.Inline(key.Format(limit.Used)), safetext.Inline(key.Format(limit.Value)), bar(limit.Used, limit.Value, 10), safetext.Cell(safetext.Code(limit.Source)))
+			used := safetext.Inline(key.Format(limit.Used)) + " of " + safetext.Inline(key.Format(limit.Value))
+			source := safetext.Cell(safetext.Code(limit.Source))
+			text += tableRow(safetext.Code(string(key)), used, "`"+bar(limit.Used, limit.Value, 10)+"`", source)
 		}
 	}
 	return text + "\n"
@@ -120,7 +132,8 @@ func (d Dashboard) recent(links Links) string {
 		if e.Trace != "" {
 			outcome = "[" + outcome + "](" + links.To(e.Trace) + ")"
 		}
-		text += fmt.Sprintf("| %s | %s | %s | %s |\n", e.At.UTC().Format("2006-01-02 15:04"), safetext.Inline(e.Item), outcome, safetext.Inline(tokensAndCost(e.Spend)))
+		when := e.At.UTC().Format("2006-01-02 15:04")
+		text += tableRow(when, safetext.Inline(e.Item), outcome, safetext.Inline(tokensAndCost(e.Spend)))
 	}
 	return text + "\n"
 }

@@ -58,20 +58,26 @@ func PullBody(proposals []Proposal, links Links, ciWaits bool) string {
 		}
 	}
 	if len(warnings) > 0 {
-		body.WriteString("> [!WARNING]\n> Look at these before you merge:\n" + bullets("> ", warnings, safetext.Inline) + "\n")
+		body.WriteString("> [!WARNING]\n> Look at these before you merge:\n")
+		body.WriteString(bullets("> ", warnings, safetext.Inline) + "\n")
 	}
 	for _, p := range proposals {
-		fmt.Fprintf(&body, "## %s: %s\n\n%s", safetext.Inline(p.Trace.Item), safetext.Inline(p.Trace.Title), evidence(p.Trace))
+		fmt.Fprintf(&body, "## %s: %s\n\n", safetext.Inline(p.Trace.Item), safetext.Inline(p.Trace.Title))
+		body.WriteString(evidence(p.Trace))
 		if p.Closes != 0 {
 			fmt.Fprintf(&body, "Closes #%d\n\n", p.Closes)
 		}
-		fmt.Fprintf(&body, "**Cost:** %s. **Engine:** %s. [Trace](%s)\n\n", tokensAndCost(p.Spend), safetext.Inline(p.Trace.Engine), links.To(p.TracePath))
+		fmt.Fprintf(&body,
+			"**Cost:** %s. **Engine:** %s. [Trace](%s)\n\n",
+			tokensAndCost(p.Spend), safetext.Inline(p.Trace.Engine), links.To(p.TracePath))
 	}
 	if ciWaits {
-		body.WriteString("> [!NOTE]\n> This was opened with `GITHUB_TOKEN`, so your own CI is waiting for approval: choose **Approve workflows to run** below. " +
+		body.WriteString("> [!NOTE]\n> This was opened with `GITHUB_TOKEN`, " +
+			"so your own CI is waiting for approval: choose **Approve workflows to run** below. " +
 			"On GitHub Enterprise Server it does not start at all. With a GitHub App's token it starts by itself.\n\n")
 	}
-	body.WriteString("---\nloopbeat never merges. Merge this and the work is ticked off; close it and it is not proposed again. " +
+	body.WriteString("---\nloopbeat never merges. Merge this and the work is ticked off; " +
+		"close it and it is not proposed again. " +
 		"For changes, review it and comment `/loop retry`.\n")
 	return body.String()
 }
@@ -115,10 +121,13 @@ func checksTable(trace spine.Trace) string {
 		if check.Command != "" {
 			command = safetext.Cell(safetext.Code(check.Command))
 		}
-		table += fmt.Sprintf("| %s | %s | %s | %s |\n", safetext.Inline(check.Name), command, check.Result, Millis(check.Millis))
+		table += tableRow(safetext.Inline(check.Name), command, string(check.Result), Millis(check.Millis))
 	}
 	return table + "\n"
 }
+
+// tableRow joins cells that are Markdown already.
+func tableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
 func goal(goal *spine.Goal) string {
 	if goal == nil {
@@ -142,7 +151,8 @@ func review(review *spine.Review) string {
 	if review.Approved {
 		verdict = "approved"
 	}
-	text := fmt.Sprintf("**Review:** %s by %s.\n%s\n", verdict, safetext.Inline(review.Engine), bullets("", review.Findings, safetext.Inline))
+	text := fmt.Sprintf("**Review:** %s by %s.\n", verdict, safetext.Inline(review.Engine))
+	text += bullets("", review.Findings, safetext.Inline) + "\n"
 	var scores []string
 	for _, dimension := range slices.Sorted(maps.Keys(review.Scores)) {
 		scores = append(scores, fmt.Sprintf("%s %g", safetext.Inline(dimension), review.Scores[dimension]))
@@ -178,14 +188,14 @@ func CommitStatus(trace spine.Trace) (state, description string) {
 }
 
 var (
-	wayOn    = lazy.Regexp(`(?s) (The plan is in|The work is on the branch|To go on:|To try again:) .*?(”?)$`)
-	planPath = lazy.Regexp(`\.loop/plans/[\w-]+\.yml`)
+	nextSteps = lazy.Regexp(`(?s) (The plan is in|The work is on the branch|To go on:|To try again:) .*?(”?)$`)
+	planPath  = lazy.Regexp(`\.loop/plans/[\w-]+\.yml`)
 )
 
 // IssueTitle is the title of an inbox entry's issue. The loop's instructions are left to the body.
 func IssueTitle(entry spine.Item) string {
 	if entry.ByLoop {
-		entry.Title = wayOn().ReplaceAllString(entry.Title, "$2")
+		entry.Title = nextSteps().ReplaceAllString(entry.Title, "$2")
 	}
 	if id := spine.LeadingID(entry.Text); id != "" {
 		return safetext.Title(id+": "+entry.Title, 120)
@@ -199,7 +209,8 @@ func IssueBody(entry spine.Item, statePath string, links Links) string {
 	if plans := planPath().FindAllString(entry.Text, -1); entry.ByLoop && plans != nil {
 		text += "\n\n[Read the plan](" + links.To(plans[len(plans)-1]) + ")"
 	}
-	return fmt.Sprintf("%s\n\n---\nThis mirrors an entry under High Priority in [%s](%s). Closing it only ticks the entry.\n",
+	return fmt.Sprintf("%s\n\n---\nThis mirrors an entry under High Priority in [%s](%s). "+
+		"Closing it only ticks the entry.\n",
 		text, safetext.Inline(statePath), links.To(statePath))
 }
 

@@ -42,13 +42,16 @@ func LogTable(log []LogEntry, style Style) string {
 		if e.Outcome != "" {
 			outcome = string(e.Outcome)
 		}
-		rows = append(rows, []string{e.Time.UTC().Format("2006-01-02 15:04"), e.Item, outcome, e.Tokens.String(), e.Cost.String(), textfile.Cut(e.Reason, 100)})
+		when := e.Time.UTC().Format("2006-01-02 15:04")
+		reason := textfile.Cut(e.Reason, 100)
+		rows = append(rows, []string{when, e.Item, outcome, e.Tokens.String(), e.Cost.String(), reason})
 	}
 	lines := strings.Split(table("", rows), "\n")
 	lines[0] = style.Bold(lines[0])
 	for i, e := range log {
 		if e.Outcome != "" {
-			lines[i+1] = strings.Replace(lines[i+1], "  "+string(e.Outcome)+"  ", "  "+style.Outcome(e.Outcome, string(e.Outcome))+"  ", 1)
+			plain := string(e.Outcome)
+			lines[i+1] = strings.Replace(lines[i+1], "  "+plain+"  ", "  "+style.Outcome(e.Outcome, plain)+"  ", 1)
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -41,12 +41,13 @@ func gauge(spent, reserved budget.Spend) string {
 	tokens := spent.Tokens.String()
 	if reserved.Cost > 0 {
 		share = float64(spent.Cost) / float64(reserved.Cost)
-		cost = cost + " of " + reserved.Cost.String()
+		cost += " of " + reserved.Cost.String()
 	}
 	if reserved.Tokens > 0 {
 		share = max(share, float64(spent.Tokens)/float64(reserved.Tokens))
-		tokens = tokens + " of " + reserved.Tokens.String()
+		tokens += " of " + reserved.Tokens.String()
 	}
 	full := int(min(share, 1)*gaugeWidth + 0.5)
-	return fmt.Sprintf("%s%s %s, %s tokens", strings.Repeat("█", full), strings.Repeat("░", gaugeWidth-full), cost, tokens)
+	drawn := strings.Repeat("█", full) + strings.Repeat("░", gaugeWidth-full)
+	return fmt.Sprintf("%s %s, %s tokens", drawn, cost, tokens)
 }

@@ -24,8 +24,8 @@ type Report struct {
 }
 
 const (
-	mostItems = 7
-	mostNotes = 20
+	maxItems = 7
+	maxNotes = 20
 )
 
 // advice says what to do where there is nothing to show, and is empty otherwise.
@@ -39,7 +39,8 @@ func (r Report) advice() string {
 		return "No beat has run yet. Queue a task with loopbeat add TEXT, then start a beat with loopbeat run."
 	default:
 		days := 1 + int(to.Sub(r.LastBeat.Truncate(24*time.Hour)).Hours()/24)
-		return fmt.Sprintf("No beat ran in these days. The last was on %s; loopbeat report --days %d reaches it.", r.LastBeat.UTC().Format(time.DateOnly), days)
+		return fmt.Sprintf("No beat ran in these days. The last was on %s; loopbeat report --days %d reaches it.",
+			r.LastBeat.UTC().Format(time.DateOnly), days)
 	}
 }
 
@@ -80,18 +81,19 @@ func (r Report) figures() []figure {
 	} else if r.Merged > 0 {
 		each.Detail = "no receipt has a cost"
 	}
-	untrue := figure{Name: "False completions", Value: "n/a", Detail: "no beat claimed success"}
+	falseOnes := figure{Name: "False completions", Value: "n/a", Detail: "no beat claimed success"}
 	if r.Claims > 0 {
-		untrue.Value = grouped(r.FalseCompletions)
-		untrue.Bad = r.FalseCompletions > 0
-		untrue.Detail = fmt.Sprintf("%s of %s of success", percent(r.FalseCompletions, r.Claims), counted(r.Claims, "claim"))
+		falseOnes.Value = grouped(r.FalseCompletions)
+		falseOnes.Bad = r.FalseCompletions > 0
+		falseOnes.Detail = percent(r.FalseCompletions, r.Claims) + " of " + counted(r.Claims, "claim") + " of success"
 	}
-	merged := figure{Name: "Merged PRs", Value: grouped(r.Merged), Detail: grouped(r.Closed) + " closed, " + grouped(r.Open) + " open"}
-	return []figure{spent, merged, each, untrue}
+	others := grouped(r.Closed) + " closed, " + grouped(r.Open) + " open"
+	merged := figure{Name: "Merged PRs", Value: grouped(r.Merged), Detail: others}
+	return []figure{spent, merged, each, falseOnes}
 }
 
-// untrue gives the beats that were false completions, each with a reason.
-func (r Report) untrue() (beats []audit.Beat) {
+// falseBeats gives the beats that were false completions, each with a reason.
+func (r Report) falseBeats() (beats []audit.Beat) {
 	for _, beat := range r.Beats {
 		beat.Reason = strings.TrimSuffix(beat.Reason, ": a false completion")
 		if beat.Outcome == spine.Proposed {
@@ -113,15 +115,23 @@ type series struct {
 
 // series gives cost, tokens and runs. The first that is both capped and spent leads, or else the first that is spent.
 func (r Report) series(days []audit.DayTotal) []series {
-	all := []series{{Key: budget.DailyCost, Name: "Cost"}, {Key: budget.DailyTokens, Name: "Tokens"}, {Key: budget.DailyRuns, Name: "Runs"}}
+	all := []series{
+		{Key: budget.DailyCost, Name: "Cost"},
+		{Key: budget.DailyTokens, Name: "Tokens"},
+		{Key: budget.DailyRuns, Name: "Runs"},
+	}
 	for i := range all {
 		all[i].Cap = r.Caps[all[i].Key].Value
 		for _, day := range days {
 			all[i].Peak = max(all[i].Peak, all[i].of(day))
 		}
 	}
-	if dollars, tokens := all[0], all[1]; tokens.Peak > 0 && (dollars.Peak == 0 || dollars.Cap == 0 && tokens.Cap > 0) {
-		all[0], all[1] = tokens, dollars
+	dollars := all[0]
+	tokens := all[1]
+	onlyTokensCapped := dollars.Cap == 0 && tokens.Cap > 0
+	if tokens.Peak > 0 && (dollars.Peak == 0 || onlyTokensCapped) {
+		all[0] = tokens
+		all[1] = dollars
 	}
 	return all
 }
@@ -153,14 +163,15 @@ func (r Report) gauges() (gauges []usedCap) {
 		{budget.WeeklyCost, "Cost, 7 days"}, {budget.WeeklyTokens, "Tokens, 7 days"},
 	} {
 		if limit, set := r.Caps[g.key]; set {
-			gauges = append(gauges, usedCap{g.name, amount(g.key, limit.Used) + " of " + amount(g.key, limit.Value), limit.Source, limit.Used, limit.Value})
+			text := amount(g.key, limit.Used) + " of " + amount(g.key, limit.Value)
+			gauges = append(gauges, usedCap{g.name, text, limit.Source, limit.Used, limit.Value})
 		}
 	}
 	return gauges
 }
 
-// weigher ranks items by cost, or by tokens where nothing has a cost.
-func (r Report) weigher() (key budget.Key, weigh func(budget.Spend) int64) {
+// spendMeasure ranks items by cost, or by tokens where nothing has a cost.
+func (r Report) spendMeasure() (key budget.Key, weigh func(budget.Spend) int64) {
 	if r.Total.Cost == 0 {
 		return budget.DailyTokens, func(s budget.Spend) int64 { return int64(s.Tokens) }
 	}
@@ -168,13 +179,13 @@ func (r Report) weigher() (key budget.Key, weigh func(budget.Spend) int64) {
 }
 
 func (r Report) notes() (notes []string) {
-	for _, p := range r.Problems[:min(len(r.Problems), mostNotes)] {
+	for _, p := range r.Problems[:min(len(r.Problems), maxNotes)] {
 		if p.Severity == spine.Error {
 			p.Message = "error: " + p.Message
 		}
 		notes = append(notes, p.String())
 	}
-	if more := len(r.Problems) - mostNotes; more > 0 {
+	if more := len(r.Problems) - maxNotes; more > 0 {
 		notes = append(notes, fmt.Sprintf("and %s more; --json lists all", grouped(more)))
 	}
 	return notes
@@ -197,7 +208,10 @@ func partOf(which string, shown, all int) string {
 
 // phaseLetters is the timeline's key, as phase and letter.
 func phaseLetters() [][2]string {
-	return [][2]string{{"setup", "s"}, {"plan", "p"}, {"make", "m"}, {"verify", "v"}, {"repair", "r"}, {"review", "w"}, {"holdout", "h"}, {"report", "t"}}
+	return [][2]string{
+		{"setup", "s"}, {"plan", "p"}, {"make", "m"}, {"verify", "v"},
+		{"repair", "r"}, {"review", "w"}, {"holdout", "h"}, {"report", "t"},
+	}
 }
 
 func letterOf(phase spine.Phase) string {

@@ -61,8 +61,8 @@ func percent(part, whole int) string {
 	return fmt.Sprintf("%.0f%%", 100*share(int64(part), int64(whole)))
 }
 
-// lasting shows a duration in at most six columns.
-func lasting(millis int64) string {
+// shortDuration shows a duration in at most six columns.
+func shortDuration(millis int64) string {
 	switch d := (time.Duration(max(0, min(millis, 1e12))) * time.Millisecond).Round(time.Second); {
 	case d < time.Minute:
 		return Millis(max(0, millis))
@@ -82,7 +82,8 @@ func cutTo(text string, columns int) string {
 		return text
 	}
 	runes := []rune(text)
-	for runes = runes[:min(len(runes), columns)]; columnsOf(string(runes)) >= columns; {
+	runes = runes[:min(len(runes), columns)]
+	for columnsOf(string(runes)) >= columns {
 		runes = runes[:len(runes)-1]
 	}
 	return string(runes) + "…"

@@ -24,11 +24,11 @@ var (
 
 // These bound the page's size, however long the history.
 const (
-	daysOnPage   = 366
-	beatsOnPage  = 200
-	beatsInSight = 15
-	phasesOnPage = 24
-	untrueOnPage = 3
+	daysOnPage       = 366
+	beatsOnPage      = 200
+	beatsUnfolded    = 15
+	phasesOnPage     = 24
+	falseBeatsOnPage = 3
 )
 
 // page is what the template shows.
@@ -43,10 +43,10 @@ type page struct {
 	Key              [][2]string
 	Scale            int64 // the timelines' full width, in milliseconds
 
-	ShownDays               []audit.DayTotal
-	Dearest                 []audit.ItemTotal
-	Untrue, Recent, Folded  []audit.Beat
-	ShownBeats, UntrueBeats int
+	ShownDays                  []audit.DayTotal
+	Costliest                  []audit.ItemTotal
+	FalseBeats, Recent, Folded []audit.Beat
+	ShownBeats, FalseBeatCount int
 }
 
 // chart is a series as columns.
@@ -68,12 +68,24 @@ type column struct {
 func (r Report) HTML() ([]byte, error) {
 	days := r.Days[max(0, len(r.Days)-daysOnPage):]
 	beats := latest(r.Beats, beatsOnPage)
-	untrue := r.untrue()
+	falseOnes := r.falseBeats()
 	p := page{
-		Report: r, Style: template.CSS(pageStyle), Subtitle: r.subtitle(), Advice: r.advice(), Figures: r.figures(), Gauges: r.gauges(), Notes: r.notes(),
-		Key: keyFor(beats), Scale: longest(beats), ShownDays: latest(days, daysOnPage), Dearest: r.Items[:min(len(r.Items), mostItems)],
-		Untrue: latest(untrue, untrueOnPage), UntrueBeats: len(untrue), ShownBeats: len(beats),
-		Recent: beats[:min(len(beats), beatsInSight)], Folded: beats[min(len(beats), beatsInSight):],
+		Report:         r,
+		Style:          template.CSS(pageStyle),
+		Subtitle:       r.subtitle(),
+		Advice:         r.advice(),
+		Figures:        r.figures(),
+		Gauges:         r.gauges(),
+		Notes:          r.notes(),
+		Key:            keyFor(beats),
+		Scale:          longest(beats),
+		ShownDays:      latest(days, daysOnPage),
+		Costliest:      r.Items[:min(len(r.Items), maxItems)],
+		FalseBeats:     latest(falseOnes, falseBeatsOnPage),
+		FalseBeatCount: len(falseOnes),
+		ShownBeats:     len(beats),
+		Recent:         beats[:min(len(beats), beatsUnfolded)],
+		Folded:         beats[min(len(beats), beatsUnfolded):],
 	}
 	for i, s := range r.series(days) {
 		if s.Peak > 0 || i == 0 {
@@ -107,24 +119,35 @@ func chartOf(s series, days []audit.DayTotal) chart {
 }
 
 func (p page) functions() template.FuncMap {
-	key, weigh := p.weigher()
+	key, weigh := p.spendMeasure()
 	return template.FuncMap{
-		// The template escapes markup. This takes out what would reorder or flood the text around it.
-		"text":   func(most int, text any) string { return textfile.Cut(safetext.OneLine(fmt.Sprint(text)), most) },
-		"share":  func(part, whole int64) string { return fmt.Sprintf("%.1f", 100*share(part, whole)) },
-		"int64":  func(n int) int64 { return int64(n) },
-		"weight": weigh,
-		"spend":  func(s budget.Spend) string { return amount(key, weigh(s)) },
-		"tokens": func(n budget.Tokens) string { return brief(int64(n)) },
-		"runs":   func(n int64) string { return counted(int(n), "run") },
-		"phases": func(b audit.Beat) []spine.Step { return b.Phases[:min(len(b.Phases), phasesOnPage)] },
-		"letter": letterOf,
-		"scale":  func() int64 { return p.Scale },
-		"name":   func(b audit.Beat) string { return cmp.Or(b.Item, b.Loop) },
-		"mark":   markOf,
-		"amount": amount, "cost": cost, "counted": counted, "date": dateAs, "grouped": grouped, "lasting": lasting,
-		"partOf": partOf, "percent": percent, "tone": toneOf,
+		"text":          plainText,
+		"share":         func(part, whole int64) string { return fmt.Sprintf("%.1f", 100*share(part, whole)) },
+		"int64":         func(n int) int64 { return int64(n) },
+		"weight":        weigh,
+		"spend":         func(s budget.Spend) string { return amount(key, weigh(s)) },
+		"tokens":        func(n budget.Tokens) string { return brief(int64(n)) },
+		"runs":          func(n int64) string { return counted(int(n), "run") },
+		"phases":        func(b audit.Beat) []spine.Step { return b.Phases[:min(len(b.Phases), phasesOnPage)] },
+		"letter":        letterOf,
+		"scale":         func() int64 { return p.Scale },
+		"name":          func(b audit.Beat) string { return cmp.Or(b.Item, b.Loop) },
+		"mark":          markOf,
+		"amount":        amount,
+		"cost":          cost,
+		"counted":       counted,
+		"date":          dateAs,
+		"grouped":       grouped,
+		"shortDuration": shortDuration,
+		"partOf":        partOf,
+		"percent":       percent,
+		"tone":          toneOf,
 	}
+}
+
+// plainText takes out what would reorder or flood the text around it. The template escapes markup.
+func plainText(most int, text any) string {
+	return textfile.Cut(safetext.OneLine(fmt.Sprint(text)), most)
 }
 
 // markOf repeats an outcome's tone as a shape.

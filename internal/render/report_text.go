@@ -124,8 +124,10 @@ func (t *reportText) days() {
 			paint = t.Warn
 			mark = t.Warn("! " + strings.ToLower(all[at].Name) + " cap")
 		}
-		t.row("%s  %s %7s %5s tokens %4s %-4s %s", dateAs(day.Date, "Mon 02 Jan"), t.bar(lead.of(day), lead.full(), t.Width-58, paint),
-			cost(day.Cost), brief(int64(day.Tokens)), brief(day.Runs), strings.Fields(Count(int(day.Runs), "run"))[1], mark)
+		drawn := t.bar(lead.of(day), lead.full(), t.Width-58, paint)
+		_, runs, _ := strings.Cut(Count(int(day.Runs), "run"), " ")
+		t.row("%s  %s %7s %5s tokens %4s %-4s %s", dateAs(day.Date, "Mon 02 Jan"), drawn,
+			cost(day.Cost), brief(int64(day.Tokens)), brief(day.Runs), runs, mark)
 	}
 }
 
@@ -139,7 +141,8 @@ func (t *reportText) caps() {
 		if g.Used >= g.Cap {
 			paint = t.Warn
 		}
-		t.row("%-14s  %s  %-18s  %s", g.Name, t.bar(g.Used, g.Cap, t.Width-62, paint), g.Text, t.Faint(cutTo(g.Source, 22)))
+		drawn := t.bar(g.Used, g.Cap, t.Width-62, paint)
+		t.row("%-14s  %s  %-18s  %s", g.Name, drawn, g.Text, t.Faint(cutTo(g.Source, 22)))
 	}
 }
 
@@ -163,18 +166,19 @@ func (t *reportText) outcomes() {
 	if len(t.Beats) > 0 {
 		t.heading("Outcomes", counted(len(t.Beats), "beat"))
 	}
-	key, weigh := t.weigher()
+	key, weigh := t.spendMeasure()
 	for _, s := range t.Outcomes {
-		t.row("%-14s  %s %7s %4s %8s", s.Outcome, t.bar(int64(s.Beats), int64(len(t.Beats)), t.Width-62, t.paintFor(s.Outcome)),
+		drawn := t.bar(int64(s.Beats), int64(len(t.Beats)), t.Width-62, t.paintFor(s.Outcome))
+		t.row("%-14s  %s %7s %4s %8s", s.Outcome, drawn,
 			grouped(s.Beats), percent(s.Beats, len(t.Beats)), amount(key, weigh(s.Spend)))
 	}
 }
 
 func (t *reportText) falseCompletions() {
-	untrue := t.untrue()
-	beats := latest(untrue, itemsInText)
+	falseOnes := t.falseBeats()
+	beats := latest(falseOnes, itemsInText)
 	if len(beats) > 0 {
-		t.heading("False completions", partOf("last", len(beats), len(untrue)))
+		t.heading("False completions", partOf("last", len(beats), len(falseOnes)))
 	}
 	for _, b := range beats {
 		t.row("%s  %s  %s", fitted(b.Item, 14), b.Time.Format("02 Jan"), fitted(b.Reason, t.Width-26))
@@ -186,7 +190,7 @@ func (t *reportText) items() {
 	if len(items) > 0 {
 		t.heading("Dearest items", partOf("top", len(items), len(t.Items)))
 	}
-	key, weigh := t.weigher()
+	key, weigh := t.spendMeasure()
 	for _, item := range items {
 		t.row("%s  %s %7s  %s %s", fitted(item.ID, 14), t.bar(weigh(item.Spend), weigh(items[0].Spend), 8, asIs),
 			amount(key, weigh(item.Spend)), fitted(string(item.Status), 7), fitted(item.Title, t.Width-44))
@@ -199,7 +203,7 @@ func (t *reportText) timelines() {
 		return
 	}
 	t.heading("Beats", "newest first", partOf("last", len(beats), len(t.Beats)), "a failed phase in capitals")
-	key, weigh := t.weigher()
+	key, weigh := t.spendMeasure()
 	scale := longest(beats)
 	for _, b := range beats {
 		outcome := string(b.Outcome)
@@ -207,8 +211,10 @@ func (t *reportText) timelines() {
 			outcome = "false claim"
 			b.Outcome = spine.Failed
 		}
-		t.row("%s  %s %s %7s %6s  %s", b.Time.Format("02 Jan 15:04"), fitted(cmp.Or(b.Item, b.Loop), 10), t.paintFor(b.Outcome)(fitted(outcome, 11)),
-			amount(key, weigh(b.Spend)), lasting(b.Millis), t.timeline(b, scale, t.Width-55))
+		name := fitted(cmp.Or(b.Item, b.Loop), 10)
+		painted := t.paintFor(b.Outcome)(fitted(outcome, 11))
+		t.row("%s  %s %s %7s %6s  %s", b.Time.Format("02 Jan 15:04"), name, painted,
+			amount(key, weigh(b.Spend)), shortDuration(b.Millis), t.timeline(b, scale, t.Width-55))
 	}
 	var letters []string
 	for _, pair := range keyFor(beats) {

@@ -87,9 +87,13 @@ func (s Status) Text(style Style) string {
 	if len(s.Unmerged) > 0 {
 		head = append(head, []string{"Work branch", strings.Join(s.Unmerged, ", ")})
 	}
-	text := table("", head) + section("Queue", entryRows(s.Queue, true)) + section("High Priority", entryRows(s.HighPriority, false)) +
-		section("Watch List", entryRows(s.Watch, false)) + section("Caps", s.capRows()) +
-		section("Enforced in code", ruleRows(s.Enforced)) + section("Only asked of the agent", ruleRows(s.Asked))
+	text := table("", head)
+	text += section("Queue", entryRows(s.Queue, true))
+	text += section("High Priority", entryRows(s.HighPriority, false))
+	text += section("Watch List", entryRows(s.Watch, false))
+	text += section("Caps", s.capRows())
+	text += section("Enforced in code", ruleRows(s.Enforced))
+	text += section("Only asked of the agent", ruleRows(s.Asked))
 	var problems [][]string
 	for _, p := range s.Problems {
 		problems = append(problems, []string{string(p.Severity), p.String()})
@@ -134,17 +138,22 @@ func (s Status) capRows() (rows [][]string) {
 	return rows
 }
 
-// ruleRows puts the rules of one kind and file on one line.
+// ruleRows gives a row for each rule, but puts several denied paths from one file on a row.
 func ruleRows(rules []Rule) (rows [][]string) {
 	for _, rule := range rules {
-		file, _, _ := strings.Cut(rule.Source, ":")
-		if last := len(rows) - 1; rule.Kind == "denied path" && last >= 0 && rows[last][0] == rule.Kind && len(rows[last][1]) < 60 && rows[last][2] == file {
-			rows[last][1] += " " + rule.Text
-		} else if rule.Kind == "denied path" {
-			rows = append(rows, []string{rule.Kind, rule.Text, file})
-		} else {
+		if rule.Kind != "denied path" {
 			rows = append(rows, []string{rule.Kind, textfile.Cut(rule.Text, 80), rule.Source})
+			continue
 		}
+		file, _, _ := strings.Cut(rule.Source, ":")
+		if len(rows) > 0 {
+			last := rows[len(rows)-1]
+			if last[0] == rule.Kind && last[2] == file && len(last[1]) < 60 {
+				last[1] += " " + rule.Text
+				continue
+			}
+		}
+		rows = append(rows, []string{rule.Kind, rule.Text, file})
 	}
 	return rows
 }

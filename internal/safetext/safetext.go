@@ -84,5 +84,6 @@ func Cell(markdown string) string { return strings.ReplaceAll(markdown, "|", `\|
 
 // Chat makes text safe for Slack and Discord: no mention, no link under other words.
 func Chat(text string) string {
-	return strings.NewReplacer("<", "‹", ">", "›", "@", "@"+joiner, "](", "] (").Replace(textfile.Cut(OneLine(text), 500))
+	escape := strings.NewReplacer("<", "‹", ">", "›", "@", "@"+joiner, "](", "] (")
+	return escape.Replace(textfile.Cut(OneLine(text), 500))
 }

@@ -27,7 +27,9 @@ func Visible(markdown string) string {
 		code := append(codeSpan().FindStringIndex(rest), len(rest), len(rest))
 		hide := append(hidden().FindStringIndex(rest), len(rest), len(rest))
 		next := min(code[0], hide[0])
-		shown.WriteString(html.UnescapeString(linkTitle().ReplaceAllString(imageText().ReplaceAllString(rest[:next], "![]("), "$1)")))
+		prose := imageText().ReplaceAllString(rest[:next], "![](")
+		prose = linkTitle().ReplaceAllString(prose, "$1)")
+		shown.WriteString(html.UnescapeString(prose))
 		if code[0] < hide[0] {
 			shown.WriteString(rest[code[0]:code[1]])
 			rest = rest[code[1]:]

@@ -70,7 +70,8 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 
 // isContractOutput reports whether a file is one that a contract's beats write, beside the records.
 func isContractOutput(name string) bool {
-	return slices.Contains([]string{"RUNLOG.md", "state.json", "terminal_state.json"}, strings.TrimPrefix(name, ".loop/"))
+	outputs := []string{"RUNLOG.md", "state.json", "terminal_state.json"}
+	return slices.Contains(outputs, strings.TrimPrefix(name, ".loop/"))
 }
 
 // mergeBase fills in the view's merged files and its tree. During a move it first copies the base's records.

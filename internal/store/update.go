@@ -24,7 +24,8 @@ const (
 func (s *Store) Update(ctx context.Context, edit func(*Snapshot) (Change, error)) (*Snapshot, error) {
 	deadline := time.Now().Add(patience)
 	defer s.backend.endUpdate()
-	for attempt, failures := 1, 0; ; attempt++ {
+	failures := 0
+	for attempt := 1; ; attempt++ {
 		began := time.Now()
 		// The lease makes it safe to try first on the last known tip.
 		snapshot, err := s.attempt(ctx, edit, attempt > 1 || s.alwaysFetch)
