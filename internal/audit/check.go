@@ -64,7 +64,8 @@ type check struct {
 // Check validates the head's spine, guards its history and tells what changed. It runs nothing.
 func Check(pull Pull) (Verdict, error) {
 	c := &check{Pull: pull, verdict: Verdict{Problems: spine.Problems{}, Differences: []Difference{}}}
-	c.base, c.before = readVersion(pull.Base, spine.Paths{}, pull.Now), readVersion(pull.Before, spine.Paths{}, pull.Now)
+	c.base = readVersion(pull.Base, spine.Paths{}, pull.Now)
+	c.before = readVersion(pull.Before, spine.Paths{}, pull.Now)
 	c.after = readVersion(pull.After, c.before.Config.Spine.Paths, pull.Now)
 	touched := c.touched()
 	c.verdict.Touched = len(touched) > 0
@@ -94,7 +95,15 @@ func readVersion(files fs.FS, fallback spine.Paths, now time.Time) version {
 		settings.Spine.Paths = fallback
 	}
 	read := spine.Read(files, files, settings.Spine.Paths, now)
-	v.Snapshot = &store.Snapshot{Base: "this branch", Files: files, PolicyFiles: files, Config: settings, Spine: read, Problems: slices.Concat(problems, read.Problems), Now: now}
+	v.Snapshot = &store.Snapshot{
+		Base:        "this branch",
+		Files:       files,
+		PolicyFiles: files,
+		Config:      settings,
+		Spine:       read,
+		Problems:    slices.Concat(problems, read.Problems),
+		Now:         now,
+	}
 
 	v.retention = settings.RetentionDays
 	for _, loop := range settings.Loops() {
@@ -105,9 +114,13 @@ func readVersion(files fs.FS, fallback spine.Paths, now time.Time) version {
 }
 
 // canRead reports whether none of the files has a problem that stops a beat.
-func (v version) canRead(names ...string) bool {
-	return !slices.ContainsFunc(v.Problems, func(p spine.Problem) bool { return p.Severity == spine.Error && slices.Contains(names, p.File) })
+func canRead(problems spine.Problems, names ...string) bool {
+	return !slices.ContainsFunc(problems, func(p spine.Problem) bool {
+		return p.Severity == spine.Error && slices.Contains(names, p.File)
+	})
 }
+
+func (v version) canRead(names ...string) bool { return canRead(v.Problems, names...) }
 
 // text gives a file with plain line endings, or "" if it is absent or a folder.
 func (c *check) text(files fs.FS, name string) string {
@@ -122,11 +135,12 @@ func (c *check) text(files fs.FS, name string) string {
 }
 
 func (c *check) fault(file string, line int, code, message string) {
-	c.verdict.Problems = append(c.verdict.Problems, spine.Problem{File: file, Line: line, Severity: spine.Error, Code: code, Message: message})
+	problem := spine.Problem{File: file, Line: line, Severity: spine.Error, Code: code, Message: message}
+	c.verdict.Problems = append(c.verdict.Problems, problem)
 }
 
-// tell notes a difference at a source, which is "file" or "file:line".
-func (c *check) tell(source string, loosens bool, format string, args ...any) {
+// addDifference notes a difference at a source, which is "file" or "file:line".
+func (c *check) addDifference(source string, loosens bool, format string, args ...any) {
 	file, line := splitSource(source)
 	c.verdict.Differences = append(c.verdict.Differences, Difference{file, line, fmt.Sprintf(format, args...), loosens})
 }
@@ -162,20 +176,34 @@ func (c *check) validate() {
 
 var located = lazy.Regexp(`^([^\s:]+(?::\d+)?): (.*)`)
 
+// policyProblems gives a problem for each line of an error from gathering a loop's policy.
+// A line that starts with one of the spine's files is placed there, and any other in the config.
+func policyProblems(snapshot *store.Snapshot, fault error) (problems spine.Problems) {
+	if fault == nil {
+		return nil
+	}
+	for message := range strings.SplitSeq(fault.Error(), "\n") {
+		problem := spine.Problem{File: snapshot.Config.Path, Severity: spine.Error, Code: "invalid_policy"}
+		problem.Message = message
+		if found := located().FindStringSubmatch(message); found != nil {
+			file, line := splitSource(found[1])
+			if snapshot.Spine.Owns(file) {
+				problem.File = file
+				problem.Line = line
+				problem.Message = found[2]
+			}
+		}
+		problems = append(problems, problem)
+	}
+	return problems
+}
+
 // problemsOf adds to a version's own problems those that a beat would meet in gathering its policy.
 func (c *check) problemsOf(v version) spine.Problems {
 	problems := slices.Clone(v.Problems)
 	for _, name := range keysOf(v.loops) {
 		_, err := c.Rules(v.Snapshot, v.loops[name])
-		if err == nil {
-			continue
-		}
-		for message := range strings.SplitSeq(err.Error(), "\n") {
-			problem := spine.Problem{File: v.Config.Path, Severity: spine.Error, Code: "invalid_policy", Message: message}
-			if found := located().FindStringSubmatch(message); found != nil && v.Spine.Owns(strings.Split(found[1], ":")[0]) {
-				problem.File, problem.Line = splitSource(found[1])
-				problem.Message = found[2]
-			}
+		for _, problem := range policyProblems(v.Snapshot, err) {
 			if !slices.Contains(problems, problem) {
 				problems = append(problems, problem)
 			}

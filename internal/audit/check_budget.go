@@ -40,13 +40,13 @@ func (c *check) compareCaps(prefix string, before, after budget.Caps) {
 		}
 		switch {
 		case has && !had:
-			c.tell(at, false, "%s of %s added", name, figure(key, limit))
+			c.addDifference(at, false, "%s of %s added", name, figure(key, limit))
 		case had && !has:
-			c.tell(at, true, "%s of %s removed", name, figure(key, old))
+			c.addDifference(at, true, "%s of %s removed", name, figure(key, old))
 		case limit.Value > old.Value:
-			c.tell(at, true, "%s raised from %s to %s", name, figure(key, old), figure(key, limit))
+			c.addDifference(at, true, "%s raised from %s to %s", name, figure(key, old), figure(key, limit))
 		case limit.Value < old.Value:
-			c.tell(at, false, "%s lowered from %s to %s", name, figure(key, old), figure(key, limit))
+			c.addDifference(at, false, "%s lowered from %s to %s", name, figure(key, old), figure(key, limit))
 		}
 	}
 }
@@ -78,8 +78,8 @@ func dollars(micro int64) string { return strings.TrimSuffix(budget.MicroUSD(mic
 
 // describeSwitches takes each file by itself: one that is lifted is told even while another holds.
 func (c *check) describeSwitches() {
-	before := c.holding(c.before)
-	after := c.holding(c.after)
+	before := c.switchesByFile(c.before)
+	after := c.switchesByFile(c.after)
 	for _, file := range keysOf(before, after) {
 		old := before[file]
 		now := after[file]
@@ -89,23 +89,26 @@ func (c *check) describeSwitches() {
 		}
 		at := cmp.Or(now.Source, old.Source)
 		switch {
-		case now.On && old.On, now.On == old.On && now.Until.Equal(old.Until):
+		case now.On && old.On:
+		case now.On == old.On && now.Until.Equal(old.Until):
 		case now.On:
-			c.tell(at, false, "%s turned on", name)
+			c.addDifference(at, false, "%s turned on", name)
 		case now.Until.IsZero():
-			c.tell(at, true, "%s turned off", name)
+			c.addDifference(at, true, "%s turned off", name)
 		default:
-			c.tell(at, old.On || now.Until.Before(old.Until), "%s set to end at %s", name, now.Until.UTC().Format(time.RFC3339))
+			endsSooner := old.On || now.Until.Before(old.Until)
+			c.addDifference(at, endsSooner, "%s set to end at %s", name, now.Until.UTC().Format(time.RFC3339))
 		}
 	}
 }
 
-// holding gives, by file, the switch that holds longest.
-func (c *check) holding(v version) map[string]budget.Switch {
+// switchesByFile gives, by file, the switch that holds longest.
+func (c *check) switchesByFile(v version) map[string]budget.Switch {
 	held := map[string]budget.Switch{}
 	for _, s := range v.Spine.Budget.Switches {
 		file, _ := splitSource(s.Source)
-		if s.On || !held[file].On && s.Until.After(c.Now) && s.Until.After(held[file].Until) {
+		endsLater := s.Until.After(c.Now) && s.Until.After(held[file].Until)
+		if s.On || !held[file].On && endsLater {
 			held[file] = s
 		}
 	}
@@ -117,31 +120,34 @@ func (c *check) describeConstraints() {
 	after := c.after.Spine.Constraints
 	isException := func(pattern string) bool { return strings.HasPrefix(pattern, "!") }
 	for _, rule := range missing(before.Deny, after.Deny) {
-		c.tell(rule.Source, !isException(rule.Text), "%s left the denylist", rule.Text)
+		c.addDifference(rule.Source, !isException(rule.Text), "%s left the denylist", rule.Text)
 	}
 	for _, rule := range missing(after.Deny, before.Deny) {
-		c.tell(rule.Source, isException(rule.Text), "%s joined the denylist", rule.Text)
+		c.addDifference(rule.Source, isException(rule.Text), "%s joined the denylist", rule.Text)
 	}
 	c.compareRules("forbidden pattern", before.Forbidden, after.Forbidden)
 	c.compareRules("required check", before.Checks, after.Checks)
 	c.compareRules("constraint", before.Asked, after.Asked)
-	switch at, old, limit := c.after.Spine.Paths.Constraints, before.MaxFiles, after.MaxFiles; {
+	at := c.after.Spine.Paths.Constraints
+	old := before.MaxFiles
+	limit := after.MaxFiles
+	switch {
 	case old == limit:
 	case limit == 0:
-		c.tell(at, true, "limit of %s a change removed", count(old, "file"))
+		c.addDifference(at, true, "limit of %s a change removed", count(old, "file"))
 	case old == 0:
-		c.tell(at, false, "limit of %s a change added", count(limit, "file"))
+		c.addDifference(at, false, "limit of %s a change added", count(limit, "file"))
 	default:
-		c.tell(at, limit > old, "limit on files in a change goes from %d to %d", old, limit)
+		c.addDifference(at, limit > old, "limit on files in a change goes from %d to %d", old, limit)
 	}
 }
 
 func (c *check) compareRules(what string, before, after []spine.Rule) {
 	for _, rule := range missing(before, after) {
-		c.tell(rule.Source, true, "%s removed: %s", what, quoted(rule.Text))
+		c.addDifference(rule.Source, true, "%s removed: %s", what, quoted(rule.Text))
 	}
 	for _, rule := range missing(after, before) {
-		c.tell(rule.Source, false, "%s added: %s", what, quoted(rule.Text))
+		c.addDifference(rule.Source, false, "%s added: %s", what, quoted(rule.Text))
 	}
 }
 

@@ -28,9 +28,9 @@ func (c *check) describeConfig() {
 		loop, has := c.after.loops[name]
 		switch {
 		case !has:
-			c.tell(c.after.Config.Path, false, "loop %s removed", name)
+			c.addDifference(c.after.Config.Path, false, "loop %s removed", name)
 		case !had:
-			c.tell(c.after.Config.Path, true, "loop %s added", name)
+			c.addDifference(c.after.Config.Path, true, "loop %s added", name)
 			c.compareSettings(ofLoop(name), topAfter, loopSettings(loop))
 		default:
 			before := loopSettings(old)
@@ -47,9 +47,9 @@ func (c *check) describeConfig() {
 
 func loopSettings(loop config.Loop) settings {
 	plans := loop.Plans()
-	checker, reviews := loop.Checker()
+	reviewer, reviews := loop.Checker()
 	loop.Plan = &plans
-	loop.Reviewer = checker
+	loop.Reviewer = reviewer
 	if !reviews {
 		loop.Reviewer = config.Engine{Name: "none"}
 	}
@@ -59,7 +59,10 @@ func loopSettings(loop config.Loop) settings {
 			delete(all, key)
 		}
 	}
-	for _, gate := range []config.Gate{config.PlanGate, config.BudgetGate, config.FindingsGate, config.GapsGate, config.RepairsGate, config.PullGate} {
+	gates := []config.Gate{
+		config.PlanGate, config.BudgetGate, config.FindingsGate, config.GapsGate, config.RepairsGate, config.PullGate,
+	}
+	for _, gate := range gates {
 		all[string(gate)+" gate"] = string(loop.Gate(gate))
 	}
 	all["budget threshold"] = dollars(int64(loop.Threshold()))
@@ -69,7 +72,11 @@ func loopSettings(loop config.Loop) settings {
 	for _, command := range loop.Holdout.List {
 		all["holdout."+command.Name] = command.Run
 	}
-	all["verification"], all["setup"] = map[bool]string{true: "off", false: "on"}[loop.Verify.None], strings.Join(loop.Setup, "; ")
+	all["verification"] = "on"
+	if loop.Verify.None {
+		all["verification"] = "off"
+	}
+	all["setup"] = strings.Join(loop.Setup, "; ")
 	return all
 }
 
@@ -105,8 +112,10 @@ func topKey(key string) string { return key[:strings.IndexAny(key+".", ". ")] }
 
 func (c *check) compareSettings(prefix string, before, after settings) {
 	for _, key := range keysOf(before, after) {
-		if old, value := before[key], after[key]; old != value {
-			c.tell(c.configLine(key), loosens(key, old, value), "%s%s", prefix, settingWords(key, old, value))
+		old := before[key]
+		value := after[key]
+		if old != value {
+			c.addDifference(c.configLine(key), loosens(key, old, value), "%s%s", prefix, settingWords(key, old, value))
 		}
 	}
 }
@@ -179,5 +188,11 @@ func loosens(key, old, value string) bool {
 
 // strictness ranks what a gate does: the work goes on, is mended or handed over, or stops.
 func strictness(action string) int {
-	return map[config.Action]int{config.AutoFix: 1, config.EscalateOnly: 1, config.Ask: 2, config.Abort: 2, config.Skip: 2}[config.Action(action)]
+	switch config.Action(action) {
+	case config.AutoFix, config.EscalateOnly:
+		return 1
+	case config.Ask, config.Abort, config.Skip:
+		return 2
+	}
+	return 0
 }

@@ -9,18 +9,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
 const (
-	archiveDir  = ".loop/archive/"
-	receiptsDir = ".loop/receipts/"
+	archiveDir  = evidence.ArchiveDir + "/"
+	receiptsDir = evidence.ReceiptsDir + "/"
 	keepHistory = "history only grows, so restore it, or move it whole to a file under " + archiveDir
 )
-
-func inArchive(name string) bool { return strings.HasPrefix(name, archiveDir) }
 
 // archive is the files under archiveDir that the change adds or alters.
 type archive struct {
@@ -29,36 +28,36 @@ type archive struct {
 }
 
 func (c *check) guardHistory() {
-	arrived := c.readArchive()
-	c.guardLog(arrived)
-	c.guardLedger(arrived)
+	archived := c.readArchive()
+	c.guardLog(archived)
+	c.guardLedger(archived)
 	for _, change := range c.Changes {
 		switch name := change.OldPath; {
 		case strings.HasPrefix(name, receiptsDir):
-			c.guardLines("receipt", name, c.text(c.Before, name), name, arrived)
-		case inArchive(name):
-			c.guardLines("archived line", name, c.text(c.Before, name), name, arrived)
+			c.guardLines("receipt", name, c.text(c.Before, name), name, archived)
+		case evidence.InArchive(name):
+			c.guardLines("archived line", name, c.text(c.Before, name), name, archived)
 		case spine.IsEvidence(name):
-			c.guardEvidence(change, arrived)
+			c.guardEvidence(change, archived)
 		}
 	}
 }
 
 func (c *check) readArchive() archive {
-	arrived := archive{map[string]string{}, tally{}}
+	archived := archive{map[string]string{}, tally{}}
 	for _, change := range c.Changes {
-		if !inArchive(change.Path) {
+		if !evidence.InArchive(change.Path) {
 			continue
 		}
-		arrived.texts[change.Path] = c.text(c.After, change.Path)
+		archived.texts[change.Path] = c.text(c.After, change.Path)
 		old := tallyLines(c.text(c.Before, change.Path))
-		for _, line := range linesOf(arrived.texts[change.Path]) {
+		for _, line := range linesOf(archived.texts[change.Path]) {
 			if !old.take(line) {
-				arrived.lines[line]++
+				archived.lines[line]++
 			}
 		}
 	}
-	return arrived
+	return archived
 }
 
 // linesOf leaves out blank lines and the space at the end of a line, which editors change unasked.
@@ -82,17 +81,20 @@ func tallyLines(text string) tally {
 
 // guardLines wants each line of old, which was in the file from, to be in the file to or in the archive.
 // The markers of a merge conflict may go.
-func (c *check) guardLines(what, from, old, to string, arrived archive) {
+func (c *check) guardLines(what, from, old, to string, archived archive) {
 	text := c.text(c.After, to)
 	kept := tallyLines(text)
 	lost := 0
 	for _, line := range linesOf(old) {
-		if !kept.take(line) && !arrived.lines.take(line) && !conflictMarker().MatchString(line) && !isBroken(from, line) {
+		survives := kept.take(line) || archived.lines.take(line)
+		mayGo := conflictMarker().MatchString(line) || isBroken(from, line)
+		if !survives && !mayGo {
 			lost++
 		}
 	}
 	if lost > 0 {
-		c.fault(from, firstDifference(c.text(c.Before, from), text), "history_edited", count(lost, what)+" edited or deleted; "+keepHistory)
+		line := firstDifference(c.text(c.Before, from), text)
+		c.fault(from, line, "history_edited", count(lost, what)+" edited or deleted; "+keepHistory)
 	}
 }
 
@@ -121,7 +123,7 @@ func count(n int, noun string) string {
 
 // guardLog compares the entries as they are read, so that none can be hidden or take
 // another's figures, and then their text, much of which is not read. The preamble is free.
-func (c *check) guardLog(arrived archive) {
+func (c *check) guardLog(archived archive) {
 	from := c.before.Spine.Paths.Log
 	to := c.after.Spine.Paths.Log
 	entries := c.before.Spine.Log()
@@ -130,23 +132,24 @@ func (c *check) guardLog(arrived archive) {
 		entries = slices.DeleteFunc(entries, func(e spine.Entry) bool { return e.Beat == "" })
 	}
 	kept := tally{}
-	for _, entry := range slices.Concat(c.after.Spine.Log(), c.archivedEntries(arrived)) {
+	for _, entry := range slices.Concat(c.after.Spine.Log(), c.archivedEntries(archived)) {
 		kept[fmt.Sprint(entry)]++
 	}
 	lost := slices.DeleteFunc(slices.Clone(entries), func(e spine.Entry) bool { return kept.take(fmt.Sprint(e)) })
 	old := c.text(c.Before, from)
 	if len(lost) > 0 {
 		first := strings.TrimSpace(lost[0].At.UTC().Format(time.RFC3339) + " " + lost[0].Item)
+		howMany := count(len(lost), "run-log entry")
 		c.fault(from, firstDifference(old, c.text(c.After, to)), "history_edited",
-			fmt.Sprintf("%s edited or deleted, from that of %s; %s", count(len(lost), "run-log entry"), first, keepHistory))
+			fmt.Sprintf("%s edited or deleted, from that of %s; %s", howMany, first, keepHistory))
 	} else if c.before.canRead(from) {
-		c.guardLines("run-log line", from, fromFirstEntry(old, entries), to, arrived)
+		c.guardLines("run-log line", from, fromFirstEntry(old, entries), to, archived)
 	}
 }
 
-func (c *check) archivedEntries(arrived archive) (entries []spine.Entry) {
-	for _, name := range keysOf(arrived.texts) {
-		if !isYAML(name) {
+func (c *check) archivedEntries(archived archive) (entries []spine.Entry) {
+	for _, name := range keysOf(archived.texts) {
+		if !evidence.IsYAML(name) {
 			paths := spine.Paths{Log: name, Encoding: c.after.Config.Spine.Encoding}
 			entries = append(entries, spine.Read(c.After, c.After, paths, c.Now).Log()...)
 		}
@@ -171,7 +174,7 @@ func fromFirstEntry(log string, entries []spine.Entry) string {
 }
 
 // guardEvidence is for traces, plans, verify bundles and repair records, which are written once.
-func (c *check) guardEvidence(change gitrepo.Change, arrived archive) {
+func (c *check) guardEvidence(change gitrepo.Change, archived archive) {
 	name := change.OldPath
 	if strings.HasPrefix(path.Base(name), ".") || change.Path == "" && c.expired(name) {
 		return
@@ -179,10 +182,15 @@ func (c *check) guardEvidence(change gitrepo.Change, arrived archive) {
 	old := c.text(c.Before, name)
 	if change.Path != "" {
 		if text := c.text(c.After, name); text != old {
-			c.fault(name, firstDifference(old, text), "history_edited", "this evidence was edited; it is written once, so restore it")
+			c.fault(name, firstDifference(old, text), "history_edited",
+				"this evidence was edited; it is written once, so restore it")
 		}
-	} else if !slices.ContainsFunc(keysOf(arrived.texts), func(file string) bool { return strings.Contains(arrived.texts[file], old) }) {
-		c.fault(name, 1, "history_edited", fmt.Sprintf("this evidence was deleted, and is not known to be over %d days old; %s", c.base.retention, keepHistory))
+		return
+	}
+	holdsIt := func(file string) bool { return strings.Contains(archived.texts[file], old) }
+	if !slices.ContainsFunc(keysOf(archived.texts), holdsIt) {
+		c.fault(name, 1, "history_edited", fmt.Sprintf(
+			"this evidence was deleted, and is not known to be over %d days old; %s", c.base.retention, keepHistory))
 	}
 }
 

@@ -19,11 +19,15 @@ func (c *check) guardPaths() {
 	if !c.isLoopWork() || len(c.Changes) == 0 {
 		return
 	}
+	paths := c.base.Spine.Paths
+	readable := c.base.configured && c.base.canRead(paths.Budget, paths.Constraints, "gate.yaml")
 	var fewest []diffrule.Violation
 	for i, name := range c.possibleLoops() {
 		rules, err := c.Rules(c.base.Snapshot, c.base.loops[name])
-		if err != nil || !c.base.configured || !c.base.canRead(c.base.Spine.Paths.Budget, c.base.Spine.Paths.Constraints, "gate.yaml") {
-			c.fault("", 0, "unreadable_policy", "the base's policy cannot be read, so the loop's work cannot be held to it; correct what loopbeat status shows on the base")
+		if err != nil || !readable {
+			c.fault("", 0, "unreadable_policy",
+				"the base's policy cannot be read, so the loop's work cannot be held to it; "+
+					"correct what loopbeat status shows on the base")
 			return
 		}
 		// The limits are for one item, and a pull request can hold several.
@@ -35,7 +39,8 @@ func (c *check) guardPaths() {
 		}
 	}
 	for _, violation := range fewest {
-		c.fault(violation.Path, 1, "denied_path", "the loop's pull request touches this file, which "+violation.Message+"; a person can make that change in a pull request of their own")
+		c.fault(violation.Path, 1, "denied_path", "the loop's pull request touches this file, which "+
+			violation.Message+"; a person can make that change in a pull request of their own")
 	}
 }
 
@@ -89,7 +94,7 @@ func (c *check) kindOf(name string) string {
 		return "rules file"
 	case inSkill(c.Before, name) || inSkill(c.After, name):
 		return skillFile
-	case workflowFile().MatchString(name) && strings.Contains(strings.ToLower(name+c.text(c.Before, name)+c.text(c.After, name)), "loopbeat"):
+	case workflowFile().MatchString(name) && namesLoopbeat(name+c.text(c.Before, name)+c.text(c.After, name)):
 		return "workflow"
 	}
 	return ""

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -16,8 +17,10 @@ import (
 func (c *check) describe(touched []touch) {
 	before := c.before.Spine
 	after := c.after.Spine
-	if before.Found != after.Found {
-		c.tell(after.Paths.State, before.Found, "the spine is %s", map[bool]string{true: "created", false: "removed"}[after.Found])
+	if after.Found && !before.Found {
+		c.addDifference(after.Paths.State, false, "the spine is created")
+	} else if before.Found && !after.Found {
+		c.addDifference(after.Paths.State, true, "the spine is removed")
 	}
 	if c.after.canRead(after.Paths.Budget, after.Paths.Constraints, after.Paths.State, spine.LedgerPath) {
 		c.describeCaps()
@@ -34,28 +37,41 @@ func (c *check) describe(touched []touch) {
 	}
 	c.describeRecords()
 	c.describeFiles(touched)
-	rank := func(d Difference) int { return map[bool]int{true: 0, false: 1}[d.Loosens] }
+	rank := func(d Difference) int {
+		if d.Loosens {
+			return 0
+		}
+		return 1
+	}
 	slices.SortStableFunc(c.verdict.Differences, func(a, b Difference) int { return rank(a) - rank(b) })
 }
 
 func (c *check) describeItems(section spine.Section) {
-	place := map[spine.Section]string{spine.Queue: "the queue", spine.Inbox: "the inbox", spine.Watch: "the watch list", spine.Lessons: "the lessons"}[section]
+	place := map[spine.Section]string{
+		spine.Queue:   "the queue",
+		spine.Inbox:   "the inbox",
+		spine.Watch:   "the watch list",
+		spine.Lessons: "the lessons",
+	}[section]
 	left := slices.Clone(c.before.Spine.State.Items(section))
 	file := c.after.Spine.Paths.State
 	for _, item := range c.after.Spine.State.Items(section) {
 		at := fmt.Sprintf("%s:%d", file, item.Line)
 		i := slices.IndexFunc(left, func(old spine.Item) bool {
-			return old.ID != "" && old.ID == item.ID || (old.ID == "" || item.ID == "") && old.Title == item.Title
+			if old.ID != "" && item.ID != "" {
+				return old.ID == item.ID
+			}
+			return old.Title == item.Title
 		})
 		if i < 0 {
-			c.tell(at, false, "%s added to %s%s", nameOf(item), place, titleOf(item))
+			c.addDifference(at, false, "%s added to %s%s", nameOf(item), place, titleOf(item))
 			continue
 		}
 		c.describeItem(at, left[i], item)
 		left = slices.Delete(left, i, i+1)
 	}
 	for _, item := range left {
-		c.tell(file, false, "%s removed from %s%s", nameOf(item), place, titleOf(item))
+		c.addDifference(file, false, "%s removed from %s%s", nameOf(item), place, titleOf(item))
 	}
 }
 
@@ -64,22 +80,22 @@ func (c *check) describeItem(at string, old, item spine.Item) {
 	case item.Done && !old.Done:
 		c.describeTick(at, item)
 	case old.Done && !item.Done:
-		c.tell(at, false, "%s unticked", nameOf(item))
+		c.addDifference(at, false, "%s unticked", nameOf(item))
 	case old.Text != item.Text:
-		c.tell(at, false, "%s reworded%s", nameOf(item), titleOf(item))
+		c.addDifference(at, false, "%s reworded%s", nameOf(item), titleOf(item))
 	}
 }
 
 // describeTick says whose word a tick rests on: the base's ledger, the change's own, or nobody's.
 func (c *check) describeTick(at string, item spine.Item) {
 	if item.Section != spine.Queue {
-		c.tell(at, false, "%s ticked", nameOf(item))
+		c.addDifference(at, false, "%s ticked", nameOf(item))
 	} else if how := c.base.finished(item.ID); how != "" {
-		c.tell(at, false, "%s ticked: the base records it as %s", nameOf(item), how)
+		c.addDifference(at, false, "%s ticked: the base records it as %s", nameOf(item), how)
 	} else if how := c.after.finished(item.ID); how != "" {
-		c.tell(at, false, "%s ticked: this change records it as %s", nameOf(item), how)
+		c.addDifference(at, false, "%s ticked: this change records it as %s", nameOf(item), how)
 	} else {
-		c.tell(at, true, "%s ticked with no merged PR", nameOf(item))
+		c.addDifference(at, true, "%s ticked with no merged PR", nameOf(item))
 	}
 }
 
@@ -111,7 +127,7 @@ func (c *check) describeRecords() {
 	before := c.before.Spine
 	after := c.after.Spine
 	if added := len(after.Log()) - len(before.Log()); added > 0 {
-		c.tell(after.Paths.Log, false, "%s added", count(added, "run-log entry"))
+		c.addDifference(after.Paths.Log, false, "%s added", count(added, "run-log entry"))
 	}
 	if !c.after.canRead(spine.LedgerPath) {
 		return
@@ -119,13 +135,17 @@ func (c *check) describeRecords() {
 	for _, record := range after.Ledger.Items {
 		at := fmt.Sprintf("%s:%d", spine.LedgerPath, c.ledgerLine(record.ID))
 		if old := before.Ledger.Record(record.Key); old == nil {
-			c.tell(at, false, "%s enters the ledger as %s", record.ID, record.Status)
+			c.addDifference(at, false, "%s enters the ledger as %s", record.ID, record.Status)
 		} else if old.Status != record.Status {
-			c.tell(at, old.Status == spine.Paused && record.Status == spine.Open, "%s goes from %s to %s in the ledger", record.ID, old.Status, record.Status)
+			approved := old.Status == spine.Paused && record.Status == spine.Open
+			c.addDifference(at, approved, "%s goes from %s to %s in the ledger", record.ID, old.Status, record.Status)
 		}
 	}
-	if old, now := c.settledThisWeek(*before), c.settledThisWeek(*after); old.Beyond(now) != (budget.Spend{}) {
-		c.tell(after.Paths.Log, true, "spend that counts toward this week's caps falls from %s to %s", spent(old), spent(now))
+	old := c.settledThisWeek(*before)
+	now := c.settledThisWeek(*after)
+	if old.Beyond(now) != (budget.Spend{}) {
+		c.addDifference(after.Paths.Log, true,
+			"spend that counts toward this week's caps falls from %s to %s", spent(old), spent(now))
 	}
 }
 
@@ -137,25 +157,25 @@ func (c *check) settledThisWeek(s spine.Spine) budget.Spend {
 
 // describeFiles names each file of which nothing has been said, and counts the evidence.
 func (c *check) describeFiles(touched []touch) {
-	evidence := map[string]int{}
+	evidenceFiles := map[string]int{} // by verb
 	for _, file := range touched {
 		name := pathOf(file.Change)
 		verb := verbFor(file.OldPath, file.Path)
 		switch {
-		case spine.IsEvidence(name) || inArchive(name):
-			evidence[verb]++
+		case spine.IsEvidence(name) || evidence.InArchive(name):
+			evidenceFiles[verb]++
 		case file.kind != spineFile:
-			c.tell(name, verb == "removed" && file.kind != skillFile, "%s %s: %s", file.kind, verb, name)
+			c.addDifference(name, verb == "removed" && file.kind != skillFile, "%s %s: %s", file.kind, verb, name)
 		case !slices.ContainsFunc(c.verdict.Differences, func(d Difference) bool { return d.File == name }):
-			c.tell(name, false, "%s %s", name, verb)
+			c.addDifference(name, false, "%s %s", name, verb)
 		}
 	}
 	var counts []string
-	for _, verb := range keysOf(evidence) {
-		counts = append(counts, count(evidence[verb], "file")+" "+verb)
+	for _, verb := range keysOf(evidenceFiles) {
+		counts = append(counts, count(evidenceFiles[verb], "file")+" "+verb)
 	}
 	if counts != nil {
-		c.tell("", false, "receipts, evidence and archives: %s", strings.Join(counts, ", "))
+		c.addDifference("", false, "receipts, evidence and archives: %s", strings.Join(counts, ", "))
 	}
 }
 

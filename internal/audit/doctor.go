@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/contract"
 	"github.com/loopbeat/loopbeat/internal/diffrule"
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -70,27 +71,31 @@ type Health struct {
 type severity int
 
 const (
-	advice  severity = iota // a note
-	unready                 // a note, though no beat delivers while it holds
-	flaw                    // an issue that a beat survives
-	fatal                   // an issue that stops a beat
+	advice   severity = iota // a note
+	notReady                 // a note, though no beat delivers while it holds
+	flaw                     // an issue that a beat survives
+	fatal                    // an issue that stops a beat
 )
 
 // examination is one run of Doctor.
 type examination struct {
 	Subject
 	Surroundings
-	health Health
-	told   map[spine.Problem]bool
-	stops  int
-	beats  []actionUse // the workflow steps that run one
+	health   Health
+	reported map[spine.Problem]bool
+	stops    int
+	beats    []actionUse // the workflow steps that run one
 }
 
 // Doctor finds a spine's faults, and says whether a beat could deliver. It runs nothing.
 func Doctor(subject Subject, around Surroundings) Health {
-	e := &examination{Subject: subject, Surroundings: around, told: map[spine.Problem]bool{}}
+	e := &examination{Subject: subject, Surroundings: around, reported: map[spine.Problem]bool{}}
 	for _, problem := range subject.Problems {
-		e.add(map[spine.Severity]severity{spine.Error: fatal}[problem.Severity], problem)
+		level := advice
+		if problem.Severity == spine.Error {
+			level = fatal
+		}
+		e.add(level, problem)
 	}
 	e.examineRecords()
 	e.examineGit()
@@ -118,8 +123,14 @@ type Diagnosis struct {
 // Report puts health in the form of every layout, for the spine in the folder root.
 func (s Subject) Report(root string, health Health) Diagnosis {
 	paths := map[string]string{
-		"workspace": ".", "loop_dir": ".loop", "state": s.Spine.Paths.State, "runlog": s.Spine.Paths.Log,
-		"budget": s.Spine.Paths.Budget, "constraints": s.Spine.Paths.Constraints, "config": s.Config.Path, "ledger": spine.LedgerPath,
+		"workspace":   ".",
+		"loop_dir":    evidence.LoopDir,
+		"state":       s.Spine.Paths.State,
+		"runlog":      s.Spine.Paths.Log,
+		"budget":      s.Spine.Paths.Budget,
+		"constraints": s.Spine.Paths.Constraints,
+		"config":      s.Config.Path,
+		"ledger":      spine.LedgerPath,
 	}
 	for key, name := range paths {
 		paths[key] = filepath.Join(root, name)
@@ -128,15 +139,19 @@ func (s Subject) Report(root string, health Health) Diagnosis {
 	if len(s.Spine.Log())+len(s.Spine.Ledger.Claims) > 0 || s.Stale != nil {
 		lifecycle = "running"
 	}
-	return Diagnosis{contract.Health{
-		OK: len(health.Issues) == 0, Paths: paths, ValidationMode: "jsonschema", SchemasChecked: s.schemas(), Lifecycle: lifecycle,
-		Issues: contract.Issues(root, health.Issues, spine.Error), Warnings: contract.Issues(root, health.Notes, spine.Warning),
-	}, s.Spine.Layout, health.CanDeliver}
+	report := contract.Health{
+		OK:             len(health.Issues) == 0,
+		Paths:          paths,
+		ValidationMode: "jsonschema",
+		SchemasChecked: contract.RecordSchemas(s.Files),
+		Lifecycle:      lifecycle,
+		Issues:         contract.Issues(root, health.Issues, spine.Error),
+		Warnings:       contract.Issues(root, health.Notes, spine.Warning),
+	}
+	return Diagnosis{Health: report, Layout: s.Spine.Layout, CanDeliver: health.CanDeliver}
 }
 
-func (s Subject) configured() bool {
-	return !slices.ContainsFunc(s.Problems, func(p spine.Problem) bool { return p.Severity == spine.Error && p.File == s.Config.Path })
-}
+func (s Subject) configured() bool { return canRead(s.Problems, s.Config.Path) }
 
 // Needed lists the files of the spine, of those that exist, that a beat can only get from git.
 func (s Subject) Needed() []string {
@@ -145,7 +160,8 @@ func (s Subject) Needed() []string {
 	for _, loop := range s.Loops {
 		names = append(names, loop.State, loop.Mission, loop.Rubric)
 	}
-	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return !s.has(name) })
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !s.has(name) })
 }
 
 func (s Subject) has(name string) bool {
@@ -153,28 +169,29 @@ func (s Subject) has(name string) bool {
 	return name != "" && err == nil
 }
 
-func (e *examination) add(weight severity, problem spine.Problem) {
+func (e *examination) add(level severity, problem spine.Problem) {
 	list := &e.health.Notes
 	problem.Severity = spine.Warning
-	if weight >= flaw {
+	if level >= flaw {
 		list = &e.health.Issues
 		problem.Severity = spine.Error
 	}
-	if weight == fatal || weight == unready {
+	if level == fatal || level == notReady {
 		e.stops++
 	}
 	if problem.File != "" {
 		problem.Line = max(problem.Line, 1)
 	}
-	if !e.told[problem] {
-		*list, e.told[problem] = append(*list, problem), true
+	if !e.reported[problem] {
+		*list = append(*list, problem)
+		e.reported[problem] = true
 	}
 }
 
 // report adds a finding at a source, which is "file", "file:line" or nothing.
-func (e *examination) report(weight severity, source, code, format string, args ...any) {
+func (e *examination) report(level severity, source, code, format string, args ...any) {
 	file, line := splitSource(source)
-	e.add(weight, spine.Problem{File: file, Line: line, Code: code, Message: fmt.Sprintf(format, args...)})
+	e.add(level, spine.Problem{File: file, Line: line, Code: code, Message: fmt.Sprintf(format, args...)})
 }
 
 // inConfig is the source of the first line of the config that holds text.
@@ -194,25 +211,28 @@ func (e *examination) examineGit() {
 		e.add(advice, *e.Stale)
 	}
 	if e.NoGit != "" {
-		e.report(unready, "", "not_in_git", "%s", e.NoGit)
+		e.report(notReady, "", "not_in_git", "%s", e.NoGit)
 	}
 	for _, name := range e.Needed() {
 		switch {
 		case slices.Contains(e.Ignored, name):
-			e.report(fatal, name, "spine_ignored", "git ignores this file, so no beat in CI can see it; take it out of .gitignore and commit it")
+			e.report(fatal, name, "spine_ignored",
+				"git ignores this file, so no beat in CI can see it; take it out of .gitignore and commit it")
 		case slices.Contains(e.Uncommitted, name):
-			e.report(unready, name, "spine_uncommitted", "this file is not committed, so only --local can see it; commit and push it")
+			e.report(notReady, name, "spine_uncommitted",
+				"this file is not committed, so only --local can see it; commit and push it")
 		case slices.Contains(e.Unpushed, name):
-			e.report(unready, name, "spine_unpushed", "this file is not on origin's base branch, as last fetched; push or merge it there")
+			e.report(notReady, name, "spine_unpushed",
+				"this file is not on origin's base branch, as last fetched; push or merge it there")
 		}
 	}
 }
 
 func (e *examination) examineSwitches() {
 	running := func(loop Loop) bool { return len(e.Budget.Pauses(loop.Name, e.Now)) == 0 }
-	weight := unready
+	level := notReady
 	if slices.ContainsFunc(e.Loops, running) {
-		weight = advice
+		level = advice
 	}
 	for _, loop := range e.Loops {
 		for _, pause := range e.Budget.Pauses(loop.Name, e.Now) {
@@ -220,7 +240,8 @@ func (e *examination) examineSwitches() {
 			if file, _ := splitSource(source); !e.has(file) {
 				source = ""
 			}
-			e.report(weight, source, "paused", "the loop is paused: %s; clear that switch, or run loopbeat resume", pause)
+			e.report(level, source, "paused",
+				"the loop is paused: %s; clear that switch, or run loopbeat resume", pause)
 		}
 	}
 }

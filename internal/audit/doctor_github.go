@@ -5,9 +5,8 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/ghclient"
+	"github.com/loopbeat/loopbeat/internal/store"
 )
-
-const exemptBranches = "leave the loop's branches (loopbeat-* and loopbeat/**, and any that spine.branch names) out of that rule, or use the token of an App that may bypass it"
 
 func (e *examination) workflowSettings() *ghclient.WorkflowSettings {
 	if e.GitHub == nil {
@@ -22,7 +21,8 @@ func (e *examination) examineGitHub() {
 		e.report(advice, "", "no_token", "branch rules and the Actions settings were not looked up: %s", e.NoToken)
 	case e.GitHub == nil:
 	case e.GitHub.Err != nil:
-		e.report(advice, "", "github_unreachable", "branch rules and the Actions settings could not be looked up: %v", e.GitHub.Err)
+		e.report(advice, "", "github_unreachable",
+			"branch rules and the Actions settings could not be looked up: %v", e.GitHub.Err)
 	default:
 		e.examineStateBranch()
 		if slices.ContainsFunc(e.Loops, Loop.writes) {
@@ -40,41 +40,55 @@ func (e *examination) examineStateBranch() {
 	case state.Name == base.Name:
 		e.examinePush(base, "state", "set spine.branch to auto, so that state moves to a branch of its own")
 	case state.Commit != "" || e.Config.Spine.Branch != "auto":
-		e.examinePush(state, "state", exemptBranches)
-	case len(base.refusals()) > 0 || base.Protected && len(base.Rules) == 0:
-		e.report(advice, "", "base_protected", "%s is protected, so state moves to %s once a push is refused; see that no classic protection pattern covers the loop's branches, as that cannot be looked up", base.Name, state.Name)
-		e.examinePush(state, "state", exemptBranches)
+		e.examinePush(state, "state", store.ExemptBranches)
+	case len(base.refusals()) > 0 || base.hasClassicProtection():
+		e.report(advice, "", "base_protected",
+			"%s is protected, so state moves to %s once a push is refused; "+
+				"see that no classic protection pattern covers the loop's branches, as that cannot be looked up",
+			base.Name, state.Name)
+		e.examinePush(state, "state", store.ExemptBranches)
 	}
 }
 
 func (e *examination) examineWorkBranch(work Branch) {
-	e.examinePush(work, "work", exemptBranches)
+	e.examinePush(work, "work", store.ExemptBranches)
 	if rules := work.having("non_fast_forward", "deletion"); rules != nil {
-		e.report(advice, "", "branch_rule", "a ruleset (%s) covers %s, so a beat cannot replace or remove an item's earlier work; %s", strings.Join(rules, ", "), work.Name, exemptBranches)
+		e.report(advice, "", "branch_rule",
+			"a ruleset (%s) covers %s, so a beat cannot replace or remove an item's earlier work; %s",
+			strings.Join(rules, ", "), work.Name, store.ExemptBranches)
 	}
 }
 
 func (e *examination) examinePush(branch Branch, what, fix string) {
-	weight := fatal
+	level := fatal
 	if len(e.beats) > 0 && !slices.ContainsFunc(e.beats, usesJobsToken) { // another token may be allowed to bypass
-		weight = advice
+		level = advice
 	}
+	harmless := []string{"creation", "deletion", "non_fast_forward", "required_linear_history", "copilot_code_review"}
 	unjudged := slices.DeleteFunc(slices.Clone(branch.Rules), func(rule string) bool {
-		return slices.Contains([]string{"creation", "deletion", "non_fast_forward", "required_linear_history", "copilot_code_review"}, rule)
+		return slices.Contains(harmless, rule)
 	})
 	switch refusals := branch.refusals(); {
 	case refusals != nil:
-		e.report(weight, "", "branch_rule", "a ruleset (%s) refuses the push of %s to %s; %s", strings.Join(refusals, ", "), what, branch.Name, fix)
+		e.report(level, "", "branch_rule",
+			"a ruleset (%s) refuses the push of %s to %s; %s", strings.Join(refusals, ", "), what, branch.Name, fix)
 	case len(unjudged) > 0:
-		e.report(advice, "", "branch_rule", "a ruleset (%s) may refuse the push of %s to %s; if it does, %s", strings.Join(unjudged, ", "), what, branch.Name, fix)
-	case branch.Protected && len(branch.Rules) == 0:
-		e.report(advice, "", "branch_rule", "branch protection may refuse the push of %s to %s; if it does, %s", what, branch.Name, fix)
+		e.report(advice, "", "branch_rule",
+			"a ruleset (%s) may refuse the push of %s to %s; if it does, %s",
+			strings.Join(unjudged, ", "), what, branch.Name, fix)
+	case branch.hasClassicProtection():
+		e.report(advice, "", "branch_rule",
+			"branch protection may refuse the push of %s to %s; if it does, %s", what, branch.Name, fix)
 	}
 }
 
+// hasClassicProtection reports whether something other than a ruleset protects the branch.
+func (b Branch) hasClassicProtection() bool { return b.Protected && len(b.Rules) == 0 }
+
 // refusals gives the rules that turn down any plain, unsigned push of a new commit.
 func (b Branch) refusals() []string {
-	rules := b.having("update", "pull_request", "required_status_checks", "required_signatures", "required_deployments", "merge_queue", "workflows", "code_scanning")
+	rules := b.having("update", "pull_request", "required_status_checks", "required_signatures",
+		"required_deployments", "merge_queue", "workflows", "code_scanning")
 	if b.Commit == "" {
 		return append(b.having("creation"), rules...)
 	}
@@ -95,11 +109,16 @@ func usesJobsToken(use actionUse) bool { return !use.hasOwnToken() }
 // examinePullSetting matters only to a job's own token.
 func (e *examination) examinePullSetting() {
 	const setting = `"Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`
-	switch at, settings := slices.IndexFunc(e.beats, usesJobsToken), e.GitHub.Settings; {
+	at := slices.IndexFunc(e.beats, usesJobsToken)
+	settings := e.GitHub.Settings
+	switch {
 	case at < 0:
 	case settings == nil:
-		e.report(advice, e.beats[at].source(), "pull_requests_unknown", "only an administrator's token can read whether Actions may open pull requests, which is off by default; look at %s", setting)
+		e.report(advice, e.beats[at].source(), "pull_requests_unknown",
+			"only an administrator's token can read whether Actions may open pull requests, which is off by default; "+
+				"look at %s", setting)
 	case !settings.OpensPulls:
-		e.report(fatal, e.beats[at].source(), "pull_requests_forbidden", "Actions may not open pull requests in this repository; switch on %s", setting)
+		e.report(fatal, e.beats[at].source(), "pull_requests_forbidden",
+			"Actions may not open pull requests in this repository; switch on %s", setting)
 	}
 }

@@ -1,38 +1,41 @@
 package audit
 
 import (
-	"io/fs"
-	"slices"
-
 	"github.com/loopbeat/loopbeat/internal/contract"
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// examineRecords reads all the evidence, of which a beat reads only this week's receipts, and holds each record to the others.
+// examineRecords reads all the evidence, and holds each record to the others. A beat reads only this week's receipts.
 func (e *examination) examineRecords() {
-	found := readEvidence(e.Subject)
-	e.addUntold(e.schemaFaults())
-	e.addUntold(found.problems)
-	for _, filed := range found.traces {
-		trace := filed.record
-		if trace.Outcome == spine.Proposed && (!found.proves(trace) && len(trace.Checks) > 0 || !allPass(trace.Holdouts)) {
-			e.report(flaw, filed.path, "done_without_evidence", "%s was proposed, but no green verify bundle bears that out, or a check was red; restore the records from the last good commit (git log -- .loop)", trace.Item)
+	records := evidence.ReadRecords(e.Files)
+	e.addUnreported(contract.CheckRecords(e.Files))
+	e.addUnreported(records.Problems)
+	for _, file := range records.Traces {
+		trace := file.Record
+		unproved := len(trace.Checks) > 0 && !records.Proves(trace)
+		if trace.Outcome == spine.Proposed && (unproved || !evidence.AllPass(trace.Holdouts)) {
+			e.report(flaw, file.Path, "done_without_evidence",
+				"%s was proposed, but no green verify bundle bears that out, or a check was red; "+
+					"restore the records from the last good commit (git log -- .loop)", trace.Item)
 		}
 	}
-	for _, filed := range found.repairs {
-		if before, after, anchored := found.anchors(filed.record); anchored && filed.record.misstates(before, after) {
-			e.report(flaw, filed.path, "contradictory_repair", "%s", contradictoryRepair+restoreFromGit(filed.path))
+	for _, file := range records.Repairs {
+		if records.CheckRepair(file.Record).Misstated {
+			e.report(flaw, file.Path, "contradictory_repair", "%s", contradictoryRepair(file.Path))
 		}
 	}
 	for _, record := range e.Spine.Ledger.Items {
 		if target := record.Target; target.Live() && !e.has(target.Trace) {
-			e.report(flaw, spine.LedgerPath, "done_without_evidence", "the trace of %s, which is under review, is missing; %s", record.ID, restoreFromGit(target.Trace))
+			e.report(flaw, spine.LedgerPath, "done_without_evidence",
+				"the trace of %s, which is under review, is missing; %s",
+				record.ID, evidence.RestoreFromGit(target.Trace))
 		}
 	}
 }
 
-// addUntold passes over the lines that another reader has already found fault with.
-func (e *examination) addUntold(problems spine.Problems) {
+// addUnreported passes over the lines that another reader has already found fault with.
+func (e *examination) addUnreported(problems spine.Problems) {
 	faulted := map[string]bool{}
 	for _, issue := range e.health.Issues {
 		faulted[lineIn(issue.File, issue.Line)] = true
@@ -42,20 +45,4 @@ func (e *examination) addUntold(problems spine.Problems) {
 			e.add(flaw, problem)
 		}
 	}
-}
-
-// schemaFaults validates repair records, receipts and rollouts, which have the contract's form in every layout.
-func (s Subject) schemaFaults() spine.Problems {
-	return slices.DeleteFunc(contract.Doctor(s.Files), func(p spine.Problem) bool { return p.Severity != spine.Error || !spine.IsEvidence(p.File) })
-}
-
-// schemas lists those of the contract's that the spine has records of.
-func (s Subject) schemas() []string {
-	checked := []string{}
-	for _, kind := range [][2]string{{"repair", ".loop/repair/*.json"}, {"rollout", ".loop/rollout.jsonl"}, {"receipt", ".loop/receipts/*.jsonl"}} {
-		if found, _ := fs.Glob(s.Files, kind[1]); found != nil {
-			checked = append(checked, "loop-engineer/"+kind[0]+"@1")
-		}
-	}
-	return checked
 }

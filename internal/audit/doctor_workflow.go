@@ -22,11 +22,13 @@ func (e *examination) examineWorkflows() (runs bool) {
 			e.beats = append(e.beats, use)
 			runs = e.examineUse(use) || runs
 		case !use.runsOn(checkEvent()):
-			e.report(fatal, lineIn(use.file, use.workflow.On.Line), "workflow_trigger", "no event of this workflow starts a beat or a check; add schedule or workflow_dispatch under on")
+			e.report(fatal, lineIn(use.file, use.workflow.On.Line), "workflow_trigger",
+				"no event of this workflow starts a beat or a check; add schedule or workflow_dispatch under on")
 		}
 	}
 	if len(e.beats)+len(problems) == 0 {
-		e.report(advice, "", "no_workflow", "no workflow runs a beat, so the loop runs only by hand; loopbeat init writes one")
+		e.report(advice, "", "no_workflow",
+			"no workflow runs a beat, so the loop runs only by hand; loopbeat init writes one")
 	}
 	return runs
 }
@@ -43,13 +45,15 @@ func (e *examination) examineUse(use actionUse) (runs bool) {
 		e.examineImage(use, loop)
 	}
 	if strings.HasPrefix(use.Uses.Value, "loopbeat/loopbeat") {
-		e.report(advice, use.source(), "placeholder_action", "loopbeat is not published under this name, which is not ours; push your own copy and name it here")
+		e.report(advice, use.source(), "placeholder_action",
+			"loopbeat is not published under this name, which is not ours; push your own copy and name it here")
 	}
-	rehearses := strings.EqualFold(use.literal("dry-run"), "true")
-	if rehearses {
-		e.report(advice, use.source(), "dry_run", "this step only shows what a beat would do; remove dry-run when you are ready")
+	dryRun := strings.EqualFold(use.literal("dry-run"), "true")
+	if dryRun {
+		e.report(advice, use.source(), "dry_run",
+			"this step only shows what a beat would do; remove dry-run when you are ready")
 	}
-	return !rehearses
+	return !dryRun
 }
 
 // loopsOf gives the loops that a step can run, with its engine and model.
@@ -61,7 +65,8 @@ func (e *examination) loopsOf(use actionUse) []Loop {
 		} else if err := e.Config.Knows(name, keysOf(e.Budget.Loops)); err != nil {
 			e.report(fatal, use.source(), "workflow_input", "%v", err)
 		} else {
-			loops, loops[0].Name = loops[:1], name
+			loops = loops[:1]
+			loops[0].Name = name
 		}
 	}
 	for i := range loops {
@@ -77,14 +82,15 @@ func (e *examination) loopsOf(use actionUse) []Loop {
 // need is a permission of the job's token.
 type need struct {
 	name, access, purpose string
-	weight                severity
+	level                 severity
 }
 
 func (e *examination) needs(loops []Loop) []need {
 	some := func(test func(Loop) bool) bool { return slices.ContainsFunc(loops, test) }
 	needs := []need{{"contents", "write", "push the spine and the work", fatal}}
 	if some(Loop.writes) {
-		needs = append(needs, need{"pull-requests", "write", "open a pull request", fatal}, need{"statuses", "write", "mark a commit as verified", flaw})
+		needs = append(needs, need{"pull-requests", "write", "open a pull request", fatal})
+		needs = append(needs, need{"statuses", "write", "mark a commit as verified", flaw})
 	}
 	if e.Config.Dashboard || some(func(loop Loop) bool { return loop.Mirror != "off" }) {
 		needs = append(needs, need{"issues", "write", "keep the inbox's issues and the dashboard", flaw})
@@ -92,25 +98,32 @@ func (e *examination) needs(loops []Loop) []need {
 	if some(func(loop Loop) bool { return loop.Level == config.TendsPulls }) {
 		needs = append(needs, need{"checks", "read", "see a private repository's failing checks", advice})
 	}
-	return append(needs, need{"actions", "read", "free the claim of a run that died in a private repository before its deadline", advice})
+	const freeClaims = "free the claim of a run that died in a private repository before its deadline"
+	return append(needs, need{"actions", "read", freeClaims, advice})
 }
 
 func (e *examination) examinePermissions(use actionUse, loops []Loop) {
-	const fix = "give the job permissions: {contents: write, pull-requests: write, issues: write, statuses: write, actions: read}"
+	const fix = "give the job permissions: " +
+		"{contents: write, pull-requests: write, issues: write, statuses: write, actions: read}"
 	block, named := use.permissions()
 	switch settings := e.workflowSettings(); {
 	case use.hasOwnToken():
-		e.report(advice, use.source(), "own_token", "the rights of this step's github-token cannot be looked up; see that it may write contents, pull requests, issues and statuses")
+		e.report(advice, use.source(), "own_token",
+			"the rights of this step's github-token cannot be looked up; "+
+				"see that it may write contents, pull requests, issues and statuses")
 	case named:
 		for _, need := range e.needs(loops) {
 			if !grants(block, need.name, need.access) {
-				e.report(need.weight, lineIn(use.file, block.Line), "missing_permission", "the job's token cannot %s; add %s: %s under permissions", need.purpose, need.name, need.access)
+				e.report(need.level, lineIn(use.file, block.Line), "missing_permission",
+					"the job's token cannot %s; add %s: %s under permissions", need.purpose, need.name, need.access)
 			}
 		}
 	case settings == nil || slices.Contains(namesIn(use.workflow.On), "workflow_call"):
-		e.report(advice, use.source(), "default_permissions", "the workflow names no permissions, and the default is often to read only; %s", fix)
+		e.report(advice, use.source(), "default_permissions",
+			"the workflow names no permissions, and the default is often to read only; %s", fix)
 	case !settings.Writes:
-		e.report(fatal, use.source(), "missing_permission", "the workflow names no permissions, and this repository's default is to read only; %s", fix)
+		e.report(fatal, use.source(), "missing_permission",
+			"the workflow names no permissions, and this repository's default is to read only; %s", fix)
 	}
 }
 
@@ -118,11 +131,13 @@ func (e *examination) examineVariables(use actionUse) {
 	if use.passesVariables() {
 		return
 	}
-	weight := flaw
+	level := flaw
 	if use.hasOwnToken() { // which may be able to read them
-		weight = advice
+		level = advice
 	}
-	e.report(weight, use.source(), "vars_not_wired", `the step is not given the repository's variables, so their caps and kill switch do not apply; add with: {vars: "${{ toJSON(vars) }}"}`)
+	e.report(level, use.source(), "vars_not_wired",
+		"the step is not given the repository's variables, so their caps and kill switch do not apply; "+
+			`add with: {vars: "${{ toJSON(vars) }}"}`)
 }
 
 func (e *examination) examineTimeout(use actionUse, loop Loop) {
@@ -130,7 +145,9 @@ func (e *examination) examineTimeout(use actionUse, loop Loop) {
 	limit := e.Spine.Budget.For(loop.Name)[budget.RunSeconds]
 	if minutes*time.Minute.Seconds() <= float64(limit.Value) {
 		e.report(flaw, lineIn(use.file, line), "timeout_too_short",
-			"the runner kills the job after %g minutes, before the time cap of %d seconds (%s) can stop a beat and keep its work; raise timeout-minutes to %d or more",
+			"the runner kills the job after %g minutes, "+
+				"before the time cap of %d seconds (%s) can stop a beat and keep its work; "+
+				"raise timeout-minutes to %d or more",
 			minutes, limit.Value, limit.Source, limit.Value/60+10)
 	}
 }
@@ -143,13 +160,14 @@ func (e *examination) examineKeys(use actionUse, loop Loop) {
 			environ = append(environ, name+"="+value)
 		}
 	}
-	weight := fatal
+	level := fatal
 	if use.mayGetMore() || isExpression(use.input("engine")+use.input("model")+use.input("loop")) {
-		weight = advice
+		level = advice
 	}
 	for _, agent := range loop.agents() {
-		if err := engineLack(agent, environ); err != nil && !isUninstalled(err) && !isMisconfigured(err) {
-			e.report(weight, use.source(), "workflow_key", "%s", bothFixes().ReplaceAllString(err.Error(), "; $1"))
+		// The action installs a missing CLI itself.
+		if err := engineFault(agent, environ); lacksKey(err) {
+			e.report(level, use.source(), "workflow_key", "%s", withOneFix(err, true))
 		}
 	}
 }
@@ -160,13 +178,15 @@ func (e *examination) examineImage(use actionUse, loop Loop) {
 	if use.onHost() || !loop.writes() {
 		return
 	}
-	weight := fatal
+	level := fatal
 	if len(loop.Setup) > 0 || strings.HasPrefix(use.Uses.Value, "docker://") { // either may bring the tool
-		weight = advice
+		level = advice
 	}
 	for _, command := range slices.Concat(loop.SetUp, loop.Checks, loop.Holdout.List) {
 		if found := notInImage().FindStringSubmatch(command.Run); found != nil {
-			e.report(weight, use.source(), "tool_not_in_image", "the checks need %s, which the Docker action's image lacks; use the host action, by adding /action/host before the @", found[1])
+			e.report(level, use.source(), "tool_not_in_image",
+				"the checks need %s, which the Docker action's image lacks; "+
+					"use the host action, by adding /action/host before the @", found[1])
 		}
 	}
 }

@@ -36,7 +36,8 @@ func Inspect(s Subject, target string) (contract.Inspection, spine.Problems) {
 		}
 	}
 	report := slices.MinFunc(all, func(a, b contract.Inspection) int { return a.Score - b.Score })
-	report.Target, report.Verdict = target, contract.Verdict(report.Score)
+	report.Target = target
+	report.Verdict = contract.Verdict(report.Score)
 	problems := slices.Clone(s.Problems)
 	for i := range problems {
 		problems[i].Severity = spine.Warning
@@ -50,7 +51,8 @@ func Inspect(s Subject, target string) (contract.Inspection, spine.Problems) {
 func (s Subject) inspectLoop(loop Loop) contract.Inspection {
 	report := contract.Inspection{Present: []string{}, Gaps: []string{}}
 	if s.Problems.Err() != nil || loop.Fault != nil {
-		report.Gaps = append(report.Gaps, "No beat can read this spine, so none of it is enforced; correct what loopbeat doctor shows.")
+		report.Gaps = append(report.Gaps,
+			"No beat can read this spine, so none of it is enforced; correct what loopbeat doctor shows.")
 		return report
 	}
 	prefix := ""
@@ -60,16 +62,23 @@ func (s Subject) inspectLoop(loop Loop) contract.Inspection {
 	}
 	for _, guard := range slices.Concat(loop.proofs(), s.limits(loop), endings) {
 		if guard.holds {
-			report.Score = report.Score + guard.points
+			report.Score += guard.points
 			report.Present = append(report.Present, prefix+guard.present)
 		} else {
 			report.Gaps = append(report.Gaps, prefix+guard.gap)
 		}
 	}
-	report.Endings = len(slices.DeleteFunc(slices.Clone(endings), func(ending safeguard) bool { return !ending.holds }))
-	report.Score = min(report.Score+int(math.Round(float64(endingPoints*report.Endings)/float64(len(endings)))), loop.ceiling())
+	for _, ending := range endings {
+		if ending.holds {
+			report.Endings++
+		}
+	}
+	report.Score += int(math.Round(float64(endingPoints*report.Endings) / float64(len(endings))))
+	report.Score = min(report.Score, loop.ceiling())
 	if asked := s.Spine.Constraints.Asked; len(asked) > 0 {
-		report.Gaps = append(report.Gaps, fmt.Sprintf("The agent is only asked to follow %s, from %s on; state as a denied path, forbidden text or a check what must hold.",
+		report.Gaps = append(report.Gaps, fmt.Sprintf(
+			"The agent is only asked to follow %s, from %s on; "+
+				"state as a denied path, forbidden text or a check what must hold.",
 			count(len(asked), "rule"), asked[0].Source))
 	}
 	return report
@@ -88,43 +97,94 @@ func (l Loop) ceiling() int {
 func (l Loop) proofs() []safeguard {
 	if !l.writes() {
 		return []safeguard{
-			{points: 20, holds: true, present: fmt.Sprintf("At level %s no change to the code is kept, so none needs a plan or a review.", l.Level)},
+			{
+				points: 20,
+				holds:  true,
+				present: fmt.Sprintf(
+					"At level %s no change to the code is kept, so none needs a plan or a review.", l.Level),
+			},
 			{gap: "Nothing verifies a report or a plan, which stays the agent's word; level L2 proves its work."},
 		}
 	}
 	_, reviewed := l.Checker()
-	reviewed = reviewed && slices.Contains([]config.Action{config.AutoFix, config.Ask, config.Abort}, l.Gate(config.FindingsGate))
-	return []safeguard{
-		{14, l.verifies(), "Commands that can fail are run on a fresh checkout of each change.", "No command that can fail verifies a change; name one under verify."},
-		{14, l.holdsOut(), "Held-out commands, which the agent never sees, have the last word.", "No held-out command can catch a false completion; name one under holdout that is not also under verify."},
-		{10, l.Plans(), "Work starts with a read-only plan, which is held to the path rules.", "The agent writes without a plan; set plan: true."},
-		{10, reviewed || l.stopsAt(config.PlanGate) || l.stopsAt(config.PullGate), "A reviewer or a person must approve before a change is proposed.",
-			"No reviewer or person can stop a change before it is proposed; name a reviewer, or set autonomy: {preset: ownership}."},
-	}
+	reviewStops := reviewed && (l.Gate(config.FindingsGate) == config.AutoFix || l.stopsAt(config.FindingsGate))
+	return []safeguard{{
+		points:  14,
+		holds:   l.verifies(),
+		present: "Commands that can fail are run on a fresh checkout of each change.",
+		gap:     "No command that can fail verifies a change; name one under verify.",
+	}, {
+		points:  14,
+		holds:   l.holdsOut(),
+		present: "Held-out commands, which the agent never sees, have the last word.",
+		gap: "No held-out command can catch a false completion; " +
+			"name one under holdout that is not also under verify.",
+	}, {
+		points:  10,
+		holds:   l.Plans(),
+		present: "Work starts with a read-only plan, which is held to the path rules.",
+		gap:     "The agent writes without a plan; set plan: true.",
+	}, {
+		points:  10,
+		holds:   reviewStops || l.stopsAt(config.PlanGate) || l.stopsAt(config.PullGate),
+		present: "A reviewer or a person must approve before a change is proposed.",
+		gap: "No reviewer or person can stop a change before it is proposed; " +
+			"name a reviewer, or set autonomy: {preset: ownership}.",
+	}}
 }
 
 func (s Subject) limits(loop Loop) []safeguard {
+	spendCaps := []budget.Key{budget.DailyTokens, budget.DailyCost, budget.WeeklyTokens, budget.WeeklyCost}
 	capped := false
 	for key, limit := range s.Spine.Budget.For(loop.Name) {
-		capped = capped || limit.Source != byDefault && slices.Contains([]budget.Key{budget.DailyTokens, budget.DailyCost, budget.WeeklyTokens, budget.WeeklyCost}, key)
+		if limit.Source != byDefault && slices.Contains(spendCaps, key) {
+			capped = true
+		}
 	}
-	return []safeguard{
-		{4, capped, "The budget caps tokens or cost by the day or the week.", "The budget sets no cap of its own on a day's or a week's spend; add one to " + s.Spine.Paths.Budget + "."},
-		{4, len(loop.Rules.Deny)+len(loop.Rules.Forbidden) > 0, "A change is refused for a denied path or forbidden text.", "Only the built-in paths are denied; add denylist_paths to " + s.Spine.Paths.Budget + "."},
-		{4, loop.Isolation != "off", "The agent and the checks run isolated.", "The agent runs with the beat's own rights; remove isolation: off."},
-	}
+	budgetFile := s.Spine.Paths.Budget
+	return []safeguard{{
+		points:  4,
+		holds:   capped,
+		present: "The budget caps tokens or cost by the day or the week.",
+		gap:     "The budget sets no cap of its own on a day's or a week's spend; add one to " + budgetFile + ".",
+	}, {
+		points:  4,
+		holds:   len(loop.Rules.Deny)+len(loop.Rules.Forbidden) > 0,
+		present: "A change is refused for a denied path or forbidden text.",
+		gap:     "Only the built-in paths are denied; add denylist_paths to " + budgetFile + ".",
+	}, {
+		points:  4,
+		holds:   loop.Isolation != "off",
+		present: "The agent and the checks run isolated.",
+		gap:     "The agent runs with the beat's own rights; remove isolation: off.",
+	}}
 }
 
 // endings are the contract's seven terminal states, each as a beat reaches it.
 func (l Loop) endings() []safeguard {
 	return []safeguard{
-		{0, l.verifies(), "Succeeded: only a proved change is proposed.", "Succeeded: no success is proved."},
-		{0, l.verifies(), "FailedUnverifiable: a change that stays red is not proposed.", "FailedUnverifiable: no work can be found red."},
-		{holds: true, present: fmt.Sprintf("FailedBlocked: an item is escalated after %s.", count(l.MaxAttempts, "attempt"))},
+		{
+			holds:   l.verifies(),
+			present: "Succeeded: only a proved change is proposed.",
+			gap:     "Succeeded: no success is proved.",
+		},
+		{
+			holds:   l.verifies(),
+			present: "FailedUnverifiable: a change that stays red is not proposed.",
+			gap:     "FailedUnverifiable: no work can be found red.",
+		},
+		{holds: true, present: "FailedBlocked: an item is escalated after " + count(l.MaxAttempts, "attempt") + "."},
 		{holds: true, present: "FailedBudget: spend is reserved before the agent starts, and time is capped."},
-		{holds: true, present: "FailedSafety: a change with a secret, or to the spine or the workflows, is never pushed."},
-		{0, l.writes() && l.Plans() && l.stopsAt(config.GapsGate), "FailedSpecGap: a plan's open questions stop the work.",
-			"FailedSpecGap: open questions do not stop the work; at L2, set plan: true and gates: {spec_clarification_gate: {on_gaps: ask}}."},
+		{
+			holds:   true,
+			present: "FailedSafety: a change with a secret, or to the spine or the workflows, is never pushed.",
+		},
+		{
+			holds:   l.writes() && l.Plans() && l.stopsAt(config.GapsGate),
+			present: "FailedSpecGap: a plan's open questions stop the work.",
+			gap: "FailedSpecGap: open questions do not stop the work; " +
+				"at L2, set plan: true and gates: {spec_clarification_gate: {on_gaps: ask}}.",
+		},
 		{holds: true, present: "AbortedByHuman: the kill switch stops a beat, also midway."},
 	}
 }
@@ -134,12 +194,14 @@ func (l Loop) stopsAt(gate config.Gate) bool {
 }
 
 func (l Loop) verifies() bool {
-	return l.writes() && (canFail(l.Goal.Until) || slices.ContainsFunc(l.Checks, func(c spine.Command) bool { return canFail(c.Run) }))
+	checkCanFail := func(c spine.Command) bool { return canFail(c.Run) }
+	return l.writes() && (canFail(l.Goal.Until) || slices.ContainsFunc(l.Checks, checkCanFail))
 }
 
 func (l Loop) holdsOut() bool {
 	return l.writes() && slices.ContainsFunc(l.Holdout.List, func(held spine.Command) bool {
-		return canFail(held.Run) && !slices.ContainsFunc(l.Checks, func(shown spine.Command) bool { return shown.Run == held.Run })
+		isSame := func(shown spine.Command) bool { return shown.Run == held.Run }
+		return canFail(held.Run) && !slices.ContainsFunc(l.Checks, isSame)
 	})
 }
 
@@ -154,7 +216,11 @@ var (
 // canFail is false of a command that only prints, and of one whose failure is swallowed.
 func canFail(command string) bool {
 	command = shellComment().ReplaceAllString(quotedText().ReplaceAllString(command, "_"), "")
-	return slices.ContainsFunc(strings.FieldsFunc(command, func(r rune) bool { return r == '\n' || r == ';' }), func(line string) bool {
-		return !excused().MatchString(line) && slices.ContainsFunc(shellJoint().Split(line, -1), func(part string) bool { return !alwaysPasses().MatchString(part) })
-	})
+	mayFail := func(part string) bool { return !alwaysPasses().MatchString(part) }
+	for line := range strings.FieldsFuncSeq(command, func(r rune) bool { return r == '\n' || r == ';' }) {
+		if !excused().MatchString(line) && slices.ContainsFunc(shellJoint().Split(line, -1), mayFail) {
+			return true
+		}
+	}
+	return false
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/contract"
+	"github.com/loopbeat/loopbeat/internal/evidence"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -28,24 +30,30 @@ type Pulls struct {
 // measurement is one run of Measure.
 type measurement struct {
 	Subject
-	*evidence
 	Figures
-	notes    spine.Problems
-	untrue   []string        // the beats whose claims were false
-	expired  map[string]bool // the beats that are too old to be judged
-	disputed bool            // a claim passed its holdout, and lacks other evidence
+	records    *evidence.Records
+	items      []spine.Record // the ledger's, and the archived ones
+	notes      spine.Problems
+	falseBeats []string        // the beats whose claims were false
+	expired    map[string]bool // the beats that are too old to be judged
+	disputed   bool            // a claim passed its holdout, and lacks other evidence
+}
+
+func newMeasurement(s Subject) *measurement {
+	records := evidence.ReadRecords(s.Files)
+	return &measurement{Subject: s, records: records, items: slices.Concat(records.Archived, s.Spine.Ledger.Items)}
 }
 
 // Measure derives the figures from the commands that beats ran and from their receipts.
 // It leaves the report's Warnings for the caller to fill from the problems.
 func Measure(s Subject, target string) (Figures, spine.Problems) {
-	m := &measurement{Subject: s, evidence: readEvidence(s)}
-	// The contract's measure reads the held-out verdicts. Claims and repairs are judged here, as traces allow a closer look.
+	m := newMeasurement(s)
+	// The contract's measure reads the held-out verdicts. Claims and repairs are judged here, more closely, by traces.
 	m.Metrics, _ = contract.Measure(s.Files, target, contract.Claims{Source: s.Spine.Paths.Log})
 	m.countTraces()
 	history, err := s.Spine.History(s.Now)
 	if err != nil {
-		m.broken(archiveDir, 1, "unreadable_file", err)
+		m.records.Problems = append(m.records.Problems, evidence.Broken(archiveDir, 1, "unreadable_file", err))
 	}
 	m.countUntraced(history)
 	m.countRepairs()
@@ -58,11 +66,12 @@ func Measure(s Subject, target string) (Figures, spine.Problems) {
 		m.notes = slices.Insert(m.notes, 0, *s.Stale)
 	}
 	for _, problem := range s.Problems {
-		if problem.Severity == spine.Error && (problem.File == spine.LedgerPath || problem.File == s.Spine.Paths.Log) {
+		inRecord := problem.File == spine.LedgerPath || problem.File == s.Spine.Paths.Log
+		if problem.Severity == spine.Error && inRecord {
 			m.note(problem.File, problem.Line, problem.Code, problem.Message)
 		}
 	}
-	return m.Figures, slices.Concat(m.notes, m.problems)
+	return m.Figures, slices.Concat(m.notes, m.records.Problems)
 }
 
 // Doubts gives those of Measure's problems that put the figures in doubt, and do not merely bound them.
@@ -73,7 +82,8 @@ func Doubts(problems spine.Problems) spine.Problems {
 }
 
 func (m *measurement) note(file string, line int, code, message string) {
-	m.notes = append(m.notes, spine.Problem{File: file, Line: line, Severity: spine.Warning, Code: code, Message: message})
+	problem := spine.Problem{File: file, Line: line, Severity: spine.Warning, Code: code, Message: message}
+	m.notes = append(m.notes, problem)
 }
 
 func refuted(trace spine.Trace) bool {
@@ -82,53 +92,49 @@ func refuted(trace spine.Trace) bool {
 
 // countTraces takes as a claim each change that was proposed, or would have been but for a held-out command.
 func (m *measurement) countTraces() {
-	for _, filed := range m.traces {
-		if trace := filed.record; trace.Outcome == spine.Proposed || refuted(trace) {
-			proved := m.proves(trace)
-			held := allPass(trace.Holdouts)
+	for _, file := range m.records.Traces {
+		if trace := file.Record; trace.Outcome == spine.Proposed || refuted(trace) {
+			proved := m.records.Proves(trace)
+			held := evidence.AllPass(trace.Holdouts)
 			m.claim(trace.Beat, proved && held)
-			m.disputed = m.disputed || !proved && held && len(trace.Holdouts) > 0
-			m.Provenance.ClaimSources = append(m.Provenance.ClaimSources, filed.path)
+			if !proved && held && len(trace.Holdouts) > 0 {
+				m.disputed = true
+			}
+			m.Provenance.ClaimSources = append(m.Provenance.ClaimSources, file.Path)
 		}
 	}
 }
 
 // compareVerdicts holds the verdicts against the traces of the same beats.
 func (m *measurement) compareVerdicts() {
-	faced := 0
+	heldOut := 0
 	failed := 0
-	for _, filed := range m.traces {
-		if trace := filed.record; len(trace.Checks) > 0 && len(trace.Holdouts) > 0 {
-			faced++
-			if !allPass(trace.Holdouts) {
+	for _, file := range m.records.Traces {
+		if trace := file.Record; len(trace.Checks) > 0 && len(trace.Holdouts) > 0 {
+			heldOut++
+			if !evidence.AllPass(trace.Holdouts) {
 				failed++
 			}
 		}
 	}
 	if p := &m.Provenance; p.HoldoutRate != nil {
-		p.MethodsAgree = new(!m.disputed && faced > 0 && *ratio(float64(failed), faced) == *p.HoldoutRate)
+		p.MethodsAgree = new(!m.disputed && heldOut > 0 && *evidence.Ratio(failed, heldOut) == *p.HoldoutRate)
 	}
-}
-
-// proves looks for a green bundle of the trace's own commit. A goal's commands leave none, so there the trace stands alone.
-func (e *evidence) proves(trace spine.Trace) bool {
-	onlyGoal := trace.Goal != nil && !slices.ContainsFunc(trace.Checks, func(check spine.Check) bool { return check.Name != "goal" })
-	return allPass(trace.Checks) && (onlyGoal || e.green[[2]string{trace.Item, trace.Commit}])
 }
 
 func (m *measurement) claim(beat string, clean bool) {
 	m.Claims++
 	if !clean {
-		m.FalseCompletions = m.FalseCompletions + 1
-		m.untrue = append(m.untrue, beat)
+		m.FalseCompletions++
+		m.falseBeats = append(m.falseBeats, beat)
 	}
 }
 
 // countUntraced holds the log to its word, for as long as a trace has to be kept.
 func (m *measurement) countUntraced(entries []spine.Entry) {
 	traced := map[string]bool{}
-	for _, filed := range m.traces {
-		traced[filed.record.Beat] = true
+	for _, file := range m.records.Traces {
+		traced[file.Record.Beat] = true
 	}
 	log := m.Spine.Paths.Log
 	kept := m.Now.AddDate(0, 0, -m.Config.RetentionDays)
@@ -146,10 +152,14 @@ func (m *measurement) countUntraced(entries []spine.Entry) {
 		}
 	}
 	if foreign > 0 {
-		m.note(log, 1, "no_evidence", fmt.Sprintf("the figures leave out %s of other tools, for which there is no evidence; only loopbeat's own beats can be measured", count(foreign, "entry")))
+		m.note(log, 1, "no_evidence", fmt.Sprintf(
+			"the figures leave out %s of other tools, for which there is no evidence; "+
+				"only loopbeat's own beats can be measured", count(foreign, "entry")))
 	}
 	if len(m.expired) > 0 {
-		m.note(log, 1, "expired_evidence", fmt.Sprintf("the figures leave out %s whose evidence has expired; raise retention_days to measure further back", count(len(m.expired), "beat")))
+		m.note(log, 1, "expired_evidence", fmt.Sprintf(
+			"the figures leave out %s whose evidence has expired; raise retention_days to measure further back",
+			count(len(m.expired), "beat")))
 	}
 }
 
@@ -161,81 +171,85 @@ func (m *measurement) countRepairs() {
 	p.RepairSources = []string{}
 	p.Rejected = []contract.Rejection{}
 	p.Unanchored = []string{}
-	for _, filed := range m.repairs {
-		before, after, found := m.anchors(filed.record)
-		if !found {
-			p.Rejected = append(p.Rejected, contract.Rejection{Record: filed.path, Reason: "no red bundle and later bundle of its item bear it out"})
+	for _, file := range m.records.Repairs {
+		finding := m.records.CheckRepair(file.Record)
+		if !finding.Anchored {
+			const reason = "no red bundle and later bundle of its item bear it out"
+			p.Rejected = append(p.Rejected, contract.Rejection{Record: file.Path, Reason: reason})
 			continue
 		}
-		m.Repairs = m.Repairs + 1
-		p.RepairSources = append(p.RepairSources, filed.path)
-		if scoreOf(after) > scoreOf(before) {
+		m.Repairs++
+		p.RepairSources = append(p.RepairSources, file.Path)
+		if finding.Productive {
 			m.ProductiveRepairs++
 		}
-		if filed.record.misstates(before, after) {
-			m.note(filed.path, 1, "contradictory_repair", contradictoryRepair+restoreFromGit(filed.path))
+		if finding.Misstated {
+			m.note(file.Path, 1, "contradictory_repair", contradictoryRepair(file.Path))
 		}
 	}
 }
 
-const contradictoryRepair = "the record's scores or its productive flag disagree with the verify bundles; "
+func contradictoryRepair(name string) string {
+	const fault = "the record's scores or its productive flag disagree with the verify bundles"
+	return fault + "; " + evidence.RestoreFromGit(name)
+}
+
+// stillOpen is the fate of a pull request that has not ended. No record has it as its stop code.
+const stillOpen handoff.Code = "open"
 
 // countPulls counts a pull request once, however many items it holds.
 func (m *measurement) countPulls() {
-	fates := map[string]string{}
-	for _, record := range m.records {
+	fates := map[string]handoff.Code{} // by series
+	for _, record := range m.items {
 		target := record.Target
+		hasPull := target.Commit != "" && !target.WithoutPull
 		switch {
-		case target.Commit == "" || target.WithoutPull || fates[target.Series] == "merged":
+		case !hasPull || fates[target.Series] == handoff.Merged:
 		case !target.Ended:
-			fates[target.Series] = "open"
+			fates[target.Series] = stillOpen
 		default:
-			fates[target.Series] = record.StopCondition
+			fates[target.Series] = handoff.StopReason(record).Code
 		}
 	}
 	unknown := 0
 	for _, fate := range fates {
 		switch fate {
-		case "merged":
+		case handoff.Merged:
 			m.Merged++
-		case "closed without being merged":
+		case handoff.Closed:
 			m.Closed++
-		case "open":
+		case stillOpen:
 			m.Open++
 		default:
 			unknown++
 		}
 	}
 	if unknown > 0 {
-		m.note(spine.LedgerPath, 1, "unknown_fate", fmt.Sprintf("the figures leave out %s, as the ledger does not keep how one ended where its item went on; see GitHub for those", count(unknown, "pull request")))
+		m.note(spine.LedgerPath, 1, "unknown_fate", fmt.Sprintf(
+			"the figures leave out %s, as the ledger does not keep how one ended where its item went on; "+
+				"see GitHub for those", count(unknown, "pull request")))
 	}
 }
 
 func (m *measurement) divide() {
 	var spend, judged budget.Spend
-	for _, receipt := range m.receipts {
+	for _, receipt := range m.records.Receipts {
 		spend = spend.Plus(receipt.Spend)
 		if !m.expired[receipt.Claim] {
 			judged = judged.Plus(receipt.Spend)
 		}
 	}
-	if rate := ratio(float64(m.FalseCompletions), m.Claims); rate != nil {
+	if rate := evidence.Ratio(m.FalseCompletions, m.Claims); rate != nil {
 		m.FalseCompletionRate = *rate
 	}
-	m.RepairProductivity = ratio(float64(m.ProductiveRepairs), m.Repairs)
-	m.MergeRate = ratio(float64(m.Merged), m.Merged+m.Closed)
-	if len(m.receipts) > 0 {
-		m.CostPerSuccess, m.CostPerMerged = dollarsEach(judged.Cost, m.Claims-m.FalseCompletions), dollarsEach(spend.Cost, m.Merged)
+	m.RepairProductivity = evidence.Ratio(m.ProductiveRepairs, m.Repairs)
+	m.MergeRate = evidence.Ratio(m.Merged, m.Merged+m.Closed)
+	if len(m.records.Receipts) > 0 {
+		m.CostPerSuccess = dollarsEach(judged.Cost, m.Claims-m.FalseCompletions)
+		m.CostPerMerged = dollarsEach(spend.Cost, m.Merged)
 	}
 }
 
 func dollarsEach(cost budget.MicroUSD, things int) *float64 {
-	return ratio(float64(cost), things*int(budget.Dollar))
-}
-
-func ratio(part float64, whole int) *float64 {
-	if whole == 0 {
-		return nil
-	}
-	return new(part / float64(whole))
+	return evidence.Ratio(cost, things*int(budget.Dollar))
 }

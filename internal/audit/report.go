@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -91,15 +92,22 @@ type Past struct {
 func Summarize(past Past, span Span) Report {
 	outside := func(e spine.Entry) bool { return !span.holds(e.At, e.Loop) }
 	log := slices.DeleteFunc(slices.Clone(past.Log), outside)
-	charges := slices.DeleteFunc(slices.Clone(past.Charges), func(c budget.Charge) bool { return !span.holds(c.At, c.Loop) })
+	chargedOutside := func(c budget.Charge) bool { return !span.holds(c.At, c.Loop) }
+	charges := slices.DeleteFunc(slices.Clone(past.Charges), chargedOutside)
 	m := measureSpan(past, span, log)
 	r := Report{
-		From: span.Start.Format(time.DateOnly), To: past.Now.Format(time.DateOnly), Pulls: m.Pulls,
-		Claims: m.Claims, FalseCompletions: m.FalseCompletions, FalseCompletionRate: ratio(float64(m.FalseCompletions), m.Claims),
+		From:                span.Start.Format(time.DateOnly),
+		To:                  past.Now.Format(time.DateOnly),
+		Pulls:               m.Pulls,
+		Claims:              m.Claims,
+		FalseCompletions:    m.FalseCompletions,
+		FalseCompletionRate: evidence.Ratio(m.FalseCompletions, m.Claims),
+		Items:               m.byItem(charges),
+		Beats:               m.beats(log),
+		Problems:            m.caveats(span, log),
 	}
 	r.Days, r.Total = byDay(charges, span.Start, past.Now)
-	r.Items, r.Beats = m.byItem(charges), m.beats(log)
-	r.Outcomes, r.Problems = byOutcome(r.Beats), m.caveats(span, log)
+	r.Outcomes = byOutcome(r.Beats)
 	return r
 }
 
@@ -114,7 +122,8 @@ func byDay(charges []budget.Charge, start, now time.Time) (days []DayTotal, tota
 	}
 	for _, charge := range charges {
 		day := &days[min(int(charge.At.Sub(start)/(24*time.Hour)), len(days)-1)]
-		day.Total, total = plus(day.Total, charge), plus(total, charge)
+		day.Total = plus(day.Total, charge)
+		total = plus(total, charge)
 	}
 	return days, total
 }
@@ -127,13 +136,14 @@ func byOutcome(beats []Beat) []Share {
 			at = len(shares)
 			shares = append(shares, Share{Outcome: beat.Outcome})
 		}
-		shares[at].Beats, shares[at].Spend = shares[at].Beats+1, shares[at].Plus(beat.Spend)
+		shares[at].Beats++
+		shares[at].Spend = shares[at].Plus(beat.Spend)
 	}
 	slices.SortFunc(shares, func(a, b Share) int { return cmp.Or(b.Beats-a.Beats, cmp.Compare(a.Outcome, b.Outcome)) })
 	return shares
 }
 
-func (m *spanned) byItem(charges []budget.Charge) []ItemTotal {
+func (m *spanMeasurement) byItem(charges []budget.Charge) []ItemTotal {
 	totals := map[spine.Key]budget.Total{}
 	items := []ItemTotal{}
 	for _, charge := range charges {
@@ -143,30 +153,48 @@ func (m *spanned) byItem(charges []budget.Charge) []ItemTotal {
 	}
 	for key, total := range totals {
 		record := m.recordOf[key]
-		items = append(items, ItemTotal{key.Loop, key.ID, record.Title, record.Status, record.Target.PullRequest, total})
+		items = append(items, ItemTotal{
+			Loop:        key.Loop,
+			ID:          key.ID,
+			Title:       record.Title,
+			Status:      record.Status,
+			PullRequest: record.Target.PullRequest,
+			Total:       total,
+		})
 	}
 	slices.SortFunc(items, func(a, b ItemTotal) int {
-		return cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(b.Tokens, a.Tokens), cmp.Compare(a.Loop, b.Loop), cmp.Compare(a.ID, b.ID))
+		costliestFirst := cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(b.Tokens, a.Tokens))
+		return cmp.Or(costliestFirst, cmp.Compare(a.Loop, b.Loop), cmp.Compare(a.ID, b.ID))
 	})
 	return items
 }
 
-func (m *spanned) beats(log []spine.Entry) []Beat {
-	known := []spine.Outcome{spine.Proposed, spine.Reported, spine.Halted, spine.OverBudget, spine.Waiting, spine.Failed, spine.Unsafe}
+func (m *spanMeasurement) beats(log []spine.Entry) []Beat {
+	known := []spine.Outcome{
+		spine.Proposed, spine.Reported, spine.Halted, spine.OverBudget, spine.Waiting, spine.Failed, spine.Unsafe,
+	}
 	beats := make([]Beat, len(log))
-	untrue := map[string]bool{}
-	for _, beat := range m.untrue {
-		untrue[beat] = beat != ""
+	isFalse := map[string]bool{}
+	for _, beat := range m.falseBeats {
+		isFalse[beat] = beat != ""
 	}
 	for i, e := range log {
 		trace := m.traceOf[e.Beat]
 		beats[i] = Beat{
-			Time: e.At.UTC(), Loop: e.Loop, Item: e.Item, Title: cmp.Or(trace.Title, m.recordOf[spine.Key{Loop: e.Loop, ID: e.Item}].Title),
-			Outcome: e.Outcome, Reason: e.Reason, FalseCompletion: untrue[e.Beat], Spend: e.Spend,
-			Millis: cmp.Or(trace.Millis, e.Duration.Milliseconds()), Phases: append([]spine.Step{}, trace.Steps...),
+			Time:            e.At.UTC(),
+			Loop:            e.Loop,
+			Item:            e.Item,
+			Title:           cmp.Or(trace.Title, m.recordOf[spine.Key{Loop: e.Loop, ID: e.Item}].Title),
+			Outcome:         e.Outcome,
+			Reason:          e.Reason,
+			FalseCompletion: isFalse[e.Beat],
+			Spend:           e.Spend,
+			Millis:          cmp.Or(trace.Millis, e.Duration.Milliseconds()),
+			Phases:          append([]spine.Step{}, trace.Steps...),
 		}
 		if e.Beat == "" || !slices.Contains(known, e.Outcome) {
-			beats[i].Outcome, beats[i].Reason = Other, cmp.Or(e.Reason, e.Status)
+			beats[i].Outcome = Other
+			beats[i].Reason = cmp.Or(e.Reason, e.Status)
 		}
 	}
 	return beats

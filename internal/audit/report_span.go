@@ -5,40 +5,46 @@ import (
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/contract"
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// spanned is a measurement of the evidence in a span.
-type spanned struct {
-	measurement
+// spanMeasurement is a measurement of the evidence in a span.
+type spanMeasurement struct {
+	*measurement
 	traceOf  map[string]spine.Trace // by beat
 	recordOf map[spine.Key]spine.Record
 }
 
 // measureSpan puts a beat in the span by its log entry. The ledger does not keep when a
 // pull request ended, so that goes by the last beat of its item.
-func measureSpan(past Past, span Span, log []spine.Entry) *spanned {
+func measureSpan(past Past, span Span, log []spine.Entry) *spanMeasurement {
 	snapshot := *past.Snapshot
 	snapshot.Files = past.State
-	m := &spanned{measurement{Subject: Subject{Snapshot: &snapshot}}, map[string]spine.Trace{}, map[spine.Key]spine.Record{}}
-	m.evidence = readEvidence(m.Subject)
+	m := &spanMeasurement{
+		measurement: newMeasurement(Subject{Snapshot: &snapshot}),
+		traceOf:     map[string]spine.Trace{},
+		recordOf:    map[spine.Key]spine.Record{},
+	}
 	logged := map[string]bool{}
 	for _, e := range log {
 		logged[e.Beat] = e.Beat != ""
 	}
-	for _, filed := range m.traces {
-		if logged[filed.record.Beat] {
-			m.traceOf[filed.record.Beat] = filed.record
+	for _, file := range m.records.Traces {
+		if logged[file.Record.Beat] {
+			m.traceOf[file.Record.Beat] = file.Record
 		}
 	}
-	for _, record := range m.records {
+	for _, record := range m.items {
 		m.recordOf[record.Key] = record
 	}
-	m.traces = slices.DeleteFunc(m.traces, func(t filed[spine.Trace]) bool {
-		return !logged[t.record.Beat] && !span.holds(t.record.Started, t.record.Loop)
+	m.records.Traces = slices.DeleteFunc(m.records.Traces, func(t evidence.File[spine.Trace]) bool {
+		return !logged[t.Record.Beat] && !span.holds(t.Record.Started, t.Record.Loop)
 	})
-	m.records = slices.DeleteFunc(m.records, func(r spine.Record) bool { return !span.holds(r.LastRun, r.Loop) })
-	m.receipts = slices.DeleteFunc(m.receipts, func(r spine.Receipt) bool { return !span.holds(r.At, r.Loop) })
+	m.items = slices.DeleteFunc(m.items, func(r spine.Record) bool { return !span.holds(r.LastRun, r.Loop) })
+	m.records.Receipts = slices.DeleteFunc(m.records.Receipts, func(r spine.Receipt) bool {
+		return !span.holds(r.At, r.Loop)
+	})
 
 	m.countTraces()
 	m.countUntraced(slices.DeleteFunc(m.Spine.Log(), func(e spine.Entry) bool { return !logged[e.Beat] }))
@@ -52,7 +58,7 @@ func measureSpan(past Past, span Span, log []spine.Entry) *spanned {
 }
 
 // caveats says what bounds the figures, and which records could not be read.
-func (m *spanned) caveats(span Span, log []spine.Entry) spine.Problems {
+func (m *spanMeasurement) caveats(span Span, log []spine.Entry) spine.Problems {
 	foreign := 0
 	expired := 0
 	missing := 0
@@ -68,18 +74,28 @@ func (m *spanned) caveats(span Span, log []spine.Entry) spine.Problems {
 			missing++
 		}
 	}
-	open := slices.DeleteFunc(slices.Clone(m.Spine.Ledger.Claims), func(c spine.Claim) bool { return !span.holds(m.Now, c.Item.Loop) })
+	open := 0
+	for _, claim := range m.Spine.Ledger.Claims {
+		if span.holds(m.Now, claim.Item.Loop) {
+			open++
+		}
+	}
 	say := func(n int, noun, code, format string) {
 		if n > 0 {
 			m.note("", 0, code, fmt.Sprintf(format, count(n, noun)))
 		}
 	}
-	say(len(open), "beat", "open_claims", "today's spend includes the whole reservation of %s not yet settled")
-	say(foreign, "entry", "no_evidence", `the outcome "other" is %s that other tools logged, counted in spend but not in cost per merge or false completions`)
-	say(expired, "beat", "expired_evidence", "phases and false completions leave out %s whose trace has expired, but spend does not; raise retention_days to see further back")
-	say(missing, "beat", "missing_trace", "the trace of %s is missing or broken; restore it from git (git log -- .loop/traces)")
+	say(open, "beat", "open_claims", "today's spend includes the whole reservation of %s not yet settled")
+	say(foreign, "entry", "no_evidence", `the outcome "other" is %s that other tools logged, `+
+		"counted in spend but not in cost per merge or false completions")
+	say(expired, "beat", "expired_evidence",
+		"phases and false completions leave out %s whose trace has expired, but spend does not; "+
+			"raise retention_days to see further back")
+	say(missing, "beat", "missing_trace",
+		"the trace of %s is missing or broken; restore it from git (git log -- .loop/traces)")
 	if m.Spine.Contract != nil && m.Claims > 0 {
-		m.note("", 0, "contract_claims", "a contract's claims need have no date, so false completions are those of its whole run log")
+		m.note("", 0, "contract_claims",
+			"a contract's claims need have no date, so false completions are those of its whole run log")
 	}
-	return append(append(spine.Problems{}, m.notes...), m.problems...)
+	return append(append(spine.Problems{}, m.notes...), m.records.Problems...)
 }

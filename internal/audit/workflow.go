@@ -11,6 +11,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
@@ -59,7 +60,7 @@ func findActionUses(files fs.FS) (uses []actionUse, problems spine.Problems) {
 	entries, _ := fs.ReadDir(files, workflowsDir)
 	for _, entry := range entries {
 		name := path.Join(workflowsDir, entry.Name())
-		if !isYAML(name) {
+		if !evidence.IsYAML(name) {
 			continue
 		}
 		raw, err := fs.ReadFile(files, name)
@@ -99,14 +100,15 @@ func (w workflow) uses(files fs.FS, name string) (uses []actionUse) {
 	return uses
 }
 
-// isAction also knows a copy that has another name: by its action.yml, or by its place in the workflow that init writes.
+// isAction also knows a copy that has another name: by its action.yml, or by its place in the workflow of init.
 func (s workflowStep) isAction(files fs.FS, workflowName string) bool {
 	action, _, _ := strings.Cut(s.Uses.Value, "@")
 	if strings.HasPrefix(action, "./") {
 		manifest, _ := fs.ReadFile(files, path.Join(action, "action.yml"))
 		return strings.HasPrefix(string(manifest), "name: loopbeat") || namesLoopbeat(action)
 	}
-	return namesLoopbeat(action) || action != "" && namesLoopbeat(workflowName) && (s.onHost() || s.input("vars") != "")
+	usedAsInitWould := action != "" && (s.onHost() || s.input("vars") != "")
+	return namesLoopbeat(action) || namesLoopbeat(workflowName) && usedAsInitWould
 }
 
 func (s workflowStep) onHost() bool { return strings.Contains(s.Uses.Value, "action/host") }
@@ -147,7 +149,7 @@ func namesIn(node yaml.Node) (names []string) {
 }
 
 var (
-	beatEvent  = lazy.Regexp(`\b(schedule|issues|issue_comment|workflow_dispatch|repository_dispatch|workflow_run|workflow_call)\b`)
+	beatEvent  = lazy.Regexp(`\b(schedule|issues|issue_comment|repository_dispatch|workflow_(dispatch|run|call))\b`)
 	checkEvent = lazy.Regexp(`\b(pull_request|merge_group)\b`)
 	onlyOn     = lazy.Regexp(`event_name\s*==\s*'(\w+)'`)
 	jobsToken  = lazy.Regexp(`(?i)^(\$\{\{\s*(github\.token|secrets\.github_token)\s*\}\})?$`)
@@ -157,8 +159,9 @@ var (
 func (u actionUse) runsOn(events *regexp.Regexp) bool {
 	names := namesIn(u.workflow.On)
 	conditions := u.job.If + " " + u.If
-	if only := onlyOn().FindAllString(conditions, -1); only != nil && len(only) == strings.Count(conditions, "event_name") &&
-		strings.Count(conditions, "||") < len(only) {
+	// The conditions narrow the events if each of their alternatives compares the event's name with one value.
+	only := onlyOn().FindAllString(conditions, -1)
+	if len(only) == strings.Count(conditions, "event_name") && strings.Count(conditions, "||") < len(only) {
 		names = only
 	}
 	return slices.ContainsFunc(names, events.MatchString)
@@ -179,10 +182,12 @@ func (u actionUse) environment() map[string]string {
 // mayGetMore reports whether the step can have variables or logins that the workflow does not show.
 func (u actionUse) mayGetMore() bool {
 	exports := func(step workflowStep) bool {
-		return strings.Contains(step.Run, "GITHUB_ENV") || step.Uses.Value != "" && !strings.HasPrefix(step.Uses.Value, "actions/")
+		thirdParty := step.Uses.Value != "" && !strings.HasPrefix(step.Uses.Value, "actions/")
+		return thirdParty || strings.Contains(step.Run, "GITHUB_ENV")
 	}
-	return slices.ContainsFunc(u.earlier, exports) || isExpression(u.workflow.Env.Value+u.job.Env.Value+u.Env.Value) ||
-		u.onHost() && !slices.ContainsFunc(namesIn(u.job.RunsOn), hostedRunner().MatchString)
+	computedEnv := isExpression(u.workflow.Env.Value + u.job.Env.Value + u.Env.Value)
+	ownMachine := u.onHost() && !slices.ContainsFunc(namesIn(u.job.RunsOn), hostedRunner().MatchString)
+	return slices.ContainsFunc(u.earlier, exports) || computedEnv || ownMachine
 }
 
 var hostedRunner = lazy.Regexp(`^(ubuntu|macos)-`)
@@ -214,7 +219,11 @@ func (u actionUse) timeout() (minutes float64, line int) {
 	line = u.Uses.Line
 	for i, node := range []yaml.Node{u.job.Timeout, u.Timeout} {
 		var set float64
-		if node.Decode(&set) == nil && set > 0 && (i == 0 || set < minutes) {
+		if node.Decode(&set) != nil || set <= 0 {
+			continue
+		}
+		// The job's timeout replaces the default. The step's can only shorten it.
+		if i == 0 || set < minutes {
 			minutes = set
 			line = node.Line
 		}

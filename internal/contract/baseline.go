@@ -19,7 +19,7 @@ const BaselinePath = "docs/metrics-baseline.json"
 
 // WriteBaseline publishes figures that the evidence bears out, and otherwise writes nothing and says why.
 func (w *Workspace) WriteBaseline(ctx context.Context, m Metrics, environ []string) error {
-	if reasons := m.objections(); len(reasons) > 0 {
+	if reasons := m.baselineRefusals(); len(reasons) > 0 {
 		return errors.New("no baseline was written:\n  " + strings.Join(reasons, "\n  "))
 	}
 	type baseline struct {
@@ -29,7 +29,8 @@ func (w *Workspace) WriteBaseline(ctx context.Context, m Metrics, environ []stri
 	}
 	m.Warnings = slices.Clone(m.Warnings)
 	for i, warning := range m.Warnings {
-		m.Warnings[i].Path = strings.TrimLeft(strings.TrimPrefix(warning.Path, w.Root), `/\`) // the file is for committing
+		// The file is for committing, so its paths are relative.
+		m.Warnings[i].Path = strings.TrimLeft(strings.TrimPrefix(warning.Path, w.Root), `/\`)
 	}
 	content, err := json.MarshalIndent(struct {
 		Metrics
@@ -39,12 +40,13 @@ func (w *Workspace) WriteBaseline(ctx context.Context, m Metrics, environ []stri
 		err = w.replace(BaselinePath, append(content, '\n'))
 	}
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w; make docs a folder in the workspace that you can write to", BaselinePath, cause(err))
+		return fmt.Errorf("cannot write %s: %w; make docs a folder in the workspace that you can write to",
+			BaselinePath, cause(err))
 	}
 	return nil
 }
 
-func (m Metrics) objections() (reasons []string) {
+func (m Metrics) baselineRefusals() (reasons []string) {
 	p := m.Provenance
 	add := func(when bool, reason string) {
 		if when {
@@ -53,7 +55,8 @@ func (m Metrics) objections() (reasons []string) {
 	}
 	add(len(p.Verdicts) == 0, "there is no held-out verdict; run held-out checks, and keep their verdict under .loop")
 	add(m.Claims == 0, "no iteration claims success; run the loop first")
-	add(p.MethodsAgree != nil && !*p.MethodsAgree, "the bundles and the held-out verdicts disagree on false completions; find the claim that one of them refutes")
+	add(p.MethodsAgree != nil && !*p.MethodsAgree,
+		"the bundles and the held-out verdicts disagree on false completions; find the claim that one of them refutes")
 	for _, rejected := range p.Rejected {
 		add(true, rejected.Record+" is rejected: "+rejected.Reason+"; correct it from the bundles")
 	}
@@ -61,7 +64,8 @@ func (m Metrics) objections() (reasons []string) {
 		add(true, name+" has no bundle to bear it out; give the verify bundles a score")
 	}
 	for _, warning := range m.Warnings {
-		add(warning.Code == "unreadable_file" || warning.Code == "outside_workspace", warning.Path+" "+warning.Message+"; "+warning.Fix)
+		unread := warning.Code == "unreadable_file" || warning.Code == "outside_workspace"
+		add(unread, warning.Path+" "+warning.Message+"; "+warning.Fix)
 	}
 	return reasons
 }
@@ -91,10 +95,13 @@ func (w *Workspace) head(ctx context.Context, environ []string) *string {
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG")
 	})
 	var commit strings.Builder
-	if proc.Run(ctx, proc.Command{
-		Args: []string{"git", "--no-pager", "-C", w.Root, "-c", "core.fsmonitor=false", "rev-parse", "--verify", "--quiet", "HEAD"},
-		Env:  append(environ, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"), Stdout: &commit,
-	}) != nil {
+	git := []string{"git", "--no-pager", "-C", w.Root, "-c", "core.fsmonitor=false"}
+	err := proc.Run(ctx, proc.Command{
+		Args:   append(git, "rev-parse", "--verify", "--quiet", "HEAD"),
+		Env:    append(environ, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none"),
+		Stdout: &commit,
+	})
+	if err != nil {
 		return nil
 	}
 	return new(strings.TrimSpace(commit.String()))

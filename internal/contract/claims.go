@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
@@ -54,7 +55,7 @@ func ReadClaims(files fs.FS) Claims { return newReader(files).claims() }
 // claims reads the run log and the terminal record.
 func (r *reader) claims() Claims {
 	c := Claims{Source: r.runlogPath()}
-	log, _ := r.whole(c.Source, largestFile)
+	log, _ := r.readFile(c.Source, evidence.LargestFile)
 	c.blocks = blocksOf(strings.ReplaceAll(strings.TrimPrefix(string(log), "\ufeff"), "\r\n", "\n"))
 	for _, b := range c.blocks {
 		c.Order = append(c.Order, b.id)
@@ -79,7 +80,8 @@ func (c *Claims) take(id, token, rest string) {
 		}
 	case "advanced":
 		c.Advanced = append(c.Advanced, id)
-	case "repair_triggered", "task_failed", "replan", "replanned", "reverted", "revert", "blocked", "terminated", "aborted", "failed", "approval_requested":
+	case "repair_triggered", "task_failed", "replan", "replanned", "reverted", "revert",
+		"blocked", "terminated", "aborted", "failed", "approval_requested": // known, and no claim
 	default:
 		c.unrecognized = append(c.unrecognized, token)
 	}
@@ -110,14 +112,14 @@ func (c *Claims) firstMentions(names map[string]bool) map[string]string {
 	sizes := slices.Collect(maps.Keys(lengths))
 	for _, b := range c.blocks {
 		rest := b.text
-		for at := strings.Index(rest, bundlePrefix); at >= 0; at = strings.Index(rest, bundlePrefix) {
+		for at := strings.Index(rest, evidence.BundlePrefix); at >= 0; at = strings.Index(rest, evidence.BundlePrefix) {
 			rest = rest[at:]
 			for _, size := range sizes {
 				if name := rest[:min(size, len(rest))]; names[name] && first[name] == "" {
 					first[name] = b.id
 				}
 			}
-			rest = rest[len(bundlePrefix):]
+			rest = rest[len(evidence.BundlePrefix):]
 		}
 	}
 	return first

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -39,12 +40,21 @@ type doctor struct {
 
 func examine(files fs.FS) *doctor {
 	r := newReader(files)
-	d := &doctor{reader: r, checked: []string{manifestKind.id, stateKind.id, tasksKind.id, terminalKind.id}, paths: map[string]string{
-		"workspace": ".", "loop_dir": loopDir, "state": statePath, "manifest": r.manifestPath(), "terminal": r.terminalPath(),
-		"tasks": r.tasksPath(), "runlog": r.runlogPath(),
-		"spec": r.inRoot("SPEC.md"), "workflow": r.inRoot("WORKFLOW.md"), "contract": r.inRoot("loop-contract.md"),
-	}}
-	d.state, d.terminal = d.record(statePath), d.record(d.paths["terminal"])
+	d := &doctor{reader: r, checked: []string{manifestKind.id, stateKind.id, tasksKind.id, terminalKind.id}}
+	d.paths = map[string]string{
+		"workspace": ".",
+		"loop_dir":  evidence.LoopDir,
+		"state":     statePath,
+		"manifest":  r.manifestPath(),
+		"terminal":  r.terminalPath(),
+		"tasks":     r.tasksPath(),
+		"runlog":    r.runlogPath(),
+		"spec":      r.inRoot("SPEC.md"),
+		"workflow":  r.inRoot("WORKFLOW.md"),
+		"contract":  r.inRoot("loop-contract.md"),
+	}
+	d.state = d.record(statePath)
+	d.terminal = d.record(d.paths["terminal"])
 	tasks := d.record(d.paths["tasks"])
 	d.checkPresence()
 	d.validate(manifestKind, d.manifest())
@@ -55,8 +65,38 @@ func examine(files fs.FS) *doctor {
 	d.checkScripts(tasks)
 	d.checkEnding()
 	d.checkHistory()
-	slices.SortStableFunc(d.problems, func(a, b spine.Problem) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	d.sortProblems()
 	return d
+}
+
+func (d *doctor) sortProblems() {
+	slices.SortStableFunc(d.problems, func(a, b spine.Problem) int {
+		return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line)
+	})
+}
+
+// CheckRecords validates repair records, rollouts and receipts, which have the contract's form in every layout.
+func CheckRecords(files fs.FS) spine.Problems {
+	d := &doctor{reader: newReader(files)}
+	d.checkHistory()
+	d.sortProblems()
+	return d.problems
+}
+
+// RecordSchemas lists the schemas of those records that files has.
+func RecordSchemas(files fs.FS) []string {
+	r := newReader(files)
+	schemas := []string{}
+	if len(r.Repairs()) > 0 {
+		schemas = append(schemas, repairKind.id)
+	}
+	if r.usable(evidence.RolloutPath) {
+		schemas = append(schemas, rolloutKind.id)
+	}
+	if len(r.Receipts()) > 0 {
+		schemas = append(schemas, receiptKind.id)
+	}
+	return schemas
 }
 
 // warnOfManifest says what would stop a beat, or not bind it, in a manifest that is sound as a contract.
@@ -65,10 +105,11 @@ func (d *doctor) warnOfManifest() {
 	if slices.ContainsFunc(d.problems, func(p spine.Problem) bool { return p.File == name }) {
 		return
 	}
-	raw, _ := d.whole(name, largestManifest)
+	raw, _ := d.readFile(name, largestManifest)
 	problems := spine.ManifestProblems(name, raw)
-	for _, problem := range problems[:min(len(problems), mostOfAKind)] {
-		problem.Severity, problem.Message = spine.Warning, secret.NewSet().Scrub(problem.Message)
+	for _, problem := range problems[:min(len(problems), maxOfAKind)] {
+		problem.Severity = spine.Warning
+		problem.Message = secret.NewSet().Scrub(problem.Message)
 		d.problems = append(d.problems, problem)
 	}
 }
@@ -76,32 +117,35 @@ func (d *doctor) warnOfManifest() {
 func (d *doctor) checkPresence() {
 	for _, key := range []string{"manifest", "state", "tasks", "runlog"} {
 		if !d.exists(d.paths[key]) {
-			d.fail(d.paths[key], 1, "missing_file", "the contract has no "+key+" file", "restore it, or start a contract with loopbeat scaffold")
+			d.fail(d.paths[key], 1, "missing_file",
+				"the contract has no "+key+" file", "restore it, or start a contract with loopbeat scaffold")
 		}
 	}
 	d.head(d.paths["runlog"]) // for the problem, if it cannot be read
 	switch {
 	case d.exists(d.terminal.file):
 	case d.state.fields == nil:
-		d.fail(d.terminal.file, 1, "missing_file", "there is no terminal record, and no state to say that the loop has not ended", "mend "+statePath+" first")
+		d.fail(d.terminal.file, 1, "missing_file",
+			"there is no terminal record, and no state to say that the loop has not ended", "mend "+statePath+" first")
 	case d.state.fields["terminal_state"] != nil:
-		d.fail(d.terminal.file, 1, "missing_file", "the state says that the loop has ended, but there is no terminal record",
+		d.fail(d.terminal.file, 1, "missing_file",
+			"the state says that the loop has ended, but there is no terminal record",
 			"write the record, or set terminal_state to null")
 	}
 }
 
 // checkHistory validates the records that a run leaves behind.
 func (d *doctor) checkHistory() {
-	for _, name := range d.list(repairsDir, "", ".json") {
+	for _, name := range d.Repairs() {
 		if repair := d.record(name); repair.fields != nil {
 			d.checked = append(d.checked, repairKind.id)
 			d.validate(repairKind, repair)
 		}
 	}
-	if d.exists(rolloutPath) {
-		d.checkLedger(rolloutKind, rolloutPath)
+	if d.exists(evidence.RolloutPath) {
+		d.checkLedger(rolloutKind, evidence.RolloutPath)
 	}
-	for _, name := range d.list(receiptsDir, "", ".jsonl") {
+	for _, name := range d.Receipts() {
 		d.checkLedger(receiptKind, name)
 	}
 	d.checked = slices.Compact(d.checked)
@@ -109,7 +153,7 @@ func (d *doctor) checkHistory() {
 
 func (d *doctor) checkLedger(k kind, name string) {
 	d.checked = append(d.checked, k.id)
-	if raw, ok := d.whole(name, largestFile); ok && d.isUTF8(name, raw) {
+	if raw, ok := d.readFile(name, evidence.LargestFile); ok && d.isUTF8(name, raw) {
 		for line := range d.ledger(name, raw) {
 			d.validate(k, line)
 		}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -58,7 +59,8 @@ func (d *doctor) checkTasks(list record) {
 	for _, t := range tasks {
 		id := t.fields["id"]
 		if _, seen := byID[idKey(id)]; seen {
-			d.fail(list.file, t.line("id"), "duplicate_task", "two tasks have the id "+shown(id), "give each an id of its own")
+			d.fail(list.file, t.line("id"), "duplicate_task",
+				"two tasks have the id "+shown(id), "give each an id of its own")
 		} else if idKey(id) != nil {
 			byID[id] = t
 		}
@@ -91,10 +93,12 @@ func (d *doctor) checkDependencies(tasks []task, byID map[any]task) {
 		var stack []visit
 		enter := func(t task) {
 			if _, seen := open[t.index]; !seen {
-				open[t.index], stack = true, append(stack, visit{t, as[[]any](t.fields["depends_on"])})
+				open[t.index] = true
+				stack = append(stack, visit{t, as[[]any](t.fields["depends_on"])})
 			}
 		}
-		for enter(first); len(stack) > 0; {
+		enter(first)
+		for len(stack) > 0 {
 			top := &stack[len(stack)-1]
 			if len(top.left) == 0 {
 				open[top.index] = false
@@ -117,11 +121,13 @@ func (d *doctor) dependency(t task, id any, byID map[any]task, open map[int]bool
 	needed, known := byID[id]
 	switch {
 	case !known:
-		d.fail(t.list.file, t.line("depends_on"), "missing_dependency", t.name()+" depends on "+shown(id)+", which is no task",
+		d.fail(t.list.file, t.line("depends_on"), "missing_dependency",
+			t.name()+" depends on "+shown(id)+", which is no task",
 			"correct the id, or add that task")
 	case open[needed.index]:
 		d.fail(t.list.file, t.line("depends_on"), "dependency_cycle",
-			t.name()+" depends on "+shown(id)+", which cannot start before "+t.name()+" is done", "remove one dependency from the cycle")
+			t.name()+" depends on "+shown(id)+", which cannot start before "+t.name()+" is done",
+			"remove one dependency from the cycle")
 	}
 	return needed, known
 }
@@ -132,37 +138,43 @@ func (d *doctor) checkProgram(t task) {
 		return
 	}
 	what := t.name() + " is verified by " + shown(program)
-	_, err := fs.Stat(d.files, path.Clean(program))
+	_, err := fs.Stat(d.Files, path.Clean(program))
 	if path.IsAbs(program) {
 		_, err = os.Stat(program)
 		if err == nil {
-			d.note(spine.Warning, t.list.file, t.line("verify"), "outside_workspace", what+", which another machine may lack", "use a relative path, or a command's name")
+			d.note(spine.Warning, t.list.file, t.line("verify"), "outside_workspace",
+				what+", which another machine may lack", "use a relative path, or a command's name")
 		}
 	}
-	if climbs(program) || errors.Is(err, errOutside) {
-		d.fail(t.list.file, t.line("verify"), "unresolved_task_verify", what+", which is outside the workspace", "move it into the workspace")
+	if leavesRoot(program) || errors.Is(err, errOutside) {
+		d.fail(t.list.file, t.line("verify"), "unresolved_task_verify",
+			what+", which is outside the workspace", "move it into the workspace")
 	} else if err != nil {
-		d.fail(t.list.file, t.line("verify"), "unresolved_task_verify", what+", which does not exist", "add it, or correct the path")
+		d.fail(t.list.file, t.line("verify"), "unresolved_task_verify",
+			what+", which does not exist", "add it, or correct the path")
 	}
 }
 
-// climbs is true of a relative path that goes above where it starts.
-func climbs(name string) bool { return strings.HasPrefix(path.Clean(name)+"/", "../") }
+// leavesRoot is true of a relative path that goes above where it starts.
+func leavesRoot(name string) bool { return strings.HasPrefix(path.Clean(name)+"/", "../") }
 
 func (d *doctor) checkScripts(tasks record) {
 	surface := anyVerifies(tasks)
-	for _, name := range []string{"scripts/verify-fast", "scripts/verify-fast.sh", "scripts/verify-full", "scripts/verify-full.sh"} {
+	for _, script := range []string{"verify-fast", "verify-fast.sh", "verify-full", "verify-full.sh"} {
+		name := "scripts/" + script
 		surface = d.exists(name) || surface
-		raw, _ := d.whole(name, largestFile)
+		raw, _ := d.readFile(name, evidence.LargestFile)
 		text := strings.ToLower(string(raw))
 		for _, marker := range []string{"stub:", "replace with real command"} {
 			if before, _, found := strings.Cut(text, marker); found {
-				d.fail(name, 1+strings.Count(before, "\n"), "stub_verify_script", "the script is marked as a stub", "make it run a real check, and remove the mark")
+				d.fail(name, 1+strings.Count(before, "\n"), "stub_verify_script",
+					"the script is marked as a stub", "make it run a real check, and remove the mark")
 				break
 			}
 		}
 	}
 	if !surface {
-		d.fail(tasks.file, tasks.line("tasks"), "missing_verify_surface", "nothing can verify the work", "give a task a verify command, or add scripts/verify-fast")
+		d.fail(tasks.file, tasks.line("tasks"), "missing_verify_surface",
+			"nothing can verify the work", "give a task a verify command, or add scripts/verify-fast")
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/loopbeat/loopbeat/internal/evidence"
 )
 
 func aliasBomb() string {
@@ -31,7 +33,7 @@ func TestDoctor(t *testing.T) {
 		"no state":            {files{statePath: ""}, ".loop/state.json:1 missing_file, .loop/terminal_state.json:1 missing_file"},
 		"malformed":           {tasks("", ",,"), "TASKS.json:1 missing_verify_surface, TASKS.json:3 invalid_json"},
 		"two values":          {files{".loop/repair/1.json": "{}\n\n{}"}, ".loop/repair/1.json:3 invalid_json"},
-		"too many values":     {files{".loop/repair/1.json": "[" + strings.Repeat("1,", mostMarks+1) + "1]"}, ".loop/repair/1.json:1 unreadable_file"},
+		"too many values":     {files{".loop/repair/1.json": "[" + strings.Repeat("1,", maxMarks+1) + "1]"}, ".loop/repair/1.json:1 unreadable_file"},
 		"not an object":       {files{".loop/repair/1.json": "[]"}, ".loop/repair/1.json:1 invalid_json"},
 		"not UTF-8":           {manifest("note: caf\xe9"), ".loop/manifest.yaml:5 invalid_encoding"},
 		"ledger":              {files{".loop/receipts/a.jsonl": receipt + "}\r\n\r\n7\n{\n" + receipt + `, "tokens": -1}`}, ".loop/receipts/a.jsonl:3 invalid_record, .loop/receipts/a.jsonl:4 invalid_json, .loop/receipts/a.jsonl:5 schema_violation"},
@@ -76,8 +78,8 @@ func TestAliasesAreBounded(t *testing.T) {
 }
 
 func TestProblemsOfAKindAreBounded(t *testing.T) {
-	problems := Doctor(sound(files{rolloutPath: strings.Repeat("x\n", 500)}))
-	same(t, "count, and the last says so", []any{len(problems), strings.Contains(problems[len(problems)-1].Message, "left out")}, []any{mostOfAKind, true})
+	problems := Doctor(sound(files{evidence.RolloutPath: strings.Repeat("x\n", 500)}))
+	same(t, "count, and the last says so", []any{len(problems), strings.Contains(problems[len(problems)-1].Message, "left out")}, []any{maxOfAKind, true})
 }
 
 func TestLifecycle(t *testing.T) {
@@ -97,7 +99,7 @@ func TestLifecycle(t *testing.T) {
 func FuzzReaders(f *testing.F) {
 	places := []string{
 		manifestFile, statePath, "TASKS.json", terminalFile, "RUNLOG.md", "SPEC.md", "scripts/verify-fast",
-		".loop/repair/1.json", ".loop/artifacts/verify-1.json", ".loop/receipts/a.jsonl", rolloutPath,
+		".loop/repair/1.json", ".loop/artifacts/verify-1.json", ".loop/receipts/a.jsonl", evidence.RolloutPath,
 	}
 	for i, seed := range []string{
 		manifestWith("a: &a {b: [0x1, 1:30, 1.5e+3]}\nc: {<<: [*a]}"), stateWith(""), tasksWith(`, "depends_on": ["T2"]`, `, "verify": "a/b"`), terminalWith(""),

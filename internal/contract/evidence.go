@@ -7,9 +7,9 @@ import (
 	"encoding/hex"
 	"path"
 	"strings"
-)
 
-const bundlePrefix = "verify-"
+	"github.com/loopbeat/loopbeat/internal/evidence"
+)
 
 // bundle is the result of one verification.
 type bundle struct {
@@ -25,15 +25,16 @@ type verdict struct {
 	falseCompletion bool
 }
 
-// evidence finds the bundles and the verdicts.
-func (r *reader) evidence() (bundles []bundle, verdicts []verdict) {
-	for _, name := range r.below(loopDir, "archive") {
+// bundlesAndVerdicts finds them anywhere under .loop but in an archive.
+func (r *reader) bundlesAndVerdicts() (bundles []bundle, verdicts []verdict) {
+	for _, name := range r.filesInLoop("archive") {
 		if path.Ext(name) != ".json" {
 			continue
 		}
-		raw, ok := r.whole(name, largestFile)
-		isBundle := strings.HasPrefix(path.Base(name), bundlePrefix)
-		if !ok || !isBundle && !bytes.Contains(raw, []byte("passed_holdout")) || !r.isUTF8(name, raw) {
+		raw, ok := r.readFile(name, evidence.LargestFile)
+		isBundle := evidence.IsBundle(name)
+		mayBeEvidence := isBundle || bytes.Contains(raw, []byte("passed_holdout"))
+		if !ok || !mayBeEvidence || !r.isUTF8(name, raw) {
 			continue
 		}
 		fields := r.parse(name, 1, raw, "invalid_json")
@@ -45,7 +46,8 @@ func (r *reader) evidence() (bundles []bundle, verdicts []verdict) {
 		}
 		if isVerdict(fields) {
 			sum := sha256.Sum256(raw)
-			verdicts = append(verdicts, verdict{Digest{name, hex.EncodeToString(sum[:])}, iteration, fields["false_completion"] == true})
+			digest := Digest{name, hex.EncodeToString(sum[:])}
+			verdicts = append(verdicts, verdict{digest, iteration, fields["false_completion"] == true})
 		}
 	}
 	return bundles, verdicts
@@ -56,8 +58,11 @@ func isVerdict(fields object) bool {
 	_, named := fields["verdict"].(string)
 	visible, hasVisible := allPassed(fields["visible"])
 	holdout, hasHoldout := allPassed(fields["holdout"])
-	return named && hasVisible && hasHoldout &&
-		fields["passed_visible"] == visible && fields["passed_holdout"] == holdout && fields["false_completion"] == (visible && !holdout)
+	if !named || !hasVisible || !hasHoldout {
+		return false
+	}
+	resultsAgree := fields["passed_visible"] == visible && fields["passed_holdout"] == holdout
+	return resultsAgree && fields["false_completion"] == (visible && !holdout)
 }
 
 func allPassed(checks any) (all, valid bool) {
@@ -77,7 +82,7 @@ func allPassed(checks any) (all, valid bool) {
 // cost adds up the receipts. It is nil if none has a cost.
 func (r *reader) cost(ledgers []string) (total *float64) {
 	for _, name := range ledgers {
-		raw, _ := r.whole(name, largestFile)
+		raw, _ := r.readFile(name, evidence.LargestFile)
 		for receipt := range r.ledger(name, raw) {
 			if cost, known := number(receipt.fields["cost_usd"]); known {
 				total = cmp.Or(total, new(float64))

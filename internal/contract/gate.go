@@ -17,7 +17,7 @@ type scripts struct {
 
 func (r *reader) scripts() (s scripts) {
 	var all strings.Builder
-	for _, name := range r.list("scripts", "verify-", "") {
+	for _, name := range r.List("scripts", "verify-", "") {
 		all.WriteString(r.head(name) + "\n")
 	}
 	for line := range strings.Lines(all.String()) {
@@ -57,11 +57,15 @@ func (s scripts) useGate() bool {
 func gateFiles() []string { return []string{"holdout_gate.py", "anticheat_scan.py", "anti_cheat.py"} }
 
 func namesGate(text string) bool {
-	return slices.ContainsFunc(gateFiles(), func(file string) bool { return strings.Contains(text, strings.TrimSuffix(file, ".py")) })
+	return slices.ContainsFunc(gateFiles(), func(file string) bool {
+		return strings.Contains(text, strings.TrimSuffix(file, ".py"))
+	})
 }
 
 func (r *reader) gateInstalled() bool {
-	return slices.ContainsFunc(gateFiles(), func(file string) bool { return r.exists("scripts/"+file) && r.usable("scripts/"+file) })
+	return slices.ContainsFunc(gateFiles(), func(file string) bool {
+		return r.exists("scripts/"+file) && r.usable("scripts/"+file)
+	})
 }
 
 // gateRecorded is true if the run log or a receipt gives a gate's result.
@@ -71,9 +75,10 @@ func (r *reader) gateRecorded() bool {
 			return true
 		}
 	}
-	for _, name := range r.list(receiptsDir, "", ".jsonl") {
+	for _, name := range r.Receipts() {
 		for line := range strings.Lines(r.head(name)) {
-			if lower := strings.ToLower(line); namesGate(lower) && resultWord().MatchString(lower) && json.Valid([]byte(line)) {
+			lower := strings.ToLower(line)
+			if namesGate(lower) && resultWord().MatchString(lower) && json.Valid([]byte(line)) {
 				return true
 			}
 		}
@@ -100,7 +105,11 @@ func programs(words []string) []string {
 	for len(words) > 0 && slices.Contains([]string{"{", "env", "time", "nohup", "nice", "command"}, words[0]) {
 		words = words[1:]
 	}
-	if len(words) < 2 || interpreter().MatchString(path.Base(words[0])) || path.Base(words[0]) == "uv" && words[1] == "run" {
+	if len(words) < 2 {
+		return words
+	}
+	program := path.Base(words[0])
+	if interpreter().MatchString(program) || program == "uv" && words[1] == "run" {
 		return words
 	}
 	return words[:1]
@@ -111,8 +120,11 @@ func (r *reader) isGate(word string) bool {
 	if !slices.Contains(gateFiles(), path.Base(word)) {
 		return false
 	}
-	return word[0] == '/' || word[0] == '~' || strings.ContainsAny(word, "$`") ||
-		r.usable(path.Clean(word)) || !strings.Contains(word, "/") && r.usable("scripts/"+word)
+	needsShell := word[0] == '/' || word[0] == '~' || strings.ContainsAny(word, "$`")
+	if needsShell || r.usable(path.Clean(word)) {
+		return true
+	}
+	return !strings.Contains(word, "/") && r.usable("scripts/"+word)
 }
 
 var (

@@ -24,7 +24,8 @@ type inspector struct {
 func (w *Workspace) Inspect() (Inspection, spine.Problems) {
 	in := inspect(newReader(w))
 	problems := in.warnings()
-	in.Target, in.Warnings = w.Root, Issues(w.Root, problems, spine.Warning)
+	in.Target = w.Root
+	in.Warnings = Issues(w.Root, problems, spine.Warning)
 	return in.Inspection, problems
 }
 
@@ -45,29 +46,44 @@ func inspect(r *reader) *inspector {
 	workflow := r.prose("WORKFLOW.md")
 	whole := r.prose("loop-contract.md")
 	in := &inspector{
-		reader: r, Inspection: Inspection{Present: []string{}, Gaps: []string{}}, spec: spec + "\n" + whole, workflow: workflow + "\n" + whole,
-		manifest: r.manifest().fields, tasks: r.record(r.tasksPath()), scripts: r.scripts(),
+		reader:     r,
+		Inspection: Inspection{Present: []string{}, Gaps: []string{}},
+		spec:       spec + "\n" + whole,
+		workflow:   workflow + "\n" + whole,
+		manifest:   r.manifest().fields,
+		tasks:      r.record(r.tasksPath()),
+		scripts:    r.scripts(),
 	}
-	in.award(12, in.hasCriteria(), "Success criteria are defined.", "Success is not defined; list criteria under a Success criteria heading in SPEC.md.")
+	in.award(12, in.hasCriteria(),
+		"Success criteria are defined.",
+		"Success is not defined; list criteria under a Success criteria heading in SPEC.md.")
 	in.award(14, anyVerifies(in.tasks) || strings.Contains(in.spec, "scripts/verify") || in.scripts.doWork(),
 		"Work is verified by a command.", "Nothing verifies the work; give each task a verify command.")
 	in.award(10, strings.Contains(in.workflow, "approval gate") || mentionsApproval(in.manifest),
-		"Side effects need approval.", "Nothing needs approval; set inputs.approval_policy or approval_gates in the manifest.")
-	in.award(10, in.plansFirst(), "The loop plans before it acts.", "The loop acts without a plan; set policies.plan_then_execute to true.")
+		"Side effects need approval.",
+		"Nothing needs approval; set inputs.approval_policy or approval_gates in the manifest.")
+	in.award(10, in.plansFirst(),
+		"The loop plans before it acts.", "The loop acts without a plan; set policies.plan_then_execute to true.")
 	in.scoreEndings()
 	in.scoreGate(spec + "\n" + workflow)
-	if tasks := tasksOf(in.tasks); len(tasks) > 0 && !slices.ContainsFunc(tasks, func(t task) bool { return !placeholder(as[string](t.fields["title"])) }) {
+	if in.tasksArePlaceholders() {
 		in.Gaps = append(in.Gaps, "The tasks are still placeholders; give them titles in TASKS.json.")
 	}
 	in.Verdict = Verdict(in.Score)
 	return in
 }
 
+func (in *inspector) tasksArePlaceholders() bool {
+	tasks := tasksOf(in.tasks)
+	hasTitle := func(t task) bool { return !placeholder(as[string](t.fields["title"])) }
+	return len(tasks) > 0 && !slices.ContainsFunc(tasks, hasTitle)
+}
+
 func (r *reader) prose(name string) string { return strings.ToLower(r.head(r.inRoot(name))) }
 
 func (in *inspector) award(points int, earned bool, present, gap string) {
 	if earned {
-		in.Score = in.Score + points
+		in.Score += points
 		in.Present = append(in.Present, present)
 	} else {
 		in.Gaps = append(in.Gaps, gap)
@@ -113,7 +129,8 @@ func placeholder(text string) bool {
 // mentionsApproval gives nothing for an empty list of gates.
 func mentionsApproval(value any) bool {
 	for key, field := range as[object](value) {
-		if mentionsApproval(field) || mentionsApproval(key) && (!empty(field) || !strings.EqualFold(key, "approval_gates")) {
+		noGates := empty(field) && strings.EqualFold(key, "approval_gates")
+		if mentionsApproval(field) || mentionsApproval(key) && !noGates {
 			return true
 		}
 	}
@@ -137,7 +154,8 @@ func (in *inspector) scoreEndings() {
 	in.Endings = len(endings()) - len(missing)
 	in.Score += int(math.Round(40 * float64(in.Endings) / float64(len(endings()))))
 	in.award(0, len(missing) == 0, "All seven endings are provided for.",
-		fmt.Sprintf("Some endings are not provided for (%s); list all seven under terminal_states in the manifest.", strings.Join(missing, ", ")))
+		fmt.Sprintf("Some endings are not provided for (%s); list all seven under terminal_states in the manifest.",
+			strings.Join(missing, ", ")))
 }
 
 // scoreGate comes last, since it caps the score.

@@ -20,14 +20,16 @@ import (
 // The most that a manifest may be, with its aliases written out.
 const (
 	largestManifest = 1 << 20
-	mostValues      = 100_000
-	deepestValue    = 100
+	maxValues       = 100_000
+	maxDepth        = 100
 )
+
+const knownTags = "!!str !!int !!float !!bool !!null !!map !!seq !!merge !!timestamp !!binary !!set !!omap !!pairs"
 
 // manifest reads YAML 1.1 into the values of JSON.
 func (r *reader) manifest() record {
 	rec := record{file: r.manifestPath()}
-	raw, ok := r.whole(rec.file, largestManifest)
+	raw, ok := r.readFile(rec.file, largestManifest)
 	if !ok || !r.isUTF8(rec.file, raw) {
 		return rec
 	}
@@ -42,7 +44,8 @@ func (r *reader) manifest() record {
 	case c.fault != "":
 		r.fail(rec.file, c.faultLine, "schema_violation", c.fault, c.fix)
 	case !isObject:
-		r.fail(rec.file, 1, "schema_violation", "holds "+shown(value)+" instead of a manifest", "write it as keys and values")
+		r.fail(rec.file, 1, "schema_violation",
+			"holds "+shown(value)+" instead of a manifest", "write it as keys and values")
 	default:
 		rec.fields = fields
 	}
@@ -85,12 +88,13 @@ func (c *converter) document(raw []byte) (any, error) {
 }
 
 func (c *converter) value(node *yaml.Node, steps []string, depth int) any {
-	c.values = c.values + 1
-	c.textWritten = c.textWritten + len(node.Value)
-	if c.values > mostValues || depth > deepestValue || c.textWritten > 8*largestManifest {
-		c.refuse(node, "nests too deeply, or has aliases that expand without bound", "write out the values that it needs")
+	c.values++
+	c.textWritten += len(node.Value)
+	if c.values > maxValues || depth > maxDepth || c.textWritten > 8*largestManifest {
+		c.refuse(node,
+			"nests too deeply, or has aliases that expand without bound", "write out the values that it needs")
 	}
-	if node.Style&yaml.TaggedStyle != 0 && !slices.Contains(strings.Fields("!!str !!int !!float !!bool !!null !!map !!seq !!merge !!timestamp !!binary !!set !!omap !!pairs"), node.Tag) {
+	if node.Style&yaml.TaggedStyle != 0 && !slices.Contains(strings.Fields(knownTags), node.Tag) {
 		c.refuse(node, "has the unknown tag "+shown(node.Tag), "remove the tag, or put the value in quotes")
 	}
 	switch {
@@ -113,7 +117,7 @@ func (c *converter) value(node *yaml.Node, steps []string, depth int) any {
 // step records a line, as far down as any schema looks.
 func (c *converter) step(steps []string, name string, line int) []string {
 	steps = append(steps, name)
-	if len(steps) <= deepestLocated {
+	if len(steps) <= maxLocatedDepth {
 		c.lines[route(steps)] = line
 	}
 	return steps
@@ -155,8 +159,11 @@ func (c *converter) merge(into object, key *yaml.Node, value any) {
 
 var (
 	yamlInteger = lazy.Regexp(`^[-+]?(0b[01_]+|0[0-7_]*|0x[\da-fA-F_]+|[1-9][\d_]*(:[0-5]?\d)*)$`)
-	yamlFloat   = lazy.Regexp(`^(([-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)([eE][-+]\d+)?|[-+]?\d[\d_]*(:[0-5]?\d)+\.[\d_]*|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
-	yamlDate    = lazy.Regexp(`^\d{4}-(\d\d-\d\d|\d\d?-\d\d?([Tt]|[ \t]+)\d\d?:\d\d:\d\d(\.\d*)?([ \t]*(Z|[-+]\d\d?(:\d\d)?))?)$`)
+	yamlFloat   = lazy.Regexp(`^(([-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)([eE][-+]\d+)?` + // decimal
+		`|[-+]?\d[\d_]*(:[0-5]?\d)+\.[\d_]*` + // base 60
+		`|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
+	yamlDate = lazy.Regexp(`^\d{4}-(\d\d-\d\d` + // a day alone
+		`|\d\d?-\d\d?([Tt]|[ \t]+)\d\d?:\d\d:\d\d(\.\d*)?([ \t]*(Z|[-+]\d\d?(:\d\d)?))?)$`)
 )
 
 // scalar types a value by the rules of YAML 1.1, which the library does not follow.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -35,11 +36,16 @@ func Measure(files fs.FS, loop string, claims Claims) (Metrics, spine.Problems) 
 }
 
 func measure(r *reader, loop string, claims Claims) Metrics {
-	m := Metrics{Schema: "loop-engineer/metrics@1", Loop: loop, Warnings: []Issue{}, Provenance: Provenance{
-		RepairSources: []string{}, VerdictSources: []string{}, Rejected: []Rejection{}, Unanchored: []string{}, Verdicts: []Digest{},
-		Unrecognized: slices.Compact(sorted(claims.unrecognized)),
-	}}
-	bundles, verdicts := r.evidence()
+	m := Metrics{Schema: "loop-engineer/metrics@1", Loop: loop, Warnings: []Issue{}}
+	m.Provenance = Provenance{
+		RepairSources:  []string{},
+		VerdictSources: []string{},
+		Rejected:       []Rejection{},
+		Unanchored:     []string{},
+		Verdicts:       []Digest{},
+		Unrecognized:   slices.Compact(sorted(claims.unrecognized)),
+	}
+	bundles, verdicts := r.bundlesAndVerdicts()
 	m.Provenance.Unmatched = claims.match(bundles)
 	var sources []string
 	for _, b := range bundles {
@@ -54,7 +60,7 @@ func measure(r *reader, loop string, claims Claims) Metrics {
 	m.countClaims(clean)
 	m.countVerdicts(verdicts, clean)
 	m.countRepairs(r, newAnchors(bundles, t.place))
-	receipts := r.list(receiptsDir, "", ".jsonl")
+	receipts := r.Receipts()
 	if cost := r.cost(receipts); cost != nil && m.Claims > m.FalseCompletions {
 		m.CostPerSuccess = new(*cost / float64(m.Claims-m.FalseCompletions))
 	}
@@ -67,13 +73,6 @@ func sorted(list []string) []string {
 	list = append([]string{}, list...)
 	slices.Sort(list)
 	return list
-}
-
-func share(part, whole int) *float64 {
-	if whole == 0 {
-		return nil
-	}
-	return new(float64(part) / float64(whole))
 }
 
 // match gives each bundle that names no iteration the first that names it, and returns the names of those left over.
@@ -135,9 +134,14 @@ func (t timeline) judge(claims Claims) map[string]bool {
 		if _, judged := clean[id]; judged {
 			continue
 		}
-		progress := i >= len(claims.Completed)
-		clean[id] = slices.ContainsFunc(t.attached[id], func(b bundle) bool { return b.green }) &&
-			!slices.ContainsFunc(t.attached[id], func(b bundle) bool { return !b.green && (!progress || t.lastGreen[b.task] <= t.place[id]) })
+		onlyProgress := i >= len(claims.Completed)
+		isGreen := func(b bundle) bool { return b.green }
+		// A claim of progress may have a red bundle, if its task turns green later.
+		refutes := func(b bundle) bool {
+			excused := onlyProgress && t.lastGreen[b.task] > t.place[id]
+			return !b.green && !excused
+		}
+		clean[id] = slices.ContainsFunc(t.attached[id], isGreen) && !slices.ContainsFunc(t.attached[id], refutes)
 	}
 	return clean
 }
@@ -167,7 +171,7 @@ func (m *Metrics) countVerdicts(verdicts []verdict, clean map[string]bool) {
 			falseOnes++
 		}
 	}
-	p.HoldoutRate = share(falseOnes, len(verdicts))
+	p.HoldoutRate = evidence.Ratio(falseOnes, len(verdicts))
 	p.MethodsAgree = new(*p.HoldoutRate == m.FalseCompletionRate)
 	if agree, possible := agreeByClaim(verdicts, clean); possible {
 		p.MethodsAgree = &agree

@@ -1,37 +1,34 @@
 package contract
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
-	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
 const (
-	loopDir     = ".loop"
-	statePath   = ".loop/state.json"
-	repairsDir  = ".loop/repair"
-	receiptsDir = ".loop/receipts"
-	rolloutPath = ".loop/rollout.jsonl"
+	statePath = ".loop/state.json"
 
-	largestFile = 64 << 20
-	searched    = 256 << 10 // how much of a file inspect looks through
-	mostOfAKind = 100       // problems with one code in one file
+	headSize   = 256 << 10 // how much of a file inspect looks through
+	maxOfAKind = 100       // problems with one code in one file
 )
 
 // reader reads a workspace, and keeps what it finds wrong on the way.
 type reader struct {
-	files    fs.FS
+	evidence.Reader
 	problems spine.Problems
 	counts   map[[2]string]int
 }
 
-func newReader(files fs.FS) *reader { return &reader{files: files, counts: map[[2]string]int{}} }
+func newReader(files fs.FS) *reader {
+	r := &reader{counts: map[[2]string]int{}}
+	r.Reader = evidence.Reader{Files: files, Unreadable: r.skip}
+	return r
+}
 
 func (r *reader) fail(file string, line int, code, what, fix string) {
 	r.note(spine.Error, file, line, code, what, fix)
@@ -40,12 +37,13 @@ func (r *reader) fail(file string, line int, code, what, fix string) {
 func (r *reader) note(severity spine.Severity, file string, line int, code, what, fix string) {
 	kind := [2]string{file, code + string(severity)}
 	r.counts[kind]++
-	if r.counts[kind] == mostOfAKind {
+	if r.counts[kind] == maxOfAKind {
 		what += " (any more of this kind in this file are left out)"
-	} else if r.counts[kind] > mostOfAKind {
+	} else if r.counts[kind] > maxOfAKind {
 		return
 	}
-	r.problems = append(r.problems, spine.Problem{File: file, Line: line, Severity: severity, Code: code, Message: what + "; " + fix})
+	problem := spine.Problem{File: file, Line: line, Severity: severity, Code: code, Message: what + "; " + fix}
+	r.problems = append(r.problems, problem)
 }
 
 func (r *reader) failures(file, code string) int {
@@ -67,7 +65,7 @@ func (r *reader) skip(name string, err error) {
 
 // exists is also true of what cannot be read, which has a problem of its own.
 func (r *reader) exists(name string) bool {
-	_, err := fs.Stat(r.files, name)
+	_, err := fs.Stat(r.Files, name)
 	if err != nil {
 		r.skip(name, err)
 	}
@@ -76,7 +74,7 @@ func (r *reader) exists(name string) bool {
 
 // usable is true of a file or folder that is in the workspace.
 func (r *reader) usable(name string) bool {
-	_, err := fs.Stat(r.files, name)
+	_, err := fs.Stat(r.Files, name)
 	return err == nil
 }
 
@@ -88,21 +86,22 @@ func (r *reader) either(usual, other string) string {
 	return usual
 }
 
-func (r *reader) inRoot(name string) string { return r.either(name, path.Join(loopDir, name)) }
-func (r *reader) inLoop(name string) string { return r.either(path.Join(loopDir, name), name) }
+func (r *reader) inRoot(name string) string { return r.either(name, path.Join(evidence.LoopDir, name)) }
+func (r *reader) inLoop(name string) string { return r.either(path.Join(evidence.LoopDir, name), name) }
 
 func (r *reader) manifestPath() string { return r.inLoop("manifest.yaml") }
 func (r *reader) terminalPath() string { return r.inLoop("terminal_state.json") }
 func (r *reader) tasksPath() string    { return r.inRoot("TASKS.json") }
 func (r *reader) runlogPath() string   { return r.inRoot("RUNLOG.md") }
 
-// whole gives a file of no more than limit bytes.
-func (r *reader) whole(name string, limit int64) ([]byte, bool) {
-	raw, err := readUpTo(r.files, name, limit+1)
-	if int64(len(raw)) > limit {
+// readFile gives a file of no more than limit bytes.
+func (r *reader) readFile(name string, limit int64) ([]byte, bool) {
+	raw, err := r.Read(name, limit)
+	if errors.Is(err, evidence.ErrTooLarge) {
 		r.fail(name, 1, "unreadable_file", fmt.Sprintf("is larger than %d MiB", limit>>20), "shorten it")
 		return nil, false
-	} else if err != nil {
+	}
+	if err != nil {
 		r.skip(name, err)
 	}
 	return raw, err == nil
@@ -110,64 +109,19 @@ func (r *reader) whole(name string, limit int64) ([]byte, bool) {
 
 // head gives the start of a file, or nothing.
 func (r *reader) head(name string) string {
-	raw, err := readUpTo(r.files, name, searched)
+	raw, err := r.Head(name, headSize)
 	if err != nil {
 		r.skip(name, err)
 	}
 	return string(raw)
 }
 
-// readUpTo looks before it opens: to open a device or a pipe is already to act on it.
-func readUpTo(files fs.FS, name string, limit int64) ([]byte, error) {
-	info, err := fs.Stat(files, name)
-	if err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, errors.New("it is a folder, a pipe or a device")
-	}
-	file, err := files.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
-	_, err = content.ReadFrom(io.LimitReader(file, limit))
-	return content.Bytes(), err
-}
-
-func (r *reader) entries(folder string) []fs.DirEntry {
-	info, err := fs.Stat(r.files, folder)
-	var entries []fs.DirEntry
-	if err == nil && info.IsDir() {
-		entries, err = fs.ReadDir(r.files, folder)
-	}
-	if err != nil {
-		r.skip(folder, err)
-	}
-	return entries
-}
-
-// list gives, in order, the files of a folder whose names start and end so.
-func (r *reader) list(folder, prefix, suffix string) (names []string) {
-	for _, entry := range r.entries(folder) {
-		if !entry.IsDir() && strings.HasPrefix(entry.Name(), prefix) && strings.HasSuffix(entry.Name(), suffix) {
-			names = append(names, path.Join(folder, entry.Name()))
-		}
-	}
-	return names
-}
-
-// below gives the files at any depth of a folder, outside folders of the name left out. It enters no linked folder.
-func (r *reader) below(folder, leftOut string) (names []string) {
-	for _, entry := range r.entries(folder) {
-		name := path.Join(folder, entry.Name())
-		switch {
-		case entry.Name() == leftOut:
-		case entry.IsDir():
-			names = append(names, r.below(name, leftOut)...)
-		case entry.Type()&fs.ModeSymlink == 0 || r.exists(name):
+// filesInLoop lists the files under .loop, outside folders of the name left out. A link to nothing is no file.
+func (r *reader) filesInLoop(leftOut string) (names []string) {
+	r.Walk(evidence.LoopDir, leftOut, func(name string, entry fs.DirEntry) {
+		if entry.Type()&fs.ModeSymlink == 0 || r.exists(name) {
 			names = append(names, name)
 		}
-	}
+	})
 	return names
 }

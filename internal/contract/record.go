@@ -12,11 +12,12 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
-// object is a record or a part of one. It stays untyped because every check also runs on records that break their schema.
+// object is a record or a part of one. It stays untyped, as every check also runs on records that break their schema.
 type object = map[string]any
 
 // record is an object and where it came from. Its fields are nil if it could not be parsed.
@@ -45,13 +46,14 @@ func route(steps []string) (key string) {
 }
 
 const (
-	deepestLocated = 4       // as deep as any schema looks
-	mostMarks      = 250_000 // commas and brackets in one record: once parsed, a value takes far more room than its text
+	maxLocatedDepth = 4 // as deep as any schema looks
+	// maxMarks bounds the commas and brackets in one record. Once parsed, a value takes far more room than its text.
+	maxMarks = 250_000
 )
 
 // record reads a JSON file. An absent one is no problem here.
 func (r *reader) record(name string) record {
-	raw, ok := r.whole(name, largestFile)
+	raw, ok := r.readFile(name, evidence.LargestFile)
 	if !ok || !r.isUTF8(name, raw) {
 		return record{file: name}
 	}
@@ -62,14 +64,8 @@ func (r *reader) record(name string) record {
 // ledger gives the lines of a file that hold objects.
 func (r *reader) ledger(name string, raw []byte) iter.Seq[record] {
 	return func(yield func(record) bool) {
-		count := 0
-		for line := range bytes.Lines(raw) {
-			count++
-			if len(bytes.TrimSpace(line)) == 0 {
-				continue
-			}
-			at := count
-			fields := r.parse(name, at, bytes.TrimRight(line, "\r\n"), "invalid_record")
+		for at, line := range evidence.Lines(raw) {
+			fields := r.parse(name, at, line, "invalid_record")
 			if fields != nil && !yield(record{name, fields, func() map[string]int { return map[string]int{"": at} }}) {
 				return
 			}
@@ -94,7 +90,7 @@ func (r *reader) isUTF8(name string, raw []byte) bool {
 
 // parse reads an object that starts on the given line. notObject is the code for any other JSON.
 func (r *reader) parse(name string, line int, raw []byte, notObject string) object {
-	if bytes.Count(raw, []byte(","))+bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) > mostMarks {
+	if bytes.Count(raw, []byte(","))+bytes.Count(raw, []byte("["))+bytes.Count(raw, []byte("{")) > maxMarks {
 		r.fail(name, line, "unreadable_file", "holds too many values to check", "shorten it")
 		return nil
 	}
@@ -105,7 +101,8 @@ func (r *reader) parse(name string, line int, raw []byte, notObject string) obje
 		r.fail(name, line, "invalid_json", "starts with a byte order mark", "save it as UTF-8 without one")
 	case err != nil:
 		line += bytes.Count(raw[:max(0, offset-1)], []byte("\n"))
-		r.fail(name, line, "invalid_json", "not valid JSON: "+err.Error(), "check the commas, quotes and brackets around this line")
+		r.fail(name, line, "invalid_json",
+			"not valid JSON: "+err.Error(), "check the commas, quotes and brackets around this line")
 	case !isObject:
 		r.fail(name, line, notObject, "holds "+shown(value)+" instead of a record", "write one JSON object, in { }")
 	}
@@ -151,9 +148,9 @@ func (l *locator) value(steps []string) error {
 		return err
 	}
 	offset := int(l.decoder.InputOffset())
-	l.line = l.line + bytes.Count(l.raw[l.read:offset], []byte("\n"))
+	l.line += bytes.Count(l.raw[l.read:offset], []byte("\n"))
 	l.read = offset
-	if len(steps) <= deepestLocated {
+	if len(steps) <= maxLocatedDepth {
 		l.lines[route(steps)] = l.line
 	}
 	if token != json.Delim('{') && token != json.Delim('[') {

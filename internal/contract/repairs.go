@@ -1,6 +1,10 @@
 package contract
 
-import "math"
+import (
+	"math"
+
+	"github.com/loopbeat/loopbeat/internal/evidence"
+)
 
 // span sums up the bundles of one task that have one score and one colour.
 type span struct {
@@ -47,7 +51,8 @@ func newAnchors(bundles []bundle, place map[string]int) anchors {
 func (a anchors) hold(before, after float64) bool {
 	held, known := a.known[[2]float64{before, after}]
 	if !known {
-		held = a.link(scoring{before, false}, scoring{after, true}) || a.link(scoring{before, false}, scoring{after, false})
+		red := scoring{before, false}
+		held = a.link(red, scoring{after, true}) || a.link(red, scoring{after, false})
 		a.known[[2]float64{before, after}] = held
 	}
 	return held
@@ -61,15 +66,17 @@ func (a anchors) link(from, to scoring) bool {
 	for task := range fewer {
 		earlier := a.spans[from][task]
 		later := a.spans[to][task]
-		if earlier.count > 0 && later.count > 0 && earlier.first < later.last && (from != to || later.count > 1) {
+		hasBoth := earlier.count > 0 && later.count > 0
+		areTwo := from != to || later.count > 1
+		if hasBoth && areTwo && earlier.first < later.last {
 			return true
 		}
 	}
 	return false
 }
 
-// objection gives the reason why a repair record does not count, or "".
-func (a anchors) objection(repair object) string {
+// rejection gives the reason why a repair record does not count, or "".
+func (a anchors) rejection(repair object) string {
 	before, hasBefore := number(as[object](repair["verification_before"])["score"])
 	after, hasAfter := number(as[object](repair["verification_after"])["score"])
 	switch {
@@ -89,14 +96,14 @@ func (a anchors) objection(repair object) string {
 
 func (m *Metrics) countRepairs(r *reader, a anchors) {
 	p := &m.Provenance
-	for _, name := range r.list(repairsDir, "", ".json") {
+	for _, name := range r.Repairs() {
 		m.inputs = append(m.inputs, name)
 		repair := r.record(name).fields
-		if reason := a.objection(repair); reason != "" {
+		if reason := a.rejection(repair); reason != "" {
 			p.Rejected = append(p.Rejected, Rejection{name, reason})
 			continue
 		}
-		m.Repairs = m.Repairs + 1
+		m.Repairs++
 		p.RepairSources = append(p.RepairSources, name)
 		if repair["productive"] == true {
 			m.ProductiveRepairs++
@@ -105,5 +112,5 @@ func (m *Metrics) countRepairs(r *reader, a anchors) {
 			p.Unanchored = append(p.Unanchored, name)
 		}
 	}
-	m.RepairProductivity = share(m.ProductiveRepairs, m.Repairs)
+	m.RepairProductivity = evidence.Ratio(m.ProductiveRepairs, m.Repairs)
 }

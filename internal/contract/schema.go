@@ -58,7 +58,8 @@ func (r *reader) validate(k kind, rec record) {
 	}
 	found := leaves(broken)
 	slices.SortFunc(found, func(a, b *jsonschema.ValidationError) int {
-		return cmp.Or(strings.Compare(a.InstanceLocation, b.InstanceLocation), strings.Compare(a.KeywordLocation, b.KeywordLocation))
+		byPlace := strings.Compare(a.InstanceLocation, b.InstanceLocation)
+		return cmp.Or(byPlace, strings.Compare(a.KeywordLocation, b.KeywordLocation))
 	})
 	for _, leaf := range found {
 		if !r.hasEnough(rec) {
@@ -68,7 +69,7 @@ func (r *reader) validate(k kind, rec record) {
 }
 
 func (r *reader) hasEnough(rec record) bool {
-	return r.failures(rec.file, "schema_violation") >= mostOfAKind
+	return r.failures(rec.file, "schema_violation") >= maxOfAKind
 }
 
 // bounded copies a value with its numbers as floats: the validator would work 1e999999999 out in full.
@@ -109,7 +110,8 @@ func (r *reader) explain(k kind, rec record, broken *jsonschema.ValidationError)
 	steps, value, rule := follow(broken.InstanceLocation, rec.fields, k.schema())
 	name := brief(strings.Join(steps, "."))
 	if !strings.HasSuffix(broken.KeywordLocation, "/required") {
-		r.fail(rec.file, rec.line(steps...), "schema_violation", name+" cannot be "+shown(value), "make it "+wanted(rule, value))
+		r.fail(rec.file, rec.line(steps...), "schema_violation",
+			name+" cannot be "+shown(value), "make it "+wanted(rule, value))
 		return
 	}
 	for _, key := range rule.Required {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/loopbeat/loopbeat/internal/evidence"
 )
 
 // Workspace is the folder of a loop. As an fs.FS it follows no symlink out of that folder, and never waits on a pipe.
@@ -38,17 +40,17 @@ func Locate(target string) (*Workspace, error) {
 func workspaceOf(folder string) string {
 	parent := filepath.Dir(folder)
 	switch {
-	case filepath.Base(folder) == loopDir:
+	case filepath.Base(folder) == evidence.LoopDir:
 		return parent
-	case isFolder(filepath.Join(folder, loopDir)):
+	case isFolder(filepath.Join(folder, evidence.LoopDir)):
 		return folder
-	case holds(folder, "state.json") && filepath.Base(parent) != loopDir:
+	case holds(folder, "state.json") && filepath.Base(parent) != evidence.LoopDir:
 		return parent
 	case holds(folder, "TASKS.json") || holds(folder, "loop-contract.md"):
 		return folder
 	}
 	for above := parent; above != filepath.Dir(above); above = filepath.Dir(above) {
-		if filepath.Base(above) == loopDir {
+		if filepath.Base(above) == evidence.LoopDir {
 			return filepath.Dir(above)
 		}
 	}
@@ -88,13 +90,19 @@ func (w *Workspace) Stat(name string) (fs.FileInfo, error) { return confined(w, 
 
 var errOutside = errors.New("a symlink leads out of the workspace")
 
+// namesNothing reports whether an error means that no file has the path, or can have it.
+func namesNothing(err error) bool {
+	absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	return absent || errors.Is(err, syscall.ENAMETOOLONG) || errors.Is(err, syscall.EINVAL)
+}
+
 // confined makes a second attempt by the real path, since os.Root refuses even an absolute link that stays inside.
 func confined[T any](w *Workspace, name string, do func(string) (T, error)) (result T, err error) {
 	found, err := do(name)
 	switch {
 	case err == nil:
 		return found, nil
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG), errors.Is(err, syscall.EINVAL):
+	case namesNothing(err):
 		return result, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
 	resolved, unresolved := filepath.EvalSymlinks(filepath.Join(w.Root, name))

@@ -26,7 +26,7 @@ func errorOfKind(kind error, format string, args ...any) error {
 	return &kindError{kind: kind, message: fmt.Sprintf(format, args...)}
 }
 
-// MissingKeyError means that an engine has neither a key for a model nor a login.
+// MissingKeyError means that an engine has neither a key for a model nor a login, or lacks an MCP server's token.
 type MissingKeyError struct {
 	Problem     string
 	WorkflowFix string

@@ -71,8 +71,11 @@ func (e environ) checkServerVariable(name string) error {
 			"give the server a token of its own, under another name", name, credential)
 	}
 	if e.get(name) == "" {
-		return fmt.Errorf("%s is not set; in a workflow, %s; in a shell, `export %[1]s=...`",
-			name, addSecretAdvice(name))
+		return &MissingKeyError{
+			Problem:     name + " is not set",
+			WorkflowFix: addSecretAdvice(name),
+			ShellFix:    fmt.Sprintf("`export %s=...`", name),
+		}
 	}
 	return nil
 }
