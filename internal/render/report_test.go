@@ -104,7 +104,7 @@ func TestALongHistoryMakesASmallPage(t *testing.T) {
 }
 
 func TestFiguresAreRoundedHonestly(t *testing.T) {
-	got := fmt.Sprintln(brief(999), brief(84_340), brief(999_500), money(0), money(0.004), money(999.996), percent(1, 300), percent(299, 300), lasting(59_999), lasting(3_661_000))
+	got := fmt.Sprintln(brief(999), brief(84_340), brief(999_500), money(0), money(0.004), money(999.996), percent(1, 300), percent(299, 300), shortDuration(59_999), shortDuration(3_661_000))
 	if want := "999 84.3k 1M $0.00 <$0.01 $1k <1% >99% 1m00s 1h01m\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
