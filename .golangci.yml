@@ -190,9 +190,11 @@ linters:
             - github.com/loopbeat/loopbeat/internal/markdown
         spine:
           list-mode: lax
-          files: ["**/spine/*", "**/internal/proc/*"]
+          files: ["**/spine/*", "**/spine/internal/*/*", "**/internal/project/*", "**/internal/proc/*"]
           deny: [pkg: github.com/loopbeat/loopbeat/]
           allow:
+            - github.com/loopbeat/loopbeat/spine/internal
+            - github.com/loopbeat/loopbeat/internal/project
             - github.com/loopbeat/loopbeat/budget
             - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile

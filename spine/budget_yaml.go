@@ -12,6 +12,10 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/diag"
+	"github.com/loopbeat/loopbeat/spine/internal/limits"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
+	"github.com/loopbeat/loopbeat/spine/internal/switches"
 )
 
 var (
@@ -30,7 +34,7 @@ func yamlLines(file *source) []bool {
 		end, isBudget := yamlBlock(lines, i, inLoopDir(file.path))
 		for ; i < end; i++ {
 			marked[i] = isBudget
-			fenced = fenced || isBudget && isEnclosed(lines[i])
+			fenced = fenced || isBudget && lines[i].IsEnclosed()
 			bare = bare || isBudget
 		}
 	}
@@ -42,10 +46,6 @@ func yamlLines(file *source) []bool {
 	return marked
 }
 
-func isEnclosed(line markdown.Line) bool {
-	return line.Kind == markdown.Code || line.Kind == markdown.Front
-}
-
 // isProse recognises a sentence beside bare YAML.
 func isProse(line markdown.Line) bool {
 	label, _ := line.Field()
@@ -54,11 +54,11 @@ func isProse(line markdown.Line) bool {
 
 // yamlBlock gives the end of the fence, or of the key and what is indented under it, that starts at line i.
 func yamlBlock(lines []markdown.Line, i int, strict bool) (end int, isBudget bool) {
-	enclosed := isEnclosed(lines[i])
+	enclosed := lines[i].IsEnclosed()
 	for end = i; end < len(lines); end++ {
 		line := lines[end]
 		under := line.Indent > 0 || line.Kind <= markdown.Hidden || line.Kind == markdown.Bullet && strings.HasPrefix(lines[i].Shown, "denylist_paths")
-		if end > i && (isEnclosed(line) != enclosed || !enclosed && (!under || line.Kind == markdown.Markup)) {
+		if end > i && (line.IsEnclosed() != enclosed || !enclosed && (!under || line.Kind == markdown.Markup)) {
 			break
 		}
 		isBudget = isBudget || (end == i || enclosed) && budgetBlock().MatchString(strings.TrimSpace(line.Shown)) || strict && budgetKey().MatchString(line.Shown)
@@ -81,22 +81,22 @@ func yamlText(lines []markdown.Line, marked []bool) string {
 	return text.String()
 }
 
-// readYAML reads a budget's YAML, and gives the lines that are not YAML.
-func (l *limits) readYAML(file *source, constraints *Constraints) (prose []markdown.Line) {
+// readYAMLBudget reads a budget's YAML, and gives the lines that are not YAML.
+func readYAMLBudget(file *source, caps *limits.Set, constraints *Constraints) (prose []markdown.Line) {
 	marked := yamlLines(file)
 	for i, line := range file.lines() {
 		if !marked[i] {
 			prose = append(prose, line)
 		}
 	}
-	r := yamlBudget{limits: l, file: file.path, constraints: constraints}
+	r := yamlBudget{Set: caps, file: file.path, constraints: constraints}
 	decoder := yaml.NewDecoder(strings.NewReader(yamlText(file.lines(), marked)))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return prose
 		} else if err != nil {
-			l.problems = append(l.problems, budgetSyntax(file, err))
+			r.report(budgetSyntax(file, err))
 			return nil
 		}
 		r.document(document.Content[0])
@@ -119,14 +119,20 @@ func budgetSyntax(file *source, err error) Problem {
 }
 
 type yamlBudget struct {
-	*limits
+	*limits.Set
 	file        string
 	constraints *Constraints
 	loop        string // whose caps are being read; empty for those that all loops share
 }
 
 func (r yamlBudget) refuse(node *yaml.Node, code, message string) {
-	r.problems = append(r.problems, errorAt(r.file, node.Line, code, message))
+	r.Refuse(diag.At(r.file, node.Line), code, message)
+}
+
+func (r yamlBudget) report(refusals ...Problem) {
+	for _, p := range refusals {
+		r.Refuse(diag.At(p.File, p.Line), p.Code, p.Message)
+	}
 }
 
 // each visits a mapping's known keys, and refuses the others and any that is repeated.
@@ -164,7 +170,7 @@ func (r yamlBudget) document(root *yaml.Node) {
 		case "kill_switch":
 			r.killSwitch(value)
 		case "denylist_paths":
-			r.problems = append(r.problems, r.constraints.denyList(r.file, key, value)...)
+			r.report(r.constraints.denyList(r.file, key, value)...)
 		default:
 			r.caps(key, value)
 		}
@@ -177,7 +183,7 @@ func (r yamlBudget) namedLoops(node *yaml.Node) {
 		names = append(names, pair[0].Value)
 	}
 	r.each(node, "loops", names, func(name string, periods *yaml.Node) {
-		r.loop = loopName(name)
+		r.loop = plaintext.LoopName(name)
 		r.each(periods, name, []string{"daily", "weekly", "per_run"}, r.caps)
 	})
 }
@@ -194,35 +200,35 @@ func (r yamlBudget) caps(period string, node *yaml.Node) {
 		if figure, err := key.Parse(value.Value); err != nil {
 			r.refuse(value, "invalid_value", err.Error())
 		} else if r.loop != "" {
-			r.capLoop(r.loop, key, stated{figure, place{r.file, value.Line}})
+			r.CapLoop(r.loop, key, limits.StatedAt(figure, diag.At(r.file, value.Line)))
 		} else {
-			r.capAll(key, stated{figure, place{r.file, value.Line}})
+			r.CapAll(key, limits.StatedAt(figure, diag.At(r.file, value.Line)))
 		}
 	})
 }
 
 func (r yamlBudget) killSwitch(node *yaml.Node) {
-	var switches []budget.Switch
+	var found []budget.Switch
 	reason := ""
 	read := func(key string, value *yaml.Node) {
-		source := place{r.file, value.Line}
+		source := diag.At(r.file, value.Line)
 		switch words := markdown.Words(value.Value); {
 		case value.Kind != yaml.ScalarNode:
 			r.refuse(value, "invalid_value", key+" takes one value; write it on the same line")
 		case key == "reason":
-			reason = oneLine(value.Value)
-		case value.Tag == "!!null" || value.Value == "" || key == "enabled" && offValue().MatchString(words):
-		case key == "enabled" && onValue().MatchString(words):
-			switches = append(switches, budget.Switch{On: true, Source: source.String()})
+			reason = plaintext.OneLine(value.Value)
+		case value.Tag == "!!null" || value.Value == "" || key == "enabled" && switches.IsOff(words):
+		case key == "enabled" && switches.IsOn(words):
+			found = append(found, budget.Switch{On: true, Source: source.String()})
 		case key == "enabled":
-			r.cannotTell(source, value.Value, "write true or false")
+			r.UnclearSwitch(source, value.Value, "write true or false")
 		default:
 			until, err := budget.ParseUntil(value.Value)
 			if err != nil {
 				r.refuse(value, "invalid_value", err.Error())
 				return
 			}
-			switches = append(switches, budget.Switch{Until: until, Source: source.String()})
+			found = append(found, budget.Switch{Until: until, Source: source.String()})
 		}
 	}
 	if node.Kind == yaml.ScalarNode {
@@ -230,8 +236,8 @@ func (r yamlBudget) killSwitch(node *yaml.Node) {
 	} else {
 		r.each(node, "kill_switch", []string{"enabled", "reason", "paused_until"}, read)
 	}
-	for _, s := range switches {
+	for _, s := range found {
 		s.Reason = reason
-		r.switches = append(r.switches, s)
+		r.Switches = append(r.Switches, s)
 	}
 }

@@ -7,6 +7,11 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/diag"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
+	"github.com/loopbeat/loopbeat/spine/internal/rules"
 )
 
 // Rule is one constraint and where it is stated, as "file:line".
@@ -30,14 +35,14 @@ func (c *Constraints) limitFiles(limit int) {
 
 func (c *Constraints) read(file *source) (problems Problems) {
 	c.Text = file.text
-	for _, s := range statements(file.path, file.lines()) {
-		if !c.enforce(s) && s.isRule() {
-			c.Asked = append(c.Asked, Rule{s.text, s.String()})
+	for _, s := range rules.Statements(file.path, file.lines()) {
+		if !c.enforce(s) && s.IsRule() {
+			c.Asked = append(c.Asked, Rule{s.Text, s.String()})
 		}
-		for _, pattern := range s.forbidden() {
+		for _, pattern := range s.Forbidden() {
 			if len(pattern) > 2 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
 				if _, err := regexp.Compile(pattern[1 : len(pattern)-1]); err != nil {
-					problems = append(problems, errorAt(s.file, s.line, "invalid_pattern", err.Error()+"; correct it, or drop the slashes to forbid the text itself"))
+					problems = append(problems, errorAt(s.File, s.Line, "invalid_pattern", err.Error()+"; correct it, or drop the slashes to forbid the text itself"))
 					continue
 				}
 			}
@@ -48,21 +53,21 @@ func (c *Constraints) read(file *source) (problems Problems) {
 }
 
 // enforce takes what code can enforce from a statement, and reports whether that was all of it.
-func (c *Constraints) enforce(s statement) bool {
-	paths, whole := s.denied()
-	c.Deny = appendRules(c.Deny, paths, s.place)
-	checks := s.checks()
-	c.Checks = appendRules(c.Checks, checks, s.place)
-	limit := s.maxFiles()
+func (c *Constraints) enforce(s rules.Statement) bool {
+	paths, whole := s.Denied()
+	c.Deny = appendRules(c.Deny, paths, s.Place)
+	checks := s.Checks()
+	c.Checks = appendRules(c.Checks, checks, s.Place)
+	limit := s.MaxFiles()
 	c.limitFiles(limit)
-	return whole || checks != nil || limit > 0 || s.forbidden() != nil
+	return whole || checks != nil || limit > 0 || s.Forbidden() != nil
 }
 
-func appendRules(rules []Rule, texts []string, at place) []Rule {
+func appendRules(list []Rule, texts []string, at diag.Place) []Rule {
 	for _, text := range texts {
-		rules = append(rules, Rule{text, at.String()})
+		list = append(list, Rule{text, at.String()})
 	}
-	return rules
+	return list
 }
 
 // denyList takes a YAML list of patterns.
@@ -76,14 +81,14 @@ func (c *Constraints) denyList(file, key string, node *yaml.Node) (problems Prob
 			problems = append(problems, errorAt(file, pattern.Line, "invalid_value", "this entry of "+key+" is not a pattern; write one such as \"secrets/\", in quotes"))
 			continue
 		}
-		c.Deny = append(c.Deny, Rule{pattern.Value, place{file, pattern.Line}.String()})
+		c.Deny = append(c.Deny, Rule{pattern.Value, diag.At(file, pattern.Line).String()})
 	}
 	return problems
 }
 
 // readGate reads gate.yaml. A file of that name with neither of its keys is another tool's.
 func (c *Constraints) readGate(file *source) (problems Problems) {
-	if file.problems != nil || !containsAny(strings.ToLower(file.text), "denylist", "maxfiles") {
+	if file.problems != nil || !plaintext.ContainsAny(strings.ToLower(file.text), "denylist", "maxfiles") {
 		return nil
 	}
 	var document yaml.Node
@@ -97,11 +102,20 @@ func (c *Constraints) readGate(file *source) (problems Problems) {
 		switch key, value := strings.ToLower(pair[0].Value), pair[1]; {
 		case key == "denylist":
 			problems = append(problems, c.denyList(file.path, key, value)...)
-		case key == "maxfiles" && number(value.Value) > 0:
-			c.limitFiles(number(value.Value))
+		case key == "maxfiles" && plaintext.Number(value.Value) > 0:
+			c.limitFiles(plaintext.Number(value.Value))
 		case key == "maxfiles" && value.Tag != "!!null":
 			problems = append(problems, errorAt(file.path, value.Line, "invalid_value", fmt.Sprintf("maxFiles cannot be %q; write a whole number above 0", value.Value)))
 		}
 	}
 	return problems
+}
+
+// readDenylist takes the denied paths, and any limit on files, that a budget states in prose.
+func (c *Constraints) readDenylist(file string, lines []markdown.Line) {
+	for _, s := range rules.Statements(file, lines) {
+		paths, _ := s.Denied()
+		c.Deny = appendRules(c.Deny, paths, s.Place)
+		c.limitFiles(s.MaxFiles())
+	}
 }

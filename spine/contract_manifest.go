@@ -13,6 +13,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/spine/internal/diag"
 )
 
 // Manifest is the part of a contract's manifest that binds a beat.
@@ -138,7 +139,7 @@ func (r *manifestReader) readTotal(key string, value *yaml.Node, isBudget bool) 
 	if err != nil || value.Kind != yaml.ScalarNode {
 		r.refuse(value, "cannot read "+key+"; write it like 5 or $5 for cost, 200k for tokens, and 30m for time")
 	} else if !set || figure < old.Value {
-		r.totals[unit] = stated{figure, place{r.file, value.Line}}.cap()
+		r.totals[unit] = budget.Cap{Value: figure, Source: diag.At(r.file, value.Line).String()}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
 // Reopen lets a task that TASKS.json calls blocked or abandoned be tried again.
@@ -186,7 +187,7 @@ func (s *Spine) logIterations(e Entry) {
 	c := s.Contract
 	last := max(s.Ledger.Iteration, c.lastBlock+1)
 	block := func(number int, token, note string) {
-		text := "Task " + oneLine(e.Item) + ". " + Plain(note)
+		text := "Task " + plaintext.OneLine(e.Item) + ". " + Plain(note)
 		c.addedLog += fmt.Sprintf("\n## Iteration %d - %s\n\n%s\n\n### Outcome\n\n%s\n", number, timestamp(e.At), strings.TrimSpace(outcomeWord().ReplaceAllString(text, "result")), token)
 	}
 	for number := c.lastBlock + 1; number < last && e.Trace != ""; number++ {

@@ -8,6 +8,10 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/limits"
+	"github.com/loopbeat/loopbeat/spine/internal/outline"
+	"github.com/loopbeat/loopbeat/spine/internal/switches"
+	"github.com/loopbeat/loopbeat/spine/internal/timetext"
 )
 
 // Layout says where a spine's files are and which forms are written to them.
@@ -135,9 +139,9 @@ func (l *located) rootInUse() bool {
 	if !state.exists {
 		return l.named.State != "" && !inLoopDir(l.named.State) && !l.budgets[0].exists
 	}
-	flags := newLimits()
-	flags.readFlags(state.path, state.lines(), inState)
-	return state.problems != nil || flags.switches != nil || hasSections(state.lines()) ||
+	flags := limits.New()
+	switches.Read(flags, state.path, state.lines(), switches.InState)
+	return state.problems != nil || flags.Switches != nil || outline.HasSections(state.lines()) ||
 		slices.ContainsFunc(state.lines(), func(line markdown.Line) bool {
 			return line.Box > 0 || fieldOf(line) != noField || rowBox(line) != nil
 		})
@@ -154,7 +158,7 @@ func (l *located) ownState(file *source) bool {
 		boxes = boxes || line.Box > 0
 		others = others || line.Box == 0 && line.Indent == 0 && line.Kind > markdown.Hidden && line.Kind != markdown.Heading
 	}
-	return !others || hasSections(file.lines()) || boxes && l.budgets[0].exists
+	return !others || outline.HasSections(file.lines()) || boxes && l.budgets[0].exists
 }
 
 // ownLog accepts a log with no entries yet, or with one under a dated heading that states a status.
@@ -164,11 +168,11 @@ func ownLog(file *source) bool {
 	for _, line := range file.lines() {
 		label, _ := line.Field()
 		if line.Kind == markdown.Heading {
-			_, dated = findTime(line.Content())
+			_, dated = timetext.Find(line.Content())
 		} else if dated && label == "status" {
 			return true
 		}
-		_, timed := leadingTime(line.Content())
+		_, timed := timetext.Leading(line.Content())
 		body = body || dated || timed || line.Kind == markdown.Bullet || line.Kind == markdown.Row || strings.HasPrefix(line.Content(), "{")
 	}
 	return !body

@@ -5,10 +5,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
+	"github.com/loopbeat/loopbeat/spine/internal/runlog"
 )
 
 // Entry is one run in the log.
@@ -43,6 +46,36 @@ func newLog(file *source, now time.Time) *runLog {
 	log := &runLog{source: file}
 	log.read(file, now)
 	return log
+}
+
+func (l *runLog) read(file *source, now time.Time) {
+	entries, problems := runlog.Read(file.path, file.lines(), budget.WeekStart(now))
+	l.problems = append(l.problems, problemsOf(problems...)...)
+	l.entries = slices.Grow(l.entries, len(entries))
+	for _, e := range entries {
+		l.entries = append(l.entries, entryOf(e))
+	}
+	file.scanned = nil // the largest thing that was read, and no longer needed
+}
+
+func entryOf(e *runlog.Entry) Entry {
+	return Entry{
+		At:        e.At,
+		Beat:      e.Beat,
+		Loop:      e.Loop,
+		Item:      e.Item,
+		Status:    e.Status,
+		Level:     e.Level,
+		Reason:    e.Reason,
+		Branch:    e.Branch,
+		Trace:     e.Trace,
+		Plan:      e.Plan,
+		Duration:  e.Duration,
+		Spend:     e.Spend,
+		Artifacts: e.Artifacts,
+		Repairs:   e.Repairs,
+		Outcome:   Outcome(e.Outcome),
+	}
 }
 
 func (l *runLog) hasHeadings() bool { return inLoopDir(l.source.path) }
@@ -92,12 +125,12 @@ const noBeat = "none"
 // plain gives the entry as it will be read back.
 func (e Entry) plain() Entry {
 	for _, field := range []*string{&e.Beat, &e.Loop, &e.Item, &e.Status, &e.Level, &e.Branch, &e.Trace, &e.Plan, (*string)(&e.Outcome)} {
-		*field = oneLine(*field)
+		*field = plaintext.OneLine(*field)
 	}
 	artifacts := e.Artifacts
 	e.Artifacts = nil
 	for _, artifact := range artifacts {
-		artifact = oneLine(artifact)
+		artifact = plaintext.OneLine(artifact)
 		if artifact != "" {
 			e.Artifacts = append(e.Artifacts, artifact)
 		}
@@ -138,39 +171,23 @@ func (e Entry) markdown() string {
 	return text.String()
 }
 
-// jsonEntry has the keys that the tools around the root layout read, and the rest under our name.
-type jsonEntry struct {
-	RunID       string          `json:"run_id"`
-	Pattern     string          `json:"pattern"`
-	Seconds     int64           `json:"duration_s"`
-	Found       int             `json:"items_found"`
-	Actions     int             `json:"actions_taken"`
-	Escalations int             `json:"escalations"`
-	Tokens      budget.Tokens   `json:"tokens_estimate"`
-	Cost        budget.MicroUSD `json:"cost_usd"`
-	Outcome     string          `json:"outcome"`
-	Own         ownFields       `json:"loopbeat"`
-}
-
-type ownFields struct {
-	Beat      string   `json:"beat"`
-	Item      string   `json:"item,omitempty"`
-	Status    string   `json:"status,omitempty"`
-	Outcome   Outcome  `json:"outcome,omitempty"`
-	Reason    string   `json:"reason,omitempty"`
-	Level     string   `json:"level,omitempty"`
-	Branch    string   `json:"branch,omitempty"`
-	Trace     string   `json:"trace,omitempty"`
-	Plan      string   `json:"plan,omitempty"`
-	Artifacts []string `json:"artifacts,omitempty"`
-	Repairs   int      `json:"repairs,omitempty"`
-}
-
 func (e Entry) json() string {
-	line := jsonEntry{
+	line := runlog.JSONLine{
 		RunID: timestamp(e.At), Pattern: e.Loop, Seconds: int64(e.Duration.Seconds()), Found: 1,
 		Tokens: e.Spend.Tokens, Cost: e.Spend.Cost, Outcome: "no-op",
-		Own: ownFields{e.Beat, e.Item, e.Status, e.Outcome, e.Reason, e.Level, e.Branch, e.Trace, e.Plan, e.Artifacts, e.Repairs},
+		Own: runlog.OwnFields{
+			Beat:      e.Beat,
+			Item:      e.Item,
+			Status:    e.Status,
+			Reason:    e.Reason,
+			Level:     e.Level,
+			Branch:    e.Branch,
+			Trace:     e.Trace,
+			Plan:      e.Plan,
+			Artifacts: e.Artifacts,
+			Repairs:   e.Repairs,
+			Outcome:   string(e.Outcome),
+		},
 	}
 	switch e.Outcome {
 	case Proposed:
@@ -191,11 +208,4 @@ func (e Entry) json() string {
 	return text.String()
 }
 
-func (j jsonEntry) entry(at time.Time) Entry {
-	own := j.Own
-	return Entry{
-		At: at, Beat: own.Beat, Loop: j.Pattern, Item: own.Item, Status: own.Status, Level: own.Level, Reason: own.Reason,
-		Branch: own.Branch, Trace: own.Trace, Plan: own.Plan, Outcome: own.Outcome, Duration: time.Duration(j.Seconds) * time.Second,
-		Spend: budget.Spend{Tokens: j.Tokens, Cost: j.Cost}, Artifacts: own.Artifacts, Repairs: own.Repairs,
-	}
-}
+func timestamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }

@@ -3,6 +3,9 @@ package spine
 import (
 	"slices"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/spine/internal/limits"
+	"github.com/loopbeat/loopbeat/spine/internal/switches"
 )
 
 // AddLoop reads what the spine has for one more loop: its caps, and its own state file if it names one.
@@ -12,11 +15,11 @@ func (s *Spine) AddLoop(name, statePath string) Problems {
 	if s.StateAt(statePath) == s.State && statePath != "" && !strings.EqualFold(statePath, s.Paths.State) {
 		file := newTree(s.state, s.Paths.Encoding).open(statePath, stateLimit)
 		own := newState(file, s.Layout)
-		flags := newLimits()
-		flags.readFlags(file.path, file.lines(), inState)
+		flags := limits.New()
+		switches.Read(flags, file.path, file.lines(), switches.InState)
 		s.ownStates = append(s.ownStates, own)
-		s.Budget.Switches = append(s.Budget.Switches, flags.switches...)
-		problems = slices.Concat(problems, file.problems, file.warnings, own.problems, flags.problems)
+		s.Budget.Switches = append(s.Budget.Switches, flags.Switches...)
+		problems = slices.Concat(problems, file.problems, file.warnings, own.problems, problemsOf(flags.Problems...))
 	}
 	s.Problems = append(s.Problems, problems...)
 	return problems

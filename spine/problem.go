@@ -8,6 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/spine/internal/diag"
 )
 
 // Severity says whether a problem stops a beat.
@@ -97,4 +98,16 @@ func Nearest(word string, choices []string) string {
 		}
 	}
 	return nearest
+}
+
+// problemsOf converts what the packages below this one report.
+func problemsOf(found ...diag.Problem) (problems Problems) {
+	for _, p := range found {
+		problem := warningAt(p.File, p.Line, p.Code, p.Message)
+		if p.IsError {
+			problem.Severity = Error
+		}
+		problems = append(problems, problem)
+	}
+	return problems
 }

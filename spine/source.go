@@ -160,11 +160,3 @@ func errorAt(file string, line int, code, message string) Problem {
 func warningAt(file string, line int, code, message string) Problem {
 	return Problem{File: file, Line: line, Severity: Warning, Code: code, Message: message}
 }
-
-// place is a line of a file.
-type place struct {
-	file string
-	line int
-}
-
-func (p place) String() string { return fmt.Sprintf("%s:%d", p.file, p.line) }

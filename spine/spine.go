@@ -4,14 +4,13 @@
 package spine
 
 import (
-	"cmp"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
-	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/limits"
+	"github.com/loopbeat/loopbeat/spine/internal/switches"
 )
 
 // Spine is all that a loop remembers.
@@ -28,7 +27,7 @@ type Spine struct {
 
 	log       *runLog
 	ownStates []*State // of named loops
-	unlisted  unlisted
+	rows      limits.Rows
 	newBudget []byte
 }
 
@@ -53,16 +52,18 @@ func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
 		s.takeOver()
 	}
 
-	limits := newLimits()
+	caps := limits.New()
 	for _, file := range found.budgets {
-		limits.read(file, &s.Constraints)
+		readBudget(file, caps, &s.Constraints)
 	}
 	for _, file := range found.flagged {
-		limits.readFlags(file.path, file.lines(), inState)
+		switches.Read(caps, file.path, file.lines(), switches.InState)
 	}
-	s.Budget, s.unlisted = limits.policy()
+	s.Budget, s.rows = caps.Policy()
 	s.Budget.Switches = append(s.Budget.Switches, s.switches()...)
-	s.Problems = slices.Concat(s.Problems, limits.problems, s.Constraints.read(found.constraints), s.Constraints.readGate(found.gate))
+	s.Problems = append(s.Problems, problemsOf(caps.Problems...)...)
+	s.Problems = append(s.Problems, s.Constraints.read(found.constraints)...)
+	s.Problems = append(s.Problems, s.Constraints.readGate(found.gate)...)
 	s.Problems = append(s.Problems, s.capLoop(unnamedLoop)...)
 	return s
 }
@@ -77,9 +78,10 @@ func (s *Spine) Create(project string, c Conventions) {
 	s.Found, s.newBudget = true, []byte(budgetTemplate)
 	s.State.load([]byte(stateTemplate(project, c)))
 	s.log.create()
-	limits := newLimits()
-	limits.read(newSource(s.Paths.Budget, s.newBudget, ""), &s.Constraints)
-	s.Budget.Caps = limits.shared
+	caps := limits.New()
+	readBudget(newSource(s.Paths.Budget, s.newBudget, ""), caps, &s.Constraints)
+	stated, _ := caps.Policy()
+	s.Budget.Caps = stated.Caps
 }
 
 // Log gives the run log's entries, oldest first, whoever wrote them.
@@ -134,10 +136,4 @@ func (s *Spine) Changes() Files {
 		files[s.Paths.Budget] = s.newBudget
 	}
 	return files
-}
-
-// loopName gives the name under which a loop's caps and spend are kept: "Daily Triage (CI)" is daily-triage.
-func loopName(text string) string {
-	name, _, _ := strings.Cut(text, "(")
-	return strings.ReplaceAll(cmp.Or(markdown.Words(name), markdown.Words(text)), " ", "-")
 }

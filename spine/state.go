@@ -9,6 +9,9 @@ import (
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine/internal/itemtext"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
+	"github.com/loopbeat/loopbeat/spine/internal/timetext"
 )
 
 // Item is one entry of a section.
@@ -119,7 +122,7 @@ func (item *Item) readMarks(line markdown.Line) {
 func readBullet(lines []markdown.Line) (item Item) {
 	var text, wrapped []string
 	for i, line := range lines {
-		if len(wrapped) == i && (i == 0 || line.Kind == markdown.Text && !isDetail(line)) {
+		if len(wrapped) == i && (i == 0 || line.Kind == markdown.Text && !itemtext.IsDetail(line)) {
 			wrapped = append(wrapped, line.Content())
 		}
 		if line.Kind != markdown.Bullet || i == 0 {
@@ -133,22 +136,21 @@ func readBullet(lines []markdown.Line) (item Item) {
 	}
 	item.Text = strings.TrimSpace(strings.Join(text, "\n"))
 	item.readTitle(strings.Join(strings.Fields(strings.Join(wrapped, " ")), " "))
-	item.Done = lines[0].Ticked() || saysDone(item.Title, lines[0].Box > 0)
+	item.Done = lines[0].Ticked() || itemtext.SaysDone(item.Title, lines[0].Box > 0)
 	return item
 }
 
 func (item *Item) readTitle(text string) {
-	id, rest := splitID(text)
+	id, rest := itemtext.SplitID(text)
 	item.ID = cmp.Or(item.ID, id)
 	if item.ID != id {
 		rest = text
 	}
-	item.Title, item.Issue = cmp.Or(rest, text), issueOf(text)
+	item.Title, item.Issue = cmp.Or(rest, text), itemtext.IssueOf(text)
 }
 
 var (
 	doneCell  = lazy.Regexp(`(?i)^[*_]*(?:✅|✔|(?:done|closed|resolved|completed?)\b[*_]*(?:$|\s*[—–:(\d]| - ))`)
-	idCell    = lazy.Regexp("^[*_`]*(" + ticketID + "|" + shortID + ")[*_`]*$")
 	issueCell = lazy.Regexp(`^#\d+$`)
 )
 
@@ -168,8 +170,8 @@ func rowBox(line markdown.Line) *markdown.Span {
 // rowTitle gives the cell that says most.
 func rowTitle(line markdown.Line) markdown.Span {
 	cells := slices.DeleteFunc(line.Cells(), func(cell markdown.Span) bool {
-		_, dated := leadingTime(cell.Text)
-		return dated || idCell().MatchString(cell.Text) || doneCell().MatchString(cell.Text) || !strings.ContainsFunc(cell.Text, isWordRune)
+		_, dated := timetext.Leading(cell.Text)
+		return dated || itemtext.IDInCell(cell.Text) != "" || doneCell().MatchString(cell.Text) || !strings.ContainsFunc(cell.Text, plaintext.IsWordRune)
 	})
 	if len(cells) == 0 {
 		return markdown.Span{Start: line.End()}
@@ -183,13 +185,13 @@ func readRow(line markdown.Line) (item Item) {
 	box := rowBox(line)
 	issue := 0
 	for i, cell := range line.Cells() {
-		if found := idCell().FindStringSubmatch(cell.Text); found != nil && len(text) == 0 {
-			item.ID = cmp.Or(item.ID, found[1])
+		if id := itemtext.IDInCell(cell.Text); id != "" && len(text) == 0 {
+			item.ID = cmp.Or(item.ID, id)
 		} else if i == 0 && issueCell().MatchString(cell.Text) {
-			issue = issueOf(cell.Text)
+			issue = itemtext.IssueOf(cell.Text)
 		}
 		item.Done = item.Done || box == nil && doneCell().MatchString(cell.Text)
-		if strings.ContainsFunc(cell.Text, isWordRune) && (box == nil || cell != *box) {
+		if strings.ContainsFunc(cell.Text, plaintext.IsWordRune) && (box == nil || cell != *box) {
 			text = append(text, cell.Text)
 		}
 	}
@@ -200,6 +202,6 @@ func readRow(line markdown.Line) (item Item) {
 		size, ticked := markdown.Checkbox(box.Text)
 		item.Done = ticked || size == 0
 	}
-	item.Done = item.Done || saysDone(item.Title, box != nil)
+	item.Done = item.Done || itemtext.SaysDone(item.Title, box != nil)
 	return item
 }

@@ -5,9 +5,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine/internal/itemtext"
+	"github.com/loopbeat/loopbeat/spine/internal/outline"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
 // Add puts an item, of which it uses ID, Text and ByLoop, at the end of a section. It creates
@@ -35,11 +37,11 @@ func (s *State) Add(section Section, item Item) {
 
 // wording keeps a text to one open item. Only a person's may bring its own id or issue.
 func wording(text, id string, byLoop bool) string {
-	text = oneLine(text)
+	text = plaintext.OneLine(text)
 	if text == "" {
-		return quoted("untitled")
+		return itemtext.Quoted("untitled")
 	}
-	lead, rest := splitID(text)
+	lead, rest := itemtext.SplitID(text)
 	switch {
 	case !byLoop:
 		return asItem(text)
@@ -60,8 +62,6 @@ func (s *State) create() {
 		s.load([]byte(stateTemplate("", Conventions{})))
 	}
 }
-
-var listMarker = lazy.Regexp(`^(\s*)(?:([-*+•])|(\d+)([.)]))`)
 
 // roomIn gives the line that a new item goes under, and a bullet like that of its neighbour.
 func (s *State) roomIn(section Section) (after *textfile.Line, bullet string) {
@@ -90,14 +90,14 @@ func (s *State) roomIn(section Section) (after *textfile.Line, bullet string) {
 }
 
 func nextBullet(line string) string {
-	found := listMarker().FindStringSubmatch(line)
+	found := itemtext.ListMarker().FindStringSubmatch(line)
 	switch {
 	case found == nil:
 		return "- "
 	case found[2] != "":
 		return found[0] + " "
 	}
-	return found[1] + strconv.Itoa(min(number(found[3])+1, 999999)) + found[4] + " "
+	return found[1] + strconv.Itoa(min(plaintext.Number(found[3])+1, 999999)) + found[4] + " "
 }
 
 // addHeading starts a section at the end of the file, or above its footer.
@@ -105,7 +105,7 @@ func (s *State) addHeading(section Section) *textfile.Line {
 	heading := section.heading()
 	s.checklist = s.checklist && section != Queue
 	if s.checklist {
-		heading += " <!--" + besideChecklist + "-->"
+		heading += " <!--" + outline.BesideChecklist + "-->"
 	}
 	after := s.file.Last()
 	if s.footer != nil {
@@ -204,7 +204,7 @@ func (s *State) tick(e *entry, line markdown.Line) {
 		e.first.Splice(title.End(), title.End(), "~~")
 		e.first.Splice(title.Start, title.Start, "~~")
 	default:
-		marker := len(listMarker().FindString(line.Shown))
+		marker := len(itemtext.ListMarker().FindString(line.Shown))
 		e.first.Splice(marker, marker, " [x]")
 	}
 	s.reread(e)

@@ -7,16 +7,20 @@ import (
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine/internal/itemtext"
+	"github.com/loopbeat/loopbeat/spine/internal/outline"
+	"github.com/loopbeat/loopbeat/spine/internal/timetext"
 )
 
 // field is a line of the state file that tells of the last beat.
-type field int
+type field string
 
+// The fields, by the label under which each is written.
 const (
-	noField field = iota
-	runField
-	statusField
-	levelField
+	noField     field = ""
+	runField    field = "Last run"
+	statusField field = "Last status"
+	levelField  field = "Last readiness level"
 )
 
 // header is a field's value and its place in the file.
@@ -30,7 +34,7 @@ var lastRunLabel = lazy.Regexp("^(?:last ?(?:(?:accepted|triage|loop|successful)
 	"(?:上次|最后|最近)(?:一次)?运行(?:时间)?|最終実行|前回の?実行|letzter lauf|dernière exécution|última ejecución)$")
 
 func fieldOf(line markdown.Line) field {
-	if line.Box > 0 || line.Kind == markdown.Code || line.Kind == markdown.Heading || isQuoted(line.Content()) {
+	if line.Box > 0 || line.Kind == markdown.Code || line.Kind == markdown.Heading || itemtext.IsQuoted(line.Content()) {
 		return noField
 	}
 	switch label, value := line.Field(); {
@@ -40,7 +44,7 @@ func fieldOf(line markdown.Line) field {
 	case label == "last readiness level":
 		return levelField
 	case lastRunLabel().MatchString(label):
-		if _, dated := findTime(value.Text); dated || !strings.HasSuffix(label, " id") {
+		if _, dated := timetext.Find(value.Text); dated || !strings.HasSuffix(label, " id") {
 			return runField
 		}
 	}
@@ -61,8 +65,8 @@ func (s *State) readField(line markdown.Line, place *textfile.Line) {
 	if field == runField {
 		if never := neverBefore().FindString(value.Text); never != "" {
 			h.value.Text = never
-		} else if found, dated := findTime(value.Text); dated {
-			h.at = found.at
+		} else if found, dated := timetext.Find(value.Text); dated {
+			h.at = found.At
 			h.value = markdown.Span{Text: found.Text, Start: value.Start + found.Start}
 		}
 	}
@@ -106,8 +110,8 @@ func (h *header) set(value string) {
 // completeHeader puts each missing field under the one before it, and the first under the title.
 func (s *State) completeHeader() {
 	var above *textfile.Line
-	for i, label := range []string{"Last run: ", "Last status: ", "Last readiness level: "} {
-		field := runField + field(i)
+	for _, field := range []field{runField, statusField, levelField} {
+		label := string(field) + ": "
 		if s.fields[field] == nil {
 			if above == nil {
 				above = s.roomForHeader()
@@ -136,7 +140,7 @@ func top(lines []markdown.Line, places []*textfile.Line) (last *textfile.Line) {
 		switch {
 		case inFront:
 			last = places[i]
-		case line.Kind == markdown.Heading && line.Level == 1 && sectionNamed(line.Content()) == "" && line.Start > line.Indent:
+		case line.Kind == markdown.Heading && line.Level == 1 && outline.Named(line.Content()) == "" && line.Start > line.Indent:
 			return places[i]
 		case line.Kind != markdown.Blank:
 			return last

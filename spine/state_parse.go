@@ -3,6 +3,8 @@ package spine
 import (
 	"github.com/loopbeat/loopbeat/internal/markdown"
 	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine/internal/itemtext"
+	"github.com/loopbeat/loopbeat/spine/internal/outline"
 )
 
 // stateParser goes through a state file once.
@@ -10,7 +12,7 @@ type stateParser struct {
 	*State
 	lines        []markdown.Line
 	places       []*textfile.Line
-	headings     outline
+	headings     outline.Outline
 	highPriority bool
 	ruled        bool // a rule has ended the section, for all but checkboxes
 	strayBox     int  // the first open box that is in no section
@@ -23,7 +25,7 @@ func (s *State) parse(file *textfile.File, lines []markdown.Line) {
 		lists: map[Section]*list{}, byID: map[string][]*entry{}, byLine: map[int]*entry{}, fields: map[field]*header{},
 	}
 	p := stateParser{State: s, lines: lines, places: file.Lines()}
-	s.checklist, p.highPriority = survey(lines)
+	s.checklist, p.highPriority = outline.Survey(lines)
 	s.title = top(lines, p.places)
 	for i := 0; i < len(lines); {
 		i = p.step(i)
@@ -43,12 +45,12 @@ func (p *stateParser) warn(line int, message string) {
 // step reads what starts at line i, and gives the line after it.
 func (p *stateParser) step(i int) int {
 	line := p.lines[i]
-	if _, isHeading := p.headings.enter(line); isHeading {
+	if _, isHeading := p.headings.Enter(line); isHeading {
 		p.ruled = false
 		p.footer = nil
 	}
 	switch {
-	case line.Kind == markdown.Blank || p.headings.section == archive:
+	case line.Kind == markdown.Blank || p.headings.Section == outline.Archive:
 		return i + 1
 	case line.Kind == markdown.Rule:
 		p.ruled = true
@@ -68,12 +70,13 @@ func (p *stateParser) step(i int) int {
 }
 
 func (p *stateParser) section() Section {
-	if p.headings.section != waiting {
-		return p.headings.section
-	} else if p.highPriority {
+	switch {
+	case p.headings.Section == outline.Waiting && p.highPriority:
 		return archive
+	case p.headings.Section == outline.Waiting:
+		return Inbox
 	}
-	return Inbox
+	return Section(p.headings.Section)
 }
 
 // between notes where a section's first item would go, and what it would replace.
@@ -89,7 +92,7 @@ func (p *stateParser) between(i int) {
 	}
 	list.anchor = p.places[i]
 	if (line.Kind == markdown.Text || line.Kind == markdown.Bullet) && line.Comments == nil && p.standsAlone(i) {
-		if _, bare := placeholder(line.Content()); bare {
+		if _, bare := itemtext.Placeholder(line.Content()); bare {
 			list.none = append(list.none, p.places[i])
 		}
 	}
@@ -110,7 +113,7 @@ func (p *stateParser) item(i int) int {
 		end = p.extent(i)
 		e.Item = readBullet(p.lines[i:end])
 	}
-	if empty, _ := placeholder(e.Title); empty && e.ID == "" && !e.ByLoop {
+	if empty, _ := itemtext.Placeholder(e.Title); empty && e.ID == "" && !e.ByLoop {
 		return i
 	}
 	e.Section, e.Line, e.first, e.last = section, line.Number, p.places[i], p.places[end-1]
@@ -132,7 +135,7 @@ func (p *stateParser) sectionOf(line markdown.Line) Section {
 	case section != Queue || boxed:
 		return section
 	case line.Kind == markdown.Bullet && p.boxless == 0 && p.standsAlone(line.Number-1):
-		if empty, _ := placeholder(line.Content()); !empty {
+		if empty, _ := itemtext.Placeholder(line.Content()); !empty {
 			p.boxless = line.Number
 		}
 	}
@@ -168,16 +171,16 @@ func continues(bullet, line markdown.Line, adjacent bool) bool {
 	case !adjacent || endsItems(line):
 		return false
 	case line.Kind == markdown.Bullet:
-		return line.Box == 0 && line.Comments == nil && isDetail(line)
+		return line.Box == 0 && line.Comments == nil && itemtext.IsDetail(line)
 	}
-	var bold outline
-	_, isHeading := bold.enter(line)
+	var bold outline.Outline
+	_, isHeading := bold.Enter(line)
 	return line.Kind == markdown.Text && !isHeading
 }
 
 // endsItems recognises a header field or a footer, which is no part of any section.
 func endsItems(line markdown.Line) bool {
-	if line.Box > 0 || isQuoted(line.Content()) {
+	if line.Box > 0 || itemtext.IsQuoted(line.Content()) {
 		return false
 	}
 	label, _ := line.Field()

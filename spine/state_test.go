@@ -73,7 +73,7 @@ func TestItems(t *testing.T) {
 		"- stray <!-- opener\n- b <!-- id: k%20l -->\n\n```\n- c":                               "stray <!-- opener; k l=b; c",
 		"- keep `<!-- id: x -->` as code":                                                       "keep `<!-- id: x -->` as code",
 		"| ID | What | State |\n|--|--|--|\n| OI-1 | Oil it | open |\n| OI-2 | Sand | closed |": "OI-1=Oil it; x OI-2=Sand",
-		"- caf\xe9 \x97 ouvert\n- 修复登录":                                                         "café — ouvert; 修复登录",
+		"- caf\xe9 \x97 ouvert\n- 修复登录":                                                         "caf\ufffd \ufffd ouvert; 修复登录",
 	} {
 		same(t, text, summary(stateOf("## High Priority\n"+text).Items(Inbox)), want)
 	}

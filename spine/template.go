@@ -3,6 +3,8 @@ package spine
 import (
 	"fmt"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
 const budgetTemplate = "# Loop budget\n\n" +
@@ -47,21 +49,21 @@ Last readiness level: none
 
 func stateTemplate(project string, c Conventions) string {
 	var text strings.Builder
-	text.WriteString(strings.TrimSuffix("# Loop state — "+oneLine(project), " — ") + "\n" + stateBody)
+	text.WriteString(strings.TrimSuffix("# Loop state — "+plaintext.OneLine(project), " — ") + "\n" + stateBody)
 	if c.ProjectType+c.taskRunner == "" && len(c.Verify) == 0 {
 		return text.String()
 	}
 	text.WriteString("\n## Conventions snapshot\n\n")
 	for _, field := range [][2]string{{"project_type", c.ProjectType}, {"task_runner", c.taskRunner}} {
 		if field[1] != "" {
-			fmt.Fprintf(&text, "- %s: %s\n", field[0], oneLine(field[1]))
+			fmt.Fprintf(&text, "- %s: %s\n", field[0], plaintext.OneLine(field[1]))
 		}
 	}
 	if len(c.Verify) > 0 {
 		text.WriteString("- verification:\n")
 	}
 	for _, command := range c.Verify {
-		fmt.Fprintf(&text, "    %s: %s\n", oneLine(command.Name), oneLine(command.Run))
+		fmt.Fprintf(&text, "    %s: %s\n", plaintext.OneLine(command.Name), plaintext.OneLine(command.Run))
 	}
 	return text.String()
 }

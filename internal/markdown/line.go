@@ -194,3 +194,11 @@ func Words(text string) string {
 	}
 	return words.String()
 }
+
+// CellTexts gives the text of each of a row's cells.
+func (l Line) CellTexts() (texts []string) {
+	for _, cell := range l.Cells() {
+		texts = append(texts, cell.Text)
+	}
+	return texts
+}

@@ -48,6 +48,9 @@ func (l Line) Content() string { return strings.TrimSpace(l.Shown[l.Start:]) }
 // End is the offset at which the content ends.
 func (l Line) End() int { return max(l.Start, len(strings.TrimRightFunc(l.Shown, unicode.IsSpace))) }
 
+// IsEnclosed reports whether the line is inside a fence or front matter.
+func (l Line) IsEnclosed() bool { return l.Kind == Code || l.Kind == Front }
+
 // Ticked reports whether the line has a checkbox that is ticked or cancelled.
 func (l Line) Ticked() bool {
 	if l.Box == 0 {

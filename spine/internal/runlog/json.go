@@ -1,4 +1,4 @@
-package spine
+package runlog
 
 import (
 	"encoding/json"
@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/timetext"
 )
 
 // object reads the JSON object that starts at line i, however damaged, and gives the line after it.
-func (p *logParser) object(i int) int {
+func (p *parser) object(i int) int {
 	var text strings.Builder
 	end := i
 	depth := 0
@@ -67,11 +68,11 @@ func (r *record) readOwn(text string) bool {
 	if !strings.Contains(text, `"loopbeat":`) {
 		return false
 	}
-	var line jsonEntry
+	var line JSONLine
 	if json.Unmarshal([]byte(text), &line) != nil || line.Own.Beat == "" {
 		return false
 	}
-	at, _ := leadingTime(line.RunID)
+	at, _ := timetext.Leading(line.RunID)
 	r.Entry = line.entry(at)
 	return true
 }

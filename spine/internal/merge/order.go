@@ -1,4 +1,4 @@
-package spine
+package merge
 
 import (
 	"slices"

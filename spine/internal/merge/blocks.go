@@ -1,4 +1,4 @@
-package spine
+package merge
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/spine/internal/itemtext"
+	"github.com/loopbeat/loopbeat/spine/internal/outline"
 )
 
 // version is a state file cut into blocks.
@@ -25,10 +27,10 @@ type block struct {
 	gap, lines []string // the blank lines above it, and its own
 	words      string   // its lines without bullet, tick and id
 	kind       markdown.Kind
-	field      field
-	level      int      // if it is a heading
-	names      Section  // the same
-	below      []string // the blank lines under it
+	field      string          // if it is a header field
+	level      int             // if it is a heading
+	names      outline.Section // the same
+	below      []string        // the blank lines under it
 	afterItem  bool
 
 	heading *block
@@ -49,30 +51,26 @@ func (b *block) lead() string {
 
 func (b *block) details() string { return b.words[len(b.lead()):] }
 
-func splitVersion(raw []byte, encoding Encoding) *version {
-	codec := encoding.codec().KeepingInvalid() // lines are copied from one version to another
-	source := &source{text: codec.Decode(raw)}
-	state := &State{source: source, layout: DotLoop}
-	state.parse(codec.Open(raw), source.lines())
-	v := &version{file: state.file, top: &block{}}
-	places := state.file.Lines()
+func splitVersion(source Source) *version {
+	v := &version{file: source.File, top: &block{}}
+	places := source.File.Lines()
 	heading := v.top
 	previous := v.top
-	var headings outline
+	var headings outline.Outline
 	for i := 0; i < len(places); {
-		line := source.lines()[i]
+		line := source.Lines[i]
 		if strings.TrimSpace(places[i].Text()) == "" {
 			v.end = append(v.end, places[i].Text())
 			i = i + 1
 			continue
 		}
-		b := readBlock(line, places[i:], state.byLine[line.Number])
+		b := readBlock(source, line, places[i:])
 		b.gap = v.end
 		previous.below = v.end
 		b.heading = heading
 		b.afterItem = previous.Section != ""
-		if names, isHeading := headings.enter(line); isHeading {
-			b.level, b.names, b.heading, heading = cmp.Or(line.Level, boldLevel), names, v.top, b
+		if names, isHeading := headings.Enter(line); isHeading {
+			b.level, b.names, b.heading, heading = cmp.Or(line.Level, outline.BoldLevel), names, v.top, b
 		}
 		v.blocks = append(v.blocks, b)
 		v.end = nil
@@ -87,21 +85,23 @@ var (
 	tickMark = lazy.Regexp(`\[[ xX]\]|[☐☑✅]|~~`)
 )
 
-func readBlock(line markdown.Line, places []*textfile.Line, item *entry) *block {
+func readBlock(source Source, line markdown.Line, places []*textfile.Line) *block {
 	b := &block{kind: line.Kind, lines: []string{places[0].Text()}}
-	if item == nil {
-		b.words, b.field = strings.TrimSpace(b.lines[0]), fieldOf(line)
+	item, isItem := source.Item(line)
+	if !isItem {
+		b.words = strings.TrimSpace(b.lines[0])
+		b.field = source.Header(line)
 		return b
 	}
-	for _, place := range places[1 : slices.Index(places, item.last)+1] {
+	for _, place := range places[1 : slices.Index(places, item.Last)+1] {
 		b.lines = append(b.lines, place.Text())
 	}
-	lead := tickMark().ReplaceAllString(listMarker().ReplaceAllString(b.lines[0], ""), "")
+	lead := tickMark().ReplaceAllString(itemtext.ListMarker().ReplaceAllString(b.lines[0], ""), "")
 	words := slices.Concat([]string{lead}, b.lines[1:])
 	for i, text := range words {
 		words[i] = strings.Join(strings.Fields(itemMark().ReplaceAllString(text, "")), " ")
 	}
-	b.Item = item.Item
+	b.Item = item
 	b.words = strings.Join(words, "\n")
 	return b
 }
@@ -140,7 +140,7 @@ func (v *version) splice(texts []string, lines []*textfile.Line, from []int) {
 			if next != last {
 				v.file.Remove(next, v.file.Previous(last))
 			}
-		} else if next != nil && from[i] < 0 && next.Text() == text && isBlank(next) {
+		} else if next != nil && from[i] < 0 && next.Text() == text && strings.TrimSpace(text) == "" {
 			last = next
 		} else {
 			last = v.file.Insert(last, text)

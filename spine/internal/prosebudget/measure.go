@@ -1,8 +1,7 @@
-package spine
+package prosebudget
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -61,7 +60,6 @@ var (
 
 var (
 	aside     = lazy.Regexp(`(?i)\bfor\b[^:：]*|\((?:est|approx)[^()]*\)`)
-	struckOut = lazy.Regexp(`~~[^~]+~~`)
 	camelCase = lazy.Regexp(`([a-z])([A-Z][a-z])`)
 )
 
@@ -131,79 +129,4 @@ func (m measure) whyNot() string {
 		return "this cap is not enforced, as runs are capped only by the day; state a number of runs per day"
 	}
 	return "this cap is not enforced, as time and calls are capped only by the run; state it per run"
-}
-
-// figure is a number in a text, with the words on either side as far as its neighbours.
-type figure struct {
-	text, before, after string
-	negative            bool
-}
-
-var (
-	figurePattern = lazy.Regexp(`(?i)[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)
-	notFigures    = lazy.Regexp(`(?i)\d{4}-\d\d-\d\d\S*|\b\d\d?:\d\d\b|\d+(?:\.\d+)? ?%|\b[a-z]+\d+\b|#\d+|\b24 ?h(?:ours)?\b|1[日回]`)
-	minusSign     = lazy.Regexp(`(?:^|[:=]\W*?)-[$\d]$`)
-	remarks       = lazy.Regexp(`[(（][^()（）]*\d[^()（）]*[)）]`)
-	multipliers   = strings.NewReplacer("million", "m", "mio", "m", "thousand", "k", "千", "k", "'", ",", "’", ",")
-)
-
-// figuresIn leaves out remarks in brackets, what is struck out, percentages, dates and names such as L1.
-func figuresIn(text string) (figures []figure) {
-	text = notFigures().ReplaceAllStringFunc(remarks().ReplaceAllString(struckOut().ReplaceAllString(text, " "), " "), func(match string) string {
-		return map[string]string{"24h": "day", "24hours": "day", "1日": "每日", "1回": "每次"}[strings.ReplaceAll(match, " ", "")]
-	})
-	end := 0
-	for i, at := range figurePattern().FindAllStringIndex(text, -1) {
-		figures = append(figures, figure{text: strings.TrimSpace(text[at[0]:at[1]]), before: text[end:at[0]], after: text[at[1]:]})
-		if i > 0 {
-			figures[i-1].after = figures[i].before
-		} else {
-			figures[0].negative = minusSign().MatchString(text[:at[0]+1])
-		}
-		end = at[1]
-	}
-	return figures
-}
-
-var (
-	timeUnit   = lazy.Regexp(`\b(?:(h|hrs?|hours?)|(m|mins?|minutes?|minuten)|s|secs?|seconds?)\b|(小时|時間)|(分)|秒`)
-	misreading = lazy.Regexp(`^(?:[a-z]{1,2}\b|[a-z]*\d|\s*(?:€|£|¥|eur|gbp|cents?\b|billion|b\b|亿|億))`)
-)
-
-// value reads the figure in the unit of a cap. The label may say whether a time is in minutes.
-func (f figure) value(key budget.Key, label string) (int64, error) {
-	text := multipliers.Replace(strings.ToLower(f.text))
-	after := strings.ToLower(f.after)
-	if key == budget.RunSeconds {
-		return seconds(text, after, label)
-	}
-	if f.negative {
-		return key.Parse("-" + f.text)
-	}
-	if misreading().MatchString(after) {
-		return key.Parse(f.text + strings.TrimRight(f.after, " *`"))
-	}
-	if myriads, found := strings.CutSuffix(text, "万"); found {
-		value, err := key.Parse(strings.TrimSpace(myriads) + "k")
-		return value * 10, err
-	}
-	return key.Parse(text)
-}
-
-func seconds(text, after, label string) (int64, error) {
-	if digits, found := strings.CutSuffix(text, "m"); found {
-		text = digits
-		after = "m"
-	}
-	unit := timeUnit().FindStringSubmatch(markdown.Words(after + " " + label))
-	thousandths, err := budget.RunSeconds.Parse(strings.TrimSpace(text) + "k")
-	switch {
-	case unit == nil || err != nil:
-		return 0, fmt.Errorf("cannot read %q as a length of time; write it like 30 minutes", strings.TrimSpace(text+after))
-	case unit[1]+unit[3] != "":
-		return thousandths * 36 / 10, nil
-	case unit[2]+unit[4] != "":
-		return thousandths * 6 / 100, nil
-	}
-	return thousandths / 1000, nil
 }

@@ -1,4 +1,4 @@
-package spine
+package switches
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
 // setting is what a line says about the kill switch.
@@ -64,12 +65,12 @@ func flagIn(line markdown.Line) (pauseFlag, bool) {
 	case strings.Contains(label, " pause") && loopFlagLabel().MatchString(strings.TrimLeft(content, "`*")):
 		return pauseFlag{label: label, value: value.Text}, true
 	}
-	if containsAny(content, "witch", "WITCH") {
+	if plaintext.ContainsAny(content, "witch", "WITCH") {
 		if found := switchIs().FindStringSubmatch(content); found != nil {
 			return pauseFlag{label: "kill switch", value: found[1], bare: true}, true
 		}
 	}
-	if !containsAny(content, "pause", "PAUSE", "Pause") {
+	if !plaintext.ContainsAny(content, "pause", "PAUSE", "Pause") {
 		return pauseFlag{}, false
 	}
 	found := bareFlag().FindStringSubmatch(content)
@@ -97,7 +98,7 @@ func (f pauseFlag) saysOff() bool {
 }
 
 // setting reads the value's first words. A sentence, or the name of a label or file, only describes the flag.
-func (f pauseFlag) setting(kind flagFile) setting {
+func (f pauseFlag) setting(kind FileKind) setting {
 	value, remark := f.head()
 	words := markdown.Words(value)
 	first, _, _ := strings.Cut(words, " ")
@@ -116,7 +117,7 @@ func (f pauseFlag) setting(kind flagFile) setting {
 		return unclear
 	case pointer().MatchString(f.value), describing().MatchString(value), len(words) > 30:
 		return off
-	case strings.Count(words, " ") >= 2, words != first && !containsAny(f.label, " all", "flag", "switch"):
+	case strings.Count(words, " ") >= 2, words != first && !plaintext.ContainsAny(f.label, " all", "flag", "switch"):
 		return off
 	}
 	return unclear
@@ -127,19 +128,31 @@ func onlyDescribes(remark string) bool {
 }
 
 // leadsWithOn reports whether a longer value may set the switch. In a state file a first word for on is enough.
-func (f pauseFlag) leadsWithOn(words string, kind flagFile) bool {
+func (f pauseFlag) leadsWithOn(words string, kind FileKind) bool {
 	first, rest, _ := strings.Cut(words, " ")
 	next, _, _ := strings.Cut(rest, " ")
 	plain := !describing().MatchString(f.value) && !pointer().MatchString(f.value)
 	switch {
 	case occasion().MatchString(first) && !explanation().MatchString(rest):
-		return kind == inState || plain
+		return kind == InState || plain
 	case !onValue().MatchString(first):
 		return false
 	case occasion().MatchString(next):
 		return true
 	case first == "set", first == "an": // also how an instruction and an English noun start
-		return plain && (kind == inState || first == "an")
+		return plain && (kind == InState || first == "an")
 	}
-	return kind == inState || plain
+	return kind == InState || plain
 }
+
+// IsFlag reports whether a line names a pause flag, set or not.
+func IsFlag(line markdown.Line) bool {
+	_, found := flagIn(line)
+	return found
+}
+
+// IsOn reports whether words, as markdown.Words gives them, are a value that sets a switch.
+func IsOn(words string) bool { return onValue().MatchString(words) }
+
+// IsOff reports whether they are a value that leaves it unset.
+func IsOff(words string) bool { return offValue().MatchString(words) }

@@ -1,4 +1,5 @@
-package spine
+// Package runlog reads the entries of a run log, whichever tool wrote it and in whatever shape.
+package runlog
 
 import (
 	"fmt"
@@ -9,10 +10,13 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/diag"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
+	"github.com/loopbeat/loopbeat/spine/internal/timetext"
 )
 
-// logParser finds entries of every shape: under a heading, as JSON or YAML, in a table and as dated lines.
-type logParser struct {
+// parser finds entries of every shape: under a heading, as JSON or YAML, in a table and as dated lines.
+type parser struct {
 	lines   []markdown.Line
 	records []*record
 	heading *record  // the entry that the lines go to, if its heading opened one
@@ -24,43 +28,51 @@ type logParser struct {
 	listing bool     // under an entry's list of artifacts
 }
 
-func (l *runLog) read(file *source, now time.Time) {
-	p := logParser{lines: file.lines()}
+// Read gives a log's entries in the file's order. Those of other tools count toward the caps
+// from the start of the week, so it reports any of them whose spend is missing or cannot be read.
+func Read(file string, lines []markdown.Line, week time.Time) (entries []*Entry, problems []diag.Problem) {
+	p := parser{lines: lines}
 	for i := 0; i < len(p.lines); {
 		i = p.step(i)
 	}
-	silent := []int(nil)
-	week := budget.WeekStart(now)
-	l.entries = slices.Grow(l.entries, len(p.records))
+	var silent []int // the lines of entries that state no spend
 	for _, r := range p.entries() {
 		counts := r.Beat == "" && !r.At.Before(week)
 		switch {
 		case r.At.IsZero():
-			l.problems = append(l.problems, warningAt(file.path, r.line, "undated_entry",
-				"this entry has no date, so its spend does not count toward the caps; give it one such as 2027-01-15T09:00:00Z"))
+			problems = append(problems, diag.Warning(file, r.line, "undated_entry", undatedMessage))
 			continue
 		case counts && r.unreadable != "":
-			l.problems = append(l.problems, errorAt(file.path, r.line, "unreadable_spend", fmt.Sprintf(
-				"the spend of this entry, %q, cannot be read and counts toward this week's caps; write a figure such as 52000 or $0.40", r.unreadable)))
+			message := fmt.Sprintf(unreadableMessage, r.unreadable)
+			problems = append(problems, diag.Error(file, r.line, "unreadable_spend", message))
 		case counts && !r.hasSpend:
 			silent = append(silent, r.line)
 		}
 		if r.unnamed {
 			r.Loop = ""
 		} else if r.Beat == "" {
-			r.Loop = loopName(r.Loop)
+			r.Loop = plaintext.LoopName(r.Loop)
 		}
-		l.entries = append(l.entries, r.Entry)
+		entries = append(entries, &r.Entry)
 	}
 	if silent != nil {
-		l.problems = append(l.problems, warningAt(file.path, silent[0], "unstated_spend", fmt.Sprintf(
-			"this week's entries that state no spend (%d, from here) count as runs only; have their tool log tokens_estimate", len(silent))))
+		message := fmt.Sprintf(unstatedMessage, len(silent))
+		problems = append(problems, diag.Warning(file, silent[0], "unstated_spend", message))
 	}
-	file.scanned = nil // the largest thing that was read, and no longer needed
+	return entries, problems
 }
 
+const (
+	undatedMessage = "this entry has no date, so its spend does not count toward the caps; " +
+		"give it one such as 2027-01-15T09:00:00Z"
+	unreadableMessage = "the spend of this entry, %q, cannot be read and counts toward this week's caps; " +
+		"write a figure such as 52000 or $0.40"
+	unstatedMessage = "this week's entries that state no spend (%d, from here) count as runs only; " +
+		"have their tool log tokens_estimate"
+)
+
 // step reads what starts at line i, and gives the line after it.
-func (p *logParser) step(i int) int {
+func (p *parser) step(i int) int {
 	line := p.lines[i]
 	content := line.Content()
 	switch {
@@ -78,7 +90,7 @@ func (p *logParser) step(i int) int {
 	case strings.HasPrefix(strings.TrimLeft(content, "`["), "{"):
 		return p.object(i)
 	case line.Kind == markdown.Header:
-		p.columns = rowOf(line).cells
+		p.columns = line.CellTexts()
 	case line.Kind == markdown.Row:
 		p.row(line)
 	default:
@@ -93,9 +105,9 @@ var (
 	runHeading    = lazy.Regexp(`^(?:run|beat|iteration|pass|cycle|lauf|exécution|ejecución) \d|^第 ?\d+ ?[次轮回]`)
 )
 
-func (p *logParser) enter(line markdown.Line) {
+func (p *parser) enter(line markdown.Line) {
 	text := line.Content()
-	found, dated := findTime(text)
+	found, dated := timetext.Find(text)
 	for p.heading != nil && p.heading.level >= line.Level {
 		p.heading = p.heading.parent
 	}
@@ -112,13 +124,13 @@ func (p *logParser) enter(line markdown.Line) {
 	p.sample = false
 	switch words := markdown.Words(text); {
 	case dated && (line.Level > 1 || found.Start == 0):
-		p.heading = p.add(&record{line: line.Number, level: line.Level, Entry: Entry{At: found.at}})
+		p.heading = p.add(&record{line: line.Number, level: line.Level, Entry: Entry{At: found.At}})
 		if rest, led := strings.CutPrefix(text[found.End():], " — "); led {
 			p.heading.Item = rest
 		} else {
 			p.heading.Item = strings.Trim(text[:found.Start]+text[found.End():], " —–-:|()[]")
 		}
-		p.heading.day = p.heading.Item == "" && found.at.Equal(found.at.Truncate(24*time.Hour)) && !strings.Contains(found.Text, ":")
+		p.heading.day = p.heading.Item == "" && found.At.Equal(found.At.Truncate(24*time.Hour)) && !strings.Contains(found.Text, ":")
 	case runHeading().MatchString(words):
 		p.heading = p.add(&record{line: line.Number, level: line.Level})
 	case line.Level > 1 && formatHeading().MatchString(words):
@@ -128,7 +140,7 @@ func (p *logParser) enter(line markdown.Line) {
 	p.body = line.Number
 }
 
-func (p *logParser) add(r *record) *record {
+func (p *parser) add(r *record) *record {
 	r.format = p.format
 	r.example = r.example || p.sample
 	p.sample = false
@@ -141,31 +153,31 @@ func (p *logParser) add(r *record) *record {
 	return r
 }
 
-func (p *logParser) row(line markdown.Line) {
+func (p *parser) row(line markdown.Line) {
 	r := &record{line: line.Number}
-	cells := rowOf(line).cells
+	cells := line.CellTexts()
 	for i, cell := range cells {
-		if at, dated := leadingTime(cell); dated && r.At.IsZero() {
+		if at, dated := timetext.Leading(cell); dated && r.At.IsZero() {
 			r.At = at
 		} else if i < len(p.columns) {
 			r.set(markdown.Words(p.columns[i]), cell)
 		}
 	}
 	switch label, value := line.Field(); {
-	case p.heading != nil && len(cells) == 2 && !r.hasSpend && !isDigit((label + " ")[0]):
+	case p.heading != nil && len(cells) == 2 && !r.hasSpend && !plaintext.IsDigit((label + " ")[0]):
 		p.heading.set(label, value.Text)
-	case !r.At.IsZero() || r.hasSpend && !totalRow().MatchString(label):
+	case !r.At.IsZero() || r.hasSpend && !plaintext.IsTotal(label):
 		r.findSpend(line.Content())
 		p.add(r)
 	}
 }
 
-func (p *logParser) text(line markdown.Line) {
+func (p *parser) text(line markdown.Line) {
 	content := line.Content()
-	at, dated := leadingTime(content)
-	if numbered := line.Kind == markdown.Bullet && isDigit(strings.TrimSpace(line.Shown)[0]); !dated && numbered && p.heading == nil {
-		found, _ := findTime(content[:min(len(content), 80)])
-		at = found.at
+	at, dated := timetext.Leading(content)
+	if numbered := line.Kind == markdown.Bullet && plaintext.IsDigit(strings.TrimSpace(line.Shown)[0]); !dated && numbered && p.heading == nil {
+		found, _ := timetext.Find(content[:min(len(content), 80)])
+		at = found.At
 		dated = found.Text != ""
 	}
 	timed := false
@@ -186,7 +198,7 @@ func (p *logParser) text(line markdown.Line) {
 		p.underHeading(line, label, value.Text)
 	case p.field(line, label, value.Text):
 	case line.Kind == markdown.Bullet:
-		if said := spendSaid(content); said.Spend != (budget.Spend{}) && !totalRow().MatchString(markdown.Words(content)) {
+		if said := spendSaid(content); said.Spend != (budget.Spend{}) && !plaintext.IsTotal(markdown.Words(content)) {
 			said.line = line.Number
 			p.add(&said)
 		}
@@ -196,7 +208,7 @@ func (p *logParser) text(line markdown.Line) {
 }
 
 // entries leaves out format examples, and whatever else is no run.
-func (p *logParser) entries() []*record {
+func (p *parser) entries() []*record {
 	lastWithID := map[string]*record{}
 	shown := map[int]bool{}
 	for _, r := range p.records {

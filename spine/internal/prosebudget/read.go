@@ -1,15 +1,19 @@
-package spine
+// Package prosebudget reads the caps that a budget file states in tables, bullets and sentences.
+package prosebudget
 
 import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/figures"
+	"github.com/loopbeat/loopbeat/spine/internal/limits"
+	"github.com/loopbeat/loopbeat/spine/internal/switches"
 )
 
-// proseBudget reads caps from tables, bullets and sentences.
-type proseBudget struct {
-	*limits
+// reader reads caps from tables, bullets and sentences.
+type reader struct {
+	*limits.Set
 	surroundings
 	file    string
 	section surroundings   // of the latest heading of level 1 or 2
@@ -35,9 +39,10 @@ func surroundingsOf(text string) surroundings {
 	return surroundings{heading: measureOf(text), title: words, listed: listed, aside: aside}
 }
 
-func (l *limits) readProse(file string, lines []markdown.Line) {
-	r := proseBudget{limits: l, file: file, read: map[int]bool{}}
-	before := len(l.problems)
+// Read adds to a set the caps that the lines state, and warns of each line that looks like a cap but gave none.
+func Read(set *limits.Set, file string, lines []markdown.Line) {
+	r := reader{Set: set, file: file, read: map[int]bool{}}
+	before := len(set.Problems)
 	lines = unwrapped(lines)
 	for i, line := range lines {
 		r.leave(line)
@@ -53,18 +58,18 @@ func (l *limits) readProse(file string, lines []markdown.Line) {
 			r.enter(line)
 		}
 	}
-	for _, problem := range l.problems[before:] {
+	for _, problem := range set.Problems[before:] {
 		r.read[problem.Line] = true
 	}
 	r.warnOfUnread(lines)
 }
 
 func isSentences(line markdown.Line) bool {
-	return line.Kind == markdown.Text || line.Kind == markdown.Bullet || line.Kind == markdown.Quote || isEnclosed(line)
+	return line.Kind == markdown.Text || line.Kind == markdown.Bullet || line.Kind == markdown.Quote || line.IsEnclosed()
 }
 
 // enterSection takes a heading. One that is only a period lists caps, unless its section is about something else.
-func (r *proseBudget) enterSection(line markdown.Line) {
+func (r *reader) enterSection(line markdown.Line) {
 	r.surroundings = surroundingsOf(line.Content())
 	if line.Level == 1 {
 		r.heading = measure{}
@@ -80,7 +85,7 @@ func (r *proseBudget) enterSection(line markdown.Line) {
 }
 
 // enter lends the unit and period of a label that has no value to the list under it.
-func (r *proseBudget) enter(line markdown.Line) {
+func (r *reader) enter(line markdown.Line) {
 	label, value := line.Field()
 	if words := markdown.Words(line.Content()); periodRow().MatchString(words) {
 		label = words
@@ -93,8 +98,8 @@ func (r *proseBudget) enter(line markdown.Line) {
 	r.surroundings = surroundings{own.heading.or(r.heading), r.title, own.listed || r.listed, own.aside || r.aside, line}
 }
 
-func (r *proseBudget) leave(line markdown.Line) {
-	for len(r.outer) > 0 && (line.Kind == markdown.Heading || !standsUnder(line, r.intro)) {
+func (r *reader) leave(line markdown.Line) {
+	for len(r.outer) > 0 && (line.Kind == markdown.Heading || !switches.StandsUnder(line, r.intro)) {
 		r.surroundings = r.outer[len(r.outer)-1]
 		r.outer = r.outer[:len(r.outer)-1]
 	}
@@ -104,7 +109,7 @@ func (r *proseBudget) leave(line markdown.Line) {
 func unwrapped(lines []markdown.Line) (joined []markdown.Line) {
 	for _, line := range lines {
 		if isSentences(line) {
-			text := camelCase().ReplaceAllString(struckOut().ReplaceAllString(line.Content(), " "), "$1 $2")
+			text := camelCase().ReplaceAllString(figures.WithoutStruckOut(line.Content()), "$1 $2")
 			line.Shown = line.Shown[:line.Start] + text
 		}
 		if last := len(joined) - 1; last >= 0 && isWrapOf(line, joined[last]) {
@@ -126,9 +131,9 @@ func isWrapOf(line, above markdown.Line) bool {
 	if label, _ := line.Field(); !wraps || label != "" || line.Number > above.Number+3 || !midSentence().MatchString(line.Content()) {
 		return false
 	}
-	if figuresIn(line.Content()) == nil || restOfCap().MatchString(line.Content()) && figuresIn(above.Content()) != nil {
-		return figuresIn(above.Content()) != nil && measureOf(above.Content()).period == "" && !strings.HasSuffix(above.Content(), ".")
+	if figures.In(line.Content()) == nil || restOfCap().MatchString(line.Content()) && figures.In(above.Content()) != nil {
+		return figures.In(above.Content()) != nil && measureOf(above.Content()).period == "" && !strings.HasSuffix(above.Content(), ".")
 	}
 	_, value := above.Field()
-	return figuresIn(above.Content()) == nil && (value.Text == "" || strings.Count(value.Text, " ") >= 2)
+	return figures.In(above.Content()) == nil && (value.Text == "" || strings.Count(value.Text, " ") >= 2)
 }

@@ -1,13 +1,14 @@
-package spine
+// Package timetext finds dates and times in what people and other tools write.
+package timetext
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
 // Only forms that lead with the year are read: 01/02/2026 could be either of two days.
@@ -30,35 +31,33 @@ func zoneHours(name string) (hours int, known bool) {
 	return hours, known
 }
 
-// stamp is a time and the part of a text that states it.
-type stamp struct {
+// Stamp is a time and the part of a text that states it.
+type Stamp struct {
 	markdown.Span
-	at time.Time
+	At time.Time
 }
 
-// findTime gives the first date or time in a text.
-func findTime(text string) (stamp, bool) {
+// Find gives the first date or time in a text.
+func Find(text string) (Stamp, bool) {
 	for i := range len(text) {
-		if isDigit(text[i]) && (i == 0 || !isDigit(text[i-1])) {
+		if plaintext.IsDigit(text[i]) && (i == 0 || !plaintext.IsDigit(text[i-1])) {
 			if at, size := parseTime(text[i:min(len(text), i+64)]); size > 0 {
-				return stamp{markdown.Span{Text: text[i : i+size], Start: i}, at}, true
+				return Stamp{markdown.Span{Text: text[i : i+size], Start: i}, at}, true
 			}
 		}
 	}
-	return stamp{}, false
+	return Stamp{}, false
 }
 
-// leadingTime gives the date or time that a text starts with, brackets and emphasis aside.
-func leadingTime(text string) (time.Time, bool) {
+// Leading gives the date or time that a text starts with, brackets and emphasis aside.
+func Leading(text string) (time.Time, bool) {
 	text = strings.TrimLeft(text, "[(*_`\"' ")
 	at, size := parseTime(text[:min(len(text), 64)])
 	return at, size > 0
 }
 
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }
-
 func parseTime(text string) (at time.Time, size int) {
-	if len(text) < 8 || text[0] != '1' && text[0] != '2' || !isDigit(text[3]) {
+	if len(text) < 8 || text[0] != '1' && text[0] != '2' || !plaintext.IsDigit(text[3]) {
 		return time.Time{}, 0
 	}
 	if len(text) >= 20 && text[19] == 'Z' {
@@ -73,12 +72,12 @@ func parseTime(text string) (at time.Time, size int) {
 			return time.Time{}, 0
 		}
 	}
-	day := time.Date(number(parts[1]), time.Month(number(parts[2])), number(parts[3]), 0, 0, 0, 0, time.UTC)
-	hour := number(parts[4] + parts[7])
-	minute := number(parts[5] + parts[8])
-	second := number(parts[6] + parts[9])
+	day := time.Date(plaintext.Number(parts[1]), time.Month(plaintext.Number(parts[2])), plaintext.Number(parts[3]), 0, 0, 0, 0, time.UTC)
+	hour := plaintext.Number(parts[4] + parts[7])
+	minute := plaintext.Number(parts[5] + parts[8])
+	second := plaintext.Number(parts[6] + parts[9])
 	switch {
-	case day.Day() != number(parts[3]) || int(day.Month()) != number(parts[2]):
+	case day.Day() != plaintext.Number(parts[3]) || int(day.Month()) != plaintext.Number(parts[2]):
 		return time.Time{}, 0
 	case parts[4]+parts[7] == "" || hour > 24 || minute > 59:
 		return day, len(parts[0])
@@ -99,20 +98,9 @@ func clockShift(text string, hour int) (shift time.Duration, size int) {
 	if !known {
 		return shift, len(strings.TrimSpace(strings.TrimSuffix(parts[0], parts[7])))
 	}
-	offset := time.Duration(hours+number(cmp.Or(parts[3], parts[6])))*time.Hour + time.Duration(number(parts[4]))*time.Minute
+	offset := time.Duration(hours+plaintext.Number(cmp.Or(parts[3], parts[6])))*time.Hour + time.Duration(plaintext.Number(parts[4]))*time.Minute
 	if parts[2] == "-" {
 		offset = -offset
 	}
 	return shift - offset, len(parts[0])
 }
-
-// number is for digits that a pattern has matched. It gives 0 for none, and for too many.
-func number(digits string) int {
-	if digits == "" || len(digits) > 9 {
-		return 0
-	}
-	n, _ := strconv.Atoi(digits)
-	return n
-}
-
-func timestamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }

@@ -1,12 +1,13 @@
-package spine
+// Package itemtext reads what the words of an item say: its id, its issue, and whether it is done or a placeholder.
+package itemtext
 
 import (
 	"cmp"
 	"strings"
-	"unicode"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
 const (
@@ -28,13 +29,8 @@ var (
 	leadingIssue = lazy.Regexp(`^(?:~~)?(?:\*\*)?(?:[Ii]ssue )?(?:#([1-9]\d{0,8})\b|\[(?:[Ii]ssue )?#([1-9]\d{0,8})\](?:\([^)]*/issues/\d+\)|[^(]|$))`)
 )
 
-// LeadingID gives the id that a text leads with, as in "**T1** — text" or "HP-001 text", or "". A bold title is no id.
-func LeadingID(text string) string {
-	id, _ := splitID(text)
-	return id
-}
-
-func splitID(text string) (id, rest string) {
+// SplitID parts the id that a text leads with, if any, from the rest.
+func SplitID(text string) (id, rest string) {
 	head := text[:min(len(text), 200)]
 	if !strings.ContainsAny(head, "0123456789") {
 		return "", text
@@ -52,12 +48,13 @@ func splitID(text string) (id, rest string) {
 	return cmp.Or(found[1:]...), rest
 }
 
-func issueOf(text string) int {
+// IssueOf gives the number of the issue that a text leads with, or 0.
+func IssueOf(text string) int {
 	if !strings.Contains(text, "#") {
 		return 0
 	}
 	if found := leadingIssue().FindStringSubmatch(text); found != nil {
-		return number(cmp.Or(found[1:]...))
+		return plaintext.Number(cmp.Or(found[1:]...))
 	}
 	return 0
 }
@@ -71,26 +68,17 @@ var (
 	stillOpen = lazy.Regexp(`(?i)\b(?:still|but|pending|remaining|remains|a?waiting|needs?|to ?do|next|blocked)\b|待|未`)
 )
 
-// saysDone reads the ways of writing "done" without a tick. Beside an empty box, ✅ is not one of them.
-func saysDone(title string, boxed bool) bool {
+// SaysDone reads the ways of writing "done" without a tick. Beside an empty box, ✅ is not one of them.
+func SaysDone(title string, boxed bool) bool {
 	switch {
-	case isQuoted(title):
+	case IsQuoted(title):
 		return false
 	case strings.HasPrefix(strings.TrimLeft(title, "*_"), "~~") && strings.Count(title, "~~") > 1:
 		return true
-	case containsAny(title, "ONE", "SED", "VED", "XED", "ETE", "GED", "Done", "Closed", "Resolved", "Completed", "IGT", "CHO", "已", "完") && doneWord().MatchString(title):
+	case plaintext.ContainsAny(title, "ONE", "SED", "VED", "XED", "ETE", "GED", "Done", "Closed", "Resolved", "Completed", "IGT", "CHO", "已", "完") && doneWord().MatchString(title):
 		return true
 	}
-	return !boxed && containsAny(title, "✅", "✔", "✓") && doneSign().MatchString(title) && !stillOpen().MatchString(title)
-}
-
-func containsAny(text string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
+	return !boxed && plaintext.ContainsAny(title, "✅", "✔", "✓") && doneSign().MatchString(title) && !stillOpen().MatchString(title)
 }
 
 var (
@@ -102,9 +90,9 @@ var (
 	hint        = lazy.Regexp(`^[_*]\(.*\)[_*]$|^<[^<>]* [^<>]*>$`)
 )
 
-// placeholder recognises the ways of writing that a section is empty. One that is bare says nothing else.
-func placeholder(text string) (is, bare bool) {
-	if isQuoted(text) {
+// Placeholder recognises the ways of writing that a section is empty. One that is bare says nothing else.
+func Placeholder(text string) (is, bare bool) {
+	if IsQuoted(text) {
 		return false, false
 	}
 	head := strings.TrimLeft(text, "_*(（ ")
@@ -115,79 +103,45 @@ func placeholder(text string) (is, bare bool) {
 		}
 	}
 	words := markdown.Words(head[:min(len(head), 80)])
-	bare = !strings.ContainsFunc(remark, isWordRune)
+	bare = !strings.ContainsFunc(remark, plaintext.IsWordRune)
 	if noneWords().MatchString(words) || bare && len(head) < 80 && emptyWords().MatchString(words) {
 		return true, bare
 	}
 	return hint().MatchString(text), false
 }
 
-func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
 var detailLabel = lazy.Regexp(`^(?:evidence|resolution(?: date)?|(?:suggested )?loop action|human decision|blocked (?:on|by)|last touched|` +
 	`reason|next (?:planned )?(?:action|step)|owner|status|why|impact|effort)$`)
 
-// isDetail recognises a line that tells more about the item above it, even if it has lost its indent.
-func isDetail(line markdown.Line) bool {
+// IsDetail recognises a line that tells more about the item above it, even if it has lost its indent.
+func IsDetail(line markdown.Line) bool {
 	label, _ := line.Field()
-	return label != "" && !isQuoted(line.Content()) && detailLabel().MatchString(label)
+	return label != "" && !IsQuoted(line.Content()) && detailLabel().MatchString(label)
 }
 
-var pauseToken = lazy.Regexp(`(?i)(loop|pause)[-_](pause|all)(?:[-_](all))?`)
-
-// Plain makes an agent's text one line that can only be read as text. What would be taken
-// for an id, an issue's number, a done mark, a pause flag or markup is put in quotation marks.
-func Plain(text string) string {
-	// Prompts of other tools stop at any mention of the flag.
-	text = pauseToken().ReplaceAllStringFunc(oneLine(text), strings.NewReplacer("-", " ", "_", " ").Replace)
-	if LeadingID(text) != "" || issueOf(text) != 0 || strings.HasPrefix(text, "{") {
-		return quoted(text)
-	}
-	if _, dated := leadingTime(text); dated {
-		return quoted(text)
-	}
-	return asItem(text)
-}
-
-// asItem quotes a line unless it would be read back as an open item with that very text.
-func asItem(text string) string {
-	if text == "" {
-		return ""
-	}
-	line := markdown.Scan(text)[0]
-	_, title := splitID(text)
-	empty, _ := placeholder(text)
-	_, isFlag := flagIn(line)
-	box, _ := markdown.Checkbox(text)
-	fenced := strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~")
-	if line.Kind != markdown.Text || box > 0 || fenced || empty || isFlag || saysDone(title, false) || isDetail(line) || endsItems(line) {
-		return quoted(text)
-	}
-	return text
-}
-
-// isQuoted reports whether a text is in curly quotation marks, inside which nothing has a meaning.
-func isQuoted(text string) bool {
+// IsQuoted reports whether a text is in curly quotation marks, inside which nothing has a meaning.
+func IsQuoted(text string) bool {
 	return strings.HasPrefix(text, "“") && strings.HasSuffix(text, "”")
 }
 
-func quoted(text string) string {
-	if isQuoted(text) {
+// Quoted puts a text in curly quotation marks, unless it is in them.
+func Quoted(text string) string {
+	if IsQuoted(text) {
 		return text
 	}
 	return "“" + text + "”"
 }
 
-// oneLine drops line breaks, control characters and marks that reorder or hide text, and escapes comments.
-func oneLine(text string) string {
-	text = strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r), r == '\ufeff', r == '\u200b':
-			return -1
-		}
-		return r
-	}, text)
-	return markdown.Uncommented(strings.Join(strings.Fields(text), " "))
+// ListMarker matches the indent and the bullet or number that a line starts with.
+var ListMarker = lazy.Regexp(`^(\s*)(?:([-*+•])|(\d+)([.)]))`)
+
+var idCell = lazy.Regexp("^[*_`]*(" + ticketID + "|" + shortID + ")[*_`]*$")
+
+// IDInCell gives the id that is all that a table's cell holds, or "".
+func IDInCell(text string) string {
+	found := idCell().FindStringSubmatch(text)
+	if found == nil {
+		return ""
+	}
+	return found[1]
 }

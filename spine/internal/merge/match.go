@@ -1,4 +1,4 @@
-package spine
+package merge
 
 import (
 	"fmt"
@@ -62,8 +62,8 @@ func (b *block) identities() [5]string {
 	switch {
 	case b.ID != "":
 		ids[0], ids[1] = b.ID+"\n"+b.words, b.ID
-	case b.field != noField:
-		ids[4] = fmt.Sprint(b.field)
+	case b.field != "":
+		ids[4] = "field " + b.field
 	case b.level > 0:
 		ids[4] = string(b.names)
 	}

@@ -1,4 +1,5 @@
-package spine
+// Package rules cuts a constraints file into statements, and reads what code can enforce of each.
+package rules
 
 import (
 	"cmp"
@@ -7,6 +8,8 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/diag"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
 // topic is what a heading, a label or an introduction says that a list holds.
@@ -20,10 +23,10 @@ const (
 	allowed
 )
 
-// statement is a bullet, paragraph, row or fenced line of a rules file, unwrapped.
-type statement struct {
-	place
-	text  string
+// Statement is a bullet, paragraph, row or fenced line of a rules file, unwrapped.
+type Statement struct {
+	diag.Place
+	Text  string
 	kind  markdown.Kind
 	topic topic
 }
@@ -52,7 +55,8 @@ type scope struct {
 	depth int
 }
 
-func statements(file string, lines []markdown.Line) (all []statement) {
+// Statements gives the statements of a file, in order.
+func Statements(file string, lines []markdown.Line) (all []Statement) {
 	var heading, intro scope
 	for i := 0; i < len(lines); i++ {
 		line := lines[i]
@@ -63,8 +67,8 @@ func statements(file string, lines []markdown.Line) (all []statement) {
 			}
 			intro = scope{}
 		case markdown.Text, markdown.Bullet, markdown.Row, markdown.Code, markdown.Quote:
-			s := statement{place: place{file, line.Number}, kind: line.Kind}
-			s.text, i = unwrap(lines, i)
+			s := Statement{Place: diag.At(file, line.Number), kind: line.Kind}
+			s.Text, i = unwrap(lines, i)
 			if line.Kind == markdown.Text || line.Kind == markdown.Bullet && line.Indent <= intro.depth {
 				intro = scope{}
 			}
@@ -100,37 +104,38 @@ func unwrap(lines []markdown.Line, i int) (text string, last int) {
 	return strings.Join(parts, " "), i
 }
 
-func (s statement) isIntro() bool {
-	text := strings.TrimRight(s.text, "*_")
+func (s Statement) isIntro() bool {
+	text := strings.TrimRight(s.Text, "*_")
 	return strings.HasSuffix(text, ":") || strings.HasSuffix(text, "：")
 }
 
-func (s statement) introduces() topic {
+func (s Statement) introduces() topic {
 	if !s.isIntro() || s.kind == markdown.Code {
 		return anyTopic
 	}
-	if neverEdit().MatchString(s.text) && !containsAny(s.text, "except", "outside", "other than") {
+	if neverEdit().MatchString(s.Text) && !plaintext.ContainsAny(s.Text, "except", "outside", "other than") {
 		return deniedPaths
 	}
-	return topicOf(s.text)
+	return topicOf(s.Text)
 }
 
 var demanding = lazy.Regexp(`(?i)\b(?:must|never|always|do not|don't|only)\b|不得|禁止|必须`)
 
-func (s statement) isRule() bool {
-	return s.text != "" && (s.kind == markdown.Bullet || s.kind == markdown.Text && !s.isIntro() && demanding().MatchString(s.text))
+// IsRule reports whether the statement asks something of the agent.
+func (s Statement) IsRule() bool {
+	return s.Text != "" && (s.kind == markdown.Bullet || s.kind == markdown.Text && !s.isIntro() && demanding().MatchString(s.Text))
 }
 
 // literals gives a fenced line, or the code spans that come before any explanation.
-func (s statement) literals() []string {
+func (s Statement) literals() []string {
 	if s.kind == markdown.Code {
-		if s.text == "" || strings.HasPrefix(s.text, "# ") {
+		if s.Text == "" || strings.HasPrefix(s.Text, "# ") {
 			return nil
 		}
-		return []string{s.text}
+		return []string{s.Text}
 	}
 	var literals []string
-	for i, part := range strings.Split(s.text, "`") {
+	for i, part := range strings.Split(s.Text, "`") {
 		if i%2 == 1 && strings.TrimSpace(part) != "" {
 			literals = append(literals, strings.TrimSpace(part))
 		} else if i > 0 && !filler().MatchString(markdown.Words(part)) || i == 0 && !leadsLiterals(part) {
@@ -144,7 +149,8 @@ var literalLead = lazy.Regexp(`(?i)(?:^\W*|[:：|]\W*|\b(?:no|run|add|use|introd
 
 func leadsLiterals(text string) bool { return literalLead().MatchString(text) }
 
-func (s statement) forbidden() []string {
+// Forbidden gives the texts that may not be added.
+func (s Statement) Forbidden() []string {
 	if s.topic != forbiddenText || s.kind == markdown.Quote {
 		return nil
 	}
@@ -157,8 +163,9 @@ func (s statement) forbidden() []string {
 var alwaysRun = lazy.Regexp("(?i)^(?:(?:always|must) )?run (?:`[^`]+`(?:,| and|, and)? )+before (?:proposing|opening|committing|pushing|every|each|any|a PR)\\b|" +
 	"^(?:`[^`]+`(?:,| and|, and)? )+must (?:pass|be green|succeed)\\b")
 
-func (s statement) checks() []string {
-	if (s.topic != requiredChecks || s.kind == markdown.Quote) && !alwaysRun().MatchString(s.text) {
+// Checks gives the commands that must pass.
+func (s Statement) Checks() []string {
+	if (s.topic != requiredChecks || s.kind == markdown.Quote) && !alwaysRun().MatchString(s.Text) {
 		return nil
 	}
 	return s.literals()
@@ -167,18 +174,10 @@ func (s statement) checks() []string {
 var fileLimit = lazy.Regexp(`(?i)\b(?:max(?:imum)?(?: of)?|at most|no more than|(?:never|not|don't) (?:change|touch|edit|modify) more than) (\d+) (?:changed )?files(?: changed| touched)?(?: per| in| a|\W*$)|` +
 	`\bmax(?:imum)? (?:changed (?:tracked )?files|files(?: changed| touched| modified)?(?: per| ?/|\W*:))[^:\d]*:?\W*(\d+)\W*$`)
 
-func (s statement) maxFiles() int {
-	if found := fileLimit().FindStringSubmatch(s.text); found != nil && !containsAny(strings.ToLower(s.text), "read", "open", "inspect") {
-		return number(cmp.Or(found[1:]...))
+// MaxFiles gives the most files that one change may touch, or 0.
+func (s Statement) MaxFiles() int {
+	if found := fileLimit().FindStringSubmatch(s.Text); found != nil && !plaintext.ContainsAny(strings.ToLower(s.Text), "read", "open", "inspect") {
+		return plaintext.Number(cmp.Or(found[1:]...))
 	}
 	return 0
-}
-
-// readDenylist takes the denied paths, and any limit on files, that a budget states in prose.
-func (c *Constraints) readDenylist(file string, lines []markdown.Line) {
-	for _, s := range statements(file, lines) {
-		paths, _ := s.denied()
-		c.Deny = appendRules(c.Deny, paths, s.place)
-		c.limitFiles(s.maxFiles())
-	}
 }

@@ -1,4 +1,4 @@
-package spine
+package prosebudget
 
 import (
 	"fmt"
@@ -8,6 +8,10 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/diag"
+	"github.com/loopbeat/loopbeat/spine/internal/figures"
+	"github.com/loopbeat/loopbeat/spine/internal/limits"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
 // row is a line of a table.
@@ -23,13 +27,7 @@ func (r row) cell(i int) string {
 	return ""
 }
 
-func rowOf(line markdown.Line) row {
-	r := row{line: line.Number}
-	for _, cell := range line.Cells() {
-		r.cells = append(r.cells, cell.Text)
-	}
-	return r
-}
+func rowOf(line markdown.Line) row { return row{cells: line.CellTexts(), line: line.Number} }
 
 // rowsOf gives the rows from a header up to the next heading or table. Blank lines do not end them.
 func rowsOf(lines []markdown.Line) (rows []row) {
@@ -45,7 +43,6 @@ func rowsOf(lines []markdown.Line) (rows []row) {
 }
 
 var (
-	totalRow    = lazy.Regexp(`^(?:(?:grand |daily )?total|all(?: loops)?$|overall|aggregate|combined|global|sum$|gesamt|summe|合计|总计|合計)`)
 	levelRow    = lazy.Regexp(`^(?:l|level )[0-4]\b`)
 	periodRow   = lazy.Regexp(`^(?:per |each )?(?:run|pass|day|daily|week|weekly|month|monthly)$`)
 	periodTitle = lazy.Regexp(`^(?:period|per|window|scope)$`)
@@ -53,7 +50,7 @@ var (
 )
 
 // table reads a table whose columns are caps, or else one whose rows are.
-func (r *proseBudget) table(header markdown.Line, rows []row) {
+func (r *reader) table(header markdown.Line, rows []row) {
 	titles := rowOf(header).cells
 	needed := 0
 	name := max(0, slices.IndexFunc(titles, func(title string) bool {
@@ -73,13 +70,13 @@ func (r *proseBudget) table(header markdown.Line, rows []row) {
 	for _, row := range rows {
 		for _, i := range columns {
 			if label := row.cell(0) + " " + row.period() + " " + titles[i]; r.mayCap(label) {
-				r.single(label, row.cell(i), place{r.file, row.line})
+				r.single(label, row.cell(i), diag.At(r.file, row.line))
 			}
 		}
 	}
 }
 
-func (r *proseBudget) mayCap(label string) bool {
+func (r *reader) mayCap(label string) bool {
 	return !rulesOutCap(label) && (!r.aside || isFirm(label))
 }
 
@@ -112,25 +109,25 @@ func (r row) period() string {
 }
 
 // checkWidths refuses a row whose figures may stand under the wrong titles.
-func (r *proseBudget) checkWidths(needed, titles int, rows []row) {
+func (r *reader) checkWidths(needed, titles int, rows []row) {
 	for _, row := range rows {
-		short := len(row.cells) < needed && figuresIn(strings.Join(row.cells, " | ")) != nil
-		if spare := row.cell(titles); short || needed > 0 && spare != "" && isDigit(spare[0]) {
-			r.problems = append(r.problems, errorAt(r.file, row.line, "ambiguous_cap", fmt.Sprintf(
-				`this row has %d cells and its header %d; give it one for each column, and write a pipe inside a cell as \|`, len(row.cells), titles)))
+		short := len(row.cells) < needed && figures.In(strings.Join(row.cells, " | ")) != nil
+		if spare := row.cell(titles); short || needed > 0 && spare != "" && plaintext.IsDigit(spare[0]) {
+			r.Refuse(diag.At(r.file, row.line), "ambiguous_cap", fmt.Sprintf(
+				`this row has %d cells and its header %d; give it one for each column, and write a pipe inside a cell as \|`, len(row.cells), titles))
 		}
 	}
 }
 
 // column reads one cap for each row: a total, a period, a level or a loop.
-func (r *proseBudget) column(title string, column, name int, rows []row) {
+func (r *reader) column(title string, column, name int, rows []row) {
 	var loops []row
 	for _, row := range rows {
 		switch words := markdown.Words(row.cell(name)); {
 		case periodRow().MatchString(words) && measureOf(title).period == "":
-			r.single("per "+words+" "+title, row.cell(column), place{r.file, row.line})
-		case totalRow().MatchString(words):
-			r.single(title, row.cell(column), place{r.file, row.line})
+			r.single("per "+words+" "+title, row.cell(column), diag.At(r.file, row.line))
+		case plaintext.IsTotal(words):
+			r.single(title, row.cell(column), diag.At(r.file, row.line))
 		default:
 			loops = append(loops, row)
 		}
@@ -138,77 +135,77 @@ func (r *proseBudget) column(title string, column, name int, rows []row) {
 	if len(loops) == 0 {
 		return
 	}
-	if key := r.keyFor(measureOf(title).or(r.heading), place{r.file, loops[0].line}); key != "" {
+	if key := r.keyFor(measureOf(title).or(r.heading), diag.At(r.file, loops[0].line)); key != "" {
 		r.perLoop(key, title, column, name, loops)
 	}
 }
 
-func (r *proseBudget) perLoop(key budget.Key, title string, column, name int, rows []row) {
-	var figures []stated
+func (r *reader) perLoop(key budget.Key, title string, column, name int, rows []row) {
+	var amounts []limits.Stated
 	var vague []row
 	shared := len(rows) == 1 || levelRow().MatchString(markdown.Words(rows[0].cell(name)))
 	for _, row := range rows {
-		figure, kind := r.cell(key, title, row.cell(column), place{r.file, row.line})
-		loop := loopName(row.cell(name))
+		figure, kind := r.cell(key, title, row.cell(column), diag.At(r.file, row.line))
+		loop := plaintext.LoopName(row.cell(name))
 		if !shared {
-			r.rows.loops[loop] = true
+			r.AddRow(loop)
 		}
 		switch kind {
 		case onlyWords:
 			vague = append(vague, row)
 		case aFigure:
-			figures = append(figures, figure)
+			amounts = append(amounts, figure)
 			r.read[row.line] = true
 			r.ownPeriod(key, title, row.cell(column), loop, shared, figure)
 			if !shared {
-				r.capLoop(loop, key, figure)
+				r.CapLoop(loop, key, figure)
 			}
 		}
 	}
 	for _, row := range vague {
-		r.vague(key, loopName(row.cell(name)), row.cell(column), place{r.file, row.line}, figures)
+		r.vague(key, plaintext.LoopName(row.cell(name)), row.cell(column), diag.At(r.file, row.line), amounts)
 	}
 	switch {
-	case figures == nil:
+	case amounts == nil:
 	case !shared:
-		r.rows.figures[key] = append(r.rows.figures[key], figures...)
+		r.AddColumn(key, amounts...)
 	default:
-		r.perLevel(key, figures)
+		r.perLevel(key, amounts)
 	}
 }
 
 // ownPeriod adds the cap that a cell such as "50k/week" states under a title with another period.
-func (r *proseBudget) ownPeriod(column budget.Key, title, cell, loop string, shared bool, figure stated) {
-	figures := figuresIn(cell)
-	if len(figures) != 1 || figures[0].measure().period == "" {
+func (r *reader) ownPeriod(column budget.Key, title, cell, loop string, shared bool, figure limits.Stated) {
+	amounts := figures.In(cell)
+	if len(amounts) != 1 || measureAfter(amounts[0]).period == "" {
 		return
 	}
-	switch key := r.keyFor(measure{measureOf(title).unit, figures[0].measure().period}, figure.place); {
+	switch key := r.keyFor(measure{measureOf(title).unit, measureAfter(amounts[0]).period}, figure.Place); {
 	case key == "", key == column:
 	case shared:
-		r.capAll(key, figure)
+		r.CapAll(key, figure)
 	default:
-		r.capLoop(loop, key, figure)
+		r.CapLoop(loop, key, figure)
 	}
 }
 
-func (r *proseBudget) perLevel(key budget.Key, figures []stated) {
-	least := lowest(figures)
-	r.capAll(key, least)
-	if slices.ContainsFunc(figures, func(f stated) bool { return f.value != least.value }) {
-		r.problems = append(r.problems, warningAt(r.file, least.line, "ambiguous_cap", fmt.Sprintf(
-			"lines %d to %d give %s by level, and the lowest holds at every level; keep the row that you use", figures[0].line, figures[len(figures)-1].line, key)))
+func (r *reader) perLevel(key budget.Key, amounts []limits.Stated) {
+	least := limits.Lowest(amounts)
+	r.CapAll(key, least)
+	if slices.ContainsFunc(amounts, func(f limits.Stated) bool { return f.Value != least.Value }) {
+		r.Warn(diag.At(r.file, least.Line), "ambiguous_cap", fmt.Sprintf(
+			"lines %d to %d give %s by level, and the lowest holds at every level; keep the row that you use", amounts[0].Line, amounts[len(amounts)-1].Line, key))
 	}
 }
 
 // vague gives a row that has words for a figure the lowest figure of its column.
-func (r *proseBudget) vague(key budget.Key, loop, text string, at place, figures []stated) {
+func (r *reader) vague(key budget.Key, loop, text string, at diag.Place, amounts []limits.Stated) {
 	outcome := "it sets no cap"
-	if figures != nil {
-		least := lowest(figures)
-		r.capLoop(loop, key, least)
-		outcome = fmt.Sprintf("the lowest of the column holds (line %d)", least.line)
+	if amounts != nil {
+		least := limits.Lowest(amounts)
+		r.CapLoop(loop, key, least)
+		outcome = fmt.Sprintf("the lowest of the column holds (line %d)", least.Line)
 	}
-	r.problems = append(r.problems, warningAt(at.file, at.line, "ambiguous_cap",
-		fmt.Sprintf("%q is no figure for %s, so %s; write a number, or unlimited", text, key, outcome)))
+	r.Warn(at, "ambiguous_cap",
+		fmt.Sprintf("%q is no figure for %s, so %s; write a number, or unlimited", text, key, outcome))
 }

@@ -1,9 +1,13 @@
-package spine
+package project
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 )
+
+type texts map[string]string
 
 func TestDetect(t *testing.T) {
 	const (
@@ -33,11 +37,18 @@ func TestDetect(t *testing.T) {
 			"python", venvMade + "-e '.[dev]'", `test: PATH="$PWD/.venv/bin:$PATH" make test`,
 		},
 	} {
-		got := Detect(c.files.tree())
+		tree := fstest.MapFS{}
+		for name, text := range c.files {
+			tree[name] = &fstest.MapFile{Data: []byte(text)}
+		}
+		got := Detect(tree)
 		var verify []string
 		for _, command := range got.Verify {
 			verify = append(verify, command.Name+": "+command.Run)
 		}
-		same(t, "conventions", []string{got.ProjectType, strings.Join(got.Setup, "; "), strings.Join(verify, "; ")}, []string{c.kind, c.setup, c.verify})
+		found := []string{got.ProjectType, strings.Join(got.Setup, "; "), strings.Join(verify, "; ")}
+		if want := []string{c.kind, c.setup, c.verify}; !slices.Equal(found, want) {
+			t.Errorf("%v: got %q, want %q", c.files, found, want)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-package spine
+package runlog
 
 import (
 	"slices"
@@ -8,12 +8,14 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
+	"github.com/loopbeat/loopbeat/spine/internal/timetext"
 )
 
 var leadingClock = lazy.Regexp("^[\\[(*_`]*(\\d\\d?:\\d\\d.{0,20})")
 
 // clock gives the time of day that a text starts with, on the date of the heading above it.
-func (p *logParser) clock(text string) (time.Time, bool) {
+func (p *parser) clock(text string) (time.Time, bool) {
 	if !strings.ContainsAny(text[:min(len(text), 4)], "0123456789") || p.heading.At.IsZero() {
 		return time.Time{}, false
 	}
@@ -22,7 +24,7 @@ func (p *logParser) clock(text string) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	// A zone is not applied if it would move the run out of the day that it is listed under.
-	at, timed := leadingTime(p.heading.At.Format("2006-01-02 ") + found[1])
+	at, timed := timetext.Leading(p.heading.At.Format("2006-01-02 ") + found[1])
 	if at.Before(p.heading.At) {
 		at = p.heading.At
 	}
@@ -30,7 +32,7 @@ func (p *logParser) clock(text string) (time.Time, bool) {
 }
 
 // underHeading gives a line to the heading's entry. Tokens that are stated a second time are another run's.
-func (p *logParser) underHeading(line markdown.Line, label, value string) {
+func (p *parser) underHeading(line markdown.Line, label, value string) {
 	r := p.heading
 	content := line.Content()
 	again := label != "" && label == r.spendLabel
@@ -50,7 +52,7 @@ func (p *logParser) underHeading(line markdown.Line, label, value string) {
 
 // isRunOfDay recognises a line such as "triage: 40k tokens", which is neither a field nor the day's total.
 func isRunOfDay(label, content string) bool {
-	return !new(record).set(label, "") && spendSaid(content).Spend.Tokens > 0 && !totalRow().MatchString(markdown.Words(content))
+	return !new(record).set(label, "") && spendSaid(content).Spend.Tokens > 0 && !plaintext.IsTotal(markdown.Words(content))
 }
 
 // keyBlock is an entry that is written as "key: value" lines, as in YAML.
@@ -61,7 +63,7 @@ type keyBlock struct {
 }
 
 // field takes a line of a block, and reports whether it was one. A key that comes again starts the next entry.
-func (p *logParser) field(line markdown.Line, label, value string) bool {
+func (p *parser) field(line markdown.Line, label, value string) bool {
 	value, _, _ = strings.Cut(value, " #")
 	value = strings.Trim(value, `"', `)
 	if label == "" || value == "" || !new(record).set(label, "") || line.Kind == markdown.Quote {
@@ -69,7 +71,7 @@ func (p *logParser) field(line markdown.Line, label, value string) bool {
 	}
 	column := len(line.Shown) - len(strings.TrimLeft(line.Shown, "-*+ \t"))
 	if p.block.entry == nil || column < p.block.column || column == p.block.column && slices.Contains(p.block.keys, label) {
-		if p.block.entry == nil && p.heading == nil && totalRow().MatchString(label) {
+		if p.block.entry == nil && p.heading == nil && plaintext.IsTotal(label) {
 			return true
 		}
 		p.block = keyBlock{entry: p.add(&record{line: line.Number, ifSpent: true}), column: column}

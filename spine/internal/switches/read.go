@@ -1,29 +1,36 @@
-package spine
+// Package switches finds the kill switch, and the pauses of single loops, in the prose of state and budget files.
+package switches
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/diag"
+	"github.com/loopbeat/loopbeat/spine/internal/itemtext"
+	"github.com/loopbeat/loopbeat/spine/internal/limits"
+	"github.com/loopbeat/loopbeat/spine/internal/outline"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
+	"github.com/loopbeat/loopbeat/spine/internal/timetext"
 )
 
-// flagFile says which kind of file is searched for flags: a budget mostly documents them.
-type flagFile bool
+// FileKind says which kind of file is searched for flags: a budget mostly documents them.
+type FileKind bool
 
+// The kinds of file.
 const (
-	inState  flagFile = true
-	inBudget flagFile = false
+	InState  FileKind = true
+	InBudget FileKind = false
 )
 
 // flagReader goes through one file for pause flags.
 type flagReader struct {
-	*limits
+	*limits.Set
 	file        string
-	kind        flagFile
-	headings    outline
+	kind        FileKind
+	headings    outline.Outline
 	heading     string         // as markdown.Words gives it
 	underSwitch bool           // the heading names the switch
 	opener      *markdown.Line // names the switch, and leaves its value to the lines under it
@@ -31,23 +38,25 @@ type flagReader struct {
 	intro       string         // the line that introduces what follows, if it ends in a colon
 }
 
-func (l *limits) readFlags(file string, lines []markdown.Line, kind flagFile) {
-	r := flagReader{limits: l, file: file, kind: kind}
+// Read adds to a set the switches that the lines set.
+func Read(set *limits.Set, file string, lines []markdown.Line, kind FileKind) {
+	r := flagReader{Set: set, file: file, kind: kind}
 	for _, line := range lines {
-		if _, isHeading := r.headings.enter(line); isHeading {
+		if _, isHeading := r.headings.Enter(line); isHeading {
 			r.heading = markdown.Words(line.Content())
 			r.intro = ""
 			r.inBody = r.inBody || line.Level > 1
-			r.underSwitch = containsAny(r.heading, "kill switch", "killswitch", "loop pause all") || flagLabel().MatchString(r.heading)
+			r.underSwitch = plaintext.ContainsAny(r.heading, "kill switch", "killswitch", "loop pause all") || flagLabel().MatchString(r.heading)
 		}
-		if r.opener != nil && !standsUnder(line, *r.opener) {
+		if r.opener != nil && !StandsUnder(line, *r.opener) {
 			r.opener = nil
 		}
 		r.line(line)
 	}
 }
 
-func standsUnder(line, opener markdown.Line) bool {
+// StandsUnder reports whether a line belongs to the list or value that another opens.
+func StandsUnder(line, opener markdown.Line) bool {
 	return line.Content() == "" || line.Indent > opener.Indent ||
 		opener.Kind == markdown.Text && (line.Kind == markdown.Bullet || line.Number == opener.Number+1 && isLoneOn(line.Content()))
 }
@@ -70,7 +79,7 @@ func (r *flagReader) line(line markdown.Line) {
 	case line.Kind == markdown.Text || line.Kind == markdown.Bullet:
 		r.intro = ""
 	}
-	if r.inHeader() && line.Kind != markdown.Row && line.Box == 0 && containsAny(content, " | ", " · ") {
+	if r.inHeader() && line.Kind != markdown.Row && line.Box == 0 && plaintext.ContainsAny(content, " | ", " · ") {
 		r.fields(line, strings.Split(strings.ReplaceAll(content, " · ", " | "), " | ")[1:])
 	}
 }
@@ -88,7 +97,7 @@ func (r *flagReader) fields(line markdown.Line, fields []string) {
 
 // inHeader reports whether the lines here are about the loop itself, and not about some piece of its work.
 func (r *flagReader) inHeader() bool {
-	return r.kind == inState && r.headings.section == "" && (!r.inBody || statusLabel().MatchString(r.heading))
+	return r.kind == InState && r.headings.Section == "" && (!r.inBody || statusLabel().MatchString(r.heading))
 }
 
 func (r *flagReader) aboutSwitch() bool { return r.underSwitch || r.opener != nil }
@@ -104,7 +113,7 @@ func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
 	content := line.Content()
 	listed := line.Kind == markdown.Bullet || line.Kind == markdown.Row
 	switch {
-	case content == "", line.Kind == markdown.Header, listed && r.headings.section == archive:
+	case content == "", line.Kind == markdown.Header, listed && r.headings.Section == outline.Archive:
 		return pauseFlag{}, false
 	case r.aboutSwitch() && line.Kind != markdown.Heading && isLoneOn(content):
 		return pauseFlag{label: "kill switch", value: content}, line.Kind != markdown.Bullet || !strings.HasPrefix(content, "`")
@@ -123,7 +132,7 @@ func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
 }
 
 func (r *flagReader) take(f pauseFlag, line markdown.Line) {
-	source := place{r.file, line.Number}
+	source := diag.At(r.file, line.Number)
 	if untilLabel().MatchString(f.label) || flagLabel().MatchString(f.label) && leadingUntil().MatchString(f.value) {
 		r.pauseUntil(f, source)
 		return
@@ -133,11 +142,11 @@ func (r *flagReader) take(f pauseFlag, line markdown.Line) {
 	switch {
 	case state == off:
 	case loop != nil && !flagLabel().MatchString(f.label):
-		r.capLoop(loopName(loop[1]), budget.DailyRuns, stated{0, source})
+		r.CapLoop(plaintext.LoopName(loop[1]), budget.DailyRuns, limits.StatedAt(0, source))
 	case state == on:
-		r.switches = append(r.switches, budget.Switch{On: true, Source: source.String(), Reason: oneLine(line.Content())})
+		r.Switches = append(r.Switches, budget.Switch{On: true, Source: source.String(), Reason: plaintext.OneLine(line.Content())})
 	default:
-		r.cannotTell(source, f.value, "write true or false")
+		r.UnclearSwitch(source, f.value, "write true or false")
 	}
 }
 
@@ -150,11 +159,11 @@ func (r *flagReader) settingOf(f pauseFlag, line markdown.Line) setting {
 		return r.statusOf(f)
 	case f.label == "flag" && !slices.Contains([]string{"true", "on"}, markdown.Words(f.value)):
 		return off // it names the flag
-	case line.Box > 0 && line.Ticked() == (r.headings.section == Inbox):
+	case line.Box > 0 && line.Ticked() == (r.headings.Section == outline.Inbox):
 		return off // in the inbox a tick means done, and elsewhere on
-	case f.bare && r.kind == inBudget && line.Box == 0 && (shown || line.Kind == markdown.Bullet || r.intro != ""):
+	case f.bare && r.kind == InBudget && line.Box == 0 && (shown || line.Kind == markdown.Bullet || r.intro != ""):
 		return off
-	case r.headings.section != "" && !r.aboutSwitch() && saysDone(line.Content(), false):
+	case r.headings.Section != "" && !r.aboutSwitch() && itemtext.SaysDone(line.Content(), false):
 		return off
 	}
 	state := f.setting(r.kind)
@@ -166,25 +175,19 @@ func (r *flagReader) settingOf(f pauseFlag, line markdown.Line) setting {
 
 // statusOf reads a label such as "Status", which pauses only where it is the loop's own.
 func (r *flagReader) statusOf(f pauseFlag) setting {
-	ofLoop := r.kind == inState && (!r.inBody || strings.HasPrefix(f.label, "loop ") || statusLabel().MatchString(r.heading))
-	if ofLoop && containsAny(f.label, "stat", "estado", "状") && pausedStatus().MatchString(markdown.Words(f.value)) {
+	ofLoop := r.kind == InState && (!r.inBody || strings.HasPrefix(f.label, "loop ") || statusLabel().MatchString(r.heading))
+	if ofLoop && plaintext.ContainsAny(f.label, "stat", "estado", "状") && pausedStatus().MatchString(markdown.Words(f.value)) {
 		return on
 	}
 	return off
 }
 
-func (r *flagReader) pauseUntil(f pauseFlag, source place) {
-	found, dated := findTime(f.value)
+func (r *flagReader) pauseUntil(f pauseFlag, source diag.Place) {
+	found, dated := timetext.Find(f.value)
 	switch {
 	case dated:
-		r.switches = append(r.switches, budget.Switch{Until: found.at, Source: source.String()})
-	case f.setting(r.kind) != off, !f.saysOff() && (r.kind == inState || !describing().MatchString(f.value) && !pointer().MatchString(f.value)):
-		r.cannotTell(source, f.value, "write a date such as 2027-01-15, or none")
+		r.Switches = append(r.Switches, budget.Switch{Until: found.At, Source: source.String()})
+	case f.setting(r.kind) != off, !f.saysOff() && (r.kind == InState || !describing().MatchString(f.value) && !pointer().MatchString(f.value)):
+		r.UnclearSwitch(source, f.value, "write a date such as 2027-01-15, or none")
 	}
-}
-
-func (l *limits) cannotTell(source place, value, fix string) {
-	message := fmt.Sprintf("cannot tell whether %q sets the kill switch, so the loop pauses; %s", value, fix)
-	l.switches = append(l.switches, budget.Switch{On: true, Source: source.String(), Reason: message})
-	l.problems = append(l.problems, warningAt(source.file, source.line, "unclear_switch", message))
 }

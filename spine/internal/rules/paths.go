@@ -1,4 +1,4 @@
-package spine
+package rules
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
 var (
@@ -69,9 +70,9 @@ var (
 	filler        = lazy.Regexp(`^(?:|and|or|the|any|anything|files?|in|under|paths?|these|directory|directories|folders?|denylist|deny|protected|forbidden|和|或)$`)
 )
 
-// denied gives the paths that a statement forbids, and whether it forbids nothing else.
-func (s statement) denied() (paths []string, whole bool) {
-	text := s.text
+// Denied gives the paths that a statement forbids, and whether it forbids nothing else.
+func (s Statement) Denied() (paths []string, whole bool) {
+	text := s.Text
 	if at := neverEdit().FindStringIndex(text); at != nil && s.kind != markdown.Row {
 		text = text[at[1]:]
 	} else if found := neverEdited().FindStringSubmatch(text); found != nil && s.kind != markdown.Row && s.topic != allowed {
@@ -85,21 +86,21 @@ func (s statement) denied() (paths []string, whole bool) {
 		text, _, _ = strings.Cut(" "+text, " #")
 		text = strings.TrimPrefix(strings.TrimSpace(text), "- ")
 	}
-	if s.kind == markdown.Row && containsAny(strings.ToLower(text), "| allowed", "| yes") {
+	if s.kind == markdown.Row && plaintext.ContainsAny(strings.ToLower(text), "| allowed", "| yes") {
 		return nil, false
 	}
 	text = withoutAdvice(text)
 	paths, whole = pathsIn(text)
-	if word := strings.Trim(text, "`\"' "); paths == nil && s.topic == deniedPaths && pathShape().MatchString(word) && (s.kind == markdown.Code || word != s.text && s.text[0] == '`') {
+	if word := strings.Trim(text, "`\"' "); paths == nil && s.topic == deniedPaths && pathShape().MatchString(word) && (s.kind == markdown.Code || word != s.Text && s.Text[0] == '`') {
 		return []string{word}, true
 	}
 	return paths, whole && paths != nil
 }
 
 // isList tells a paragraph that lists paths from one that talks about the list.
-func (s statement) isList() bool {
-	label, _, _ := strings.Cut(s.text, ":")
-	_, whole := pathsIn(s.text)
+func (s Statement) isList() bool {
+	label, _, _ := strings.Cut(s.Text, ":")
+	_, whole := pathsIn(s.Text)
 	return whole || labelTopic(markdown.Words(label)) != anyTopic
 }
 
@@ -125,7 +126,7 @@ func pathsIn(text string) (paths []string, whole bool) {
 		} else if strings.Contains(word, "**") && !strings.Contains(word, "/") {
 			word = strings.Trim(word, "*:")
 		}
-		if pathShape().MatchString(word) && barePath().MatchString(word) && strings.ContainsFunc(word, isWordRune) || wellKnownFile().MatchString(word) {
+		if pathShape().MatchString(word) && barePath().MatchString(word) && strings.ContainsFunc(word, plaintext.IsWordRune) || wellKnownFile().MatchString(word) {
 			paths = append(paths, strings.TrimPrefix(word, "./"))
 		} else if !filler().MatchString(markdown.Words(word)) {
 			whole = false

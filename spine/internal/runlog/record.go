@@ -1,4 +1,4 @@
-package spine
+package runlog
 
 import (
 	"cmp"
@@ -9,6 +9,9 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/figures"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
+	"github.com/loopbeat/loopbeat/spine/internal/timetext"
 )
 
 // record is an entry while it is being read.
@@ -51,10 +54,10 @@ func (r *record) set(label, value string) bool {
 	case "duration", "duration s":
 		r.Duration, _ = time.ParseDuration(strings.ReplaceAll(value, " ", ""))
 		if r.Duration == 0 {
-			r.Duration = time.Duration(number(value)) * time.Second
+			r.Duration = time.Duration(plaintext.Number(value)) * time.Second
 		}
 	case "self healing retries":
-		r.Repairs = number(value)
+		r.Repairs = plaintext.Number(value)
 	default:
 		return r.setSpend(label, value)
 	}
@@ -66,7 +69,7 @@ func (r *record) textField(label string) *string {
 	case "status":
 		return &r.Status
 	case "outcome", "result":
-		return (*string)(&r.Outcome)
+		return &r.Outcome
 	case "level", "readiness level":
 		return &r.Level
 	case "reason", "notes", "summary":
@@ -90,8 +93,8 @@ func (r *record) setTime(label, value string) {
 	if label == "run id" {
 		r.id = value
 	}
-	if found, dated := findTime(value); dated && found.at.After(r.At) {
-		r.At = found.at
+	if found, dated := timetext.Find(value); dated && found.At.After(r.At) {
+		r.At = found.At
 	} else if seconds, err := strconv.ParseInt(value, 10, 64); err == nil && !strings.HasSuffix(label, "id") && len(value) == 10 {
 		r.At = time.Unix(seconds, 0).UTC()
 	}
@@ -101,7 +104,7 @@ func (r *record) setTime(label, value string) {
 var notStated = lazy.Regexp(`^(?:|null|none|n a|na|unknown|not (?:measured|tracked|available|recorded)|unmeasured|unavailable)$`)
 
 func (r *record) setSpend(label, value string) bool {
-	if !containsAny(label, "token", "cost", "usd", "令牌", "トークン", "jetons", "kosten", "coût", "费用", "成本", "コスト") {
+	if !plaintext.ContainsAny(label, "token", "cost", "usd", "令牌", "トークン", "jetons", "kosten", "coût", "费用", "成本", "コスト") {
 		return false
 	}
 	key := budget.DailyTokens
@@ -111,7 +114,7 @@ func (r *record) setSpend(label, value string) bool {
 	} else if !isPart && !tokensLabel().MatchString(label) {
 		return false
 	}
-	if (value == "" || !isDigit(value[0])) && notStated().MatchString(markdown.Words(value)) {
+	if (value == "" || !plaintext.IsDigit(value[0])) && notStated().MatchString(markdown.Words(value)) {
 		return true
 	}
 	amount, ok := spendIn(key, value)
@@ -140,19 +143,19 @@ func spendIn(key budget.Key, text string) (amount int64, ok bool) {
 	if key.IsCost() && cost.UnmarshalText([]byte(strings.TrimPrefix(text, "$"))) == nil {
 		return int64(cost), true
 	}
-	figures := figuresIn(text)
-	for _, f := range figures[:min(len(figures), 8)] {
-		value, err := f.value(key, "")
+	amounts := figures.In(text)
+	for _, f := range amounts[:min(len(amounts), 8)] {
+		value, err := f.Value(key, "")
 		if err != nil {
 			return 0, false
 		}
-		if strings.Contains(text, "total") || isRange(f.before) && !strings.Contains(f.before, "/") {
+		if strings.Contains(text, "total") || figures.IsRange(f.Before) && !strings.Contains(f.Before, "/") {
 			amount = max(amount, value)
 		} else {
 			amount += value
 		}
 	}
-	return amount, figures != nil
+	return amount, amounts != nil
 }
 
 var (
@@ -162,7 +165,7 @@ var (
 
 // findSpend looks in free text for the spend that no field has stated. Several mentions add up, unless one is the total.
 func (r *record) findSpend(text string) {
-	if !containsAny(text, "oken", "OKEN", "ost") {
+	if !plaintext.ContainsAny(text, "oken", "OKEN", "ost") {
 		return
 	}
 	said := spendSaid(text)

@@ -1,0 +1,203 @@
+package prosebudget
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/diag"
+	"github.com/loopbeat/loopbeat/spine/internal/figures"
+	"github.com/loopbeat/loopbeat/spine/internal/limits"
+	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
+)
+
+var (
+	sentenceEnd = lazy.Regexp(`[;；。，·]|\.\s| [—–] \D`)
+	conditional = lazy.Regexp(`^(?:if|when|once (?:the|it|we|you|a loop|daily|tokens|spend|\d+)|at \d|after|on exceed)\b|如果|达到`)
+	smallNumber = lazy.Regexp(`(?i)\b(?:one|two|three|four)\b`)
+	lastWords   = lazy.Regexp(`(?i)[,(（]|\b(?:and|or|with|across|for|then)\b`)
+)
+
+func (r *reader) sentences(line markdown.Line) {
+	at := diag.At(r.file, line.Number)
+	label, value := line.Field()
+	if label != "" && value.Text != "" && !strings.ContainsAny(value.Text, "0123456789") {
+		if capWord().MatchString(label) && !rulesOutCap(label) && strings.Count(value.Text, " ") < 2 {
+			r.single(line.Shown[line.Start:value.Start], value.Text, at)
+		}
+		return
+	}
+	text := smallNumber().ReplaceAllStringFunc(line.Content(), func(word string) string {
+		return fmt.Sprint(1 + slices.Index([]string{"one", "two", "three", "four"}, strings.ToLower(word)))
+	})
+	for _, sentence := range sentenceEnd().Split(figures.WithoutRemarks(text), -1) {
+		if !conditional().MatchString(markdown.Words(sentence)) {
+			r.sentence(sentence, r.listed && line.Kind != markdown.Quote, label != "", at)
+		}
+	}
+}
+
+// sentence reads each figure by the words after it, then by those before the first, then by the heading.
+func (r *reader) sentence(text string, listed, labelled bool, at diag.Place) {
+	amounts := figures.In(text)
+	if len(amounts) == 0 {
+		return
+	}
+	label := amounts[0].Before
+	whole := measureOf(text)
+	capped := capWord().MatchString(markdown.Words(text))
+	for i, f := range amounts {
+		own, mayCap := measureInSentence(f, i)
+		if !mayCap {
+			continue
+		}
+		m := own.or(measureOf(label)).or(measure{period: whole.period})
+		if m.unit == "" && strings.ContainsAny(f.Text, "kKM万") {
+			m.unit = unitTokens
+		}
+		alone := markdown.Words(label) == "" && len(f.After) < 24 // as in "100k tokens", under "Daily cap"
+		if labelled || alone {
+			m = m.or(r.heading)
+		}
+		if capped && (labelled || m.period != "") || (listed || alone && r.heading.period != "") && m.period != "" {
+			r.state(m, f, strings.TrimSuffix(text, f.After), at)
+		}
+	}
+}
+
+// measureInSentence gives what the words around a sentence's i-th figure say, and whether they leave it a cap.
+func measureInSentence(f figures.Figure, i int) (own measure, mayCap bool) {
+	own = measureAfter(f)
+	lead := f.Before
+	if i > 0 {
+		if joins := lastWords().FindAllStringIndex(lead, -1); joins != nil {
+			lead = lead[joins[len(joins)-1][1]:]
+		}
+		own = own.or(measureOf(lead))
+		if own == (measure{}) && !figures.IsRange(f.Before) {
+			return own, false
+		}
+	}
+	return own, !rulesOutCap(lead) && (!f.IsRough() || isFirm(lead) || strings.Contains(markdown.Words(lead), "budget"))
+}
+
+// measureAfter reads what a figure's sign and the words straight after it say.
+func measureAfter(f figures.Figure) measure {
+	after := f.After
+	if at := lastWords().FindStringIndex(after); at != nil {
+		after = after[:at[0]]
+	}
+	m := measureOf(after)
+	if strings.ContainsAny(f.Text, "$€£¥") {
+		m.unit = unitCost
+	}
+	return m
+}
+
+func (r *reader) state(m measure, f figures.Figure, label string, at diag.Place) {
+	if key := r.keyFor(m, at); key != "" {
+		if value, err := f.Value(key, label); err != nil {
+			r.Refuse(at, "invalid_value", err.Error())
+		} else {
+			r.take(key, label, limits.StatedAt(value, at))
+		}
+	}
+}
+
+func (r *reader) take(key budget.Key, label string, figure limits.Stated) {
+	if figure.Value == 0 && qualifier().MatchString(markdown.Words(label)+" "+r.title) {
+		r.Warn(figure.Place, "ambiguous_cap",
+			"this 0 is for one kind of work and is not enforced; to stop the loop, set the kill switch")
+		return
+	}
+	r.read[figure.Line] = true
+	loop := loopNamedIn(label)
+	if loop == "" {
+		r.CapAll(key, figure)
+		return
+	}
+	r.CapLoop(loop, key, figure)
+	r.AddRow(loop)
+	if figure.Value > 0 {
+		r.AddColumn(key, figure)
+	}
+}
+
+var forLoop = lazy.Regexp("(?i)\\bfor (?:the )?(?:`([\\w -]+)`|(\\w+(?:-\\w+)+))(?: loop)?[*_ ]*(?:[:：=(]|$)")
+
+// loopNamedIn gives the loop of a label such as "Max tokens per day for link-check", or "".
+func loopNamedIn(label string) string {
+	found := forLoop().FindStringSubmatch(label)
+	if found == nil || measureOf(found[1]+found[2]).unit != "" {
+		return ""
+	}
+	return plaintext.LoopName(found[1] + found[2])
+}
+
+func (r *reader) keyFor(m measure, at diag.Place) budget.Key {
+	key, doubt := m.key()
+	if doubt != "" {
+		r.Warn(at, "ambiguous_cap", doubt)
+	}
+	return key
+}
+
+// single reads a label and a value that is one cap for the whole file.
+func (r *reader) single(label, value string, at diag.Place) {
+	m := measureOf(label)
+	if amounts := figures.In(value); amounts != nil {
+		m = measureAfter(amounts[0]).or(m).or(measure{period: measureOf(value).period})
+	} else if m.period == "" || unlimited().MatchString(markdown.Words(value)) {
+		return
+	}
+	if key := r.keyFor(m.or(r.heading), at); key != "" {
+		if figure, kind := r.cell(key, label, value, at); kind == aFigure {
+			r.take(key, label, figure)
+		} else if kind == onlyWords {
+			_, err := key.Parse(value)
+			r.Refuse(at, "invalid_value", err.Error()+", or unlimited")
+		}
+	}
+}
+
+type cellKind int
+
+const (
+	noCap cellKind = iota
+	aFigure
+	onlyWords
+)
+
+// cell reads the value of one cap. Of several figures it takes the lowest.
+func (r *reader) cell(key budget.Key, label, text string, at diag.Place) (limits.Stated, cellKind) {
+	head, _, _ := strings.Cut(strings.ReplaceAll(text, "（", "("), "(")
+	amounts := figures.In(text)
+	switch said := markdown.Words(head); {
+	case disabled().MatchString(said):
+		return limits.StatedAt(0, at), aFigure
+	case unlimited().MatchString(said) && (said != "" || amounts == nil):
+		return limits.Stated{}, noCap
+	case amounts == nil:
+		return limits.Stated{}, onlyWords
+	}
+	var values []int64
+	for i, f := range amounts {
+		if own := measureAfter(f); i > 0 && !figures.IsRange(f.Before) && (own != measure{} || strings.ContainsFunc(f.Before, plaintext.IsWordRune)) {
+			continue
+		}
+		value, err := f.Value(key, label)
+		if err != nil {
+			r.Refuse(at, "invalid_value", err.Error())
+			return limits.Stated{}, noCap
+		}
+		values = append(values, value)
+	}
+	if len(values) > 1 {
+		r.Warn(at, "ambiguous_cap", fmt.Sprintf("%q gives %s several values, so the lowest holds; state one", text, key))
+	}
+	return limits.StatedAt(slices.MinFunc(values, cmp.Compare), at), aFigure
+}
