@@ -14,7 +14,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -69,7 +68,8 @@ func readNamedFile(snapshot *store.Snapshot, key, name string) (string, error) {
 	}
 	raw, err := fs.ReadFile(snapshot.PolicyFiles, name)
 	if err == nil {
-		return textfile.Decode(raw), nil
+		text, problems := snapshot.Config.Spine.Encoding.Decode(name, raw)
+		return text, problems.Err()
 	}
 	fix := "commit it"
 	others, _ := fs.Glob(snapshot.PolicyFiles, path.Join(path.Dir(name), "*.md"))
