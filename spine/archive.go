@@ -61,7 +61,8 @@ func (s *Spine) archiveRecords(now time.Time) (moved []Record) {
 	}
 	s.written[finishedPath] = index
 	s.finished = &finishedList{text: string(index)}
-	s.add(archiveDir, "ledger-"+now.Format(time.DateOnly), ".yaml", toYAML(Ledger{Version: formatVersion, Items: moved}))
+	archived := toYAML(Ledger{Version: formatVersion, Items: moved})
+	s.add(archiveDir, "ledger-"+now.Format(time.DateOnly), ".yaml", archived)
 	s.Ledger.Items = slices.DeleteFunc(s.Ledger.Items, func(r Record) bool { return gone[r.Key] })
 	s.Ledger.Archived.Items += len(moved)
 	return moved
@@ -121,7 +122,9 @@ func (s *Spine) archiveLog(now time.Time) {
 	var moved []byte
 	from := 0
 	for _, span := range spans[:len(spans)-keptEntries] {
-		log.kept, moved, from = append(log.kept, raw[from:span[0]]...), append(moved, raw[span[0]:span[1]]...), span[1]
+		log.kept = append(log.kept, raw[from:span[0]]...)
+		moved = append(moved, raw[span[0]:span[1]]...)
+		from = span[1]
 	}
 	log.kept = append(log.kept, raw[from:]...)
 	s.add(archiveDir, "run-log-"+now.Format(time.DateOnly), ".md", moved)
@@ -184,7 +187,9 @@ func (s *Spine) Expired(files fs.FS, before time.Time) (names []string) {
 		}
 		if target := record.Target; target.Live() {
 			bundle := bundlePath(record.ID, target.Iteration)
-			needed[target.Trace], needed[bundle], needed[strings.Replace(bundle, "verify-", "holdout-", 1)] = true, true, true
+			needed[target.Trace] = true
+			needed[bundle] = true
+			needed[strings.Replace(bundle, "verify-", "holdout-", 1)] = true
 		}
 	}
 	list := func(dir string, isOld func(name string) bool) (count int) {
@@ -215,7 +220,8 @@ func (s *Spine) Expired(files fs.FS, before time.Time) (names []string) {
 	return names
 }
 
-// lastIterationBefore dates bundles and repair records, which carry only a number, by the receipts of a whole day earlier.
+// lastIterationBefore dates bundles and repair records, which carry only a number, by the
+// receipts of a whole day earlier.
 func (s *Spine) lastIterationBefore(before time.Time) (last int) {
 	files, _ := fs.ReadDir(s.state, receiptsDir)
 	for _, file := range slices.Backward(files) {

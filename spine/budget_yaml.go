@@ -49,19 +49,25 @@ func yamlLines(file *source) []bool {
 // isProse recognises a sentence beside bare YAML.
 func isProse(line markdown.Line) bool {
 	label, _ := line.Field()
-	return line.Indent == 0 && (line.Kind == markdown.Quote || line.Kind == markdown.Text && strings.Count(line.Content(), " ") >= 2 && (label == "" || strings.Count(label, " ") >= 2))
+	isSentence := strings.Count(line.Content(), " ") >= 2 && (label == "" || strings.Count(label, " ") >= 2)
+	if line.Indent > 0 {
+		return false
+	}
+	return line.Kind == markdown.Quote || line.Kind == markdown.Text && isSentence
 }
 
 // yamlBlock gives the end of the fence, or of the key and what is indented under it, that starts at line i.
 func yamlBlock(lines []markdown.Line, i int, strict bool) (end int, isBudget bool) {
 	enclosed := lines[i].IsEnclosed()
-	for end = i; end < len(lines); end++ {
+	end = i
+	for ; end < len(lines); end++ {
 		line := lines[end]
-		under := line.Indent > 0 || line.Kind <= markdown.Hidden || line.Kind == markdown.Bullet && strings.HasPrefix(lines[i].Shown, "denylist_paths")
-		if end > i && (line.IsEnclosed() != enclosed || !enclosed && (!under || line.Kind == markdown.Markup)) {
+		if end > i && !continuesYAML(lines[i], line) {
 			break
 		}
-		isBudget = isBudget || (end == i || enclosed) && budgetBlock().MatchString(strings.TrimSpace(line.Shown)) || strict && budgetKey().MatchString(line.Shown)
+		opensBudget := (end == i || enclosed) && budgetBlock().MatchString(strings.TrimSpace(line.Shown))
+		hasCap := strict && budgetKey().MatchString(line.Shown)
+		isBudget = isBudget || opensBudget || hasCap
 	}
 	return end, isBudget
 }
@@ -108,7 +114,8 @@ var unquotedGlob = lazy.Regexp(`^\s*- +\*`)
 func budgetSyntax(file *source, err error) Problem {
 	for _, line := range file.lines() {
 		if unquotedGlob().MatchString(line.Shown) && !strings.Contains(line.Shown, "** ") {
-			return errorAt(file.path, line.Number, "invalid_yaml", "not valid YAML: a pattern cannot start with *; put it in quotes")
+			const message = "not valid YAML: a pattern cannot start with *; put it in quotes"
+			return errorAt(file.path, line.Number, "invalid_yaml", message)
 		}
 	}
 	problem := YAMLProblem(file.path, err)
@@ -138,7 +145,8 @@ func (r yamlBudget) report(refusals ...Problem) {
 // each visits a mapping's known keys, and refuses the others and any that is repeated.
 func (r yamlBudget) each(node *yaml.Node, name string, known []string, visit func(key string, value *yaml.Node)) {
 	if node.Kind != yaml.MappingNode && node.Tag != "!!null" {
-		r.refuse(node, "invalid_value", fmt.Sprintf("%s must hold keys; write one a line, as \"key: value\", from: %s", name, strings.Join(known, ", ")))
+		message := name + ` must hold keys; write one a line, as "key: value", from: ` + strings.Join(known, ", ")
+		r.refuse(node, "invalid_value", message)
 		return
 	}
 	seen := map[string]int{}
@@ -150,20 +158,23 @@ func (r yamlBudget) each(node *yaml.Node, name string, known []string, visit fun
 		}
 		switch nearest := Nearest(key.Value, known); {
 		case seen[key.Value] > 0:
-			r.refuse(key, "duplicate_key", fmt.Sprintf("%q is also on line %d; keep one of the two", key.Value, seen[key.Value]))
+			message := fmt.Sprintf("%q is also on line %d; keep one of the two", key.Value, seen[key.Value])
+			r.refuse(key, "duplicate_key", message)
 		case slices.Contains(known, key.Value):
 			seen[key.Value] = key.Line
 			visit(key.Value, value)
 		case nearest != "":
 			r.refuse(key, "unknown_key", fmt.Sprintf("unknown key %q; did you mean %q?", key.Value, nearest))
 		default:
-			r.refuse(key, "unknown_key", fmt.Sprintf("unknown key %q; %s takes %s", key.Value, name, strings.Join(known, ", ")))
+			message := fmt.Sprintf("unknown key %q; %s takes %s", key.Value, name, strings.Join(known, ", "))
+			r.refuse(key, "unknown_key", message)
 		}
 	}
 }
 
 func (r yamlBudget) document(root *yaml.Node) {
-	r.each(root, "the budget", []string{"daily", "weekly", "per_run", "loops", "kill_switch", "denylist_paths"}, func(key string, value *yaml.Node) {
+	keys := []string{"daily", "weekly", "per_run", "loops", "kill_switch", "denylist_paths"}
+	r.each(root, "the budget", keys, func(key string, value *yaml.Node) {
 		switch key {
 		case "loops":
 			r.namedLoops(value)
@@ -217,7 +228,8 @@ func (r yamlBudget) killSwitch(node *yaml.Node) {
 			r.refuse(value, "invalid_value", key+" takes one value; write it on the same line")
 		case key == "reason":
 			reason = plaintext.OneLine(value.Value)
-		case value.Tag == "!!null" || value.Value == "" || key == "enabled" && switches.IsOff(words):
+		case value.Tag == "!!null" || value.Value == "":
+		case key == "enabled" && switches.IsOff(words):
 		case key == "enabled" && switches.IsOn(words):
 			found = append(found, budget.Switch{On: true, Source: source.String()})
 		case key == "enabled":
@@ -240,4 +252,14 @@ func (r yamlBudget) killSwitch(node *yaml.Node) {
 		s.Reason = reason
 		r.Switches = append(r.Switches, s)
 	}
+}
+
+// continuesYAML reports whether a line belongs to the fence, or to the key, that starts on another.
+func continuesYAML(first, line markdown.Line) bool {
+	if first.IsEnclosed() || line.IsEnclosed() {
+		return first.IsEnclosed() == line.IsEnclosed()
+	}
+	listsPath := line.Kind == markdown.Bullet && strings.HasPrefix(first.Shown, "denylist_paths")
+	under := line.Indent > 0 || line.Kind <= markdown.Hidden || listsPath
+	return under && line.Kind != markdown.Markup
 }

@@ -42,7 +42,8 @@ func (c *Constraints) read(file *source) (problems Problems) {
 		for _, pattern := range s.Forbidden() {
 			if len(pattern) > 2 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
 				if _, err := regexp.Compile(pattern[1 : len(pattern)-1]); err != nil {
-					problems = append(problems, errorAt(s.File, s.Line, "invalid_pattern", err.Error()+"; correct it, or drop the slashes to forbid the text itself"))
+					message := err.Error() + "; correct it, or drop the slashes to forbid the text itself"
+					problems = append(problems, errorAt(s.File, s.Line, "invalid_pattern", message))
 					continue
 				}
 			}
@@ -74,11 +75,13 @@ func appendRules(list []Rule, texts []string, at diag.Place) []Rule {
 func (c *Constraints) denyList(file, key string, node *yaml.Node) (problems Problems) {
 	patterns := node.Content
 	if node.Kind != yaml.SequenceNode && node.Tag != "!!null" {
-		return Problems{errorAt(file, node.Line, "invalid_value", key+` must be a list; write each pattern on a line of its own, after "- "`)}
+		message := key + ` must be a list; write each pattern on a line of its own, after "- "`
+		return Problems{errorAt(file, node.Line, "invalid_value", message)}
 	}
 	for _, pattern := range patterns {
 		if pattern.Kind != yaml.ScalarNode || strings.TrimSpace(pattern.Value) == "" {
-			problems = append(problems, errorAt(file, pattern.Line, "invalid_value", "this entry of "+key+" is not a pattern; write one such as \"secrets/\", in quotes"))
+			message := "this entry of " + key + ` is not a pattern; write one such as "secrets/", in quotes`
+			problems = append(problems, errorAt(file, pattern.Line, "invalid_value", message))
 			continue
 		}
 		c.Deny = append(c.Deny, Rule{pattern.Value, diag.At(file, pattern.Line).String()})
@@ -92,20 +95,24 @@ func (c *Constraints) readGate(file *source) (problems Problems) {
 		return nil
 	}
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(yamlText(file.lines(), slices.Repeat([]bool{true}, len(file.lines())))), &document); err != nil {
+	everyLine := slices.Repeat([]bool{true}, len(file.lines()))
+	if err := yaml.Unmarshal([]byte(yamlText(file.lines(), everyLine)), &document); err != nil {
 		return Problems{budgetSyntax(file, err)}
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
 		return nil
 	}
 	for pair := range slices.Chunk(document.Content[0].Content, 2) {
-		switch key, value := strings.ToLower(pair[0].Value), pair[1]; {
+		key := strings.ToLower(pair[0].Value)
+		value := pair[1]
+		switch {
 		case key == "denylist":
 			problems = append(problems, c.denyList(file.path, key, value)...)
 		case key == "maxfiles" && plaintext.Number(value.Value) > 0:
 			c.limitFiles(plaintext.Number(value.Value))
 		case key == "maxfiles" && value.Tag != "!!null":
-			problems = append(problems, errorAt(file.path, value.Line, "invalid_value", fmt.Sprintf("maxFiles cannot be %q; write a whole number above 0", value.Value)))
+			message := fmt.Sprintf("maxFiles cannot be %q; write a whole number above 0", value.Value)
+			problems = append(problems, errorAt(file.path, value.Line, "invalid_value", message))
 		}
 	}
 	return problems

@@ -68,45 +68,81 @@ func (c *Contract) Task(id string) Task {
 	return Task{}
 }
 
-// contractFiles lists each file's place, and then where it is found if only that exists.
-func contractFiles() [][2]string {
-	return [][2]string{
-		{"TASKS.json", ".loop/TASKS.json"}, {".loop/manifest.yaml", "manifest.yaml"}, {"RUNLOG.md", ".loop/RUNLOG.md"},
-		{".loop/terminal_state.json", "terminal_state.json"}, {"SPEC.md", ".loop/SPEC.md"}, {"WORKFLOW.md", ".loop/WORKFLOW.md"},
-		{"loop-contract.md", ".loop/loop-contract.md"}, {contractState, contractState},
+// contractFile is where a file of a contract belongs, and where else it is found if only that exists.
+type contractFile struct {
+	usual, other string
+	megabytes    int64
+}
+
+func (f contractFile) open(in tree) *source {
+	usual := in.open(f.usual, f.megabytes)
+	if usual.exists {
+		return usual
+	}
+	if other := in.open(f.other, f.megabytes); other.exists {
+		return other
+	}
+	return usual
+}
+
+// contractFiles are the files of a contract.
+type contractFiles struct{ tasks, manifest, log, terminal, spec, workflow, single, state contractFile }
+
+func knownContractFiles() contractFiles {
+	return contractFiles{
+		tasks:    contractFile{"TASKS.json", ".loop/TASKS.json", stateLimit},
+		manifest: contractFile{".loop/manifest.yaml", "manifest.yaml", policyLimit},
+		log:      contractFile{"RUNLOG.md", ".loop/RUNLOG.md", logLimit},
+		terminal: contractFile{".loop/terminal_state.json", "terminal_state.json", policyLimit},
+		spec:     contractFile{"SPEC.md", ".loop/SPEC.md", policyLimit},
+		workflow: contractFile{"WORKFLOW.md", ".loop/WORKFLOW.md", policyLimit},
+		single:   contractFile{"loop-contract.md", ".loop/loop-contract.md", policyLimit},
+		state:    contractFile{contractState, contractState, stateLimit},
 	}
 }
 
-func isContractFile(name string) bool {
-	return slices.ContainsFunc(contractFiles(), func(places [2]string) bool { return slices.Contains(places[:], name) })
+func (f contractFiles) paths() (paths []string) {
+	for _, file := range []contractFile{f.tasks, f.manifest, f.log, f.terminal, f.spec, f.workflow, f.single, f.state} {
+		paths = append(paths, file.usual, file.other)
+	}
+	return paths
 }
+
+// areIn reports whether a tree has two of the tasks, the manifest and the state.
+func (f contractFiles) areIn(policy tree) bool {
+	hasState := f.state.open(policy).exists
+	hasManifest := policy.open(f.manifest.usual, f.manifest.megabytes).exists
+	if hasState == hasManifest {
+		return hasState
+	}
+	return f.tasks.open(policy).exists
+}
+
+func isContractFile(name string) bool { return slices.Contains(knownContractFiles().paths(), name) }
 
 var iterationHeading = lazy.Regexp(`(?m)^##\s+Iteration\s+(\d{1,9})\b`)
 
-// readContract gives nil unless it finds two of the tasks, the manifest and the state.
+// readContract gives nil if there is no contract.
 func readContract(policy, state tree) (*Contract, Problems) {
-	open := func(in tree, file int, megabytes int64) *source {
-		places := contractFiles()[file]
-		if first := in.open(places[0], megabytes); first.exists || !in.open(places[1], megabytes).exists {
-			return first
-		}
-		return in.open(places[1], megabytes)
-	}
-	const tasks, manifest, log, terminal, spec, workflow, single, machine = 0, 1, 2, 3, 4, 5, 6, 7
-	hasState := open(policy, machine, stateLimit).exists
-	hasManifest := policy.open(contractFiles()[manifest][0], policyLimit).exists
-	if !hasState && !hasManifest || hasState != hasManifest && !open(policy, tasks, stateLimit).exists {
+	files := knownContractFiles()
+	if !files.areIn(policy) {
 		return nil, nil
 	}
 	c := &Contract{
-		tasks: open(policy, tasks, stateLimit), tasksHere: open(state, tasks, stateLimit), state: open(state, machine, stateLimit),
-		log: open(state, log, logLimit), terminal: open(state, terminal, policyLimit), base: policy.files,
+		tasks:     files.tasks.open(policy),
+		tasksHere: files.tasks.open(state),
+		state:     files.state.open(state),
+		log:       files.log.open(state),
+		terminal:  files.terminal.open(state),
+		base:      policy.files,
+		paths:     files.paths(),
 	}
-	for _, file := range []int{spec, workflow, single} {
-		c.Brief = strings.TrimSpace(c.Brief + "\n\n" + open(policy, file, policyLimit).text)
-	}
-	for _, places := range contractFiles() {
-		c.paths = append(c.paths, places[:]...)
+	var briefProblems Problems
+	for _, file := range []contractFile{files.spec, files.workflow, files.single} {
+		part := file.open(policy)
+		text, problems := part.encoding.Decode(part.path, part.raw)
+		c.Brief = strings.TrimSpace(c.Brief + "\n\n" + text)
+		briefProblems = append(briefProblems, problems...)
 	}
 	c.Ended = gjson.Get(c.state.text, "terminal_state").String()
 	if c.terminal.exists {
@@ -118,14 +154,17 @@ func readContract(policy, state tree) (*Contract, Problems) {
 		c.lastBlock = max(c.lastBlock, number)
 	}
 	var problems Problems
-	c.Manifest, problems = readManifest(open(policy, manifest, policyLimit))
-	problems = slices.Concat(problems, c.readTasks(), c.state.problems, c.log.problems, c.terminal.problems, c.log.warnings)
-	return c, append(problems, c.readCriteria(open(policy, spec, policyLimit))...)
+	manifest := files.manifest.open(policy)
+	c.Manifest, problems = readManifest(manifest)
+	problems = slices.Concat(problems, c.readTasks(), c.state.problems, c.log.problems, c.terminal.problems)
+	problems = slices.Concat(problems, briefProblems, manifest.warnings, c.tasks.warnings, c.log.warnings)
+	return c, append(problems, c.readCriteria(files.spec.open(policy))...)
 }
 
 var numberedEvidence = lazy.Regexp(`^(?:verify-.*-)?(\d{1,6})\.json$`)
 
-// takeOver goes on from where other tools have left the contract: their iterations, their spend and their request for approval.
+// takeOver goes on from where other tools have left the contract: their iterations, their
+// spend and their request for approval.
 func (s *Spine) takeOver() {
 	c := s.Contract
 	for _, dir := range []string{bundlesDir, repairsDir} {
@@ -167,10 +206,14 @@ var (
 // verifiers gives the scripts that prove the tasks, which are of no use once the agent can rewrite them.
 // Any other program that a task runs may be the very thing that it is about.
 func (c *Contract) verifiers() (rules []Rule) {
-	names := []string{"scripts/verify-*", "scripts/holdout_gate.py", "scripts/anticheat_scan.py", "scripts/anti_cheat.py"}
+	names := []string{
+		"scripts/verify-*", "scripts/holdout_gate.py", "scripts/anticheat_scan.py", "scripts/anti_cheat.py",
+	}
 	for _, task := range c.Tasks {
 		for _, found := range scriptRun().FindAllStringSubmatch(task.Verify, -1) {
-			if name := path.Clean(found[1]); checkName().MatchString(name) && !strings.HasPrefix(name, "scripts/verify-") && !slices.Contains(names, name) {
+			name := path.Clean(found[1])
+			listed := strings.HasPrefix(name, "scripts/verify-") || slices.Contains(names, name)
+			if checkName().MatchString(name) && !listed {
 				if _, err := fs.Stat(c.base, name); err == nil {
 					names = append(names, name)
 				}
@@ -188,7 +231,8 @@ func (c *Contract) readTasks() Problems {
 	err := json.Unmarshal([]byte(c.tasks.text), &file)
 	c.Tasks = file.Tasks
 	if err != nil && c.tasks.problems == nil {
-		c.tasks.problems = Problems{errorAt(c.tasks.path, 1, "invalid_json", "the tasks cannot be read; loopbeat doctor says what is wrong")}
+		const message = "the tasks cannot be read; loopbeat doctor says what is wrong"
+		c.tasks.problems = Problems{errorAt(c.tasks.path, 1, "invalid_json", message)}
 	}
 	return c.tasks.problems
 }

@@ -43,14 +43,16 @@ func (c *Contract) readCriteria(spec *source) (problems Problems) {
 	for _, number := range numbers {
 		if c.Ended == "" && !slices.ContainsFunc(c.Tasks, func(t Task) bool { return t.Criterion == number }) {
 			c.unserved = append(c.unserved, number)
-			problems = append(problems, warningAt(c.tasks.path, 1, "unserved_criterion",
-				fmt.Sprintf("no task serves criterion %s of %s, so the contract cannot succeed; add one with that criterion_ref", number, spec.path)))
+			message := fmt.Sprintf("no task serves criterion %s of %s, so the contract cannot succeed; "+
+				"add one with that criterion_ref", number, spec.path)
+			problems = append(problems, warningAt(c.tasks.path, 1, "unserved_criterion", message))
 		}
 	}
 	return problems
 }
 
-// Criteria says of each criterion whether it is proved: some task for it is done, with evidence, and none is left to do.
+// Criteria says of each criterion whether it is proved: some task for it is done, with
+// evidence, and none is left to do.
 func (s *Spine) Criteria() map[string]bool {
 	met := map[string]bool{}
 	open := map[string]bool{}
@@ -101,9 +103,11 @@ func (s *Spine) proof(index int) (evidence []string, iteration int) {
 	return evidence, iteration
 }
 
-// FileNamed gives the path in a contract's reference such as docs/a.md#top, or "" for prose, an address or a plain word.
+// FileNamed gives the path in a contract's reference such as docs/a.md#top, or "" for prose,
+// an address or a plain word.
 func FileNamed(reference string) string {
-	if strings.Contains(reference, "://") || strings.ContainsAny(reference, " \t\n") && !strings.HasPrefix(path.Clean(reference), "../") {
+	isProse := strings.ContainsAny(reference, " \t\n") && !strings.HasPrefix(path.Clean(reference), "../")
+	if isProse || strings.Contains(reference, "://") {
 		return ""
 	}
 	if name := reference[:strings.IndexAny(reference+"#", "#:")]; strings.ContainsAny(name, "/.") {
@@ -119,7 +123,15 @@ func (s *Spine) End(state, reason string, falseCompletion bool) {
 		return
 	}
 	c.Ended = state
-	c.ending = &ending{"loop-engineer/terminal@1", state, s.Ledger.Iteration, s.Criteria(), []string{}, falseCompletion, reason}
+	c.ending = &ending{
+		Schema:          "loop-engineer/terminal@1",
+		State:           state,
+		Iteration:       s.Ledger.Iteration,
+		Criteria:        s.Criteria(),
+		Evidence:        []string{},
+		FalseCompletion: falseCompletion,
+		Reason:          reason,
+	}
 	lastPassed := 0
 	for i := range c.Tasks {
 		evidence, iteration := s.proof(i)
@@ -131,7 +143,8 @@ func (s *Spine) End(state, reason string, falseCompletion bool) {
 	}
 }
 
-// endUnwritten reports whether the state file has yet to name the ending, as it also has after another tool was cut off.
+// endUnwritten reports whether the state file has yet to name the ending, as it also has
+// after another tool was cut off.
 func (c *Contract) endUnwritten() bool {
 	return c.Ended != "" && c.Ended != "unknown" && gjson.Get(c.state.text, "terminal_state").Type == gjson.Null
 }

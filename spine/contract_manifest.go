@@ -49,7 +49,12 @@ type manifestReader struct {
 }
 
 func readManifest(file *source) (Manifest, Problems) {
-	r := manifestReader{Manifest{RepairCap: 2, Approval: "on_side_effects", totals: budget.Caps{}}, file.path, map[[2]any]bool{}, file.problems}
+	r := manifestReader{
+		Manifest: Manifest{RepairCap: 2, Approval: "on_side_effects", totals: budget.Caps{}},
+		file:     file.path,
+		seen:     map[[2]any]bool{},
+		problems: file.problems,
+	}
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(file.text), &document); err != nil {
 		return r.Manifest, append(r.problems, YAMLProblem(file.path, err))
@@ -68,7 +73,9 @@ func (r *manifestReader) walk(node *yaml.Node, parent string) {
 	}
 	r.seen[visit] = true
 	for pair := range slices.Chunk(node.Content, 2) {
-		switch key, value := pair[0].Value, cmp.Or(pair[1].Alias, pair[1]); {
+		key := pair[0].Value
+		value := cmp.Or(pair[1].Alias, pair[1])
+		switch {
 		case key == "outputs" || value.Tag == "!!null" || unfilled(value.Value):
 		case key == "<<":
 			for _, merged := range append([]*yaml.Node{value}, value.Content...) {
@@ -101,7 +108,8 @@ func (r *manifestReader) read(parent, key string, value *yaml.Node) {
 	case key == "approval_policy":
 		r.Approval = value.Value
 		if !slices.Contains([]string{"never", "on_side_effects", "strict"}, r.Approval) {
-			r.refuse(value, fmt.Sprintf("approval_policy cannot be %q; use one of never, on_side_effects, strict", value.Value))
+			const choices = "never, on_side_effects, strict"
+			r.refuse(value, fmt.Sprintf("approval_policy cannot be %q; use one of %s", value.Value, choices))
 		}
 	case parent == "budget" || strings.HasPrefix(key, "max_"):
 		r.readTotal(key, value, parent == "budget")
@@ -129,7 +137,9 @@ func (r *manifestReader) readTotal(key string, value *yaml.Node, isBudget bool) 
 		r.problems = append(r.problems, warningAt(r.file, value.Line, "unknown_budget",
 			key+" is not enforced; use cost_budget, token_budget, time_budget or max_iterations"))
 	}
-	if !known || set && value.Kind == yaml.MappingNode || slices.Contains([]string{"none", "unlimited"}, strings.ToLower(value.Value)) {
+	unlimited := slices.Contains([]string{"none", "unlimited"}, strings.ToLower(value.Value))
+	setInside := set && value.Kind == yaml.MappingNode
+	if !known || setInside || unlimited {
 		return
 	}
 	figure, err := unit.Parse(value.Value)
@@ -164,7 +174,11 @@ func inSeconds(key, text string) (int64, error) {
 // Left gives what remains of each of the contract's totals. Open claims are not taken off.
 func (s *Spine) Left() budget.Caps {
 	others := s.Contract.spentByOthers
-	used := map[budget.Key]int64{budget.RunCalls: int64(s.Ledger.Iteration), budget.RunCost: int64(others.Cost), budget.RunTokens: int64(others.Tokens)}
+	used := map[budget.Key]int64{
+		budget.RunCalls:  int64(s.Ledger.Iteration),
+		budget.RunCost:   int64(others.Cost),
+		budget.RunTokens: int64(others.Tokens),
+	}
 	for _, record := range s.Ledger.Items {
 		used[budget.RunCost] += int64(record.Spend.Cost)
 		used[budget.RunTokens] += int64(record.Spend.Tokens)
@@ -181,7 +195,12 @@ func (s *Spine) Left() budget.Caps {
 
 // setRemaining keeps each total true under the name that the state already has for it, if it has one.
 func (f *jsonFile) setRemaining(left budget.Caps) {
-	names := map[budget.Key]string{budget.RunCost: "cost_usd", budget.RunTokens: "tokens", budget.RunSeconds: "seconds", budget.RunCalls: "iterations"}
+	names := map[budget.Key]string{
+		budget.RunCost:    "cost_usd",
+		budget.RunTokens:  "tokens",
+		budget.RunSeconds: "seconds",
+		budget.RunCalls:   "iterations",
+	}
 	for _, key := range gjson.Get(f.text, "budget_remaining.@keys").Array() {
 		if unit, known := unitOf(key.Str); known {
 			names[unit] = key.Str

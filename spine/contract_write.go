@@ -28,16 +28,18 @@ func (s *Spine) taskRecord(id string) *Record {
 // TaskStatus gives a task's status in the contract's words. What a person has closed stays closed.
 func (s *Spine) TaskStatus(task Task) string {
 	record := s.taskRecord(task.ID)
+	isOpen := task.Status == "pending" || task.Status == "active"
+	claimed := slices.ContainsFunc(s.Ledger.Claims, func(c Claim) bool { return c.Item.ID == task.ID })
 	switch {
 	case record != nil && record.Status == Done:
 		return "done"
-	case record == nil || task.Status != "pending" && task.Status != "active" && task.ID != s.Contract.reopened:
+	case record == nil || !isOpen && task.ID != s.Contract.reopened:
 		return task.Status
 	case record.Status == Blocked:
 		return "blocked"
 	case record.Status == Skipped && record.SkipUntil.IsZero():
 		return "abandoned"
-	case record.Status == Covered || record.Status == Paused || slices.ContainsFunc(s.Ledger.Claims, func(c Claim) bool { return c.Item.ID == task.ID }):
+	case record.Status == Covered || record.Status == Paused || claimed:
 		return "active"
 	case record.Approval != nil && record.Approval.Decision == "approved" && record.Attempts == 0:
 		return "active"
@@ -80,8 +82,8 @@ func (f *jsonFile) add(at, raw string) {
 	f.text = f.text[:end] + lead + strconv.Quote(key) + ": " + raw + f.text[end:]
 }
 
-// project writes what the ledger knows into the contract's files.
-func (s *Spine) project(files Files) {
+// updateContract writes what the ledger knows into the contract's files.
+func (s *Spine) updateContract(files Files) {
 	c := s.Contract
 	tasks := &jsonFile{string(c.tasks.raw)}
 	attempts := map[string]int64{}
@@ -101,7 +103,7 @@ func (s *Spine) project(files Files) {
 		if record.Status == Done {
 			tasks.set(at+"evidence", bundlePath(task.ID, record.Target.Iteration))
 		}
-		s.projectApproval(files, *record)
+		s.writeApproval(files, *record)
 	}
 	if c.tasks.problems == nil {
 		c.tasksHere.change(files, []byte(tasks.text))
@@ -124,15 +126,20 @@ func approvalID(record Record) string {
 	return Slug(record.ID) + "-" + record.Approval.Gate + "-" + record.Approval.Asked.Format("20060102T150405")
 }
 
-func (s *Spine) projectApproval(files Files, record Record) {
+func (s *Spine) writeApproval(files Files, record Record) {
 	if record.Approval == nil {
 		return
 	}
 	name := path.Join(approvalsDir, approvalID(record)+".json")
 	file := &jsonFile{"{}"}
 	for _, field := range [][2]string{
-		{"id", approvalID(record)}, {"task", record.ID}, {"gate", record.Approval.Gate}, {"covers", record.Approval.Covers},
-		{"decision", cmp.Or(record.Approval.Decision, "pending")}, {"by", record.Approval.By}, {"reason", record.Approval.Reason},
+		{"id", approvalID(record)},
+		{"task", record.ID},
+		{"gate", record.Approval.Gate},
+		{"covers", record.Approval.Covers},
+		{"decision", cmp.Or(record.Approval.Decision, "pending")},
+		{"by", record.Approval.By},
+		{"reason", record.Approval.Reason},
 	} {
 		file.set(field[0], field[1])
 	}
@@ -188,16 +195,26 @@ func (s *Spine) logIterations(e Entry) {
 	last := max(s.Ledger.Iteration, c.lastBlock+1)
 	block := func(number int, token, note string) {
 		text := "Task " + plaintext.OneLine(e.Item) + ". " + Plain(note)
-		c.addedLog += fmt.Sprintf("\n## Iteration %d - %s\n\n%s\n\n### Outcome\n\n%s\n", number, timestamp(e.At), strings.TrimSpace(outcomeWord().ReplaceAllString(text, "result")), token)
+		text = strings.TrimSpace(outcomeWord().ReplaceAllString(text, "result"))
+		const format = "\n## Iteration %d - %s\n\n%s\n\n### Outcome\n\n%s\n"
+		c.addedLog += fmt.Sprintf(format, number, timestamp(e.At), text, token)
 	}
 	for number := c.lastBlock + 1; number < last && e.Trace != ""; number++ {
 		block(number, "repair_triggered", "The work was not accepted, and went to repair.")
 	}
-	token := map[Outcome]string{Proposed: "task_passed", Reported: "task_passed", Failed: "task_failed", Unsafe: "failed", Waiting: "blocked"}[e.Outcome]
+	token := map[Outcome]string{
+		Proposed: "task_passed",
+		Reported: "task_passed",
+		Failed:   "task_failed",
+		Unsafe:   "failed",
+		Waiting:  "blocked",
+	}[e.Outcome]
 	block(last, cmp.Or(token, "aborted"), cmp.Or(e.Reason, "Verified on "+e.Branch+"."))
 	s.Ledger.Iteration = last
 	c.lastBlock = last
-	if record := s.taskRecord(e.Item); e.Outcome == Failed && record != nil && record.Status == Open && record.Attempts > 0 {
+	record := s.taskRecord(e.Item)
+	triesAgain := record != nil && record.Status == Open && record.Attempts > 0
+	if e.Outcome == Failed && triesAgain {
 		c.replans++ // its next attempt plans afresh
 	}
 }

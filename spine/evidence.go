@@ -31,7 +31,8 @@ type Repair struct {
 
 // AddBundle stores a verify bundle.
 func (r *Records) AddBundle(bundle Bundle) error {
-	_, err := r.addJSON(bundlesDir, strings.TrimSuffix(path.Base(bundlePath(bundle.Task, bundle.Iteration)), ".json"), bundle)
+	stem := strings.TrimSuffix(path.Base(bundlePath(bundle.Task, bundle.Iteration)), ".json")
+	_, err := r.addJSON(bundlesDir, stem, bundle)
 	return err
 }
 
@@ -86,8 +87,17 @@ func (r *Records) AddRepair(repair Repair) error {
 		Remaining   string `json:"remaining_delta"`
 		Productive  bool   `json:"productive"`
 	}{
-		"loop-engineer/repair@1", repair.After.Iteration, repair.After.Task, repair.Attempt, repair.FailureMode, repair.Hypothesis,
-		repair.Action, score{repair.Before.Score}, score{repair.After.Score}, repair.Remaining, repair.After.Score > repair.Before.Score,
+		Schema:      "loop-engineer/repair@1",
+		Iteration:   repair.After.Iteration,
+		Task:        repair.After.Task,
+		Attempt:     repair.Attempt,
+		FailureMode: repair.FailureMode,
+		Hypothesis:  repair.Hypothesis,
+		Action:      repair.Action,
+		Before:      score{repair.Before.Score},
+		After:       score{repair.After.Score},
+		Remaining:   repair.Remaining,
+		Productive:  repair.After.Score > repair.Before.Score,
 	})
 	return err
 }

@@ -76,7 +76,8 @@ func locate(policy, state fs.FS, named Paths) *located {
 		otherLog: &source{},
 	}
 	l.budgets = []*source{l.policy.open(dotBudget, policyLimit), l.policy.open(rootBudget, policyLimit)}
-	l.constraints, l.gate = l.policy.open(rootConstraints, policyLimit), l.policy.open(gatePath, policyLimit)
+	l.constraints = l.policy.open(rootConstraints, policyLimit)
+	l.gate = l.policy.open(gatePath, policyLimit)
 	l.byLayout()
 	l.flagged = []*source{l.state}
 	if named.State != "" {
@@ -95,9 +96,11 @@ func locate(policy, state fs.FS, named Paths) *located {
 
 // byLayout finds each file in its layout's place, or failing that in the other layout's.
 func (l *located) byLayout() {
-	l.layout, l.state = DotLoop, l.inLoopDir(dotState, spareState, stateLimit, l.ownState)
+	l.layout = DotLoop
+	l.state = l.inLoopDir(dotState, spareState, stateLimit, l.ownState)
 	if !l.state.exists && l.rootInUse() {
-		l.layout, l.state = Root, l.tree.open(rootState, stateLimit)
+		l.layout = Root
+		l.state = l.tree.open(rootState, stateLimit)
 	}
 	l.budgets = l.ranked(l.budgets[0], l.budgets[1])
 	if l.named.Log != "" {
@@ -105,11 +108,16 @@ func (l *located) byLayout() {
 		return
 	}
 	logs := l.ranked(l.inLoopDir(dotLog, spareLog, logLimit, ownLog), l.tree.open(rootLog, logLimit))
-	l.log, l.otherLog = logs[0], logs[1]
+	l.log = logs[0]
+	l.otherLog = logs[1]
 }
 
 func (l *located) ranked(dotLoop, root *source) []*source {
-	if root.exists && !dotLoop.exists || root.exists == dotLoop.exists && l.layout == Root {
+	rootFirst := l.layout == Root
+	if root.exists != dotLoop.exists {
+		rootFirst = root.exists
+	}
+	if rootFirst {
 		return []*source{root, dotLoop}
 	}
 	return []*source{dotLoop, root}
@@ -125,7 +133,8 @@ func (l *located) inLoopDir(usual, spare string, limit int64, own func(*source) 
 	}
 	if !strings.EqualFold(usual, l.named.State) {
 		l.notes = append(l.notes, warningAt(file.path, 1, "foreign_file",
-			"this looks like another tool's file and is left alone; if it is this loop's, name it under spine in the config"))
+			"this looks like another tool's file and is left alone; "+
+				"if it is this loop's, name it under spine in the config"))
 	}
 	return l.tree.open(spare, limit)
 }
@@ -156,7 +165,10 @@ func (l *located) ownState(file *source) bool {
 			return true
 		}
 		boxes = boxes || line.Box > 0
-		others = others || line.Box == 0 && line.Indent == 0 && line.Kind > markdown.Hidden && line.Kind != markdown.Heading
+		isContent := line.Kind > markdown.Hidden && line.Kind != markdown.Heading
+		if isContent && line.Box == 0 && line.Indent == 0 {
+			others = true
+		}
 	}
 	return !others || outline.HasSections(file.lines()) || boxes && l.budgets[0].exists
 }
@@ -173,7 +185,10 @@ func ownLog(file *source) bool {
 			return true
 		}
 		_, timed := timetext.Leading(line.Content())
-		body = body || dated || timed || line.Kind == markdown.Bullet || line.Kind == markdown.Row || strings.HasPrefix(line.Content(), "{")
+		isRecord := line.Kind == markdown.Bullet || line.Kind == markdown.Row || strings.HasPrefix(line.Content(), "{")
+		if dated || timed || isRecord {
+			body = true
+		}
 	}
 	return !body
 }
@@ -182,7 +197,8 @@ func ownLog(file *source) bool {
 func (l *located) required(name string) *source {
 	file := l.policy.open(name, policyLimit)
 	if !file.exists {
-		l.notes = append(l.notes, errorAt(file.path, 0, "missing_file", "the config names this file, but it does not exist; commit it, or correct the path"))
+		const message = "the config names this file, but it does not exist; commit it, or correct the path"
+		l.notes = append(l.notes, errorAt(file.path, 0, "missing_file", message))
 	}
 	return file
 }
@@ -191,7 +207,8 @@ func (l *located) required(name string) *source {
 func (l *located) onBothBranches(files []*source) (all []*source) {
 	for _, file := range files {
 		for _, version := range []*source{file, l.policy.open(file.path, stateLimit)} {
-			if !slices.ContainsFunc(all, func(s *source) bool { return s.path == version.path && s.text == version.text }) {
+			isSame := func(s *source) bool { return s.path == version.path && s.text == version.text }
+			if !slices.ContainsFunc(all, isSame) {
 				all = append(all, version)
 			}
 		}

@@ -124,7 +124,10 @@ const noBeat = "none"
 
 // plain gives the entry as it will be read back.
 func (e Entry) plain() Entry {
-	for _, field := range []*string{&e.Beat, &e.Loop, &e.Item, &e.Status, &e.Level, &e.Branch, &e.Trace, &e.Plan, (*string)(&e.Outcome)} {
+	fields := []*string{
+		&e.Beat, &e.Loop, &e.Item, &e.Status, &e.Level, &e.Branch, &e.Trace, &e.Plan, (*string)(&e.Outcome),
+	}
+	for _, field := range fields {
 		*field = plaintext.OneLine(*field)
 	}
 	artifacts := e.Artifacts
@@ -135,8 +138,10 @@ func (e Entry) plain() Entry {
 			e.Artifacts = append(e.Artifacts, artifact)
 		}
 	}
-	e.Beat, e.Reason = cmp.Or(e.Beat, noBeat), Plain(e.Reason)
-	e.At, e.Duration = e.At.UTC().Truncate(time.Second), max(0, e.Duration.Round(time.Second))
+	e.Beat = cmp.Or(e.Beat, noBeat)
+	e.Reason = Plain(e.Reason)
+	e.At = e.At.UTC().Truncate(time.Second)
+	e.Duration = max(0, e.Duration.Round(time.Second))
 	return e
 }
 

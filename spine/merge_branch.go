@@ -15,7 +15,7 @@ type FromBase struct {
 	Path   string            `yaml:"path,omitempty"`   // of the state file
 	Taken  string            `yaml:"taken,omitempty"`  // the last version of the base's state file that was taken in
 	Own    string            `yaml:"own,omitempty"`    // the version that was written with this ledger
-	Seen   string            `yaml:"seen,omitempty"`   // Taken and Own of the ledger that the base had then, if one was merged there
+	Seen   string            `yaml:"seen,omitempty"`   // Taken and Own of the base's ledger then, if it had one
 	Loops  map[string]string `yaml:"loops,omitempty"`  // Taken, for the state files of named loops
 	Review BaseReview        `yaml:"review,omitempty"`
 }
@@ -26,8 +26,9 @@ type BaseReview struct {
 	Branch      string `yaml:"branch,omitempty"`
 	Commit      string `yaml:"commit,omitempty"`
 	PullRequest int    `yaml:"pull_request,omitempty"` // 0 until it is opened
-	Shown       string `yaml:"shown"`                  // digests of the spine on the state branch and on the base when it was last looked at
-	On          string `yaml:"on"`
+	// Digests of the spine on the state branch and on the base, when it was last looked at.
+	Shown string `yaml:"shown"`
+	On    string `yaml:"on"`
 }
 
 // Side is as much of one branch's spine as a merge needs.
@@ -44,10 +45,12 @@ type Side struct {
 func ReadSide(policy, files fs.FS, named Paths) Side {
 	found := locate(policy, files, named)
 	ledger, problems := readLedger(files)
-	return Side{Paths: found.paths(), State: found.state.raw, Ledger: ledger, Problems: slices.Concat(found.state.problems, problems), found: found}
+	problems = slices.Concat(found.state.problems, problems)
+	return Side{Paths: found.paths(), State: found.state.raw, Ledger: ledger, Problems: problems, found: found}
 }
 
-// CountLogOf takes in the entries that other tools have written to the base's log. Each counts once, whichever branches have it.
+// CountLogOf takes in the entries that other tools have written to the base's log.
+// Each counts once, whichever branches have it.
 func (s *Spine) CountLogOf(base Side, now time.Time) {
 	theirs := &runLog{}
 	for _, file := range []*source{base.found.log, base.found.otherLog} {
@@ -74,7 +77,8 @@ func (s *Spine) CountLogOf(base Side, now time.Time) {
 	}
 }
 
-// CatchUp gives the state file, the ledger and the log as they would be on the base. Its log loses only what was archived.
+// CatchUp gives the state file, the ledger and the log as they would be on the base.
+// Its log loses only what was archived.
 func (s *Spine) CatchUp(base Side, now time.Time) Files {
 	files := Files{LedgerPath: append([]byte(ledgerHeader), toYAML(s.Ledger)...)}
 	if state := s.State.file.Bytes(); !bytes.Equal(state, base.State) {

@@ -44,7 +44,10 @@ func asItem(text string) string {
 	isFlag := switches.IsFlag(line)
 	box, _ := markdown.Checkbox(text)
 	fenced := strings.HasPrefix(text, "```") || strings.HasPrefix(text, "~~~")
-	if line.Kind != markdown.Text || box > 0 || fenced || empty || isFlag || itemtext.SaysDone(title, false) || itemtext.IsDetail(line) || endsItems(line) {
+	isMarkup := line.Kind != markdown.Text || box > 0 || fenced
+	isField := isFlag || itemtext.IsDetail(line) || endsItems(line)
+	isNoWork := empty || itemtext.SaysDone(title, false)
+	if isMarkup || isField || isNoWork {
 		return itemtext.Quoted(text)
 	}
 	return text

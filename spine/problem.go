@@ -80,7 +80,7 @@ func YAMLProblem(file string, err error) Problem {
 	if strings.Contains(what, "already defined") {
 		fix = "keep one of the two"
 	}
-	return Problem{File: file, Line: line, Severity: Error, Code: "invalid_yaml", Message: "not valid YAML: " + what + "; " + fix}
+	return errorAt(file, line, "invalid_yaml", "not valid YAML: "+what+"; "+fix)
 }
 
 // Nearest gives the choice that word is most likely a slip for, or "" if none is close.

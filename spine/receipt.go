@@ -79,7 +79,8 @@ func parseReceipts(name, text string) (receipts []Receipt, problems Problems) {
 				Tokens float64 `json:"tokens"`
 			}
 			err = json.Unmarshal([]byte(line), &loose)
-			receipt = Receipt{At: day, Spend: budget.Spend{Tokens: budget.Tokens(max(-1, min(loose.Tokens, 1e15))), Cost: loose.Cost}}
+			tokens := budget.Tokens(max(-1, min(loose.Tokens, 1e15)))
+			receipt = Receipt{At: day, Spend: budget.Spend{Tokens: tokens, Cost: loose.Cost}}
 		}
 		if err != nil || receipt.Tokens < 0 {
 			problems = append(problems, Problem{
@@ -95,7 +96,8 @@ func parseReceipts(name, text string) (receipts []Receipt, problems Problems) {
 
 // AddReceipt appends to the file of the receipt's day.
 func (r *Records) AddReceipt(receipt Receipt) error {
-	receipt.Schema, receipt.At = receiptSchema, receipt.At.UTC().Truncate(time.Second)
+	receipt.Schema = receiptSchema
+	receipt.At = receipt.At.UTC().Truncate(time.Second)
 	r.Receipts = append(r.Receipts, receipt)
 	return r.appendLine(receiptsPath(receipt.At), receipt)
 }
@@ -114,7 +116,8 @@ func (r *Records) charges(now time.Time) []budget.Charge {
 	}
 	// An unsettled claim counts in full, and today: the agent may be spending it now.
 	for _, claim := range r.Ledger.Claims {
-		charges = append(charges, budget.Charge{At: now, Loop: claim.Item.Loop, Item: claim.Item.ID, Spend: claim.Reserved, Runs: 1})
+		reserved := budget.Charge{At: now, Loop: claim.Item.Loop, Item: claim.Item.ID, Spend: claim.Reserved, Runs: 1}
+		charges = append(charges, reserved)
 	}
 	return charges
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -57,8 +58,16 @@ func readRecords(state fs.FS, now time.Time) (Records, Problems) {
 	})
 	receipts, more := readReceipts(state, budget.WeekStart(now))
 	finished, lost := readFinished(state, ledger)
-	return Records{Ledger: ledger, Receipts: receipts, state: state, asRead: asRead, stored: stored, written: Files{}, finished: finished},
-		slices.Concat(problems, more, lost)
+	records := Records{
+		Ledger:   ledger,
+		Receipts: receipts,
+		state:    state,
+		asRead:   asRead,
+		stored:   stored,
+		written:  Files{},
+		finished: finished,
+	}
+	return records, slices.Concat(problems, more, lost)
 }
 
 func readLedger(state fs.FS) (Ledger, Problems) { return parseLedger(fs.ReadFile(state, LedgerPath)) }
@@ -76,10 +85,9 @@ func parseLedger(raw []byte, err error) (Ledger, Problems) {
 	err = decoder.Decode(&ledger)
 	switch {
 	case ledger.Version > formatVersion:
-		return Ledger{}, Problems{{
-			File: LedgerPath, Line: lineOf(text, "version:"), Severity: Error, Code: "newer_format",
-			Message: fmt.Sprintf("the spine has format %d and this loopbeat knows only %d; upgrade loopbeat", ledger.Version, formatVersion),
-		}}
+		message := fmt.Sprintf("the spine has format %d and this loopbeat knows only %d; upgrade loopbeat",
+			ledger.Version, formatVersion)
+		return Ledger{}, Problems{errorAt(LedgerPath, lineOf(text, "version:"), "newer_format", message)}
 	case err != nil:
 		return Ledger{}, Problems{brokenLedger(YAMLProblem(LedgerPath, err).Line, ledgerFault(text, err))}
 	}
@@ -95,7 +103,10 @@ func ledgerFault(text string, err error) string {
 	if found := yamlPosition().FindStringSubmatch(err.Error()); found != nil {
 		return goTypeName().ReplaceAllString(found[2], "")
 	}
-	return strings.Replace(err.Error(), "EOF", "it is empty", 1)
+	if errors.Is(err, io.EOF) {
+		return "it is empty"
+	}
+	return err.Error()
 }
 
 // problems finds what YAML allows but no beat wrote. Acting on it could lift a cap or repeat work.
@@ -105,7 +116,8 @@ func (l *Ledger) problems(text string) (problems Problems) {
 	}
 	for _, claim := range l.Claims {
 		if claim.ID == "" || claim.Deadline.IsZero() || claim.Reserved.Tokens < 0 {
-			problems = append(problems, brokenLedger(lineOf(text, "id: "+claim.ID), "a claim lacks its id, deadline or reservation"))
+			line := lineOf(text, "id: "+claim.ID)
+			problems = append(problems, brokenLedger(line, "a claim lacks its id, deadline or reservation"))
 		}
 	}
 	for _, record := range l.Items {
@@ -129,7 +141,7 @@ func brokenLedger(line int, what string) Problem {
 }
 
 func unreadableRecord(name string, err error) Problem {
-	return Problem{File: name, Line: 1, Severity: Error, Code: "unreadable", Message: err.Error() + "; " + restore(name)}
+	return errorAt(name, 1, "unreadable", err.Error()+"; "+restore(name))
 }
 
 func restore(name string) string {
@@ -150,7 +162,8 @@ func toYAML[T Ledger | Plan](record T) []byte {
 func (r *Records) changes(files Files) {
 	maps.Copy(files, r.written)
 	ledger := toYAML(r.Ledger)
-	if file := append([]byte(ledgerHeader), ledger...); !bytes.Equal(file, r.stored) && !bytes.Equal(ledger, r.asRead()) {
+	file := append([]byte(ledgerHeader), ledger...)
+	if !bytes.Equal(file, r.stored) && !bytes.Equal(ledger, r.asRead()) {
 		files[LedgerPath] = file
 	}
 }
@@ -229,5 +242,8 @@ func IsEvidence(name string) bool {
 func isRecord(name string) bool { return name == LedgerPath || IsEvidence(name) }
 
 func wantedRecord(name string, now time.Time) bool {
-	return name == LedgerPath || name == finishedPath || path.Dir(name) == receiptsDir && mayCount(path.Base(name), budget.WeekStart(now))
+	if path.Dir(name) == receiptsDir {
+		return mayCount(path.Base(name), budget.WeekStart(now))
+	}
+	return name == LedgerPath || name == finishedPath
 }

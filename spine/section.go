@@ -16,7 +16,13 @@ const (
 )
 
 func (s Section) heading() string {
-	return "## " + map[Section]string{Queue: "Queue", Inbox: "High Priority (waiting on human)", Watch: "Watch List", Lessons: "Lessons"}[s]
+	headings := map[Section]string{
+		Queue:   "Queue",
+		Inbox:   "High Priority (waiting on human)",
+		Watch:   "Watch List",
+		Lessons: "Lessons",
+	}
+	return "## " + headings[s]
 }
 
 func (s Section) hasBoxes() bool { return s == Queue || s == Inbox }

@@ -42,7 +42,8 @@ func newSource(name string, raw []byte, encoding Encoding) *source {
 	s.warnings = problems
 	if line := textfile.Conflict(s.text); line > 0 {
 		s.problems = Problems{errorAt(name, line, "merge_conflict",
-			"merge-conflict markers start here; keep what is right of each side and remove the <<<<<<<, ======= and >>>>>>> lines")}
+			"merge-conflict markers start here; "+
+				"keep what is right of each side and remove the <<<<<<<, ======= and >>>>>>> lines")}
 	}
 	return s
 }
@@ -92,7 +93,8 @@ func (t tree) read(name string, megabytes int64) *source {
 	}
 	switch {
 	case errors.Is(err, errTooLarge):
-		return unusable(name, "too_large", fmt.Sprintf("the file is over the limit of %d MB; move what is old to another file", megabytes))
+		message := fmt.Sprintf("the file is over the limit of %d MB; move what is old to another file", megabytes)
+		return unusable(name, "too_large", message)
 	case err != nil:
 		return unusable(name, "unreadable", err.Error()+"; make it a plain file that can be read")
 	}

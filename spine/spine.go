@@ -43,10 +43,12 @@ func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
 		s.Found = true
 		s.Problems = append(s.Problems, contractProblems...)
 	}
-	s.State, s.log = newState(found.state, s.Layout), newLog(found.log, now)
+	s.State = newState(found.state, s.Layout)
+	s.log = newLog(found.log, now)
 	s.log.read(found.otherLog, now)
 	records, problems := readRecords(state, now)
-	s.Records, s.Problems = records, slices.Concat(s.Problems, s.State.problems, s.log.problems, problems)
+	s.Records = records
+	s.Problems = slices.Concat(s.Problems, s.State.problems, s.log.problems, problems)
 
 	if s.Contract != nil {
 		s.takeOver()
@@ -75,7 +77,8 @@ func (s *Spine) Create(project string, c Conventions) {
 	if s.Found {
 		return
 	}
-	s.Found, s.newBudget = true, []byte(budgetTemplate)
+	s.Found = true
+	s.newBudget = []byte(budgetTemplate)
 	s.State.load([]byte(stateTemplate(project, c)))
 	s.log.create()
 	caps := limits.New()
@@ -129,11 +132,19 @@ func (s *Spine) Changes() Files {
 		state.source.change(files, state.file.Bytes())
 	}
 	s.log.changes(files)
-	if c := s.Contract; c != nil && (files[LedgerPath] != nil || c.endUnwritten() || c.reopened != "") {
-		s.project(files)
+	if s.contractChanged(files) {
+		s.updateContract(files)
 	}
 	if s.newBudget != nil {
 		files[s.Paths.Budget] = s.newBudget
 	}
 	return files
+}
+
+// contractChanged reports whether a contract's own files have to be brought in step with the ledger.
+func (s *Spine) contractChanged(files Files) bool {
+	if s.Contract == nil {
+		return false
+	}
+	return files[LedgerPath] != nil || s.Contract.endUnwritten() || s.Contract.reopened != ""
 }

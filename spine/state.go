@@ -86,7 +86,8 @@ func (s *State) list(section Section) *list {
 
 func (s *State) index(e *entry) {
 	list := s.list(e.Section)
-	list.entries, s.byLine[e.Line] = append(list.entries, e), e
+	list.entries = append(list.entries, e)
+	s.byLine[e.Line] = e
 	if e.ID != "" {
 		s.byID[e.ID] = append(s.byID[e.ID], e)
 	}
@@ -113,7 +114,8 @@ func (item *Item) readMarks(line markdown.Line) {
 	for _, comment := range line.Comments {
 		if found := mark().FindStringSubmatch(comment); found != nil {
 			id, _ := url.PathUnescape(found[1])
-			item.ID, item.ByLoop = cmp.Or(item.ID, id, found[1]), item.ByLoop || found[2] != ""
+			item.ID = cmp.Or(item.ID, id, found[1])
+			item.ByLoop = item.ByLoop || found[2] != ""
 		}
 	}
 }
@@ -122,7 +124,8 @@ func (item *Item) readMarks(line markdown.Line) {
 func readBullet(lines []markdown.Line) (item Item) {
 	var text, wrapped []string
 	for i, line := range lines {
-		if len(wrapped) == i && (i == 0 || line.Kind == markdown.Text && !itemtext.IsDetail(line)) {
+		inTitle := i == 0 || line.Kind == markdown.Text && !itemtext.IsDetail(line)
+		if inTitle && len(wrapped) == i {
 			wrapped = append(wrapped, line.Content())
 		}
 		if line.Kind != markdown.Bullet || i == 0 {
@@ -146,7 +149,8 @@ func (item *Item) readTitle(text string) {
 	if item.ID != id {
 		rest = text
 	}
-	item.Title, item.Issue = cmp.Or(rest, text), itemtext.IssueOf(text)
+	item.Title = cmp.Or(rest, text)
+	item.Issue = itemtext.IssueOf(text)
 }
 
 var (
@@ -171,7 +175,8 @@ func rowBox(line markdown.Line) *markdown.Span {
 func rowTitle(line markdown.Line) markdown.Span {
 	cells := slices.DeleteFunc(line.Cells(), func(cell markdown.Span) bool {
 		_, dated := timetext.Leading(cell.Text)
-		return dated || itemtext.IDInCell(cell.Text) != "" || doneCell().MatchString(cell.Text) || !strings.ContainsFunc(cell.Text, plaintext.IsWordRune)
+		isMark := itemtext.IDInCell(cell.Text) != "" || doneCell().MatchString(cell.Text)
+		return dated || isMark || !strings.ContainsFunc(cell.Text, plaintext.IsWordRune)
 	})
 	if len(cells) == 0 {
 		return markdown.Span{Start: line.End()}

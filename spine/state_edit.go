@@ -158,7 +158,9 @@ func (s *State) reread(e *entry) {
 // SetIDs gives ids, by Item.Line, to items that have none. Each goes in a comment after the item's first line.
 func (s *State) SetIDs(ids map[int]string) {
 	for line, id := range ids {
-		if e := s.byLine[line]; e != nil && !e.removed && e.ID == "" && id != "" {
+		e := s.byLine[line]
+		lacksID := e != nil && !e.removed && e.ID == ""
+		if lacksID && id != "" {
 			s.setID(e, id)
 			s.byID[id] = append(s.byID[id], e)
 		}
@@ -230,7 +232,8 @@ func (s *State) Remove(id string) bool {
 	})
 }
 
-// Reword replaces an item's text with one line, and reports whether it exists. It keeps its id, and stays done if it was.
+// Reword replaces an item's text with one line, and reports whether it exists.
+// It keeps its id, and stays done if it was.
 func (s *State) Reword(id, text string) bool {
 	return s.edit(id, func(e *entry, line markdown.Line) {
 		was := e.Item

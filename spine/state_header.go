@@ -34,7 +34,8 @@ var lastRunLabel = lazy.Regexp("^(?:last ?(?:(?:accepted|triage|loop|successful)
 	"(?:上次|最后|最近)(?:一次)?运行(?:时间)?|最終実行|前回の?実行|letzter lauf|dernière exécution|última ejecución)$")
 
 func fieldOf(line markdown.Line) field {
-	if line.Box > 0 || line.Kind == markdown.Code || line.Kind == markdown.Heading || itemtext.IsQuoted(line.Content()) {
+	isOtherMarkup := line.Box > 0 || line.Kind == markdown.Code || line.Kind == markdown.Heading
+	if isOtherMarkup || itemtext.IsQuoted(line.Content()) {
 		return noField
 	}
 	switch label, value := line.Field(); {
@@ -90,7 +91,12 @@ func (s *State) SetLastRun(at time.Time, status, level string) {
 		s.create()
 		s.completeHeader()
 	}
-	for field, value := range map[field]string{runField: timestamp(at), statusField: markdown.Words(status), levelField: strings.ToUpper(markdown.Words(level))} {
+	values := map[field]string{
+		runField:    timestamp(at),
+		statusField: markdown.Words(status),
+		levelField:  strings.ToUpper(markdown.Words(level)),
+	}
+	for field, value := range values {
 		if h := s.fields[field]; h != nil && value != "" {
 			h.set(value)
 			h.at = at.UTC().Truncate(time.Second)
@@ -116,7 +122,8 @@ func (s *State) completeHeader() {
 			if above == nil {
 				above = s.roomForHeader()
 			}
-			s.fields[field] = &header{line: s.file.Insert(above, label+"none"), value: markdown.Span{Text: "none", Start: len(label)}}
+			line := s.file.Insert(above, label+"none")
+			s.fields[field] = &header{line: line, value: markdown.Span{Text: "none", Start: len(label)}}
 		}
 		above = s.fields[field].line
 	}
@@ -136,15 +143,22 @@ func (s *State) roomForHeader() *textfile.Line {
 // top gives the last line of the front matter and title, or nil. A title that opens a section is left out.
 func top(lines []markdown.Line, places []*textfile.Line) (last *textfile.Line) {
 	for i, line := range lines {
-		inFront := line.Kind == markdown.Front || i > 0 && lines[i-1].Kind == markdown.Front || i == 0 && len(lines) > 1 && lines[1].Kind == markdown.Front
+		opensFront := i == 0 && len(lines) > 1 && lines[1].Kind == markdown.Front
+		followsFront := i > 0 && lines[i-1].Kind == markdown.Front
+		inFront := opensFront || line.Kind == markdown.Front || followsFront
 		switch {
 		case inFront:
 			last = places[i]
-		case line.Kind == markdown.Heading && line.Level == 1 && outline.Named(line.Content()) == "" && line.Start > line.Indent:
+		case isTitle(line) && outline.Named(line.Content()) == "":
 			return places[i]
 		case line.Kind != markdown.Blank:
 			return last
 		}
 	}
 	return last
+}
+
+// isTitle recognises a heading with one #. Nothing may go between an underlined heading and its line.
+func isTitle(line markdown.Line) bool {
+	return line.Kind == markdown.Heading && line.Level == 1 && line.Start > line.Indent
 }

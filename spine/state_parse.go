@@ -31,7 +31,8 @@ func (s *State) parse(file *textfile.File, lines []markdown.Line) {
 		i = p.step(i)
 	}
 	if p.strayBox > 0 && s.list(Queue).anchor == nil {
-		p.warn(p.strayBox, "this box is in no section, so no beat will take it; to have it done, put it under a ## Queue heading")
+		p.warn(p.strayBox,
+			"this box is in no section, so no beat will take it; to have it done, put it under a ## Queue heading")
 	}
 	if p.boxless > 0 {
 		p.warn(p.boxless, `this bullet has no box, so no beat will take it; start it with "- [ ]"`)
@@ -91,7 +92,8 @@ func (p *stateParser) between(i int) {
 		return
 	}
 	list.anchor = p.places[i]
-	if (line.Kind == markdown.Text || line.Kind == markdown.Bullet) && line.Comments == nil && p.standsAlone(i) {
+	isWords := line.Kind == markdown.Text || line.Kind == markdown.Bullet
+	if isWords && line.Comments == nil && p.standsAlone(i) {
 		if _, bare := itemtext.Placeholder(line.Content()); bare {
 			list.none = append(list.none, p.places[i])
 		}
@@ -116,7 +118,10 @@ func (p *stateParser) item(i int) int {
 	if empty, _ := itemtext.Placeholder(e.Title); empty && e.ID == "" && !e.ByLoop {
 		return i
 	}
-	e.Section, e.Line, e.first, e.last = section, line.Number, p.places[i], p.places[end-1]
+	e.Section = section
+	e.Line = line.Number
+	e.first = p.places[i]
+	e.last = p.places[end-1]
 	p.index(e)
 	p.footer = nil
 	return end
@@ -126,12 +131,14 @@ func (p *stateParser) item(i int) int {
 func (p *stateParser) sectionOf(line markdown.Line) Section {
 	section := p.section()
 	boxed := line.Box > 0 || rowBox(line) != nil
+	isOpenBox := line.Box > 0 && !line.Ticked()
+	belowRule := p.ruled && (!boxed || !section.hasBoxes())
 	switch {
 	case section == "" && boxed && p.checklist:
 		return Queue
-	case section == "" && line.Box > 0 && !line.Ticked() && p.strayBox == 0:
+	case section == "" && isOpenBox && p.strayBox == 0:
 		p.strayBox = line.Number
-	case section == archive || p.ruled && (!boxed || !section.hasBoxes()):
+	case section == archive || belowRule:
 	case section != Queue || boxed:
 		return section
 	case line.Kind == markdown.Bullet && p.boxless == 0 && p.standsAlone(line.Number-1):

@@ -71,4 +71,5 @@ func stateTemplate(project string, c Conventions) string {
 const dotLogTemplate = "# Run log\n\nOne entry a beat, oldest first. Entries are never edited.\n"
 
 // The tools around the root layout look for this exact comment.
-const rootLogTemplate = "# Loop run log\n\nOne line of JSON a run, oldest first.\n\n<!-- Loop appends below this line -->\n"
+const rootLogTemplate = "# Loop run log\n\nOne line of JSON a run, oldest first.\n\n" +
+	"<!-- Loop appends below this line -->\n"

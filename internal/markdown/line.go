@@ -76,7 +76,8 @@ func headingLevel(text string) int {
 func bulletOf(text string) int {
 	marker, size := utf8.DecodeRuneInString(text)
 	if digits := len(text) - len(strings.TrimLeft(text, "0123456789")); digits > 0 {
-		if digits > 6 || digits == len(text) || text[digits] != '.' && text[digits] != ')' {
+		endsNumber := digits < len(text) && (text[digits] == '.' || text[digits] == ')')
+		if digits > 6 || !endsNumber {
 			return 0
 		}
 		size = digits + 1

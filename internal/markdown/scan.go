@@ -66,7 +66,8 @@ var colourCode = lazy.Regexp(`\x1b\[[0-9;]*m`)
 // Scan classifies the lines of LF-ended text, in time proportional to its length.
 func Scan(text string) []Line {
 	if strings.Contains(text, "\x1b[") {
-		text = colourCode().ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat(" ", len(code)) })
+		blank := func(code string) string { return strings.Repeat(" ", len(code)) }
+		text = colourCode().ReplaceAllStringFunc(text, blank)
 	}
 	s := scanner{comments: comments{text: text}, lines: make([]Line, 0, strings.Count(text, "\n")+1)}
 	for line := range strings.Lines(text) {
@@ -171,13 +172,15 @@ func (s *scanner) join(i int) {
 	above := &s.lines[i-1]
 	content := line.Content()
 	piped := line.Kind != Heading && strings.Contains(content, "|")
+	underlinesHeader := piped && strings.Trim(content, "|-: \t") == "" && strings.Contains(content, "--")
+	inTable := above.Kind == Row || i > 1 && s.lines[i-2].Kind == Header
 	switch {
-	case piped && strings.Trim(content, "|-: \t") == "" && strings.Contains(content, "--") && (above.Kind == Row || above.Kind == Text):
+	case underlinesHeader && (above.Kind == Row || above.Kind == Text):
 		above.Kind = Header
 		line.Kind = Markup
-	case piped && line.Kind == Text && (above.Kind == Row || i > 1 && s.lines[i-2].Kind == Header):
+	case piped && line.Kind == Text && inTable:
 		line.Kind = Row
-	case len(content) < 3 || above.Kind != Text || above.Indent > 0 || i > 1 && s.lines[i-2].Kind != Blank:
+	case len(content) < 3 || !s.startsParagraph(i-1):
 	case strings.Contains(above.Shown, ":") || !strings.ContainsFunc(above.Shown, unicode.IsLetter):
 	case strings.Trim(content, "=") == "":
 		above.Kind = Heading
@@ -188,4 +191,10 @@ func (s *scanner) join(i int) {
 		above.Level = 2
 		line.Kind = Markup
 	}
+}
+
+// startsParagraph reports whether line i is text at the margin, with a blank line or nothing above it.
+func (s *scanner) startsParagraph(i int) bool {
+	afterBlank := i == 0 || s.lines[i-1].Kind == Blank
+	return afterBlank && s.lines[i].Kind == Text && s.lines[i].Indent == 0
 }

@@ -4,5 +4,6 @@ func (p project) golang() Conventions {
 	if !p.has("go.mod") {
 		return Conventions{}
 	}
-	return Conventions{ProjectType: "go", TaskRunner: "go", Verify: []Command{{"vet", "go vet ./..."}, {"test", "go test ./..."}}}
+	checks := []Command{{"vet", "go vet ./..."}, {"test", "go test ./..."}}
+	return Conventions{ProjectType: "go", TaskRunner: "go", Verify: checks}
 }

@@ -23,7 +23,8 @@ func (p project) node() Conventions {
 	}
 	for _, name := range []string{"lint", "typecheck", "test"} {
 		if isCheck(manifest.Scripts[name]) {
-			c.Verify = append(c.Verify, Command{name, strings.Replace(tool+" run "+name, "npm run test", "npm test", 1)})
+			run := strings.Replace(tool+" run "+name, "npm run test", "npm test", 1)
+			c.Verify = append(c.Verify, Command{name, run})
 		}
 	}
 	return c
@@ -46,8 +47,9 @@ func (p project) packageManager(declared string) (runner, tool, install string) 
 	}
 	switch {
 	case name == "pnpm" || name == "" && p.has("pnpm-lock.yaml"):
-		return "pnpm", "npx --yes pnpm@" + cmp.Or(version, "10"), "install" + p.flagIf("pnpm-lock.yaml", " --frozen-lockfile", " --no-lockfile")
-	case name == "yarn" && !strings.HasPrefix(version, "1.") || name == "" && p.has("yarn.lock") && p.has(".yarnrc.yml"):
+		flag := p.flagIf("pnpm-lock.yaml", " --frozen-lockfile", " --no-lockfile")
+		return "pnpm", "npx --yes pnpm@" + cmp.Or(version, "10"), "install" + flag
+	case p.usesModernYarn(name, version):
 		return "yarn", "npx --yes --package @yarnpkg/cli-dist@" + cmp.Or(version, "4") + " yarn", "install"
 	case name == "yarn" || name == "" && p.has("yarn.lock"):
 		return "yarn", "npx --yes yarn@1", "install" + p.flagIf("yarn.lock", " --frozen-lockfile", " --no-lockfile")
@@ -62,4 +64,12 @@ func (p project) flagIf(file, with, without string) string {
 		return with
 	}
 	return without
+}
+
+// usesModernYarn reports whether the declared package manager, or else the files, mean Yarn 2 or later.
+func (p project) usesModernYarn(name, version string) bool {
+	if name == "" {
+		return p.has("yarn.lock") && p.has(".yarnrc.yml")
+	}
+	return name == "yarn" && !strings.HasPrefix(version, "1.")
 }

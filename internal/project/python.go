@@ -17,7 +17,11 @@ var (
 
 func (p project) python() Conventions {
 	var tests []string
-	for _, pattern := range []string{"test_*.py", "*_test.py", "test*/test*.py", "test*/*_test.py", "test*/*/test_*.py", "*/tests/test*.py", "src/*/tests/test*.py"} {
+	patterns := []string{
+		"test_*.py", "*_test.py", "test*/test*.py", "test*/*_test.py", "test*/*/test_*.py",
+		"*/tests/test*.py", "src/*/tests/test*.py",
+	}
+	for _, pattern := range patterns {
 		matches, _ := fs.Glob(p.files, pattern)
 		tests = append(tests, matches...)
 	}
@@ -33,7 +37,10 @@ func (p project) python() Conventions {
 	}
 	if packages != nil {
 		python = venv + "/bin/python"
-		c.Setup = []string{"python3 -m venv " + venv + " && echo '*' > " + venv + "/.gitignore", python + " -m pip install --quiet " + strings.Join(packages, " ")}
+		c.Setup = []string{
+			"python3 -m venv " + venv + " && echo '*' > " + venv + "/.gitignore",
+			python + " -m pip install --quiet " + strings.Join(packages, " "),
+		}
 	}
 	if discover != nil {
 		c.Verify = []Command{{"test", python + " -m unittest " + strings.Join(discover, " ")}}
@@ -53,7 +60,8 @@ func (p project) pythonPackages() (packages []string) {
 	if extra := testExtra().FindStringSubmatch(manifest); extra != nil {
 		return append(packages, "-e '.["+extra[1]+"]'")
 	}
-	if p.has("setup.py") || installable().MatchString(manifest) && (strings.Contains(manifest, "dependencies") || p.has("src")) {
+	needsInstall := strings.Contains(manifest, "dependencies") || p.has("src")
+	if p.has("setup.py") || needsInstall && installable().MatchString(manifest) {
 		return append(packages, "-e .")
 	}
 	return packages
@@ -61,7 +69,7 @@ func (p project) pythonPackages() (packages []string) {
 
 // unittestFlags gives nil unless unittest would find every test: it passes over pytest's kind in silence.
 func (p project) unittestFlags(tests []string) []string {
-	if tests == nil || p.has("pytest.ini", "conftest.py", "test*/conftest.py") || strings.Contains(p.text("pyproject.toml", "setup.cfg", "tox.ini"), "pytest") {
+	if tests == nil || p.usesPytest() {
 		return nil
 	}
 	folder, _, nested := strings.Cut(tests[0], "/")
@@ -70,7 +78,9 @@ func (p project) unittestFlags(tests []string) []string {
 		if nested {
 			name = strings.TrimPrefix(test, folder+"/")
 		}
-		if !strings.HasPrefix(name, "test") || strings.Contains(name, "/") || nested && (name == test || folder != "test" && folder != "tests") {
+		inTestFolder := name != test && (folder == "test" || folder == "tests")
+		discoverable := strings.HasPrefix(name, "test") && !strings.Contains(name, "/")
+		if !discoverable || nested && !inTestFolder {
 			return nil
 		}
 	}
@@ -81,4 +91,11 @@ func (p project) unittestFlags(tests []string) []string {
 		return []string{"discover", "-s", folder}
 	}
 	return []string{"discover"}
+}
+
+func (p project) usesPytest() bool {
+	if p.has("pytest.ini", "conftest.py", "test*/conftest.py") {
+		return true
+	}
+	return strings.Contains(p.text("pyproject.toml", "setup.cfg", "tox.ini"), "pytest")
 }

@@ -34,7 +34,8 @@ func In(text string) (figures []Figure) {
 	})
 	end := 0
 	for i, at := range figurePattern().FindAllStringIndex(text, -1) {
-		figures = append(figures, Figure{Text: strings.TrimSpace(text[at[0]:at[1]]), Before: text[end:at[0]], After: text[at[1]:]})
+		figure := Figure{Text: strings.TrimSpace(text[at[0]:at[1]]), Before: text[end:at[0]], After: text[at[1]:]}
+		figures = append(figures, figure)
 		if i > 0 {
 			figures[i-1].After = figures[i].Before
 		} else {
@@ -79,7 +80,8 @@ func seconds(text, after, label string) (int64, error) {
 	thousandths, err := budget.RunSeconds.Parse(strings.TrimSpace(text) + "k")
 	switch {
 	case unit == nil || err != nil:
-		return 0, fmt.Errorf("cannot read %q as a length of time; write it like 30 minutes", strings.TrimSpace(text+after))
+		stated := strings.TrimSpace(text + after)
+		return 0, fmt.Errorf("cannot read %q as a length of time; write it like 30 minutes", stated)
 	case unit[1]+unit[3] != "":
 		return thousandths * 36 / 10, nil
 	case unit[2]+unit[4] != "":

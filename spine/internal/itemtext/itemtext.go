@@ -59,7 +59,8 @@ func IssueOf(text string) int {
 	return 0
 }
 
-const doneWords = `(?:DONE|CLOSED|RESOLVED|FIXED|COMPLETED?|MERGED|Done|Closed|Resolved|Completed|ERLEDIGT|HECHO|已完成|已解决|完了)`
+const doneWords = `(?:DONE|CLOSED|RESOLVED|FIXED|COMPLETED?|MERGED|Done|Closed|Resolved|Completed|` +
+	`ERLEDIGT|HECHO|已完成|已解决|完了)`
 
 var (
 	doneWord = lazy.Regexp(`^[*_\[(]*` + doneWords + `(?:[*_\])]|\s*[:：—–(]| - | \d{4}-|\.?$)|` +
@@ -75,10 +76,11 @@ func SaysDone(title string, boxed bool) bool {
 		return false
 	case strings.HasPrefix(strings.TrimLeft(title, "*_"), "~~") && strings.Count(title, "~~") > 1:
 		return true
-	case plaintext.ContainsAny(title, "ONE", "SED", "VED", "XED", "ETE", "GED", "Done", "Closed", "Resolved", "Completed", "IGT", "CHO", "已", "完") && doneWord().MatchString(title):
+	case mayHoldDoneWord(title) && doneWord().MatchString(title):
 		return true
 	}
-	return !boxed && plaintext.ContainsAny(title, "✅", "✔", "✓") && doneSign().MatchString(title) && !stillOpen().MatchString(title)
+	hasSign := plaintext.ContainsAny(title, "✅", "✔", "✓") && doneSign().MatchString(title)
+	return hasSign && !boxed && !stillOpen().MatchString(title)
 }
 
 var (
@@ -99,12 +101,14 @@ func Placeholder(text string) (is, bare bool) {
 	remark := ""
 	if at := strings.IndexAny(head, ".。—–:：;；(（)）-"); at >= 0 {
 		if cut := remarkStart().FindStringIndex(head[:min(len(head), 80)]); cut != nil {
-			head, remark = head[:cut[0]], head[cut[0]:]
+			remark = head[cut[0]:]
+			head = head[:cut[0]]
 		}
 	}
 	words := markdown.Words(head[:min(len(head), 80)])
 	bare = !strings.ContainsFunc(remark, plaintext.IsWordRune)
-	if noneWords().MatchString(words) || bare && len(head) < 80 && emptyWords().MatchString(words) {
+	isShortAndBare := bare && len(head) < 80
+	if noneWords().MatchString(words) || isShortAndBare && emptyWords().MatchString(words) {
 		return true, bare
 	}
 	return hint().MatchString(text), false
@@ -144,4 +148,10 @@ func IDInCell(text string) string {
 		return ""
 	}
 	return found[1]
+}
+
+// mayHoldDoneWord is a cheap test that spares most titles the regular expression.
+func mayHoldDoneWord(title string) bool {
+	return plaintext.ContainsAny(title,
+		"ONE", "SED", "VED", "XED", "ETE", "GED", "Done", "Closed", "Resolved", "Completed", "IGT", "CHO", "已", "完")
 }

@@ -34,7 +34,7 @@ type block struct {
 	afterItem  bool
 
 	heading *block
-	thread  *thread
+	match   *match
 }
 
 func (b *block) text() string {
@@ -70,7 +70,10 @@ func splitVersion(source Source) *version {
 		b.heading = heading
 		b.afterItem = previous.Section != ""
 		if names, isHeading := headings.Enter(line); isHeading {
-			b.level, b.names, b.heading, heading = cmp.Or(line.Level, outline.BoldLevel), names, v.top, b
+			b.level = cmp.Or(line.Level, outline.BoldLevel)
+			b.names = names
+			b.heading = v.top
+			heading = b
 		}
 		v.blocks = append(v.blocks, b)
 		v.end = nil
@@ -124,7 +127,8 @@ func (v *version) rewrite(blocks []*block) []byte {
 	for i, text := range texts {
 		from[i] = -1
 		if len(places[text]) > 0 && strings.TrimSpace(text) != "" {
-			from[i], places[text] = places[text][0], places[text][1:]
+			from[i] = places[text][0]
+			places[text] = places[text][1:]
 		}
 	}
 	v.splice(texts, lines, from)
@@ -140,7 +144,7 @@ func (v *version) splice(texts []string, lines []*textfile.Line, from []int) {
 			if next != last {
 				v.file.Remove(next, v.file.Previous(last))
 			}
-		} else if next != nil && from[i] < 0 && next.Text() == text && strings.TrimSpace(text) == "" {
+		} else if from[i] < 0 && isSameBlankLine(next, text) {
 			last = next
 		} else {
 			last = v.file.Insert(last, text)
@@ -156,12 +160,24 @@ func (b *block) gapAfter(previous *block) []string {
 	switch afterItem := previous.Section != ""; {
 	case previous.lines == nil:
 		return b.gap
-	case afterItem && b.Section != "" && b.kind == previous.kind && (!b.afterItem || b.thread == previous.thread):
+	case b.continuesList(previous) && (!b.afterItem || b.match == previous.match):
 		return nil
 	case previous.level > 0 && b.afterItem && b.level == 0:
 		return b.heading.below
-	case len(b.gap) == 0 && b.level == 0 && afterItem != b.afterItem && b.kind != markdown.Row:
+	case afterItem != b.afterItem && b.needsGap():
 		return []string{""}
 	}
 	return b.gap
 }
+
+func isSameBlankLine(line *textfile.Line, text string) bool {
+	return line != nil && line.Text() == text && strings.TrimSpace(text) == ""
+}
+
+// continuesList reports whether both blocks are items of one kind.
+func (b *block) continuesList(previous *block) bool {
+	return previous.Section != "" && b.Section != "" && b.kind == previous.kind
+}
+
+// needsGap reports whether a block has no blank line above it, and would run into other text without one.
+func (b *block) needsGap() bool { return len(b.gap) == 0 && b.level == 0 && b.kind != markdown.Row }

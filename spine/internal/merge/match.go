@@ -10,10 +10,10 @@ import (
 
 // join finds which blocks of the three versions are the same one.
 func (m *merger) join() {
-	top := &thread{}
-	m.ancestor.top.thread = top
-	m.ours.top.thread = top
-	m.theirs.top.thread = top
+	top := &match{}
+	m.ancestor.top.match = top
+	m.ours.top.match = top
+	m.theirs.top.match = top
 	m.begin(m.ancestor)
 	for _, side := range []*version{m.ours, m.theirs} {
 		same := pairing{}
@@ -22,25 +22,26 @@ func (m *merger) join() {
 	}
 	// What both sides added is added once.
 	added := m.begin(m.ours)
-	pairing{}.exactly(added, slices.DeleteFunc(slices.Clone(m.theirs.blocks), func(b *block) bool { return b.thread != nil }))
+	unpaired := slices.DeleteFunc(slices.Clone(m.theirs.blocks), func(b *block) bool { return b.match != nil })
+	pairing{}.exactly(added, unpaired)
 	m.begin(m.theirs)
 	for _, b := range m.ancestor.blocks {
-		b.thread.ancestor = b
+		b.match.ancestor = b
 	}
 	for _, b := range m.ours.blocks {
-		b.thread.ours = b
+		b.match.ours = b
 	}
 	for _, b := range m.theirs.blocks {
-		b.thread.theirs = b
+		b.match.theirs = b
 	}
 }
 
-// begin starts a thread for each block that has none, and gives those blocks.
+// begin starts a match for each block that has none, and gives those blocks.
 func (m *merger) begin(v *version) (added []*block) {
 	for _, b := range v.blocks {
-		if b.thread == nil {
-			b.thread = &thread{}
-			m.threads = append(m.threads, b.thread)
+		if b.match == nil {
+			b.match = &match{}
+			m.matches = append(m.matches, b.match)
 			added = append(added, b)
 		}
 	}
@@ -52,7 +53,7 @@ type pairing map[*block]bool
 
 func (p pairing) pair(earlier, later *block) {
 	p[earlier] = true
-	later.thread = earlier.thread
+	later.match = earlier.match
 }
 
 // identities are the ways to know a block again, the surest first. An empty one says nothing.
@@ -61,7 +62,8 @@ func (b *block) identities() [5]string {
 	ids := [5]string{2: b.heading.words + "\n" + what, 3: what}
 	switch {
 	case b.ID != "":
-		ids[0], ids[1] = b.ID+"\n"+b.words, b.ID
+		ids[0] = b.ID + "\n" + b.words
+		ids[1] = b.ID
 	case b.field != "":
 		ids[4] = "field " + b.field
 	case b.level > 0:
@@ -79,7 +81,7 @@ func (p pairing) exactly(earlier, later []*block) {
 			}
 		}
 		for _, b := range later {
-			if key := b.identities()[way]; b.thread == nil {
+			if key := b.identities()[way]; b.match == nil {
 				if i := slices.IndexFunc(waiting[key], b.mayBe); i >= 0 {
 					p.pair(waiting[key][i], b)
 					waiting[key] = slices.Delete(waiting[key], i, i+1)
@@ -94,17 +96,18 @@ func (b *block) mayBe(other *block) bool { return b.ID == other.ID || b.ID == ""
 // mostCompared bounds the search for one rewording, so that a file that was rewritten whole merges in linear time.
 const mostCompared = 200
 
-// reworded pairs what is left by likeness, under the same heading. An unlike text is a new item, so that it inherits no tick or id.
+// reworded pairs what is left by likeness, under the same heading.
+// An unlike text is a new item, so that it inherits no tick or id.
 func (p pairing) reworded(earlier, later []*block) {
-	gone := map[*thread][]*block{}
+	gone := map[*match][]*block{}
 	for _, b := range earlier {
 		if !p[b] {
-			gone[b.heading.thread] = append(gone[b.heading.thread], b)
+			gone[b.heading.match] = append(gone[b.heading.match], b)
 		}
 	}
 	for _, b := range later {
-		candidates := gone[b.heading.thread]
-		if b.thread != nil || len(candidates) == 0 {
+		candidates := gone[b.heading.match]
+		if b.match != nil || len(candidates) == 0 {
 			continue
 		}
 		best := -1
@@ -117,14 +120,15 @@ func (p pairing) reworded(earlier, later []*block) {
 		}
 		if best >= 0 {
 			p.pair(candidates[best], b)
-			gone[b.heading.thread] = slices.Delete(candidates, best, best+1)
+			gone[b.heading.match] = slices.Delete(candidates, best, best+1)
 		}
 	}
 }
 
 // likeness is the share of their words that two blocks' first lines have in common.
 func likeness(a, b *block) float64 {
-	if !a.mayBe(b) || a.kind != b.kind || a.Section != b.Section || a.names != b.names {
+	sameSort := a.kind == b.kind && a.Section == b.Section && a.names == b.names
+	if !sameSort || !a.mayBe(b) {
 		return 0
 	}
 	ofA := strings.Fields(markdown.Words(a.lead()))

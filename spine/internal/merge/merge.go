@@ -38,7 +38,7 @@ type Marker func(text string, isRow bool, id string, done bool) string
 func Versions(ancestor, ours, theirs Source, mark Marker) ([]byte, []Conflict) {
 	m := merger{ancestor: splitVersion(ancestor), ours: splitVersion(ours), theirs: splitVersion(theirs), mark: mark}
 	m.join()
-	for _, t := range m.threads {
+	for _, t := range m.matches {
 		m.resolve(t)
 	}
 	return m.ours.rewrite(m.arrange()), m.conflicts
@@ -46,20 +46,20 @@ func Versions(ancestor, ours, theirs Source, mark Marker) ([]byte, []Conflict) {
 
 type merger struct {
 	ancestor, ours, theirs *version
-	threads                []*thread
+	matches                []*match
 	conflicts              []Conflict
 	mark                   Marker
 }
 
-// thread is one block through the three versions. It is nil in those that lack it.
-type thread struct {
+// match is one block through the three versions. It is nil in those that lack it.
+type match struct {
 	ancestor, ours, theirs *block
 
 	kept  []*block // none if it was removed, and two after a conflict
-	under *thread  // the heading that it ends up under
+	under *match   // the heading that it ends up under
 }
 
-func (m *merger) resolve(t *thread) {
+func (m *merger) resolve(t *match) {
 	switch {
 	case t.ours != nil && t.theirs != nil:
 		t.kept = m.both(t.ancestor, t.ours, t.theirs)
@@ -67,25 +67,29 @@ func (m *merger) resolve(t *thread) {
 		t.kept = []*block{t.some()}
 	case t.some() != t.ancestor && t.some().words != t.ancestor.words && t.some().field == "":
 		t.kept = []*block{t.some()}
-		m.conflict(t.some(), "was removed on one branch and changed on the other. It is kept; remove it again if it is not wanted.")
+		m.conflict(t.some(),
+			"was removed on one branch and changed on the other. It is kept; remove it again if it is not wanted.")
 	}
-	t.under = pick(t.ancestor, t.ours, t.theirs, func(b *block) *thread { return b.heading.thread }).heading.thread
+	t.under = pick(t.ancestor, t.ours, t.theirs, func(b *block) *match { return b.heading.match }).heading.match
 }
 
-func (t *thread) some() *block { return cmp.Or(t.ours, t.theirs, t.ancestor) }
+func (t *match) some() *block { return cmp.Or(t.ours, t.theirs, t.ancestor) }
 
 // pick gives theirs if only that has changed in some respect, and otherwise the first version that there is.
 func pick[T comparable](ancestor, ours, theirs *block, respect func(*block) T) *block {
-	if ancestor != nil && ours != nil && theirs != nil && respect(ours) == respect(ancestor) && respect(theirs) != respect(ancestor) {
+	inAll := ancestor != nil && ours != nil && theirs != nil
+	if inAll && respect(ours) == respect(ancestor) && respect(theirs) != respect(ancestor) {
 		return theirs
 	}
 	return cmp.Or(ours, theirs, ancestor)
 }
 
-// both merges a block that neither side removed. Its first line, its other lines, its tick and its id change independently.
+// both merges a block that neither side removed.
+// Its first line, its other lines, its tick and its id change independently.
 func (m *merger) both(ancestor, ours, theirs *block) []*block {
 	clash := func(part func(*block) string) bool {
-		return part(ours) != part(theirs) && (ancestor == nil || part(ours) != part(ancestor) && part(theirs) != part(ancestor))
+		bothChanged := ancestor == nil || part(ours) != part(ancestor) && part(theirs) != part(ancestor)
+		return bothChanged && part(ours) != part(theirs)
 	}
 	if ours.field == "" && (clash((*block).lead) || clash((*block).details)) {
 		// With one id between them, the loop works on neither until a person has chosen.
@@ -112,7 +116,7 @@ func (m *merger) both(ancestor, ours, theirs *block) []*block {
 func (m *merger) conflict(b *block, what string) {
 	name := cmp.Or(b.ID, "“"+textfile.Cut(b.lead(), 60)+"”")
 	m.conflicts = append(m.conflicts, Conflict{
-		ID:   "conflict-" + digest(b.thread.ours.text()+"\x00"+b.thread.theirs.text()),
+		ID:   "conflict-" + digest(b.match.ours.text()+"\x00"+b.match.theirs.text()),
 		Text: "In the state file, " + name + " " + what,
 	})
 }

@@ -7,16 +7,16 @@ import (
 
 // arrange gives the merged file's blocks: the headings in order, each with what is under it.
 func (m *merger) arrange() (blocks []*block) {
-	for _, t := range m.threads {
+	for _, t := range m.matches {
 		if heading := t.under; t.kept != nil && heading.kept == nil && heading.some() != nil {
 			heading.kept = []*block{heading.some()} // one side removed it, but the other has put something under it
 		}
 	}
-	top := m.ours.top.thread
+	top := m.ours.top.match
 	ancestor := m.ancestor.groups()
 	ours := m.ours.groups()
 	theirs := m.theirs.groups()
-	for _, heading := range slices.Concat([]*thread{top}, order(ancestor[nil], ours[nil], theirs[nil])) {
+	for _, heading := range slices.Concat([]*match{top}, order(ancestor[nil], ours[nil], theirs[nil])) {
 		blocks = append(blocks, heading.kept...)
 		for _, t := range order(ancestor[heading], ours[heading], theirs[heading]) {
 			blocks = append(blocks, t.kept...)
@@ -26,14 +26,14 @@ func (m *merger) arrange() (blocks []*block) {
 }
 
 // groups lists, by heading, the blocks that stay under it. The headings themselves are under nil.
-func (v *version) groups() map[*thread][]*thread {
-	groups := map[*thread][]*thread{}
+func (v *version) groups() map[*match][]*match {
+	groups := map[*match][]*match{}
 	for _, b := range v.blocks {
-		switch t := b.thread; {
+		switch t := b.match; {
 		case t.kept == nil:
 		case b.level > 0:
 			groups[nil] = append(groups[nil], t)
-		case b.heading.thread == t.under:
+		case b.heading.match == t.under:
 			groups[t.under] = append(groups[t.under], t)
 		}
 	}
@@ -41,12 +41,12 @@ func (v *version) groups() map[*thread][]*thread {
 }
 
 // order gives our order with their moves and additions, each after the last block that neither side moved.
-func order(ancestor, ours, theirs []*thread) (merged []*thread) {
+func order(ancestor, ours, theirs []*match) (merged []*match) {
 	weMoved := moved(ancestor, ours)
 	theyMoved := moved(ancestor, theirs)
 	inOurs := positions(ours)
-	var anchor *thread
-	after := map[*thread][]*thread{}
+	var anchor *match
+	after := map[*match][]*match{}
 	for _, t := range theirs {
 		if inOurs[t] == 0 || theyMoved[t] {
 			after[anchor] = append(after[anchor], t)
@@ -69,30 +69,31 @@ func order(ancestor, ours, theirs []*thread) (merged []*thread) {
 	return append(merged, waiting...)
 }
 
-// goesBefore puts our addition before theirs at the same place, unless that would part theirs from its table or section.
-func (t *thread) goesBefore(theirs *thread) bool {
+// goesBefore puts our addition before theirs at the same place, unless that would part
+// theirs from its table or section.
+func (t *match) goesBefore(theirs *match) bool {
 	a := t.some()
 	b := theirs.some()
 	return t.ancestor == nil && t.theirs == nil && theirs.ancestor == nil && a.kind == b.kind && a.level >= b.level
 }
 
 // positions counts from 1.
-func positions(threads []*thread) map[*thread]int {
-	at := map[*thread]int{}
-	for i, t := range threads {
+func positions(matches []*match) map[*match]int {
+	at := map[*match]int{}
+	for i, t := range matches {
 		at[t] = i + 1
 	}
 	return at
 }
 
 // moved gives the fewest blocks whose moves explain a side's order.
-func moved(ancestor, side []*thread) map[*thread]bool {
+func moved(ancestor, side []*match) map[*match]bool {
 	was := positions(ancestor)
 	from := make([]int, len(side))
 	for i, t := range side {
 		from[i] = was[t] - 1
 	}
-	found := map[*thread]bool{}
+	found := map[*match]bool{}
 	for i, stays := range inOrder(from) {
 		found[side[i]] = !stays && from[i] >= 0
 	}

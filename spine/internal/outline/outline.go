@@ -25,7 +25,8 @@ const (
 // BesideChecklist marks a heading that was added to a plain checklist, which stays one.
 const BesideChecklist = " added by loopbeat "
 
-const archiveWords = `archived?|archives|historical|history|resolved|done|completed|closed|previous|past|(?:recent )?noise|erledigt|archiv`
+const archiveWords = `archived?|archives|historical|history|resolved|done|completed|closed|previous|past|` +
+	`(?:recent )?noise|erledigt|archiv`
 
 var (
 	headingRemark  = lazy.Regexp(`[(（:：]| [-—–] `)
@@ -52,7 +53,8 @@ func Named(heading string) Section {
 		return Archive
 	}
 	if found := sectionHeading().FindStringSubmatch(name); found != nil {
-		return []Section{Queue, Inbox, Watch, Lessons, Waiting}[slices.IndexFunc(found[1:], func(s string) bool { return s != "" })]
+		group := slices.IndexFunc(found[1:], func(s string) bool { return s != "" })
+		return []Section{Queue, Inbox, Watch, Lessons, Waiting}[group]
 	}
 	return ""
 }
@@ -75,7 +77,8 @@ const BoldLevel = 7
 func (o *Outline) Enter(line markdown.Line) (named Section, isHeading bool) {
 	level := line.Level
 	text := line.Content()
-	if line.Kind == markdown.Text && line.Indent == 0 && strings.HasPrefix(text, "**") && strings.HasSuffix(strings.TrimSuffix(text, ":"), "**") {
+	isBold := strings.HasPrefix(text, "**") && strings.HasSuffix(strings.TrimSuffix(text, ":"), "**")
+	if line.Kind == markdown.Text && line.Indent == 0 && isBold {
 		level = BoldLevel
 	} else if line.Kind != markdown.Heading {
 		return "", false
@@ -84,7 +87,8 @@ func (o *Outline) Enter(line markdown.Line) (named Section, isHeading bool) {
 	if level == 1 && line.Number == 1 && named == Archive {
 		named = "" // a title, such as "History service"
 	}
-	if level == BoldLevel && named == "" && (len(o.open) == 0 || o.open[len(o.open)-1].level != BoldLevel) {
+	underBold := len(o.open) > 0 && o.open[len(o.open)-1].level == BoldLevel
+	if level == BoldLevel && named == "" && !underBold {
 		return "", false
 	}
 	for len(o.open) > 0 && o.open[len(o.open)-1].level >= level {
@@ -103,13 +107,15 @@ func (o *Outline) Enter(line markdown.Line) (named Section, isHeading bool) {
 	return named, true
 }
 
-// Survey tells whether a file is a plain checklist, whose every box is work, and whether it has a High Priority heading.
+// Survey tells whether a file is a plain checklist, whose every box is work, and whether it
+// has a High Priority heading.
 func Survey(lines []markdown.Line) (checklist, highPriority bool) {
 	var headings Outline
 	checklist = true
 	for _, line := range lines {
 		named, _ := headings.Enter(line)
-		if (named == Queue || named == Inbox || named == Watch) && !slices.Contains(line.Comments, BesideChecklist) {
+		listsItems := named == Queue || named == Inbox || named == Watch
+		if listsItems && !slices.Contains(line.Comments, BesideChecklist) {
 			checklist = false
 		}
 		highPriority = highPriority || named == Inbox

@@ -35,7 +35,8 @@ var aboutOtherThings = lazy.Regexp(`\b(?:on (?:budget )?exceed|exceeded|kill swi
 func surroundingsOf(text string) surroundings {
 	words := markdown.Words(text)
 	listed := capWord().MatchString(words)
-	aside := (notCap().MatchString(words) || aboutOtherThings().MatchString(words)) && (!listed || strings.Contains(words, "exceed"))
+	offTopic := notCap().MatchString(words) || aboutOtherThings().MatchString(words)
+	aside := offTopic && (!listed || strings.Contains(words, "exceed"))
 	return surroundings{heading: measureOf(text), title: words, listed: listed, aside: aside}
 }
 
@@ -65,7 +66,7 @@ func Read(set *limits.Set, file string, lines []markdown.Line) {
 }
 
 func isSentences(line markdown.Line) bool {
-	return line.Kind == markdown.Text || line.Kind == markdown.Bullet || line.Kind == markdown.Quote || line.IsEnclosed()
+	return isParagraphOrBullet(line) || line.Kind == markdown.Quote || line.IsEnclosed()
 }
 
 // enterSection takes a heading. One that is only a period lists caps, unless its section is about something else.
@@ -95,7 +96,10 @@ func (r *reader) enter(line markdown.Line) {
 	}
 	own := surroundingsOf(line.Content())
 	r.outer = append(r.outer, r.surroundings)
-	r.surroundings = surroundings{own.heading.or(r.heading), r.title, own.listed || r.listed, own.aside || r.aside, line}
+	r.heading = own.heading.or(r.heading)
+	r.listed = r.listed || own.listed
+	r.aside = r.aside || own.aside
+	r.intro = line
 }
 
 func (r *reader) leave(line markdown.Line) {
@@ -105,7 +109,8 @@ func (r *reader) leave(line markdown.Line) {
 	}
 }
 
-// unwrapped joins a figure to its words where a line break parts them, drops what is struck out, and spells out maxTokens.
+// unwrapped joins a figure to its words where a line break parts them, drops what is struck
+// out, and spells out maxTokens.
 func unwrapped(lines []markdown.Line) (joined []markdown.Line) {
 	for _, line := range lines {
 		if isSentences(line) {
@@ -127,13 +132,23 @@ var (
 )
 
 func isWrapOf(line, above markdown.Line) bool {
-	wraps := line.Kind == markdown.Text && (above.Kind == markdown.Text || above.Kind == markdown.Bullet) || line.Kind == markdown.Quote && above.Kind == markdown.Quote
-	if label, _ := line.Field(); !wraps || label != "" || line.Number > above.Number+3 || !midSentence().MatchString(line.Content()) {
+	continuesText := line.Kind == markdown.Text && isParagraphOrBullet(above)
+	continuesQuote := line.Kind == markdown.Quote && above.Kind == markdown.Quote
+	if !continuesText && !continuesQuote {
 		return false
 	}
-	if figures.In(line.Content()) == nil || restOfCap().MatchString(line.Content()) && figures.In(above.Content()) != nil {
-		return figures.In(above.Content()) != nil && measureOf(above.Content()).period == "" && !strings.HasSuffix(above.Content(), ".")
+	label, _ := line.Field()
+	if label != "" || line.Number > above.Number+3 || !midSentence().MatchString(line.Content()) {
+		return false
+	}
+	figureAbove := figures.In(above.Content()) != nil
+	if figures.In(line.Content()) == nil || figureAbove && restOfCap().MatchString(line.Content()) {
+		return figureAbove && measureOf(above.Content()).period == "" && !strings.HasSuffix(above.Content(), ".")
 	}
 	_, value := above.Field()
 	return figures.In(above.Content()) == nil && (value.Text == "" || strings.Count(value.Text, " ") >= 2)
+}
+
+func isParagraphOrBullet(line markdown.Line) bool {
+	return line.Kind == markdown.Text || line.Kind == markdown.Bullet
 }

@@ -63,7 +63,9 @@ func (r *reader) sentence(text string, listed, labelled bool, at diag.Place) {
 		if labelled || alone {
 			m = m.or(r.heading)
 		}
-		if capped && (labelled || m.period != "") || (listed || alone && r.heading.period != "") && m.period != "" {
+		callsItselfCap := capped && (labelled || m.period != "")
+		amongCaps := listed || alone && r.heading.period != ""
+		if callsItselfCap || amongCaps && m.period != "" {
 			r.state(m, f, strings.TrimSuffix(text, f.After), at)
 		}
 	}
@@ -186,7 +188,8 @@ func (r *reader) cell(key budget.Key, label, text string, at diag.Place) (limits
 	}
 	var values []int64
 	for i, f := range amounts {
-		if own := measureAfter(f); i > 0 && !figures.IsRange(f.Before) && (own != measure{} || strings.ContainsFunc(f.Before, plaintext.IsWordRune)) {
+		hasOwnWords := measureAfter(f) != measure{} || strings.ContainsFunc(f.Before, plaintext.IsWordRune)
+		if i > 0 && !figures.IsRange(f.Before) && hasOwnWords {
 			continue
 		}
 		value, err := f.Value(key, label)
@@ -197,7 +200,8 @@ func (r *reader) cell(key budget.Key, label, text string, at diag.Place) (limits
 		values = append(values, value)
 	}
 	if len(values) > 1 {
-		r.Warn(at, "ambiguous_cap", fmt.Sprintf("%q gives %s several values, so the lowest holds; state one", text, key))
+		message := fmt.Sprintf("%q gives %s several values, so the lowest holds; state one", text, key)
+		r.Warn(at, "ambiguous_cap", message)
 	}
 	return limits.StatedAt(slices.MinFunc(values, cmp.Compare), at), aFigure
 }

@@ -57,7 +57,9 @@ func (r *reader) table(header markdown.Line, rows []row) {
 		return loopTitle().MatchString(markdown.Words(title)) && measureOf(title).unit == ""
 	}))
 	for i, title := range titles {
-		if m := measureOf(title); m.unit != "" && (i != name || m.period != "") && r.mayCap(title) {
+		m := measureOf(title)
+		onlyNames := i == name && m.period == ""
+		if m.unit != "" && !onlyNames && r.mayCap(title) {
 			needed = i + 1
 			r.column(title, i, name, rows)
 		}
@@ -112,7 +114,9 @@ func (r row) period() string {
 func (r *reader) checkWidths(needed, titles int, rows []row) {
 	for _, row := range rows {
 		short := len(row.cells) < needed && figures.In(strings.Join(row.cells, " | ")) != nil
-		if spare := row.cell(titles); short || needed > 0 && spare != "" && plaintext.IsDigit(spare[0]) {
+		spare := row.cell(titles)
+		long := needed > 0 && spare != "" && plaintext.IsDigit(spare[0])
+		if short || long {
 			r.Refuse(diag.At(r.file, row.line), "ambiguous_cap", fmt.Sprintf(
 				`this row has %d cells and its header %d; give it one for each column, and write a pipe inside a cell as \|`, len(row.cells), titles))
 		}
@@ -194,7 +198,8 @@ func (r *reader) perLevel(key budget.Key, amounts []limits.Stated) {
 	r.CapAll(key, least)
 	if slices.ContainsFunc(amounts, func(f limits.Stated) bool { return f.Value != least.Value }) {
 		r.Warn(diag.At(r.file, least.Line), "ambiguous_cap", fmt.Sprintf(
-			"lines %d to %d give %s by level, and the lowest holds at every level; keep the row that you use", amounts[0].Line, amounts[len(amounts)-1].Line, key))
+			"lines %d to %d give %s by level, and the lowest holds at every level; keep the row that you use",
+			amounts[0].Line, amounts[len(amounts)-1].Line, key))
 	}
 }
 

@@ -52,7 +52,8 @@ func withoutAdvice(text string) string {
 			from = at[0]
 		}
 		for i := from; i < at[1]; i++ {
-			kept[i], shape[i] = ' ', ' '
+			kept[i] = ' '
+			shape[i] = ' '
 		}
 	}
 	if at := exception().FindIndex(shape); at != nil {
@@ -75,11 +76,11 @@ func (s Statement) Denied() (paths []string, whole bool) {
 	text := s.Text
 	if at := neverEdit().FindStringIndex(text); at != nil && s.kind != markdown.Row {
 		text = text[at[1]:]
-	} else if found := neverEdited().FindStringSubmatch(text); found != nil && s.kind != markdown.Row && s.topic != allowed {
-		text = cmp.Or(found[1:]...)
+	} else if subject := s.neverEditedSubject(); subject != "" {
+		text = subject
 	} else if s.topic == forbiddenText {
 		return slices.DeleteFunc(s.literals(), func(literal string) bool { return !isGlob(literal) }), false
-	} else if s.topic != deniedPaths || s.kind == markdown.Quote || s.kind == markdown.Text && !s.isList() {
+	} else if !s.isInDenylist() {
 		return nil, false
 	}
 	if s.kind == markdown.Code {
@@ -91,7 +92,8 @@ func (s Statement) Denied() (paths []string, whole bool) {
 	}
 	text = withoutAdvice(text)
 	paths, whole = pathsIn(text)
-	if word := strings.Trim(text, "`\"' "); paths == nil && s.topic == deniedPaths && pathShape().MatchString(word) && (s.kind == markdown.Code || word != s.Text && s.Text[0] == '`') {
+	word := strings.Trim(text, "`\"' ")
+	if paths == nil && s.listsLiteralPath(word) {
 		return []string{word}, true
 	}
 	return paths, whole && paths != nil
@@ -105,7 +107,8 @@ func (s Statement) isList() bool {
 }
 
 func isGlob(text string) bool {
-	return pathShape().MatchString(text) && (strings.HasPrefix(text, "*") || strings.Contains(text, "/*") || strings.HasPrefix(text, ".env"))
+	hasWildcard := strings.HasPrefix(text, "*") || strings.Contains(text, "/*")
+	return pathShape().MatchString(text) && (hasWildcard || strings.HasPrefix(text, ".env"))
 }
 
 func pathsIn(text string) (paths []string, whole bool) {
@@ -126,11 +129,39 @@ func pathsIn(text string) (paths []string, whole bool) {
 		} else if strings.Contains(word, "**") && !strings.Contains(word, "/") {
 			word = strings.Trim(word, "*:")
 		}
-		if pathShape().MatchString(word) && barePath().MatchString(word) && strings.ContainsFunc(word, plaintext.IsWordRune) || wellKnownFile().MatchString(word) {
+		if isBarePath(word) || wellKnownFile().MatchString(word) {
 			paths = append(paths, strings.TrimPrefix(word, "./"))
 		} else if !filler().MatchString(markdown.Words(word)) {
 			whole = false
 		}
 	}
 	return paths, whole
+}
+
+// neverEditedSubject gives the paths of a sentence such as "X must not be edited", or "".
+func (s Statement) neverEditedSubject() string {
+	found := neverEdited().FindStringSubmatch(s.Text)
+	if found == nil || s.kind == markdown.Row || s.topic == allowed {
+		return ""
+	}
+	return cmp.Or(found[1:]...)
+}
+
+// isInDenylist reports whether the statement is an entry of a list of denied paths, and no remark on it.
+func (s Statement) isInDenylist() bool {
+	if s.topic != deniedPaths || s.kind == markdown.Quote {
+		return false
+	}
+	return s.kind != markdown.Text || s.isList()
+}
+
+// listsLiteralPath reports whether a denylist gives a word as code, which makes it a path even with no dot or slash.
+func (s Statement) listsLiteralPath(word string) bool {
+	isCode := s.kind == markdown.Code || word != s.Text && s.Text[0] == '`'
+	return isCode && s.topic == deniedPaths && pathShape().MatchString(word)
+}
+
+func isBarePath(word string) bool {
+	hasPathShape := pathShape().MatchString(word) && barePath().MatchString(word)
+	return hasPathShape && strings.ContainsFunc(word, plaintext.IsWordRune)
 }

@@ -62,7 +62,8 @@ func Statements(file string, lines []markdown.Line) (all []Statement) {
 		line := lines[i]
 		switch line.Kind {
 		case markdown.Heading:
-			if named := topicOf(line.Content()); named != anyTopic || line.Level <= heading.depth || heading.depth == 1 {
+			named := topicOf(line.Content())
+			if named != anyTopic || line.Level <= heading.depth || heading.depth == 1 {
 				heading = scope{named, line.Level}
 			}
 			intro = scope{}
@@ -95,8 +96,9 @@ func labelTopic(label string) topic {
 
 func unwrap(lines []markdown.Line, i int) (text string, last int) {
 	parts := []string{lines[i].Content()}
-	for wraps := lines[i].Kind == markdown.Text || lines[i].Kind == markdown.Bullet; wraps && i+1 < len(lines) && lines[i+1].Kind == markdown.Text; i++ {
-		if label, _ := lines[i+1].Field(); labelTopic(label) != anyTopic || lines[i+1].Indent == 0 && neverEdit().MatchString(lines[i+1].Shown) {
+	wraps := lines[i].Kind == markdown.Text || lines[i].Kind == markdown.Bullet
+	for ; wraps && i+1 < len(lines); i++ {
+		if lines[i+1].Kind != markdown.Text || startsStatement(lines[i+1]) {
 			break
 		}
 		parts = append(parts, lines[i+1].Content())
@@ -123,7 +125,8 @@ var demanding = lazy.Regexp(`(?i)\b(?:must|never|always|do not|don't|only)\b|不
 
 // IsRule reports whether the statement asks something of the agent.
 func (s Statement) IsRule() bool {
-	return s.Text != "" && (s.kind == markdown.Bullet || s.kind == markdown.Text && !s.isIntro() && demanding().MatchString(s.Text))
+	isDemand := s.kind == markdown.Text && !s.isIntro() && demanding().MatchString(s.Text)
+	return s.Text != "" && (s.kind == markdown.Bullet || isDemand)
 }
 
 // literals gives a fenced line, or the code spans that come before any explanation.
@@ -138,7 +141,7 @@ func (s Statement) literals() []string {
 	for i, part := range strings.Split(s.Text, "`") {
 		if i%2 == 1 && strings.TrimSpace(part) != "" {
 			literals = append(literals, strings.TrimSpace(part))
-		} else if i > 0 && !filler().MatchString(markdown.Words(part)) || i == 0 && !leadsLiterals(part) {
+		} else if isExplanation(i, part) {
 			break
 		}
 	}
@@ -176,8 +179,23 @@ var fileLimit = lazy.Regexp(`(?i)\b(?:max(?:imum)?(?: of)?|at most|no more than|
 
 // MaxFiles gives the most files that one change may touch, or 0.
 func (s Statement) MaxFiles() int {
-	if found := fileLimit().FindStringSubmatch(s.Text); found != nil && !plaintext.ContainsAny(strings.ToLower(s.Text), "read", "open", "inspect") {
+	found := fileLimit().FindStringSubmatch(s.Text)
+	if found != nil && !plaintext.ContainsAny(strings.ToLower(s.Text), "read", "open", "inspect") {
 		return plaintext.Number(cmp.Or(found[1:]...))
 	}
 	return 0
+}
+
+// startsStatement reports whether a line of a paragraph is a rule of its own.
+func startsStatement(line markdown.Line) bool {
+	label, _ := line.Field()
+	return labelTopic(label) != anyTopic || line.Indent == 0 && neverEdit().MatchString(line.Shown)
+}
+
+// isExplanation reports whether the i-th part of a text that is split at backticks ends its list of literals.
+func isExplanation(i int, part string) bool {
+	if i == 0 {
+		return !leadsLiterals(part)
+	}
+	return !filler().MatchString(markdown.Words(part))
 }

@@ -36,11 +36,15 @@ func (p *parser) underHeading(line markdown.Line, label, value string) {
 	r := p.heading
 	content := line.Content()
 	again := label != "" && label == r.spendLabel
-	if again || r.day && r.spendLabel == "" && line.Indent < 2 && isRunOfDay(label, content) {
+	mayListRuns := r.day && r.spendLabel == "" && line.Indent < 2
+	if again || mayListRuns && isRunOfDay(label, content) {
 		next := p.add(&record{line: line.Number, level: r.level})
 		if again {
 			// Which of the two a loop's name belongs to is unknown, so both count toward every loop.
-			next.parent, next.unnamed, r.unnamed, p.heading = r.parent, true, r.Beat == "", next
+			next.parent = r.parent
+			next.unnamed = true
+			r.unnamed = r.Beat == ""
+			p.heading = next
 		}
 		r = next
 	}
@@ -52,7 +56,7 @@ func (p *parser) underHeading(line markdown.Line, label, value string) {
 
 // isRunOfDay recognises a line such as "triage: 40k tokens", which is neither a field nor the day's total.
 func isRunOfDay(label, content string) bool {
-	return !new(record).set(label, "") && spendSaid(content).Spend.Tokens > 0 && !plaintext.IsTotal(markdown.Words(content))
+	return !isKnownField(label) && spendSaid(content).Spend.Tokens > 0 && !plaintext.IsTotal(markdown.Words(content))
 }
 
 // keyBlock is an entry that is written as "key: value" lines, as in YAML.
@@ -66,11 +70,11 @@ type keyBlock struct {
 func (p *parser) field(line markdown.Line, label, value string) bool {
 	value, _, _ = strings.Cut(value, " #")
 	value = strings.Trim(value, `"', `)
-	if label == "" || value == "" || !new(record).set(label, "") || line.Kind == markdown.Quote {
+	if value == "" || !isKnownField(label) || line.Kind == markdown.Quote {
 		return false
 	}
 	column := len(line.Shown) - len(strings.TrimLeft(line.Shown, "-*+ \t"))
-	if p.block.entry == nil || column < p.block.column || column == p.block.column && slices.Contains(p.block.keys, label) {
+	if p.block.endsBefore(column, label) {
 		if p.block.entry == nil && p.heading == nil && plaintext.IsTotal(label) {
 			return true
 		}
@@ -101,4 +105,14 @@ func withoutGroups(runs []*record) []*record {
 			r.unreadable == "" && r.Spend.Tokens <= sum.Tokens && r.Spend.Cost <= sum.Cost
 		return groups && r.Beat == "" && r.Status == "" && (!r.hasSpend || isSum)
 	})
+}
+
+func isKnownField(label string) bool { return label != "" && new(record).set(label, "") }
+
+// endsBefore reports whether a key starts the next entry: it stands further left, or the block has it already.
+func (b keyBlock) endsBefore(column int, label string) bool {
+	if b.entry == nil || column < b.column {
+		return true
+	}
+	return column == b.column && slices.Contains(b.keys, label)
 }

@@ -34,7 +34,8 @@ func (p *parser) object(i int) int {
 }
 
 func endsObject(line, first markdown.Line) bool {
-	return line.Kind == markdown.Markup || line.Kind == markdown.Heading || line.Indent <= first.Indent && strings.HasPrefix(line.Content(), "{")
+	opensNext := line.Indent <= first.Indent && strings.HasPrefix(line.Content(), "{")
+	return opensNext || line.Kind == markdown.Markup || line.Kind == markdown.Heading
 }
 
 func braces(line string) (depth int) {
@@ -109,7 +110,7 @@ func jsonValue(text string) string {
 		text = text[:min(len(text), 200)]
 		if end := strings.IndexAny(text, "\"}\n"); end >= 0 && text[0] != '{' {
 			text = text[:end]
-		} else if end = strings.IndexByte(text, '}'); end >= 0 {
+		} else if end := strings.IndexByte(text, '}'); end >= 0 {
 			text = text[:end]
 		}
 		return strings.TrimRight(text, ", ")

@@ -86,7 +86,8 @@ func (p *parser) step(i int) int {
 	case line.Kind == markdown.Heading:
 		p.enter(line)
 	case p.listing && line.Indent > 0:
-		p.heading.Artifacts = append(p.heading.Artifacts, strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line.Shown), "- ")))
+		artifact := strings.TrimPrefix(strings.TrimSpace(line.Shown), "- ")
+		p.heading.Artifacts = append(p.heading.Artifacts, strings.TrimSpace(artifact))
 	case strings.HasPrefix(strings.TrimLeft(content, "`["), "{"):
 		return p.object(i)
 	case line.Kind == markdown.Header:
@@ -115,7 +116,8 @@ func (p *parser) enter(line markdown.Line) {
 	p.block = (keyBlock{})
 	if !dated && p.heading != nil {
 		if at, timed := p.clock(text); timed || runHeading().MatchString(markdown.Words(text)) {
-			p.heading = p.add(&record{line: line.Number, level: line.Level, Entry: Entry{At: at}, ifSpent: !p.heading.day})
+			run := &record{line: line.Number, level: line.Level, Entry: Entry{At: at}, ifSpent: !p.heading.day}
+			p.heading = p.add(run)
 			p.heading.findSpend(text)
 		}
 		return
@@ -130,11 +132,13 @@ func (p *parser) enter(line markdown.Line) {
 		} else {
 			p.heading.Item = strings.Trim(text[:found.Start]+text[found.End():], " —–-:|()[]")
 		}
-		p.heading.day = p.heading.Item == "" && found.At.Equal(found.At.Truncate(24*time.Hour)) && !strings.Contains(found.Text, ":")
+		onlyDate := found.At.Equal(found.At.Truncate(24*time.Hour)) && !strings.Contains(found.Text, ":")
+		p.heading.day = onlyDate && p.heading.Item == ""
 	case runHeading().MatchString(words):
 		p.heading = p.add(&record{line: line.Number, level: line.Level})
 	case line.Level > 1 && formatHeading().MatchString(words):
-		p.format, p.sample = line.Number, exampleWord().MatchString(text)
+		p.format = line.Number
+		p.sample = exampleWord().MatchString(text)
 		return
 	}
 	p.body = line.Number
@@ -164,7 +168,7 @@ func (p *parser) row(line markdown.Line) {
 		}
 	}
 	switch label, value := line.Field(); {
-	case p.heading != nil && len(cells) == 2 && !r.hasSpend && !plaintext.IsDigit((label + " ")[0]):
+	case p.heading != nil && !r.hasSpend && isFieldRow(cells, label):
 		p.heading.set(label, value.Text)
 	case !r.At.IsZero() || r.hasSpend && !plaintext.IsTotal(label):
 		r.findSpend(line.Content())
@@ -175,7 +179,8 @@ func (p *parser) row(line markdown.Line) {
 func (p *parser) text(line markdown.Line) {
 	content := line.Content()
 	at, dated := timetext.Leading(content)
-	if numbered := line.Kind == markdown.Bullet && plaintext.IsDigit(strings.TrimSpace(line.Shown)[0]); !dated && numbered && p.heading == nil {
+	numbered := line.Kind == markdown.Bullet && plaintext.IsDigit(strings.TrimSpace(line.Shown)[0])
+	if !dated && numbered && p.heading == nil {
 		found, _ := timetext.Find(content[:min(len(content), 80)])
 		at = found.At
 		dated = found.Text != ""
@@ -186,8 +191,9 @@ func (p *parser) text(line markdown.Line) {
 	}
 	last := len(p.records) - 1
 	switch label, value := line.Field(); {
-	case (dated || timed) && line.Indent < 2 && line.Kind != markdown.Quote:
-		r := &record{line: line.Number, Entry: Entry{At: at, Reason: content}, dated: true, ifSpent: timed && !p.heading.day}
+	case (dated || timed) && mayStartEntry(line):
+		r := &record{line: line.Number, Entry: Entry{At: at, Reason: content}, dated: true}
+		r.ifSpent = timed && !p.heading.day
 		r.findSpend(content)
 		p.add(r)
 	case line.Indent >= 2 && last >= 0 && p.records[last].dated:
@@ -203,7 +209,7 @@ func (p *parser) text(line markdown.Line) {
 			p.add(&said)
 		}
 	case line.Kind == markdown.Text:
-		p.sample = p.sample || strings.HasSuffix(content, ":") && (exampleWord().MatchString(content) || formatHeading().MatchString(label))
+		p.sample = p.sample || introducesExample(content, label)
 	}
 }
 
@@ -217,16 +223,32 @@ func (p *parser) entries() []*record {
 		}
 	}
 	for _, r := range p.records {
-		if r.format > 0 && (r.example || r.At.IsZero() || r.id != "" && lastWithID[r.id] != r) {
-			r.example, shown[r.format] = true, true
+		repeatedLater := r.id != "" && lastWithID[r.id] != r
+		looksLikeExample := r.example || r.At.IsZero() || repeatedLater
+		if r.format > 0 && looksLikeExample {
+			r.example = true
+			shown[r.format] = true
 		}
 	}
 	runs := slices.DeleteFunc(p.records, func(r *record) bool {
-		// With nothing else to tell by, a format section's first entry is its example if entries have a place further down.
+		// With nothing else to tell by, a format section's first entry is its example if entries
+		// have a place further down.
 		if r.format > 0 && !shown[r.format] {
-			r.example, shown[r.format] = p.body > r.line, true
+			r.example = p.body > r.line
+			shown[r.format] = true
 		}
 		return r.Beat == "" && (r.example || (r.ifSpent || r.At.IsZero()) && !r.hasSpend)
 	})
 	return withoutGroups(runs)
+}
+
+// isFieldRow recognises a row such as "| Status | completed |".
+func isFieldRow(cells []string, label string) bool {
+	return len(cells) == 2 && (label == "" || !plaintext.IsDigit(label[0]))
+}
+
+func mayStartEntry(line markdown.Line) bool { return line.Indent < 2 && line.Kind != markdown.Quote }
+
+func introducesExample(content, label string) bool {
+	return strings.HasSuffix(content, ":") && (exampleWord().MatchString(content) || formatHeading().MatchString(label))
 }

@@ -49,7 +49,8 @@ func (r *record) set(label, value string) bool {
 	switch label {
 	case "loop", "pattern", "loop id", "loop name":
 		r.Loop = value
-	case "run id", "runid", "id", "timestamp", "ts", "time", "date", "at", "started", "started at", "startedat", "finished at", "datum", "fecha", "日期", "日時":
+	case "run id", "runid", "id", "timestamp", "ts", "time", "date", "at",
+		"started", "started at", "startedat", "finished at", "datum", "fecha", "日期", "日時":
 		r.setTime(label, value)
 	case "duration", "duration s":
 		r.Duration, _ = time.ParseDuration(strings.ReplaceAll(value, " ", ""))
@@ -95,7 +96,7 @@ func (r *record) setTime(label, value string) {
 	}
 	if found, dated := timetext.Find(value); dated && found.At.After(r.At) {
 		r.At = found.At
-	} else if seconds, err := strconv.ParseInt(value, 10, 64); err == nil && !strings.HasSuffix(label, "id") && len(value) == 10 {
+	} else if seconds, isUnix := unixSeconds(value); isUnix && !strings.HasSuffix(label, "id") {
 		r.At = time.Unix(seconds, 0).UTC()
 	}
 	r.example = r.example || strings.Contains(value, "YYYY") || strings.HasPrefix(value, "<")
@@ -104,7 +105,7 @@ func (r *record) setTime(label, value string) {
 var notStated = lazy.Regexp(`^(?:|null|none|n a|na|unknown|not (?:measured|tracked|available|recorded)|unmeasured|unavailable)$`)
 
 func (r *record) setSpend(label, value string) bool {
-	if !plaintext.ContainsAny(label, "token", "cost", "usd", "令牌", "トークン", "jetons", "kosten", "coût", "费用", "成本", "コスト") {
+	if !mayNameSpend(label) {
 		return false
 	}
 	key := budget.DailyTokens
@@ -136,7 +137,8 @@ func (r *record) setSpend(label, value string) bool {
 
 // spendIn never reads low: it takes the top of a range, and adds up parts unless one is the total.
 func spendIn(key budget.Key, text string) (amount int64, ok bool) {
-	if whole, err := strconv.ParseUint(strings.ReplaceAll(strings.TrimSuffix(text, " total"), ",", ""), 10, 48); err == nil && !key.IsCost() {
+	digits := strings.ReplaceAll(strings.TrimSuffix(text, " total"), ",", "")
+	if whole, err := strconv.ParseUint(digits, 10, 48); err == nil && !key.IsCost() {
 		return int64(whole), true
 	}
 	var cost budget.MicroUSD
@@ -163,7 +165,8 @@ var (
 	costInText   = lazy.Regexp(`(?i)\bcost(?:_usd)?\s*[=:]?\s*~?(\$\d[\d.]*\d|\$\d)|\bcost_usd[=:]\s*([\d.]+)|\btokens[ ,;|/(·~]+(\$\d[\d.]*\d|\$\d)`)
 )
 
-// findSpend looks in free text for the spend that no field has stated. Several mentions add up, unless one is the total.
+// findSpend looks in free text for the spend that no field has stated.
+// Several mentions add up, unless one is the total.
 func (r *record) findSpend(text string) {
 	if !plaintext.ContainsAny(text, "oken", "OKEN", "ost") {
 		return
@@ -184,7 +187,8 @@ func (r *record) findSpend(text string) {
 func spendSaid(text string) (said record) {
 	if found := tokensInText().FindStringSubmatch(text); found != nil && found[3] == "" {
 		// "Rotated the token: done" is prose, but tokens=lots is a field.
-		if value := strings.TrimRight(cmp.Or(found[1], found[2]), ".,"); strings.ContainsAny(value, "0123456789") || strings.Contains(found[0], "=") {
+		value := strings.TrimRight(cmp.Or(found[1], found[2]), ".,")
+		if strings.ContainsAny(value, "0123456789") || strings.Contains(found[0], "=") {
 			said.setSpend("tokens", value)
 		}
 	}
@@ -192,4 +196,15 @@ func spendSaid(text string) (said record) {
 		said.setSpend("cost", cmp.Or(found[1:]...))
 	}
 	return said
+}
+
+func unixSeconds(value string) (int64, bool) {
+	seconds, err := strconv.ParseInt(value, 10, 64)
+	return seconds, err == nil && len(value) == 10
+}
+
+// mayNameSpend is a cheap test that spares most labels the regular expressions.
+func mayNameSpend(label string) bool {
+	return plaintext.ContainsAny(label,
+		"token", "cost", "usd", "令牌", "トークン", "jetons", "kosten", "coût", "费用", "成本", "コスト")
 }

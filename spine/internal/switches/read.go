@@ -46,7 +46,7 @@ func Read(set *limits.Set, file string, lines []markdown.Line, kind FileKind) {
 			r.heading = markdown.Words(line.Content())
 			r.intro = ""
 			r.inBody = r.inBody || line.Level > 1
-			r.underSwitch = plaintext.ContainsAny(r.heading, "kill switch", "killswitch", "loop pause all") || flagLabel().MatchString(r.heading)
+			r.underSwitch = namesSwitch(r.heading)
 		}
 		if r.opener != nil && !StandsUnder(line, *r.opener) {
 			r.opener = nil
@@ -57,8 +57,13 @@ func Read(set *limits.Set, file string, lines []markdown.Line, kind FileKind) {
 
 // StandsUnder reports whether a line belongs to the list or value that another opens.
 func StandsUnder(line, opener markdown.Line) bool {
-	return line.Content() == "" || line.Indent > opener.Indent ||
-		opener.Kind == markdown.Text && (line.Kind == markdown.Bullet || line.Number == opener.Number+1 && isLoneOn(line.Content()))
+	switch {
+	case line.Content() == "" || line.Indent > opener.Indent:
+		return true
+	case opener.Kind != markdown.Text:
+		return false
+	}
+	return line.Kind == markdown.Bullet || line.Number == opener.Number+1 && isLoneOn(line.Content())
 }
 
 func isLoneOn(text string) bool { return len(text) < 12 && onValue().MatchString(markdown.Words(text)) }
@@ -67,7 +72,7 @@ func (r *flagReader) line(line markdown.Line) {
 	f, found := r.flagIn(line)
 	content := strings.TrimRight(line.Content(), "*_")
 	switch {
-	case found && flagLabel().MatchString(f.label) && (f.value == "" || f.value[0] == '{' || f.value[0] == '#'):
+	case found && flagLabel().MatchString(f.label) && opensFields(f.value):
 		r.opener = &line
 		if !strings.HasPrefix(f.value, "#") {
 			r.fields(line, strings.Split(strings.Trim(f.value, "{}` "), ","))
@@ -79,7 +84,8 @@ func (r *flagReader) line(line markdown.Line) {
 	case line.Kind == markdown.Text || line.Kind == markdown.Bullet:
 		r.intro = ""
 	}
-	if r.inHeader() && line.Kind != markdown.Row && line.Box == 0 && plaintext.ContainsAny(content, " | ", " · ") {
+	mayHoldFields := r.inHeader() && line.Kind != markdown.Row && line.Box == 0
+	if mayHoldFields && plaintext.ContainsAny(content, " | ", " · ") {
 		r.fields(line, strings.Split(strings.ReplaceAll(content, " · ", " | "), " | ")[1:])
 	}
 }
@@ -116,13 +122,15 @@ func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
 	case content == "", line.Kind == markdown.Header, listed && r.headings.Section == outline.Archive:
 		return pauseFlag{}, false
 	case r.aboutSwitch() && line.Kind != markdown.Heading && isLoneOn(content):
-		return pauseFlag{label: "kill switch", value: content}, line.Kind != markdown.Bullet || !strings.HasPrefix(content, "`")
+		listsChoice := line.Kind == markdown.Bullet && strings.HasPrefix(content, "`")
+		return pauseFlag{label: "kill switch", value: content}, !listsChoice
 	case r.aboutSwitch() && leadingUntil().MatchString(content):
 		label, value := line.Field()
 		return pauseFlag{label: "paused until", value: value.Text}, label == "until"
 	}
 	f, found := flagIn(line)
-	if !found && r.inHeader() && !listed && pausedBanner().MatchString(content) {
+	mayBeBanner := !found && r.inHeader() && !listed
+	if mayBeBanner && pausedBanner().MatchString(content) {
 		if _, until, found := strings.Cut(content, " until "); found {
 			return pauseFlag{label: "paused until", value: until}, true
 		}
@@ -144,7 +152,8 @@ func (r *flagReader) take(f pauseFlag, line markdown.Line) {
 	case loop != nil && !flagLabel().MatchString(f.label):
 		r.CapLoop(plaintext.LoopName(loop[1]), budget.DailyRuns, limits.StatedAt(0, source))
 	case state == on:
-		r.Switches = append(r.Switches, budget.Switch{On: true, Source: source.String(), Reason: plaintext.OneLine(line.Content())})
+		reason := plaintext.OneLine(line.Content())
+		r.Switches = append(r.Switches, budget.Switch{On: true, Source: source.String(), Reason: reason})
 	default:
 		r.UnclearSwitch(source, f.value, "write true or false")
 	}
@@ -161,13 +170,14 @@ func (r *flagReader) settingOf(f pauseFlag, line markdown.Line) setting {
 		return off // it names the flag
 	case line.Box > 0 && line.Ticked() == (r.headings.Section == outline.Inbox):
 		return off // in the inbox a tick means done, and elsewhere on
-	case f.bare && r.kind == InBudget && line.Box == 0 && (shown || line.Kind == markdown.Bullet || r.intro != ""):
+	case f.bare && r.documentsFlag(line, shown):
 		return off
 	case r.headings.Section != "" && !r.aboutSwitch() && itemtext.SaysDone(line.Content(), false):
 		return off
 	}
 	state := f.setting(r.kind)
-	if state == off && r.inHeader() && strings.HasSuffix(f.label, "paused") && !f.saysOff() && !onlyDescribes(f.value) {
+	pausedField := r.inHeader() && strings.HasSuffix(f.label, "paused")
+	if state == off && pausedField && f.givesReason() {
 		return unclear // "Paused: waiting for the audit" gives a reason in place of a yes
 	}
 	return state
@@ -175,8 +185,11 @@ func (r *flagReader) settingOf(f pauseFlag, line markdown.Line) setting {
 
 // statusOf reads a label such as "Status", which pauses only where it is the loop's own.
 func (r *flagReader) statusOf(f pauseFlag) setting {
-	ofLoop := r.kind == InState && (!r.inBody || strings.HasPrefix(f.label, "loop ") || statusLabel().MatchString(r.heading))
-	if ofLoop && plaintext.ContainsAny(f.label, "stat", "estado", "状") && pausedStatus().MatchString(markdown.Words(f.value)) {
+	ofLoop := !r.inBody || strings.HasPrefix(f.label, "loop ") || statusLabel().MatchString(r.heading)
+	if r.kind != InState || !ofLoop {
+		return off
+	}
+	if plaintext.ContainsAny(f.label, "stat", "estado", "状") && pausedStatus().MatchString(markdown.Words(f.value)) {
 		return on
 	}
 	return off
@@ -187,7 +200,31 @@ func (r *flagReader) pauseUntil(f pauseFlag, source diag.Place) {
 	switch {
 	case dated:
 		r.Switches = append(r.Switches, budget.Switch{Until: found.At, Source: source.String()})
-	case f.setting(r.kind) != off, !f.saysOff() && (r.kind == InState || !describing().MatchString(f.value) && !pointer().MatchString(f.value)):
+	case f.setting(r.kind) != off, f.mayMeanDate(r.kind):
 		r.UnclearSwitch(source, f.value, "write a date such as 2027-01-15, or none")
 	}
+}
+
+func namesSwitch(heading string) bool {
+	mentions := plaintext.ContainsAny(heading, "kill switch", "killswitch", "loop pause all")
+	return mentions || flagLabel().MatchString(heading)
+}
+
+// opensFields reports whether a flag leaves its value to fields in braces, or to the lines under it.
+func opensFields(value string) bool { return value == "" || value[0] == '{' || value[0] == '#' }
+
+// documentsFlag reports whether a line of a budget only shows or lists the flag's name.
+func (r *flagReader) documentsFlag(line markdown.Line, shown bool) bool {
+	if r.kind != InBudget || line.Box > 0 {
+		return false
+	}
+	return shown || line.Kind == markdown.Bullet || r.intro != ""
+}
+
+func (f pauseFlag) givesReason() bool { return !f.saysOff() && !onlyDescribes(f.value) }
+
+// mayMeanDate reports whether a value that holds no date may still be meant as the end of a pause.
+func (f pauseFlag) mayMeanDate(kind FileKind) bool {
+	describes := describing().MatchString(f.value) || pointer().MatchString(f.value)
+	return !f.saysOff() && (kind == InState || !describes)
 }

@@ -57,7 +57,7 @@ func Leading(text string) (time.Time, bool) {
 }
 
 func parseTime(text string) (at time.Time, size int) {
-	if len(text) < 8 || text[0] != '1' && text[0] != '2' || !plaintext.IsDigit(text[3]) {
+	if !mayStartWithYear(text) {
 		return time.Time{}, 0
 	}
 	if len(text) >= 20 && text[19] == 'Z' {
@@ -72,7 +72,8 @@ func parseTime(text string) (at time.Time, size int) {
 			return time.Time{}, 0
 		}
 	}
-	day := time.Date(plaintext.Number(parts[1]), time.Month(plaintext.Number(parts[2])), plaintext.Number(parts[3]), 0, 0, 0, 0, time.UTC)
+	month := time.Month(plaintext.Number(parts[2]))
+	day := time.Date(plaintext.Number(parts[1]), month, plaintext.Number(parts[3]), 0, 0, 0, 0, time.UTC)
 	hour := plaintext.Number(parts[4] + parts[7])
 	minute := plaintext.Number(parts[5] + parts[8])
 	second := plaintext.Number(parts[6] + parts[9])
@@ -98,9 +99,18 @@ func clockShift(text string, hour int) (shift time.Duration, size int) {
 	if !known {
 		return shift, len(strings.TrimSpace(strings.TrimSuffix(parts[0], parts[7])))
 	}
-	offset := time.Duration(hours+plaintext.Number(cmp.Or(parts[3], parts[6])))*time.Hour + time.Duration(plaintext.Number(parts[4]))*time.Minute
+	hours += plaintext.Number(cmp.Or(parts[3], parts[6]))
+	offset := time.Duration(hours)*time.Hour + time.Duration(plaintext.Number(parts[4]))*time.Minute
 	if parts[2] == "-" {
 		offset = -offset
 	}
 	return shift - offset, len(parts[0])
+}
+
+// mayStartWithYear is a cheap test that spares most texts the regular expressions.
+func mayStartWithYear(text string) bool {
+	if len(text) < 8 {
+		return false
+	}
+	return (text[0] == '1' || text[0] == '2') && plaintext.IsDigit(text[3])
 }
