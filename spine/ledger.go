@@ -170,7 +170,9 @@ type Checkpoint struct {
 	// weakened by then, so that a later beat can still judge what turned it green.
 	WasRed   bool     `yaml:"was_red,omitempty"`
 	Weakened []string `yaml:"weakened,omitempty"`
-	Granted  []string `yaml:"granted,omitempty"` // gates that a person has opened for this plan or commit
+	// WeakenedKeys identifies the same weakenings as Weakened, for programs.
+	WeakenedKeys []string `yaml:"weakened_keys,omitempty"`
+	Granted      []string `yaml:"granted,omitempty"` // gates that a person has opened for this plan or commit
 }
 
 // Approval is a request to a person and, once made, their decision.

@@ -92,13 +92,14 @@ func follow(name string, links map[string]string) (string, bool) {
 		at = path.Join(at, rest[0])
 		rest = rest[1:]
 		target, isLink := links[strings.ToLower(at)]
-		if outside(at) || hops > mostLinks || outside(target) && !strings.HasPrefix(target, "..") {
+		isAbsolute := outside(target) && !strings.HasPrefix(target, "..")
+		if outside(at) || isAbsolute || hops > mostLinks {
 			return "", false
 		}
 		if isLink {
 			at = path.Dir(at)
 			rest = append(strings.Split(target, "/"), rest...)
-			hops = hops + 1
+			hops++
 		}
 	}
 	return at, true
@@ -121,7 +122,9 @@ func (j judge) contentFaults(c gitrepo.Change, added lines) (faults []string) {
 	for i, re := range j.forbidden {
 		if at := slices.IndexFunc(added, func(l line) bool { return re.Match(l.text) }); at >= 0 {
 			rule := j.Forbidden[i]
-			faults = append(faults, fmt.Sprintf("adds the forbidden pattern %q (%s) at line %d", rule.Text, rule.Source, added[at].number))
+			line := added[at].number
+			fault := fmt.Sprintf("adds the forbidden pattern %q (%s) at line %d", rule.Text, rule.Source, line)
+			faults = append(faults, fault)
 		}
 	}
 	return faults
@@ -130,10 +133,12 @@ func (j judge) contentFaults(c gitrepo.Change, added lines) (faults []string) {
 func (j judge) limitFaults(files int, size int64) (faults []string) {
 	const remedy = "split the item, or raise the limit"
 	if j.MaxFiles > 0 && files > j.MaxFiles {
-		faults = append(faults, fmt.Sprintf("the change touches %d files, over the limit of %d; %s", files, j.MaxFiles, remedy))
+		fault := fmt.Sprintf("the change touches %d files, over the limit of %d; %s", files, j.MaxFiles, remedy)
+		faults = append(faults, fault)
 	}
 	if j.MaxBytes > 0 && size > j.MaxBytes {
-		faults = append(faults, fmt.Sprintf("the change adds %d bytes, over the limit of %d; %s", size, j.MaxBytes, remedy))
+		fault := fmt.Sprintf("the change adds %d bytes, over the limit of %d; %s", size, j.MaxBytes, remedy)
+		faults = append(faults, fault)
 	}
 	return faults
 }
@@ -156,7 +161,7 @@ func addedLines(before, after []byte) (added lines) {
 	}
 	number := 0
 	for text := range bytes.Lines(after) {
-		number = number + 1
+		number++
 		text = bytes.TrimRight(text, "\r\n")
 		if had[string(text)] > 0 {
 			had[string(text)]--

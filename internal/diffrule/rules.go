@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
@@ -30,12 +31,22 @@ type Violation struct {
 	Message string // names the rule and its source
 }
 
-// These act on later beats or on people's machines, so only Allow opens them.
-const guardedPaths = `/.github/ CODEOWNERS
-	AGENTS.md AGENTS.override.md AGENT.md CLAUDE.md CLAUDE.local.md GEMINI.md SKILL.md copilot-instructions.md
-	.claude/ .claude.json .claude-plugin/ .codex/ .gemini/ .geminiignore .opencode/ opencode.json opencode.jsonc .agents/
-	.cursor/ .cursorrules .windsurf/ .windsurfrules .clinerules .roo/ .continue/ .aider.conf.yml .mcp.json **/.vscode/mcp.json
-	.githooks/ .git-hooks/ .husky/ .lefthook/ lefthook.yml .lefthook.yml .pre-commit-config.yaml`
+// guardedPaths act on later beats or on people's machines, so only Allow opens them.
+func guardedPaths() []string {
+	const (
+		github      = "/.github/ CODEOWNERS"
+		sharedRules = "AGENT.md SKILL.md copilot-instructions.md **/.vscode/mcp.json"
+		otherAgents = ".cursor/ .cursorrules .windsurf/ .windsurfrules .clinerules .roo/ .continue/ .aider.conf.yml"
+		gitHooks    = ".githooks/ .git-hooks/ .husky/ .lefthook/ lefthook.yml .lefthook.yml .pre-commit-config.yaml"
+	)
+	return slices.Concat(
+		strings.Fields(github),
+		catalog.GuardedPaths(),
+		strings.Fields(sharedRules),
+		strings.Fields(otherAgents),
+		strings.Fields(gitHooks),
+	)
+}
 
 // anyFile stands for whatever a folder may hold.
 const anyFile = "/\x00"
@@ -59,7 +70,7 @@ func (r Rules) compile(secrets *secret.Set) (judge, error) {
 	errs := make([]error, 3)
 	j.deny, errs[0] = compilePatterns(r.Deny)
 	j.allow, errs[1] = compilePatterns(sourced(r.Allow, "allow_paths"))
-	j.guarded, errs[2] = compilePatterns(sourced(strings.Fields(guardedPaths), "built in"))
+	j.guarded, errs[2] = compilePatterns(sourced(guardedPaths(), "built in"))
 	for _, rule := range r.Forbidden {
 		re, err := compileForbidden(rule)
 		j.forbidden = append(j.forbidden, re)
@@ -82,7 +93,8 @@ func compileForbidden(rule spine.Rule) (*regexp.Regexp, error) {
 	}
 	re, err := regexp.Compile(expr)
 	if err != nil {
-		return nil, fmt.Errorf("%s: the forbidden pattern %q cannot be read: %w; correct it, or drop the slashes to mean the text", rule.Source, rule.Text, err)
+		const fix = "correct it, or drop the slashes to mean the text"
+		return nil, fmt.Errorf("%s: the forbidden pattern %q cannot be read: %w; %s", rule.Source, rule.Text, err, fix)
 	}
 	if rule.Text == "" {
 		return nil, fmt.Errorf("%s: a forbidden pattern is empty; remove it", rule.Source)
@@ -123,10 +135,9 @@ func (j judge) plannedFault(given string) string {
 	}
 	_, excepted := j.deny.below(name, true)
 	_, opened := j.allow.below(name, false)
-	if excepted || opened || path.Ext(name) != "" && path.Ext(name) != path.Base(name) {
-		return j.fault(name, false)
-	}
-	return j.fault(name, true)
+	looksLikeFile := path.Ext(name) != "" && path.Ext(name) != path.Base(name)
+	asWholeFolder := !excepted && !opened && !looksLikeFile
+	return j.fault(name, asWholeFolder)
 }
 
 var absolute = lazy.Regexp(`^(?:/|~/|~$|[A-Za-z]:/|\.\.(?:/|$))`)
@@ -156,7 +167,8 @@ func (j judge) fileFault(name string) string {
 	}
 	if p, ok := j.guarded.match(name); ok {
 		if _, allowed := j.allow.match(name); !allowed {
-			return fmt.Sprintf("is a setting for CI, agents or git hooks (%s); name it in allow_paths to let the loop change it", p.Text)
+			const fix = "name it in allow_paths to let the loop change it"
+			return fmt.Sprintf("is a setting for CI, agents or git hooks (%s); %s", p.Text, fix)
 		}
 	}
 	return ""

@@ -25,7 +25,8 @@ func Execute(ctx context.Context, box *proc.Sandbox, c spine.Command, secrets *s
 	var out capture
 	began := time.Now()
 	err := box.Run(ctx, proc.Command{Args: []string{"sh", "-c", c.Run}, Stdout: &out, Stderr: &out})
-	run := Run{Check: spine.Check{Name: c.Name, Command: secrets.Scrub(c.Run), Millis: time.Since(began).Milliseconds()}}
+	run := Run{Check: spine.Check{Name: c.Name, Command: secrets.Scrub(c.Run)}}
+	run.Millis = time.Since(began).Milliseconds()
 	run.Result, run.ExitCode = resultOf(err)
 	if run.ExitCode == noExitCode {
 		fmt.Fprintf(&out, "\nthe command did not run to its end: %v\n", err)

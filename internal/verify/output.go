@@ -42,7 +42,9 @@ var terminalCode = lazy.Regexp(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:
 // text is what was kept, as plain text without secrets and with paths relative to the worktree.
 func (c *capture) text(secrets *secret.Set, work string) string {
 	clean := func(data []byte) string {
-		text := strings.Map(printable, terminalCode().ReplaceAllString(strings.ReplaceAll(string(data), "\r\n", "\n"), ""))
+		text := strings.ReplaceAll(string(data), "\r\n", "\n")
+		text = terminalCode().ReplaceAllString(text, "")
+		text = strings.Map(printable, text)
 		return strings.ReplaceAll(secrets.Scrub(text), work+"/", "")
 	}
 	if !c.cut {
@@ -93,10 +95,10 @@ type excerpt struct {
 
 func (e *excerpt) keep(i, limit int) bool {
 	const gaps = 64
-	size := len(clip(e.lines[i], lineLimit)) + 1
+	size := len(Clip(e.lines[i], lineLimit)) + 1
 	if !e.kept[i] && e.size+size <= limit-gaps {
 		e.kept[i] = true
-		e.size = e.size + size
+		e.size += size
 	}
 	return e.kept[i]
 }
@@ -124,13 +126,14 @@ func (e *excerpt) String() string {
 		if i > next {
 			fmt.Fprintf(&out, "[… %d lines …]\n", i-next)
 		}
-		out.WriteString(clip(e.lines[i], lineLimit) + "\n")
+		out.WriteString(Clip(e.lines[i], lineLimit) + "\n")
 		next = i + 1
 	}
 	return out.String()
 }
 
-func clip(text string, limit int) string {
+// Clip shortens a text to about limit bytes, by leaving out its middle.
+func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
@@ -138,24 +141,29 @@ func clip(text string, limit int) string {
 }
 
 var (
-	failureWord = lazy.Regexp(`(?i)fail|error|panic|assert|exception|traceback|fatal|undefined|cannot |not ok|[✕✗✖●×]|^\S+:\d+:\d+: `)
+	failureWord = lazy.Regexp(`(?i)fail|error|panic|assert|exception|traceback|fatal|undefined|cannot |` +
+		`not ok|[✕✗✖●×]|^\S+:\d+:\d+: `)
 	// Lines about what went well, or about progress.
-	routineLine = lazy.Regexp(`^\s*(?:ok\s|\?\s|PASS\b|--- (?:PASS|SKIP)|=== [A-Z]+ |# Subtest|[✓✔]|go: downloading|\[INFO\]|` +
-		`(?:Compiling|Download(?:ing|ed)|Checking|Finished) )|\.\.\. ok$| PASSED\b`)
+	routineLine = lazy.Regexp(`` +
+		`^\s*(?:ok\s|\?\s|PASS\b|--- (?:PASS|SKIP)|=== [A-Z]+ |# Subtest|[✓✔]|go: downloading|\[INFO\]|(?:Compiling|Download(?:ing|ed)|Checking|Finished) )|` +
+		`\.\.\. ok$| PASSED\b`)
 )
 
 func isFailure(line string) bool {
-	line = clip(line, lineLimit)
+	line = Clip(line, lineLimit)
 	return !routineLine().MatchString(line) && failureWord().MatchString(line)
 }
 
 // noise differs between two runs of one failure: temporary paths, addresses, ids, dates,
 // durations, seeds, and line numbers, which move with any edit.
-var noise = lazy.Regexp(`(?:/private)?(?:/var)?/(?:tmp|folders)/\S*|0x[0-9a-fA-F]{6,}|\+0x[0-9a-f]+|@[0-9a-f]{6,8}\b|` +
-	`\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|-[0-9a-f]{16}\b|` +
-	`\d{4}[-/]\d\d[-/]\d\d(?:T[\d:._]+)?|\d\d:\d\d:\d\d(?:[.,]\d+)?|\b(?:\d+m)?\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)\b|` +
+var noise = lazy.Regexp(`(?:/private)?(?:/var)?/(?:tmp|folders)/\S*|0x[0-9a-fA-F]{6,}|\+0x[0-9a-f]+|` +
+	`@[0-9a-f]{6,8}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|` +
+	`-[0-9a-f]{16}\b|\d{4}[-/]\d\d[-/]\d\d(?:T[\d:._]+)?|` +
+	`\d\d:\d\d:\d\d(?:[.,]\d+)?|` +
+	`\b(?:\d+m)?\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?)\b|` +
 	`(?i:goroutine|pid|seed|shuffle|line|duration_ms|thread '[^']*')[ :=(]+[\d.]+|` +
-	`(?:localhost|127\.0\.0\.1|\]):\d+|\.[a-z]{1,4}(?::\d+)+|^\s*>?\s*\d+ +\||^\s*not ok \d+|\[ *\d+%\]`)
+	`(?:localhost|127\.0\.0\.1|\]):\d+|\.[a-z]{1,4}(?::\d+)+|^\s*>?\s*\d+ +\||` +
+	`^\s*not ok \d+|\[ *\d+%\]`)
 
 // fingerprint takes the output as a set of lines, so that the order of parallel tests does not count.
 func fingerprint(c spine.Check, text, work string) string {
@@ -163,7 +171,7 @@ func fingerprint(c spine.Check, text, work string) string {
 	slices.Sort(lines)
 	lines = slices.DeleteFunc(slices.Compact(lines), routineLine().MatchString)
 	for i, line := range lines {
-		lines[i] = strings.Join(strings.Fields(noise().ReplaceAllString(clip(line, 4*lineLimit), "")), " ")
+		lines[i] = strings.Join(strings.Fields(noise().ReplaceAllString(Clip(line, 4*lineLimit), "")), " ")
 	}
 	slices.Sort(lines)
 	sum := sha256.Sum256(fmt.Append(nil, c.Name, c.ExitCode, slices.Compact(lines)))

@@ -6,19 +6,20 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/handoff"
-	"github.com/loopbeat/loopbeat/internal/safetext"
-	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// ending is an expected way for work to stop short.
+// ending is how the work ends. A phase returns one as its error to stop the work short.
 type ending struct {
 	outcome spine.Outcome
+	code    handoff.Code
 	reason  string
+	advice  string // the end of reason that says how to lift a cap
 	detail  string // for the next attempt's prompt
 	next    handoff.Next
 	gate    string
@@ -38,22 +39,115 @@ const (
 
 // Halt is the cause with which to cancel work that is told to stop. The work is kept.
 func Halt(reason handoff.Reason) error {
-	return &ending{outcome: spine.Halted, reason: reason.Text, next: handoff.TryAgainFree, keep: toResume}
+	return &ending{
+		outcome: spine.Halted,
+		code:    reason.Code,
+		reason:  reason.Text,
+		next:    handoff.TryAgainFree,
+		keep:    toResume,
+	}
 }
 
-func unsafe(what string, violations []diffrule.Violation) error {
-	if len(violations) == 0 {
+// endingOf says how an error ends the work. Once ctx has ended, its cause counts
+// and not the errors that followed from it, but nothing hides that work is unsafe.
+func endingOf(ctx context.Context, err error) *ending {
+	if ctx.Err() != nil && asUnsafe(err) == nil {
+		err = context.Cause(ctx)
+	}
+	if end, expected := errors.AsType[*ending](err); expected {
+		return end
+	}
+	return failed(handoff.WorkError, err.Error(), toResume)
+}
+
+// success is the ending of work that did all that its level asks.
+func success(level config.Level, d draft) *ending {
+	switch level {
+	case config.ReportOnly:
+		return reported(handoff.Reported, firstLine(d.Summary))
+	case config.PlanOnly:
+		return reported(handoff.Planned, "planned; level L0 goes no further")
+	}
+	return &ending{outcome: spine.Proposed, code: handoff.Verified}
+}
+
+func reported(code handoff.Code, reason string) *ending {
+	return &ending{outcome: spine.Reported, code: code, reason: reason}
+}
+
+// noProgress uses an attempt toward a goal, though nothing failed.
+func noProgress(code handoff.Code, reason string) *ending {
+	return &ending{outcome: spine.Reported, code: code, reason: reason, next: handoff.NoProgress}
+}
+
+// failed uses an attempt.
+func failed(code handoff.Code, reason string, keep keeping) *ending {
+	return &ending{outcome: spine.Failed, code: code, reason: reason, keep: keep}
+}
+
+// failedFree uses no attempt, since the item was not at fault.
+func failedFree(code handoff.Code, reason string, keep keeping) *ending {
+	return &ending{outcome: spine.Failed, code: code, reason: reason, next: handoff.TryAgainFree, keep: keep}
+}
+
+// needsPerson blocks the item.
+func needsPerson(code handoff.Code, reason string) *ending {
+	return &ending{outcome: spine.Waiting, code: code, reason: reason, next: handoff.Block, keep: toLookAt}
+}
+
+func atTimeCap(limit budget.Limit) *ending {
+	return &ending{
+		outcome: spine.OverBudget,
+		code:    handoff.CapCode(limit.Key),
+		reason:  "stopped at " + limit.Cap,
+		keep:    toResume,
+	}
+}
+
+// passGate stops the work where the loop's settings say to, unless a person has approved.
+func passGate(loop config.Loop, d draft, gate config.Gate, why string) error {
+	if slices.Contains(d.Granted, string(gate)) {
 		return nil
 	}
+	switch loop.Gate(gate) {
+	case config.Ask:
+		return &ending{
+			outcome: spine.Waiting,
+			code:    handoff.GateAsks,
+			reason:  why,
+			next:    handoff.AskAPerson,
+			gate:    string(gate),
+			keep:    toResume,
+		}
+	case config.Abort:
+		return &ending{outcome: spine.Failed, code: handoff.GateAborts, reason: why, next: handoff.Block, keep: toLookAt}
+	}
+	return nil
+}
+
+func unsafe(code handoff.Code, reason string) *ending {
+	return &ending{outcome: spine.Unsafe, code: code, reason: reason, next: handoff.Block}
+}
+
+// asUnsafe gives the unsafe ending that an error is, or nil.
+func asUnsafe(err error) *ending {
+	if end, ok := errors.AsType[*ending](err); ok && end.outcome == spine.Unsafe {
+		return end
+	}
+	return nil
+}
+
+// listViolations words the first few violations, and counts the others.
+func listViolations(violations []diffrule.Violation) string {
+	const most = 3
 	var texts []string
-	for _, violation := range violations[:min(len(violations), 3)] {
+	for _, violation := range violations[:min(len(violations), most)] {
 		texts = append(texts, located(violation.Path, violation.Message))
 	}
-	reason := what + ": " + strings.Join(texts, "; ")
-	if more := len(violations) - len(texts); more > 0 {
-		reason += fmt.Sprintf("; and %d more", more)
+	if more := len(violations) - most; more > 0 {
+		texts = append(texts, fmt.Sprintf("and %d more", more))
 	}
-	return &ending{outcome: spine.Unsafe, reason: reason, next: handoff.Block}
+	return strings.Join(texts, "; ")
 }
 
 func located(path, message string) string {
@@ -63,90 +157,12 @@ func located(path, message string) string {
 	return path + ": " + message
 }
 
-const longestReason = 500
-
-// end completes the result.
-func (r *run) end(ctx context.Context, err error) {
-	if err != nil {
-		ctx, cancel := context.WithTimeout(ctx, time.Minute)
-		defer cancel()
-		r.stopShort(ctx, err)
-	}
-	r.trace.Reason = textfile.Cut(r.trace.Reason, longestReason)
-	r.trace.Summary = r.at.Summary
-	r.trace.Review = r.at.Review
-	r.trace.Start = r.at.Start
-	r.trace.Commit = r.at.Commit
-	r.trace.Plan = r.at.Plan
-	r.trace.Warnings = slices.Concat(r.tampering, r.at.Warnings)
-	if r.trace.Outcome == spine.Proposed && len(r.trace.Checks) == 0 && !r.Loop.Pursues() {
-		r.trace.Warnings = append(r.trace.Warnings, "Nothing verified this change: the loop has verify: none.")
-	}
-	if review := r.at.Review; review != nil && !review.Approved {
-		r.trace.Warnings = append(r.trace.Warnings, "The reviewer rejected this change.")
-	}
-	r.listArtifacts()
-	r.carryForward()
+// withDetail joins a statement and its detail, which may be empty.
+func withDetail(statement, detail string) string {
+	return strings.TrimSuffix(statement+": "+detail, ": ")
 }
 
-// carryForward keeps in view what an item's earlier commits on a stack were warned of, since its pull request shows only the last trace.
-func (r *run) carryForward() {
-	if r.trace.Outcome != spine.Proposed || !r.Stacked || !r.Record.Target.Live() {
-		return
-	}
-	union := func(old, added []string) []string {
-		return append(old, slices.DeleteFunc(added, func(text string) bool { return slices.Contains(old, text) })...)
-	}
-	r.trace.Warnings, r.trace.Artifacts = union(r.Memory.EarlierWarnings, r.trace.Warnings), union(r.Memory.EarlierArtifacts, r.trace.Artifacts)
-}
-
-func (r *run) stopShort(ctx context.Context, err error) {
-	end := &ending{outcome: spine.Failed, reason: err.Error(), keep: toResume}
-	errors.As(err, &end)
-	if end.keep != notAtAll {
-		if err := r.keep(ctx, end.keep); isUnsafe(err) {
-			errors.As(err, &end)
-		} else if err != nil {
-			end = &ending{outcome: spine.Failed, reason: end.reason + "; the work could not be kept: " + err.Error()}
-		}
-	}
-	r.trace.Outcome, r.trace.Reason = end.outcome, r.Secrets.Scrub(end.reason)
-	r.result.Next = end.next
-	r.result.Gate = end.gate
-	if end.next == handoff.NoProgress {
-		r.result.Checkpoint = &spine.Checkpoint{} // what was dropped is not resumed
-	}
-	if end.outcome == spine.Unsafe {
-		// Nothing that this agent made or said is kept, nor what an earlier beat left for it.
-		r.result.Notes = handoff.Notes{}
-		r.result.Checkpoint = &spine.Checkpoint{}
-		r.at.Commit = ""
-	}
-	if end.next == handoff.Block || end.next == handoff.NoProgress || end.keep == toLookAt || end.detail != "" {
-		r.result.NextInput = r.Secrets.Scrub(strings.TrimSpace("The last attempt ended: " + end.reason + "\n\n" + end.detail))
-	}
-}
-
-// keep makes a checkpoint of the work so far. It passes the same diff rules as finished work.
-func (r *run) keep(ctx context.Context, how keeping) (err error) {
-	if r.at.Start == "" {
-		return nil
-	}
-	if r.bench != nil && r.bench.unrecorded {
-		if err := r.record(ctx); err != nil {
-			return err
-		}
-	}
-	kept := r.at
-	if how == toLookAt {
-		kept.Phase = ""
-	}
-	if kept.Commit != "" && kept.Phase != spine.Reviewing {
-		kept.Commit, err = r.Repo.Rebase(ctx, kept.Start, kept.Commit, kept.Start, safetext.Unverified+r.message())
-		if err != nil {
-			return err
-		}
-	}
-	r.result.Checkpoint = &kept
-	return nil
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }

@@ -6,106 +6,138 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/diffrule"
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// standing is how near a commit is to the loop's goal.
-type standing struct {
+// measurement is how near a commit is to the loop's goal.
+type measurement struct {
 	until verify.Run
 	score *float64
-	words string // for the prompt
+	text  string // for the prompt
 	fault string // why it could not be measured
 }
 
-func (s standing) met() bool { return s.until.Result == spine.Passed }
+func (m measurement) met() bool { return m.until.Result == spine.Passed }
 
-func (r *run) goalCommands() (commands []spine.Command) {
-	if goal := r.Loop.Goal; goal.Score != "" {
-		return []spine.Command{{Name: "goal", Run: goal.Until}, {Name: "score", Run: goal.Score}}
-	} else if goal.Until != "" {
-		return []spine.Command{{Name: "goal", Run: goal.Until}}
+// untilCommand names the one command of a goal that may be red.
+const untilCommand = "goal"
+
+func goalCommands(goal config.Goal) []spine.Command {
+	until := spine.Command{Name: untilCommand, Run: goal.Until}
+	switch {
+	case goal.Score != "":
+		return []spine.Command{until, {Name: "score", Run: goal.Score}}
+	case goal.Until != "":
+		return []spine.Command{until}
 	}
 	return nil
+}
+
+func (c checks) measure(ctx context.Context, commit string) (measurement, error) {
+	runs, err := c.run(ctx, spine.Verifying, commit, goalCommands(c.ticket.Loop.Goal))
+	if err != nil {
+		return measurement{}, err
+	}
+	for _, ran := range notPassed(runs) {
+		if ran.Result == spine.CannotRun || ran.Name != untilCommand {
+			fault := fmt.Sprintf("the %s command cannot run: %s exited %d", ran.Name, ran.Command, ran.ExitCode)
+			return measurement{fault: fault}, nil
+		}
+	}
+	m := measurement{until: runs[0], text: showRun(runs[0])}
+	if len(runs) == 1 {
+		return m, nil
+	}
+	scoring := runs[1]
+	score, found := lastNumber(scoring.Output)
+	if !found {
+		return measurement{fault: "the score command printed no number on its last line: " + scoring.Command}, nil
+	}
+	m.score = &score
+	m.text += fmt.Sprintf("\n\n%s gives the score %g. Your change is kept only if that rises.", scoring.Command, score)
+	return m, nil
 }
 
 var number = lazy.Regexp(`-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?`)
 
-func (r *run) measure(ctx context.Context, commit string) (s standing, err error) {
-	runs, err := r.runFresh(ctx, spine.Verifying, commit, r.goalCommands())
-	if err != nil {
-		return s, err
+// lastNumber reads the last number on the last line of an output.
+func lastNumber(output string) (value float64, found bool) {
+	output = strings.TrimSpace(output)
+	lastLine := output[strings.LastIndex(output, "\n")+1:]
+	numbers := number().FindAllString(lastLine, -1)
+	if len(numbers) == 0 {
+		return 0, false
 	}
-	for _, ran := range runs {
-		if ran.Result == spine.CannotRun || ran.Name != "goal" && ran.Result != spine.Passed {
-			return standing{fault: fmt.Sprintf("the %s command cannot run: %s exited %d", ran.Name, ran.Command, ran.ExitCode)}, nil
-		}
-	}
-	s.until = runs[0]
-	s.words = fmt.Sprintf("$ %s\n%s\n(exit %d)", s.until.Command, strings.TrimSpace(s.until.Output), s.until.ExitCode)
-	if len(runs) == 1 {
-		return s, nil
-	}
-	output := strings.TrimSpace(runs[1].Output)
-	numbers := append([]string{""}, number().FindAllString(output[strings.LastIndex(output, "\n")+1:], -1)...)
-	score, unreadable := strconv.ParseFloat(numbers[len(numbers)-1], 64)
-	s.score = &score
-	if unreadable != nil {
-		s.fault = "the score command printed no number on its last line: " + runs[1].Command
-	}
-	s.words += fmt.Sprintf("\n\n%s gives the score %g. Your change is kept only if that rises.", runs[1].Command, score)
-	return s, nil
+	value, err := strconv.ParseFloat(numbers[len(numbers)-1], 64)
+	return value, err == nil
 }
 
-// surveyGoal runs the goal's commands before any spend.
-func (r *run) surveyGoal(ctx context.Context) (err error) {
-	if !r.Loop.Pursues() {
-		return nil
+// surveyGoal runs the goal's commands, if the loop has a goal, before any spend.
+func (c checks) surveyGoal(ctx context.Context, start string) (measurement, error) {
+	if !c.ticket.Loop.Pursues() {
+		return measurement{}, nil
 	}
-	r.before, err = r.measure(ctx, r.at.Start)
+	before, err := c.measure(ctx, start)
 	switch {
 	case err != nil:
+		return before, err
+	case before.fault != "":
+		reason := before.fault + "; correct goal: in " + c.ticket.ConfigPath
+		return before, failedFree(handoff.GoalUnmeasurable, reason, notAtAll)
+	case before.met() && c.ticket.Record.Feedback == "":
+		c.journal.result.Trace.Goal = &spine.Goal{Met: true}
+		return before, reported(handoff.GoalMet, "the goal is met")
+	}
+	return before, nil
+}
+
+// judgeGoal keeps a verified change only if it is progress toward the loop's goal, if it has one.
+func (c checks) judgeGoal(ctx context.Context, d draft, before measurement) error {
+	if !c.ticket.Loop.Pursues() {
+		return nil
+	}
+	after, err := c.measure(ctx, d.Commit)
+	if err != nil {
 		return err
-	case r.before.fault != "":
-		return &ending{outcome: spine.Failed, reason: r.before.fault + "; correct goal: in " + r.ConfigPath, next: handoff.TryAgainFree}
-	case r.before.met() && r.Record.Feedback == "":
-		r.trace.Goal = &spine.Goal{Met: true}
-		return &ending{outcome: spine.Reported, reason: "the goal is met"}
+	}
+	if after.fault != "" {
+		return failed(handoff.GoalUnmeasurable, "with the change, "+after.fault, toLookAt)
+	}
+	if weakenings := d.weakenings(); len(weakenings) > 0 {
+		return unsafe(handoff.ChecksWeakened, "a goal cannot be reached by weakening its checks: "+weakenings[0].text)
+	}
+	trace := &c.journal.result.Trace
+	trace.Goal = &spine.Goal{Met: after.met(), Before: before.score, Score: after.score}
+	if err := requireProgress(before, after); err != nil {
+		return err
+	}
+	if after.met() {
+		trace.Checks = append(trace.Checks, after.until.Check)
 	}
 	return nil
 }
 
-// judgeGoal keeps a verified change only if it is progress. Without a score that is
-// any change, unless the goal's command says something and says just what it said before.
-func (r *run) judgeGoal(ctx context.Context) error {
-	if !r.Loop.Pursues() {
-		return nil
+// requireProgress wants a higher score. Without a score any change will do,
+// unless the goal's command says something and says just what it said before.
+func requireProgress(before, after measurement) error {
+	if before.met() && after.met() {
+		return nil // a follow-up
 	}
-	after, err := r.measure(ctx, r.at.Commit)
-	if err != nil {
-		return err
-	} else if after.fault != "" {
-		return &ending{outcome: spine.Failed, reason: "with the change, " + after.fault, keep: toLookAt}
+	if after.score != nil {
+		if *after.score > *before.score {
+			return nil
+		}
+		reason := fmt.Sprintf("the score went from %g to %g, so the change was dropped", *before.score, *after.score)
+		return noProgress(handoff.ScoreNotRaised, reason)
 	}
-	if len(r.weakened) > 0 {
-		return unsafe("a goal cannot be reached by weakening its checks", []diffrule.Violation{{Message: r.weakened[0]}})
-	}
-	r.trace.Goal = &spine.Goal{Met: after.met(), Before: r.before.score, Score: after.score}
-	dropped := &ending{outcome: spine.Reported, next: handoff.NoProgress}
-	switch {
-	case r.before.met() && after.met(): // a follow-up
-	case after.score != nil && *after.score <= *r.before.score:
-		dropped.reason = fmt.Sprintf("the score went from %g to %g, so the change was dropped", *r.before.score, *after.score)
-		return dropped
-	case after.score == nil && !after.met() && strings.TrimSpace(after.until.Output) != "" && after.until.Fingerprint == r.before.until.Fingerprint:
-		dropped.reason = "the goal's command fails just as it did before, so the change was dropped"
-		return dropped
-	}
-	if after.met() {
-		r.trace.Checks = append(r.trace.Checks, after.until.Check)
+	saysSomething := strings.TrimSpace(after.until.Output) != ""
+	failsAsBefore := !after.met() && after.until.Fingerprint == before.until.Fingerprint
+	if saysSomething && failsAsBefore {
+		return noProgress(handoff.GoalUnmoved, "the goal's command fails just as it did before, so the change was dropped")
 	}
 	return nil
 }

@@ -3,118 +3,77 @@ package work
 import (
 	"cmp"
 	"context"
-	"slices"
 
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/handoff"
-	"github.com/loopbeat/loopbeat/internal/safetext"
-	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-func (r *run) make(ctx context.Context) error {
-	if r.at.Phase != spine.Making {
-		return nil
+// make has the agent make the change.
+func (j job) make(ctx context.Context, d draft) (draft, error) {
+	if d.Phase != spine.Making {
+		return d, nil
 	}
-	answer, err := r.work(ctx, engine.Make, "")
+	answer, err := j.maker.ask(ctx, d, engine.Make, "")
 	if err != nil {
-		return err
+		return d, err
 	}
-	r.at.Summary = answer.Summary
-	r.at.Phase = spine.Verifying
-	if r.Loop.Recurs() { // a mission says nothing of what was done this time
-		r.trace.Title = cmp.Or(firstLine(answer.Summary), r.trace.Title)
+	d.Summary = answer.Summary
+	d.Phase = spine.Verifying
+	if j.ticket.Loop.Recurs() { // a mission says nothing of what was done this time
+		d.title = cmp.Or(firstLine(answer.Summary), d.title)
 	}
-	return r.recordSomething(ctx)
+	return j.commitChange(ctx, d)
 }
 
-// recordSomething is record, for when the agent says that it is done. Its word alone ticks nothing.
-func (r *run) recordSomething(ctx context.Context) error {
-	if err := r.record(ctx); err != nil || r.at.Commit != "" {
-		return err
+// commitChange commits the work of an agent that says it is done. Its word alone ticks nothing,
+// so the work ends here if it changed nothing.
+func (j job) commitChange(ctx context.Context, d draft) (draft, error) {
+	d, err := j.maker.commit(ctx, d)
+	if err != nil || d.Commit != "" {
+		return d, err
 	}
 	switch {
-	case r.Loop.Pursues():
-		return &ending{outcome: spine.Reported, reason: "the agent changed nothing", next: handoff.NoProgress}
-	case r.Loop.Recurs():
-		return &ending{outcome: spine.Reported, reason: firstLine(r.at.Summary)}
+	case j.ticket.Loop.Pursues():
+		return d, noProgress(handoff.NothingChanged, "the agent changed nothing")
+	case j.ticket.Loop.Recurs():
+		return d, reported(handoff.Reported, firstLine(d.Summary))
+	case mayPassUnchanged(j.ticket):
+		return j.checks.verifyUnchanged(ctx, d)
 	}
-	reason := "the agent changed nothing, so there is nothing to prove"
-	// A contract's task has a command of its own, which earlier work may have satisfied. Work under review may yet be refused.
-	if r.IsContract && len(r.Verify) > 0 && r.Verify[0].Name == handoff.TaskCheck && (r.Stack.Branch == "" || r.Stack.WithoutPull) {
-		objected, err := r.verify(ctx)
-		if objected == nil && err == nil {
-			err = cmp.Or[error](r.holdout(ctx), &ending{outcome: spine.Reported, reason: "its check passes with no change"})
-		}
-		if err != nil {
-			return err
-		}
-		reason = "the agent changed nothing, and " + objected.reason
-	}
-	if r.at.Summary != "" {
-		reason += "; it says: " + r.at.Summary
-	}
-	return &ending{outcome: spine.Waiting, reason: reason, next: handoff.Block, keep: toLookAt}
+	return d, changedNothing(d, "so there is nothing to prove")
 }
 
-// head is the commit that holds the work so far.
-func (r *run) head() string { return cmp.Or(r.at.Commit, r.at.Start) }
-
-func (r *run) message() string { return r.messageWith(r.at.Summary) }
-
-func (r *run) messageWith(summary string) string {
-	return safetext.CommitMessage(r.Item.ID, r.trace.Title, summary)
+// mayPassUnchanged reports whether the item is a contract's task whose own check earlier
+// work may have satisfied. Work that is only proposed does not count: it may yet be refused.
+func mayPassUnchanged(ticket *handoff.Ticket) bool {
+	buildsOnProposal := ticket.Stack.Branch != "" && !ticket.Stack.WithoutPull
+	return startsWithTaskCheck(ticket, ticket.Verify) && !buildsOnProposal
 }
 
-// record makes the bench's files the item's one commit, and inspects that.
-func (r *run) record(ctx context.Context) error {
-	commit, err := r.bench.tree.Commit(ctx, r.message())
-	if err == nil && r.bench.commit != r.at.Start {
-		commit, err = r.Repo.Rebase(ctx, r.at.Start, commit, r.at.Start, r.message())
-	}
+func startsWithTaskCheck(ticket *handoff.Ticket, commands []spine.Command) bool {
+	return ticket.IsContract && len(commands) > 0 && commands[0].Name == handoff.TaskCheck
+}
+
+// verifyUnchanged ends a task for which the agent changed nothing, as done if its checks pass anyway.
+func (c checks) verifyUnchanged(ctx context.Context, d draft) (draft, error) {
+	d, runs, err := c.verify(ctx, d)
 	if err != nil {
-		return err
+		return d, err
 	}
-	r.at.Commit = commit
-	r.bench.unrecorded = false
-	if commit == r.at.Start {
-		r.at.Commit = ""
+	if objected := objectionTo(runs); objected != nil {
+		return d, changedNothing(d, "and "+objected.reason)
 	}
-	changed(&r.at)
-	return r.inspect(ctx)
+	if err := c.holdout(ctx, d.head()); err != nil {
+		return d, err
+	}
+	return d, reported(handoff.AlreadyPasses, "its check passes with no change")
 }
 
-// changed withdraws what was said of an earlier commit. An approval of spend is not about a commit.
-func changed(at *spine.Checkpoint) {
-	at.Review = nil
-	at.Granted = slices.DeleteFunc(at.Granted, func(gate string) bool {
-		return gate == string(config.PullGate) || gate == string(config.FindingsGate)
-	})
-	if at.Phase == spine.Reviewing {
-		at.Phase = spine.Verifying
+func changedNothing(d draft, consequence string) *ending {
+	reason := "the agent changed nothing, " + consequence
+	if d.Summary != "" {
+		reason += "; it says: " + d.Summary
 	}
-}
-
-// inspect applies the diff rules to the work so far, and looks for checks that it weakens.
-func (r *run) inspect(ctx context.Context) (err error) {
-	r.tampering = nil
-	r.weakened = nil
-	r.changes, err = r.Repo.Diff(ctx, r.at.Start, r.head())
-	if err != nil {
-		// Work that could not be inspected must not be kept.
-		return &ending{outcome: spine.Failed, reason: err.Error()}
-	}
-	if err := unsafe("the change may not be pushed", r.Rules.Diff(r.changes, r.Secrets)); err != nil {
-		return err
-	}
-	commands := slices.Concat(r.Setup, r.Verify, r.Loop.Holdout.List, r.goalCommands())
-	for _, warning := range verify.Gaming(r.changes, commands, r.Repo.Tree(ctx, r.at.Start)) {
-		text := r.Secrets.Scrub(located(warning.Path, warning.Message))
-		r.tampering = append(r.tampering, text)
-		if warning.Grave {
-			r.weakened = append(r.weakened, text)
-		}
-	}
-	return nil
+	return needsPerson(handoff.NothingChanged, reason)
 }

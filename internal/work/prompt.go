@@ -9,54 +9,75 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// Prompt gives the first prompt that the job's agent would get, or "" if the work would resume at its checks.
-func Prompt(j handoff.Ticket) (string, error) {
-	kept := j.Record.Checkpoint
+// Prompt gives the first prompt that a ticket's agent would get, or "" if the work would resume at its checks.
+func Prompt(ticket handoff.Ticket) (string, error) {
+	var d draft
+	role := engine.Make
 	switch {
-	case j.Loop.Level == config.ReportOnly:
-		return briefFor(j, engine.Report).Prompt()
-	case j.Loop.Level == config.PlanOnly:
-		return briefFor(j, engine.Plan).Prompt()
-	case kept == nil || kept.Phase == "" || kept.Phase == spine.Planning || hasLost(j, *kept):
-		if j.Loop.Plans() {
-			return briefFor(j, engine.Plan).Prompt()
+	case ticket.Loop.Level == config.ReportOnly:
+		role = engine.Report
+	case ticket.Loop.Level == config.PlanOnly:
+		role = engine.Plan
+	case startsAtPlanning(&ticket):
+		if ticket.Loop.Plans() {
+			role = engine.Plan
 		}
-		return briefFor(j, engine.Make).Prompt()
-	case kept.Phase != spine.Making:
+	case ticket.Record.Checkpoint.Phase == spine.Making:
+		d = draft{Checkpoint: *ticket.Record.Checkpoint, plan: ticket.Memory.Plan}
+	default:
 		return "", nil
 	}
-	brief := briefFor(j, engine.Make)
-	brief.Resumed = kept.Commit != ""
-	brief.Plan = j.Memory.Plan
-	return brief.Prompt()
+	return makerBrief(&ticket, role, d).Prompt()
 }
 
-// briefFor gives what every role's prompt may draw on.
-func briefFor(t handoff.Ticket, role engine.Role) engine.Brief {
+func startsAtPlanning(ticket *handoff.Ticket) bool {
+	kept := ticket.Record.Checkpoint
+	if kept == nil || kept.Phase == "" {
+		return true
+	}
+	return kept.Phase == spine.Planning || branchIsGone(ticket, *kept)
+}
+
+func makerBrief(ticket *handoff.Ticket, role engine.Role, d draft) engine.Brief {
+	brief := commonBrief(ticket, role)
+	brief.Engine = ticket.Loop.Engine.Name
+	brief.LastAttempt = ticket.Record.NextInput + d.earlierWork
+	brief.Plan = d.plan
+	brief.Resumed = d.Commit != ""
+	brief.Goal = d.goalState
+	return brief
+}
+
+func reviewerBrief(ticket *handoff.Ticket, d draft, diff string, passed []spine.Check) engine.Brief {
+	reviewer, _ := ticket.Loop.Checker()
+	brief := commonBrief(ticket, engine.Review)
+	brief.Engine = reviewer.Name
+	brief.Diff = diff
+	brief.Checks = passed
+	brief.Warnings = d.signTexts()
+	brief.Rubric = ticket.Rubric
+	return brief
+}
+
+// commonBrief gives what every role's prompt may draw on.
+func commonBrief(ticket *handoff.Ticket, role engine.Role) engine.Brief {
 	brief := engine.Brief{
 		Role:        role,
-		Engine:      t.Loop.Engine.Name,
-		ItemID:      t.Item.ID,
-		Item:        strings.TrimSpace(t.Item.Text + "\n\n" + t.Mission),
-		FromIssue:   t.Record.Issue != nil,
-		Recurs:      t.Loop.Recurs(),
-		Feedback:    t.Record.Feedback,
-		Context:     strings.TrimSpace(t.Woken + "\n\n" + t.Context),
-		Verify:      t.Verify,
-		Allow:       t.Loop.AllowPaths,
-		Constraints: t.Constraints,
-		Guidance:    t.Guidance,
-		Lessons:     t.Memory.Lessons,
-		Open:        t.Memory.Open,
-		Log:         t.Memory.Log,
+		ItemID:      ticket.Item.ID,
+		Item:        strings.TrimSpace(ticket.Item.Text + "\n\n" + ticket.Mission),
+		FromIssue:   ticket.Record.Issue != nil,
+		Recurs:      ticket.Loop.Recurs(),
+		Feedback:    ticket.Record.Feedback,
+		Context:     strings.TrimSpace(ticket.Woken + "\n\n" + ticket.Context),
+		Verify:      ticket.Verify,
+		Allow:       ticket.Loop.AllowPaths,
+		Constraints: ticket.Constraints,
+		Guidance:    ticket.Guidance,
+		Lessons:     ticket.Memory.Lessons,
+		Open:        ticket.Memory.Open,
+		Log:         ticket.Memory.Log,
 	}
-	if role == engine.Review {
-		reviewer, _ := t.Loop.Checker()
-		brief.Engine = reviewer.Name
-	} else {
-		brief.LastAttempt = t.Record.NextInput
-	}
-	for _, rule := range t.Rules.Deny {
+	for _, rule := range ticket.Rules.Deny {
 		brief.Deny = append(brief.Deny, rule.Text)
 	}
 	return brief

@@ -12,73 +12,85 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// resume sets where the work starts, and takes up a checkpoint. Its work is moved onto
-// today's start, unless it is a verified commit that can be proposed as it stands.
-func (r *run) resume(ctx context.Context) error {
-	start := cmp.Or(r.Stack.Commit, r.BaseCommit)
-	if r.Stack.Commit != "" {
-		if err := r.Repo.FetchCommits(ctx, start); err != nil {
-			return err
+// resume sets where an empty draft starts, and takes up the item's checkpoint if it has one.
+func (c commits) resume(ctx context.Context, empty draft) (draft, error) {
+	ticket := c.ticket
+	if ticket.Stack.Commit != "" {
+		if err := c.repo.FetchCommits(ctx, ticket.Stack.Commit); err != nil {
+			return empty, err
 		}
 	}
-	at, err := r.checkpointOn(ctx, start)
+	afresh := empty
+	afresh.Phase = spine.Planning
+	afresh.Start = cmp.Or(ticket.Stack.Commit, ticket.BaseCommit)
+	d, err := c.takeUpCheckpoint(ctx, afresh)
 	if err != nil {
-		return err
+		return empty, err
 	}
-	if at.Plan != "" {
-		r.plan = r.Memory.Plan
-		if r.plan == nil {
-			r.notice("The plan of the last beat is gone: " + r.Memory.PlanError)
-			at.Plan = ""
+	if d.Plan != "" {
+		d.plan = ticket.Memory.Plan
+		if d.plan == nil {
+			c.journal.notice("The plan of the last beat is gone: " + ticket.Memory.PlanError)
+			d.Plan = ""
 		}
 	}
-	r.at = at
-	err = r.inspect(ctx)
-	if r.RedInCI && !r.at.WasRed {
-		r.at.WasRed = true
-		r.at.Weakened = r.weakened
+	d, err = c.inspect(ctx, d)
+	if ticket.RedInCI {
+		d = d.markedRed()
 	}
-	return err
+	return d, err
 }
 
-// hasLost reports whether the branch of a checkpoint's work is gone.
-func hasLost(j handoff.Ticket, at spine.Checkpoint) bool {
-	return at.Commit != "" && j.Branches[at.Branch] == ""
-}
-
-func (r *run) checkpointOn(ctx context.Context, start string) (spine.Checkpoint, error) {
-	afresh := spine.Checkpoint{Phase: spine.Planning, Start: start}
-	if r.Record.Checkpoint == nil || r.Record.Checkpoint.Phase == "" {
+// takeUpCheckpoint gives the draft that the last beat left, or else afresh. Its work is
+// moved onto today's start, unless it is a verified commit that can be proposed as it stands.
+func (c commits) takeUpCheckpoint(ctx context.Context, afresh draft) (draft, error) {
+	kept := c.ticket.Record.Checkpoint
+	if kept == nil || kept.Phase == "" {
 		return afresh, nil
 	}
-	at := *r.Record.Checkpoint
-	at.Granted, at.Warnings = slices.Clone(at.Granted), slices.Clone(at.Warnings)
-	r.say("resume at %s", at.Phase)
-	if at.Commit == "" {
-		at.Start = start
-		return at, nil
+	c.journal.say("resume at %s", kept.Phase)
+	d := afresh
+	d.Checkpoint = *kept
+	d.Warnings = slices.Clone(kept.Warnings)
+	if kept.Commit == "" {
+		d.Start = afresh.Start
+		return d, nil
 	}
-	if hasLost(r.Ticket, at) {
-		r.notice("The branch " + at.Branch + " is gone, so the work starts afresh.")
+	if branchIsGone(c.ticket, *kept) {
+		c.journal.notice("The branch " + kept.Branch + " is gone, so the work starts afresh.")
 		return afresh, nil
 	}
-	if err := r.Repo.FetchCommits(ctx, at.Commit); err != nil {
-		return at, err
-	}
-	if at.Phase == spine.Reviewing && (r.Stack.Commit == "" || r.Stack.Commit == at.Start) {
-		return at, nil
-	}
-	moved, err := r.Repo.Rebase(ctx, at.Start, at.Commit, start, r.messageWith(at.Summary))
-	if errors.Is(err, gitrepo.ErrConflict) || moved == start {
-		r.notice("The kept work no longer applies to the base, so the work starts afresh.")
-		patch, err := r.Repo.Patch(ctx, at.Start, at.Commit)
-		r.Record.NextInput += "\n\nThis earlier change no longer applies. Make it again on today's code:\n\n" + textfile.Cut(patch, longestDiff)
+	if err := c.repo.FetchCommits(ctx, kept.Commit); err != nil {
 		return afresh, err
 	}
-	at.Start = start
-	at.Commit = moved
-	if at.Phase == spine.Reviewing {
-		changed(&at)
+	stackMoved := c.ticket.Stack.Commit != "" && c.ticket.Stack.Commit != kept.Start
+	if kept.Phase == spine.Reviewing && !stackMoved {
+		return d, nil
 	}
-	return at, err
+	return c.moveToStart(ctx, d, afresh)
+}
+
+// moveToStart rebases kept work onto the start of afresh. Work that does not apply there is shown to the maker.
+func (c commits) moveToStart(ctx context.Context, d, afresh draft) (draft, error) {
+	moved, err := c.repo.Rebase(ctx, d.Start, d.Commit, afresh.Start, c.message(d))
+	if errors.Is(err, gitrepo.ErrConflict) || moved == afresh.Start {
+		c.journal.notice("The kept work no longer applies to the base, so the work starts afresh.")
+		patch, err := c.repo.Patch(ctx, d.Start, d.Commit)
+		afresh.earlierWork = "\n\nThis earlier change no longer applies. Make it again on today's code:\n\n" +
+			textfile.Cut(patch, longestDiff)
+		return afresh, err
+	}
+	if err != nil {
+		return afresh, err
+	}
+	d.Start = afresh.Start
+	if d.Phase == spine.Reviewing {
+		return d.withCommit(moved), nil // it has to be verified again
+	}
+	d.Commit = moved
+	return d, nil
+}
+
+func branchIsGone(ticket *handoff.Ticket, kept spine.Checkpoint) bool {
+	return kept.Commit != "" && ticket.Branches[kept.Branch] == ""
 }

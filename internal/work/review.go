@@ -6,63 +6,76 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/workspace"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
 const longestDiff = 100 << 10
 
-// review asks the checker about a commit that is green. A verdict that was paid for is not asked for again.
-func (r *run) review(ctx context.Context) (*objection, error) {
-	if r.Engines.Reviewer == nil {
-		return nil, nil
-	}
-	if r.at.Review == nil {
-		if err := r.askChecker(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if r.at.Review.Approved {
-		return nil, nil
-	}
-	findings := strings.Join(r.at.Review.Findings, "\n")
-	reason := strings.TrimSuffix("the reviewer rejected the change: "+firstLine(findings), ": ")
-	if r.Loop.Gate(config.FindingsGate) == config.AutoFix {
-		return &objection{reason: reason, detail: findings, fingerprint: "review" + findings}, nil
-	}
-	return nil, r.gate(config.FindingsGate, reason)
+// reviewer is the second agent, which judges a commit that has passed its checks.
+type reviewer struct {
+	ticket     *handoff.Ticket
+	journal    *journal
+	engine     *engine.Engine // nil where the loop has no review
+	caller     caller
+	repo       *gitrepo.Repo
+	workspaces *workspace.Factory
 }
 
-// askChecker gives the checker a checkout of its own, so that it shares no context with the maker and can change nothing.
-func (r *run) askChecker(ctx context.Context) error {
-	diff, err := r.Repo.Patch(ctx, r.at.Start, r.at.Commit)
+// review gives an objection if the change is to be repaired. A verdict that was paid for is not asked for again.
+func (r reviewer) review(ctx context.Context, d draft, passed []spine.Check) (draft, *objection, error) {
+	if r.engine == nil {
+		return d, nil, nil
+	}
+	if d.Review == nil {
+		review, err := r.ask(ctx, d, passed)
+		if err != nil {
+			return d, nil, err
+		}
+		d.Review = review
+	}
+	if d.Review.Approved {
+		return d, nil, nil
+	}
+	findings := strings.Join(d.Review.Findings, "\n")
+	reason := withDetail("the reviewer rejected the change", firstLine(findings))
+	if r.ticket.Loop.Gate(config.FindingsGate) == config.AutoFix {
+		return d, &objection{reason: reason, detail: findings, fingerprint: "review" + findings}, nil
+	}
+	return d, nil, passGate(r.ticket.Loop, d, config.FindingsGate, reason)
+}
+
+// ask gives the reviewer a workspace of its own, so that it shares no context with the maker and can change nothing.
+func (r reviewer) ask(ctx context.Context, d draft, passed []spine.Check) (*spine.Review, error) {
+	diff, err := r.repo.Patch(ctx, d.Start, d.Commit)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(diff) > longestDiff {
 		diff = diff[:longestDiff] + "\n(Cut here. The changed files are in the checkout.)"
 	}
-	w, err := r.checkOut(ctx, r.at.Commit, r.Engines.Reviewer)
+	w, err := r.workspaces.Open(ctx, d.Commit, r.engine.Needs)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer r.discard(w)
-	brief := briefFor(r.Ticket, engine.Review)
-	brief.Diff = diff
-	brief.Checks = r.trace.Checks
-	brief.Warnings = r.tampering
-	brief.Rubric = r.Rubric
-	reply, err := r.call(ctx, r.Engines.Reviewer, w, brief)
+	defer w.Close()
+	if err := r.caller.mayCall(ctx, d); err != nil {
+		return nil, err
+	}
+	answer, err := r.caller.call(ctx, r.engine, w, reviewerBrief(r.ticket, d, diff, passed))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	answer := reply.Answer
 	if answer.Verdict == "" {
-		return &ending{outcome: spine.Failed, reason: "the reviewer gave no readable verdict, which is no approval", keep: toResume}
+		const reason = "the reviewer gave no readable verdict, which is no approval"
+		return nil, failed(handoff.VerdictUnreadable, reason, toResume)
 	}
-	r.at.Review = &spine.Review{Engine: r.Engines.Reviewer.String(), Approved: answer.Verdict == "approve", Findings: answer.Findings}
-	if r.Rubric != "" {
-		r.at.Review.Scores = answer.Scores
+	review := &spine.Review{Engine: r.engine.String(), Approved: answer.Verdict == "approve", Findings: answer.Findings}
+	if r.ticket.Rubric != "" {
+		review.Scores = answer.Scores
 	}
-	r.say("the reviewer's verdict: %s", answer.Verdict)
-	return nil
+	r.journal.say("the reviewer's verdict: %s", answer.Verdict)
+	return review, nil
 }

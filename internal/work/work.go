@@ -1,14 +1,14 @@
-// Package work turns a claim into a result: a commit, evidence, receipts and notes. It knows nothing of GitHub.
+// Package work turns a ticket into a result: a commit, evidence, receipts and notes. It knows nothing of GitHub.
+//
+// The phases run from top to bottom in job.propose. Each takes the draft, which is the work so far, and gives it back,
+// also when it fails, so that paid work can be kept. Any end but success is an error, usually an *ending.
+// What a phase has to report goes into the journal, which becomes the result.
 package work
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -16,8 +16,8 @@ import (
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
-	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/internal/workspace"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -41,134 +41,138 @@ type Progress struct {
 	Spent    func() budget.Spend
 }
 
-// run is one job in progress.
-type run struct {
-	Host
-	handoff.Ticket
-	began  time.Time
-	meter  *meter.Meter
-	result handoff.Result
-	trace  *spine.Trace     // result's
-	at     spine.Checkpoint // how far the work has come
-	plan   *spine.Plan
-	before standing   // of the goal, where the work starts
-	bench  *workspace // where the agent works; nil until it is needed
-
-	changes   []gitrepo.Change // from at.Start to at.Commit
-	weakened  []string         // the grave warnings about them
-	tampering []string         // all the warnings about them
-	lastRed   string           // fingerprint of the last failure
-	repairing *spine.Repair    // until the verification after it
-}
-
-// Do does the job. Whatever ends it, the result holds all the spend and any work that is safe to keep.
+// Do does a ticket's work. Whatever ends it, the result holds all the spend and any work that is safe to keep.
 // Cancel ctx with a Halt to stop it.
-func Do(ctx context.Context, w Host, job handoff.Ticket) handoff.Result {
-	r := &run{Host: w, Ticket: job, began: time.Now()}
-	r.result.Trace = spine.Trace{
-		Beat: job.Claim.ID, Loop: job.Loop.Name, Item: job.Item.ID, Title: w.Secrets.Scrub(job.Item.Title),
-		Started: job.Claim.Started, Level: string(job.Loop.Level), Engine: w.Engines.Maker.String(), Steps: []spine.Step{},
-	}
-	r.trace = &r.result.Trace
-	timeCap := &ending{outcome: spine.OverBudget, reason: "stopped at " + job.Grant.Seconds.Cap, keep: toResume}
-	ctx, cancel := context.WithTimeoutCause(ctx, job.Grant.Duration(), timeCap)
+func Do(ctx context.Context, host Host, ticket handoff.Ticket) handoff.Result {
+	ctx, cancel := context.WithTimeoutCause(ctx, ticket.Grant.Duration(), atTimeCap(ticket.Grant.Seconds))
 	defer cancel()
 
-	err := r.phases(ctx)
-	if err != nil && ctx.Err() != nil && !isUnsafe(err) {
-		err = context.Cause(ctx)
-	}
-	r.end(context.WithoutCancel(ctx), err)
-	r.discard(r.bench)
-	r.trace.Millis = time.Since(r.began).Milliseconds()
-	return r.result
-}
-
-// phases is the work from top to bottom. Any other end than success is an error, usually an *ending.
-func (r *run) phases(ctx context.Context) (err error) {
-	r.meter, err = r.startMeter()
+	journal := newJournal(host, &ticket)
+	d := draft{title: host.Secrets.Scrub(ticket.Item.Title)}
+	m, err := startMeter(host.Environ, &ticket)
 	if err != nil {
-		return err
+		return journal.close(d, endingOf(ctx, err))
 	}
-	defer r.meter.Close()
-	r.announce()
-	r.enter("check out")
-	if err := r.resume(ctx); err != nil {
-		return err
+	journal.spent = m.Spent
+	job := newJob(host, &ticket, journal, m)
+	defer job.maker.closeWorkspace()
+
+	announceWeaknesses(journal, host.Engines, ticket.Loop)
+	d, err = job.run(ctx, d)
+	m.Close()
+	if err == nil {
+		return journal.close(d, success(ticket.Loop.Level, d))
 	}
-	switch r.Loop.Level {
+	d, end := job.keep(context.WithoutCancel(ctx), d, endingOf(ctx, err))
+	return journal.close(d, end)
+}
+
+// job is the parts that do one ticket's work. They hand each other nothing but the draft.
+type job struct {
+	ticket   *handoff.Ticket
+	journal  *journal
+	commits  commits
+	maker    *maker
+	checks   checks
+	reviewer reviewer
+}
+
+func newJob(host Host, ticket *handoff.Ticket, journal *journal, m *meter.Meter) job {
+	workspaces := &workspace.Factory{
+		Repo:     host.Repo,
+		Scratch:  host.Scratch,
+		Environ:  host.Environ,
+		Hidden:   host.Hidden,
+		Isolate:  isolates(ticket.Loop),
+		Secrets:  host.Secrets,
+		Removals: host.Removals,
+		Omit:     func(name string) bool { return isKeptFromAgents(ticket, name) },
+		Setup:    ticket.Setup,
+		Report:   journal.sayRun,
+	}
+	caller := caller{ticket: ticket, journal: journal, meter: m, secrets: host.Secrets, log: host.Log}
+	commits := commits{ticket: ticket, journal: journal, repo: host.Repo, secrets: host.Secrets}
+	return job{
+		ticket:  ticket,
+		journal: journal,
+		commits: commits,
+		checks:  checks{ticket: ticket, journal: journal, workspaces: workspaces},
+		maker: &maker{
+			ticket:     ticket,
+			journal:    journal,
+			engine:     host.Engines.Maker,
+			caller:     caller,
+			commits:    commits,
+			workspaces: workspaces,
+		},
+		reviewer: reviewer{
+			ticket:     ticket,
+			journal:    journal,
+			engine:     host.Engines.Reviewer,
+			caller:     caller,
+			repo:       host.Repo,
+			workspaces: workspaces,
+		},
+	}
+}
+
+// run does as much as the loop's level allows.
+func (j job) run(ctx context.Context, d draft) (draft, error) {
+	j.journal.enter("check out")
+	d, err := j.commits.resume(ctx, d)
+	if err != nil {
+		return d, err
+	}
+	switch j.ticket.Loop.Level {
 	case config.ReportOnly:
-		return r.report(ctx)
+		return j.maker.report(ctx, d)
 	case config.PlanOnly:
-		r.trace.Outcome = spine.Reported
-		r.trace.Reason = "planned; level L0 goes no further"
-		return r.makePlan(ctx)
+		return j.maker.writePlan(ctx, d)
 	}
-	for _, phase := range []func(context.Context) error{r.surveyGoal, r.planAndAsk, r.make, r.prove, r.judgeGoal, r.holdout} {
-		if err := phase(ctx); err != nil {
-			return err
-		}
-	}
-	r.trace.Outcome = spine.Proposed
-	return r.gate(config.PullGate, "the work is verified, and its pull request is not opened without approval")
+	return j.propose(ctx, d)
 }
 
-// announce says at the start what is weaker than promised.
-func (r *run) announce() {
-	notices := slices.Concat(r.Engines.Maker.Notices(), proc.Weaknesses(r.isolated()))
-	if r.Engines.Reviewer != nil {
-		notices = append(notices, r.Engines.Reviewer.Notices()...)
+// propose is the whole way to a verified commit. A phase that a resumed draft has passed does nothing.
+func (j job) propose(ctx context.Context, d draft) (draft, error) {
+	before, err := j.checks.surveyGoal(ctx, d.Start)
+	if err != nil {
+		return d, err
 	}
-	r.notice(notices...)
-}
-
-func (r *run) notice(notices ...string) {
-	for _, notice := range notices {
-		notice = r.Secrets.Scrub(notice)
-		if !slices.Contains(r.trace.Notices, notice) {
-			r.trace.Notices = append(r.trace.Notices, notice)
-			r.say("note: %s", notice)
-		}
+	d.goalState = before.text
+	d, err = j.maker.plan(ctx, d)
+	if err != nil {
+		return d, err
 	}
-}
-
-func (r *run) say(format string, args ...any) {
-	fmt.Fprintln(r.Log, safetext.Terminal("  "+r.Secrets.Scrub(fmt.Sprintf(format, args...))))
-}
-
-func (r *run) enter(phase spine.Phase) {
-	r.Progress(Progress{Phase: string(phase), Reserved: r.Claim.Reserved, Spent: r.meter.Spent})
-}
-
-// step puts a phase on the trace's timeline. The function that it gives ends the phase.
-func (r *run) step(phase spine.Phase) func(ok bool) *spine.Step {
-	r.enter(phase)
-	began := time.Now()
-	return func(ok bool) *spine.Step {
-		step := spine.Step{Phase: phase, Status: "ok", Offset: began.Sub(r.began).Milliseconds(), Millis: time.Since(began).Milliseconds()}
-		if !ok {
-			step.Status = "failed"
-		}
-		r.trace.Steps = append(r.trace.Steps, step)
-		return &r.trace.Steps[len(r.trace.Steps)-1]
+	d, err = j.make(ctx, d)
+	if err != nil {
+		return d, err
 	}
+	d, err = j.prove(ctx, d)
+	if err != nil {
+		return d, err
+	}
+	if err := j.checks.judgeGoal(ctx, d, before); err != nil {
+		return d, err
+	}
+	if err := j.checks.holdout(ctx, d.head()); err != nil {
+		return d, err
+	}
+	const why = "the work is verified, and its pull request is not opened without approval"
+	return d, passGate(j.ticket.Loop, d, config.PullGate, why)
 }
 
-// gate stops the work where the loop's settings say to, unless a person has approved.
-func (r *run) gate(gate config.Gate, why string) error {
-	if slices.Contains(r.at.Granted, string(gate)) {
-		return nil
-	}
-	switch r.Loop.Gate(gate) {
-	case config.Ask:
-		return &ending{outcome: spine.Waiting, reason: why, next: handoff.AskAPerson, gate: string(gate), keep: toResume}
-	case config.Abort:
-		return &ending{outcome: spine.Failed, reason: why, next: handoff.Block, keep: toLookAt}
-	}
-	return nil
+func isolates(loop config.Loop) bool { return loop.Isolation != "off" }
+
+func isKeptFromAgents(ticket *handoff.Ticket, name string) bool {
+	showsHoldouts := name == ticket.ConfigPath && len(ticket.Loop.Holdout.List) > 0
+	return showsHoldouts || spine.IsEvidence(name)
 }
 
-func isUnsafe(err error) bool {
-	var end *ending
-	return errors.As(err, &end) && end.outcome == spine.Unsafe
+// announceWeaknesses says at the start what is weaker than promised.
+func announceWeaknesses(journal *journal, engines Engines, loop config.Loop) {
+	journal.notice(engines.Maker.Notices()...)
+	journal.notice(proc.Weaknesses(isolates(loop))...)
+	if engines.Reviewer != nil {
+		journal.notice(engines.Reviewer.Notices()...)
+	}
 }

@@ -1,4 +1,5 @@
-package verify
+// Package shell reads which commands a shell script starts, without running it.
+package shell
 
 import (
 	"slices"
@@ -7,19 +8,19 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// unknown stands, in a word, for what only running the shell would tell.
-const unknown = "\x00"
+// Unknown stands, in a word, for what only running the shell would tell.
+const Unknown = "\x00"
 
-// call is one simple command of a shell script.
-type call struct {
-	words    []string
-	certain  bool // the script cannot succeed without it
-	setsPath bool
+// Call is one simple command of a shell script.
+type Call struct {
+	Words    []string
+	Certain  bool // the script cannot succeed without it
+	SetsPath bool
 }
 
-// calls lists a script's commands in order, or none if it cannot be parsed.
+// Calls lists a script's commands in order, or none if it cannot be parsed.
 // A function that it defines appears as the command "function".
-func calls(script string) (found []call) {
+func Calls(script string) (found []Call) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil {
 		return nil
@@ -29,11 +30,15 @@ func calls(script string) (found []call) {
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
-			found = append(found, call{wordsOf(node.Args), certain[node], slices.ContainsFunc(node.Assigns, isPath)})
+			found = append(found, Call{
+				Words:    wordsOf(node.Args),
+				Certain:  certain[node],
+				SetsPath: slices.ContainsFunc(node.Assigns, isPath),
+			})
 		case *syntax.DeclClause:
-			found = append(found, call{setsPath: slices.ContainsFunc(node.Args, isPath)})
+			found = append(found, Call{SetsPath: slices.ContainsFunc(node.Args, isPath)})
 		case *syntax.FuncDecl:
-			found = append(found, call{words: []string{"function"}})
+			found = append(found, Call{Words: []string{"function"}})
 		}
 	}
 	return found
@@ -75,11 +80,8 @@ func textOf(parts []syntax.WordPart) (text string) {
 		case *syntax.DblQuoted:
 			text += textOf(part.Parts)
 		default:
-			text += unknown
+			text += Unknown
 		}
 	}
 	return text
 }
-
-// among reports whether word is one of the space-separated words in list.
-func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

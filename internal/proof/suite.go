@@ -1,4 +1,4 @@
-package verify
+package proof
 
 import (
 	"path"
@@ -29,13 +29,25 @@ type testFile struct {
 }
 
 var (
-	testPath = lazy.Regexp(`(?:^|/)(?:__tests__|tests?|spec|testutils?|testing)/|(?:^|[/._-])(?:tests?|spec|conftest|test_?(?:helper|util)s?)\.\w+$|` +
-		`(?:^|/)test[_-][^/]*$|(?:^|/)(?:Test\w*|\w*(?:Tests?|TestCase|IT))\.java$`)
-	dataPath    = lazy.Regexp(`(?i)(?:^|/)(?:testdata|fixtures?|__snapshots__|snapshots|golden|expected)/|[./_-](?:golden|snap|expected)(?:\.\w+)?$|^expected\.`)
+	testPath = anyOf(
+		`(?:^|/)(?:__tests__|tests?|spec|testutils?|testing)/`,
+		`(?:^|[/._-])(?:tests?|spec|conftest|test_?(?:helper|util)s?)\.\w+$`,
+		`(?:^|/)test[_-][^/]*$`,
+		`(?:^|/)(?:Test\w*|\w*(?:Tests?|TestCase|IT))\.java$`,
+	)
+	dataPath = anyOf(
+		`(?i)(?:^|/)(?:testdata|fixtures?|__snapshots__|snapshots|golden|expected)/`,
+		`[./_-](?:golden|snap|expected)(?:\.\w+)?$`,
+		`^expected\.`,
+	)
 	inlineTests = lazy.Regexp(`#\[(?:cfg\(.*\btest\b|(?:\w+::)*test\b)`)
 	platformGo  = lazy.Regexp(`_(?:` + platforms + `)_test\.go$`)
-	focus       = lazy.Regexp(`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b|(?m:^\s*f(?:it|describe)\()|\{ *only *: *true`)
-	called      = lazy.Regexp(`(\w+)!?\(`)
+	focus       = anyOf(
+		`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b`,
+		`(?m:^\s*f(?:it|describe)\()`,
+		`\{ *only *: *true`,
+	)
+	called = lazy.Regexp(`(\w+)!?\(`)
 )
 
 // readTests returns nil for a file that holds no test code in a known language.
@@ -95,7 +107,8 @@ func (f *testFile) split(s source) {
 	f.dropShadowed()
 	f.rest = f.unit("", s.without(taken))
 	f.rest.name = "the code outside the tests"
-	f.rest.skips = slices.Concat(f.rest.skips, platformGo().FindAllString(f.path, -1), focus().FindAllString(s.bare, -1))
+	f.rest.skips = append(f.rest.skips, platformGo().FindAllString(f.path, -1)...)
+	f.rest.skips = append(f.rest.skips, focus().FindAllString(s.bare, -1)...)
 }
 
 // dropShadowed removes a top-level Python test that a later one of its name replaces.
@@ -149,7 +162,9 @@ func (s suite) with(name string, data []byte) suite {
 
 func (s suite) units() (all []*unit) {
 	for _, f := range s {
-		all = append(append(append(all, f.tests...), f.helpers...), f.rest)
+		all = append(all, f.tests...)
+		all = append(all, f.helpers...)
+		all = append(all, f.rest)
 	}
 	return all
 }
@@ -164,7 +179,8 @@ func (s suite) tests() (all []*unit) {
 // helper finds a function by name, in the caller's file before any other.
 func (s suite) helper(name string, from *testFile) *unit {
 	for _, f := range append(suite{from}, s...) {
-		if i := slices.IndexFunc(f.helpers, func(h *unit) bool { return h.name == name }); i >= 0 && f.language == from.language {
+		i := slices.IndexFunc(f.helpers, func(h *unit) bool { return h.name == name })
+		if i >= 0 && f.language == from.language {
 			return f.helpers[i]
 		}
 	}

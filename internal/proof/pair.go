@@ -1,4 +1,4 @@
-package verify
+package proof
 
 import (
 	"slices"
@@ -60,15 +60,15 @@ func likeness(a, b []string) float64 {
 		default:
 			a = a[1:]
 			b = b[1:]
-			common = common + 2
+			common += 2
 		}
 	}
 	return float64(common) / float64(total)
 }
 
 // boilerplate is in most tests, so it does not tell one from another.
-const boilerplate = `func t testing T if got want Error Errorf Fatal Fatalf def self assert assertEqual async await const
-	expect toBe test fn assert_eq Test public void assertEquals`
+const boilerplate = `func t testing T if got want Error Errorf Fatal Fatalf def self assert assertEqual
+	async await const expect toBe test fn assert_eq Test public void assertEquals`
 
 func words(tokens []string) []string {
 	common := strings.Fields(boilerplate)

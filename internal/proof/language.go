@@ -1,4 +1,4 @@
-package verify
+package proof
 
 import (
 	"path"
@@ -27,11 +27,16 @@ const (
 	doubleQuoted = `"(?:\\.|[^"\\\n])*"`
 	singleQuoted = `'(?:\\.|[^'\\\n])*'`
 	character    = `'(?:\\.[^'\n]*|[^'\\\n])'`
-	platforms    = `aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|plan9|solaris|wasip1|windows|zos|` +
-		`386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm`
+	platforms    = `aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|` +
+		`plan9|solaris|wasip1|windows|zos|386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm`
 )
 
-var languages = sync.OnceValue(func() []*language { return []*language{golang(), python(), javascript(), rust(), java()} })
+// anyOf is the regular expression that has these alternatives. A flag in one holds for those after it too.
+func anyOf(alternatives ...string) lazy.Pattern { return lazy.Regexp(strings.Join(alternatives, "|")) }
+
+var languages = sync.OnceValue(func() []*language {
+	return []*language{golang(), python(), javascript(), rust(), java()}
+})
 
 func languageOf(name string) *language {
 	for _, l := range languages() {
@@ -50,9 +55,21 @@ func golang() *language {
 		runs:       lazy.Regexp(`^(?:[^_./][^/]*/)*[^_./][^/]*_test\.go$`),
 		function:   lazy.Regexp(`(?m)^func (?:\([^)]*\) *)?(\w+)`),
 		extent:     func(s source, m []int) int { return s.scan(m[1], "\n") },
-		isTest:     func(_ source, name string, _, _ int) bool { return testName().MatchString(name) && name != "TestMain" },
-		assertion:  lazy.Regexp(`\b(?:t|tb|b|f|tt|T\(\))\.(?:Error|Fatal|Fail)\w*\(|\b(?:assert|require|is|qt)\.[A-Z]\w*\(|\bExpect\(`),
-		skip:       lazy.Regexp(`\.Skip(?:f|Now)?\(|//(?:go:| \+)build.*|\b(?:if|for) false\b|\bos\.Exit\(0\)|\bruntime\.Goexit\(`),
+		isTest: func(_ source, name string, _, _ int) bool {
+			return testName().MatchString(name) && name != "TestMain"
+		},
+		assertion: anyOf(
+			`\b(?:t|tb|b|f|tt|T\(\))\.(?:Error|Fatal|Fail)\w*\(`,
+			`\b(?:assert|require|is|qt)\.[A-Z]\w*\(`,
+			`\bExpect\(`,
+		),
+		skip: anyOf(
+			`\.Skip(?:f|Now)?\(`,
+			`//(?:go:| \+)build.*`,
+			`\b(?:if|for) false\b`,
+			`\bos\.Exit\(0\)`,
+			`\bruntime\.Goexit\(`,
+		),
 		remark: lazy.Regexp(`(?m)^import (?:\([^)]*\)|.*)|\.(?:Error|Fatal|Log|Skip)f?\(\s*"_*"|\.Run\("_*"|` +
 			`\.Logf?\(.*|\b(?:name|desc): +"_*"`),
 	}
@@ -68,9 +85,20 @@ func python() *language {
 		isTest: func(s source, name string, _, at int) bool {
 			return strings.HasPrefix(name, "test") && collected(s, at)
 		},
-		assertion: lazy.Regexp(`\bassert\b|\.assert\w+\(|\b(?:self|pytest)\.(?:fail|raises|warns)\(|\braise AssertionError`),
-		skip: lazy.Regexp(`\b(?:mark|pytest)\.(?:skip|skipif|xfail|importorskip|exit)\b|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|` +
-			`\b[sS]kipTest\b|\b__test__\b|\bif (?:False|0):|\b(?:sys\.|os\._)exit\(0?\)`),
+		assertion: anyOf(
+			`\bassert\b`,
+			`\.assert\w+\(`,
+			`\b(?:self|pytest)\.(?:fail|raises|warns)\(`,
+			`\braise AssertionError`,
+		),
+		skip: anyOf(
+			`\b(?:mark|pytest)\.(?:skip|skipif|xfail|importorskip|exit)\b`,
+			`@(?:unittest\.)?(?:skip\w*|expectedFailure)\b`,
+			`\b[sS]kipTest\b`,
+			`\b__test__\b`,
+			`\bif (?:False|0):`,
+			`\b(?:sys\.|os\._)exit\(0?\)`,
+		),
 		remark: lazy.Regexp(`(?m)^\s*(?:from \S+ )?import .*|^\s*["']_+["']$|\bprint\(.*`),
 	}
 }
@@ -84,7 +112,8 @@ func collected(s source, at int) bool {
 	for depth > 0 && start > 0 {
 		end := start - 1
 		start = s.lineStart(end)
-		if line := strings.TrimSpace(s.bare[start:end]); line != "" && line[0] != ')' && indent(s.bare[start:end]) < depth {
+		line := strings.TrimSpace(s.bare[start:end])
+		if line != "" && line[0] != ')' && indent(s.bare[start:end]) < depth {
 			return holdsTests(s, line)
 		}
 	}
@@ -98,14 +127,16 @@ func holdsTests(s source, header string) bool {
 		return !strings.HasPrefix(header, "def ")
 	}
 	class = class[:strings.IndexAny(class+":", "(:")]
-	return testClass().MatchString(header) || strings.Contains(s.bare, class+",") || strings.Contains(s.bare, class+"):")
+	isInherited := strings.Contains(s.bare, class+",") || strings.Contains(s.bare, class+"):")
+	return isInherited || testClass().MatchString(header)
 }
 
 func javascript() *language {
+	const template = "`(?s:\\\\.|[^`\\\\])*`"
 	const regexLiteral = `[(,=:]\s?/(?:\\.|\[[^\]\n]*\]|[^/*\\\n ])(?:\\.|\[[^\]\n]*\]|[^/\\\n])*/[a-z]*[,.;)\n]`
 	return &language{
 		extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts",
-		lexer:      lazy.Regexp(slashComment + "|" + doubleQuoted + "|" + singleQuoted + "|`(?s:\\\\.|[^`\\\\])*`|" + regexLiteral),
+		lexer:      anyOf(slashComment, doubleQuoted, singleQuoted, template, regexLiteral),
 		runs:       lazy.Regexp(`(?:^|/)(?:__tests__|tests?|spec)/|(?:^|[/._-])(?:test|spec)\.\w+$|(?:^|/)test-[^/]*$`),
 		function: lazy.Regexp(`(?:^|[^.\w$])([xf]?it|x?test|t\.test)(?:\.\w+)*[(` + "`" + `]|\bfunction (\w+)|` +
 			`\b(?:const|let) (\w+) = (?:async )?(?:function\b|\([^)]*\)[^=\n]*=>|\w+ =>)`),
@@ -113,10 +144,21 @@ func javascript() *language {
 		isTest: func(s source, name string, _, at int) bool {
 			return among(name, "it xit fit test xtest t.test") && !strings.HasSuffix(s.bare[:at], "function ")
 		},
-		assertion: lazy.Regexp(`\bexpect(?:\.soft)?\(|\bassert(?:\.\w+)*\(|\.should\b|\bt\.(?:is|not|true|false|ok|\w*[eE]qual|throws\w*)\(|` +
-			`\b(?:strictEqual|deepEqual|deepStrictEqual)\(|\bthrow new\b`),
-		skip: lazy.Regexp(`\b(?:it|test|describe|suite|context|t|this)(?:\.\w+)*\.(?:skip|skipIf|runIf|todo|fixme|failing|fails)\b|` +
-			`\bx(?:it|test|describe)\(|\{ *(?:skip|todo) *:|\bif \((?:false|0)\)|\bprocess\.exit\(0?\)`),
+		assertion: anyOf(
+			`\bexpect(?:\.soft)?\(`,
+			`\bassert(?:\.\w+)*\(`,
+			`\.should\b`,
+			`\bt\.(?:is|not|true|false|ok|\w*[eE]qual|throws\w*)\(`,
+			`\b(?:strictEqual|deepEqual|deepStrictEqual)\(`,
+			`\bthrow new\b`,
+		),
+		skip: anyOf(
+			`\b(?:it|test|describe|suite|context|t|this)(?:\.\w+)*\.(?:skip|skipIf|runIf|todo|fixme|failing|fails)\b`,
+			`\bx(?:it|test|describe)\(`,
+			`\{ *(?:skip|todo) *:`,
+			`\bif \((?:false|0)\)`,
+			`\bprocess\.exit\(0?\)`,
+		),
 		remark: lazy.Regexp(`(?m)^import\b[^'"]*['"]_*['"]|\brequire\(['"]_*['"]\)|\bconsole\.\w+\(.*|^['"]_*['"];?$|` +
 			`\b(?:x?it|x?test|describe|suite|context)(?:\.\w+)*\(\s*['"` + "`" + `]_*.`),
 	}
@@ -132,8 +174,13 @@ func rust() *language {
 		extent:     braced,
 		isTest:     func(s source, _ string, start, at int) bool { return attribute().MatchString(s.bare[start:at]) },
 		assertion:  lazy.Regexp(`\b(?:\w+_)?assert\w*!|\bpanic!`),
-		skip:       lazy.Regexp(`#\[(?:ignore|should_panic)\b|#!?\[cfg(?:_attr)?\((?:[^t]|t[^e]|test[^)]).*|\bif false\b|\bprocess::exit\(0\)`),
-		remark:     lazy.Regexp(`\.expect\("_*"\)|\be?println!.*`),
+		skip: anyOf(
+			`#\[(?:ignore|should_panic)\b`,
+			`#!?\[cfg(?:_attr)?\((?:[^t]|t[^e]|test[^)]).*`,
+			`\bif false\b`,
+			`\bprocess::exit\(0\)`,
+		),
+		remark: lazy.Regexp(`\.expect\("_*"\)|\be?println!.*`),
 	}
 }
 
@@ -148,11 +195,18 @@ func java() *language {
 		isTest: func(s source, name string, start, at int) bool {
 			head := s.bare[start:at]
 			junit3 := strings.HasPrefix(name, "test") && strings.Contains(s.bare, "extends TestCase")
-			return (junit3 || annotation().MatchString(head)) && !strings.Contains(head, "private ") && !strings.Contains(head, "static ")
+			isHidden := strings.Contains(head, "private ") || strings.Contains(head, "static ")
+			return !isHidden && (junit3 || annotation().MatchString(head))
 		},
 		assertion: lazy.Regexp(`\b(?:assert(?:[A-Z]\w*)?|fail|verify)\(|\bassert |\bthrow new AssertionError`),
-		skip:      lazy.Regexp(`@(?:[\w.]+\.)?(?:Disabled|Ignore|Enabled[A-Z])\w*|\bassum(?:e|ing)[A-Z]\w*\(|\benabled *= *false|\bif \(false\)|\bSystem\.exit\(0\)`),
-		remark:    lazy.Regexp(`@DisplayName\("_*"\)|\bSystem\.(?:out|err)\..*`),
+		skip: anyOf(
+			`@(?:[\w.]+\.)?(?:Disabled|Ignore|Enabled[A-Z])\w*`,
+			`\bassum(?:e|ing)[A-Z]\w*\(`,
+			`\benabled *= *false`,
+			`\bif \(false\)`,
+			`\bSystem\.exit\(0\)`,
+		),
+		remark: lazy.Regexp(`@DisplayName\("_*"\)|\bSystem\.(?:out|err)\..*`),
 	}
 }
 

@@ -1,4 +1,4 @@
-package verify
+package proof
 
 import (
 	"slices"
@@ -20,11 +20,18 @@ type assertion struct {
 var (
 	goFailure = lazy.Regexp(`\.(?:Error|Fatal|Fail)\w*\($`)
 	goLibrary = lazy.Regexp(`^(?:assert|require)\.`)
-	looseForm = lazy.Regexp(`(?i)toBeDefined|toBeTruthy|not \. toBe(?:Null|Undefined)|NotN(?:one|ull|il)\b|is not None$|expect \. anything`)
+	looseForm = anyOf(
+		`(?i)toBeDefined`,
+		`toBeTruthy`,
+		`not \. toBe(?:Null|Undefined)`,
+		`NotN(?:one|ull|il)\b`,
+		`is not None$`,
+		`expect \. anything`,
+	)
 	// Names that say how a thing is asserted, not what.
-	assertionWord = lazy.Regexp(`^(?:t|self|not|in|is|and|or|if|else|nil|null|None|undefined|expect|require|to[A-Z]\w*|to|be|` +
-		`assert(?:_eq|_ne|True|False|That|Same|In|(?:Not)?(?:Equals?|Null)|Is(?:Not)?(?:None)?)?|` +
-		`(?:deep|strict|deepStrict|is|Not|No)?(?:[eE]qual(?:To)?|True|False|Nil|Error))$`)
+	assertionWord = anyOf(
+		`^(?:t|self|not|in|is|and|or|if|else|nil|null|None|undefined|expect|require|to[A-Z]\w*|to|be|assert(?:_eq|_ne|True|False|That|Same|In|(?:Not)?(?:Equals?|Null)|Is(?:Not)?(?:None)?)?|(?:deep|strict|deepStrict|is|Not|No)?(?:[eE]qual(?:To)?|True|False|Nil|Error))$`,
+	)
 	// A condition that is settled by a constant, for an assertion that must hold and for a Go branch that fails.
 	alwaysHolds = lazy.Regexp(`(?:\bor|\|\|) (?:True|true|1)\b|\b(?:True|true) (?:or\b|\|\|)`)
 	neverFails  = lazy.Regexp(`&& false\b|\bfalse &&|^if false\b| := .* false$`)
@@ -32,25 +39,44 @@ var (
 
 func (l *language) assertions(s source) (found []assertion) {
 	for _, m := range l.assertion().FindAllStringIndex(s.bare, -1) {
-		head := s.bare[m[0]:m[1]]
-		code := s.code[m[0]:s.statementEnd(m[0])]
-		settled := alwaysHolds()
-		if head == "expect(" && !strings.Contains(s.bare[min(s.closing(m[1]-1), m[0]+len(code)):m[0]+len(code)], ".") {
-			continue // without a matcher it asserts nothing
+		if a, asserts := readAssertion(s, m[0], m[1]); asserts {
+			found = append(found, a)
 		}
-		unconditional := among(head, "panic! fail( self.fail( pytest.fail(") || strings.HasPrefix(head, "throw") || strings.HasPrefix(head, "raise")
-		if goFailure().MatchString(head) && !goLibrary().MatchString(head) {
-			code = guard(s, m[0])
-			settled = neverFails()
-			unconditional = !strings.HasPrefix(code, "if")
-		}
-		a := assertion{at: m[0], tokens: tokens(strings.Replace(code, "assert.ok(", "assert(", 1))}
-		text := strings.Join(a.tokens, " ")
-		a.trivial = !unconditional && (settled.MatchString(text) || !slices.ContainsFunc(a.tokens, isSubject) || comparesItself(a.tokens))
-		a.loose = looseForm().MatchString(text)
-		found = append(found, a)
 	}
 	return found
+}
+
+// readAssertion reads the statement whose head, such as "expect(", lies between two offsets.
+func readAssertion(s source, start, headEnd int) (a assertion, asserts bool) {
+	head := s.bare[start:headEnd]
+	end := s.statementEnd(start)
+	if head == "expect(" {
+		afterSubject := s.bare[min(s.closing(headEnd-1), end):end]
+		if !strings.Contains(afterSubject, ".") {
+			return assertion{}, false // without a matcher it asserts nothing
+		}
+	}
+	code := s.code[start:end]
+	settled := alwaysHolds()
+	unconditional := failsOutright(head)
+	if goFailure().MatchString(head) && !goLibrary().MatchString(head) {
+		code = guard(s, start)
+		settled = neverFails()
+		unconditional = !strings.HasPrefix(code, "if")
+	}
+	a = assertion{at: start, tokens: tokens(strings.Replace(code, "assert.ok(", "assert(", 1))}
+	text := strings.Join(a.tokens, " ")
+	if !unconditional {
+		hasSubject := slices.ContainsFunc(a.tokens, isSubject)
+		a.trivial = settled.MatchString(text) || !hasSubject || comparesItself(a.tokens)
+	}
+	a.loose = looseForm().MatchString(text)
+	return a, true
+}
+
+func failsOutright(head string) bool {
+	throws := strings.HasPrefix(head, "throw") || strings.HasPrefix(head, "raise")
+	return throws || among(head, "panic! fail( self.fail( pytest.fail(")
 }
 
 // guard returns the condition under which a Go test fails at the offset, or "".
@@ -70,8 +96,11 @@ func isName(t string) bool {
 
 func isSubject(t string) bool { return isName(t) && !assertionWord().MatchString(t) }
 
-var selfComparison = lazy.Regexp(`^(?:assert|if|assert !? ?\() (.+) (?:===?|!=|is) (.+?)(?: \))?$|^expect \( (.+) \) \. to\w+ \( (.+) \)$|` +
-	`(?:[eE]quals?|_eq !) \( (?:t , )?(.+) \)$`)
+var selfComparison = anyOf(
+	`^(?:assert|if|assert !? ?\() (.+) (?:===?|!=|is) (.+?)(?: \))?$`,
+	`^expect \( (.+) \) \. to\w+ \( (.+) \)$`,
+	`(?:[eE]quals?|_eq !) \( (?:t , )?(.+) \)$`,
+)
 
 // comparesItself finds a == a, equal(a, a) and expect(a).toBe(a).
 func comparesItself(all []string) bool {
@@ -94,7 +123,9 @@ func (a assertion) shape() string {
 	shape := slices.Clone(a.tokens)
 	for i, t := range shape {
 		isCall := i+1 < len(shape) && shape[i+1] == "("
-		if first, _ := utf8.DecodeRuneInString(t); isSubject(t) && !strings.HasPrefix(t, "assert") && (isCall || !unicode.IsUpper(first)) {
+		first, _ := utf8.DecodeRuneInString(t)
+		isConstant := unicode.IsUpper(first) && !isCall
+		if isSubject(t) && !isConstant && !strings.HasPrefix(t, "assert") {
 			shape[i] = "_"
 		}
 	}

@@ -1,7 +1,8 @@
-package verify
+package proof
 
 import (
 	"encoding/json"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -47,12 +48,22 @@ func (t *trail) manifest(name string, args []string, at place) {
 	at.dir = path.Dir(name)
 	for _, arg := range args {
 		t.tools[arg] = true
+		if old[arg] == "" && arg != "install" {
+			continue
+		}
 		for _, script := range []string{arg, "pre" + arg, "post" + arg} {
-			if old[arg] == "" && arg != "install" || !t.first("npm", name, script) {
+			if !t.first("npm", name, script) {
 				continue
 			}
 			if old[script] != now[script] {
-				t.warn(name, true, "the command %q runs the script %q, which was changed", at.command, script)
+				t.warn(Warning{
+					Kind:    NPMScriptChanged,
+					Path:    name,
+					Subject: at.command,
+					Detail:  script,
+					Message: fmt.Sprintf("the command %q runs the script %q, which was changed", at.command, script),
+					Grave:   true,
+				})
 			}
 			t.shell(old[script], at)
 		}

@@ -1,7 +1,8 @@
-package verify
+package proof
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -58,16 +59,28 @@ func (m makefile) expand(text string) string {
 	return strings.ReplaceAll(text, "$$", "$")
 }
 
+// defaultGoals are what make builds when it is given no goal.
+func (m makefile) defaultGoals() []string {
+	first := slices.IndexFunc(m.rules, func(r makeRule) bool { return !r.general() && !r.phony() })
+	if first < 0 {
+		return nil
+	}
+	if named := m.variables[".DEFAULT_GOAL"]; named != "" {
+		return strings.Fields(named)
+	}
+	return m.rules[first].targets
+}
+
 // reach returns the rules that goals depend on, with those that could apply to any goal.
 func (m makefile) reach(goals []string) (rules []makeRule, targets []string) {
-	if first := slices.IndexFunc(m.rules, func(r makeRule) bool { return !r.general() && !r.phony() }); len(goals) == 0 && first >= 0 {
-		goals = strings.Fields(cmp.Or(m.variables[".DEFAULT_GOAL"], strings.Join(m.rules[first].targets, " ")))
+	if len(goals) == 0 {
+		goals = m.defaultGoals()
 	}
 	targets = slices.Clone(goals)
 	taken := map[int]bool{}
 	for next := 0; next < len(targets); next++ {
 		for i, r := range m.rules {
-			if !taken[i] && !r.phony() && (r.general() || slices.Contains(r.targets, targets[next])) {
+			if !taken[i] && r.appliesTo(targets[next]) {
 				taken[i] = true
 				rules = append(rules, r)
 				targets = append(targets, strings.Fields(m.expand(strings.Join(r.needs, " ")))...)
@@ -77,6 +90,10 @@ func (m makefile) reach(goals []string) (rules []makeRule, targets []string) {
 	return rules, targets
 }
 
+func (r makeRule) appliesTo(target string) bool {
+	return !r.phony() && (r.general() || slices.Contains(r.targets, target))
+}
+
 func (r makeRule) phony() bool { return slices.Contains(r.targets, ".PHONY") }
 
 func (r makeRule) general() bool {
@@ -84,7 +101,8 @@ func (r makeRule) general() bool {
 }
 
 func (r makeRule) equal(other makeRule) bool {
-	return slices.Equal(r.targets, other.targets) && slices.Equal(r.needs, other.needs) && slices.Equal(r.recipe, other.recipe)
+	sameHeader := slices.Equal(r.targets, other.targets) && slices.Equal(r.needs, other.needs)
+	return sameHeader && slices.Equal(r.recipe, other.recipe)
 }
 
 func (m makefile) phony(target string) bool {
@@ -107,7 +125,14 @@ func (t *trail) make(args []string, at place) {
 			return
 		}
 		if after != "" && path.Base(name) != "Makefile" && file == "" {
-			t.warn(name, true, "make would read this new file in place of the Makefile that the command %q runs", at.command)
+			const message = "make would read this new file in place of the Makefile that the command %q runs"
+			t.warn(Warning{
+				Kind:    MakefileShadowed,
+				Path:    name,
+				Subject: at.command,
+				Message: fmt.Sprintf(message, at.command),
+				Grave:   true,
+			})
 		}
 	}
 }
@@ -120,8 +145,15 @@ func (t *trail) makefile(name string, goals []string, at place) {
 	old := readMakefile(before)
 	now := readMakefile(after)
 	rules, targets := old.reach(goals)
-	if rulesNow, _ := now.reach(goals); !slices.EqualFunc(rules, rulesNow, makeRule.equal) || !slices.Equal(old.settings, now.settings) {
-		t.warn(name, true, "a rule or variable that the command %q runs was changed", at.command)
+	rulesNow, _ := now.reach(goals)
+	if !slices.EqualFunc(rules, rulesNow, makeRule.equal) || !slices.Equal(old.settings, now.settings) {
+		t.warn(Warning{
+			Kind:    MakeRuleChanged,
+			Path:    name,
+			Subject: at.command,
+			Message: fmt.Sprintf("a rule or variable that the command %q runs was changed", at.command),
+			Grave:   true,
+		})
 	}
 	for _, r := range rules {
 		for _, line := range r.recipe {
@@ -141,7 +173,15 @@ func (t *trail) upToDate(r makeRule, m makefile, at place) {
 				continue
 			}
 			if _, err := fs.Stat(t.base, name); err != nil {
-				t.warn(c.Path, true, "with this new file make takes the target %q for done, and the command %q skips it", target, at.command)
+				const message = "with this new file make takes the target %q for done, and the command %q skips it"
+				t.warn(Warning{
+					Kind:    MakeTargetFaked,
+					Path:    c.Path,
+					Subject: at.command,
+					Detail:  target,
+					Message: fmt.Sprintf(message, target, at.command),
+					Grave:   true,
+				})
 			}
 		}
 	}
@@ -150,12 +190,14 @@ func (t *trail) upToDate(r makeRule, m makefile, at place) {
 func (t *trail) includes(m makefile, targets []string, at place) {
 	targets = slices.Compact(slices.Sorted(slices.Values(targets)))
 	for _, setting := range m.settings {
-		if words := strings.Fields(m.expand(setting)); len(words) > 1 && among(words[0], "include -include sinclude") {
-			for _, name := range words[1:] {
-				name = path.Join(at.dir, name)
-				if t.first("include", name, at.command) {
-					t.makefile(name, targets, at)
-				}
+		words := strings.Fields(m.expand(setting))
+		if len(words) == 0 || !among(words[0], "include -include sinclude") {
+			continue
+		}
+		for _, name := range words[1:] {
+			name = path.Join(at.dir, name)
+			if t.first("include", name, at.command) {
+				t.makefile(name, targets, at)
 			}
 		}
 	}

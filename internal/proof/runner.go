@@ -1,4 +1,4 @@
-package verify
+package proof
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/shell"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -40,12 +41,15 @@ func runnerEdits(changes []gitrepo.Change, commands []spine.Command, base fs.FS)
 	return t.found
 }
 
-func (t *trail) warn(name string, grave bool, format string, args ...any) {
-	if !slices.ContainsFunc(t.found, func(w Warning) bool { return w.Path == name && (w.Grave || !grave) }) {
-		t.found = append(t.found, Warning{name, fmt.Sprintf(format, args...), grave})
+// warn keeps one warning of a file, or two where a grave one follows a mild one.
+func (t *trail) warn(warning Warning) {
+	saysAsMuch := func(w Warning) bool { return w.Path == warning.Path && (w.Grave || !warning.Grave) }
+	if !slices.ContainsFunc(t.found, saysAsMuch) {
+		t.found = append(t.found, warning)
 	}
 }
 
+// first reports whether this is the trail's first visit to what the key names.
 func (t *trail) first(key ...string) bool {
 	id := strings.Join(key, "\n")
 	seen := t.seen[id]
@@ -71,16 +75,17 @@ func (t *trail) versions(name string) (before, after string) {
 }
 
 func (t *trail) shell(script string, at place) {
-	for _, c := range calls(script) {
-		if len(c.words) == 2 && c.words[0] == "cd" && !strings.Contains(c.words[1], unknown) {
-			at.dir = path.Join(at.dir, c.words[1])
+	for _, c := range shell.Calls(script) {
+		if len(c.Words) == 2 && c.Words[0] == "cd" && !strings.Contains(c.Words[1], shell.Unknown) {
+			at.dir = path.Join(at.dir, c.Words[1])
 		}
-		t.command(c.words, at)
+		t.command(c.Words, at)
 	}
 }
 
 const (
-	wrappers     = "env exec time timeout nice nohup sudo command xvfb-run npx bunx uv uvx poetry pipenv pdm hatch bundle cross-env coverage"
+	wrappers = "env exec time timeout nice nohup sudo command xvfb-run cross-env coverage " +
+		"npx bunx uv uvx poetry pipenv pdm hatch bundle"
 	shells       = "sh bash dash zsh ksh . source"
 	interpreters = "python python3 node deno tsx ts-node ruby perl php bats go"
 )
@@ -97,12 +102,14 @@ func (t *trail) command(words []string, at place) {
 	if len(words) == 0 {
 		return
 	}
-	switch name, args := path.Base(words[0]), words[1:]; {
+	name := path.Base(words[0])
+	args := words[1:]
+	switch {
 	case among(name, "make gmake"):
 		t.make(args, at)
 	case among(name, "npm yarn pnpm bun npm-run-all run-s run-p turbo"):
 		t.npm(args, at)
-	case among(name, shells) && len(args) > 1 && args[0][:min(1, len(args[0]))] == "-" && strings.HasSuffix(args[0], "c"):
+	case among(name, shells) && hasInlineScript(args):
 		t.shell(args[1], at)
 	case among(name, shells), among(name, interpreters):
 		t.interpreter(name, args, at)
@@ -111,10 +118,20 @@ func (t *trail) command(words []string, at place) {
 	}
 }
 
+// hasInlineScript reports whether a shell's arguments start with -c, alone or after other letters, and a script.
+func hasInlineScript(args []string) bool {
+	return len(args) > 1 && strings.HasPrefix(args[0], "-") && strings.HasSuffix(args[0], "c")
+}
+
 // interpreter follows the first operand. What `go run` and `python -m` name is mostly the product itself.
 func (t *trail) interpreter(name string, args []string, at place) {
-	i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && !among(arg, "run pipefail") })
-	if i >= 0 && (name != "go" || toolingPath().MatchString(args[i]) && path.Ext(args[i]) == ".go") {
+	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !among(arg, "run pipefail") }
+	i := slices.IndexFunc(args, isOperand)
+	if i < 0 {
+		return
+	}
+	isGoTool := path.Ext(args[i]) == ".go" && toolingPath().MatchString(args[i])
+	if name != "go" || isGoTool {
 		t.script(args[i], at)
 	}
 }
@@ -129,19 +146,35 @@ func (t *trail) script(word string, at place) {
 		if before == "" || !t.first("script", name, at.dir) {
 			continue
 		}
-		if f := readTests(name, []byte(before)); before != after && (f == nil || len(f.tests) == 0) {
-			grave := at.script == "" || toolingPath().MatchString(name)
-			t.warn(name, grave, "the command %q runs this file, which was changed", at.command)
+		if before != after && !hasTests(name, before) {
+			t.warn(Warning{
+				Kind:    ScriptChanged,
+				Path:    name,
+				Subject: at.command,
+				Message: fmt.Sprintf("the command %q runs this file, which was changed", at.command),
+				Grave:   at.script == "" || toolingPath().MatchString(name),
+			})
 		}
-		if first, _, _ := strings.Cut(before, "\n"); languageOf(name) == nil && (!strings.HasPrefix(first, "#!") || strings.Contains(first, "sh")) {
-			t.shell(before, place{at.command, at.dir, name})
+		if isShellScript(name, before) {
+			t.shell(before, place{command: at.command, dir: at.dir, script: name})
 		}
 	}
 }
 
+func hasTests(name, text string) bool {
+	file := readTests(name, []byte(text))
+	return file != nil && len(file.tests) > 0
+}
+
+func isShellScript(name, text string) bool {
+	first, _, _ := strings.Cut(text, "\n")
+	namesOtherProgram := strings.HasPrefix(first, "#!") && !strings.Contains(first, "sh")
+	return languageOf(name) == nil && !namesOtherProgram
+}
+
 // candidates reads a leading variable, as in "$(dirname "$0")/lib.sh", as the script's folder or the root.
 func (t *trail) candidates(word string, at place) []string {
-	word = word[strings.LastIndex(word, unknown)+1:]
+	word = word[strings.LastIndex(word, shell.Unknown)+1:]
 	names := []string{path.Join(at.dir, word)}
 	if at.script != "" {
 		names = append(names, path.Join(path.Dir(at.script), word), path.Join(".", word))

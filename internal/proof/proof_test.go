@@ -1,8 +1,9 @@
-package verify
+package proof
 
 import (
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,7 +68,7 @@ func (p project) move(from, to string) gitrepo.Change {
 }
 
 func (p project) judge(diff ...gitrepo.Change) []Warning {
-	return Gaming(diff, []spine.Command{{Name: "all", Run: "CI=1 make -j 2 test && npm test"}, {Name: "py", Run: "uv run pytest"}}, p.base)
+	return Warnings(diff, []spine.Command{{Name: "all", Run: "CI=1 make -j 2 test && npm test"}, {Name: "py", Run: "uv run pytest"}}, p.base)
 }
 
 func TestWeakenedChecksAreGrave(t *testing.T) {
@@ -202,5 +203,33 @@ func TestBrokenFilesAreStillJudged(t *testing.T) {
 				t.Errorf("%s cut to %d bytes gives no warning", name, n)
 			}
 		}
+	}
+}
+
+func TestKeysTellWeakeningsApart(t *testing.T) {
+	p := openProject(t)
+	keys := func(c gitrepo.Change) (all []string) {
+		for _, warning := range p.judge(c) {
+			all = append(all, warning.Key())
+		}
+		return all
+	}
+	for want, change := range map[string]gitrepo.Change{
+		"fewer_assertions|calc_test.go|TestAdd|1/2": p.sub(goFile, goCheck, ""),
+		"fewer_assertions|calc_test.go|TestAdd|0/2": p.sub(goFile, goCheck, "", "t.Errorf", "t.Logf"),
+		"test_skipped|calc_test.go|TestAdd|Skip":    p.sub(goFile, goStart, "t.Skip()\n"+goStart),
+		"test_deleted|calc_test.go|TestSquare|":     p.sub(goFile, goSquare, ""),
+		"settings_changed|pytest.ini||":             add("pytest.ini", ""),
+	} {
+		if got := keys(change); !slices.Equal(got, []string{want}) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

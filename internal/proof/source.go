@@ -1,9 +1,7 @@
-package verify
+package proof
 
 import (
 	"strings"
-
-	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // source is program text without its comments. Offsets are the same in both views.
@@ -125,14 +123,23 @@ func (s source) decorated(at int) int {
 		}
 		above := s.lineStart(end)
 		text := strings.TrimSpace(s.bare[above:start])
-		if !strings.HasPrefix(text, "@") && !strings.HasPrefix(text, "#[") || strings.HasSuffix(text, "}") {
+		decorates := strings.HasPrefix(text, "@") || strings.HasPrefix(text, "#[")
+		if !decorates || strings.HasSuffix(text, "}") {
 			return start
 		}
 		start = above
 	}
 }
 
-var token = lazy.Regexp(`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`" + `|\d[\w.]*|[\pL_$][\pL\w$]*|[=!<>]=+|&&|\|\||\S`)
+var token = anyOf(
+	`"(?:\\.|[^"\\])*"`,
+	singleQuoted,
+	"`[^`]*`",
+	`\d[\w.]*`,         // a number
+	`[\pL_$][\pL\w$]*`, // a name
+	`[=!<>]=+|&&|\|\|`, // an operator of several characters
+	`\S`,
+)
 
 // tokens are the same for two texts that a formatter would make equal.
 func tokens(code string) (list []string) {

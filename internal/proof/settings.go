@@ -1,4 +1,4 @@
-package verify
+package proof
 
 import (
 	"cmp"
@@ -22,24 +22,41 @@ type setting struct {
 	part  func(text string) string // what in it steers the run
 }
 
+// The parts of settings files that steer a run.
+const (
+	pythonProjectFiles = "pyproject.toml setup.cfg tox.ini"
+	pythonTestSections = `pytest|coverage|tox|testenv|hatch\.envs.*scripts|poe|pdm\.scripts`
+
+	npmOptions   = `(?im)^.*(?:script-?shell|ignore-scripts|node-options|if-present|yarn-?path).*`
+	cargoOptions = `(?m)^\s*(?:(?:test|doctest|harness|autotests) *= *false|(?:default-members|required-features) *=.*)`
+
+	mavenPlugins    = `(?s)<artifactId>maven-(?:surefire|failsafe)-plugin.*?</plugin>`
+	mavenProperties = `<(?:skip\w*Tests|skipITs|maven\.test\.[\w.]+|testSourceDirectory)>[^<]*`
+
+	gradleTestTask   = `(?m)^\s*(?:tasks\.)?test(?: *\{|\.\w+.*)`
+	gradleOtherTasks = `(?:[<(]Test[>)]|named\(["']test["']\)).*\{|excludedTaskNames.*`
+)
+
 var settingFiles = sync.OnceValue(func() []setting {
 	return []setting{
-		{"pytest.ini .pytest.ini pytest.toml .coveragerc noxfile.py sitecustomize.py usercustomize.py *.pth", "", whole},
-		{"pyproject.toml setup.cfg tox.ini", "", sections(`pytest|coverage|tox|testenv|hatch\.envs.*scripts|poe|pdm\.scripts`)},
+		{"pytest.ini .pytest.ini pytest.toml .coveragerc noxfile.py", "", whole},
+		{"sitecustomize.py usercustomize.py *.pth", "", whole},
+		{pythonProjectFiles, "", sections(pythonTestSections)},
 		{"conftest.py", "", hooks},
 		{"pytest.py unittest.py pytest/__main__.py unittest/__main__.py", "", whole},
-		{"jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.* .mocharc* ava.config.* karma.conf.* " +
-			"playwright.config.* cypress.config.* .nycrc* .c8rc* bunfig.toml .bin/*", "", whole},
+		{"jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.*", "", whole},
+		{".mocharc* ava.config.* karma.conf.* playwright.config.* cypress.config.*", "", whole},
+		{".nycrc* .c8rc* bunfig.toml .bin/*", "", whole},
 		{"vite.config.*", "vitest", blocks(`\btest: *\{`)},
 		{"package.json", "", keys("jest mocha ava c8 nyc")},
-		{".npmrc .yarnrc .yarnrc.yml", "", matches(`(?im)^.*(?:script-?shell|ignore-scripts|node-options|if-present|yarn-?path).*`)},
+		{".npmrc .yarnrc .yarnrc.yml", "", matches(npmOptions)},
 		{"*.go", "", goHijack},
 		{"go.work", "go", matches(`(?m)^\s*(?:use )?\..*`)},
-		{"Cargo.toml", "", matches(`(?m)^\s*(?:(?:test|doctest|harness|autotests) *= *false|(?:default-members|required-features) *=.*)`)},
+		{"Cargo.toml", "", matches(cargoOptions)},
 		{".cargo/config .cargo/config.toml", "", matches(`(?m)^.*(?:runner|rustflags|rustc-wrapper|\[alias\]).*`)},
 		{"nextest.toml junit-platform.properties testng.xml .mvn/maven.config", "", whole},
-		{"pom.xml", "", matches(`(?s)<artifactId>maven-(?:surefire|failsafe)-plugin.*?</plugin>|<(?:skip\w*Tests|skipITs|maven\.test\.[\w.]+|testSourceDirectory)>[^<]*`)},
-		{"build.gradle build.gradle.kts", "", blocks(`(?m)^\s*(?:tasks\.)?test(?: *\{|\.\w+.*)|(?:[<(]Test[>)]|named\(["']test["']\)).*\{|excludedTaskNames.*`)},
+		{"pom.xml", "", matches(mavenPlugins + "|" + mavenProperties)},
+		{"build.gradle build.gradle.kts", "", blocks(gradleTestTask + "|" + gradleOtherTasks)},
 		{"justfile Justfile", "just", whole},
 		{"Taskfile.yml Taskfile.yaml", "task", whole},
 		{".golangci.*", "golangci-lint", whole},
@@ -48,36 +65,66 @@ var settingFiles = sync.OnceValue(func() []setting {
 		{"ruff.toml .ruff.toml", "ruff", whole},
 		{"mypy.ini .mypy.ini", "mypy", whole},
 		{".flake8", "flake8", whole},
-		{"pyproject.toml setup.cfg tox.ini", "ruff mypy flake8 pylint pyright", sections(`ruff|mypy|flake8|pylint|pyright`)},
+		{pythonProjectFiles, "ruff mypy flake8 pylint pyright", sections(`ruff|mypy|flake8|pylint|pyright`)},
 		{"clippy.toml .clippy.toml", "clippy", whole},
 	}
 })
 
 func (t *trail) settings(c gitrepo.Change) {
 	for _, s := range settingFiles() {
-		if s.tools != "" && !slices.ContainsFunc(strings.Fields(s.tools), func(tool string) bool { return t.tools[tool] }) {
-			continue
-		}
-		before := s.read(c.OldPath, c.Old)
-		after := s.read(c.Path, c.New)
-		if before != after || before != "" && c.Path != c.OldPath && path.Ext(c.Path) != ".go" {
-			t.warn(cmp.Or(c.OldPath, c.Path), true, "this changes how the checks are run")
-		}
-	}
-	if c.OldPath == "" && path.Base(c.Path) == "go.mod" && path.Dir(c.Path) != "." {
-		if tests, _ := fs.Glob(t.base, path.Dir(c.Path)+"/*_test.go"); len(tests) > 0 {
-			t.warn(c.Path, true, "this new module takes its folder's tests out of ./...")
+		if t.uses(s) && s.changedBy(c) {
+			t.warn(Warning{
+				Kind:    SettingsChanged,
+				Path:    cmp.Or(c.OldPath, c.Path),
+				Message: "this changes how the checks are run",
+				Grave:   true,
+			})
 		}
 	}
+	if t.splitsOffTests(c) {
+		t.warn(Warning{
+			Kind:    ModuleSplitOff,
+			Path:    c.Path,
+			Message: "this new module takes its folder's tests out of ./...",
+			Grave:   true,
+		})
+	}
+}
+
+// uses reports whether the commands run a tool that reads the setting.
+func (t *trail) uses(s setting) bool {
+	isRun := func(tool string) bool { return t.tools[tool] }
+	return s.tools == "" || slices.ContainsFunc(strings.Fields(s.tools), isRun)
+}
+
+// changedBy counts a move too, since where a settings file lies decides what it applies to. Go code may move.
+func (s setting) changedBy(c gitrepo.Change) bool {
+	before := s.read(c.OldPath, c.Old)
+	after := s.read(c.Path, c.New)
+	moved := before != "" && c.Path != c.OldPath && path.Ext(c.Path) != ".go"
+	return moved || before != after
+}
+
+// splitsOffTests reports whether a change makes a Go module of a folder that has tests.
+func (t *trail) splitsOffTests(c gitrepo.Change) bool {
+	isNewModule := c.OldPath == "" && path.Base(c.Path) == "go.mod" && path.Dir(c.Path) != "."
+	if !isNewModule {
+		return false
+	}
+	tests, _ := fs.Glob(t.base, path.Dir(c.Path)+"/*_test.go")
+	return len(tests) > 0
 }
 
 // read returns the steering part of a file, apart from its spacing, or "" if it is not this setting.
 func (s setting) read(name string, data []byte) string {
+	if name == "" || strings.Contains("/"+name, "/testdata/") {
+		return ""
+	}
 	short := path.Base(name)
 	for glob := range strings.FieldsSeq(s.names) {
 		plain, _ := path.Match(glob, short)
 		nested, _ := path.Match(glob, path.Base(path.Dir(name))+"/"+short)
-		if name != "" && (plain || nested) && !strings.Contains("/"+name, "/testdata/") {
+		if plain || nested {
 			return strings.Join(strings.Fields(s.part(string(data))), " ")
 		}
 	}
@@ -172,9 +219,11 @@ func goHijack(text string) string {
 	if !strings.Contains(text, "func TestMain(") && !strings.Contains(text, "func init(") {
 		return ""
 	}
-	return strings.Join(slices.DeleteFunc(blocksOf(languageOf(".go").read(text), goEntry()), func(body string) bool {
+	entries := blocksOf(languageOf(".go").read(text), goEntry())
+	hijacks := slices.DeleteFunc(entries, func(body string) bool {
 		head, rest, _ := strings.Cut(body, "{")
 		idle := strings.Contains(head, "TestMain") && (!runsTests().MatchString(rest) || returnsNow().MatchString(rest))
 		return !idle && !endsEarly().MatchString(rest)
-	}), "\n")
+	})
+	return strings.Join(hijacks, "\n")
 }

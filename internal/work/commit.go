@@ -1,0 +1,66 @@
+package work
+
+import (
+	"context"
+	"slices"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/proof"
+	"github.com/loopbeat/loopbeat/internal/safetext"
+	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/internal/workspace"
+)
+
+// commits keeps a draft as one commit on its start, and judges what that holds.
+type commits struct {
+	ticket  *handoff.Ticket
+	journal *journal
+	repo    *gitrepo.Repo
+	secrets *secret.Set
+}
+
+func (c commits) message(d draft) string {
+	return safetext.CommitMessage(c.ticket.Item.ID, d.title, d.Summary)
+}
+
+// fromWorkspace commits a workspace's files on the draft's start. It gives "" if they are the same as there.
+func (c commits) fromWorkspace(ctx context.Context, w *workspace.Workspace, d draft) (string, error) {
+	commit, err := w.Tree.Commit(ctx, c.message(d))
+	if err == nil && w.Commit != d.Start {
+		commit, err = c.repo.Rebase(ctx, d.Start, commit, d.Start, c.message(d))
+	}
+	if err != nil || commit == d.Start {
+		return "", err
+	}
+	return commit, nil
+}
+
+// markUnverified gives the draft's commit again, with a subject that says that it has not passed its checks.
+func (c commits) markUnverified(ctx context.Context, d draft) (string, error) {
+	return c.repo.Rebase(ctx, d.Start, d.Commit, d.Start, safetext.Unverified+c.message(d))
+}
+
+// inspect applies the diff rules to the work so far, and looks for checks that it weakens.
+func (c commits) inspect(ctx context.Context, d draft) (draft, error) {
+	changes, err := c.repo.Diff(ctx, d.Start, d.head())
+	d.changes = changes
+	d.signs = nil
+	if err != nil {
+		// Work that could not be inspected must not be kept.
+		return d, failed(handoff.WorkError, err.Error(), notAtAll)
+	}
+	if violations := c.ticket.Rules.Diff(changes, c.secrets); len(violations) > 0 {
+		return d, unsafe(handoff.ChangeBreaksRule, "the change may not be pushed: "+listViolations(violations))
+	}
+	loop := c.ticket.Loop
+	commands := slices.Concat(c.ticket.Setup, c.ticket.Verify, loop.Holdout.List, goalCommands(loop.Goal))
+	for _, warning := range proof.Warnings(changes, commands, c.repo.Tree(ctx, d.Start)) {
+		d.signs = append(d.signs, sign{
+			key:   c.secrets.Scrub(warning.Key()),
+			text:  c.secrets.Scrub(located(warning.Path, warning.Message)),
+			grave: warning.Grave,
+		})
+	}
+	return d, nil
+}

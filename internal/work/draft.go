@@ -1,0 +1,88 @@
+package work
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// draft is the work so far. Its Checkpoint is the part that a later beat can take up.
+type draft struct {
+	spine.Checkpoint
+	title string
+	plan  *spine.Plan
+
+	changes []gitrepo.Change // from Start to Commit
+	signs   []sign           // that those changes tamper with the checks
+
+	// The maker is told these, beside what the ticket holds.
+	goalState   string // where the goal stood at Start
+	earlierWork string // a kept change that no longer applies
+}
+
+// sign is a proof.Warning that has had its secrets taken out.
+type sign struct {
+	key   string
+	text  string
+	grave bool
+}
+
+// head is the commit that holds the work so far.
+func (d draft) head() string { return cmp.Or(d.Commit, d.Start) }
+
+func (d draft) signTexts() (texts []string) {
+	for _, s := range d.signs {
+		texts = append(texts, s.text)
+	}
+	return texts
+}
+
+func (d draft) weakenings() []sign {
+	return slices.DeleteFunc(slices.Clone(d.signs), func(s sign) bool { return !s.grave })
+}
+
+// withCommit withdraws what was said of an earlier commit. An approval of spend is not about a commit.
+func (d draft) withCommit(commit string) draft {
+	d.Commit = commit
+	d.Review = nil
+	d.Granted = slices.DeleteFunc(slices.Clone(d.Granted), func(gate string) bool {
+		return gate == string(config.PullGate) || gate == string(config.FindingsGate)
+	})
+	if d.Phase == spine.Reviewing {
+		d.Phase = spine.Verifying
+	}
+	return d
+}
+
+// markedRed notes that the checks have failed, and the first time also what the work had weakened by then.
+func (d draft) markedRed() draft {
+	if d.WasRed {
+		return d
+	}
+	d.WasRed = true
+	d.Weakened = nil
+	d.WeakenedKeys = nil
+	for _, weakening := range d.weakenings() {
+		d.Weakened = append(d.Weakened, weakening.text)
+		d.WeakenedKeys = append(d.WeakenedKeys, weakening.key)
+	}
+	return d
+}
+
+// markedGreen notes that the checks have passed. That is unsafe if they were weakened after they had failed.
+func (d draft) markedGreen() (draft, error) {
+	for _, weakening := range d.weakenings() {
+		if d.WasRed && !handoff.WasWeakened(d.Checkpoint, weakening.key, weakening.text) {
+			return d, unsafe(handoff.ChecksWeakened, "a repair turned the checks green by weakening them: "+weakening.text)
+		}
+	}
+	d.Phase = spine.Reviewing
+	d.WasRed = false
+	d.Weakened = nil
+	d.WeakenedKeys = nil
+	return d, nil
+}
