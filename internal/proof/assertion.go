@@ -30,7 +30,10 @@ var (
 	)
 	// Names that say how a thing is asserted, not what.
 	assertionWord = anyOf(
-		`^(?:t|self|not|in|is|and|or|if|else|nil|null|None|undefined|expect|require|to[A-Z]\w*|to|be|assert(?:_eq|_ne|True|False|That|Same|In|(?:Not)?(?:Equals?|Null)|Is(?:Not)?(?:None)?)?|(?:deep|strict|deepStrict|is|Not|No)?(?:[eE]qual(?:To)?|True|False|Nil|Error))$`,
+		`^(?:t|self|not|in|is|and|or|if|else|nil|null|None|undefined)$`,
+		`^(?:expect|require|to[A-Z]\w*|to|be)$`,
+		`^assert(?:_eq|_ne|True|False|That|Same|In|(?:Not)?(?:Equals?|Null)|Is(?:Not)?(?:None)?)?$`,
+		`^(?:deep|strict|deepStrict|is|Not|No)?(?:[eE]qual(?:To)?|True|False|Nil|Error)$`,
 	)
 	// A condition that is settled by a constant, for an assertion that must hold and for a Go branch that fails.
 	alwaysHolds = lazy.Regexp(`(?:\bor|\|\|) (?:True|true|1)\b|\b(?:True|true) (?:or\b|\|\|)`)

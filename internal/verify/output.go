@@ -144,8 +144,8 @@ var (
 	failureWord = lazy.Regexp(`(?i)fail|error|panic|assert|exception|traceback|fatal|undefined|cannot |` +
 		`not ok|[✕✗✖●×]|^\S+:\d+:\d+: `)
 	// Lines about what went well, or about progress.
-	routineLine = lazy.Regexp(`` +
-		`^\s*(?:ok\s|\?\s|PASS\b|--- (?:PASS|SKIP)|=== [A-Z]+ |# Subtest|[✓✔]|go: downloading|\[INFO\]|(?:Compiling|Download(?:ing|ed)|Checking|Finished) )|` +
+	routineLine = lazy.Regexp(`^\s*(?:ok\s|\?\s|PASS\b|--- (?:PASS|SKIP)|=== [A-Z]+ |# Subtest|[✓✔]|` +
+		`go: downloading|\[INFO\]|(?:Compiling|Download(?:ing|ed)|Checking|Finished) )|` +
 		`\.\.\. ok$| PASSED\b`)
 )
 

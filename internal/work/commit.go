@@ -55,12 +55,7 @@ func (c commits) inspect(ctx context.Context, d draft) (draft, error) {
 	}
 	loop := c.ticket.Loop
 	commands := slices.Concat(c.ticket.Setup, c.ticket.Verify, loop.Holdout.List, goalCommands(loop.Goal))
-	for _, warning := range proof.Warnings(changes, commands, c.repo.Tree(ctx, d.Start)) {
-		d.signs = append(d.signs, sign{
-			key:   c.secrets.Scrub(warning.Key()),
-			text:  c.secrets.Scrub(located(warning.Path, warning.Message)),
-			grave: warning.Grave,
-		})
-	}
+	warnings := proof.Warnings(changes, commands, c.repo.Tree(ctx, d.Start))
+	d.signs = signsOf(warnings, c.secrets)
 	return d, nil
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/proof"
+	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -29,6 +31,17 @@ type sign struct {
 	key   string
 	text  string
 	grave bool
+}
+
+func signsOf(warnings []proof.Warning, secrets *secret.Set) (signs []sign) {
+	for _, warning := range warnings {
+		signs = append(signs, sign{
+			key:   secrets.Scrub(warning.Key()),
+			text:  secrets.Scrub(located(warning.Path, warning.Message)),
+			grave: warning.Grave,
+		})
+	}
+	return signs
 }
 
 // head is the commit that holds the work so far.
@@ -77,7 +90,8 @@ func (d draft) markedRed() draft {
 func (d draft) markedGreen() (draft, error) {
 	for _, weakening := range d.weakenings() {
 		if d.WasRed && !handoff.WasWeakened(d.Checkpoint, weakening.key, weakening.text) {
-			return d, unsafe(handoff.ChecksWeakened, "a repair turned the checks green by weakening them: "+weakening.text)
+			reason := "a repair turned the checks green by weakening them: " + weakening.text
+			return d, unsafe(handoff.ChecksWeakened, reason)
 		}
 	}
 	d.Phase = spine.Reviewing

@@ -120,7 +120,9 @@ func passGate(loop config.Loop, d draft, gate config.Gate, why string) error {
 			keep:    toResume,
 		}
 	case config.Abort:
-		return &ending{outcome: spine.Failed, code: handoff.GateAborts, reason: why, next: handoff.Block, keep: toLookAt}
+		end := failed(handoff.GateAborts, why, toLookAt)
+		end.next = handoff.Block
+		return end
 	}
 	return nil
 }

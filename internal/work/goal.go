@@ -137,7 +137,8 @@ func requireProgress(before, after measurement) error {
 	saysSomething := strings.TrimSpace(after.until.Output) != ""
 	failsAsBefore := !after.met() && after.until.Fingerprint == before.until.Fingerprint
 	if saysSomething && failsAsBefore {
-		return noProgress(handoff.GoalUnmoved, "the goal's command fails just as it did before, so the change was dropped")
+		const reason = "the goal's command fails just as it did before, so the change was dropped"
+		return noProgress(handoff.GoalUnmoved, reason)
 	}
 	return nil
 }
