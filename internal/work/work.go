@@ -67,7 +67,7 @@ func Do(ctx context.Context, host Host, ticket handoff.Ticket) handoff.Result {
 	return journal.close(d, end)
 }
 
-// job is the parts that do one ticket's work. They hand each other nothing but the draft.
+// job is the parts that do one ticket's work. It does not change once it is made.
 type job struct {
 	ticket   *handoff.Ticket
 	journal  *journal
