@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/contract"
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -118,6 +119,7 @@ func (s *Session) rulesOf(snapshot *store.Snapshot) (r rules, err error) {
 	for _, loop := range r.loops {
 		problems = append(problems, snapshot.Spine.AddLoop(loop.Name, loop.State)...)
 	}
+	problems = append(problems, instructions.Warnings(snapshot, r.loop)...)
 	// The nearer source has the last word on a cap. Any of them can pause.
 	r.policy = snapshot.Spine.Budget
 	for _, variables := range []map[string]string{s.outside.variables, s.Vars, s.env} {

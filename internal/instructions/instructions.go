@@ -79,6 +79,20 @@ func readNamedFile(snapshot *store.Snapshot, key, name string) (string, error) {
 	return "", fmt.Errorf("%s: the %s %s is not on %s; %s", snapshot.Config.Path, key, name, snapshot.Base, fix)
 }
 
+// Warnings names the bytes of a loop's mission and rubric that cannot be decoded. Read reports all else.
+func Warnings(snapshot *store.Snapshot, loop config.Loop) (warnings spine.Problems) {
+	for _, name := range []string{loop.Mission, loop.Rubric} {
+		if name == "" {
+			continue
+		}
+		raw, _ := fs.ReadFile(snapshot.PolicyFiles, name)
+		if _, problems := snapshot.Config.Spine.Encoding.Decode(name, raw); problems.Err() == nil {
+			warnings = append(warnings, problems...)
+		}
+	}
+	return warnings
+}
+
 // ForTask gives the instructions for an item that may be a contract's task.
 // A task brings its own check, and has one repair cap for all its beats.
 func ForTask(in handoff.Instructions, sp *spine.Spine, id string, repairsSoFar int) handoff.Instructions {
