@@ -197,7 +197,7 @@ func (s *Spine) Expired(files fs.FS, before time.Time) (names []string) {
 		for _, entry := range entries {
 			if name := path.Join(dir, entry.Name()); isOld(entry.Name()) && !needed[name] {
 				names = append(names, name)
-				count = count + 1
+				count++
 			}
 		}
 		return count

@@ -239,8 +239,6 @@ func IsEvidence(name string) bool {
 	})
 }
 
-func isRecord(name string) bool { return name == LedgerPath || IsEvidence(name) }
-
 func wantedRecord(name string, now time.Time) bool {
 	if path.Dir(name) == receiptsDir {
 		return mayCount(path.Base(name), budget.WeekStart(now))

@@ -61,7 +61,7 @@ func splitVersion(source Source) *version {
 		line := source.Lines[i]
 		if strings.TrimSpace(places[i].Text()) == "" {
 			v.end = append(v.end, places[i].Text())
-			i = i + 1
+			i++
 			continue
 		}
 		b := readBlock(source, line, places[i:])
@@ -78,7 +78,7 @@ func splitVersion(source Source) *version {
 		v.blocks = append(v.blocks, b)
 		v.end = nil
 		previous = b
-		i = i + len(b.lines)
+		i += len(b.lines)
 	}
 	return v
 }

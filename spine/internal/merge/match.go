@@ -138,7 +138,7 @@ func likeness(a, b *block) float64 {
 	for _, word := range ofA {
 		if i := slices.Index(ofB, word); i >= 0 {
 			ofB = slices.Delete(ofB, i, i+1)
-			shared = shared + 2
+			shared += 2
 		}
 	}
 	return float64(shared) / float64(max(1, total))
