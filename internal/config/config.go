@@ -91,6 +91,7 @@ type Loop struct {
 	Forbidden    []string          `yaml:"forbidden"`
 	MaxFiles     int               `yaml:"max_files"`
 	MaxBytes     int64             `yaml:"max_bytes"`
+	History      string            `yaml:"history"` // unset is shallow
 	Isolation    string            `yaml:"isolation"`
 	ServerTools  bool              `yaml:"server_tools"`
 	Mirror       string            `yaml:"mirror"`
@@ -127,6 +128,9 @@ func defaultLoop() Loop {
 		Label:        "loop",
 	}
 }
+
+// FullHistory reports whether workspaces get every earlier commit, and the tags.
+func (l Loop) FullHistory() bool { return l.History == "full" }
 
 // Plans reports whether work starts with a read-only plan call.
 func (l Loop) Plans() bool {
