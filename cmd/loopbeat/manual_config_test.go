@@ -59,7 +59,7 @@ func acceptedKeys(root *rule) map[string]*rule {
 
 // fieldKeys gives the same paths for the fields that a config is decoded into.
 func fieldKeys(prefix string, of reflect.Type) (keys []string) {
-	if of.Kind() == reflect.Map {
+	if of.Kind() == reflect.Map || of == reflect.TypeFor[config.Services]() {
 		return fieldKeys(prefix+"NAME.", of.Elem())
 	}
 	if of.Kind() != reflect.Struct || of == reflect.TypeFor[config.Commands]() {

@@ -79,6 +79,10 @@ type Loop struct {
 	Reviewer     Engine            `yaml:"reviewer"` // unset follows Engine; see ReviewEngine
 	Plan         *bool             `yaml:"plan"`     // unset follows Engine; see Plans
 	Setup        []string          `yaml:"setup"`    // nil where unset
+	Fix          []string          `yaml:"fix"`
+	Env          []string          `yaml:"env"`     // names of variables
+	Secrets      []string          `yaml:"secrets"` // likewise, and kept from the agent
+	Services     Services          `yaml:"services"`
 	Verify       Commands          `yaml:"verify"`
 	Holdout      Commands          `yaml:"holdout"`
 	RepairCap    int               `yaml:"repair_cap"`

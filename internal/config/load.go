@@ -159,6 +159,9 @@ func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
 	if err != nil {
 		return defaults(name), append(problems, spine.YAMLProblem(name, err))
 	}
+	if refused := checkVariables(config, root); len(refused) > 0 {
+		return defaults(name), append(problems, refused...)
+	}
 	return config, problems
 }
 
