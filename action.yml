@@ -20,10 +20,14 @@ inputs:
   dry-run:
     description: Show what a beat would do, and change nothing.
     default: "false"
+  step:
+    description: One part of a beat, claim, work or settle. Without it, the whole beat.
+  handoff:
+    description: With step, the folder through which the parts pass the ticket and the result.
 
 outputs:
   outcome:
-    description: One of proposed, reported, idle, paused, over-budget, waiting, failed and unsafe.
+    description: One of proposed, reported, idle, paused, over-budget, waiting, failed and unsafe. With step, also claimed and worked.
   reason:
     description: Why the beat ended as it did.
   item:

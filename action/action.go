@@ -10,15 +10,16 @@ import (
 	"strconv"
 
 	"github.com/loopbeat/loopbeat/budget"
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
+	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// step is one use of the action.
-type step struct {
+// invocation is one use of the action.
+type invocation struct {
 	runner
 	secrets  *secret.Set
 	last     render.Summary // of the last beat that had an item, or else the last
@@ -29,10 +30,10 @@ type step struct {
 
 // Run is the action. It writes the step's whole log to one stream, and gives its exit code.
 func Run(ctx context.Context, environ []string, log io.Writer) int {
-	s := &step{runner: runner{environ, log}}
-	values := beat.Secrets(environ)
+	s := &invocation{runner: runner{environ, log}}
+	values := app.Secrets(environ)
 	if token := s.input("github-token"); token != "" {
-		values = append(values, token, beat.BasicAuth(token))
+		values = append(values, token, app.BasicAuth(token))
 	}
 	for _, value := range values {
 		s.mask(value)
@@ -47,26 +48,30 @@ func Run(ctx context.Context, environ []string, log io.Writer) int {
 	return s.code
 }
 
-func (s *step) run(ctx context.Context) error {
-	options, beats, err := readInputs(s.runner)
+func (s *invocation) run(ctx context.Context) error {
+	in, err := readInputs(s.runner)
 	if err != nil {
 		return err
 	}
-	if isCheckEvent(options.Event.Name) {
-		return s.check(ctx, options)
+	if isCheckEvent(in.options.Event.Name) {
+		return s.check(ctx, in.options)
 	}
 	if s.input("vars") == "" {
-		s.note(spine.Warning, "the input vars is not set, so caps and the kill switch in repository variables may not reach the loop; add vars: ${{ toJSON(vars) }}")
+		s.note(spine.Warning, "the input vars is not set, so caps and the kill switch in repository variables "+
+			"may not reach the loop; add vars: ${{ toJSON(vars) }}")
 	}
-	session, err := beat.Open(ctx, options)
+	session, err := app.Open(ctx, in.options)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	return session.Run(ctx, beats, s.report)
+	if in.step != "" {
+		return session.RunStep(ctx, in.step, in.handoff, s.report)
+	}
+	return session.Run(ctx, in.beats, s.report)
 }
 
-func (s *step) report(summary render.Summary) {
+func (s *invocation) report(summary render.Summary) {
 	for _, problem := range summary.Problems {
 		s.problem(problem)
 	}
@@ -84,35 +89,42 @@ func (s *step) report(summary render.Summary) {
 	if summary.Item != "" || s.last.Item == "" {
 		s.last = summary
 	}
-	s.spend, s.code = s.spend.Plus(summary.Spend), max(s.code, summary.ExitCode())
+	s.spend = s.spend.Plus(summary.Spend)
+	s.code = max(s.code, summary.ExitCode())
 	s.markdown += summary.Markdown()
 }
 
-func (s *step) fail(err error) {
-	problems := spine.Problems{{Severity: spine.Error, Message: beat.Explain(err)}}
+func (s *invocation) fail(err error) {
+	problems := spine.Problems{{Severity: spine.Error, Message: fault.Explain(err)}}
 	errors.As(err, &problems)
 	for _, problem := range problems {
 		s.problem(problem)
 	}
-	s.last.Outcome, s.last.Reason = spine.Failed, s.secrets.Scrub(beat.Explain(err))
+	s.last.Outcome = spine.Failed
+	s.last.Reason = s.secrets.Scrub(fault.Explain(err))
 	s.markdown += render.ErrorMarkdown(s.last.Reason)
-	s.code = beat.ExitCode(err)
+	s.code = fault.ExitCode(err)
 }
 
-func (s *step) note(severity spine.Severity, message string) {
+func (s *invocation) note(severity spine.Severity, message string) {
 	s.problem(spine.Problem{Severity: severity, Message: message})
 }
 
-func (s *step) problem(p spine.Problem) {
+func (s *invocation) problem(p spine.Problem) {
 	p.Message = safetext.Terminal(s.secrets.Scrub(p.Message))
 	s.annotate(p)
 }
 
-func (s *step) finish() error {
+func (s *invocation) finish() error {
 	cost, err := json.Marshal(s.spend.Cost)
 	for _, output := range [][2]string{
-		{"outcome", string(s.last.Outcome)}, {"reason", s.last.Reason}, {"item", s.last.Item}, {"branch", s.last.Branch},
-		{"pull-request", strconv.Itoa(s.last.PullRequest)}, {"tokens", strconv.FormatInt(int64(s.spend.Tokens), 10)}, {"cost-usd", string(cost)},
+		{"outcome", string(s.last.Outcome)},
+		{"reason", s.last.Reason},
+		{"item", s.last.Item},
+		{"branch", s.last.Branch},
+		{"pull-request", strconv.Itoa(s.last.PullRequest)},
+		{"tokens", strconv.FormatInt(int64(s.spend.Tokens), 10)},
+		{"cost-usd", string(cost)},
 	} {
 		err = errors.Join(err, s.output(output[0], s.secrets.Scrub(output[1])))
 	}

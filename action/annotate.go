@@ -4,7 +4,7 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/spine"
@@ -18,12 +18,14 @@ func Annotate(environ []string, log io.Writer, root string, problems spine.Probl
 	}
 	checkout, _ := filepath.Abs(r.getenv("GITHUB_WORKSPACE"))
 	checkout, _ = filepath.EvalSymlinks(checkout)
-	secrets := secret.NewSet(beat.Secrets(environ)...)
+	secrets := secret.NewSet(app.Secrets(environ)...)
 	for _, p := range problems {
-		if name, err := filepath.Rel(checkout, filepath.Join(root, p.File)); err == nil && p.File != "" && filepath.IsLocal(name) {
+		name, err := filepath.Rel(checkout, filepath.Join(root, p.File))
+		if err == nil && p.File != "" && filepath.IsLocal(name) {
 			p.File = filepath.ToSlash(name)
 		}
-		p.File, p.Message = safetext.Terminal(secrets.Scrub(p.File)), safetext.Terminal(secrets.Scrub(p.Message))
+		p.File = safetext.Terminal(secrets.Scrub(p.File))
+		p.Message = safetext.Terminal(secrets.Scrub(p.Message))
 		r.annotate(p)
 	}
 }

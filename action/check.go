@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
+	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
@@ -38,8 +39,8 @@ type checkEvent struct {
 }
 
 // proposal takes the head from the payload: GITHUB_SHA is a test merge, on which a status is not shown.
-func (e checkEvent) proposal() beat.Proposal {
-	return beat.Proposal{
+func (e checkEvent) proposal() app.Proposal {
+	return app.Proposal{
 		Base: cmp.Or(e.Pull.Base.Ref, strings.TrimPrefix(e.Group.BaseRef, "refs/heads/")), Parent: e.Group.BaseSHA,
 		Head: cmp.Or(e.Pull.Head.SHA, e.Group.HeadSHA), Branch: e.Pull.Head.Ref, Number: e.Pull.Number,
 	}
@@ -47,22 +48,27 @@ func (e checkEvent) proposal() beat.Proposal {
 
 var commitID = lazy.Regexp(`^[0-9a-f]{40,64}$`)
 
+func namesBaseAndHead(p app.Proposal) bool {
+	return p.Base != "" && commitID().MatchString(p.Head) && commitID().MatchString(cmp.Or(p.Parent, p.Head))
+}
+
 func readCheckEvent(name string) (event checkEvent, err error) {
 	raw, err := os.ReadFile(name)
 	if err == nil {
 		err = json.Unmarshal(raw, &event)
 	}
-	if p := event.proposal(); err == nil && (p.Base == "" || !commitID().MatchString(p.Head) || !commitID().MatchString(cmp.Or(p.Parent, p.Head))) {
+	if err == nil && !namesBaseAndHead(event.proposal()) {
 		err = fmt.Errorf("%s names no base and head", name)
 	}
 	if err != nil {
-		return event, beat.Usage(fmt.Errorf("read the event: %w; GITHUB_EVENT_PATH must name the payload of a pull request or a merge group", err))
+		const fix = "GITHUB_EVENT_PATH must name the payload of a pull request or a merge group"
+		return event, fault.Usage(fmt.Errorf("read the event: %w; %s", err, fix))
 	}
 	return event, nil
 }
 
 // check is the job on a pull request or in a merge queue. The verdict alone decides the exit code.
-func (s *step) check(ctx context.Context, options beat.Options) error {
+func (s *invocation) check(ctx context.Context, options app.Options) error {
 	event, err := readCheckEvent(s.getenv("GITHUB_EVENT_PATH"))
 	if err != nil {
 		return err
@@ -72,33 +78,37 @@ func (s *step) check(ctx context.Context, options beat.Options) error {
 		fmt.Fprintln(s.log, "The pull request is closed, so there is nothing to check.")
 		return nil
 	}
-	check, untold, err := beat.CheckProposal(ctx, options, event.proposal())
+	check, refused, err := app.CheckProposal(ctx, options, event.proposal())
 	if err != nil {
 		return err
 	}
 	s.reportCheck(check)
-	if len(untold) > 0 && event.Pull.Head.Repo != event.Pull.Base.Repo {
-		fmt.Fprintln(s.log, "A fork's token cannot write a status or a comment; this job's result and summary stand for them.")
+	if len(refused) > 0 && event.Pull.Head.Repo != event.Pull.Base.Repo {
+		fmt.Fprintln(s.log, "A fork's token cannot write a status or a comment; "+
+			"this job's result and summary stand for them.")
 		return nil
 	}
-	for _, failure := range untold {
+	for _, failure := range refused {
 		s.note(spine.Warning, failure.Error())
 	}
 	return nil
 }
 
-func (s *step) reportCheck(check render.Check) {
+func (s *invocation) reportCheck(check render.Check) {
 	for _, problem := range check.Problems {
 		problem.File = safetext.Terminal(s.secrets.Scrub(problem.File))
 		s.problem(problem)
 	}
 	for _, d := range check.Differences {
 		if d.Loosens {
-			s.problem(spine.Problem{File: safetext.Terminal(s.secrets.Scrub(d.File)), Line: d.Line, Severity: "notice", Message: d.Text})
+			file := safetext.Terminal(s.secrets.Scrub(d.File))
+			s.problem(spine.Problem{File: file, Line: d.Line, Severity: "notice", Message: d.Text})
 		}
 	}
 	fmt.Fprint(s.log, s.secrets.Scrub(check.String()))
-	s.last.Outcome, s.last.Reason, s.markdown = spine.Reported, check.Headline(), check.Markdown()
+	s.last.Outcome = spine.Reported
+	s.last.Reason = check.Headline()
+	s.markdown = check.Markdown()
 	if !check.Passed {
 		s.last.Outcome = spine.Failed
 		s.code = 1

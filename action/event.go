@@ -36,7 +36,8 @@ const longestPayload = 4000
 func readEvent(r runner) (event beat.Event, err error) {
 	event.Name = r.getenv("GITHUB_EVENT_NAME")
 	var payload wakeUp
-	if name := r.getenv("GITHUB_EVENT_PATH"); name != "" && event.Name != "schedule" && event.Name != "workflow_dispatch" {
+	needsPayload := event.Name != "schedule" && event.Name != "workflow_dispatch"
+	if name := r.getenv("GITHUB_EVENT_PATH"); name != "" && needsPayload {
 		raw, err := os.ReadFile(name)
 		if err == nil {
 			err = json.Unmarshal(raw, &payload)
@@ -54,13 +55,16 @@ func readEvent(r runner) (event beat.Event, err error) {
 			event.Ignore = "the event came from a bot"
 		}
 	case "repository_dispatch":
-		event.Type, event.ID = payload.Action, "dispatch-"+r.getenv("GITHUB_RUN_ID")
-		event.Text = fmt.Sprintf("The event %s woke this loop, with: %s", payload.Action, cmp.Or(string(payload.Client), "nothing"))
+		event.Type = payload.Action
+		event.ID = "dispatch-" + r.getenv("GITHUB_RUN_ID")
+		event.Text = fmt.Sprintf("The event %s woke this loop, with: %s",
+			payload.Action, cmp.Or(string(payload.Client), "nothing"))
 	case "workflow_run":
 		run := payload.Run
 		event.Type = run.Name
 		event.ID = fmt.Sprintf("run-%d-%d", run.ID, run.Attempt)
-		event.Text = fmt.Sprintf("This loop was woken because the workflow %q failed on %s, at commit %s.", run.Name, run.Branch, run.Commit)
+		event.Text = fmt.Sprintf("This loop was woken because the workflow %q failed on %s, at commit %s.",
+			run.Name, run.Branch, run.Commit)
 		event.Ignore = payload.whyNotThisRun(r.getenv("GITHUB_WORKFLOW"))
 	}
 	event.Text = textfile.Cut(safetext.Visible(event.Text), longestPayload)

@@ -9,34 +9,75 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
+	"github.com/loopbeat/loopbeat/internal/fault"
 )
 
 func beatEvents() []string {
 	return []string{"schedule", "workflow_dispatch", "repository_dispatch", "workflow_run", "issues", "issue_comment"}
 }
 
+// inputs are what the workflow asks of this use of the action.
+type inputs struct {
+	options app.Options
+	beats   int
+	step    app.Step // empty for whole beats
+	handoff string
+}
+
 // readInputs names every input that cannot be read, at once.
-func readInputs(r runner) (options beat.Options, beats int, err error) {
-	options = beat.Options{
-		Environ: r.environ, Token: r.input("github-token"),
-		Loop: r.input("loop"), Engine: r.input("engine"), Model: r.input("model"), InstallEngines: true, Log: r.log,
+func readInputs(r runner) (inputs, error) {
+	in := inputs{
+		options: app.Options{
+			Environ:        r.environ,
+			Token:          r.input("github-token"),
+			Loop:           r.input("loop"),
+			Engine:         r.input("engine"),
+			Model:          r.input("model"),
+			InstallEngines: true,
+			Log:            r.log,
+		},
+		step:    app.Step(r.input("step")),
+		handoff: r.input("handoff"),
 	}
-	var faults [5]error
-	options.Event, faults[4] = readEvent(r)
-	if events := append(beatEvents(), checkEvents()...); !slices.Contains(events, options.Event.Name) {
-		faults[0] = fmt.Errorf("loopbeat does not run on the event %q; use one of %s", options.Event.Name, strings.Join(events, ", "))
+	var eventErr, beatsErr, dryRunErr, varsErr error
+	in.options.Event, eventErr = readEvent(r)
+	in.options.Vars, varsErr = parseVars(r.input("vars"))
+	in.beats, beatsErr = app.ParseBeats(cmp.Or(r.input("beats"), "1"))
+	if beatsErr != nil {
+		beatsErr = fmt.Errorf("the input beats: %w", beatsErr)
 	}
-	beats, err = beat.ParseBeats(cmp.Or(r.input("beats"), "1"))
-	if err != nil {
-		faults[1] = fmt.Errorf("the input beats: %w", err)
+	in.options.DryRun, dryRunErr = strconv.ParseBool(cmp.Or(r.input("dry-run"), "false"))
+	if dryRunErr != nil {
+		dryRunErr = fmt.Errorf("the input dry-run: cannot read %q; write true or false", r.input("dry-run"))
 	}
-	options.DryRun, err = strconv.ParseBool(cmp.Or(r.input("dry-run"), "false"))
-	if err != nil {
-		faults[2] = fmt.Errorf("the input dry-run: cannot read %q; write true or false", r.input("dry-run"))
+	err := errors.Join(checkEventName(in.options.Event.Name), beatsErr, dryRunErr, varsErr, eventErr, in.checkStep())
+	return in, fault.Usage(err)
+}
+
+func checkEventName(name string) error {
+	events := append(beatEvents(), checkEvents()...)
+	if slices.Contains(events, name) {
+		return nil
 	}
-	options.Vars, faults[3] = parseVars(r.input("vars"))
-	return options, beats, beat.Usage(errors.Join(faults[:]...))
+	return fmt.Errorf("loopbeat does not run on the event %q; use one of %s", name, strings.Join(events, ", "))
+}
+
+func (in inputs) checkStep() error {
+	switch {
+	case in.step == "" && in.handoff == "":
+		return nil
+	case !slices.Contains([]app.Step{app.ClaimStep, app.WorkStep, app.SettleStep}, in.step):
+		const fix = "write claim, work or settle, or leave out step and handoff"
+		return fmt.Errorf("the input step: cannot read %q; %s", in.step, fix)
+	case in.handoff == "":
+		return errors.New("the input step needs the input handoff; name a folder that all three steps share")
+	case in.beats > 1:
+		return errors.New("the input step runs part of one beat; leave out the input beats")
+	case in.options.DryRun && in.step != app.ClaimStep:
+		return errors.New("a dry run claims nothing, so it has no work or settle step; leave out the input dry-run")
+	}
+	return nil
 }
 
 func parseVars(text string) (map[string]string, error) {

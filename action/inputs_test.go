@@ -9,9 +9,9 @@ import (
 const onSchedule = "GITHUB_EVENT_NAME=schedule"
 
 func TestEmptyInputsTakeTheirDefaults(t *testing.T) {
-	options, beats, err := readInputs(runner{environ: []string{onSchedule, "INPUT_BEATS=", "INPUT_DRY-RUN= ", "INPUT_VARS="}})
-	if err != nil || beats != 1 || options.DryRun || len(options.Vars) != 0 {
-		t.Errorf("got %d beats, %+v, %v", beats, options, err)
+	in, err := readInputs(runner{environ: []string{onSchedule, "INPUT_BEATS=", "INPUT_DRY-RUN= ", "INPUT_VARS="}})
+	if err != nil || in.beats != 1 || in.options.DryRun || len(in.options.Vars) != 0 {
+		t.Errorf("got %d beats, %+v, %v", in.beats, in.options, err)
 	}
 }
 
@@ -31,9 +31,12 @@ func TestBadInputIsNamed(t *testing.T) {
 		"INPUT_DRY-RUN=perhaps":   "write true or false",
 		"INPUT_VARS=Object":       "toJSON(vars)", // what ${{ vars }} gives
 		"INPUT_VARS=[]":           "toJSON(vars)",
+		"INPUT_STEP=all":          "write claim, work or settle",
+		"INPUT_STEP=work":         "needs the input handoff",
+		"INPUT_HANDOFF=folder":    "the input step",
 		"GITHUB_EVENT_NAME=watch": `the event "watch"`,
 	} {
-		if _, _, err := readInputs(runner{environ: []string{onSchedule, variable}}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readInputs(runner{environ: []string{onSchedule, variable}}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q in it", variable, err, want)
 		}
 	}

@@ -8,21 +8,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loopbeat/loopbeat/action"
-	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/contract"
+	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/starter"
 )
 
+// contractJudge judges a contract. The target is as it was typed.
+type contractJudge func(ctx context.Context, w *contract.Workspace, target string) error
+
 // audit makes a command that judges a target: as one of the other layouts if it plainly is one, else as a contract.
-func (c *cli) audit(command *cobra.Command, baseline *bool, judge func(ctx context.Context, w *contract.Workspace, target string) error) *cobra.Command {
+func (c *cli) audit(command *cobra.Command, baseline *bool, judge contractJudge) *cobra.Command {
 	command.ValidArgsFunction = aFolder
 	command.RunE = func(command *cobra.Command, args []string) error {
 		target := c.begin(args)
 		workspace, err := contract.Locate(c.place(target))
 		if err != nil {
-			return beat.Usage(err)
+			return fault.Usage(err)
 		}
 		defer workspace.Close()
 		if handled, err := c.auditSpine(command.Context(), workspace, command.Name(), target, *baseline); handled {
@@ -64,7 +67,11 @@ func (c *cli) doctor() *cobra.Command {
 }
 
 func (c *cli) inspect() *cobra.Command {
-	command := &cobra.Command{Use: "inspect [TARGET]", Short: "Score a loop's safeguards out of 100", Example: "  loopbeat inspect"}
+	command := &cobra.Command{
+		Use:     "inspect [TARGET]",
+		Short:   "Score a loop's safeguards out of 100",
+		Example: "  loopbeat inspect",
+	}
 	return c.audit(command, new(bool), func(_ context.Context, w *contract.Workspace, _ string) error {
 		inspection, problems := w.Inspect()
 		action.Annotate(c.environ, c.stderr, w.Root, problems)

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/loopbeat/loopbeat/action"
+	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/audit"
-	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/contract"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/spine"
@@ -17,16 +17,18 @@ import (
 // spineAudit is one command on a spine of the dotloop or the root layout.
 type spineAudit struct {
 	*cli
-	spine     *beat.Audit
+	spine     *app.Audit
 	workspace *contract.Workspace
 }
 
 // auditSpine judges a workspace that is plainly of the dotloop or the root layout. The target is as it was typed.
-func (c *cli) auditSpine(ctx context.Context, workspace *contract.Workspace, verb, target string, baseline bool) (handled bool, err error) {
+func (c *cli) auditSpine(
+	ctx context.Context, workspace *contract.Workspace, verb, target string, baseline bool,
+) (handled bool, err error) {
 	if hasContractFile(workspace) {
 		return false, nil
 	}
-	a := spineAudit{c, beat.OpenAudit(beat.Options{Dir: workspace.Root, Environ: c.environ}, workspace), workspace}
+	a := spineAudit{c, app.OpenAudit(app.Options{Dir: workspace.Root, Environ: c.environ}, workspace), workspace}
 	if a.spine == nil {
 		return false, nil
 	}
@@ -41,7 +43,8 @@ func (c *cli) auditSpine(ctx context.Context, workspace *contract.Workspace, ver
 	return true, err
 }
 
-// hasContractFile passes over the names that any project may have: SPEC.md always, and TASKS.json beside a state file of another layout.
+// hasContractFile passes over the names that any project may have:
+// SPEC.md always, and TASKS.json beside a state file of another layout.
 func hasContractFile(files fs.FS) bool {
 	hasAny := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool {
@@ -49,8 +52,12 @@ func hasContractFile(files fs.FS) bool {
 			return err == nil
 		})
 	}
-	return hasAny(".loop/state.json", ".loop/manifest.yaml", ".loop/TASKS.json", ".loop/RUNLOG.md", ".loop/terminal_state.json", ".loop/loop-contract.md") ||
-		hasAny("TASKS.json", "RUNLOG.md", "terminal_state.json", "loop-contract.md") && !hasAny(".loop/state.md", "STATE.md")
+	if hasAny(".loop/state.json", ".loop/manifest.yaml", ".loop/TASKS.json", ".loop/RUNLOG.md",
+		".loop/terminal_state.json", ".loop/loop-contract.md") {
+		return true
+	}
+	hasOtherLayout := hasAny(".loop/state.md", "STATE.md")
+	return !hasOtherLayout && hasAny("TASKS.json", "RUNLOG.md", "terminal_state.json", "loop-contract.md")
 }
 
 // annotate gives the problems as they may be shown.
@@ -62,7 +69,8 @@ func (a spineAudit) annotate(problems spine.Problems) spine.Problems {
 
 func (a spineAudit) examine(around audit.Surroundings) {
 	health := audit.Doctor(a.spine.Subject, around)
-	health.Issues, health.Notes = a.annotate(health.Issues), a.annotate(health.Notes)
+	health.Issues = a.annotate(health.Issues)
+	health.Notes = a.annotate(health.Notes)
 	report := a.spine.Report(a.workspace.Root, health)
 	delivery := "A beat could not deliver yet.\n"
 	if report.CanDeliver {

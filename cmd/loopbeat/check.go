@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
+	"github.com/loopbeat/loopbeat/internal/fault"
 )
 
 func (c *cli) check() *cobra.Command {
@@ -15,9 +16,10 @@ func (c *cli) check() *cobra.Command {
 		Example: "  loopbeat check --base origin/main",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if base == "" {
-				return beat.Usage(errors.New("check needs the branch that the change is for; add --base origin/main, or the like"))
+				const why = "check needs the branch that the change is for; add --base origin/main, or the like"
+				return fault.Usage(errors.New(why))
 			}
-			check, err := beat.CheckRefs(command.Context(), beat.Options{Dir: c.dir, Environ: c.environ}, base, head)
+			check, err := app.CheckRefs(command.Context(), app.Options{Dir: c.dir, Environ: c.environ}, base, head)
 			if err != nil {
 				return err
 			}

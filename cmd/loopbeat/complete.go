@@ -4,12 +4,11 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
@@ -27,8 +26,15 @@ func (c *cli) names(ctx context.Context) (loops []string, items []render.Entry) 
 	for _, local := range []bool{c.options.Local, true} {
 		ctx, cancel := context.WithTimeout(ctx, completionPatience)
 		defer cancel()
-		options := beat.Options{Dir: c.dir, Environ: c.environ, Log: io.Discard, ReadOnly: true, Local: local, Loop: c.options.Loop}
-		if session, err := beat.Open(ctx, options); err == nil {
+		options := app.Options{
+			Dir:      c.dir,
+			Environ:  c.environ,
+			Log:      io.Discard,
+			ReadOnly: true,
+			Local:    local,
+			Loop:     c.options.Loop,
+		}
+		if session, err := app.Open(ctx, options); err == nil {
 			defer session.Close()
 			loops, items, err = session.Names(ctx)
 			if err == nil {
@@ -42,7 +48,8 @@ func (c *cli) names(ctx context.Context) (loops []string, items []render.Entry) 
 func (c *cli) completeLoop(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	c.options.Loop = ""
 	loops, _ := c.names(command.Context())
-	return slices.DeleteFunc(loops, func(name string) bool { return !plainWord().MatchString(name) }), cobra.ShellCompDirectiveNoFileComp
+	loops = slices.DeleteFunc(loops, func(name string) bool { return !plainWord().MatchString(name) })
+	return loops, cobra.ShellCompDirectiveNoFileComp
 }
 
 // completeItem offers the items that have one of the statuses, each with its title.
@@ -54,7 +61,8 @@ func (c *cli) completeItem(statuses ...spine.Status) cobra.CompletionFunc {
 		_, items := c.names(command.Context())
 		for _, item := range items {
 			if slices.Contains(statuses, item.Status) && plainWord().MatchString(item.ID) {
-				offers = append(offers, cobra.CompletionWithDesc(item.ID, safetext.Terminal(textfile.Cut(strings.Join(strings.Fields(item.Title), " "), 60))))
+				title := safetext.Terminal(textfile.Cut(safetext.OneLine(item.Title), 60))
+				offers = append(offers, cobra.CompletionWithDesc(item.ID, title))
 			}
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/render"
 )
 
@@ -13,7 +13,7 @@ func (c *cli) status() *cobra.Command {
 	return c.withSession(&cobra.Command{
 		Use: "status", Short: "Show the queue, the inbox, the caps and what the next beat would do", Args: cobra.NoArgs,
 		Example: "  loopbeat status\n  loopbeat status --json | jq .spent.daily",
-	}, func(ctx context.Context, s *beat.Session, _ []string) error {
+	}, func(ctx context.Context, s *app.Session, _ []string) error {
 		status, err := s.Status(ctx)
 		if err != nil {
 			return err
@@ -31,7 +31,7 @@ func (c *cli) log() *cobra.Command {
 	command := c.withSession(&cobra.Command{
 		Use: "log", Short: "Show past beats, oldest first", Args: cobra.NoArgs,
 		Example: "  loopbeat log -n 10\n  loopbeat log --loop triage --json",
-	}, func(ctx context.Context, s *beat.Session, _ []string) error {
+	}, func(ctx context.Context, s *app.Session, _ []string) error {
 		entries, err := s.History(ctx)
 		if err != nil {
 			return err

@@ -18,7 +18,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/loopbeat/loopbeat/action"
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
+	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
@@ -29,7 +30,8 @@ func main() {
 	proc.Init()
 	cobra.EnableCommandSorting = false
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// The first signal has the beat settle. A later one ends the process, unless it is the same one passed on by a parent.
+	// The first signal has the beat settle.
+	// A later one ends the process, unless it is the same one passed on by a parent.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	// A reader that goes away must not kill a beat before it has settled.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -45,7 +47,7 @@ type cli struct {
 
 	dir     string
 	json    bool
-	options beat.Options
+	options app.Options
 	started bool // the arguments were understood
 	code    int
 }
@@ -61,13 +63,13 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	if err == nil {
 		return c.code
 	}
-	text := beat.Explain(err)
+	text := fault.Explain(err)
 	if !c.started {
 		text = fmt.Sprintf("%s\nRun '%s --help' for usage.", err, command.CommandPath())
-		err = beat.Usage(err)
+		err = fault.Usage(err)
 	}
-	fmt.Fprintln(c.stderr, safetext.Terminal(secret.NewSet(beat.Secrets(c.environ)...).Scrub(text)))
-	return beat.ExitCode(err)
+	fmt.Fprintln(c.stderr, safetext.Terminal(secret.NewSet(app.Secrets(c.environ)...).Scrub(text)))
+	return fault.ExitCode(err)
 }
 
 func (c *cli) root() *cobra.Command {
@@ -128,8 +130,11 @@ func version() string {
 	return "dev"
 }
 
+// sessionCommand is what a command does once its loop is open.
+type sessionCommand func(ctx context.Context, s *app.Session, args []string) error
+
 // withSession makes a command that works on an open loop.
-func (c *cli) withSession(command *cobra.Command, do func(ctx context.Context, s *beat.Session, args []string) error) *cobra.Command {
+func (c *cli) withSession(command *cobra.Command, do sessionCommand) *cobra.Command {
 	command.Flags().BoolVar(&c.options.Local, "local", false, "use this checkout's spine, and let nothing leave it")
 	command.Flags().StringVar(&c.options.Loop, "loop", "", "the loop's `NAME`")
 	completeFlag(command, "loop", c.completeLoop)
@@ -138,7 +143,7 @@ func (c *cli) withSession(command *cobra.Command, do func(ctx context.Context, s
 		c.options.Environ = c.environ
 		c.options.Log = c.stderr
 		c.options.ReadOnly = command.GroupID == "Look:"
-		session, err := beat.Open(command.Context(), c.options)
+		session, err := app.Open(command.Context(), c.options)
 		if err != nil {
 			return err
 		}

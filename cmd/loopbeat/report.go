@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
+	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 )
@@ -34,7 +35,7 @@ func (c *cli) report() *cobra.Command {
 			}
 			return nil
 		}),
-	}, func(ctx context.Context, s *beat.Session, _ []string) error {
+	}, func(ctx context.Context, s *app.Session, _ []string) error {
 		report, err := s.Report(ctx, days)
 		if err != nil {
 			return err
@@ -44,10 +45,13 @@ func (c *cli) report() *cobra.Command {
 		}
 		if page == "" {
 			show(c, report, report.Text(c.style(c.stdout)))
-		} else if err = c.writePage(report, c.place(page)); err == nil {
-			show(c, report, "")
+			return nil
 		}
-		return err
+		if err := c.writePage(report, c.place(page)); err != nil {
+			return err
+		}
+		show(c, report, "")
+		return nil
 	})
 	command.Flags().IntVar(&days, "days", 30, "cover the last `N` days, today included")
 	command.Flags().StringVar(&page, "html", "", "write a self-contained page to `FILE`")
@@ -61,7 +65,8 @@ func (c *cli) writePage(report render.Report, name string) error {
 		return err
 	}
 	if failure, failed := errors.AsType[*fs.PathError](os.WriteFile(name, page, 0o644)); failed {
-		return beat.Usage(fmt.Errorf("cannot write the page to %s: %w; give --html a file in a folder that exists and that you may write to", name, failure.Err))
+		const fix = "give --html a file in a folder that exists and that you may write to"
+		return fault.Usage(fmt.Errorf("cannot write the page to %s: %w; %s", name, failure.Err, fix))
 	}
 	fmt.Fprintln(c.stderr, safetext.Terminal("Wrote "+name))
 	if err := report.Problems.Err(); err != nil {

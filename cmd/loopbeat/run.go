@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
@@ -17,7 +17,7 @@ func (c *cli) run() *cobra.Command {
 	command := c.withSession(&cobra.Command{
 		Use: "run", Short: "Run a beat: one item, from claim to draft pull request", Args: cobra.NoArgs,
 		Example: "  loopbeat run\n  loopbeat run --dry-run\n  loopbeat run --local --beats all",
-	}, func(ctx context.Context, s *beat.Session, _ []string) error {
+	}, func(ctx context.Context, s *app.Session, _ []string) error {
 		if style := func() render.Style { return c.style(c.stderr) }; style().Width > 0 {
 			foot := &live{terminal: c.stderr, style: style}
 			s.Log = foot
@@ -26,11 +26,13 @@ func (c *cli) run() *cobra.Command {
 		return s.Run(ctx, beats, c.showBeat)
 	})
 	flags := command.Flags()
-	flags.StringVar(&c.options.Item, "item", "", "work on the item with this `ID`, or with these words in its title if it has none")
+	flags.StringVar(&c.options.Item, "item", "",
+		"work on the item with this `ID`, or with these words in its title if it has none")
 	flags.IntVar(&c.options.Issue, "issue", 0, "work on the issue with this `NUMBER`, labelled or not")
-	flags.BoolVar(&c.options.DryRun, "dry-run", false, "show the item, the reservation and the prompt, and change nothing")
+	flags.BoolVar(&c.options.DryRun, "dry-run", false,
+		"show the item, the reservation and the prompt, and change nothing")
 	flags.Func("beats", "run up to `N` beats, or all that have work (default 1)", func(text string) (err error) {
-		beats, err = beat.ParseBeats(text)
+		beats, err = app.ParseBeats(text)
 		return err
 	})
 	completeFlag(command, "item", c.completeItem(spine.Open))

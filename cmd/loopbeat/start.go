@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
@@ -31,8 +32,10 @@ func (c *cli) init() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().StringVar(&options.Pattern, "pattern", "", "the `LOOP` to start: "+strings.Join(starter.Patterns(), ", ")+" (default queue)")
-	command.Flags().StringVar(&options.Engine, "engine", "", "the `AGENT`: "+strings.Join(config.Engines(), ", ")+" (default claude)")
+	command.Flags().StringVar(&options.Pattern, "pattern", "",
+		"the `LOOP` to start: "+strings.Join(starter.Patterns(), ", ")+" (default queue)")
+	command.Flags().StringVar(&options.Engine, "engine", "",
+		"the `AGENT`: "+strings.Join(config.Engines(), ", ")+" (default "+catalog.Default+")")
 	command.Flags().StringVar(&options.ActionRef, "action-ref", "", "your copy of the action, as `OWNER/REPO@REF`")
 	completeFlag(command, "pattern", oneOf(starter.Patterns()))
 	completeFlag(command, "engine", oneOf(config.Engines()))

@@ -1,144 +1,221 @@
 package beat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/handoff"
-	"github.com/loopbeat/loopbeat/internal/instructions"
+	"github.com/loopbeat/loopbeat/internal/observe"
+	"github.com/loopbeat/loopbeat/internal/outbox"
+	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
+	"github.com/loopbeat/loopbeat/internal/steer"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// errUnprepared abandons an update that has found work: the engines are readied only then, and outside it.
-var errUnprepared = errors.New("the engines are not ready")
+// Claimed is what Claim found.
+type Claimed struct {
+	Ticket *handoff.Ticket // nil if there is nothing to start
+	Report Report          // with an outcome if there is no ticket
+	View   observe.View    // for Publish
+}
 
-// claim reconciles, chooses and claims in one commit. It gives no job if there is nothing to start.
-func (b *beat) claim(ctx context.Context) (job *handoff.Ticket, err error) {
-	try := func(turn decide.Turn, snapshot *store.Snapshot) (change store.Change, err error) {
-		if snapshot.Spine.Ledger.Claim(b.id) != nil {
-			return change, nil // the last push did land
-		}
-		job = nil
-		if ctx.Err() != nil {
-			return change, context.Cause(ctx)
-		}
-		b.rules, err = b.rulesOf(snapshot)
+// Claim reads the spine, observes GitHub, obeys the commands in comments, and then locks one item and
+// reserves its budget. The push of that commit is the lock.
+func Claim(ctx context.Context, deps Deps) (Claimed, error) {
+	view, err := read(ctx, deps)
+	if err != nil {
+		return Claimed{}, err
+	}
+	warnings := view.Policy.Warnings
+	claimed, err := claimFrom(ctx, deps, view)
+	for _, warning := range warnings {
+		claimed.Report = claimed.Report.withWarning(deps.Secrets, warning)
+	}
+	return claimed, err
+}
+
+func claimFrom(ctx context.Context, deps Deps, view observe.View) (Claimed, error) {
+	why, err := whyIgnoreEvent(ctx, deps, view.Policy)
+	if err != nil {
+		return Claimed{}, err
+	}
+	if why != "" {
+		return nothingClaimed(view, decide.NoWork(spine.Idle, handoff.EventIgnored, why)), nil
+	}
+	if deps.First {
+		view.Facts.Event = deps.Event.Event
+	}
+	if deps.Forge != nil {
+		view.Facts.Comments, err = deps.Forge.Commands(ctx, view.Snapshot.Spine.Ledger.Comments, view.Snapshot.Now)
 		if err != nil {
-			return change, err
-		}
-		change = store.Change{Message: "reconcile"}
-		if !snapshot.Spine.Found {
-			change = b.create(snapshot)
-		}
-		turn.Loops = b.rules.loops
-		turn.Loop = b.rules.loop
-		job, err = b.choose(turn, snapshot)
-		if job != nil {
-			change.Message = "claim " + safetext.Title(job.Item.ID, 50)
-		}
-		if job != nil && !b.prepared(job.Loop) {
-			err = errUnprepared
-		}
-		turn.Undertake(b.holder)
-		return change, err
-	}
-	// A push that is under way is seen through, or its claim would be left to expire.
-	for err = b.update(context.WithoutCancel(ctx), try); errors.Is(err, errUnprepared); err = b.update(context.WithoutCancel(ctx), try) {
-		if err := b.prepare(ctx, job.Loop); err != nil {
-			return nil, err
+			return Claimed{}, err
 		}
 	}
-	if err != nil || job == nil {
-		return nil, err
+	hasCommands := len(view.Facts.Comments.Commands) > 0
+	// A paused beat looks no further, unless someone has spoken to it.
+	if choice, paused := view.Policy.Paused(view.Snapshot.Now); paused && !hasCommands {
+		return nothingClaimed(view, choice), nil
 	}
-	b.claimedOn = job.ClaimedOn
-	job.BaseCommit = b.snapshot.Tree.Commit
-	job.Memory = instructions.Recall(b.snapshot.Spine, job.Loop, job.Assignment, decide.MayResolve)
-	return job, nil
-}
-
-// choose applies the rules that come before work. Where they end the beat, it says so in the summary.
-func (b *beat) choose(turn decide.Turn, snapshot *store.Snapshot) (*handoff.Ticket, error) {
-	if choice, paused := b.rules.paused(turn.Now); paused {
-		b.conclude(choice)
-		return nil, nil
-	}
-	if err := turn.Reconcile(); err != nil {
-		return nil, err
-	}
-	if snapshot.Config.Dashboard {
-		defer turn.NoteDashboard()
-	}
-	item := b.Item
-	rota := turn.Rota()
-	if b.Issue != 0 {
-		item = decide.IssueID(b.Issue)
-	}
-	if item != "" && !b.first {
-		b.conclude(decide.Choice{Outcome: spine.Idle, Reason: "only " + item + " was asked for"})
-		return nil, nil
-	} else if item != "" {
-		rota = []decide.Turn{turn.Holding(item)}
-	}
-	var ending decide.Choice
-	for _, turn := range rota {
-		job, choice, err := b.offer(turn, snapshot, item)
-		if job != nil || err != nil {
-			b.conclude(decide.Choice{})
-			return job, Usage(err)
-		}
-		if choice.Outweighs(ending) {
-			ending = choice
-		}
-	}
-	b.conclude(ending)
-	return nil, nil
-}
-
-// offer gives one loop the chance to claim an item.
-func (b *beat) offer(turn decide.Turn, snapshot *store.Snapshot, item string) (*handoff.Ticket, decide.Choice, error) {
-	policy := b.rules.policy
-	if _, paused := decide.Paused(policy, turn.Loop.Name, turn.Now); !paused && b.prepared(turn.Loop) && b.engines.Subscription() {
-		policy = policy.WithoutCost()
-	}
-	choice, err := turn.Choose(policy, item)
-	if err != nil || choice.Outcome != "" {
-		return nil, choice, err
-	}
-	how, err := instructions.Read(snapshot, turn.Loop)
+	view.Facts, err = deps.Gather(ctx, view, deps.Issue)
 	if err != nil {
-		return nil, choice, err
+		return Claimed{}, err
 	}
-	how = instructions.ForTask(how, snapshot.Spine, choice.Entry.ID, choice.Entry.Record.Repairs)
-	if !how.CanProve() {
-		return nil, turn.CannotVerify(snapshot.Config.Path), nil
+	if deps.DryRun {
+		return dryRun(ctx, deps, view)
 	}
-	return &handoff.Ticket{Assignment: turn.Claim(choice, b.holder, b.Event.Name), Instructions: how, BaseBranch: snapshot.Base, BaseCommit: snapshot.Tree.Commit, ClaimedOn: snapshot.Tree.Commit}, choice, nil
+	if hasCommands {
+		view, err = obeyCommands(ctx, deps, view)
+		if err != nil {
+			return Claimed{}, err
+		}
+	}
+	view.Facts, err = deps.AddFeedback(ctx, view)
+	if err != nil {
+		return Claimed{}, err
+	}
+	return pushClaim(ctx, deps, view)
 }
 
-// rehearse is a dry run: the same choice, on a snapshot that is then dropped.
-func (b *beat) rehearse(ctx context.Context) error {
-	turn, err := b.turn(ctx, b.snapshot)
+func nothingClaimed(view observe.View, choice decide.Choice) Claimed {
+	return Claimed{Report: ReportOf(choice), View: view}
+}
+
+// ReportOf gives the report of a beat that starts no work.
+func ReportOf(choice decide.Choice) Report {
+	summary := render.Summary{Outcome: choice.Outcome, Reason: choice.Reason.Text, Item: choice.Entry.ID}
+	if choice.Entry.Record != nil {
+		summary.Branch = choice.Entry.Record.Target.Branch
+	}
+	return Report{Summary: summary, Code: choice.Reason.Code}
+}
+
+// obeyCommands records the commands in comments together with their effect.
+func obeyCommands(ctx context.Context, deps Deps, view observe.View) (observe.View, error) {
+	snapshot, err := deps.Store.Update(ctx, func(snapshot *store.Snapshot) (store.Change, error) {
+		t, err := view.At(snapshot).FreshTurn(ctx, deps.Store)
+		if err != nil {
+			return store.Change{}, err
+		}
+		if err := decide.Reconcile(t); err != nil {
+			return store.Change{}, err
+		}
+		steer.ApplyComments(t)
+		outbox.LeaseWrites(t, deps.Holder)
+		return store.Change{Message: "obey commands"}, nil
+	})
 	if err != nil {
-		return err
+		return view, err
 	}
-	job, err := b.choose(turn, b.snapshot)
-	if job == nil {
-		return err
+	view = view.At(snapshot)
+	// A retry may have made a closed pull request matter again.
+	view.Facts, err = deps.AddReopened(ctx, view)
+	if err != nil {
+		return view, err
 	}
-	b.summary.Outcome = spine.Idle
-	b.summary.Item = job.Item.ID
-	b.summary.DryRun = true
-	b.summary.Reason = fmt.Sprintf("a dry run; a beat would work on %q and reserve %s", safetext.Title(b.secrets.Scrub(job.Item.Title), 80), render.Reservation(job.Claim.Reserved))
-	job.Context = b.gather(ctx, *job)
-	job.Memory = instructions.Recall(b.snapshot.Spine, job.Loop, job.Assignment, decide.MayResolve)
-	prompt, err := work.Prompt(*job)
-	b.summary.Prompt = b.secrets.Scrub(prompt)
-	return err
+	// A beat that began paused has not read these, and may now go on.
+	view.Policy.Overrides.GitHub, err = deps.PolicyOnGitHub(ctx)
+	return view, err
+}
+
+// enginesNeeded abandons an update that has found work. Engines are readied only then, and outside the update.
+type enginesNeeded struct{ loop config.Loop }
+
+func (e enginesNeeded) Error() string { return "the engines of " + e.loop.Name + " are not ready" }
+
+// pushClaim reconciles, chooses and claims in one commit.
+func pushClaim(ctx context.Context, deps Deps, view observe.View) (Claimed, error) {
+	rules := func(snapshot *store.Snapshot) (decision[Claimed], error) {
+		return decideClaim(ctx, deps, view.At(snapshot))
+	}
+	for {
+		// A push that is under way is seen through, or its claim would be left to expire.
+		claimed, snapshot, err := update(context.WithoutCancel(ctx), deps.Store, rules)
+		if needed, isNeeded := errors.AsType[enginesNeeded](err); isNeeded {
+			if _, err := deps.Engines.Prepare(ctx, needed.loop); err != nil {
+				return Claimed{}, err
+			}
+			continue
+		}
+		if err != nil {
+			return Claimed{}, err
+		}
+		claimed.View = claimed.View.At(snapshot)
+		if claimed.Ticket != nil {
+			deps.announce(*claimed.Ticket)
+			claimed.Ticket = new(completeTicket(ctx, deps, *claimed.Ticket, snapshot))
+		}
+		return claimed, nil
+	}
+}
+
+// decideClaim applies the rules that come before work to one snapshot.
+func decideClaim(ctx context.Context, deps Deps, view observe.View) (decided decision[Claimed], err error) {
+	snapshot := view.Snapshot
+	if snapshot.Spine.Ledger.Claim(deps.BeatID) != nil {
+		return decision[Claimed]{alreadyMade: true}, nil
+	}
+	if ctx.Err() != nil {
+		return decided, context.Cause(ctx)
+	}
+	view.Policy, err = policy.Read(snapshot, view.Policy.Overrides)
+	if err != nil {
+		return decided, err
+	}
+	t, err := view.FreshTurn(context.WithoutCancel(ctx), deps.Store)
+	if err != nil {
+		return decided, err
+	}
+	change := policy.CreateIfMissing(snapshot, deps.Project)
+	change.Message = cmp.Or(change.Message, "reconcile")
+	ticket, choice, err := Choose(t, view, deps)
+	if err != nil {
+		return decided, err
+	}
+	claimed := Claimed{Ticket: ticket, View: view}
+	if ticket == nil {
+		claimed.Report = ReportOf(choice)
+	} else if _, ready := deps.Engines.Ready(ticket.Loop); ready {
+		change.Message = "claim " + safetext.Title(ticket.Item.ID, 50)
+	} else {
+		return decided, enginesNeeded{ticket.Loop}
+	}
+	outbox.LeaseWrites(t, deps.Holder)
+	return decision[Claimed]{change: change, value: claimed}, nil
+}
+
+func (d Deps) announce(ticket handoff.Ticket) {
+	title := safetext.Title(ticket.Item.Title, 80)
+	line := fmt.Sprintf("%s: %s (reserved %s)", ticket.Item.ID, title, render.Reservation(ticket.Claim.Reserved))
+	fmt.Fprintln(d.Log, safetext.Terminal(d.Secrets.Scrub(line)))
+}
+
+// dryRun makes the same choice as a beat, on a snapshot that is then dropped.
+func dryRun(ctx context.Context, deps Deps, view observe.View) (Claimed, error) {
+	t, err := view.FreshTurn(ctx, deps.Store)
+	if err != nil {
+		return Claimed{}, err
+	}
+	ticket, choice, err := Choose(t, view, deps)
+	if ticket == nil {
+		return nothingClaimed(view, choice), err
+	}
+	prompt, err := work.Prompt(completeTicket(ctx, deps, *ticket, view.Snapshot))
+	title := safetext.Title(deps.Secrets.Scrub(ticket.Item.Title), 80)
+	reserved := render.Reservation(ticket.Claim.Reserved)
+	summary := render.Summary{
+		Outcome: spine.Idle,
+		Reason:  fmt.Sprintf("a dry run; a beat would work on %q and reserve %s", title, reserved),
+		Item:    ticket.Item.ID,
+		Prompt:  deps.Secrets.Scrub(prompt),
+		DryRun:  true,
+	}
+	return Claimed{Report: Report{Summary: summary}, View: view}, err
 }

@@ -2,47 +2,64 @@ package beat
 
 import (
 	"context"
-	"path/filepath"
 	"reflect"
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/work"
 )
+
+// Engines readies a loop's agents, and keeps them for the next beat of the run.
+type Engines struct {
+	Host    engine.Host
+	Env     map[string]string
+	Secrets *secret.Keeper // learns the secrets that the loop passes to its agents
+
+	prepared work.Engines
+	loop     config.Loop // that they were prepared for
+}
+
+// Ready gives a loop's engines if Prepare has readied them.
+func (e *Engines) Ready(loop config.Loop) (work.Engines, bool) {
+	loop.RepairCap = e.loop.RepairCap // A contract lowers it for each task.
+	if !reflect.DeepEqual(e.loop, loop) {
+		return work.Engines{}, false
+	}
+	return e.prepared, true
+}
 
 // secretName tells which of the variables that config passes to the agent must not come back out.
 var secretName = lazy.Regexp(`(?i)token|key|secret|passw|credential|auth|webhook|(^|_)pat$`)
 
-func (b *beat) prepared(loop config.Loop) bool {
-	loop.RepairCap = b.enginesFor.RepairCap // a contract lowers it for each task
-	return reflect.DeepEqual(b.enginesFor, loop)
-}
-
-func (b *beat) prepare(ctx context.Context, loop config.Loop) (err error) {
+// Prepare readies a loop's engines. It finds a missing key or program, so it comes before the claim.
+func (e *Engines) Prepare(ctx context.Context, loop config.Loop) (work.Engines, error) {
+	if prepared, ready := e.Ready(loop); ready {
+		return prepared, nil
+	}
 	if err := proc.Supported(); err != nil {
-		return Usage(err)
+		return work.Engines{}, fault.Usage(err)
 	}
-	host := engine.Host{Environ: b.Environ}
-	if b.InstallEngines {
-		host.Install = filepath.Join(b.scratch, "engines")
-	}
-	b.engines, err = work.PrepareEngines(ctx, loop, host)
+	prepared, err := work.PrepareEngines(ctx, loop, e.Host)
 	if err != nil {
-		return Usage(err)
+		return work.Engines{}, fault.Usage(err)
 	}
-	b.enginesFor = loop
+	e.prepared = prepared
+	e.loop = loop
+
 	names := slices.Concat(loop.Engine.Env, loop.Reviewer.Env)
 	for _, server := range loop.MCP {
 		names = append(names, server.Env...)
-		b.hold(b.env[server.TokenEnv])
+		e.Secrets.Add(e.Env[server.TokenEnv])
 	}
 	for _, name := range names {
 		if secretName().MatchString(name) {
-			b.hold(b.env[name])
+			e.Secrets.Add(e.Env[name])
 		}
 	}
-	return nil
+	return prepared, nil
 }

@@ -9,58 +9,62 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/work"
 )
 
 // pollTimeout gives up on a look that hangs, so that the next can try.
 const pollTimeout = 20 * time.Second
 
-// watch stops the work when the process is told to end or a switch is set. Git and GitHub are polled
-// apart, so that one that hangs cannot hide a switch in the other. The function that it gives waits for both.
-func (b *beat) watch(process, working context.Context, stop context.CancelCauseFunc, job handoff.Ticket) (wait func()) {
-	unhook := context.AfterFunc(process, func() { stop(work.Halt(handoff.Reason{Code: handoff.Interrupted, Text: "the beat was interrupted"})) })
+// limitsReader reads the switches and caps of one source. A source that cannot be reached gives none:
+// the beat's caps still hold, and the next poll tries again. An error means that it was reached, and is broken.
+type limitsReader func(context.Context, Deps) (budget.Policy, error)
+
+// watchSwitches calls stop when a switch is set, until ctx ends. Git and GitHub are polled apart,
+// so that one that hangs cannot hide a switch in the other. The function that it gives waits for both.
+func watchSwitches(ctx context.Context, deps Deps, ticket handoff.Ticket, stop context.CancelCauseFunc) (wait func()) {
 	var polls sync.WaitGroup
-	for _, look := range []func(context.Context) (budget.Policy, error){b.policyInGit, b.policyOnGitHub} {
+	for _, readLimits := range []limitsReader{limitsInGit, limitsOnGitHub} {
 		polls.Go(func() {
-			for wake := time.Tick(time.Duration(job.PollSeconds) * time.Second); working.Err() == nil; {
+			ticks := time.Tick(time.Duration(ticket.PollSeconds) * time.Second)
+			for ctx.Err() == nil {
 				select {
-				case <-working.Done():
-				case <-wake:
-					if reason := reasonToStop(working, look, job.Loop.Name); reason != "" {
-						stop(work.Halt(handoff.Reason{Code: handoff.LoopPaused, Text: reason}))
+				case <-ctx.Done():
+				case <-ticks:
+					if why := whyStop(ctx, deps, readLimits, ticket.Loop.Name); why != "" {
+						stop(work.Halt(handoff.Reason{Code: handoff.LoopPaused, Text: why}))
 					}
 				}
 			}
 		})
 	}
-	return func() { polls.Wait(); unhook() }
+	return polls.Wait
 }
 
-// reasonToStop takes policy that cannot be read for a switch, since it may hide one.
-func reasonToStop(ctx context.Context, look func(context.Context) (budget.Policy, error), loop string) string {
+// whyStop takes policy that cannot be read for a switch, since it may hide one.
+func whyStop(ctx context.Context, deps Deps, readLimits limitsReader, loop string) string {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	policy, err := look(ctx)
+	limits, err := readLimits(ctx, deps)
 	if err != nil && ctx.Err() == nil {
 		return "stopped because the policy can no longer be read: " + err.Error()
 	}
-	choice, _ := decide.Paused(policy, loop, time.Now())
-	return choice.Reason
+	choice, _ := decide.Paused(limits, loop, time.Now())
+	return choice.Reason.Text
 }
 
-// policyInGit gives nothing if the remote cannot be reached: the caps still hold, and the next poll tries again.
-func (b *beat) policyInGit(ctx context.Context) (policy budget.Policy, err error) {
-	if snapshot, unreachable := b.store.Read(ctx); unreachable == nil {
-		var now rules
-		now, err = b.rulesOf(snapshot)
-		policy = now.policy
+func limitsInGit(ctx context.Context, deps Deps) (budget.Policy, error) {
+	snapshot, err := deps.Store.Read(ctx)
+	if err != nil {
+		return budget.Policy{}, nil //nolint:nilerr // See limitsReader.
 	}
-	return policy, err
+	now, err := policy.Read(snapshot, deps.Overrides)
+	return now.Limits, err
 }
 
-func (b *beat) policyOnGitHub(ctx context.Context) (budget.Policy, error) {
-	found, _ := b.lookOutside(ctx) // as in policyInGit
-	policy, err := budget.Policy{}.WithVariables(found.variables)
-	policy.Switches = slices.Concat(policy.Switches, found.switches)
-	return policy, err
+func limitsOnGitHub(ctx context.Context, deps Deps) (budget.Policy, error) {
+	found, _ := deps.PolicyOnGitHub(ctx) // See limitsReader.
+	limits, err := budget.Policy{}.WithVariables(found.Variables)
+	limits.Switches = slices.Concat(limits.Switches, found.Switches)
+	return limits, err
 }

@@ -4,89 +4,132 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/inbox"
+	"github.com/loopbeat/loopbeat/internal/item"
+	"github.com/loopbeat/loopbeat/internal/outbox"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// advance moves the item to its next status.
-func (t Turn) advance(a Assignment, record *spine.Record, result Result) {
+const (
+	// mostSteps bounds a goal without a score, where any change may pass for progress.
+	mostSteps            = 10
+	beatsWithoutProgress = 3
+	failuresBeforePause  = 3
+)
+
+// advance moves the item on, as the result of its work says.
+func advance(t turn.Turn, a handoff.Assignment, record *spine.Record, result handoff.Result) error {
 	trace := result.Trace
-	switch {
-	case result.Next == NoProgress:
-		t.chargeAttempt(record, trace.Reason)
-	case trace.Outcome == spine.Reported || trace.Outcome == spine.Proposed:
-		t.succeed(a, record, trace)
-	case record.Status != spine.Open: // a person skipped it meanwhile
-	case result.Next == TryAgain:
-		t.chargeAttempt(record, trace.Reason)
-	case result.Next == AskAPerson:
-		t.ask(record, result.Gate, cmp.Or(record.Checkpoint.Commit, trace.Plan, record.ID), trace.Reason)
-	case result.Next == Block:
-		record.Attempts++
-		t.block(record, trace.Reason)
-	case result.Next == WaitForBase:
-		t.ledger().RedBase = &spine.RedBase{Code: t.Facts.Code, Check: result.Gate}
-		t.raise(redBase, "The loop is waiting: "+redBaseReason(result.Gate))
+	if result.Next == handoff.NoProgress {
+		return chargeAttempt(t, record, trace.Reason)
 	}
+	if trace.Outcome == spine.Reported || trace.Outcome == spine.Proposed {
+		return succeed(t, a, record, trace)
+	}
+	if record.Status != spine.Open {
+		return nil // A person skipped it meanwhile, or merged its earlier work.
+	}
+	switch result.Next {
+	case handoff.TryAgain:
+		return chargeAttempt(t, record, trace.Reason)
+	case handoff.AskAPerson:
+		covers := cmp.Or(trace.Plan, record.ID)
+		if record.Checkpoint != nil && record.Checkpoint.Commit != "" {
+			covers = record.Checkpoint.Commit
+		}
+		return askApproval(t, record, result.Gate, covers, trace.Reason)
+	case handoff.Block:
+		record.Attempts++
+		return block(t, record, result.Reason().Code, trace.Reason)
+	case handoff.WaitForBase:
+		t.Ledger().RedBase = &spine.RedBase{Code: t.Facts.BaseCode, Check: result.Gate}
+		inbox.Add(t, inbox.RedBase, "The loop is waiting: "+redBaseText(result.Gate))
+	}
+	return nil
 }
 
-func (t Turn) succeed(a Assignment, record *spine.Record, trace spine.Trace) {
-	record.Attempts = record.Attempts + 1
+// chargeAttempt counts an attempt, and blocks an open item that has had its last.
+func chargeAttempt(t turn.Turn, record *spine.Record, why string) error {
+	record.Attempts++
+	isGoal := t.Loop.Pursues()
+	switch {
+	case record.Status != spine.Open:
+		return nil
+	case isGoal && record.Attempts >= beatsWithoutProgress:
+		text := fmt.Sprintf("%d beats in a row made no progress toward its goal; the last: %s", record.Attempts, why)
+		return block(t, record, handoff.NoProgressMade, text)
+	case !isGoal && record.Attempts >= t.Loop.MaxAttempts:
+		text := fmt.Sprintf("attempt %d of %d ended: %s", record.Attempts, t.Loop.MaxAttempts, why)
+		return block(t, record, handoff.AttemptsUsedUp, text)
+	}
+	return nil
+}
+
+func succeed(t turn.Turn, a handoff.Assignment, record *spine.Record, trace spine.Trace) error {
+	record.Attempts++
 	record.NextInput = ""
 	record.Checkpoint = nil
 	if t.Loop.Recurs() {
-		t.editLoop(t.Loop.Name, func(loop *spine.LoopRecord) {
-			loop.Done = a.Claim.Started
-			if loop.Woken == a.Woken {
-				loop.Woken = ""
-			}
-		})
+		recordMissionDone(t, a)
 	}
 	if record.Issue != nil && trace.Outcome == spine.Reported {
-		t.reply(spine.Reply{ID: a.Claim.ID, Issue: record.Issue.Number, Text: cmp.Or(trace.Summary, trace.Reason, "The agent had nothing to report.")})
+		text := cmp.Or(trace.Summary, trace.Reason, "The agent had nothing to report.")
+		outbox.AddReply(t, spine.Reply{ID: a.Claim.ID, Issue: record.Issue.Number, Text: text})
 	}
-	switch target := &record.Target; {
+	target := &record.Target
+	switch {
 	case trace.Goal != nil && !trace.Goal.Met:
-		t.step(record, *trace.Goal)
+		return countStep(t, record, *trace.Goal)
 	case target.Live() && a.Stacked && target.WithoutPull:
 		target.Ended = true
-		t.finish(record, "verified on "+target.Branch)
+		return finish(t, record, handoff.Verified, "verified on "+target.Branch)
 	case target.Live():
-		record.Status = spine.Covered
-		record.StopCondition = "its branch is merged"
-	case t.contract() != nil && len(trace.Checks) > 0:
-		target.Iteration = t.ledger().Iteration
-		t.finish(record, "verified with no change")
-	default:
-		t.finish(record, "reported")
+		return ApplyEvent(t, record, item.Event{Kind: item.Proposed})
+	case t.Contract() != nil && len(trace.Checks) > 0:
+		target.Iteration = t.Ledger().Iteration
+		return finish(t, record, handoff.Verified, "verified with no change")
 	}
+	return finish(t, record, handoff.Reported, "reported")
 }
 
-// mostSteps bounds a goal without a score, where any change may pass for progress.
-const mostSteps = 10
+// finish ends an item that has nothing left to merge. A mission is never done, so it ends only its round.
+func finish(t turn.Turn, record *spine.Record, code handoff.Code, how string) error {
+	if t.Loop.Recurs() {
+		return ApplyEvent(t, record, item.Event{Kind: item.RoundEnded})
+	}
+	return ApplyEvent(t, record, item.Event{Kind: item.Finished, Reason: handoff.Reason{Code: code, Text: how}})
+}
 
-func (t Turn) step(record *spine.Record, goal spine.Goal) {
+// countStep records a change that brought a goal nearer, but did not meet it.
+func countStep(t turn.Turn, record *spine.Record, goal spine.Goal) error {
 	record.Attempts = 0
 	if goal.Score == nil {
 		record.Steps++
 	}
-	if record.Steps >= mostSteps {
-		t.block(record, fmt.Sprintf("%d changes have not met its goal, and without a score nothing shows that they come closer", record.Steps))
+	if record.Steps < mostSteps || record.Status != spine.Open {
+		return nil
 	}
+	const text = "%d changes have not met its goal, and without a score nothing shows that they come closer"
+	return block(t, record, handoff.NoProgressMade, fmt.Sprintf(text, record.Steps))
 }
 
 // countFailure pauses a loop that keeps failing. Beats that neither fail nor succeed do not count.
-func (t Turn) countFailure(trace spine.Trace) {
-	ledger := t.ledger()
+func countFailure(t turn.Turn, trace spine.Trace) {
+	ledger := t.Ledger()
 	switch trace.Outcome {
 	case spine.Proposed, spine.Reported:
 		ledger.Streak = 0
 	case spine.Failed, spine.Unsafe:
 		ledger.Streak++
 	}
-	if ledger.Streak >= failuresBeforePause && ledger.Pause == nil && (t.contract() == nil || t.contract().Ended == "") {
-		reason := fmt.Sprintf("%d beats failed in a row, the last on %s: %s", ledger.Streak, trace.Item, textfile.Cut(trace.Reason, noteLength))
-		ledger.Pause = &spine.Pause{Reason: reason, By: "loopbeat", At: t.Now}
-		t.raise(selfPaused, "The loop paused itself: "+sentence(reason)+" To go on: "+t.howTo(Resume, ""))
+	if ledger.Streak < failuresBeforePause || ledger.Pause != nil || contractHasEnded(t) {
+		return
 	}
+	why := fmt.Sprintf("%d beats failed in a row, the last on %s: %s",
+		ledger.Streak, trace.Item, turn.Shorten(trace.Reason))
+	ledger.Pause = &spine.Pause{Reason: why, By: "loopbeat", At: t.Now}
+	text := "The loop paused itself: " + inbox.Sentence(why) + " To go on: " + inbox.HowTo(t, "resume")
+	inbox.Add(t, inbox.SelfPaused, text)
 }

@@ -6,135 +6,165 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/queue"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// placeWork puts verified work on its branch and unfinished work on the item's own.
-// A branch that someone moved meanwhile is left as it is, and the work is kept beside it.
-func (t Turn) placeWork(a Assignment, record *spine.Record, result *Result) (branch string, moves []gitrepo.Move) {
-	trace := &result.Trace
-	before := record.Checkpoint
-	branch = cmp.Or(a.Stack.Branch, ownBranch(record.Key))
-	commit := trace.Commit
-	if why := t.whyNotPropose(a, *record, branch); trace.Outcome == spine.Proposed && why != "" {
-		trace.Outcome = spine.Waiting
-		trace.Reason = why + " during the beat, so the work is only kept"
-		result.Next = TryAgainFree
-		result.Checkpoint = &spine.Checkpoint{Phase: spine.Verifying, Start: trace.Start, Commit: commit, Summary: trace.Summary}
+// placement is where a result's work goes. Its branch is empty if there is no work to push.
+type placement struct {
+	branch string
+	moves  []gitrepo.Move
+}
+
+// proposalBranch is where an assignment's work goes once it is verified.
+func proposalBranch(a handoff.Assignment, record spine.Record) string {
+	return cmp.Or(a.Stack.Branch, turn.OwnBranch(record.Key))
+}
+
+// keepIfOvertaken turns verified work into work that is only kept, if a person changed its item or branch meanwhile.
+func keepIfOvertaken(t turn.Turn, a handoff.Assignment, record spine.Record, result handoff.Result) handoff.Result {
+	why := whyNotPropose(t, a, record)
+	if result.Trace.Outcome != spine.Proposed || why == "" {
+		return result
 	}
-	if trace.Outcome != spine.Proposed && result.Checkpoint != nil {
-		branch = ownBranch(record.Key)
-		commit = result.Checkpoint.Commit
-		if t.underReview(branch) || t.wasClosed(*record) && record.Target.Branch == branch { // which may be reopened at any time
-			branch += "-unverified"
-		}
-		if !mayReplace(t.Facts.Branches[branch], *record) {
-			branch += "-" + a.Claim.ID
-		}
+	result = withEnding(result, spine.Waiting, handoff.ItemMovedOn, why+" during the beat, so the work is only kept")
+	result.Checkpoint = &spine.Checkpoint{
+		Phase:   spine.Verifying,
+		Start:   result.Trace.Start,
+		Commit:  result.Trace.Commit,
+		Summary: result.Trace.Summary,
 	}
-	switch {
-	case trace.Outcome == spine.Proposed:
-	case result.Checkpoint == nil:
-		return "", nil
-	case commit == "":
-		record.Checkpoint = result.Checkpoint
-		record.Checkpoint.Plan = trace.Plan
-		return "", t.dropBranch(before, "")
-	default:
-		record.Checkpoint = result.Checkpoint
-		record.Checkpoint.Plan = trace.Plan
-		record.Checkpoint.Branch = branch
+	return result
+}
+
+// withEnding gives a result another outcome, for which the item is not at fault.
+func withEnding(result handoff.Result, outcome spine.Outcome, code handoff.Code, why string) handoff.Result {
+	result.Trace.Outcome = outcome
+	result.Trace.ReasonCode = string(code)
+	result.Trace.Reason = why
+	result.Next = handoff.TryAgainFree
+	return result
+}
+
+func whyNotPropose(t turn.Turn, a handoff.Assignment, record spine.Record) string {
+	if record.Status != spine.Open {
+		return "the item became " + string(record.Status)
 	}
-	return branch, append(t.dropBranch(before, branch), gitrepo.Move{Branch: branch, From: t.Facts.Branches[branch], To: commit})
+	branch := proposalBranch(a, record)
+	tip := t.Facts.Branches[branch]
+	untouched := mayReplace(tip, record)
+	if a.Stack.Branch != "" {
+		untouched = tip == a.Stack.Commit
+	}
+	if !untouched {
+		return "someone changed " + branch
+	}
+	return ""
+}
+
+// placeWork puts verified work on its branch, and unfinished work on the item's own with a checkpoint in the record.
+func placeWork(t turn.Turn, a handoff.Assignment, record *spine.Record, result handoff.Result) placement {
+	superseded := record.Checkpoint
+	if result.Trace.Outcome == spine.Proposed {
+		return moveTo(t, proposalBranch(a, *record), result.Trace.Commit, superseded)
+	}
+	if result.Checkpoint == nil {
+		return placement{}
+	}
+	kept := *result.Checkpoint
+	kept.Plan = result.Trace.Plan
+	if kept.Commit == "" {
+		record.Checkpoint = &kept
+		return placement{moves: dropBranch(t, superseded, "")}
+	}
+	kept.Branch = unfinishedBranch(t, *record, a.Claim.ID)
+	record.Checkpoint = &kept
+	return moveTo(t, kept.Branch, kept.Commit, superseded)
+}
+
+func moveTo(t turn.Turn, branch, commit string, superseded *spine.Checkpoint) placement {
+	move := gitrepo.Move{Branch: branch, From: t.Facts.Branches[branch], To: commit}
+	return placement{branch: branch, moves: append(dropBranch(t, superseded, branch), move)}
+}
+
+// unfinishedBranch keeps unverified work out of any pull request, and off a branch that someone has moved.
+func unfinishedBranch(t turn.Turn, record spine.Record, beatID string) string {
+	branch := turn.OwnBranch(record.Key)
+	mayBeReopened := queue.HasClosedPull(t, record) && record.Target.Branch == branch
+	if HoldsProposedWork(t, branch) || mayBeReopened {
+		branch += "-unverified"
+	}
+	if !mayReplace(t.Facts.Branches[branch], record) {
+		branch += "-" + beatID
+	}
+	return branch
+}
+
+// mayReplace reports whether a branch's tip is one that the ledger knows as the item's own, or its closed stack's.
+func mayReplace(tip string, record spine.Record) bool {
+	if record.Checkpoint != nil && tip == record.Checkpoint.Commit {
+		return true
+	}
+	return tip == "" || tip == record.Target.Commit || tip == record.Target.Top
+}
+
+// HoldsProposedWork reports whether a branch has work that waits to be merged.
+func HoldsProposedWork(t turn.Turn, branch string) bool {
+	return slices.ContainsFunc(turn.ProposedWork(*t.Ledger()), func(target spine.Target) bool {
+		return target.Branch == branch
+	})
+}
+
+// dropBranch deletes the branch of a checkpoint that has been superseded, unless it is the one to keep.
+func dropBranch(t turn.Turn, superseded *spine.Checkpoint, keep string) []gitrepo.Move {
+	if superseded == nil || superseded.Branch == keep || !mayDelete(t, superseded.Branch, superseded.Commit) {
+		return nil
+	}
+	return []gitrepo.Move{{Branch: superseded.Branch, From: superseded.Commit}}
+}
+
+// mayDelete reports whether a branch is still at the loop's own commit, and nothing on it waits to be merged.
+func mayDelete(t turn.Turn, branch, commit string) bool {
+	return commit != "" && t.Facts.Branches[branch] == commit && !HoldsProposedWork(t, branch)
 }
 
 // Archive moves old history out of the way, and gives the deletions of the merged branches of what it moved.
-func (t Turn) Archive(retentionDays int) (moves []gitrepo.Move) {
+func Archive(t turn.Turn, retentionDays int) []gitrepo.Move {
+	var moves []gitrepo.Move
 	for _, record := range t.Spine.Archive(t.Now, time.Duration(retentionDays)*24*time.Hour) {
-		if target := record.Target; record.StopCondition == wasMerged && target.Commit != "" && t.Facts.Branches[target.Branch] == target.Commit && !t.underReview(target.Branch) {
+		target := record.Target
+		if handoff.StopReason(record).Code == handoff.Merged && mayDelete(t, target.Branch, target.Commit) {
 			moves = append(moves, gitrepo.Move{Branch: target.Branch, From: target.Commit})
 		}
 	}
 	return moves
 }
 
-// Rescue is the push that keeps a result's work when the spine cannot be written at all.
-func Rescue(a Assignment, result Result) (move gitrepo.Move, hasWork bool) {
-	move.Branch = ownBranch(a.Claim.Item) + "-" + a.Claim.ID
-	if result.Trace.Outcome == spine.Proposed {
-		move.To = result.Trace.Commit
-	} else if result.Checkpoint != nil {
-		move.To = result.Checkpoint.Commit
-	}
-	return move, move.To != ""
-}
+// RescueBranch is where a beat's work is kept when the spine cannot be written at all.
+func RescueBranch(claim spine.Claim) string { return turn.OwnBranch(claim.Item) + "-" + claim.ID }
 
-// MovedTo gives the result with its work moved onto a base that was force-pushed. An empty commit means that it no longer applies.
-func MovedTo(r Result, base, commit string) Result {
+// MovedTo gives the result with its work moved onto a base that was force-pushed.
+// An empty commit means that the work no longer applies.
+func MovedTo(result handoff.Result, base, commit string) handoff.Result {
 	const why = "the base was force-pushed during the beat, "
-	kept := spine.Checkpoint{Phase: spine.Verifying, Summary: r.Trace.Summary}
-	switch {
-	case commit == "":
-		r.Trace.Outcome = spine.Failed
-		r.Trace.Reason = why + "and the work no longer applies; the next beat starts afresh"
-		r.Next = TryAgainFree
-		r.Checkpoint = &spine.Checkpoint{}
-		return r
-	case r.Trace.Outcome == spine.Proposed || r.Checkpoint.Phase == spine.Reviewing:
-		r.Trace.Outcome = spine.Waiting
-		r.Trace.Reason = why + "so the work was moved onto it; the next beat verifies it again"
-		r.Next = TryAgainFree
-	default:
-		kept = *r.Checkpoint
+	if commit == "" {
+		result.Checkpoint = &spine.Checkpoint{}
+		return withEnding(result, spine.Failed, handoff.BaseRewritten,
+			why+"and the work no longer applies; the next beat starts afresh")
+	}
+	var kept spine.Checkpoint
+	wasVerified := result.Trace.Outcome == spine.Proposed || result.Checkpoint.Phase == spine.Reviewing
+	if wasVerified {
+		kept = spine.Checkpoint{Phase: spine.Verifying, Summary: result.Trace.Summary}
+		result = withEnding(result, spine.Waiting, handoff.BaseRewritten,
+			why+"so the work was moved onto it; the next beat verifies it again")
+	} else {
+		kept = *result.Checkpoint
 	}
 	kept.Start = base
 	kept.Commit = commit
-	r.Checkpoint = &kept
-	return r
-}
-
-func (t Turn) whyNotPropose(a Assignment, record spine.Record, branch string) string {
-	switch tip := t.Facts.Branches[branch]; {
-	case record.Status != spine.Open:
-		return "the item became " + string(record.Status)
-	case a.Stack.Branch != "" && tip != a.Stack.Commit, a.Stack.Branch == "" && !mayReplace(tip, record):
-		return "someone changed " + branch
-	}
-	return ""
-}
-
-// mayReplace reports whether a branch's tip is one that the ledger knows as the item's own, or its closed stack's.
-func mayReplace(tip string, record spine.Record) bool {
-	return tip == "" || tip == record.Target.Commit || tip == record.Target.Top || record.Checkpoint != nil && tip == record.Checkpoint.Commit
-}
-
-func (t Turn) underReview(branch string) bool {
-	return slices.ContainsFunc(UnderReview(*t.ledger()), func(target spine.Target) bool { return target.Branch == branch })
-}
-
-// dropBranch deletes the branch of a checkpoint that has been superseded, unless someone has added to it.
-func (t Turn) dropBranch(old *spine.Checkpoint, keep string) []gitrepo.Move {
-	if old == nil || old.Commit == "" || old.Branch == keep || t.underReview(old.Branch) || t.Facts.Branches[old.Branch] != old.Commit {
-		return nil
-	}
-	return []gitrepo.Move{{Branch: old.Branch, From: old.Commit}}
-}
-
-func (t Turn) propose(a Assignment, record *spine.Record, branch string, trace spine.Trace, tracePath string) {
-	same := a.Stack // the pull request that the work belongs to, if there is one
-	if a.Record.Target.Live() {
-		same = a.Record.Target
-	}
-	record.Checkpoint = nil
-	record.Feedback = ""
-	record.Target = spine.Target{
-		Branch: branch, Series: cmp.Or(same.Series, a.Claim.ID), Base: cmp.Or(a.Stack.Base, trace.Start), Start: trace.Start, Commit: trace.Commit,
-		WithoutPull: !t.opensPulls(), PullRequest: same.PullRequest, Code: a.BaseCode, Trace: tracePath, Iteration: t.ledger().Iteration, Tended: same.Tended, Ready: same.Ready,
-	}
-	if a.Stacked {
-		if t.ledger().Stacks == nil {
-			t.ledger().Stacks = map[string]spine.Target{}
-		}
-		t.ledger().Stacks[t.Loop.Name] = record.Target
-	}
+	result.Checkpoint = &kept
+	return result
 }

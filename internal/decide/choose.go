@@ -8,166 +8,221 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/inbox"
+	"github.com/loopbeat/loopbeat/internal/item"
+	"github.com/loopbeat/loopbeat/internal/outbox"
+	"github.com/loopbeat/loopbeat/internal/queue"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
 // Choice is an item and what may be spent on it, or else an outcome that ends the beat.
 type Choice struct {
-	Entry   QueueEntry
+	Entry   queue.Entry
 	Grant   budget.Grant
 	Outcome spine.Outcome // empty if there is work
-	Reason  string
+	Reason  handoff.Reason
 }
 
-const emptyQueue = "the queue is empty"
+// NoWork is the choice of a beat that starts nothing.
+func NoWork(outcome spine.Outcome, code handoff.Code, why string) Choice {
+	return Choice{Outcome: outcome, Reason: handoff.Reason{Code: code, Text: why}}
+}
 
 // Outweighs reports whether c says more than other about a beat in which no loop had work.
 func (c Choice) Outweighs(other Choice) bool {
-	order := []spine.Outcome{spine.Halted, spine.Idle, spine.OverBudget, spine.Waiting, spine.Proposed}
 	if c.Outcome == other.Outcome {
-		return other.Reason == emptyQueue
+		return other.Reason.Code == handoff.QueueEmpty
 	}
+	order := []spine.Outcome{spine.Halted, spine.Idle, spine.OverBudget, spine.Waiting, spine.Proposed}
 	return slices.Index(order, c.Outcome) > slices.Index(order, other.Outcome)
 }
 
 // Paused gives the choice of a beat that a switch stops, and whether one does.
-func Paused(policy budget.Policy, loop string, now time.Time) (Choice, bool) {
-	pauses := policy.Pauses(loop, now)
+func Paused(limits budget.Policy, loop string, now time.Time) (Choice, bool) {
+	pauses := limits.Pauses(loop, now)
 	if len(pauses) == 0 {
 		return Choice{}, false
 	}
-	return Choice{Outcome: spine.Halted, Reason: pauses[0].String()}, true
+	return NoWork(spine.Halted, handoff.LoopPaused, pauses[0].String()), true
 }
 
 // Choose picks the item with the given id, or else the first that is ready. It changes nothing.
-func (t Turn) Choose(policy budget.Policy, id string) (Choice, error) {
-	if choice, paused := Paused(policy, t.Loop.Name, t.Now); paused {
+func Choose(t turn.Turn, limits budget.Policy, id string) (Choice, error) {
+	if choice, stopped := loopIsStopped(t, limits); stopped {
 		return choice, nil
 	}
-	// Its push landed unheard. A second claim with the same id would share the first one's receipts.
-	if t.released(t.Seed) {
-		return Choice{Outcome: spine.Idle, Reason: "this beat's claim was released before its work began"}, nil
+	entries, err := candidates(t, id)
+	if err != nil {
+		return Choice{}, err
 	}
-	if record := t.unpublished(); record != nil {
-		return Choice{Entry: QueueEntry{Item: spine.Item{ID: record.ID}, Record: record}, Outcome: spine.Proposed, Reason: "the work was pushed by an earlier beat"}, nil
+	if len(entries) == 0 {
+		return NoWork(spine.Idle, handoff.QueueEmpty, "the queue is empty"), nil
 	}
-	if c := t.contract(); c != nil && c.Ended != "" {
-		return Choice{Outcome: spine.Idle, Reason: "the contract has ended as " + c.Ended}, nil
-	}
-	queue := t.Queue()
-	if id != "" {
-		entry, err := t.find(queue, id)
-		if err != nil {
-			return Choice{}, err
-		}
-		if entry.NotDue { // asking for a mission by name makes it due
-			entry.Held = ""
-		}
-		queue = []QueueEntry{entry}
-	}
-	entry, found := firstReady(queue)
+	entry, found := firstReady(entries)
 	if !found {
-		return Choice{Outcome: spine.Idle, Reason: whyIdle(queue)}, nil
+		return NoWork(spine.Idle, handoff.NothingReady, whyNothingIsReady(entries)), nil
 	}
-	if red := t.ledger().RedBase; red != nil && t.Loop.Level >= config.DraftPulls && !t.Loop.Recurs() { // a mission may be there to mend it
-		return Choice{Outcome: spine.Waiting, Reason: redBaseReason(red.Check)}, nil
+	// A mission goes on, since it may be there to mend the base.
+	needsGreenBase := t.Loop.Level >= config.DraftPulls && !t.Loop.Recurs()
+	if red := t.Ledger().RedBase; red != nil && needsGreenBase {
+		return NoWork(spine.Waiting, handoff.WaitsForBase, redBaseText(red.Check)), nil
 	}
-	if reason := t.whyFull(entry); reason != "" {
-		return Choice{Outcome: spine.Idle, Reason: reason}, nil
+	if why := whyNoRoom(t, entry); why != "" {
+		return NoWork(spine.Idle, handoff.NoRoom, why), nil
 	}
-	grant, refusal := policy.Reserve(t.Loop.Name, t.Spine.Charges(t.Now), t.Now)
-	if refusal != "" {
-		return Choice{Outcome: spine.OverBudget, Reason: refusal}, nil
-	}
-	if t.contract() != nil && !t.withinTotals(&grant) {
-		return Choice{Outcome: spine.Idle, Reason: "other beats hold what is left of the contract's budget"}, nil
-	}
-	return Choice{Entry: entry, Grant: grant}, nil
+	return reserve(t, limits, entry), nil
 }
 
-// unpublished finds pushed work that has no pull request, and no beat about to open one. No more is paid for until it has one.
-func (t Turn) unpublished() *spine.Record {
-	for i, record := range t.ledger().Items {
+// loopIsStopped gives the choice of a beat that may start no item at all, and whether this is one.
+func loopIsStopped(t turn.Turn, limits budget.Policy) (Choice, bool) {
+	if choice, paused := Paused(limits, t.Loop.Name, t.Now); paused {
+		return choice, true
+	}
+	// The claim was pushed, but the response was lost, and another beat has released it since.
+	// A second claim with the same id would share the first one's receipts.
+	if wasReleased(t, t.BeatID) {
+		return NoWork(spine.Idle, handoff.ClaimReleased, "this beat's claim was released before its work began"), true
+	}
+	if record := workWithoutPull(t); record != nil {
+		choice := NoWork(spine.Proposed, handoff.PullPending, "the work was pushed by an earlier beat")
+		choice.Entry = queue.Entry{Item: spine.Item{ID: record.ID}, Record: record}
+		return choice, true
+	}
+	if contractHasEnded(t) {
+		return NoWork(spine.Idle, handoff.ContractEnded, "the contract has ended as "+t.Contract().Ended), true
+	}
+	return Choice{}, false
+}
+
+// candidates gives the queue, or only the item that was asked for.
+func candidates(t turn.Turn, id string) ([]queue.Entry, error) {
+	if id == "" {
+		return queue.List(t), nil
+	}
+	entry, err := queue.Find(t, id)
+	if err != nil {
+		return nil, err
+	}
+	if entry.NotDue { // Asking for a mission by name makes it due.
+		entry.Held = ""
+	}
+	return []queue.Entry{entry}, nil
+}
+
+func reserve(t turn.Turn, limits budget.Policy, entry queue.Entry) Choice {
+	charges := t.Spine.Charges(t.Now)
+	grant, refusal := limits.Reserve(t.Loop.Name, charges, t.Now)
+	if refusal != "" {
+		return NoWork(spine.OverBudget, handoff.CapCode(limits.RefusedBy(t.Loop.Name, charges, t.Now)), refusal)
+	}
+	if t.Contract() == nil {
+		return Choice{Entry: entry, Grant: grant}
+	}
+	grant, anyLeft := withinContractTotals(t, grant)
+	if !anyLeft {
+		return NoWork(spine.Idle, handoff.NoRoom, "other beats hold what is left of the contract's budget")
+	}
+	return Choice{Entry: entry, Grant: grant}
+}
+
+// workWithoutPull finds pushed work that has no pull request, and no beat about to open one.
+// No more work is paid for until it has one.
+func workWithoutPull(t turn.Turn) *spine.Record {
+	for i, record := range t.Ledger().Items {
 		target := record.Target
-		if pull, looked := t.Facts.Pulls[target.Series]; target.Live() && looked && pull.Number == 0 && !target.Published && !t.LeftToAnother(target.Commit) {
-			return &t.ledger().Items[i]
+		pull, looked := t.Facts.Pulls[target.Series]
+		lacksPull := looked && pull.Number == 0 && !target.Published
+		if target.Live() && lacksPull && !outbox.LeasedByAnother(t, target.Commit) {
+			return &t.Ledger().Items[i]
 		}
 	}
 	return nil
 }
 
-func redBaseReason(check string) string {
-	return fmt.Sprintf("the check %q fails on the base too, so no item starts until the base changes or someone runs loopbeat retry", check)
+func redBaseText(check string) string {
+	return fmt.Sprintf("the check %q fails on the base too, "+
+		"so no item starts until the base changes or someone runs loopbeat retry", check)
 }
 
-// firstReady prefers work that was begun: it is paid for, and goes stale.
-func firstReady(queue []QueueEntry) (QueueEntry, bool) {
-	ready := slices.DeleteFunc(slices.Clone(queue), func(e QueueEntry) bool { return e.Status != spine.Open || e.Held != "" })
-	if len(ready) == 0 {
-		return QueueEntry{}, false
+// firstReady prefers work that was begun, since that is paid for and goes stale.
+func firstReady(entries []queue.Entry) (first queue.Entry, found bool) {
+	for _, entry := range entries {
+		if entry.Status != spine.Open || entry.Held != "" {
+			continue
+		}
+		if entry.Record.Target.Live() || canResume(entry.Record.Checkpoint) {
+			return entry, true
+		}
+		if !found {
+			first = entry
+			found = true
+		}
 	}
-	begun := slices.IndexFunc(ready, func(e QueueEntry) bool {
-		return e.Record.Target.Live() || e.Record.Checkpoint != nil && e.Record.Checkpoint.Phase != ""
-	})
-	return ready[max(0, begun)], true
+	return first, found
 }
 
-func whyIdle(queue []QueueEntry) string {
-	if len(queue) == 0 {
-		return emptyQueue
+func canResume(kept *spine.Checkpoint) bool { return kept != nil && kept.Phase != "" }
+
+// whyNothingIsReady names an item that needs a person, if there is one, since that says most.
+func whyNothingIsReady(entries []queue.Entry) string {
+	needsPerson := func(e queue.Entry) bool { return e.Status == item.AwaitingApproval || e.Status == spine.Blocked }
+	named := entries[max(0, slices.IndexFunc(entries, needsPerson))]
+	why := "nothing is ready: " + named.ID + " " + cmp.Or(queue.Describe(named.Status), named.Held)
+	if len(entries) > 1 {
+		why += fmt.Sprintf(", and %d more cannot start", len(entries)-1)
 	}
-	// An item that needs a person says most.
-	first := queue[max(0, slices.IndexFunc(queue, func(e QueueEntry) bool { return e.Status == spine.Paused || e.Status == spine.Blocked }))]
-	state := cmp.Or(standing(first.Status), first.Held)
-	if len(queue) > 1 {
-		state += fmt.Sprintf(", and %d more cannot start", len(queue)-1)
-	}
-	return "nothing is ready: " + first.ID + " " + state
+	return why
 }
 
-func standing(status spine.Status) string {
-	return map[spine.Status]string{
-		spine.Covered: "is waiting to be merged", spine.Paused: "is waiting for approval", spine.Blocked: "is blocked", spine.Skipped: "is skipped",
-	}[status]
-}
-
-// whyFull says why no more work may be put up for review now, or gives "".
-func (t Turn) whyFull(next QueueEntry) string {
+// whyNoRoom says why no more work may be proposed now, or gives "".
+func whyNoRoom(t turn.Turn, next queue.Entry) string {
 	if t.Loop.Level < config.DraftPulls {
 		return ""
 	}
-	open := map[string]bool{}
-	for _, claim := range t.ledger().Claims {
-		if claim.Item.Loop == t.Loop.Name && t.stacks() {
+	ledger := t.Ledger()
+	open := map[string]bool{} // pull requests by series, and claims that may become one
+	for _, claim := range ledger.Claims {
+		if claim.Item.Loop != t.Loop.Name {
+			continue
+		}
+		if t.Stacks() {
 			return "another beat is working on " + claim.Item.ID + ", and each item builds on the last"
-		} else if claim.Item.Loop == t.Loop.Name {
-			open[claim.ID] = true
 		}
+		open[claim.ID] = true
 	}
-	if stack, exists := t.ledger().Stacks[t.Loop.Name]; exists && t.stacks() {
-		if tip := t.Facts.Branches[stack.Branch]; !stack.WithoutPull && tip != "" && tip != stack.Commit {
-			return "someone has changed " + stack.Branch + ", so nothing is added until its pull request is merged or closed"
-		}
-		return ""
+	if stack, exists := ledger.Stacks[t.Loop.Name]; exists && t.Stacks() {
+		return whyStackIsClosed(t, stack)
 	}
-	for _, record := range t.ledger().Items {
+	for _, record := range ledger.Items {
 		if record.Target.Live() && record.Loop == t.Loop.Name {
 			open[record.Target.Series] = true
 		}
 	}
-	if limit := t.Loop.PullRequests.MaxOpen; len(open) >= limit && !next.Record.Target.Live() {
+	limit := t.Loop.PullRequests.MaxOpen
+	if len(open) >= limit && !next.Record.Target.Live() {
 		return fmt.Sprintf("pull_requests.max_open of %d is reached; merge or close one", limit)
 	}
 	return ""
 }
 
-// CannotVerify records, once, that there is nothing to prove work with.
-func (t Turn) CannotVerify(configPath string) Choice {
-	reason := "there is nothing to verify work with; name a command under verify: in " + configPath + ", or write verify: none"
-	if !t.raised(nothingToVerify) {
-		t.raise(nothingToVerify, "The loop cannot start: "+reason)
-		t.log(spine.Entry{Beat: t.Seed, Loop: t.Loop.Name, Outcome: spine.Waiting, Reason: reason})
-		t.reconcileMirrors()
+func whyStackIsClosed(t turn.Turn, stack spine.Target) string {
+	tip := t.Facts.Branches[stack.Branch]
+	if stack.WithoutPull || tip == "" || tip == stack.Commit {
+		return ""
 	}
-	return Choice{Outcome: spine.Waiting, Reason: reason}
+	return "someone has changed " + stack.Branch + ", so nothing is added until its pull request is merged or closed"
+}
+
+// CannotVerify records, once, that there is nothing to prove work with.
+func CannotVerify(t turn.Turn, configPath string) Choice {
+	why := "there is nothing to verify work with; name a command under verify: in " + configPath +
+		", or write verify: none"
+	if !inbox.Has(t, inbox.NothingToVerify) {
+		inbox.Add(t, inbox.NothingToVerify, "The loop cannot start: "+why)
+		appendToLog(t, spine.Entry{Beat: t.BeatID, Loop: t.Loop.Name, Outcome: spine.Waiting, Reason: why})
+		inbox.ReconcileMirrors(t)
+	}
+	return NoWork(spine.Waiting, handoff.NothingToVerify, why)
 }

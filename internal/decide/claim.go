@@ -3,69 +3,78 @@ package decide
 import (
 	"cmp"
 	"strconv"
-	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/handoff"
-	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/internal/inbox"
+	"github.com/loopbeat/loopbeat/internal/item"
+	"github.com/loopbeat/loopbeat/internal/queue"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// Assignment is a claim with all that its work and its settling need to know.
-type Assignment = handoff.Assignment
-
-func titleOf(item spine.Item) string { return textfile.Cut(item.Title, noteLength) }
-
-// Claim locks the chosen item and reserves its budget.
-func (t Turn) Claim(choice Choice, holder spine.Holder, trigger string) Assignment {
-	item := choice.Entry.Item
-	if item.ID == "" {
-		item.ID = t.newID("item" + strconv.Itoa(item.Line))
-		t.State().SetIDs(map[int]string{item.Line: item.ID})
+// Claim locks the chosen item and reserves its budget. trigger names the event that woke the beat.
+func Claim(t turn.Turn, choice Choice, holder spine.Holder, trigger string) (handoff.Assignment, error) {
+	entry := choice.Entry
+	if entry.ID == "" {
+		entry.ID = t.NewID("item" + strconv.Itoa(entry.Line))
+		t.State().SetIDs(map[int]string{entry.Line: entry.ID})
 	}
-	t.lower(nothingToVerify)
-	t.takeTurn()
-	t.moveCursor()
-	record := t.recordFor(item.ID, "")
-	if record.Status == spine.Done || t.Loop.Recurs() && record.Attempts == 0 && !record.Target.Live() {
-		record.Attempts = 0
-		record.Spend = budget.Spend{} // a new round
+	inbox.Clear(t, inbox.NothingToVerify)
+	goLast(t)
+	MoveCommentCursor(t)
+	record, err := claimRecord(t, entry, trigger)
+	if err != nil {
+		return handoff.Assignment{}, err
 	}
-	record.Title = titleOf(item)
-	record.Status = spine.Open
-	record.SkipUntil = time.Time{}
-	record.StopCondition = ""
-	record.Owner = t.Loop.Engine.Name
-	record.Trigger = cmp.Or(trigger, "cli")
-	if record.Target.Live() {
-		t.takeFeedback(record)
-	}
+	ledger := t.Ledger()
 	claim := spine.Claim{
-		ID: t.Seed, Item: spine.Key{Loop: t.Loop.Name, ID: item.ID}, Holder: holder, Reserved: choice.Grant.Reserved(),
-		Started: t.Now, Deadline: t.Now.Add(choice.Grant.Duration()),
+		ID:       t.BeatID,
+		Item:     spine.Key{Loop: t.Loop.Name, ID: entry.ID},
+		Holder:   holder,
+		Reserved: choice.Grant.Reserved(),
+		Started:  t.Now,
+		Deadline: t.Now.Add(choice.Grant.Duration()),
 	}
-	t.ledger().Claims = append(t.ledger().Claims, claim)
-	assignment := Assignment{
-		Claim: claim, Item: item, Record: *record, Grant: choice.Grant, Woken: t.ledger().Loops[t.Loop.Name].Woken,
-		BaseCode: t.Facts.Code, Stacked: t.stacks(), Branches: t.Facts.Branches,
+	ledger.Claims = append(ledger.Claims, claim)
+	assignment := handoff.Assignment{
+		Claim:    claim,
+		Item:     entry.Item,
+		Record:   *record,
+		Grant:    choice.Grant,
+		Woken:    ledger.Loops[t.Loop.Name].Woken,
+		BaseCode: t.Facts.BaseCode,
+		Stacked:  t.Stacks(),
+		Branches: t.Facts.Branches,
 	}
-	if stack, exists := t.ledger().Stacks[t.Loop.Name]; exists && t.stacks() {
+	if stack, exists := ledger.Stacks[t.Loop.Name]; exists && t.Stacks() {
 		stack.Commit = t.Facts.Branches[stack.Branch]
 		assignment.Stack = stack
 	}
 	if record.Target.Live() {
-		t.followUp(&assignment)
+		return asFollowUp(t, assignment), nil
 	}
-	return assignment
+	return assignment, nil
 }
 
-// takeTurn sends the loop to the back of the rota.
-func (t Turn) takeTurn() {
-	last := 0
-	for _, record := range t.ledger().Loops {
-		last = max(last, record.Turn)
+// claimRecord readies an item's record for a beat's work.
+func claimRecord(t turn.Turn, entry queue.Entry, trigger string) (*spine.Record, error) {
+	record, err := currentRecord(t, entry)
+	if err != nil {
+		return nil, err
 	}
-	if len(t.Loops) > 1 {
-		t.editLoop(t.Loop.Name, func(record *spine.LoopRecord) { record.Turn = last + 1 })
+	if err := ApplyEvent(t, record, item.Event{Kind: item.Claimed}); err != nil {
+		return nil, err
 	}
+	startsRound := t.Loop.Recurs() && record.Attempts == 0 && !record.Target.Live()
+	if startsRound {
+		record.Spend = budget.Spend{}
+	}
+	record.Title = turn.Shorten(entry.Title)
+	record.Owner = t.Loop.Engine.Name
+	record.Trigger = cmp.Or(trigger, "cli")
+	if record.Target.Live() {
+		takeFeedback(t, record)
+	}
+	return record, nil
 }

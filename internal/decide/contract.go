@@ -6,158 +6,146 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
-	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/inbox"
+	"github.com/loopbeat/loopbeat/internal/queue"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// contract gives the contract whose tasks are this loop's queue, or nil.
-func (t Turn) contract() *spine.Contract {
-	if t.State() != t.Spine.State || !t.Loop.HasQueue() {
-		return nil
-	}
-	return t.Spine.Contract
-}
+func contractHasEnded(t turn.Turn) bool { return t.Contract() != nil && t.Contract().Ended != "" }
 
-// inOrder gives the tasks with those that were begun first.
-func inOrder(c *spine.Contract) []spine.Task {
-	tasks := slices.Clone(c.Tasks)
-	rank := map[string]int{"active": -1}
-	slices.SortStableFunc(tasks, func(a, b spine.Task) int { return rank[a.Status] - rank[b.Status] })
-	return tasks
-}
-
-func (t Turn) tasks() (items []spine.Item) {
-	for _, task := range inOrder(t.contract()) {
-		text := task.Title + "\n\nIt serves the criterion: " + task.Criterion
-		items = append(items, spine.Item{ID: task.ID, Title: task.Title, Text: text, Done: task.Status == "done"})
-	}
-	return items
-}
-
-// asTask adds to an open entry what TASKS.json says of it.
-func (t Turn) asTask(entry *QueueEntry) {
-	task := t.contract().Task(entry.ID)
-	if closed := map[string]spine.Status{"blocked": spine.Blocked, "abandoned": spine.Skipped}[t.Spine.TaskStatus(task)]; closed != "" {
-		entry.Status = closed
-		entry.Why = "TASKS.json says so"
-	} else if needs := t.unmet(task); len(needs) > 0 {
-		entry.Held = "waits for " + strings.Join(needs, ", ")
-	} else if t.Loop.Level < config.DraftPulls {
-		entry.Held = "cannot be proved at level " + string(t.Loop.Level) + "; a contract needs L2"
-	} else if id := t.suspendedBy(); id != "" && entry.Record.Approval == nil {
-		entry.Held = "waits until " + id + " is approved"
-	}
-}
-
-// suspendedBy gives a task that awaits approval. Until it has an answer, no other begins.
-func (t Turn) suspendedBy() string {
-	for _, record := range t.ledger().Items {
-		if record.Status == spine.Paused && t.Spine.TaskStatus(t.contract().Task(record.ID)) == "active" {
-			return record.ID
-		}
-	}
-	return ""
-}
-
-func (t Turn) unmet(task spine.Task) []string {
-	return slices.DeleteFunc(slices.Clone(task.DependsOn), func(id string) bool { return t.Spine.TaskStatus(t.contract().Task(id)) == "done" })
-}
-
-// withinTotals lowers a grant to what the contract has left. It reports false while open claims hold all of that.
-func (t Turn) withinTotals(grant *budget.Grant) bool {
-	left := t.Spine.Left()
+// withinContractTotals lowers a grant to what the contract has left.
+// It reports false while open claims hold all of that.
+func withinContractTotals(t turn.Turn, grant budget.Grant) (budget.Grant, bool) {
 	var held budget.Spend
-	for _, claim := range t.ledger().Claims {
+	for _, claim := range t.Ledger().Claims {
 		held = held.Plus(claim.Reserved)
 	}
-	lower := func(limit *budget.Limit, unit budget.Key, held int64) bool {
-		total, set := left[unit]
-		if free := total.Value - held; set && (limit.Value == 0 || free <= limit.Value) {
-			*limit = budget.Limit{Value: free, Cap: "the contract's budget (" + total.Source + ")"}
+	left := t.Spine.Left()
+	for _, unit := range []struct {
+		key   budget.Key
+		limit *budget.Limit
+		held  int64
+	}{
+		{budget.RunCost, &grant.Cost, int64(held.Cost)},
+		{budget.RunTokens, &grant.Tokens, int64(held.Tokens)},
+		{budget.RunSeconds, &grant.Seconds, 0},
+	} {
+		total, isSet := left[unit.key]
+		if !isSet {
+			continue
 		}
-		return !set || limit.Value > 0
+		free := total.Value - unit.held
+		if free <= 0 {
+			return budget.Grant{}, false
+		}
+		if unit.limit.Value == 0 || free <= unit.limit.Value {
+			*unit.limit = budget.Limit{Value: free, Cap: contractBudgetText(total), Key: handoff.ContractTotal}
+		}
 	}
-	return lower(&grant.Cost, budget.RunCost, int64(held.Cost)) && lower(&grant.Tokens, budget.RunTokens, int64(held.Tokens)) &&
-		lower(&grant.Seconds, budget.RunSeconds, 0)
+	return grant, true
 }
 
-// endOnResult terminates the contract for the results that allow no other try.
-func (t Turn) endOnResult(result Result) {
-	switch trace := result.Trace; {
-	case t.contract() == nil:
+func contractBudgetText(total budget.Cap) string {
+	return "the contract's budget (" + total.Source + ")"
+}
+
+// endContractOnResult ends the contract for the results that allow no other try.
+func endContractOnResult(t turn.Turn, result handoff.Result) error {
+	if t.Contract() == nil {
+		return nil
+	}
+	trace := result.Trace
+	switch {
 	case trace.Outcome == spine.Unsafe:
-		t.end("FailedSafety", trace.Item+": "+trace.Reason, false)
+		endContract(t, "FailedSafety", trace.Item+": "+trace.Reason, false)
 	case result.Unprovable:
-		t.end("FailedUnverifiable", trace.Item+": "+trace.Reason, trace.FalseCompletion)
-	case trace.Outcome == spine.OverBudget && strings.Contains(trace.Reason, "the contract's budget"):
-		reason, _, _ := strings.Cut(trace.Reason, "; raise it") // the ending is final
-		t.end("FailedBudget", reason, false)
+		endContract(t, "FailedUnverifiable", trace.Item+": "+trace.Reason, trace.FalseCompletion)
+	case result.Reason().Code.Cap() == handoff.ContractTotal:
+		// The ending is final, so the advice to raise the cap is left out.
+		endContract(t, "FailedBudget", strings.TrimSuffix(trace.Reason, result.Advice), false)
 	default:
-		t.endIfOver()
+		return endContractIfOver(t)
 	}
+	return nil
 }
 
-// endIfOver terminates a contract that is fulfilled, or cannot go on. A daily cap or a pause is neither.
-func (t Turn) endIfOver() {
-	c := t.contract()
-	if c == nil || c.Ended != "" || len(t.ledger().Claims) > 0 {
-		return
+// endContractIfOver ends a contract that is fulfilled, or cannot go on. A daily cap or a pause is neither.
+func endContractIfOver(t turn.Turn) error {
+	contract := t.Contract()
+	if contract == nil || contract.Ended != "" || len(t.Ledger().Claims) > 0 {
+		return nil
 	}
-	statuses := map[string]bool{}
-	next := spine.Task{}
-	for _, task := range slices.Backward(inOrder(c)) {
+	next := nextTask(t)
+	record := t.Record(next.ID)
+	switch {
+	case len(contract.Tasks) == 0 || next.Unfilled():
+		endContract(t, "FailedSpecGap", "TASKS.json does not say what to do, so success is undefined", false)
+	case next.ID == "":
+		endWithNothingLeft(t)
+	case contract.Asked != "" && record == nil:
+		why := "the contract was left waiting for this: " + contract.Asked
+		return askApproval(t, t.EnsureRecord(next.ID, next.Title), "earlier", contract.Asked, why)
+	case record == nil || !record.Target.Live():
+		endIfSpent(t)
+	}
+	return nil
+}
+
+// nextTask gives the first task that can be worked on, or the zero task.
+func nextTask(t turn.Turn) spine.Task {
+	for _, task := range queue.Tasks(t.Contract()) {
 		status := t.Spine.TaskStatus(task)
-		statuses[status] = true
-		if (status == "pending" || status == "active") && len(t.unmet(task)) == 0 {
-			next = task
+		if (status == "pending" || status == "active") && len(queue.UnmetDependencies(t, task)) == 0 {
+			return task
 		}
 	}
-	switch record := t.record(next.ID); {
-	case len(c.Tasks) == 0 || next.Unfilled():
-		t.end("FailedSpecGap", "TASKS.json does not say what to do, so success is undefined", false)
-	case next.ID == "":
-		t.endWithNothingLeft(statuses)
-	case c.Asked != "" && record == nil:
-		t.ask(t.recordFor(next.ID, next.Title), "earlier", c.Asked, "the contract was left waiting for this: "+c.Asked)
-	case record == nil || !record.Target.Live():
-		t.endIfSpent()
-	}
+	return spine.Task{}
 }
 
-func (t Turn) endWithNothingLeft(statuses map[string]bool) {
+func endWithNothingLeft(t turn.Turn) {
+	someTaskIs := map[string]bool{}
+	for _, task := range t.Contract().Tasks {
+		someTaskIs[t.Spine.TaskStatus(task)] = true
+	}
 	unmet := t.Spine.Criteria()
 	maps.DeleteFunc(unmet, func(_ string, met bool) bool { return met })
 	switch {
 	case len(unmet) == 0:
-		t.end("Succeeded", "every criterion is proved", false)
-	case statuses["blocked"]:
-		t.end("FailedBlocked", "every task that is left is blocked, or depends on one that is", false)
-	case statuses["abandoned"]:
-		t.end("AbortedByHuman", "a person abandoned the tasks that are left, or those that they depend on", false)
-	case statuses["pending"] || statuses["active"]: // its dependencies are at fault, which a person can mend
+		endContract(t, "Succeeded", "every criterion is proved", false)
+	case someTaskIs["blocked"]:
+		endContract(t, "FailedBlocked", "every task that is left is blocked, or depends on one that is", false)
+	case someTaskIs["abandoned"]:
+		const why = "a person abandoned the tasks that are left, or those that they depend on"
+		endContract(t, "AbortedByHuman", why, false)
+	case someTaskIs["pending"] || someTaskIs["active"]:
+		// Its dependencies are at fault, which a person can mend.
 	default:
-		t.end("FailedUnverifiable", "no task is left, and no evidence proves the criterion "+strings.Join(slices.Sorted(maps.Keys(unmet)), ", "), false)
+		criteria := strings.Join(slices.Sorted(maps.Keys(unmet)), ", ")
+		endContract(t, "FailedUnverifiable", "no task is left, and no evidence proves the criterion "+criteria, false)
 	}
 }
 
-func (t Turn) endIfSpent() {
+func endIfSpent(t turn.Turn) {
 	left := t.Spine.Left()
 	for _, unit := range budget.Keys() {
-		if total, set := left[unit]; set && total.Value == 0 {
-			t.end("FailedBudget", "the contract's budget ("+total.Source+") is used up", false)
+		if total, isSet := left[unit]; isSet && total.Value == 0 {
+			endContract(t, "FailedBudget", contractBudgetText(total)+" is used up", false)
 		}
 	}
 }
 
-func (t Turn) end(state, reason string, falseCompletion bool) {
-	if t.contract().Ended != "" {
+func endContract(t turn.Turn, state, why string, falseCompletion bool) {
+	if contractHasEnded(t) {
 		return
 	}
-	t.Spine.End(state, reason, falseCompletion)
-	for _, task := range t.contract().Tasks {
-		t.lower(about(task.ID)) // no retry or approval can act any more
+	t.Spine.End(state, why, falseCompletion)
+	// No retry or approval can act any more.
+	for _, task := range t.Contract().Tasks {
+		inbox.Clear(t, inbox.About(task.ID))
 	}
 	if state != "Succeeded" && state != "AbortedByHuman" {
-		t.raise(contractEnded, "The contract ended as "+state+": "+sentence(reason))
+		inbox.Add(t, inbox.ContractEnded, "The contract ended as "+state+": "+inbox.Sentence(why))
 	}
 }

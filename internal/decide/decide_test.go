@@ -1,4 +1,4 @@
-package decide
+package decide_test
 
 import (
 	"fmt"
@@ -9,6 +9,12 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/inbox"
+	"github.com/loopbeat/loopbeat/internal/item"
+	"github.com/loopbeat/loopbeat/internal/steer"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -17,7 +23,7 @@ type world struct {
 	t     *testing.T
 	files fstest.MapFS
 	now   time.Time
-	facts Facts
+	facts turn.Facts
 }
 
 func newWorld(t *testing.T) *world {
@@ -28,42 +34,45 @@ func newWorld(t *testing.T) *world {
 	}}
 }
 
-func (w *world) update(seed string, apply func(Turn)) (changed int) {
+func (w *world) update(seed string, apply func(turn.Turn)) (changed int) {
 	settings, _ := config.Load(w.files)
 	sp := spine.Read(w.files, w.files, spine.Paths{}, w.now)
 	if err := sp.Problems.Err(); err != nil {
 		w.t.Fatal(err)
 	}
-	apply(Turn{Spine: sp, Loops: settings.Loops(), Loop: settings.Loops()[0], Facts: w.facts, Now: w.now, Seed: seed})
+	apply(turn.Turn{Spine: sp, Loops: settings.Loops(), Loop: settings.Loops()[0], Facts: w.facts, Now: w.now, BeatID: seed})
 	for name, content := range sp.Changes() {
 		w.files[name] = &fstest.MapFile{Data: content}
 	}
 	return len(sp.Changes())
 }
 
-func (w *world) claim(seed string) (a Assignment, choice Choice) {
-	w.update(seed, func(turn Turn) {
-		err := turn.Reconcile()
-		choice, _ = turn.Choose(turn.Spine.Budget, "")
+func (w *world) claim(seed string) (a handoff.Assignment, choice decide.Choice) {
+	w.update(seed, func(tn turn.Turn) {
+		err := decide.Reconcile(tn)
+		choice, _ = decide.Choose(tn, tn.Spine.Budget, "")
 		if err == nil && choice.Outcome == "" {
-			a = turn.Claim(choice, spine.Holder{}, "")
+			a, err = decide.Claim(tn, choice, spine.Holder{}, "")
+		}
+		if err != nil {
+			w.t.Fatal(err)
 		}
 	})
 	return a, choice
 }
 
-func (w *world) settle(a Assignment, cost budget.MicroUSD) (settled Settlement, changed int) {
+func (w *world) settle(a handoff.Assignment, cost budget.MicroUSD) (settled decide.Settlement, changed int) {
 	spend := budget.Spend{Cost: cost}
-	result := Result{
+	result := handoff.Result{
 		Trace:    spine.Trace{Item: a.Item.ID, Loop: config.DefaultLoop, Outcome: spine.Proposed, Spend: spend, Start: "base", Commit: "by-" + a.Claim.ID},
 		Receipts: []spine.Receipt{{Iteration: 1, Claim: a.Claim.ID, At: w.now, Spend: spend}},
 	}
-	changed = w.update(a.Claim.ID, func(turn Turn) { settled, _, _ = turn.Settle(a, result) })
+	changed = w.update(a.Claim.ID, func(tn turn.Turn) { settled, _, _ = decide.Settle(tn, a, result) })
 	return settled, changed
 }
 
 func (w *world) spent() (total budget.Total) {
-	w.update("", func(turn Turn) { total = budget.Sum(turn.Spine.Charges(w.now), "", w.now).Daily })
+	w.update("", func(tn turn.Turn) { total = budget.Sum(tn.Spine.Charges(w.now), "", w.now).Daily })
 	return total
 }
 
@@ -118,7 +127,7 @@ func TestALateHolderPushesNothingAndIsCountedOnce(t *testing.T) {
 func TestADuplicateIDBlocksBoth(t *testing.T) {
 	w := newWorld(t)
 	w.files[".loop/state.md"].Data = []byte("## Queue\n\n- [ ] **T1** — One\n- [ ] **T1** — Other\n")
-	if _, choice := w.claim("a"); choice.Reason != "nothing is ready: T1 is blocked, and 1 more cannot start" {
+	if _, choice := w.claim("a"); choice.Reason.Text != "nothing is ready: T1 is blocked, and 1 more cannot start" {
 		t.Errorf("got %+v", choice)
 	}
 }
@@ -127,8 +136,8 @@ func TestACommandByWordsCanBeAppliedAgain(t *testing.T) {
 	w := newWorld(t)
 	w.files[".loop/state.md"].Data = []byte("## Queue\n\n- [ ] Mow the lawn\n- [ ] Mow the lawn edges\n")
 	var ids []string
-	skip := func(turn Turn) {
-		id, err := turn.Apply(Command{Verb: Skip, Item: "mow the lawn"})
+	skip := func(tn turn.Turn) {
+		id, err := steer.Apply(tn, steer.Command{Verb: steer.Skip, Item: "mow the lawn"})
 		ids = append(ids, id)
 		if err != nil {
 			t.Fatal(err)
@@ -145,10 +154,13 @@ func TestACommandByWordsCanBeAppliedAgain(t *testing.T) {
 
 func TestAnApprovalMustFollowItsRequest(t *testing.T) {
 	w := newWorld(t)
-	w.update("a", func(turn Turn) {
-		turn.ask(turn.recordFor("T1", ""), "plan", "p", "why")
-		_, early := turn.Apply(Command{Verb: Approve, Item: "T1", At: w.now.Add(-time.Second)})
-		_, inTime := turn.Apply(Command{Verb: Approve, Item: "T1", At: w.now})
+	w.update("a", func(tn turn.Turn) {
+		asked := item.Event{Kind: item.ApprovalAsked, Gate: "plan", Covers: "p", At: w.now}
+		if err := decide.ApplyEvent(tn, tn.EnsureRecord("T1", ""), asked); err != nil {
+			t.Fatal(err)
+		}
+		_, early := steer.Apply(tn, steer.Command{Verb: steer.Approve, Item: "T1", At: w.now.Add(-time.Second)})
+		_, inTime := steer.Apply(tn, steer.Command{Verb: steer.Approve, Item: "T1", At: w.now})
 		if early == nil || inTime != nil {
 			t.Errorf("early: %v; in time: %v", early, inTime)
 		}
@@ -157,13 +169,13 @@ func TestAnApprovalMustFollowItsRequest(t *testing.T) {
 
 func TestTheCursorNeverPassesACommand(t *testing.T) {
 	w := newWorld(t)
-	w.facts.Comments = Comments{Read: w.now, Many: true, Commands: []Comment{{ID: 1, Author: "m", Body: "/loop pause", At: w.now.Add(-time.Hour)}}}
+	w.facts.Comments = turn.Comments{Read: w.now, Many: true, Commands: []turn.Comment{{ID: 1, Author: "m", Body: "/loop pause", At: w.now.Add(-time.Hour)}}}
 	for range 2 {
-		w.update("a", func(turn Turn) {
-			err := turn.Reconcile()
-			turn.Obey()
-			if err != nil || turn.ledger().Pause == nil || len(turn.ledger().Comments.Replies) != 1 {
-				t.Errorf("%v; the ledger is %+v", err, turn.ledger())
+		w.update("a", func(tn turn.Turn) {
+			err := decide.Reconcile(tn)
+			steer.ApplyComments(tn)
+			if err != nil || tn.Ledger().Pause == nil || len(tn.Ledger().Comments.Replies) != 1 {
+				t.Errorf("%v; the ledger is %+v", err, tn.Ledger())
 			}
 		})
 	}
@@ -171,22 +183,24 @@ func TestTheCursorNeverPassesACommand(t *testing.T) {
 
 func TestOldLessonsMakeWay(t *testing.T) {
 	w := newWorld(t)
-	for i := range notesAtOnce + 2 {
-		w.update(fmt.Sprint(i), func(turn Turn) { turn.remember(Notes{Lessons: []string{fmt.Sprint("Lesson ", i)}}, "T1") })
+	for i := range inbox.MostOpenNotes + 2 {
+		w.update(fmt.Sprint(i), func(tn turn.Turn) { inbox.AddNotes(tn, spine.Lessons, []string{fmt.Sprint("Lesson ", i)}) })
 	}
-	w.update("", func(turn Turn) {
-		if lessons := turn.State().Items(spine.Lessons); len(lessons) != notesAtOnce || lessons[0].Text != "Lesson 2" {
+	w.update("", func(tn turn.Turn) {
+		if lessons := tn.State().Items(spine.Lessons); len(lessons) != inbox.MostOpenNotes || lessons[0].Text != "Lesson 2" {
 			t.Errorf("%d lessons, the first %+v", len(lessons), lessons[0])
 		}
 	})
 }
 
 func TestAGoalWithoutAScoreIsBounded(t *testing.T) {
-	newWorld(t).update("a", func(turn Turn) {
-		record := turn.recordFor("T1", "")
-		for step := 1; step <= mostSteps; step++ {
-			turn.step(record, spine.Goal{})
-			if (record.Status == spine.Blocked) != (step == mostSteps) {
+	newWorld(t).update("a", func(tn turn.Turn) {
+		record := tn.EnsureRecord("T1", "")
+		for step := 1; step <= decide.MostSteps; step++ {
+			if err := decide.CountStep(tn, record, spine.Goal{}); err != nil {
+				t.Fatal(err)
+			}
+			if (record.Status == spine.Blocked) != (step == decide.MostSteps) {
 				t.Errorf("after step %d it is %s", step, record.Status)
 			}
 		}

@@ -1,44 +1,40 @@
 package decide
 
 import (
-	"strconv"
-
+	"github.com/loopbeat/loopbeat/internal/item"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-const issuePrefix = "issue-"
-
-// IssueID is the id of the item that an issue becomes.
-func IssueID(number int) string { return issuePrefix + strconv.Itoa(number) }
-
-// reconcileIssues takes in labelled issues, and withdraws those that were closed or lost their label.
-func (t Turn) reconcileIssues() {
-	for i := range t.ledger().Items {
-		record := &t.ledger().Items[i]
-		if record.Issue != nil && t.Facts.Withdrawn[record.Issue.Number] && Withdrawable(*record) {
-			record.Issue.Withdrawn = true
-			record.Issue.Text = ""
-			record.Status = spine.Skipped
-			record.StopCondition = "its issue was closed or lost its label"
-			t.As(record.Loop).lower(about(record.ID))
+// reconcileIssues withdraws the issues that were closed or lost their label, and takes in newly labelled ones.
+func reconcileIssues(t turn.Turn) error {
+	for i := range t.Ledger().Items {
+		record := &t.Ledger().Items[i]
+		if !CanBeWithdrawn(*record) || !t.Facts.Withdrawn[record.Issue.Number] {
+			continue
+		}
+		if err := ApplyEvent(t.As(record.Loop), record, item.Event{Kind: item.Withdrawn}); err != nil {
+			return err
 		}
 	}
 	for _, intake := range t.Facts.Intake {
-		record := t.As(intake.Loop).recordFor(IssueID(intake.Number), "")
-		if record.Issue != nil && !record.Issue.Withdrawn {
+		owner := t.As(intake.Loop)
+		record := owner.EnsureRecord(turn.IssueID(intake.Number), "")
+		if isLabelled(*record) {
 			continue
 		}
-		record.Loop, record.Title, record.Issue = intake.Loop, titleOf(spine.Item{Title: intake.Title}), &intake.Issue
-		record.Status = spine.Open
-		record.Attempts = 0
-		record.StopCondition = ""
-		if record.Checkpoint != nil {
-			record.Checkpoint.Phase = "" // it was made for other words
+		record.Loop = intake.Loop
+		record.Title = turn.Shorten(intake.Title)
+		if err := ApplyEvent(owner, record, item.Event{Kind: item.Labelled, Issue: intake.Issue}); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-// Withdrawable reports whether an issue's label still decides its item's fate. Once there is a pull request, that does.
-func Withdrawable(record spine.Record) bool {
-	return record.Issue != nil && !record.Issue.Withdrawn && record.Status != spine.Done && !record.Target.Live()
+func isLabelled(record spine.Record) bool { return record.Issue != nil && !record.Issue.Withdrawn }
+
+// CanBeWithdrawn reports whether an issue's label still decides its item's fate. Once it has a pull request, that does.
+func CanBeWithdrawn(record spine.Record) bool {
+	return isLabelled(record) && record.Status != spine.Done && !record.Target.Live()
 }

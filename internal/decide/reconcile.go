@@ -3,146 +3,155 @@ package decide
 import (
 	"fmt"
 	"slices"
-	"time"
 
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/inbox"
+	"github.com/loopbeat/loopbeat/internal/item"
+	"github.com/loopbeat/loopbeat/internal/queue"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// grace is how long after its deadline a claim still holds. It covers settling and clock skew.
-const grace = 5 * time.Minute
-
-const beatsWithoutProgress = 3
-
 // Reconcile brings the spine up to date with the facts.
-func (t Turn) Reconcile() error {
-	for _, claim := range slices.Clone(t.ledger().Claims) {
-		if t.Facts.Dead[claim.ID] || t.Now.After(claim.Deadline.Add(grace)) {
-			if err := t.As(claim.Item.Loop).release(claim); err != nil {
-				return err
-			}
-		}
+func Reconcile(t turn.Turn) error {
+	if err := releaseDeadClaims(t); err != nil {
+		return err
 	}
-	t.reconcileProposals()
-	t.reconcileIssues()
-	t.reconcileEvent()
-	t.reconcileQueues()
-	if red := t.ledger().RedBase; red != nil && red.Code != t.Facts.Code {
-		t.clearRedBase()
+	if err := reconcileProposals(t); err != nil {
+		return err
 	}
-	t.As(t.Loops[0].Name).endIfOver()
-	t.reconcileMirrors()
+	if err := reconcileIssues(t); err != nil {
+		return err
+	}
+	wakeMissions(t)
+	if err := reconcileQueues(t); err != nil {
+		return err
+	}
+	if red := t.Ledger().RedBase; red != nil && red.Code != t.Facts.BaseCode {
+		ClearRedBase(t)
+	}
+	if err := endContractIfOver(t.As(t.Loops[0].Name)); err != nil {
+		return err
+	}
+	inbox.ReconcileMirrors(t)
 	if t.Facts.Comments.Many {
-		t.moveCursor()
+		MoveCommentCursor(t)
 	}
 	return nil
 }
 
-// release charges a dead beat its whole reservation: nobody knows what it spent.
-func (t Turn) release(claim spine.Claim) error {
+func releaseDeadClaims(t turn.Turn) error {
+	for _, claim := range slices.Clone(t.Ledger().Claims) {
+		if !t.Facts.Dead[claim.ID] && !t.Now.After(claim.Deadline.Add(turn.Grace)) {
+			continue
+		}
+		if err := release(t.As(claim.Item.Loop), claim); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// release charges a dead beat its whole reservation, since nobody knows what it spent.
+func release(t turn.Turn, claim spine.Claim) error {
 	const why = "the beat died without settling, and is charged its whole reservation"
-	t.dropClaim(claim.ID)
-	record := t.recordFor(claim.Item.ID, "")
+	dropClaim(t, claim.ID)
+	record := t.EnsureRecord(claim.Item.ID, "")
 	record.Spend = record.Spend.Plus(claim.Reserved)
-	t.chargeAttempt(record, why)
-	t.ledger().Iteration++
-	t.log(spine.Entry{Beat: claim.ID, Loop: claim.Item.Loop, Item: claim.Item.ID, Outcome: spine.Failed, Reason: why, Spend: claim.Reserved})
+	if err := chargeAttempt(t, record, why); err != nil {
+		return err
+	}
+	t.Ledger().Iteration++
+	appendToLog(t, spine.Entry{
+		Beat:    claim.ID,
+		Loop:    claim.Item.Loop,
+		Item:    claim.Item.ID,
+		Outcome: spine.Failed,
+		Reason:  why,
+		Spend:   claim.Reserved,
+	})
+	spentBy := claim.Deadline
+	if t.Now.Before(spentBy) {
+		spentBy = t.Now
+	}
 	return t.Spine.AddReceipt(spine.Receipt{
-		Iteration: t.ledger().Iteration, Role: "orchestrate", Model: "unknown", Outcome: "fail", Spend: claim.Reserved, Released: true,
-		Claim: claim.ID, Loop: claim.Item.Loop, Item: claim.Item.ID, At: slices.MinFunc([]time.Time{t.Now, claim.Deadline}, time.Time.Compare),
+		Iteration: t.Ledger().Iteration,
+		Role:      "orchestrate",
+		Model:     "unknown",
+		Outcome:   "fail",
+		Spend:     claim.Reserved,
+		Released:  true,
+		Claim:     claim.ID,
+		Loop:      claim.Item.Loop,
+		Item:      claim.Item.ID,
+		At:        spentBy,
 	})
 }
 
-func (t Turn) released(claim string) bool {
-	return slices.ContainsFunc(t.Spine.Receipts, func(r spine.Receipt) bool { return r.Released && r.Claim == claim })
+func wasReleased(t turn.Turn, beatID string) bool {
+	return slices.ContainsFunc(t.Spine.Receipts, func(receipt spine.Receipt) bool {
+		return receipt.Released && receipt.Claim == beatID
+	})
 }
 
-func (t Turn) dropClaim(id string) {
-	t.ledger().Claims = slices.DeleteFunc(t.ledger().Claims, func(c spine.Claim) bool { return c.ID == id })
+func dropClaim(t turn.Turn, beatID string) {
+	ledger := t.Ledger()
+	ledger.Claims = slices.DeleteFunc(ledger.Claims, func(claim spine.Claim) bool { return claim.ID == beatID })
 }
 
-func (t Turn) chargeAttempt(record *spine.Record, why string) {
-	record.Attempts++
-	switch {
-	case record.Status != spine.Open:
-	case t.Loop.Pursues():
-		if record.Attempts >= beatsWithoutProgress {
-			t.block(record, fmt.Sprintf("%d beats in a row made no progress toward its goal; the last: %s", record.Attempts, why))
-		}
-	case record.Attempts >= t.Loop.MaxAttempts:
-		t.block(record, fmt.Sprintf("attempt %d of %d ended: %s", record.Attempts, t.Loop.MaxAttempts, why))
-	}
-}
-
-func (t Turn) clearRedBase() {
-	t.ledger().RedBase = nil
-	for _, board := range t.Boards() {
-		board.lower(redBase)
-	}
-}
-
-func (t Turn) finish(record *spine.Record, how string) {
-	record.Status = spine.Done
-	record.StopCondition = how
-	record.NextInput = ""
-	record.Checkpoint = nil
-	switch {
-	case t.Loop.Recurs():
-		record.Status = spine.Open
-		record.Attempts = 0
-		record.StopCondition = ""
-	case record.Issue != nil:
-		record.Issue.Text = ""
-	default:
-		t.State().Tick(record.ID)
-	}
+// ClearRedBase lets items start again after a check failed on the base.
+func ClearRedBase(t turn.Turn) {
+	t.Ledger().RedBase = nil
+	inbox.ClearEverywhere(t, inbox.RedBase)
 }
 
 // reconcileQueues takes in what people did: items that they ticked or removed, and branches that they took over.
-func (t Turn) reconcileQueues() {
+func reconcileQueues(t turn.Turn) error {
 	wanted := map[spine.Key]bool{}
 	for _, loop := range t.Loops {
-		t := t.As(loop.Name)
-		for _, entry := range t.Queue() {
-			wanted[entry.key()] = true
-			if entry.Status == spine.Paused && entry.Record.Status == spine.Skipped {
-				t.ask(t.record(entry.ID), proposedItems, entry.ID, "the agent proposed it, and its skip has ended: "+entry.Title)
-			}
-			if branch := t.foreignBranch(entry); branch != "" {
-				t.block(t.recordFor(entry.ID, entry.Title), fmt.Sprintf(
-					"the branch %s has commits that are not the loop's, and they are never overwritten; merge or delete it", branch))
+		owner := t.As(loop.Name)
+		for _, entry := range queue.List(owner) {
+			wanted[entry.Key()] = true
+			if err := reconcileEntry(owner, entry); err != nil {
+				return err
 			}
 		}
 	}
-	for _, record := range t.ledger().Items {
-		if !wanted[record.Key] && (record.Status == spine.Blocked || record.Status == spine.Paused) {
-			t.As(record.Loop).lower(about(record.ID))
+	for _, record := range t.Ledger().Items {
+		needsPerson := record.Status == spine.Blocked || record.Status == item.AwaitingApproval
+		if needsPerson && !wanted[record.Key] {
+			inbox.Clear(t.As(record.Loop), inbox.About(record.ID))
 		}
 	}
+	return nil
 }
 
-// foreignBranch names the branch of an item that is ready, if someone else has committed there.
-func (t Turn) foreignBranch(entry QueueEntry) string {
+func reconcileEntry(t turn.Turn, entry queue.Entry) error {
+	if entry.Due == item.ApprovalAsked && entry.Status == item.AwaitingApproval {
+		why := "the agent proposed it, and its skip has ended: " + entry.Title
+		return askApproval(t, t.Record(entry.ID), item.AgentItemGate, entry.ID, why)
+	}
+	branch := branchTakenOver(t, entry)
+	if branch == "" {
+		return nil
+	}
+	record, err := currentRecord(t, entry)
+	if err != nil {
+		return err
+	}
+	const why = "the branch %s has commits that are not the loop's, and they are never overwritten; merge or delete it"
+	return block(t, record, handoff.BranchTaken, fmt.Sprintf(why, branch))
+}
+
+// branchTakenOver names the branch of an item that is ready, if someone else has committed there.
+func branchTakenOver(t turn.Turn, entry queue.Entry) string {
 	if entry.Status != spine.Open || entry.ID == "" || entry.Claimed {
 		return ""
 	}
-	branch := ownBranch(entry.key())
-	if t.ledger().Stacks[t.Loop.Name].Branch == branch || mayReplace(t.Facts.Branches[branch], *entry.Record) {
+	branch := turn.OwnBranch(entry.Key())
+	isTheStacks := t.Ledger().Stacks[t.Loop.Name].Branch == branch
+	if isTheStacks || mayReplace(t.Facts.Branches[branch], *entry.Record) {
 		return ""
 	}
 	return branch
-}
-
-// log appends to the run log and brings the state file's header up to date.
-func (t Turn) log(entry spine.Entry) {
-	entry.At = t.Now
-	entry.Level = string(t.Loop.Level)
-	entry.Status = "aborted"
-	switch entry.Outcome {
-	case spine.Proposed, spine.Reported:
-		entry.Status = "completed"
-	case spine.OverBudget, spine.Waiting:
-		entry.Status = "partial"
-	}
-	t.Spine.Append(entry)
-	t.State().SetLastRun(t.Now, entry.Status, entry.Level)
 }

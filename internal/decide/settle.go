@@ -1,159 +1,129 @@
 package decide
 
 import (
-	"cmp"
-	"errors"
 	"slices"
-	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/inbox"
+	"github.com/loopbeat/loopbeat/internal/item"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
-)
-
-// Result is what work made of a claim.
-type Result = handoff.Result
-
-// Next is what becomes of an item whose work did not finish.
-type Next = handoff.Next
-
-// The ways on.
-const (
-	TryAgain     = handoff.TryAgain
-	TryAgainFree = handoff.TryAgainFree
-	AskAPerson   = handoff.AskAPerson
-	Block        = handoff.Block
-	WaitForBase  = handoff.WaitForBase
-	NoProgress   = handoff.NoProgress
 )
 
 // Settlement is how a claim was settled.
 type Settlement struct {
 	Outcome spine.Outcome
-	Reason  string
+	Reason  handoff.Reason
 	Branch  string
-	Moves   []gitrepo.Move
+	Moves   []gitrepo.Move // to push together with the spine
 }
 
-const (
-	failuresBeforePause = 3
-	evidenceKept        = 5
-)
-
 // Settle records a result and frees its claim. It reports false, and does nothing, if that was done before.
-func (t Turn) Settle(a Assignment, result Result) (Settlement, bool, error) {
-	if !t.mayStillSettle(a) {
-		return t.settleLate(a.Claim, result)
+func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlement, bool, error) {
+	if !mayStillSettle(t, a) {
+		return settleLate(t, a.Claim, result)
 	}
-	t.dropClaim(a.Claim.ID)
-	record := t.recordFor(a.Item.ID, a.Item.Title)
-	if result.Checkpoint != nil {
-		kept := *result.Checkpoint
-		result.Checkpoint = &kept
-	}
+	dropClaim(t, a.Claim.ID)
+	record := t.EnsureRecord(a.Item.ID, a.Item.Title)
 	if result.Plan != nil {
 		result.Trace.Plan = t.Spine.AddPlan(a.Claim.Started, *result.Plan)
 	}
-	branch, moves := t.placeWork(a, record, &result)
+	result = keepIfOvertaken(t, a, *record, result)
+	placed := placeWork(t, a, record, result)
 	trace := result.Trace
-	tracePath, err := t.Spine.AddTrace(trace)
-	err = errors.Join(err, t.addEvidence(result))
-	if trace.Outcome == spine.Proposed {
-		t.propose(a, record, branch, trace, tracePath)
+	tracePath, err := addEvidence(t, result)
+	if err != nil {
+		return Settlement{}, false, err
 	}
-
-	record.LastRun, record.Spend, record.Validation = t.Now, record.Spend.Plus(trace.Spend), validation(trace)
-	record.Evidence = append(record.Evidence[max(0, len(record.Evidence)-evidenceKept+1):], tracePath)
-	record.NextInput = cmp.Or(result.NextInput, record.NextInput)
-	record.Repairs = record.Repairs + trace.Repairs
-	t.advance(a, record, result)
-	t.log(spine.Entry{
-		Beat: a.Claim.ID, Loop: trace.Loop, Item: trace.Item, Outcome: trace.Outcome, Reason: trace.Reason, Branch: branch,
-		Duration: time.Duration(trace.Millis) * time.Millisecond, Spend: trace.Spend,
-		Artifacts: trace.Artifacts, Repairs: trace.Repairs, Trace: tracePath, Plan: trace.Plan,
-	})
-	t.remember(result.Notes, a.Item.ID)
-	t.endOnResult(result)
-	t.countFailure(trace)
-	t.reconcileMirrors()
-	return Settlement{trace.Outcome, trace.Reason, branch, moves}, true, err
+	if trace.Outcome == spine.Proposed {
+		recordProposal(t, a, record, trace, tracePath)
+	}
+	recordBeat(t, record, result, tracePath)
+	if err := advance(t, a, record, result); err != nil {
+		return Settlement{}, false, err
+	}
+	appendToLog(t, logEntry(a.Claim.ID, trace, placed.branch, tracePath))
+	if err := takeInNotes(t, result.Notes, a.Item.ID); err != nil {
+		return Settlement{}, false, err
+	}
+	if err := endContractOnResult(t, result); err != nil {
+		return Settlement{}, false, err
+	}
+	countFailure(t, trace)
+	inbox.ReconcileMirrors(t)
+	settled := Settlement{Outcome: trace.Outcome, Reason: result.Reason(), Branch: placed.branch, Moves: placed.moves}
+	return settled, true, nil
 }
 
-// mayStillSettle is true while the claim is held, and also if it has merely vanished with a
+// mayStillSettle is true while the claim is held. It is also true if the claim has merely vanished with a
 // rewritten history, provided that nothing else has happened to the item since.
-func (t Turn) mayStillSettle(a Assignment) bool {
-	if t.ledger().Claim(a.Claim.ID) != nil {
+func mayStillSettle(t turn.Turn, a handoff.Assignment) bool {
+	if t.Ledger().Claim(a.Claim.ID) != nil {
 		return true
 	}
-	record := t.record(a.Item.ID)
-	return !t.logged(a.Claim.ID) && !t.released(a.Claim.ID) && (record == nil || !record.LastRun.After(a.Record.LastRun)) &&
-		!slices.ContainsFunc(t.ledger().Claims, func(c spine.Claim) bool { return c.Item == a.Claim.Item })
+	if isLogged(t, a.Claim.ID) || wasReleased(t, a.Claim.ID) {
+		return false
+	}
+	if record := t.Record(a.Item.ID); record != nil && record.LastRun.After(a.Record.LastRun) {
+		return false
+	}
+	return !slices.ContainsFunc(t.Ledger().Claims, func(other spine.Claim) bool { return other.Item == a.Claim.Item })
 }
 
-func (t Turn) logged(claim string) bool {
-	return slices.ContainsFunc(t.Spine.Log(), func(e spine.Entry) bool { return e.Beat == claim })
+func isLogged(t turn.Turn, beatID string) bool {
+	return slices.ContainsFunc(t.Spine.Log(), func(entry spine.Entry) bool { return entry.Beat == beatID })
 }
 
-// settleLate adds what a holder spent beyond what it has been charged. Its work is dropped: the item may have moved on.
-func (t Turn) settleLate(claim spine.Claim, result Result) (Settlement, bool, error) {
+// settleLate adds what a beat spent beyond what it has been charged. Its work is dropped: the item may have moved on.
+func settleLate(t turn.Turn, claim spine.Claim, result handoff.Result) (Settlement, bool, error) {
+	if !wasReleased(t, claim.ID) && isLogged(t, claim.ID) {
+		return Settlement{}, false, nil
+	}
 	var charged budget.Spend
 	for _, receipt := range t.Spine.Receipts {
 		if receipt.Claim == claim.ID {
 			charged = charged.Plus(receipt.Spend)
 		}
 	}
-	if !t.released(claim.ID) && t.logged(claim.ID) {
-		return Settlement{}, false, nil
-	}
-	late := Settlement{Outcome: spine.Failed, Reason: "its claim was released while it worked, so its work was dropped"}
+	const why = "its claim was released while it worked, so its work was dropped"
+	late := Settlement{Outcome: spine.Failed, Reason: handoff.Reason{Code: handoff.ClaimReleased, Text: why}}
 	excess := result.Trace.Beyond(charged)
 	if excess == (budget.Spend{}) {
 		return late, true, nil
 	}
 	receipt := result.Receipts[len(result.Receipts)-1]
-	receipt.Spend, receipt.Iteration, receipt.Outcome = excess, t.ledger().Iteration, "fail"
-	if record := t.record(claim.Item.ID); record != nil { // a new one would reopen an item that has been archived
+	receipt.Spend = excess
+	receipt.Iteration = t.Ledger().Iteration
+	receipt.Outcome = "fail"
+	// A new record would reopen an item that has been archived.
+	if record := t.Record(claim.Item.ID); record != nil {
 		record.Spend = record.Spend.Plus(excess)
 	}
 	return late, true, t.Spine.AddReceipt(receipt)
 }
 
-func (t Turn) addEvidence(result Result) (err error) {
-	offset := t.ledger().Iteration
-	number := func(iteration *int) {
-		*iteration += offset
-		t.ledger().Iteration = max(t.ledger().Iteration, *iteration)
+// takeInNotes puts an agent's notes in the state file. An item that it came up with waits for approval.
+func takeInNotes(t turn.Turn, notes handoff.Notes, fromItem string) error {
+	if t.Spine.Contract != nil { // Its tasks are policy, so only a person adds one.
+		notes.Watch = slices.Concat(notes.Watch, notes.Queue)
+		notes.Queue = nil
 	}
-	for _, receipt := range result.Receipts {
-		number(&receipt.Iteration)
-		err = errors.Join(err, t.Spine.AddReceipt(receipt))
+	inbox.Resolve(t, notes.Resolved)
+	inbox.AddNotes(t, spine.Lessons, notes.Lessons)
+	inbox.AddNotes(t, spine.Inbox, notes.Escalations)
+	inbox.AddNotes(t, spine.Watch, notes.Watch)
+	if !t.Loop.HasQueue() {
+		t = t.As(t.Loops[0].Name)
 	}
-	for _, bundle := range result.Bundles {
-		number(&bundle.Iteration)
-		err = errors.Join(err, t.Spine.AddBundle(bundle))
+	for _, added := range inbox.AddNotes(t, spine.Queue, notes.Queue) {
+		record := t.EnsureRecord(added.ID, added.Text)
+		record.Trigger = "agent"
+		why := "the agent proposed it while working on " + fromItem + ": " + added.Text
+		if err := askApproval(t, record, item.AgentItemGate, added.ID, why); err != nil {
+			return err
+		}
 	}
-	for _, repair := range result.Repairs {
-		number(&repair.After.Iteration)
-		err = errors.Join(err, t.Spine.AddRepair(repair))
-	}
-	if trace := result.Trace; len(trace.Checks) > 0 && len(trace.Holdouts) > 0 {
-		err = errors.Join(err, t.Spine.AddVerdict(t.ledger().Iteration, trace))
-	}
-	if goal := result.Trace.Goal; goal != nil && goal.Score != nil {
-		err = errors.Join(err, t.Spine.AddRollout(result.Trace.Commit, result.Trace.Start, *goal.Before, *goal.Score))
-	}
-	return err
-}
-
-func validation(trace spine.Trace) string {
-	switch {
-	case trace.FalseCompletion:
-		return "false completion"
-	case len(trace.Checks) == 0:
-		return "not verified"
-	case slices.ContainsFunc(trace.Checks, func(c spine.Check) bool { return c.Result != spine.Passed }):
-		return "failed"
-	}
-	return "passed"
+	return nil
 }

@@ -1,4 +1,4 @@
-package decide
+package decide_test
 
 import (
 	"cmp"
@@ -8,7 +8,11 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/outbox"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -19,12 +23,12 @@ type simBeat struct {
 	skew     time.Duration
 	next     func() // nil once it has ended
 	dead     bool   // and others can prove it
-	facts    Facts
+	facts    turn.Facts
 	observed int          // the version at which it gathered them
 	ledger   spine.Ledger // as last read or written, less what is left to other beats
-	job      Assignment
+	job      handoff.Assignment
 	task     *task // set once its claim has landed
-	result   Result
+	result   handoff.Result
 
 	reserved   budget.MicroUSD
 	capAtClaim budget.MicroUSD
@@ -63,11 +67,11 @@ func (b *simBeat) kill() {
 func (b *simBeat) observe() {
 	ledger := b.read().Ledger
 	b.observed = b.version
-	b.facts = Facts{GitHub: b.gitHub, Dead: map[string]bool{}, Landed: map[string]bool{}, Pulls: map[string]Pull{}}
+	b.facts = turn.Facts{GitHub: b.gitHub, Dead: map[string]bool{}, Landed: map[string]bool{}, Pulls: map[string]turn.Pull{}}
 	for _, other := range b.beats {
 		b.facts.Dead[other.id] = other.dead
 	}
-	for _, target := range UnderReview(ledger) {
+	for _, target := range turn.ProposedWork(ledger) {
 		if _, known := b.facts.Pulls[target.Series]; !known && !target.WithoutPull {
 			b.facts.Pulls[target.Series] = b.findPull(target)
 		}
@@ -82,7 +86,7 @@ func (b *simBeat) observe() {
 // An update is what store.Update is given, and what follows it.
 type update struct {
 	name   string
-	rules  func(Turn) []gitrepo.Move
+	rules  func(turn.Turn) []gitrepo.Move
 	landed func() // whether or not the beat hears of it
 	then   func()
 }
@@ -93,9 +97,9 @@ func (b *simBeat) update(u update) {
 	version := b.version
 	b.facts.Branches = maps.Clone(b.branches)
 	b.facts.Stale = version != b.observed
-	changes := b.apply(b.id, b.clock(), b.facts, func(turn Turn) {
-		moves = u.rules(turn)
-		b.ledger = spine.Ledger{Items: slices.DeleteFunc(slices.Clone(turn.ledger().Items), func(r spine.Record) bool { return turn.LeftToAnother(r.Target.Commit) })}
+	changes := b.apply(b.id, b.clock(), b.facts, func(tn turn.Turn) {
+		moves = u.rules(tn)
+		b.ledger = spine.Ledger{Items: slices.DeleteFunc(slices.Clone(tn.Ledger().Items), func(r spine.Record) bool { return outbox.LeasedByAnother(tn, r.Target.Commit) })}
 	})
 	b.next = u.then
 	if len(changes)+len(moves) == 0 {
@@ -130,29 +134,30 @@ func (b *simBeat) claim() {
 	}})
 }
 
-func (b *simBeat) choose(turn Turn) []gitrepo.Move {
-	if turn.ledger().Claim(b.id) != nil {
+func (b *simBeat) choose(tn turn.Turn) []gitrepo.Move {
+	if tn.Ledger().Claim(b.id) != nil {
 		return nil
 	}
-	b.job = Assignment{}
-	if _, paused := Paused(turn.Spine.Budget, turn.Loop.Name, turn.Now); paused {
+	b.job = handoff.Assignment{}
+	if _, paused := decide.Paused(tn.Spine.Budget, tn.Loop.Name, tn.Now); paused {
 		return nil
 	}
-	b.require(turn.Reconcile() == nil, "reconciling never fails")
-	choice, err := turn.Choose(turn.Spine.Budget, "")
+	b.require(decide.Reconcile(tn) == nil, "reconciling never fails")
+	choice, err := decide.Choose(tn, tn.Spine.Budget, "")
 	b.require(err == nil, "choosing never fails, but: %v", err)
 	if choice.Outcome == "" {
-		b.job = turn.Claim(choice, spine.Holder{}, "")
+		b.job, err = decide.Claim(tn, choice, spine.Holder{}, "")
+		b.require(err == nil, "claiming never fails, but: %v", err)
 	}
-	turn.Undertake(spine.Holder{})
-	b.note("%s chooses %s%s", b.id, b.job.Item.ID, choice.Reason)
+	outbox.LeaseWrites(tn, spine.Holder{})
+	b.note("%s chooses %s%s", b.id, b.job.Item.ID, choice.Reason.Text)
 	return nil
 }
 
 // work stands in for package work. An agent spends nothing once its holder's clock has passed the deadline.
 func (b *simBeat) work() {
 	claim := b.job.Claim
-	b.result = Result{Trace: spine.Trace{Beat: b.id, Loop: claim.Item.Loop, Item: claim.Item.ID, Started: claim.Started, Outcome: spine.OverBudget}}
+	b.result = handoff.Result{Trace: spine.Trace{Beat: b.id, Loop: claim.Item.Loop, Item: claim.Item.ID, Started: claim.Started, Outcome: spine.OverBudget}}
 	if b.clock().Before(claim.Deadline) {
 		b.spend()
 		b.produce()
@@ -191,7 +196,7 @@ func (b *simBeat) produce() {
 	trace.Outcome = spine.Proposed
 	if b.chance(30) {
 		trace.Outcome = pick(b.simulation, []spine.Outcome{spine.Failed, spine.Failed, spine.OverBudget, spine.Waiting})
-		b.result.Next = map[spine.Outcome]Next{spine.Failed: TryAgain, spine.OverBudget: TryAgainFree, spine.Waiting: AskAPerson}[trace.Outcome]
+		b.result.Next = map[spine.Outcome]handoff.Next{spine.Failed: handoff.TryAgain, spine.OverBudget: handoff.TryAgainFree, spine.Waiting: handoff.AskAPerson}[trace.Outcome]
 	}
 	made.verified = trace.Outcome == spine.Proposed
 	if trace.Outcome == spine.Failed && b.chance(50) {
@@ -204,20 +209,20 @@ func (b *simBeat) produce() {
 }
 
 func (b *simBeat) settle() {
-	b.update(update{name: "settle", landed: func() { b.settled = true }, then: b.converge, rules: func(turn Turn) []gitrepo.Move {
-		settled, applied, err := turn.Settle(b.job, b.result)
+	b.update(update{name: "settle", landed: func() { b.settled = true }, then: b.converge, rules: func(tn turn.Turn) []gitrepo.Move {
+		settled, applied, err := decide.Settle(tn, b.job, b.result)
 		b.require(err == nil, "settling never fails, but: %v", err)
 		if !applied {
 			return nil
 		}
-		defer turn.Undertake(spine.Holder{})
-		return append(settled.Moves, turn.Archive(90)...)
+		defer outbox.LeaseWrites(tn, spine.Holder{})
+		return append(settled.Moves, decide.Archive(tn, 90)...)
 	}})
 }
 
 // converge opens pull requests from the ledger as the beat last saw it.
 func (b *simBeat) converge() {
-	done := Published{Pulls: map[string]int{}}
+	done := outbox.Published{Pulls: map[string]int{}}
 	for _, record := range b.ledger.Items {
 		if target := record.Target; target.Live() && !target.WithoutPull && !target.Published {
 			if pull := b.ensurePull(target); pull.Open {
@@ -228,8 +233,8 @@ func (b *simBeat) converge() {
 	b.checkBranches()
 	b.note("%s has pull requests %v", b.id, done.Pulls)
 	b.next = func() {
-		b.update(update{name: "note", landed: func() {}, rules: func(turn Turn) []gitrepo.Move {
-			turn.RecordPublished(done)
+		b.update(update{name: "note", landed: func() {}, rules: func(tn turn.Turn) []gitrepo.Move {
+			outbox.Record(tn, done)
 			return nil
 		}})
 	}

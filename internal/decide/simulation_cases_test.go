@@ -1,4 +1,4 @@
-package decide
+package decide_test
 
 import (
 	"testing"
@@ -7,6 +7,9 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/steer"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -24,7 +27,7 @@ func proposedT1(t *testing.T, per string) *world {
 }
 
 func (w *world) recordOf(id string) (record spine.Record) {
-	w.update("", func(turn Turn) { record = *turn.recordFor(id, "") })
+	w.update("", func(tn turn.Turn) { record = *tn.EnsureRecord(id, "") })
 	return record
 }
 
@@ -41,7 +44,7 @@ func TestAMissingBranchIsJudgedOnlyOnFreshFacts(t *testing.T) {
 	for stale, want := range map[bool]string{true: "", false: "T1"} {
 		w := proposedT1(t, "item")
 		w.facts.Branches = nil
-		w.facts.Pulls = map[string]Pull{"a": {}}
+		w.facts.Pulls = map[string]turn.Pull{"a": {}}
 		w.facts.Stale = stale
 		if next, _ := w.claim("b"); next.Item.ID != want {
 			t.Errorf("stale: %t; the next beat takes %q", stale, next.Item.ID)
@@ -51,9 +54,9 @@ func TestAMissingBranchIsJudgedOnlyOnFreshFacts(t *testing.T) {
 
 func TestNoFollowUpStartsOnABranchThatHasJustGone(t *testing.T) {
 	w := proposedT1(t, "item")
-	w.update("", func(turn Turn) { turn.record("T1").Status = spine.Open })
+	w.update("", func(tn turn.Turn) { tn.Record("T1").Status = spine.Open })
 	w.facts.Branches = nil
-	w.facts.Pulls = map[string]Pull{"a": {Number: 1, Head: "by-a", Open: true}}
+	w.facts.Pulls = map[string]turn.Pull{"a": {Number: 1, Head: "by-a", Open: true}}
 	w.facts.Stale = true
 	if next, _ := w.claim("b"); next.Item.ID != "T2" {
 		t.Errorf("the next beat takes %q", next.Item.ID)
@@ -63,8 +66,8 @@ func TestNoFollowUpStartsOnABranchThatHasJustGone(t *testing.T) {
 func TestStackedWorkMergedUnderAPersonsCommitIsDone(t *testing.T) {
 	for landed, want := range map[bool]spine.Status{true: spine.Done, false: spine.Open} {
 		w := proposedT1(t, "loop")
-		w.update("", func(turn Turn) { turn.record("T1").Target.PullRequest = 1 })
-		w.facts.Pulls = map[string]Pull{"a": {Number: 1, Head: "theirs", Merged: true}}
+		w.update("", func(tn turn.Turn) { tn.Record("T1").Target.PullRequest = 1 })
+		w.facts.Pulls = map[string]turn.Pull{"a": {Number: 1, Head: "theirs", Merged: true}}
 		w.facts.Landed = map[string]bool{"by-a": landed}
 		asks := w.facts.NeedsLanded(w.recordOf("T1").Target)
 		w.claim("b")
@@ -78,7 +81,7 @@ func TestALateHolderIsKnownAfterItsLogEntryIsArchived(t *testing.T) {
 	w := newWorld(t)
 	late, _ := w.claim("a")
 	w.now = w.now.Add(time.Hour)
-	w.update("b", func(turn Turn) { _ = turn.Reconcile() })
+	w.update("b", func(tn turn.Turn) { _ = decide.Reconcile(tn) })
 	w.files[".loop/run-log.md"] = &fstest.MapFile{}
 	if settled, _ := w.settle(late, budget.Dollar); len(settled.Moves) > 0 || w.spent().Cost != 2*budget.Dollar {
 		t.Errorf("%+v, and the day has %+v", settled, w.spent())
@@ -89,13 +92,13 @@ func TestALateHolderGivesAnArchivedItemNoNewRecord(t *testing.T) {
 	w := newWorld(t)
 	late, _ := w.claim("a")
 	w.now = w.now.Add(time.Hour)
-	w.update("b", func(turn Turn) {
-		_ = turn.Reconcile()
-		turn.ledger().Items = nil
+	w.update("b", func(tn turn.Turn) {
+		_ = decide.Reconcile(tn)
+		tn.Ledger().Items = nil
 	})
 	w.settle(late, 3*budget.Dollar)
-	w.update("", func(turn Turn) {
-		if record := turn.record("T1"); record != nil || w.spent().Cost != 3*budget.Dollar {
+	w.update("", func(tn turn.Turn) {
+		if record := tn.Record("T1"); record != nil || w.spent().Cost != 3*budget.Dollar {
 			t.Errorf("T1 has %+v, and the day %+v", record, w.spent())
 		}
 	})
@@ -105,10 +108,10 @@ func TestSkipKeepsFollowingWorkThatIsInAStacksPullRequest(t *testing.T) {
 	w := proposedT1(t, "loop")
 	b, _ := w.claim("b")
 	w.settle(b, budget.Dollar/10)
-	w.update("", func(turn Turn) {
-		turn.record("T1").Target.PullRequest = 1
-		if _, err := turn.Apply(Command{Verb: Skip, Item: "T2"}); err != nil || !turn.record("T2").Target.Live() {
-			t.Errorf("%v; T2 has %+v", err, turn.record("T2").Target)
+	w.update("", func(tn turn.Turn) {
+		tn.Record("T1").Target.PullRequest = 1
+		if _, err := steer.Apply(tn, steer.Command{Verb: steer.Skip, Item: "T2"}); err != nil || !tn.Record("T2").Target.Live() {
+			t.Errorf("%v; T2 has %+v", err, tn.Record("T2").Target)
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package decide
+package decide_test
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -184,7 +185,7 @@ func (s *simulation) unfinished() string {
 	if claims := s.read().Ledger.Claims; len(claims) > 0 {
 		return "the claim of " + claims[0].ID + " is open"
 	}
-	for _, entry := range s.glance().Queue() {
+	for _, entry := range queue.List(s.currentTurn()) {
 		if entry.Status != spine.Skipped {
 			return fmt.Sprintf("%s is %s", entry.Title, entry.Status)
 		}
@@ -196,7 +197,7 @@ func (s *simulation) unfinished() string {
 func (s *simulation) checkEnd() {
 	s.check()
 	for _, record := range s.read().Ledger.Items {
-		s.require(!s.glance().Archived(record.ID), "a finished item is not forgotten, but %s has a new record", record.ID)
+		s.require(!s.currentTurn().Archived(record.ID), "a finished item is not forgotten, but %s has a new record", record.ID)
 	}
 	for _, item := range s.read().State.Items(spine.Queue) {
 		t := s.taskOf(item.Title)

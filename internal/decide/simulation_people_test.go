@@ -1,4 +1,4 @@
-package decide
+package decide_test
 
 import (
 	"fmt"
@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/queue"
+	"github.com/loopbeat/loopbeat/internal/steer"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -28,7 +31,7 @@ func (s *simulation) meddle() {
 	pick(s, []func(){
 		s.addTask, s.tickTask, s.removeTask, s.moveTask, s.moveTask, s.steer, s.steer, s.steer,
 		func() { s.setCaps(budget.MicroUSD(s.IntN(6))*budget.Dollar, 1+s.IntN(8)) },
-		func() { s.command(Command{Verb: pick(s, []Verb{Pause, Resume})}) },
+		func() { s.command(steer.Command{Verb: pick(s, []steer.Verb{steer.Pause, steer.Resume})}) },
 	})()
 }
 
@@ -94,36 +97,36 @@ func (s *simulation) moveTask() {
 }
 
 func (s *simulation) steer() {
-	if queue := s.glance().Queue(); len(queue) > 0 {
-		s.commandFor(pick(s, queue), pick(s, []Verb{Approve, Retry, Retry, Skip}))
+	if entries := queue.List(s.currentTurn()); len(entries) > 0 {
+		s.commandFor(pick(s, entries), pick(s, []steer.Verb{steer.Approve, steer.Retry, steer.Retry, steer.Skip}))
 	}
 }
 
 // commandFor notes the commands that turn work down: a retry in place of an approval, and a skip before its review.
-func (s *simulation) commandFor(entry QueueEntry, verb Verb) {
+func (s *simulation) commandFor(entry queue.Entry, verb steer.Verb) {
 	record := *entry.Record
-	if entry.ID == "" || !s.command(Command{Verb: verb, Item: entry.ID}) {
+	if entry.ID == "" || !s.command(steer.Command{Verb: verb, Item: entry.ID}) {
 		return
 	}
 	t := s.taskOf(entry.Title)
-	t.retried = t.retried || verb == Retry
-	if target := record.Target; verb == Skip && target.Live() && !target.WithoutPull && target.PullRequest == 0 {
+	t.retried = t.retried || verb == steer.Retry
+	if target := record.Target; verb == steer.Skip && target.Live() && !target.WithoutPull && target.PullRequest == 0 {
 		s.reject(target.Commit)
-	} else if kept := record.Checkpoint; verb == Retry && entry.Status == spine.Paused && kept != nil {
+	} else if kept := record.Checkpoint; verb == steer.Retry && entry.Status == spine.Paused && kept != nil {
 		s.reject(kept.Commit)
 	}
 }
 
-func (s *simulation) command(c Command) bool {
+func (s *simulation) command(c steer.Command) bool {
 	var err error
 	c.By = "ada"
 	c.At = s.now
-	changes := s.apply("ada", s.now, Facts{Branches: maps.Clone(s.branches)}, func(turn Turn) { _, err = turn.Apply(c) })
+	changes := s.apply("ada", s.now, turn.Facts{Branches: maps.Clone(s.branches)}, func(tn turn.Turn) { _, err = steer.Apply(tn, c) })
 	s.note("a person says %s %s; refused: %v", c.Verb, c.Item, err)
 	if err != nil {
 		return false
 	}
-	s.paused = c.Verb == Pause || s.paused && c.Verb != Resume
+	s.paused = c.Verb == steer.Pause || s.paused && c.Verb != steer.Resume
 	s.land(changes, nil)
 	s.check()
 	return true
@@ -186,17 +189,17 @@ func (s *simulation) merge(branch string) {
 // answer does what the loop is waiting for, and no more.
 func (s *simulation) answer() {
 	if s.read().Ledger.Pause != nil {
-		s.command(Command{Verb: Resume})
+		s.command(steer.Command{Verb: steer.Resume})
 	}
-	for _, entry := range s.glance().Queue() {
+	for _, entry := range queue.List(s.currentTurn()) {
 		switch target := entry.Record.Target; {
 		case entry.Status == spine.Paused:
-			s.commandFor(entry, Approve)
+			s.commandFor(entry, steer.Approve)
 		case entry.Status == spine.Blocked:
 			if strings.Contains(entry.Why, "merge or delete it") {
-				s.deleteBranch(ownBranch(entry.key()))
+				s.deleteBranch(turn.OwnBranch(entry.Key()))
 			}
-			s.commandFor(entry, Retry)
+			s.commandFor(entry, steer.Retry)
 		case target.Live() && target.WithoutPull && s.branches[target.Branch] != "":
 			s.merge(target.Branch)
 		}

@@ -1,4 +1,4 @@
-package decide
+package decide_test
 
 import (
 	"fmt"
@@ -7,7 +7,9 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -36,7 +38,7 @@ type paidWork struct {
 }
 
 type pullRequest struct {
-	Pull
+	turn.Pull
 	branch, series string
 }
 
@@ -90,22 +92,22 @@ func (r *remote) openPull(branch string) *pullRequest {
 	return nil
 }
 
-func (r *remote) findPull(target spine.Target) Pull {
+func (r *remote) findPull(target spine.Target) turn.Pull {
 	for _, pull := range r.pulls {
 		if pull.Number == target.PullRequest || pull.series == target.Series {
 			return pull.Pull
 		}
 	}
-	return Pull{}
+	return turn.Pull{}
 }
 
 // ensurePull takes over a pull request that is open from the branch, since GitHub allows only one.
-func (r *remote) ensurePull(target spine.Target) Pull {
+func (r *remote) ensurePull(target spine.Target) turn.Pull {
 	if pull := r.findPull(target); pull.Number != 0 || r.branches[target.Branch] == "" {
 		return pull
 	}
 	if r.openPull(target.Branch) == nil {
-		r.pulls = append(r.pulls, &pullRequest{Pull: Pull{Number: len(r.pulls) + 1, Head: r.branches[target.Branch], Open: true}, branch: target.Branch})
+		r.pulls = append(r.pulls, &pullRequest{Pull: turn.Pull{Number: len(r.pulls) + 1, Head: r.branches[target.Branch], Open: true}, branch: target.Branch})
 	}
 	r.openPull(target.Branch).series = target.Series
 	return r.findPull(target)
@@ -125,20 +127,22 @@ func (s *simulation) read() *spine.Spine {
 	return s.parsed
 }
 
-func (s *simulation) glance() Turn {
-	return Turn{Spine: s.read(), Loops: s.loops, Loop: s.loops[0], Now: s.now}
+func (s *simulation) currentTurn() turn.Turn {
+	return turn.Turn{Spine: s.read(), Loops: s.loops, Loop: s.loops[0], Now: s.now}
 }
 
-func (s *simulation) underReview(branch string) bool { return s.glance().underReview(branch) }
+func (s *simulation) underReview(branch string) bool {
+	return decide.HoldsProposedWork(s.currentTurn(), branch)
+}
 
 // apply gives the files that rules change in the spine at the tip.
-func (s *simulation) apply(seed string, now time.Time, facts Facts, rules func(Turn)) spine.Files {
-	turn := s.glance()
-	turn.Seed = seed
-	turn.Now = now
-	turn.Facts = facts
-	rules(turn)
-	changes := turn.Spine.Changes()
+func (s *simulation) apply(seed string, now time.Time, facts turn.Facts, rules func(turn.Turn)) spine.Files {
+	tn := s.currentTurn()
+	tn.BeatID = seed
+	tn.Now = now
+	tn.Facts = facts
+	rules(tn)
+	changes := tn.Spine.Changes()
 	if len(changes) > 0 {
 		s.parsed = nil
 	}

@@ -1,4 +1,4 @@
-package decide
+package decide_test
 
 import (
 	"flag"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -134,9 +135,9 @@ func (s *simulation) begin() {
 
 // fillLedger adds so many finished records, dated so late, that the next one to finish is archived.
 func (s *simulation) fillLedger() {
-	s.write(s.apply("", s.now, Facts{}, func(turn Turn) {
+	s.write(s.apply("", s.now, turn.Facts{}, func(tn turn.Turn) {
 		for i := range 119 {
-			record := turn.recordFor(fmt.Sprint("old", i), "")
+			record := tn.EnsureRecord(fmt.Sprint("old", i), "")
 			record.Status, record.LastRun = spine.Done, s.now.Add(7*day)
 		}
 	}))

@@ -2,12 +2,13 @@ package forge
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
+	"github.com/loopbeat/loopbeat/internal/steer"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -18,48 +19,64 @@ const (
 )
 
 // Commands reads the whole repository's new comments, so that a command acts even if its event was dropped.
-func (f *Forge) Commands(ctx context.Context, read spine.Comments, now time.Time) (decide.Comments, error) {
+func (f *Forge) Commands(ctx context.Context, read spine.Comments, now time.Time) (turn.Comments, error) {
 	since := read.Since
 	if since.IsZero() {
 		since = now.Add(-firstLookBack)
 	}
 	comments, err := f.Client.CommentsSince(ctx, since)
-	found := decide.Comments{Read: now}
+	if err != nil {
+		return turn.Comments{}, err
+	}
+	found := turn.Comments{Read: now}
 	strangers := map[string]bool{}
 	for _, comment := range comments {
-		if err != nil || !decide.IsCommand(comment.Body) || !decide.Unhandled(read, comment.ID, comment.Created) {
+		if !steer.IsCommand(comment.Body) || !decide.IsUnhandled(read, comment.ID, comment.Created) {
 			continue
 		}
-		var trusted bool
-		trusted, err = f.mayCommand(ctx, comment.Author)
+		trusted, err := f.canWrite(ctx, comment.Author)
+		if err != nil {
+			return turn.Comments{}, err
+		}
 		if !trusted {
 			strangers[comment.Author] = true
 			continue
 		}
-		found.Commands = append(found.Commands, decide.Comment{
-			ID: comment.ID, Issue: comment.Issue, Author: comment.Author, Body: f.Secrets.Scrub(safetext.Visible(comment.Body)), At: comment.Created,
+		found.Commands = append(found.Commands, turn.Comment{
+			ID:     comment.ID,
+			Issue:  comment.Issue,
+			Author: comment.Author,
+			Body:   f.Secrets.Scrub(safetext.Visible(comment.Body)),
+			At:     comment.Created,
 		})
 	}
 	found.Many = len(comments) > manyComments || len(strangers) >= manyStrangers
-	return found, err
+	return found, nil
 }
 
-// mostWaiting bounds the replies that are tried again: an issue may be locked or gone for good.
-const mostWaiting = 20
+// canWrite is false for an account that has been deleted, which has no login.
+func (f *Forge) canWrite(ctx context.Context, login string) (bool, error) {
+	if login == "" {
+		return false, nil
+	}
+	return f.Client.CanWrite(ctx, login)
+}
 
-func (f *Forge) reply(ctx context.Context, turn decide.Turn, status func() string, done *Converged) {
-	replies := slices.DeleteFunc(slices.Clone(turn.Spine.Ledger.Comments.Replies), func(r spine.Reply) bool { return turn.LeftToAnother(r.ID) })
-	for i, reply := range replies {
-		if len(replies)-i > mostWaiting {
-			done.Replies = append(done.Replies, reply.ID)
-			continue
-		}
+// PostReplies gives the ids of the replies that it posted, and why others could not be.
+// A reply that shows where the loop stands takes that from the dashboard.
+func (f *Forge) PostReplies(
+	ctx context.Context, replies []spine.Reply, dashboard render.Dashboard,
+) (posted []string, failures []error) {
+	for _, reply := range replies {
 		body := render.Reply(reply.Text)
 		if reply.Status {
-			body += status()
+			body += dashboard.Brief()
 		}
-		if done.try(f.Client.EnsureComment(ctx, reply.Issue, "reply/"+reply.ID, f.Secrets.Scrub(body), true)) {
-			done.Replies = append(done.Replies, reply.ID)
+		if err := f.Client.EnsureComment(ctx, reply.Issue, "reply/"+reply.ID, f.Secrets.Scrub(body), true); err != nil {
+			failures = append(failures, err)
+			continue
 		}
+		posted = append(posted, reply.ID)
 	}
+	return posted, failures
 }

@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,26 +22,23 @@ const (
 func (f *Forge) Context(ctx context.Context, kinds []string, base, commit string) string {
 	var parts []string
 	for _, kind := range kinds {
-		heading := "Open issues, the latest first"
-		gather := f.openIssues
+		var heading, text string
+		var err error
 		switch kind {
 		case "pull_requests":
 			heading = "Open pull requests, the latest first"
-			gather = f.openPulls
+			text, err = f.openPulls(ctx)
 		case "checks":
 			heading = "Failed checks on " + base
-			gather = func(ctx context.Context) (string, error) {
-				checks, err := f.Client.Checks(ctx, commit)
-				return describeChecks(checks.Failed), err
-			}
+			text, err = f.failedChecks(ctx, commit)
+		default:
+			heading = "Open issues, the latest first"
+			text, err = f.openIssues(ctx)
 		}
-		text, err := gather(ctx)
 		if err != nil {
 			text = "These could not be read: " + err.Error()
-		} else if text == "" {
-			text = "None."
 		}
-		parts = append(parts, heading+":\n"+textfile.Cut(strings.TrimSpace(text), longestContext))
+		parts = append(parts, heading+":\n"+textfile.Cut(strings.TrimSpace(cmp.Or(text, "None.")), longestContext))
 	}
 	return f.Secrets.Scrub(strings.Join(parts, "\n\n"))
 }
@@ -49,22 +47,33 @@ func excerpt(text string) string {
 	return textfile.Cut(strings.Join(strings.Fields(safetext.Visible(text)), " "), longestExcerpt)
 }
 
-// openIssues leaves out the loop's own: the agent sees those as entries.
-func (f *Forge) openIssues(ctx context.Context) (text string, err error) {
-	issues, err := f.Client.RecentIssues(ctx, mostInContext)
-	for _, issue := range issues {
-		if !slices.Contains(issue.Labels, ownLabel) {
-			text += fmt.Sprintf("#%d %s (by %s, updated %s, labels: %s)\n  %s\n", issue.Number, excerpt(issue.Title),
-				issue.Author, issue.Updated.Format(time.DateOnly), excerpt(strings.Join(issue.Labels, ", ")), excerpt(issue.Body))
-		}
-	}
-	return text, err
+func (f *Forge) failedChecks(ctx context.Context, commit string) (string, error) {
+	checks, err := f.Client.Checks(ctx, commit)
+	return describeChecks(checks.Failed), err
 }
 
-func (f *Forge) openPulls(ctx context.Context) (text string, err error) {
-	pulls, err := f.Client.OpenPulls(ctx, mostInContext)
-	for _, pull := range pulls {
-		text += fmt.Sprintf("#%d %s (by %s, draft: %t)\n  %s\n", pull.Number, excerpt(pull.Title), pull.Author, pull.Draft, excerpt(pull.Body))
+// openIssues leaves out the loop's own, which the agent sees as inbox entries.
+func (f *Forge) openIssues(ctx context.Context) (string, error) {
+	issues, err := f.Client.RecentIssues(ctx, mostInContext)
+	var text strings.Builder
+	for _, issue := range issues {
+		if slices.Contains(issue.Labels, ownLabel) {
+			continue
+		}
+		updated := issue.Updated.Format(time.DateOnly)
+		labels := excerpt(strings.Join(issue.Labels, ", "))
+		fmt.Fprintf(&text, "#%d %s (by %s, updated %s, labels: %s)\n  %s\n",
+			issue.Number, excerpt(issue.Title), issue.Author, updated, labels, excerpt(issue.Body))
 	}
-	return text, err
+	return text.String(), err
+}
+
+func (f *Forge) openPulls(ctx context.Context) (string, error) {
+	pulls, err := f.Client.OpenPulls(ctx, mostInContext)
+	var text strings.Builder
+	for _, pull := range pulls {
+		fmt.Fprintf(&text, "#%d %s (by %s, draft: %t)\n  %s\n",
+			pull.Number, excerpt(pull.Title), pull.Author, pull.Draft, excerpt(pull.Body))
+	}
+	return text.String(), err
 }

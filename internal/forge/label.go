@@ -11,7 +11,9 @@ import (
 	"github.com/loopbeat/loopbeat/ghclient"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/safetext"
+	"github.com/loopbeat/loopbeat/internal/steer"
 	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -21,138 +23,175 @@ const (
 	longestIssue = 16_000
 )
 
-// labels finds out, for one beat, which issues are the loop's to work on.
-type labels struct {
-	*Forge
-	facts          *decide.Facts
-	ready, lookups int
+// labelSearch finds out, for one beat, which issues are the loop's to work on.
+type labelSearch struct {
+	forge   *Forge
+	ready   int // issues of the loop at hand that are free to work on
+	lookups int
+
+	// These become the facts of the same names.
+	intake    []turn.Intake
+	withdrawn map[int]bool
+	takenBy   map[int]int
 }
 
 // observeLabels lists the labelled issues itself, so that a dropped event loses nothing.
 // named is an issue that a person asked for on the command line, or 0.
-func (f *Forge) observeLabels(ctx context.Context, turn decide.Turn, named int, facts *decide.Facts) error {
-	facts.Withdrawn = map[int]bool{}
-	facts.TakenBy = map[int]int{}
-	l := &labels{Forge: f, facts: facts}
+func (f *Forge) observeLabels(ctx context.Context, t turn.Turn, named int) (*labelSearch, error) {
+	search := &labelSearch{forge: f, withdrawn: map[int]bool{}, takenBy: map[int]int{}}
 	if named != 0 {
 		issue, err := f.issue(ctx, named)
-		if err == nil && !issue.Open {
-			err = fmt.Errorf("#%d is not an open issue; check the number after --issue", named)
-		}
 		if err != nil {
-			return err
+			return search, err
 		}
-		return l.consider(ctx, turn, issue, "")
+		if !issue.Open {
+			return search, fmt.Errorf("#%d is not an open issue; check the number after --issue", named)
+		}
+		return search, search.consider(ctx, t, issue, "")
 	}
-	for _, loop := range turn.Rota() {
-		if !loop.Loop.HasQueue() {
+	for _, candidate := range t.Candidates() {
+		if !candidate.Loop.HasQueue() {
 			continue
 		}
-		l.ready = 0
-		if err := l.observeLoop(ctx, loop); err != nil {
-			return err
+		if err := search.searchLoop(ctx, candidate); err != nil {
+			return search, err
 		}
 	}
-	return nil
+	return search, nil
 }
 
-func (l *labels) observeLoop(ctx context.Context, turn decide.Turn) error {
-	label := turn.Loop.Trigger()
-	issues, err := l.Client.Issues(ctx, ghclient.IssueFilter{Label: label, OpenOnly: true})
+func (s *labelSearch) searchLoop(ctx context.Context, t turn.Turn) error {
+	s.ready = 0
+	label := t.Loop.Trigger()
+	issues, err := s.forge.Client.Issues(ctx, ghclient.IssueFilter{Label: label, OpenOnly: true})
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(issues, func(a, b ghclient.Issue) int { return a.Number - b.Number })
-	for _, record := range turn.Spine.Ledger.Items {
-		if record.Loop != turn.Loop.Name || !decide.Withdrawable(record) ||
-			slices.ContainsFunc(issues, func(i ghclient.Issue) bool { return i.Number == record.Issue.Number }) {
-			continue
-		}
-		// A listing can lag, so the issue itself has the last word.
-		issue, err := l.issue(ctx, record.Issue.Number)
-		if err != nil {
-			return err
-		}
-		if issue.Open && (record.Issue.Label == "" || slices.ContainsFunc(issue.Labels, func(name string) bool { return strings.EqualFold(name, label) })) {
-			issues = append(issues, issue)
-		} else {
-			l.facts.Withdrawn[record.Issue.Number] = true
-		}
+	unlisted, err := s.recheckUnlisted(ctx, t, issues)
+	if err != nil {
+		return err
 	}
+	issues = append(issues, unlisted...)
 	if len(issues) > mostLookups {
 		// Not all can be looked at, so the latest come first and the rest take their chance.
-		slices.SortFunc(issues, func(a, b ghclient.Issue) int { return cmp.Or(b.Updated.Compare(a.Updated), b.Number-a.Number) })
+		slices.SortFunc(issues, func(a, b ghclient.Issue) int {
+			return cmp.Or(b.Updated.Compare(a.Updated), b.Number-a.Number)
+		})
 		rest := issues[mostLookups/3:]
 		rand.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	}
 	for _, issue := range issues {
-		if err := l.consider(ctx, turn, issue, label); err != nil {
+		if err := s.consider(ctx, t, issue, label); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// consider takes in an issue whose label came from someone with write access, and looks for a person's pull request.
-func (l *labels) consider(ctx context.Context, turn decide.Turn, issue ghclient.Issue, label string) error {
-	var record spine.Record
-	if i := slices.IndexFunc(turn.Spine.Ledger.Items, func(r spine.Record) bool { return r.ID == decide.IssueID(issue.Number) }); i >= 0 {
-		record = turn.Spine.Ledger.Items[i]
+// recheckUnlisted looks at the loop's issues that the listing lacks, since a listing can lag.
+// It gives those that are still the loop's, and marks the others as withdrawn.
+func (s *labelSearch) recheckUnlisted(
+	ctx context.Context, t turn.Turn, listed []ghclient.Issue,
+) ([]ghclient.Issue, error) {
+	var kept []ghclient.Issue
+	isTrigger := func(label string) bool { return strings.EqualFold(label, t.Loop.Trigger()) }
+	for _, record := range t.Ledger().Items {
+		if record.Loop != t.Loop.Name || !decide.CanBeWithdrawn(record) {
+			continue
+		}
+		number := record.Issue.Number
+		if slices.ContainsFunc(listed, func(issue ghclient.Issue) bool { return issue.Number == number }) {
+			continue
+		}
+		issue, err := s.forge.issue(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		needsNoLabel := record.Issue.Label == ""
+		if issue.Open && (needsNoLabel || slices.ContainsFunc(issue.Labels, isTrigger)) {
+			kept = append(kept, issue)
+		} else {
+			s.withdrawn[number] = true
+		}
 	}
-	isNew := record.Issue == nil || record.Issue.Withdrawn
-	if !isNew && !l.mayStart(record) || record.ID == "" && turn.Archived(decide.IssueID(issue.Number)) || l.ready == enoughReady || l.lookups == mostLookups {
+	return kept, nil
+}
+
+// consider takes in an issue whose label came from someone with write access, and looks for a person's pull request.
+func (s *labelSearch) consider(ctx context.Context, t turn.Turn, issue ghclient.Issue, label string) error {
+	if s.ready == enoughReady || s.lookups == mostLookups {
 		return nil
 	}
-	l.lookups++
-	history, err := l.Client.History(ctx, issue.Number)
+	id := turn.IssueID(issue.Number)
+	var record spine.Record
+	if known := t.Record(id); known != nil {
+		record = *known
+	} else if t.Archived(id) {
+		return nil
+	}
+	isNew := record.Issue == nil || record.Issue.Withdrawn
+	if !isNew && !mayStart(t, record) {
+		return nil
+	}
+	s.lookups++
+	history, err := s.forge.Client.History(ctx, issue.Number)
 	if err != nil {
 		return err
 	}
 	if isNew {
-		if taken, err := l.takeIn(ctx, turn.Loop.Name, issue, label, history); !taken || err != nil {
+		taken, err := s.takeIn(ctx, t.Loop.Name, issue, label, history)
+		if err != nil || !taken {
 			return err
 		}
 	}
-	others := slices.DeleteFunc(history.OpenPulls, func(number int) bool { return number == record.Target.PullRequest })
-	l.facts.TakenBy[issue.Number] = append(others, 0)[0]
-	if len(others) == 0 && (isNew || record.Status == spine.Open) {
-		l.ready++
+	personsPulls := slices.DeleteFunc(history.OpenPulls, func(n int) bool { return n == record.Target.PullRequest })
+	if len(personsPulls) > 0 {
+		s.takenBy[issue.Number] = personsPulls[0]
+		return nil
+	}
+	s.takenBy[issue.Number] = 0
+	if isNew || record.Status == spine.Open {
+		s.ready++
 	}
 	return nil
 }
 
 // mayStart is true too for an item that this beat's commands or the clock may open.
-func (l *labels) mayStart(record spine.Record) bool {
-	return decide.Withdrawable(record) && (record.Status == spine.Open || len(l.facts.Comments.Commands) > 0 || !record.SkipUntil.IsZero())
+func mayStart(t turn.Turn, record spine.Record) bool {
+	mayOpen := len(t.Facts.Comments.Commands) > 0 || !record.SkipUntil.IsZero()
+	return decide.CanBeWithdrawn(record) && (record.Status == spine.Open || mayOpen)
 }
 
-func (l *labels) takeIn(ctx context.Context, loop string, issue ghclient.Issue, label string, history ghclient.History) (bool, error) {
+// takeIn reports false for an issue that a stranger labelled.
+func (s *labelSearch) takeIn(
+	ctx context.Context, loop string, issue ghclient.Issue, label string, history ghclient.History,
+) (bool, error) {
 	by := history.Labelled[strings.ToLower(label)]
 	if label != "" {
-		if trusted, err := l.mayCommand(ctx, by); !trusted || err != nil {
+		trusted, err := s.forge.canWrite(ctx, by)
+		if err != nil || !trusted {
 			return false, err
 		}
 	}
 	var comments []ghclient.Comment
 	for _, comment := range history.Comments {
-		trusted, err := l.mayCommand(ctx, comment.Author)
+		trusted, err := s.forge.canWrite(ctx, comment.Author)
 		if err != nil {
 			return false, err
 		}
-		if trusted && !decide.IsCommand(comment.Body) {
+		if trusted && !steer.IsCommand(comment.Body) {
 			comments = append(comments, comment)
 		}
 	}
-	title := l.Secrets.Scrub(safetext.Visible(issue.Title))
-	body := textfile.Cut(l.Secrets.Scrub(safetext.Visible(issue.Body)), longestIssue)
-	text := strings.TrimSpace(title + "\n\n" + body + "\n\n" + textfile.Cut(l.quoteComments(comments), longestIssue))
-	l.facts.Intake = append(l.facts.Intake, decide.Intake{Loop: loop, Title: title, Issue: spine.Issue{Number: issue.Number, Label: label, By: by, Text: text}})
+	title := s.forge.Secrets.Scrub(safetext.Visible(issue.Title))
+	body := textfile.Cut(s.forge.Secrets.Scrub(safetext.Visible(issue.Body)), longestIssue)
+	discussion := textfile.Cut(s.forge.quoteComments(comments), longestIssue)
+	text := strings.TrimSpace(title + "\n\n" + body + "\n\n" + discussion)
+	s.intake = append(s.intake, turn.Intake{
+		Loop:  loop,
+		Title: title,
+		Issue: spine.Issue{Number: issue.Number, Label: label, By: by, Text: text},
+	})
 	return true, nil
-}
-
-func (f *Forge) mayCommand(ctx context.Context, login string) (bool, error) {
-	if login == "" {
-		return false, nil
-	}
-	return f.Client.CanWrite(ctx, login)
 }

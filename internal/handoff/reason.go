@@ -33,11 +33,21 @@ const (
 
 // Why a beat started no work.
 const (
-	QueueEmpty Code = "queue_empty"
+	EventIgnored    Code = "event_ignored"
+	QueueEmpty      Code = "queue_empty"
+	NothingReady    Code = "nothing_ready"
+	NothingToVerify Code = "nothing_to_verify"
+	NoRoom          Code = "no_room" // other beats or open pull requests take up what the loop may have
+	WaitsForBase    Code = "waits_for_base"
+	PullPending     Code = "pull_request_pending"
+	PullRefused     Code = "pull_request_refused"
+	ClaimReleased   Code = "claim_released"
+	ContractEnded   Code = "contract_ended"
 )
 
 // Why work stopped short. These are stored in its trace, and in the record of an item that they block.
 const (
+	NotStarted    Code = "not_started" // the machine could not begin the work
 	BaseRewritten Code = "base_rewritten"
 	ItemMovedOn   Code = "item_moved_on" // a person changed the item or its branch during the beat
 )

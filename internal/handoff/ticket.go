@@ -4,6 +4,7 @@ package handoff
 
 import (
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -12,6 +13,11 @@ type Ticket struct {
 	Assignment
 	Instructions
 	Memory Memory
+
+	// Settle goes by these, as they were at the claim.
+	Loops     []config.Loop
+	HasGitHub bool
+	HasIssues bool
 
 	BaseBranch string
 	BaseCommit string // the base's tip once the claim had landed

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/spine"
@@ -62,7 +62,7 @@ func Demo(ctx context.Context, environ []string, story io.Writer, report func(re
 	fmt.Fprintln(story, "The beats are real. The agent is scripted: it calls no model, and its usage is made up.")
 	for i, scene := range scenes() {
 		fmt.Fprintf(story, "\nBeat %d. %s\n", i+1, scene.caption)
-		options := beat.Options{Dir: dir, Environ: environ, Vars: scene.vars, Log: story}
+		options := app.Options{Dir: dir, Environ: environ, Vars: scene.vars, Log: story}
 		if err := scene.play(ctx, options, report); err != nil {
 			return err
 		}
@@ -74,8 +74,8 @@ func Demo(ctx context.Context, environ []string, story io.Writer, report func(re
 	return nil
 }
 
-func (s scene) play(ctx context.Context, options beat.Options, report func(render.Summary)) error {
-	session, err := beat.Open(ctx, options)
+func (s scene) play(ctx context.Context, options app.Options, report func(render.Summary)) error {
+	session, err := app.Open(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
@@ -67,7 +67,7 @@ func Init(ctx context.Context, o InitOptions) (Initialised, error) {
 		err = s.findRoot(ctx)
 	}
 	if err != nil {
-		return s.done, beat.Usage(err)
+		return s.done, fault.Usage(err)
 	}
 	// The workflows follow the config as it then is, whoever wrote that.
 	err = s.write(ctx, s.addSpine)

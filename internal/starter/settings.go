@@ -9,12 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/catalog"
-
 	"gopkg.in/yaml.v3"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/fault"
+	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -23,7 +23,7 @@ import (
 // implied loop, so that gets one only if what was asked for needs it.
 func (s *initRun) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
 	if err := snapshot.Problems.Err(); err != nil {
-		return nil, beat.Usage(err)
+		return nil, fault.Usage(err)
 	}
 	files := spine.Files{}
 	loops := s.pattern.loop()
@@ -33,7 +33,7 @@ func (s *initRun) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
 		}
 		loops = s.spellOut(implied, snapshot.Config.Path) + loops
 	}
-	maps.Copy(files, beat.Create(snapshot, filepath.Base(s.done.Root), cmp.Or(s.Engine, catalog.Default)))
+	maps.Copy(files, policy.Create(snapshot, filepath.Base(s.done.Root), cmp.Or(s.Engine, catalog.Default)))
 	if s.pattern.mission != "" {
 		files[s.pattern.missionPath()] = []byte(s.pattern.mission)
 	}

@@ -7,7 +7,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/loopbeat/loopbeat/internal/beat"
+	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/fakegithub"
 )
 
@@ -70,7 +70,7 @@ func (p *project) asRunner(env ...string) {
 }
 
 func snoopIn(t *testing.T, isolation string) (p *project, found string) {
-	header := beat.BasicAuth(fakegithub.ActionsToken)
+	header := app.BasicAuth(fakegithub.ActionsToken)
 	p = newProject(t, fmt.Sprintf(snoop, header[0], header[1:40], isolation))
 	p.asRunner("ANTHROPIC_API_KEY=planted-credential-1", "ACTIONS_RUNTIME_TOKEN=planted-credential-2", "DEPLOY_PASSWORD=planted-credential-3")
 	outputs, err := os.ReadFile(p.path("job/temp/_runner_file_commands/set_output"))

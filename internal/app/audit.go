@@ -1,0 +1,59 @@
+package app
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/audit"
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/instructions"
+	"github.com/loopbeat/loopbeat/internal/policy"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Audit is a spine of the dotloop or the root layout, opened to be judged as it lies on disk.
+type Audit struct {
+	audit.Subject
+	session *Session
+	around  audit.Surroundings
+}
+
+// OpenAudit reads the spine in files, which are those of options.Dir.
+// It gives nil if there is none, and starts no process.
+func OpenAudit(options Options, files fs.FS) *Audit {
+	snapshot := &store.Snapshot{Base: "this branch", Files: files, PolicyFiles: files, Now: time.Now().UTC()}
+	snapshot.Config, snapshot.Problems = config.Load(files)
+	snapshot.Spine = spine.Read(files, files, snapshot.Config.Spine.Paths, snapshot.Now)
+	hasOurLayout := snapshot.Spine.Layout == spine.DotLoop || snapshot.Spine.Layout == spine.Root
+	if !hasOurLayout || !snapshot.Spine.Found && !snapshot.Config.Found {
+		return nil
+	}
+	snapshot.Problems = append(snapshot.Problems, snapshot.Spine.Problems...)
+	a := &Audit{session: newSession(options), around: audit.Surroundings{Environ: options.Environ}}
+	current, err := policy.Read(snapshot, a.session.overrides())
+	broken, _ := errors.AsType[spine.Problems](err)
+	snapshot.Problems = slices.Concat(broken, current.Warnings)
+	a.Snapshot = snapshot
+	a.Budget = current.Limits
+	for _, loop := range current.Loops {
+		resolved := audit.Loop{Loop: loop, Rules: instructions.DiffRules(snapshot, loop)}
+		resolved.SetUp, resolved.Checks = instructions.Commands(snapshot, loop)
+		resolved.CanProve = handoff.Instructions{Loop: loop, Verify: resolved.Checks}.CanProve()
+		_, resolved.Fault = instructions.Read(snapshot, loop)
+		a.Loops = append(a.Loops, resolved)
+	}
+	return a
+}
+
+// Scrub takes credentials out of problems, which can quote a file or a remote.
+func (a *Audit) Scrub(problems spine.Problems) spine.Problems {
+	problems = slices.Clone(problems)
+	for i := range problems {
+		problems[i].Message = a.session.secrets.Scrub(problems[i].Message)
+	}
+	return problems
+}

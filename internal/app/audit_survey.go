@@ -1,0 +1,151 @@
+package app
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/audit"
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+const (
+	originRefs = "refs/remotes/origin/"
+	lookUpTime = 20 * time.Second
+)
+
+// Survey asks git, and GitHub where there is a token, about the spine, and sets Stale. It fetches and writes nothing.
+func (a *Audit) Survey(ctx context.Context) audit.Surroundings {
+	s := a.session
+	// A checkout's own settings can name programs to run: a file monitor, or a transport for missing objects.
+	settings := strings.TrimSpace(s.env["GIT_CONFIG_PARAMETERS"] + " 'core.fsmonitor=false'")
+	environ := append(slices.Clone(s.Environ), "GIT_CONFIG_PARAMETERS="+settings, "GIT_ALLOW_PROTOCOL=none")
+	checkout, err := gitrepo.Discover(ctx, s.Dir, environ)
+	switch {
+	case errors.Is(err, gitrepo.ErrNoRepository):
+		a.around.NoGit = "a beat needs git, and finds no repository here; " +
+			"install git, run git init and commit your files"
+	case err != nil:
+		a.around.NoGit = fmt.Sprintf("git cannot read this checkout: %v; mend that first", err)
+	case checkout.Root != s.Dir:
+		a.around.NoGit = fmt.Sprintf("a beat looks for the spine at the root of its repository, %s; "+
+			"move it there, or give it a repository of its own", checkout.Root)
+	default:
+		refs := localRefs{checkout: checkout, repo: checkout.Repo()}
+		defer refs.repo.Close()
+		a.askGitHub(ctx, checkout.Origin)
+		a.askGit(ctx, refs)
+		if a.stateIsStale(ctx, refs) {
+			a.Stale = staleState(a.stateBranch())
+		}
+	}
+	return a.around
+}
+
+// localRefs reads the refs that a checkout has already.
+type localRefs struct {
+	checkout *gitrepo.Checkout
+	repo     *gitrepo.Repo
+}
+
+// tree gives the files at a ref, or nil if the checkout has no such ref.
+func (r localRefs) tree(ctx context.Context, ref string) *gitrepo.Tree {
+	commit, _, err := r.checkout.Resolve(ctx, ref)
+	if err != nil {
+		return nil
+	}
+	return r.repo.Tree(ctx, commit)
+}
+
+func (a *Audit) askGit(ctx context.Context, refs localRefs) {
+	absentFrom := func(tree *gitrepo.Tree) []string {
+		return slices.DeleteFunc(a.Needed(), func(name string) bool { return tree != nil && tree.ID(name) != "" })
+	}
+	a.around.Ignored, _ = refs.checkout.Ignored(ctx, a.Needed())
+	a.around.Uncommitted = absentFrom(refs.tree(ctx, "HEAD"))
+	base := refs.tree(ctx, originRefs+cmp.Or(a.Config.Base, "HEAD"))
+	if base == nil {
+		base = refs.tree(ctx, originRefs+refs.checkout.Branch)
+	}
+	if base != nil {
+		a.around.Unpushed = absentFrom(base)
+	}
+}
+
+func (a *Audit) askGitHub(ctx context.Context, origin gitrepo.Remote) {
+	s := a.session
+	if origin.URL == "" {
+		return
+	}
+	_, err := s.findGitHub(ctx, origin)
+	if err := cmp.Or(err, s.cannotWork); err != nil {
+		a.around.NoToken = err.Error()
+		return
+	}
+	if s.forge == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookUpTime)
+	defer cancel()
+	a.around.GitHub = &audit.GitHub{}
+	a.around.GitHub.Err = a.lookUp(ctx, a.around.GitHub)
+}
+
+func (a *Audit) lookUp(ctx context.Context, found *audit.GitHub) error {
+	client := a.session.forge.Client
+	repository, err := client.Repository(ctx)
+	if err != nil {
+		return err
+	}
+	found.Base.Name = cmp.Or(a.Config.Base, repository.DefaultBranch)
+	found.State.Name = a.stateBranch()
+	found.Work.Name = config.WorkBranchPrefix + spine.Slug(a.Loops[0].Name) + "/ITEM"
+	for _, branch := range []*audit.Branch{&found.State, &found.Base, &found.Work} {
+		branch.Branch, err = client.Branch(ctx, branch.Name)
+		if err != nil {
+			return err
+		}
+	}
+	found.Settings, err = client.WorkflowSettings(ctx)
+	return err
+}
+
+// stateBranch is where state is if it is not on the base.
+func (a *Audit) stateBranch() string {
+	if named := a.Config.Spine.Branch; named != "auto" {
+		return named
+	}
+	return config.AutoStateBranch
+}
+
+// stateIsStale reports whether the state branch has another ledger than the disk, or a tip that has not been fetched.
+func (a *Audit) stateIsStale(ctx context.Context, refs localRefs) bool {
+	tip := refs.tree(ctx, originRefs+a.stateBranch())
+	if github := a.around.GitHub; github != nil && github.State.Commit != "" {
+		tip = refs.tree(ctx, github.State.Commit)
+		if tip == nil {
+			return true
+		}
+	}
+	if tip == nil || refs.checkout.Has(ctx, tip.Commit) {
+		return false
+	}
+	onDisk, _ := fs.ReadFile(a.Files, spine.LedgerPath)
+	onDisk = bytes.ReplaceAll(onDisk, []byte("\r\n"), []byte("\n"))
+	onBranch := tip.ID(spine.LedgerPath)
+	return onBranch != "" && onBranch != tip.IDOf(onDisk)
+}
+
+func staleState(branch string) *spine.Problem {
+	const text = "state lives on the branch %s, and the records on disk are stale; to judge the current ones, run: " +
+		"git fetch origin %[1]s && git worktree add --detach ../state FETCH_HEAD, and name ../state as the target"
+	return &spine.Problem{Severity: spine.Warning, Code: "stale_state", Message: fmt.Sprintf(text, branch)}
+}

@@ -1,0 +1,81 @@
+package decide
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/item"
+	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/internal/turn"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+const longestFeedback = 8000
+
+// NeedsFeedback reports whether Reconcile or Claim may need a pull request's feedback and CI checks.
+func NeedsFeedback(t turn.Turn, record spine.Record) bool {
+	owner := t.As(record.Loop)
+	isProposed := record.Target.Live() || pullWasReopened(owner, record)
+	if !isProposed || record.Target.WithoutPull {
+		return false
+	}
+	return record.Status == spine.Open || record.Status == spine.Covered && owner.Loop.Level == config.TendsPulls
+}
+
+// startFollowUpIfDue opens an item again at L3, when its pull request needs more work. People's feedback
+// always gets a follow-up. Red CI checks and conflicts get one until the item's attempts are used up.
+func startFollowUpIfDue(t turn.Turn, record *spine.Record) error {
+	if t.Loop.Level != config.TendsPulls || record.Status != spine.Covered {
+		return nil
+	}
+	pull := t.Facts.Pulls[record.Target.Series]
+	switch {
+	case pull.Head != record.Target.Commit:
+		return nil // The head is a person's commit, or a later item of the stack.
+	case pull.Conflict && t.Stacks():
+		const why = "its pull request conflicts with the base, and holds several commits; resolve that by hand"
+		return block(t, record, handoff.StackConflicts, why)
+	case pull.FeedbackAt.After(record.Target.Tended):
+		return ApplyEvent(t, record, item.Event{Kind: item.FeedbackGiven})
+	case pull.Faults == "":
+		return nil
+	case record.Attempts >= t.Loop.MaxAttempts:
+		why := fmt.Sprintf("its pull request still fails after %d attempts: %s", record.Attempts, pull.Faults)
+		return block(t, record, handoff.PullKeepsFailing, why)
+	}
+	return ApplyEvent(t, record, item.Event{Kind: item.PullFailing})
+}
+
+// takeFeedback keeps what was said of a pull request until a follow-up has dealt with it.
+func takeFeedback(t turn.Turn, record *spine.Record) {
+	pull := t.Facts.Pulls[record.Target.Series]
+	if pull.FeedbackAt.After(record.Target.Tended) {
+		record.Feedback += "\n\n" + pull.Feedback
+		record.Target.Tended = pull.FeedbackAt
+	}
+	if !strings.Contains(record.Feedback, pull.Faults) {
+		record.Feedback += "\n\n" + pull.Faults
+	}
+	record.Feedback = textfile.Cut(strings.TrimSpace(record.Feedback), longestFeedback)
+}
+
+// asFollowUp has the agent go on from the proposed commit, unless a follow-up is already under way.
+func asFollowUp(t turn.Turn, a handoff.Assignment) handoff.Assignment {
+	target := a.Record.Target
+	pull := t.Facts.Pulls[target.Series]
+	a.RedInCI = pull.Faults != "" && pull.Feedback == ""
+	if t.Stacks() || canResume(a.Record.Checkpoint) {
+		return a
+	}
+	trace, _ := t.Spine.Trace(target.Trace) // Without it, only the summary is lost.
+	a.Record.Checkpoint = &spine.Checkpoint{
+		Phase:   spine.Making,
+		Branch:  target.Branch,
+		Start:   target.Start,
+		Commit:  target.Commit,
+		Summary: trace.Summary,
+	}
+	return a
+}

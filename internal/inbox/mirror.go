@@ -1,0 +1,103 @@
+package inbox
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/turn"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// ReconcileMirrors takes in what people did to the entries' issues. It records each new entry before its
+// issue is created, so that a beat killed in between leaves the next one a time to search from.
+func ReconcileMirrors(t turn.Turn) {
+	if !t.Facts.HasIssues {
+		return
+	}
+	for _, owner := range t.PerStateFile() {
+		if owner.Loop.Mirror != "off" {
+			takeInIssues(owner)
+			giveEntriesIDs(owner)
+			addMirrors(owner)
+		}
+	}
+}
+
+// takeInIssues lets the side that changed win. Where both did, that is the entry.
+func takeInIssues(t turn.Turn) {
+	entries := Entries(t)
+	for i := range t.Ledger().Mirrors {
+		mirror := &t.Ledger().Mirrors[i]
+		issue, looked := t.Facts.Mirrors[mirror.Key]
+		entry, exists := entries[mirror.ID]
+		if !looked || !exists || !t.Shares(mirror.Key) {
+			continue
+		}
+		if changedSinceRead(*mirror, issue) {
+			continue
+		}
+		onlyIssueRetitled := turn.Digest(issue.Title) != mirror.Title && turn.Digest(entry.Text) == mirror.Text
+		switch {
+		case !issue.Open && !mirror.Closed:
+			mirror.Closed = true
+			t.State().Tick(mirror.ID)
+		case issue.Open && mirror.Closed:
+			mirror.Closed = false
+			t.State().Untick(mirror.ID)
+		case issue.Open && onlyIssueRetitled:
+			t.State().Reword(mirror.ID, retitled(entry, issue.Title))
+			mirror.Text = turn.Digest(Entries(t)[mirror.ID].Text)
+			mirror.Title = turn.Digest(issue.Title)
+		}
+	}
+}
+
+// changedSinceRead reports whether another beat changed a mirror after its issue was read.
+// What was read is then out of date.
+func changedSinceRead(mirror spine.Mirror, issue turn.MirrorIssue) bool {
+	was := issue.Was
+	was.Since = mirror.Since // Equal times need not compare equal.
+	return was != mirror
+}
+
+// retitled gives an entry's text with another title. Its further lines stay.
+func retitled(entry spine.Item, title string) string {
+	title = spine.Plain(strings.TrimPrefix(title, entry.ID+": "))
+	if before, after, found := strings.Cut(entry.Text, entry.Title); found {
+		return before + title + after
+	}
+	if _, rest, found := strings.Cut(entry.Text, "\n"); found {
+		return title + "\n" + rest
+	}
+	return title
+}
+
+func giveEntriesIDs(t turn.Turn) {
+	ids := map[int]string{}
+	for _, entry := range t.State().Items(spine.Inbox) {
+		if needsIssue(entry) && entry.ID == "" {
+			ids[entry.Line] = t.NewID(t.Loop.Name + strconv.Itoa(entry.Line))
+		}
+	}
+	t.State().SetIDs(ids)
+}
+
+func addMirrors(t turn.Turn) {
+	ledger := t.Ledger()
+	mirrored := map[string]bool{}
+	for _, mirror := range ledger.Mirrors {
+		if t.Shares(mirror.Key) {
+			mirrored[mirror.ID] = true
+		}
+	}
+	for _, entry := range t.State().Items(spine.Inbox) {
+		if needsIssue(entry) && !mirrored[entry.ID] {
+			mirrored[entry.ID] = true
+			key := spine.Key{Loop: t.Loop.Name, ID: entry.ID}
+			ledger.Mirrors = append(ledger.Mirrors, spine.Mirror{Key: key, Since: t.Now})
+		}
+	}
+}
+
+// needsIssue leaves out an entry that leads with an issue's number: it has one.
+func needsIssue(entry spine.Item) bool { return !entry.Done && entry.Issue == 0 }
