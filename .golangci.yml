@@ -37,176 +37,155 @@ linters:
       forbid:
         - pattern: ^(os\.(Getenv|LookupEnv|Environ|Exit|Stdout|Stderr)|fmt\.Print.*)$
           msg: only cmd and action read the environment, print or exit
-    # A package imports only from the rows below its own in docs/architecture.md.
+    # The layers are those of docs/architecture.md. No package imports from a layer above its own.
     depguard:
       rules:
-        starter:
-          list-mode: lax
-          files: ["**/internal/starter/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
-          allow:
-            - github.com/loopbeat/loopbeat/internal/beat
-            - github.com/loopbeat/loopbeat/internal/work
-            - github.com/loopbeat/loopbeat/internal/forge
-            - github.com/loopbeat/loopbeat/internal/notify
-            - github.com/loopbeat/loopbeat/internal/render
-            - github.com/loopbeat/loopbeat/internal/audit
-            - github.com/loopbeat/loopbeat/internal/decide
-            - github.com/loopbeat/loopbeat/internal/store
-            - github.com/loopbeat/loopbeat/internal/engine
-            - github.com/loopbeat/loopbeat/internal/verify
-            - github.com/loopbeat/loopbeat/internal/config
-            - github.com/loopbeat/loopbeat/internal/contract
-            - github.com/loopbeat/loopbeat/internal/meter
-            - github.com/loopbeat/loopbeat/ghclient
-            - github.com/loopbeat/loopbeat/internal/gitrepo
-            - github.com/loopbeat/loopbeat/spine
-            - github.com/loopbeat/loopbeat/internal/proc
-            - github.com/loopbeat/loopbeat/budget
-            - github.com/loopbeat/loopbeat/internal/secret
-            - github.com/loopbeat/loopbeat/internal/textfile
-            - github.com/loopbeat/loopbeat/internal/lazy
-            - github.com/loopbeat/loopbeat/internal/markdown
+        # The beat knows nothing of its entries.
         beat:
           list-mode: lax
-          files: ["**/internal/beat/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
-          allow:
-            - github.com/loopbeat/loopbeat/internal/work
-            - github.com/loopbeat/loopbeat/internal/forge
-            - github.com/loopbeat/loopbeat/internal/notify
-            - github.com/loopbeat/loopbeat/internal/render
-            - github.com/loopbeat/loopbeat/internal/audit
-            - github.com/loopbeat/loopbeat/internal/decide
-            - github.com/loopbeat/loopbeat/internal/store
-            - github.com/loopbeat/loopbeat/internal/engine
-            - github.com/loopbeat/loopbeat/internal/verify
-            - github.com/loopbeat/loopbeat/internal/config
-            - github.com/loopbeat/loopbeat/internal/contract
-            - github.com/loopbeat/loopbeat/internal/meter
-            - github.com/loopbeat/loopbeat/ghclient
-            - github.com/loopbeat/loopbeat/internal/gitrepo
-            - github.com/loopbeat/loopbeat/spine
-            - github.com/loopbeat/loopbeat/internal/proc
-            - github.com/loopbeat/loopbeat/budget
-            - github.com/loopbeat/loopbeat/internal/secret
-            - github.com/loopbeat/loopbeat/internal/textfile
-            - github.com/loopbeat/loopbeat/internal/lazy
-            - github.com/loopbeat/loopbeat/internal/markdown
+          files:
+            - "**/internal/beat/**"
+            - "**/internal/observe/**"
+            - "**/internal/overview/**"
+            - "**/internal/policy/**"
+          deny:
+            - pkg: github.com/loopbeat/loopbeat/action$
+            - pkg: github.com/loopbeat/loopbeat/internal/starter$
+            - pkg: github.com/loopbeat/loopbeat/internal/app$
+        # Services are called by the beat, and never call back.
+        services:
+          list-mode: lax
+          files:
+            - "**/internal/forge/**"
+            - "**/internal/notify/**"
+            - "**/internal/render/**"
+            - "**/internal/audit/**"
+            - "**/internal/instructions/**"
+            - "**/internal/store/**"
+            - "**/internal/work/**"
+            - "**/internal/workspace/**"
+          deny:
+            - pkg: github.com/loopbeat/loopbeat/action$
+            - pkg: github.com/loopbeat/loopbeat/internal/starter$
+            - pkg: github.com/loopbeat/loopbeat/internal/app$
+            - pkg: github.com/loopbeat/loopbeat/internal/beat$
+            - pkg: github.com/loopbeat/loopbeat/internal/observe$
+            - pkg: github.com/loopbeat/loopbeat/internal/overview$
+            - pkg: github.com/loopbeat/loopbeat/internal/policy$
+        # Work has only its ticket: no spine, no GitHub and no pages.
         work:
           list-mode: lax
-          files: ["**/internal/work/*", "**/internal/forge/*", "**/internal/notify/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
+          files:
+            - "**/internal/work/**"
+            - "**/internal/workspace/**"
+          deny:
+            - pkg: github.com/loopbeat/loopbeat/internal/forge$
+            - pkg: github.com/loopbeat/loopbeat/internal/render$
+            - pkg: github.com/loopbeat/loopbeat/internal/store$
+            - pkg: github.com/loopbeat/loopbeat/ghclient$
+            - pkg: github.com/loopbeat/loopbeat/internal/decide$
+            - pkg: github.com/loopbeat/loopbeat/internal/turn$
+        # The forge never changes the spine.
+        forge:
+          list-mode: lax
+          files:
+            - "**/internal/forge/**"
+          deny:
+            - pkg: github.com/loopbeat/loopbeat/internal/store$
+        # Rules edit a spine in memory and do nothing else.
+        rules:
+          list-mode: lax
+          files:
+            - "**/internal/steer/**"
+            - "**/internal/decide/**"
+            - "**/internal/outbox/**"
+            - "**/internal/queue/**"
+            - "**/internal/inbox/**"
+            - "**/internal/item/**"
+            - "**/internal/turn/**"
+          deny:
+            - pkg: github.com/loopbeat/loopbeat/
+            - pkg: os
+            - pkg: net
           allow:
-            - github.com/loopbeat/loopbeat/internal/render
-            - github.com/loopbeat/loopbeat/internal/audit
+            - github.com/loopbeat/loopbeat/internal/steer
             - github.com/loopbeat/loopbeat/internal/decide
-            - github.com/loopbeat/loopbeat/internal/store
-            - github.com/loopbeat/loopbeat/internal/engine
-            - github.com/loopbeat/loopbeat/internal/verify
+            - github.com/loopbeat/loopbeat/internal/outbox
+            - github.com/loopbeat/loopbeat/internal/queue
+            - github.com/loopbeat/loopbeat/internal/inbox
+            - github.com/loopbeat/loopbeat/internal/item
+            - github.com/loopbeat/loopbeat/internal/turn
+            - github.com/loopbeat/loopbeat/internal/handoff
             - github.com/loopbeat/loopbeat/internal/config
-            - github.com/loopbeat/loopbeat/internal/contract
-            - github.com/loopbeat/loopbeat/internal/meter
-            - github.com/loopbeat/loopbeat/ghclient
             - github.com/loopbeat/loopbeat/internal/gitrepo
             - github.com/loopbeat/loopbeat/spine
-            - github.com/loopbeat/loopbeat/internal/proc
             - github.com/loopbeat/loopbeat/budget
-            - github.com/loopbeat/loopbeat/internal/secret
             - github.com/loopbeat/loopbeat/internal/textfile
             - github.com/loopbeat/loopbeat/internal/lazy
-            - github.com/loopbeat/loopbeat/internal/markdown
-        render:
+        # Parts know nothing of a beat.
+        parts:
           list-mode: lax
-          files: ["**/internal/render/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
+          files:
+            - "**/internal/handoff/**"
+            - "**/internal/engine/**"
+            - "**/internal/meter/**"
+            - "**/internal/verify/**"
+            - "**/internal/proof/**"
+            - "**/internal/diffrule/**"
+            - "**/internal/config/**"
+            - "**/internal/contract/**"
+            - "**/internal/evidence/**"
+            - "**/internal/gitrepo/**"
+            - "**/internal/proc/**"
+            - "**/ghclient/**"
+            - "**/spine/**"
+            - "**/internal/project/**"
+            - "**/internal/fault/**"
+          deny:
+            - pkg: github.com/loopbeat/loopbeat/action$
+            - pkg: github.com/loopbeat/loopbeat/internal/starter$
+            - pkg: github.com/loopbeat/loopbeat/internal/app$
+            - pkg: github.com/loopbeat/loopbeat/internal/beat$
+            - pkg: github.com/loopbeat/loopbeat/internal/observe$
+            - pkg: github.com/loopbeat/loopbeat/internal/overview$
+            - pkg: github.com/loopbeat/loopbeat/internal/policy$
+            - pkg: github.com/loopbeat/loopbeat/internal/forge$
+            - pkg: github.com/loopbeat/loopbeat/internal/notify$
+            - pkg: github.com/loopbeat/loopbeat/internal/render$
+            - pkg: github.com/loopbeat/loopbeat/internal/audit$
+            - pkg: github.com/loopbeat/loopbeat/internal/instructions$
+            - pkg: github.com/loopbeat/loopbeat/internal/store$
+            - pkg: github.com/loopbeat/loopbeat/internal/work$
+            - pkg: github.com/loopbeat/loopbeat/internal/workspace$
+            - pkg: github.com/loopbeat/loopbeat/internal/steer$
+            - pkg: github.com/loopbeat/loopbeat/internal/decide$
+            - pkg: github.com/loopbeat/loopbeat/internal/outbox$
+            - pkg: github.com/loopbeat/loopbeat/internal/queue$
+            - pkg: github.com/loopbeat/loopbeat/internal/inbox$
+            - pkg: github.com/loopbeat/loopbeat/internal/item$
+            - pkg: github.com/loopbeat/loopbeat/internal/turn$
+        # The lowest layer.
+        text:
+          list-mode: lax
+          files:
+            - "**/budget/**"
+            - "**/internal/catalog/**"
+            - "**/internal/secret/**"
+            - "**/internal/safetext/**"
+            - "**/internal/textfile/**"
+            - "**/internal/markdown/**"
+            - "**/internal/shell/**"
+            - "**/internal/units/**"
+            - "**/internal/lazy/**"
+          deny:
+            - pkg: github.com/loopbeat/loopbeat/
           allow:
-            - github.com/loopbeat/loopbeat/internal/audit
-            - github.com/loopbeat/loopbeat/internal/decide
-            - github.com/loopbeat/loopbeat/internal/store
-            - github.com/loopbeat/loopbeat/internal/engine
-            - github.com/loopbeat/loopbeat/internal/verify
-            - github.com/loopbeat/loopbeat/internal/config
-            - github.com/loopbeat/loopbeat/internal/contract
-            - github.com/loopbeat/loopbeat/internal/meter
-            - github.com/loopbeat/loopbeat/ghclient
-            - github.com/loopbeat/loopbeat/internal/gitrepo
-            - github.com/loopbeat/loopbeat/spine
-            - github.com/loopbeat/loopbeat/internal/proc
             - github.com/loopbeat/loopbeat/budget
+            - github.com/loopbeat/loopbeat/internal/catalog
             - github.com/loopbeat/loopbeat/internal/secret
+            - github.com/loopbeat/loopbeat/internal/safetext
             - github.com/loopbeat/loopbeat/internal/textfile
-            - github.com/loopbeat/loopbeat/internal/lazy
             - github.com/loopbeat/loopbeat/internal/markdown
-        audit:
-          list-mode: lax
-          files: ["**/internal/audit/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
-          allow:
-            - github.com/loopbeat/loopbeat/internal/decide
-            - github.com/loopbeat/loopbeat/internal/store
-            - github.com/loopbeat/loopbeat/internal/engine
-            - github.com/loopbeat/loopbeat/internal/verify
-            - github.com/loopbeat/loopbeat/internal/config
-            - github.com/loopbeat/loopbeat/internal/contract
-            - github.com/loopbeat/loopbeat/internal/meter
-            - github.com/loopbeat/loopbeat/ghclient
-            - github.com/loopbeat/loopbeat/internal/gitrepo
-            - github.com/loopbeat/loopbeat/spine
-            - github.com/loopbeat/loopbeat/internal/proc
-            - github.com/loopbeat/loopbeat/budget
-            - github.com/loopbeat/loopbeat/internal/secret
-            - github.com/loopbeat/loopbeat/internal/textfile
+            - github.com/loopbeat/loopbeat/internal/shell
+            - github.com/loopbeat/loopbeat/internal/units
             - github.com/loopbeat/loopbeat/internal/lazy
-            - github.com/loopbeat/loopbeat/internal/markdown
-        decide:
-          list-mode: lax
-          files: ["**/internal/decide/*", "**/internal/store/*", "**/internal/engine/*", "**/internal/verify/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
-          allow:
-            - github.com/loopbeat/loopbeat/internal/config
-            - github.com/loopbeat/loopbeat/internal/contract
-            - github.com/loopbeat/loopbeat/internal/meter
-            - github.com/loopbeat/loopbeat/ghclient
-            - github.com/loopbeat/loopbeat/internal/gitrepo
-            - github.com/loopbeat/loopbeat/spine
-            - github.com/loopbeat/loopbeat/internal/proc
-            - github.com/loopbeat/loopbeat/budget
-            - github.com/loopbeat/loopbeat/internal/secret
-            - github.com/loopbeat/loopbeat/internal/textfile
-            - github.com/loopbeat/loopbeat/internal/lazy
-            - github.com/loopbeat/loopbeat/internal/markdown
-        config:
-          list-mode: lax
-          files: ["**/internal/config/*", "**/internal/contract/*", "**/internal/meter/*", "**/ghclient/*", "**/internal/gitrepo/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
-          allow:
-            - github.com/loopbeat/loopbeat/spine
-            - github.com/loopbeat/loopbeat/internal/proc
-            - github.com/loopbeat/loopbeat/budget
-            - github.com/loopbeat/loopbeat/internal/secret
-            - github.com/loopbeat/loopbeat/internal/textfile
-            - github.com/loopbeat/loopbeat/internal/lazy
-            - github.com/loopbeat/loopbeat/internal/markdown
-        spine:
-          list-mode: lax
-          files: ["**/spine/*", "**/spine/internal/*/*", "**/internal/project/*", "**/internal/proc/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
-          allow:
-            - github.com/loopbeat/loopbeat/spine/internal
-            - github.com/loopbeat/loopbeat/internal/project
-            - github.com/loopbeat/loopbeat/budget
-            - github.com/loopbeat/loopbeat/internal/secret
-            - github.com/loopbeat/loopbeat/internal/textfile
-            - github.com/loopbeat/loopbeat/internal/lazy
-            - github.com/loopbeat/loopbeat/internal/markdown
-        budget:
-          list-mode: lax
-          files: ["**/budget/*", "**/internal/secret/*", "**/internal/markdown/*", "**/internal/textfile/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
-          allow:
-            - github.com/loopbeat/loopbeat/internal/lazy
-        lazy:
-          list-mode: lax
-          files: ["**/internal/lazy/*"]
-          deny: [pkg: github.com/loopbeat/loopbeat/]
