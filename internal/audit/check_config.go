@@ -47,7 +47,7 @@ func (c *check) describeConfig() {
 
 func loopSettings(loop config.Loop) settings {
 	plans := loop.Plans()
-	reviewer, reviews := loop.Checker()
+	reviewer, reviews := loop.ReviewEngine()
 	loop.Plan = &plans
 	loop.Reviewer = reviewer
 	if !reviews {

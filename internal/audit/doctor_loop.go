@@ -37,7 +37,7 @@ func (e *examination) examineCommands(loop Loop) {
 		e.report(fatal, e.inConfig("verify"), "missing_verify_surface",
 			"the loop %q has no command to verify work with, and none was detected; "+
 				"name one, as in verify: {test: make test}", loop.Name)
-	} else if loop.Verify.None && len(loop.Checks) == 0 && !loop.Pursues() {
+	} else if loop.Verify.None && len(loop.Checks) == 0 && !loop.IsGoal() {
 		e.report(advice, e.inConfig("verify"), "unverified",
 			"the loop %q proposes changes that nothing has verified; name a command under verify", loop.Name)
 	}
@@ -59,7 +59,7 @@ func (s Subject) hasWork(loop Loop) bool {
 
 // agents gives the maker and, where there is a review, the reviewer.
 func (l Loop) agents() []config.Engine {
-	if reviewer, reviews := l.Checker(); reviews && l.writes() {
+	if reviewer, reviews := l.ReviewEngine(); reviews && l.writes() {
 		return []config.Engine{l.Engine, reviewer}
 	}
 	return []config.Engine{l.Engine}

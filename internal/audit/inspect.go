@@ -106,7 +106,7 @@ func (l Loop) proofs() []safeguard {
 			{gap: "Nothing verifies a report or a plan, which stays the agent's word; level L2 proves its work."},
 		}
 	}
-	_, reviewed := l.Checker()
+	_, reviewed := l.ReviewEngine()
 	reviewStops := reviewed && (l.Gate(config.FindingsGate) == config.AutoFix || l.stopsAt(config.FindingsGate))
 	return []safeguard{{
 		points:  14,

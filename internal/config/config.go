@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/catalog"
-
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -151,9 +150,6 @@ func (l Loop) ReviewEngine() (Engine, bool) {
 	}
 	return l.Reviewer, l.Reviewer.Name != noReviewer
 }
-
-// Checker is another name for ReviewEngine.
-func (l Loop) Checker() (Engine, bool) { return l.ReviewEngine() }
 
 func suggest(word string, choices []string) string {
 	if nearest := spine.Nearest(word, choices); nearest != "" {

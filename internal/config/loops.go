@@ -30,14 +30,14 @@ type Goal struct {
 	Score string `yaml:"score"`
 }
 
-// Pursues reports whether the loop works toward a goal.
-func (k Kind) Pursues() bool { return k.Goal.Until != "" }
+// IsGoal reports whether the loop works toward a goal.
+func (k Kind) IsGoal() bool { return k.Goal.Until != "" }
 
 // HasQueue reports whether the loop takes its items from a queue and from issues.
-func (k Kind) HasQueue() bool { return k.Mission == "" && !k.Pursues() }
+func (k Kind) HasQueue() bool { return k.Mission == "" && !k.IsGoal() }
 
-// Recurs reports whether the loop's item is its mission, again and again.
-func (k Kind) Recurs() bool { return k.Mission != "" && !k.Pursues() }
+// IsRecurring reports whether the loop's item is its mission, again and again.
+func (k Kind) IsRecurring() bool { return k.Mission != "" && !k.IsGoal() }
 
 // Period is the time between a recurring loop's runs, or 0 if only events wake it.
 func (k Kind) Period() time.Duration {

@@ -53,7 +53,7 @@ func advance(t turn.Turn, a handoff.Assignment, record *spine.Record, result han
 // chargeAttempt counts an attempt, and blocks an open item that has had its last.
 func chargeAttempt(t turn.Turn, record *spine.Record, why string) error {
 	record.Attempts++
-	isGoal := t.Loop.Pursues()
+	isGoal := t.Loop.IsGoal()
 	switch {
 	case record.Status != spine.Open:
 		return nil
@@ -71,7 +71,7 @@ func succeed(t turn.Turn, a handoff.Assignment, record *spine.Record, trace spin
 	record.Attempts++
 	record.NextInput = ""
 	record.Checkpoint = nil
-	if t.Loop.Recurs() {
+	if t.Loop.IsRecurring() {
 		recordMissionDone(t, a)
 	}
 	if record.Issue != nil && trace.Outcome == spine.Reported {
@@ -96,7 +96,7 @@ func succeed(t turn.Turn, a handoff.Assignment, record *spine.Record, trace spin
 
 // finish ends an item that has nothing left to merge. A mission is never done, so it ends only its round.
 func finish(t turn.Turn, record *spine.Record, code handoff.Code, how string) error {
-	if t.Loop.Recurs() {
+	if t.Loop.IsRecurring() {
 		return ApplyEvent(t, record, item.Event{Kind: item.RoundEnded})
 	}
 	return ApplyEvent(t, record, item.Event{Kind: item.Finished, Reason: handoff.Reason{Code: code, Text: how}})

@@ -65,7 +65,7 @@ func Choose(t turn.Turn, limits budget.Policy, id string) (Choice, error) {
 		return NoWork(spine.Idle, handoff.NothingReady, whyNothingIsReady(entries)), nil
 	}
 	// A mission goes on, since it may be there to mend the base.
-	needsGreenBase := t.Loop.Level >= config.DraftPulls && !t.Loop.Recurs()
+	needsGreenBase := t.Loop.Level >= config.DraftPulls && !t.Loop.IsRecurring()
 	if red := t.Ledger().RedBase; red != nil && needsGreenBase {
 		return NoWork(spine.Waiting, handoff.WaitsForBase, redBaseText(red.Check)), nil
 	}

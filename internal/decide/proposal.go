@@ -122,7 +122,7 @@ func endingEvents(t turn.Turn, record spine.Record, ending fate) []item.Kind {
 	target := record.Target
 	hasPull := t.Facts.Pulls[target.Series].Number != 0
 	if !target.WithoutPull {
-		mergedByHand := ending == merged && !hasPull && !t.Loop.Pursues()
+		mergedByHand := ending == merged && !hasPull && !t.Loop.IsGoal()
 		isStacked := target.Start != target.Base
 		switch {
 		case mergedByHand:
@@ -132,9 +132,9 @@ func endingEvents(t turn.Turn, record spine.Record, ending fate) []item.Kind {
 			return []item.Kind{item.MissedPull}
 		}
 	}
-	goalIsUnmet := t.Loop.Pursues() && record.Status != spine.Covered
+	goalIsUnmet := t.Loop.IsGoal() && record.Status != spine.Covered
 	switch {
-	case t.Loop.Recurs():
+	case t.Loop.IsRecurring():
 		return []item.Kind{item.StepEnded, item.RoundEnded}
 	case ending == dropped:
 		return []item.Kind{item.Closed}

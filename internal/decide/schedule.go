@@ -14,7 +14,7 @@ func wakeMissions(t turn.Turn) {
 	for _, loop := range t.Loops {
 		namesEvent := slices.Contains(loop.On, event.Name) || slices.Contains(loop.On, event.Name+":"+event.Type)
 		record := t.Ledger().Loops[loop.Name]
-		if namesEvent && loop.Recurs() && record.Event != event.ID {
+		if namesEvent && loop.IsRecurring() && record.Event != event.ID {
 			record.Event = event.ID
 			record.Woken = event.Text
 			setLoopRecord(t, loop.Name, record)

@@ -30,7 +30,7 @@ const TaskCheck = "task"
 
 // CanProve reports whether the loop has a way to prove work, or needs none.
 func (in Instructions) CanProve() bool {
-	hasProof := len(in.Verify) > 0 || in.Loop.Pursues()
+	hasProof := len(in.Verify) > 0 || in.Loop.IsGoal()
 	needsNone := in.Loop.Verify.None || in.Loop.Level < config.DraftPulls
 	return hasProof || needsNone
 }

@@ -35,7 +35,7 @@ func AddNotes(t turn.Turn, section spine.Section, texts []string) []spine.Item {
 	seen := map[string]bool{"": true}
 	for _, entry := range t.State().Items(section) {
 		// A finding that a person has ticked is not added again by a mission's next run.
-		if !entry.Done || section == spine.Queue || t.Loop.Recurs() {
+		if !entry.Done || section == spine.Queue || t.Loop.IsRecurring() {
 			seen[Gist(entry.Text)] = true
 		}
 		if MayResolve(entry) {
@@ -45,7 +45,7 @@ func AddNotes(t turn.Turn, section spine.Section, texts []string) []spine.Item {
 			earlier = append(earlier, entry)
 		}
 	}
-	if t.Loop.Recurs() {
+	if t.Loop.IsRecurring() {
 		texts = dropRepeats(texts, earlier)
 	}
 	for _, text := range texts {
@@ -72,7 +72,7 @@ func AddNotes(t turn.Turn, section spine.Section, texts []string) []spine.Item {
 
 // notesPerBeat bounds each section. Findings are a mission's whole purpose, so it may add more.
 func notesPerBeat(t turn.Turn) int {
-	if t.Loop.Recurs() {
+	if t.Loop.IsRecurring() {
 		return 15
 	}
 	return 5

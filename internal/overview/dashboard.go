@@ -44,7 +44,7 @@ func spendByDay(charges []budget.Charge, now time.Time) []render.Day {
 func missionReports(t turn.Turn) []spine.Trace {
 	var reports []spine.Trace
 	for _, record := range t.Ledger().Items {
-		if !t.As(record.Loop).Loop.Recurs() || len(record.Evidence) == 0 {
+		if !t.As(record.Loop).Loop.IsRecurring() || len(record.Evidence) == 0 {
 			continue
 		}
 		trace, err := t.Spine.Trace(record.Evidence[len(record.Evidence)-1])

@@ -24,7 +24,7 @@ func withHold(t turn.Turn, entry Entry) Entry {
 		entry.Held = whyIssueIsHeld(t, entry)
 	case t.Contract() != nil:
 		return withTask(t, entry)
-	case t.Loop.Recurs() && !isUnderWay(record):
+	case t.Loop.IsRecurring() && !isUnderWay(record):
 		entry.Held = whyNotDue(t)
 		entry.NotDue = entry.Held != ""
 	}

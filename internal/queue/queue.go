@@ -63,10 +63,10 @@ func Items(t turn.Turn) []spine.Item {
 	var items []spine.Item
 	takesMainQueue := t.Loops[0].Name == t.Loop.Name || t.Named
 	switch {
-	case t.Loop.Pursues():
+	case t.Loop.IsGoal():
 		title := "Make this command pass: " + t.Loop.Goal.Until
 		return []spine.Item{{ID: t.Loop.Name, Title: title, Text: title}}
-	case t.Loop.Recurs():
+	case t.Loop.IsRecurring():
 		return []spine.Item{{ID: t.Loop.Name, Title: "Carry out " + t.Loop.Mission}}
 	case t.Contract() != nil && takesMainQueue:
 		items = taskItems(t.Contract())
@@ -99,10 +99,10 @@ func newEntry(t turn.Turn, wanted spine.Item, record *spine.Record) Entry {
 }
 
 func dueEvent(t turn.Turn, wanted spine.Item, record spine.Record) item.Kind {
-	if t.Loop.Pursues() && record.Status == spine.Done && record.Title != turn.Shorten(wanted.Title) {
+	if t.Loop.IsGoal() && record.Status == spine.Done && record.Title != turn.Shorten(wanted.Title) {
 		return item.GoalChanged
 	}
-	return item.DueAfterSkip(record, t.Now, t.Loop.Pursues())
+	return item.DueAfterSkip(record, t.Now, t.Loop.IsGoal())
 }
 
 func isClaimed(t turn.Turn, id string) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/internal/units"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -121,7 +122,7 @@ func checksTable(trace spine.Trace) string {
 		if check.Command != "" {
 			command = safetext.Cell(safetext.Code(check.Command))
 		}
-		table += tableRow(safetext.Inline(check.Name), command, string(check.Result), Millis(check.Millis))
+		table += tableRow(safetext.Inline(check.Name), command, string(check.Result), units.Millis(check.Millis))
 	}
 	return table + "\n"
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/safetext"
+	"github.com/loopbeat/loopbeat/internal/units"
 )
 
 // share is between 0 and 1, whatever a record says.
@@ -65,7 +66,7 @@ func percent(part, whole int) string {
 func shortDuration(millis int64) string {
 	switch d := (time.Duration(max(0, min(millis, 1e12))) * time.Millisecond).Round(time.Second); {
 	case d < time.Minute:
-		return Millis(max(0, millis))
+		return units.Millis(max(0, millis))
 	case d < time.Hour:
 		return fmt.Sprintf("%dm%02ds", d/time.Minute, d%time.Minute/time.Second)
 	case d < 100*time.Hour:

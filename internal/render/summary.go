@@ -6,6 +6,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/safetext"
+	"github.com/loopbeat/loopbeat/internal/units"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -85,7 +86,7 @@ func (s Summary) Markdown() string {
 		if len(s.Trace.Warnings) > 0 {
 			text += "**Warnings:**\n" + bullets("", s.Trace.Warnings, safetext.Inline) + "\n"
 		}
-		text += evidence(*s.Trace) + "**Cost:** " + tokensAndCost(s.Spend) + ", in " + Millis(s.Trace.Millis) + "\n\n"
+		text += evidence(*s.Trace) + "**Cost:** " + tokensAndCost(s.Spend) + ", in " + units.Millis(s.Trace.Millis) + "\n\n"
 	}
 	return text
 }

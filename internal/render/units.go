@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 )
@@ -22,14 +21,6 @@ func Reservation(reserved budget.Spend) string {
 		return reserved.Cost.String()
 	}
 	return tokensAndCost(reserved)
-}
-
-// Millis shows a duration as briefly as is useful.
-func Millis(millis int64) string {
-	if millis < 60_000 {
-		return fmt.Sprintf("%.1fs", float64(millis)/1000)
-	}
-	return (time.Duration(millis) * time.Millisecond).Round(time.Second).String()
 }
 
 // Count shows a number with its noun.

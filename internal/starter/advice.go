@@ -85,7 +85,7 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 	if dir, _ := filepath.Abs("."); dir != s.done.Root {
 		here.commands = append(here.commands, "cd "+shellWord(s.done.Root))
 	}
-	if loops[0].Recurs() {
+	if loops[0].IsRecurring() {
 		here.heading = fmt.Sprintf(
 			"The loop carries out %s at level %s, and takes no queue. Next, see under which caps:",
 			loops[0].Mission, loops[0].Level)

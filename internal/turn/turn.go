@@ -120,7 +120,7 @@ func (t Turn) ActivePause() *spine.Pause {
 
 // Stacks reports whether the loop's items build on one branch.
 func (t Turn) Stacks() bool {
-	if t.Loop.Pursues() {
+	if t.Loop.IsGoal() {
 		return true
 	}
 	if t.Loop.PullRequests.Per == "" {

@@ -21,7 +21,7 @@ func PrepareEngines(ctx context.Context, loop config.Loop, host engine.Host) (e 
 	if err != nil {
 		return Engines{}, err
 	}
-	if spec, reviews := loop.Checker(); reviews && loop.Level >= config.DraftPulls {
+	if spec, reviews := loop.ReviewEngine(); reviews && loop.Level >= config.DraftPulls {
 		e.Reviewer, err = engine.Prepare(ctx, spec, host)
 		if err != nil {
 			return Engines{}, fmt.Errorf("reviewer: %w", err)

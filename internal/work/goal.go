@@ -78,7 +78,7 @@ func lastNumber(output string) (value float64, found bool) {
 
 // surveyGoal runs the goal's commands, if the loop has a goal, before any spend.
 func (c checks) surveyGoal(ctx context.Context, start string) (measurement, error) {
-	if !c.ticket.Loop.Pursues() {
+	if !c.ticket.Loop.IsGoal() {
 		return measurement{}, nil
 	}
 	before, err := c.measure(ctx, start)
@@ -97,7 +97,7 @@ func (c checks) surveyGoal(ctx context.Context, start string) (measurement, erro
 
 // judgeGoal keeps a verified change only if it is progress toward the loop's goal, if it has one.
 func (c checks) judgeGoal(ctx context.Context, d draft, before measurement) error {
-	if !c.ticket.Loop.Pursues() {
+	if !c.ticket.Loop.IsGoal() {
 		return nil
 	}
 	after, err := c.measure(ctx, d.Commit)

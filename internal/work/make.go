@@ -20,7 +20,7 @@ func (j job) make(ctx context.Context, d draft) (draft, error) {
 	}
 	d.Summary = answer.Summary
 	d.Phase = spine.Verifying
-	if j.ticket.Loop.Recurs() { // a mission says nothing of what was done this time
+	if j.ticket.Loop.IsRecurring() { // a mission says nothing of what was done this time
 		d.title = cmp.Or(firstLine(answer.Summary), d.title)
 	}
 	return j.commitChange(ctx, d)
@@ -34,9 +34,9 @@ func (j job) commitChange(ctx context.Context, d draft) (draft, error) {
 		return d, err
 	}
 	switch {
-	case j.ticket.Loop.Pursues():
+	case j.ticket.Loop.IsGoal():
 		return d, noProgress(handoff.NothingChanged, "the agent changed nothing")
-	case j.ticket.Loop.Recurs():
+	case j.ticket.Loop.IsRecurring():
 		return d, reported(handoff.Reported, firstLine(d.Summary))
 	case mayPassUnchanged(j.ticket):
 		return j.checks.verifyUnchanged(ctx, d)

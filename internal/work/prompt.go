@@ -49,7 +49,7 @@ func makerBrief(ticket *handoff.Ticket, role engine.Role, d draft) engine.Brief 
 }
 
 func reviewerBrief(ticket *handoff.Ticket, d draft, diff string, passed []spine.Check) engine.Brief {
-	reviewer, _ := ticket.Loop.Checker()
+	reviewer, _ := ticket.Loop.ReviewEngine()
 	brief := commonBrief(ticket, engine.Review)
 	brief.Engine = reviewer.Name
 	brief.Diff = diff
@@ -66,7 +66,7 @@ func commonBrief(ticket *handoff.Ticket, role engine.Role) engine.Brief {
 		ItemID:      ticket.Item.ID,
 		Item:        strings.TrimSpace(ticket.Item.Text + "\n\n" + ticket.Mission),
 		FromIssue:   ticket.Record.Issue != nil,
-		Recurs:      ticket.Loop.Recurs(),
+		Recurs:      ticket.Loop.IsRecurring(),
 		Feedback:    ticket.Record.Feedback,
 		Context:     strings.TrimSpace(ticket.Woken + "\n\n" + ticket.Context),
 		Verify:      ticket.Verify,

@@ -73,7 +73,7 @@ func cutReason(reason, advice string) (cut, keptAdvice string) {
 
 func warningsOf(ticket *handoff.Ticket, d draft, trace spine.Trace) []string {
 	warnings := slices.Concat(d.signTexts(), d.Warnings)
-	nothingRan := len(trace.Checks) == 0 && !ticket.Loop.Pursues()
+	nothingRan := len(trace.Checks) == 0 && !ticket.Loop.IsGoal()
 	if trace.Outcome == spine.Proposed && nothingRan {
 		warnings = append(warnings, "Nothing verified this change: the loop has verify: none.")
 	}
