@@ -2,143 +2,165 @@ package engine
 
 import (
 	"cmp"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // Answer is what the agent has to say, and its only way into the spine.
 type Answer struct {
-	Status      string   `json:"status"` // done, blocked or empty
-	Summary     string   `json:"summary"`
-	Lessons     []string `json:"lessons"`
-	Escalations []string `json:"escalations"`
-	Watch       []string `json:"watch"`
-	Queue       []string `json:"queue"`
-	Resolved    []string `json:"resolved"`
+	Status      string // Done, Blocked, Unreadable, or empty if it gave none
+	Summary     string
+	Lessons     []string
+	Escalations []string
+	Watch       []string
+	Queue       []string
+	Resolved    []string
 
-	Steps      []string `json:"steps"`
-	WritePaths []string `json:"write_paths"`
+	Steps      []string
+	WritePaths []string
 
-	FailureMode string `json:"failure_mode"`
-	Hypothesis  string `json:"hypothesis"`
+	FailureMode string
+	Hypothesis  string
 
-	Verdict  string             `json:"verdict"` // approve, reject or empty
-	Findings []string           `json:"findings"`
-	Scores   map[string]float64 `json:"scores"`
+	Verdict  string // Approve, Reject, or empty if it gave none that can be read
+	Findings []string
+	Scores   map[string]float64
+
+	usage json.RawMessage // what a command says that it has spent
 }
+
+// The values of an answer's status and verdict.
+const (
+	Done       = "done"
+	Blocked    = "blocked"
+	Unreadable = "unreadable" // the status, or the whole answer, cannot be read; this is never a success
+
+	Approve = "approve"
+	Reject  = "reject"
+)
 
 const (
 	maxAnswer  = 1 << 20 // bytes of an answer file, or of the end of a final message
 	maxSummary = 4000    // bytes of prose that stand in for a summary
-	maxFaults  = 5
 )
+
+// The words for a status and a verdict, as plainName writes them.
+var (
+	statusWords = map[string]string{
+		"done": Done, "complete": Done, "completed": Done, "finished": Done, "success": Done, "ok": Done,
+		"blocked": Blocked,
+	}
+	verdictWords = map[string]string{
+		"approve": Approve, "approved": Approve,
+		"reject": Reject, "rejected": Reject, "requestchanges": Reject, "changesrequested": Reject,
+	}
+)
+
+// answerKeys maps each name that a key goes by, as plainName writes it, to the key.
+var answerKeys = map[string]string{
+	"status": "status", "summary": "summary", "lessons": "lessons", "watch": "watch", "queue": "queue",
+	"resolved": "resolved", "steps": "steps", "writepaths": "write_paths", "failuremode": "failure_mode",
+	"hypothesis": "hypothesis", "verdict": "verdict", "findings": "findings", "scores": "scores", "usage": "usage",
+
+	// A question that went unread would pass the gate for a plan's questions.
+	"escalations": "escalations", "escalation": "escalations",
+	"questions": "escalations", "openquestions": "escalations",
+
+	"answer": "answer", // holds all the others
+}
+
+func isAnswerKey(name string) bool { return answerKeys[plainName(name)] != "" }
 
 var (
-	//go:embed answer.schema.json
-	answerSchemaText string
-	answerSchema     = sync.OnceValue(func() *jsonschema.Schema {
-		return jsonschema.MustCompileString("answer.schema.json", answerSchemaText)
-	})
-
-	objectStart = lazy.Regexp(`\{\s*"([^"\n]*)`)
-	emptyFence  = lazy.Regexp("```\\w*\\s*```")
+	emptyFence     = lazy.Regexp("```\\w*\\s*```")
+	blockedInProse = lazy.Regexp(`(?im)^\W*status\W*:\W*blocked\b`)
 )
 
-// parseAnswer reads one JSON object. Of an invalid one it keeps only the summary.
-func parseAnswer(text string) (Answer, error) {
-	var fields map[string]any
-	if err := json.Unmarshal([]byte(text), &fields); err != nil || fields == nil {
-		return Answer{}, notAnObject(err)
-	}
-	// Models write null for a key that they have nothing for.
-	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == nil })
-	var invalid *jsonschema.ValidationError
-	if errors.As(answerSchema().Validate(fields), &invalid) {
-		summary, _ := fields["summary"].(string)
-		found := slices.Sorted(slices.Values(faults(invalid)))
-		return Answer{Summary: clip(summary, maxSummary)},
-			fmt.Errorf("the answer is not valid: %s", strings.Join(found[:min(len(found), maxFaults)], "; "))
-	}
-	var answer Answer
-	err := json.Unmarshal([]byte(text), &answer)
-	return answer, err
-}
-
-func notAnObject(err error) error {
-	var syntax *json.SyntaxError
-	if errors.As(err, &syntax) {
-		return fmt.Errorf("the answer is not valid JSON: %w", err)
-	}
-	return errors.New(`the answer is not a JSON object; write it like {"summary": "..."}`)
-}
-
-func faults(err *jsonschema.ValidationError) (found []string) {
-	for _, cause := range err.Causes {
-		found = append(found, faults(cause)...)
-	}
-	if len(found) > 0 {
-		return found
-	}
-	where := strings.TrimPrefix(err.InstanceLocation, "/")
-	return []string{clip(strings.TrimPrefix(where+": "+err.Message, ": "), 200)}
-}
-
-// answerIn takes the answer from a CLI's final message: the last JSON object that
-// uses an answer's keys. The prose around it stands in for a missing summary.
+// answerIn takes the answer from an agent's final message or answer file: the last object that uses
+// an answer's keys. The prose around it stands in for a missing summary. The error says what could not
+// be read; the rest of the answer still holds.
 func answerIn(message string) (Answer, error) {
 	message = message[max(0, len(message)-maxAnswer):]
 	start, end := lastAnswer(message)
-	if start == end {
-		return Answer{Summary: clip(message, maxSummary)}, nil
+	var answer Answer
+	var err error
+	if start < end {
+		answer, err = parseAnswer(message[start:end])
 	}
-	answer, err := parseAnswer(message[start:end])
 	prose := emptyFence().ReplaceAllString(message[:start]+message[end:], "")
 	answer.Summary = cmp.Or(answer.Summary, clip(prose, maxSummary))
+	if answer.Status == "" && blockedInProse().MatchString(prose) {
+		answer.Status = Blocked
+	}
 	return answer, err
 }
 
-// lastAnswer finds the last object that is meant as an answer, even a malformed one.
-// It reads each byte once, whatever the message holds.
-func lastAnswer(message string) (start, end int) {
-	for at := 0; ; {
-		match := objectStart().FindStringSubmatchIndex(message[at:])
-		if match == nil {
-			return start, end
-		}
-		from := at + match[0]
-		firstKey := message[at+match[2] : at+match[3]]
-		length, keys := scanObject(message[from:])
-		at = from + length
-		if isAnswerKey(firstKey) || slices.ContainsFunc(keys, isAnswerKey) {
-			start = from
-			end = at
-		}
+// parseAnswer reads each key of one object by itself.
+func parseAnswer(text string) (Answer, error) {
+	object, err := asJSON(text)
+	if err != nil {
+		return Answer{Status: Unreadable}, fmt.Errorf("it is not valid JSON: %w", err)
 	}
+	values := valuesByKey(object)
+	answer := Answer{
+		Summary:     textOf(values["summary"]),
+		Lessons:     listOf(values["lessons"]),
+		Escalations: listOf(values["escalations"]),
+		Watch:       listOf(values["watch"]),
+		Queue:       listOf(values["queue"]),
+		Resolved:    namesOf(values["resolved"], "id"),
+		Steps:       listOf(values["steps"]),
+		WritePaths:  namesOf(values["write_paths"], "path", "file"),
+		FailureMode: textOf(values["failure_mode"]),
+		Hypothesis:  textOf(values["hypothesis"]),
+		Findings:    listOf(values["findings"]),
+		Scores:      scoresOf(values["scores"]),
+	}
+	if usages := values["usage"]; len(usages) > 0 {
+		answer.usage = usages[len(usages)-1]
+	}
+	status, statusErr := choiceOf(values["status"], statusWords)
+	if statusErr != nil {
+		status = Unreadable
+		statusErr = fmt.Errorf(`its status is %w, and not "done" or "blocked"`, statusErr)
+	}
+	verdict, verdictErr := choiceOf(values["verdict"], verdictWords)
+	if verdictErr != nil {
+		verdictErr = fmt.Errorf(`its verdict is %w, and not "approve" or "reject"`, verdictErr)
+	}
+	answer.Status = status
+	answer.Verdict = verdict
+	return answer, errors.Join(statusErr, verdictErr)
 }
 
-// scanObject gives the length of the object that text starts with, and its keys.
-// A malformed object has none, and ends where it goes wrong.
-func scanObject(text string) (length int, keys []string) {
-	var fields map[string]json.RawMessage
-	var syntax *json.SyntaxError
-	decoder := json.NewDecoder(strings.NewReader(text))
-	switch err := decoder.Decode(&fields); {
-	case err == nil:
-		return int(decoder.InputOffset()), slices.Collect(maps.Keys(fields))
-	case errors.As(err, &syntax):
-		return min(len(text), max(1, int(syntax.Offset))), nil
+// valuesByKey gives every value that an object has for each of an answer's keys, since it may repeat one.
+func valuesByKey(object json.RawMessage) map[string][]json.RawMessage {
+	all := membersOf(object)
+	for _, m := range slices.Clone(all) {
+		if plainName(m.name) == "answer" {
+			all = append(all, membersOf(m.value)...)
+		}
 	}
-	return len(text), nil
+	values := map[string][]json.RawMessage{}
+	for _, m := range all {
+		if key := answerKeys[plainName(m.name)]; key != "" && string(m.value) != "null" {
+			values[key] = append(values[key], m.value)
+		}
+	}
+	return values
 }
 
-func isAnswerKey(key string) bool { return answerSchema().Properties[key] != nil }
+// plainName leaves out letter case, and the marks between and around words.
+func plainName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(" _-.!*`", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}

@@ -1,47 +1,38 @@
 package engine
 
 import (
-	"encoding/json"
 	"reflect"
 	"strings"
 	"testing"
 )
 
-func TestEveryKeyOfTheSchemaIsRead(t *testing.T) {
+func TestEveryKeyOfAnAnswerIsRead(t *testing.T) {
+	got, err := answerIn(`{"status": "blocked", "summary": "s", "lessons": ["l"], "escalations": ["e"], "watch": ["w"],
+		"queue": ["q"], "resolved": ["T1"], "steps": ["1"], "write_paths": ["a/**"], "failure_mode": "f",
+		"hypothesis": "h", "verdict": "reject", "findings": ["x"], "scores": {"tests": 0.5}, "usage": {}}`)
 	want := Answer{
-		Status: "blocked", Summary: "s", Lessons: []string{"l"}, Escalations: []string{"e"}, Watch: []string{"w"},
+		Status: Blocked, Summary: "s", Lessons: []string{"l"}, Escalations: []string{"e"}, Watch: []string{"w"},
 		Queue: []string{"q"}, Resolved: []string{"T1"}, Steps: []string{"1"}, WritePaths: []string{"a/**"},
-		FailureMode: "f", Hypothesis: "h", Verdict: "reject", Findings: []string{"x"}, Scores: map[string]float64{"tests": 0.5},
+		FailureMode: "f", Hypothesis: "h", Verdict: Reject, Findings: []string{"x"},
+		Scores: map[string]float64{"tests": 0.5}, usage: []byte("{}"),
 	}
-	text, _ := json.Marshal(want)
-	if got, err := parseAnswer(string(text)); err != nil || !reflect.DeepEqual(got, want) {
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	equal(t, "keys in the schema, which also has usage", len(answerSchema().Properties), reflect.TypeFor[Answer]().NumField()+1)
 }
 
-func TestAnswerInAFinalMessage(t *testing.T) {
-	for name, c := range map[string]struct{ message, summary, verdict, fault string }{
-		"nothing":            {},
-		"prose":              {message: " Fixed it. \n", summary: "Fixed it."},
-		"bare":               {message: `{"summary": "s", "verdict": "approve"}`, summary: "s", verdict: "approve"},
-		"fenced":             {message: "Looks good.\n```json\n{\"verdict\": \"approve\"}\n```", summary: "Looks good.", verdict: "approve"},
-		"the last counts":    {message: `{"verdict": "approve"} or rather {"verdict": "reject", "summary": "s"}`, summary: "s", verdict: "reject"},
-		"braces in a string": {message: `{"summary": "a } and {\"verdict\": 1}"}`, summary: `a } and {"verdict": 1}`},
-		"other JSON":         {message: `I set {"port": 80}.`, summary: `I set {"port": 80}.`},
-		"other JSON after":   {message: `{"summary": "s"} with {"port": {"status": 1}}`, summary: "s"},
-		"a fragment before":  {message: "See {\"a\n{\"summary\": \"s\"}", summary: "s"},
-		"nulls":              {message: `{"summary": "s", "verdict": null, "lessons": null}`, summary: "s"},
-		"a wrong value":      {message: `{"summary": "s", "verdict": "yes"}`, summary: "s", fault: `verdict: value must be one of "approve", "reject"`},
-		"a wrong type":       {message: `{"verdict": "approve", "lessons": [1], "summary": "s"}`, summary: "s", fault: "lessons/0: expected string"},
-		"an unknown key":     {message: `{"verdcit": "approve", "summary": "s"}`, summary: "s", fault: "verdcit"},
-		"cut off":            {message: `Done. {"verdict": "approve", "summ`, summary: "Done.", fault: "not valid JSON"},
-		"a stray comma":      {message: "{\"verdict\": \"reject\",}", fault: "not valid JSON"},
-	} {
+type answerCase struct {
+	message string
+	want    Answer
+	fault   string
+}
+
+func checkAnswers(t *testing.T, cases map[string]answerCase) {
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			got, err := answerIn(c.message)
-			if want := (Answer{Summary: c.summary, Verdict: c.verdict}); !reflect.DeepEqual(got, want) {
-				t.Errorf("got %+v, want %+v", got, want)
+			if !reflect.DeepEqual(got, c.want) {
+				t.Errorf("got %+v, want %+v", got, c.want)
 			}
 			if c.fault != "" {
 				failsWith(t, err, c.fault)
@@ -52,8 +43,85 @@ func TestAnswerInAFinalMessage(t *testing.T) {
 	}
 }
 
+func TestAnswerInAFinalMessage(t *testing.T) {
+	s := Answer{Summary: "s"}
+	checkAnswers(t, map[string]answerCase{
+		"nothing": {},
+		"prose":   {message: " Fixed it. \n", want: Answer{Summary: "Fixed it."}},
+		"fenced": {
+			message: "Looks good.\n```json\n{\"verdict\": \"approve\"}\n```",
+			want:    Answer{Summary: "Looks good.", Verdict: Approve},
+		},
+		"the last counts": {
+			message: `{"verdict": "approve"} or rather {"verdict": "reject", "summary": "s"}`,
+			want:    Answer{Summary: "s", Verdict: Reject},
+		},
+		"braces in a text":  {message: `{"summary": "a } and {\"verdict\": 1}"}`, want: Answer{Summary: `a } and {"verdict": 1}`}},
+		"other JSON":        {message: `I set {"port": 80}.`, want: Answer{Summary: `I set {"port": 80}.`}},
+		"other JSON after":  {message: `{"summary": "s"} with {"port": {"status": 1}}`, want: s},
+		"code after":        {message: `{"summary": "s"} and it returns {status: 404}`, want: s},
+		"a fragment before": {message: "See {\"a\n{\"summary\": \"s\"}", want: s},
+		"wrapped":           {message: `{"answer": {"status": "blocked"}}`, want: Answer{Status: Blocked}},
+		"blocked in prose":  {message: "**Status:** Blocked", want: Answer{Status: Blocked, Summary: "**Status:** Blocked"}},
+	})
+}
+
+func TestLooseAnswersAreRead(t *testing.T) {
+	asks := func(questions ...string) Answer { return Answer{Escalations: questions} }
+	blocked := Answer{Status: Blocked, Summary: "a b"}
+	checkAnswers(t, map[string]answerCase{
+		"nulls":                {message: `{"status": null, "verdict": "", "lessons": null, "queue": [null]}`},
+		"words for none":       {message: `{"escalations": "None.", "watch": ["N/A"], "write_paths": "none", "queue": false}`},
+		"an unknown key":       {message: `{"files": [1], "status": "blocked", "summary": "a b"}`, want: blocked},
+		"a text for a list":    {message: `{"escalations": "Which?"}`, want: asks("Which?")},
+		"an object for a text": {message: `{"escalations": [{"question": "Which?", "default": 1}]}`, want: asks("question: Which?; default: 1")},
+		"an object for a list": {message: `{"escalations": {"q": ["A?", "B?"]}}`, want: asks("q: A?; B?")},
+		"a list for a text":    {message: `{"summary": ["One.", "Two."]}`, want: Answer{Summary: "One.\nTwo."}},
+		"questions":            {message: `{"escalations": [], "Open Questions": ["A?"], "questions": "B?"}`, want: asks("A?", "B?")},
+		"letter case": {
+			message: `{"STATUS": "Blocked", "Verdict": "APPROVED", "writePaths": ["a"]}`,
+			want:    Answer{Status: Blocked, Verdict: Approve, WritePaths: []string{"a"}},
+		},
+		"other words": {message: `{"status": "completed", "verdict": "request_changes"}`, want: Answer{Status: Done, Verdict: Reject}},
+		"paths and ids": {
+			message: `{"write_paths": ["a, b", {"why": "x", "path": "c"}, {"d": "new"}, "*.{e,f}"], "resolved": {"id": "H1"}}`,
+			want:    Answer{WritePaths: []string{"a", "b", "c", "d", "*.{e,f}"}, Resolved: []string{"H1"}},
+		},
+		"scores": {
+			message: `{"scores": {"a": "8/10", "b": {"score": 7, "why": "x"}, "c": "good"}}`,
+			want:    Answer{Scores: map[string]float64{"a": 8, "b": 7}},
+		},
+		"a last comma":         {message: `{"title": "t", "status": "blocked", "summary": "a b",}`, want: blocked},
+		"a broken line":        {message: "{\"summary\": \"a\nb\", \"x\": {\"status\": \"done\"}, \"status\": \"blocked\"}", want: blocked},
+		"single quotes":        {message: `{'status': 'blocked', 'summary': 'a b'}`, want: blocked},
+		"keys without a quote": {message: "```\n{status: \"blocked\", summary: \"a b\"}\n```", want: blocked},
+	})
+}
+
+func TestWhatCannotBeReadIsNeverASuccess(t *testing.T) {
+	unreadable := Answer{Status: Unreadable}
+	checkAnswers(t, map[string]answerCase{
+		"a status": {
+			message: `{"status": "partly done", "lessons": "l"}`,
+			want:    Answer{Status: Unreadable, Lessons: []string{"l"}},
+			fault:   `its status is "partly done", and not "done" or "blocked"`,
+		},
+		"a status of another type": {message: `{"status": {"done": false}}`, want: unreadable, fault: "done: false"},
+		"two statuses":             {message: `{"status": "blocked", "Status": "done"}`, want: unreadable, fault: "its status"},
+		"a verdict":                {message: `{"summary": "s", "verdict": "not approved"}`, want: Answer{Summary: "s"}, fault: "its verdict"},
+		"two verdicts":             {message: `{"verdict": "reject", "verdict": "approve"}`, fault: "its verdict"},
+		"cut off": {
+			message: `Done. {"verdict": "approve", "findings": [{"summary": "s"}], "summ`,
+			want:    Answer{Status: Unreadable, Summary: "Done."},
+			fault:   "not valid JSON",
+		},
+		"bare quotes": {message: `{"summary": "a "b" c", "status": "blocked"}`, want: unreadable, fault: "not valid JSON"},
+		"a comment":   {message: "{\"summary\": \"s\", // note \"status\": \"blocked\"}", want: unreadable, fault: "not valid JSON"},
+	})
+}
+
 func TestAnAnswerIsFoundAfterAHugeMessage(t *testing.T) {
-	for _, filler := range []string{`{"a" `, `{"`, "{", "word "} {
+	for _, filler := range []string{`{"a" `, `{"`, "{", "word ", "{a:\n"} {
 		got, err := answerIn(strings.Repeat(filler, 3*maxSummary) + "\n.\n" + `{"summary": "s"}`)
 		if err != nil || got.Summary != "s" {
 			t.Errorf("after %q: got %.20q, %v", filler, got.Summary, err)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,7 +11,6 @@ import (
 	"io/fs"
 	"math"
 	"path/filepath"
-	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/meter"
@@ -32,22 +32,26 @@ func (e *Engine) runCommand(ctx context.Context, inv *invocation) (Reply, error)
 	}
 	err := inv.run(ctx, inv.output, io.MultiWriter(&stderr, inv.output))
 	reply := Reply{Usage: inv.session.Close()}
-	text, readErr := inv.Sandbox.ReadFile(inv.answerFile(), maxAnswer)
-	switch {
-	case errors.Is(readErr, fs.ErrNotExist):
-	case readErr != nil:
-		reply.AnswerErr = fmt.Errorf("read the answer: %w", readErr)
-	case strings.TrimSpace(string(text)) != "":
-		reply.Answer, reply.AnswerErr = parseAnswer(string(text))
-		if !strings.HasPrefix(strings.TrimSpace(string(text)), "{") {
-			reply.Answer.Summary = clip(string(text), maxSummary)
-		}
-		reply.Usage = inv.chargeStatedUsage(reply.Usage, text)
+	reply.Answer, reply.AnswerErr = inv.readAnswerFile()
+	if reply.Answer.usage != nil {
+		reply.Usage = inv.chargeStatedUsage(reply.Usage, reply.Answer.usage)
 	}
 	if err != nil {
 		err = failure("the agent's command", err, stderr.String()+commandHint(err))
 	}
 	return reply, err
+}
+
+// readAnswerFile gives an empty answer if the command wrote none.
+func (inv *invocation) readAnswerFile() (Answer, error) {
+	text, err := inv.Sandbox.ReadFile(inv.answerFile(), maxAnswer)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return Answer{}, nil
+	case err != nil:
+		return Answer{Status: Unreadable}, fmt.Errorf("its file cannot be read: %w", err)
+	}
+	return answerIn(string(text))
 }
 
 func commandHint(err error) string {
@@ -64,23 +68,18 @@ type statedUsage struct {
 	Cost   *budget.MicroUSD `json:"cost_usd"`
 }
 
-// usageIn reads the usage of an answer whose other keys may be invalid. It fails
-// only where a usage is stated and cannot be read.
-func usageIn(answer []byte) (stated statedUsage, readable bool) {
-	var fields struct{ Usage json.RawMessage }
-	if json.Unmarshal(answer, &fields) != nil || fields.Usage == nil {
-		return stated, true
-	}
-	decoder := json.NewDecoder(strings.NewReader(string(fields.Usage)))
+// readStatedUsage is strict, unlike the rest of the answer: a misspelt key must not make a call free.
+func readStatedUsage(usage json.RawMessage) (stated statedUsage, readable bool) {
+	decoder := json.NewDecoder(bytes.NewReader(usage))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&stated)
 	return stated, err == nil && stated.Tokens >= 0 && stated.Tokens <= 1e15
 }
 
 // chargeStatedUsage charges what the answer states beyond what the meter counted.
-func (inv *invocation) chargeStatedUsage(counted meter.Usage, answer []byte) meter.Usage {
+func (inv *invocation) chargeStatedUsage(counted meter.Usage, usage json.RawMessage) meter.Usage {
 	session := inv.Meter.Open()
-	stated, readable := usageIn(answer)
+	stated, readable := readStatedUsage(usage)
 	extra := budget.Spend{Tokens: budget.Tokens(math.Ceil(stated.Tokens))}
 	if stated.Cost != nil {
 		extra.Cost = *stated.Cost

@@ -83,9 +83,9 @@ func TestStatedUsageAndInvalidAnswers(t *testing.T) {
 		"a named model":   {script: answering(`{"usage": {"tokens": 1000}}`), model: "claude-sonnet-4-6", spend: budget.Spend{Tokens: 1000, Cost: 3000}},
 		"free":            {script: answering(`{"usage": {"tokens": 1000, "cost_usd": 0}}`), model: "local", spend: budget.Spend{Tokens: 1000}},
 		"the rest is bad": {script: answering(`{"summary": "s", "status": 1, "usage": {"cost_usd": 1}}`), summary: "s", fault: "status", spend: budget.Spend{Cost: budget.Dollar}},
-		"negative":        {script: answering(`{"usage": {"tokens": -5}}`), fault: "usage/tokens", spend: all},
-		"misspelt":        {script: answering(`{"usage": {"cost": 5}}`), fault: "cost", spend: all},
-		"prose":           {script: answering("It works."), summary: "It works.", fault: "not valid JSON"},
+		"negative":        {script: answering(`{"usage": {"tokens": -5}}`), spend: all},
+		"misspelt":        {script: answering(`{"usage": {"cost": 5}}`), spend: all},
+		"prose":           {script: answering("It works."), summary: "It works."},
 		"empty":           {script: answering("")},
 		"a link":          {script: `echo {} > a; ln -s "$PWD/a" "$LOOPBEAT_ANSWER"`, fault: "not a regular file"},
 		"too long":        {script: `head -c 1100000 /dev/zero > "$LOOPBEAT_ANSWER"`, fault: "over the limit"},
@@ -96,6 +96,7 @@ func TestStatedUsageAndInvalidAnswers(t *testing.T) {
 			reply := r.succeed(Make)
 			equal(t, "spend", reply.Usage.Spend, c.spend)
 			equal(t, "summary", reply.Answer.Summary, c.summary)
+			equal(t, "it is unreadable", reply.Answer.Status == Unreadable, c.fault != "")
 			if c.fault != "" {
 				failsWith(t, reply.AnswerErr, c.fault)
 			} else {

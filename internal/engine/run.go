@@ -26,7 +26,7 @@ type Call struct {
 // Reply is what came of a call.
 type Reply struct {
 	Answer    Answer
-	AnswerErr error       // why the answer is not valid; Answer then has at most a summary
+	AnswerErr error       // what could not be read of the answer
 	Usage     meter.Usage // right whatever the error
 }
 

@@ -35,6 +35,7 @@ const (
 	AgentFailed         Code = "agent_failed"
 	AgentBlocked        Code = "agent_blocked"
 	ReviewerFailed      Code = "reviewer_failed"
+	StatusUnreadable    Code = "status_unreadable"
 	VerdictUnreadable   Code = "verdict_unreadable"
 	AnswerCutShort      Code = "answer_cut_short" // by an output limit that no cap set
 	ProviderRejected    Code = "provider_rejected"

@@ -91,7 +91,7 @@ func (c caller) call(
 		return engine.Answer{}, engineFailure(brief.Role, err)
 	}
 	if reply.AnswerErr != nil {
-		c.journal.notice(fmt.Sprintf("The %s answer was ignored: %v", brief.Role, reply.AnswerErr))
+		c.journal.notice(fmt.Sprintf("The %s answer cannot be read in full: %v.", brief.Role, reply.AnswerErr))
 	}
 	return clean(reply.Answer, c.secrets), nil
 }
@@ -120,9 +120,6 @@ func stoppedByMeter(stop meter.Stop) *ending {
 	}
 	return &ending{outcome: spine.OverBudget, code: code, reason: stop.Message, advice: stop.Advice, keep: toResume}
 }
-
-// statusBlocked is the status of an answer whose agent needs a person.
-const statusBlocked = "blocked"
 
 // The bounds on an answer.
 const (

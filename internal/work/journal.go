@@ -137,9 +137,9 @@ func (j *journal) endCall(s step, ok bool, model string, reply engine.Reply) {
 		receipt.Role = "read"
 	}
 	switch {
-	case !ok:
+	case !ok || reply.Answer.Status == engine.Unreadable:
 		receipt.Outcome = "fail"
-	case reply.Answer.Status == statusBlocked:
+	case reply.Answer.Status == engine.Blocked:
 		receipt.Outcome = "escalated"
 	}
 	j.result.Receipts = append(j.result.Receipts, receipt)
@@ -153,7 +153,7 @@ func (j *journal) addNotes(role engine.Role, answer engine.Answer) {
 	notes.Queue = append(notes.Queue, answer.Queue...)
 	notes.Resolved = append(notes.Resolved, answer.Resolved...)
 	// A plan's escalations are its questions, and a blocked agent's go into the reason.
-	if role != engine.Plan && answer.Status != statusBlocked {
+	if role != engine.Plan && answer.Status != engine.Blocked {
 		notes.Escalations = append(notes.Escalations, answer.Escalations...)
 	}
 }

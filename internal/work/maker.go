@@ -26,7 +26,8 @@ type maker struct {
 	uncommitted bool                 // the agent has had the chance to write since the last commit
 }
 
-// ask has the agent do a role, and takes in its notes. An agent that says it is blocked ends the work.
+// ask has the agent do a role, and takes in its notes. The work ends if the agent says that it is
+// blocked, or if that cannot be told from its answer.
 func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure string) (engine.Answer, error) {
 	if m.workspace == nil {
 		step := m.journal.beginStep(spine.Setup)
@@ -49,9 +50,13 @@ func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure stri
 		return engine.Answer{}, err
 	}
 	m.journal.addNotes(role, answer)
-	if answer.Status == statusBlocked {
-		why := strings.TrimSpace(answer.Summary + " " + strings.Join(answer.Escalations, " "))
-		return answer, needsPerson(handoff.AgentBlocked, withDetail("the agent needs a person", why))
+	said := strings.TrimSpace(answer.Summary + " " + strings.Join(answer.Escalations, " "))
+	switch answer.Status {
+	case engine.Blocked:
+		return answer, needsPerson(handoff.AgentBlocked, withDetail("the agent needs a person", said))
+	case engine.Unreadable:
+		const reason = `the agent's answer cannot be read as "done" or "blocked"`
+		return answer, failed(handoff.StatusUnreadable, withDetail(reason, said), toResume)
 	}
 	return answer, nil
 }

@@ -72,7 +72,8 @@ func (r reviewer) ask(ctx context.Context, d draft, passed []spine.Check) (*spin
 		const reason = "the reviewer gave no readable verdict, which is no approval"
 		return nil, failed(handoff.VerdictUnreadable, reason, toResume)
 	}
-	review := &spine.Review{Engine: r.engine.String(), Approved: answer.Verdict == "approve", Findings: answer.Findings}
+	approved := answer.Verdict == engine.Approve
+	review := &spine.Review{Engine: r.engine.String(), Approved: approved, Findings: answer.Findings}
 	if r.ticket.Rubric != "" {
 		review.Scores = answer.Scores
 	}
