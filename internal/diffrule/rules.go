@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/secret"
@@ -23,6 +25,9 @@ type Rules struct {
 	SpineFiles []string     // beside everything below .loop/
 	MaxFiles   int          // 0 is no limit
 	MaxBytes   int64        // of added lines; 0 is no limit
+
+	// Imported has the paths that agents' rules import, each with the rules files that do. It is guarded like them.
+	Imported map[string][]string
 }
 
 // Violation is a broken rule. It never holds a secret.
@@ -57,6 +62,7 @@ type judge struct {
 	secrets              *secret.Set
 	deny, guarded, allow patterns
 	forbidden            []*regexp.Regexp
+	imported             map[string][]string // Imported, by foldPath
 }
 
 // Validate reports every pattern that cannot be read, with its source.
@@ -66,7 +72,10 @@ func (r Rules) Validate() error {
 }
 
 func (r Rules) compile(secrets *secret.Set) (judge, error) {
-	j := judge{Rules: r, secrets: secrets}
+	j := judge{Rules: r, secrets: secrets, imported: map[string][]string{}}
+	for name, importers := range r.Imported {
+		j.imported[foldPath(name)] = append(j.imported[foldPath(name)], importers...)
+	}
 	errs := make([]error, 3)
 	j.deny, errs[0] = compilePatterns(r.Deny)
 	j.allow, errs[1] = compilePatterns(sourced(r.Allow, "allow_paths"))
@@ -171,8 +180,28 @@ func (j judge) fileFault(name string) string {
 			return fmt.Sprintf("is a setting for CI, agents or git hooks (%s); %s", p.Text, fix)
 		}
 	}
+	if rules := j.guardedImporter(name); rules != "" {
+		const fix = "name it in allow_paths to let the loop change it"
+		return fmt.Sprintf("is imported by %s, so it is part of the agents' rules; %s", rules, fix)
+	}
 	return ""
 }
+
+// guardedImporter names a rules file that imports a path, unless Allow opens the path or every such file.
+func (j judge) guardedImporter(name string) string {
+	if _, allowed := j.allow.match(name); allowed {
+		return ""
+	}
+	for _, rules := range j.imported[foldPath(name)] {
+		if _, allowed := j.allow.match(rules); !allowed {
+			return rules
+		}
+	}
+	return ""
+}
+
+// foldPath ignores letter case and Unicode normalisation, as patterns do.
+func foldPath(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
 func denied(p pattern) string { return fmt.Sprintf("is denied by %q (%s)", p.Text, p.Source) }
 

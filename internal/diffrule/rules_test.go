@@ -183,3 +183,20 @@ func TestPatternsAgreeWithGit(t *testing.T) {
 		t.Fatalf("%q under %q: git says %v", name, lines, slices.Contains(theirs, name))
 	}
 }
+
+func TestAnImportedFileIsGuardedLikeTheRulesThatImportIt(t *testing.T) {
+	imported := map[string][]string{"docs/Style.md": {"AGENTS.md", "CLAUDE.md"}, "src": {"AGENTS.md"}}
+	for _, c := range []struct{ path, allow, want string }{
+		{"docs/style.md", "", "is imported by AGENTS.md"},
+		{"docs/Style.md", "AGENTS.md", "is imported by CLAUDE.md"},
+		{"docs/Style.md", "AGENTS.md CLAUDE.md", ""},
+		{"docs/Style.md", "docs/Style.md", ""},
+		{"docs/other.md", "", ""},
+		{"src/main.go", "", ""},
+	} {
+		found := Rules{Imported: imported, Allow: strings.Fields(c.allow)}.Paths([]string{c.path}, secret.NewSet())
+		if (len(found) == 0) != (c.want == "") || len(found) > 0 && !strings.Contains(found[0].Message, c.want) {
+			t.Errorf("%+v gives %v", c, found)
+		}
+	}
+}

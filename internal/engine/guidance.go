@@ -19,6 +19,9 @@ type Guidance struct {
 	Rules  []Document
 	Skills []Document // those that the loop names, in full
 	Others []Document // rules of subfolders, and the other skills with their descriptions
+
+	// Imported has each path that rules import with @path, and the rules files that lead to it.
+	Imported map[string][]string
 }
 
 // Document is a file and what the prompt shows of it.
@@ -48,6 +51,7 @@ func IsRules(name string) bool {
 func FindGuidance(tree fs.FS, named []string) (Guidance, error) {
 	var guidance Guidance
 	var skills []string
+	var rules, folderRules []Document
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -56,8 +60,9 @@ func FindGuidance(tree fs.FS, named []string) (Guidance, error) {
 			return fs.SkipDir
 		case entry.IsDir():
 		case rootRules().MatchString(name):
-			guidance.addRules(read(tree, name))
+			rules = append(rules, read(tree, name))
 		case nestedRules().MatchString(name):
+			folderRules = append(folderRules, read(tree, name))
 			guidance.Others = append(guidance.Others, Document{name, "rules for " + path.Dir(name) + "/"})
 		case skillFile().MatchString(name):
 			skills = append(skills, guidance.addSkill(read(tree, name), named))
@@ -66,6 +71,16 @@ func FindGuidance(tree fs.FS, named []string) (Guidance, error) {
 	})
 	if err != nil {
 		return Guidance{}, fmt.Errorf("read the rules and skills: %w", err)
+	}
+	imports := importer{tree: tree, guidance: &guidance}
+	for _, document := range rules {
+		guidance.addRules(document)
+	}
+	for _, document := range rules {
+		imports.follow(document, true)
+	}
+	for _, document := range folderRules {
+		imports.follow(document, false)
 	}
 	guidance.Others = guidance.Others[:min(len(guidance.Others), mostOthers)]
 	for _, name := range named {

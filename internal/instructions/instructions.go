@@ -27,6 +27,7 @@ func Read(snapshot *store.Snapshot, loop config.Loop) (handoff.Instructions, err
 	if err != nil {
 		return handoff.Instructions{}, fmt.Errorf("%s: %w", snapshot.Config.Path, err)
 	}
+	rules.Imported = guidance.Imported
 	rubric, err := readNamedFile(snapshot, "rubric", loop.Rubric)
 	if err != nil {
 		return handoff.Instructions{}, err
