@@ -240,11 +240,3 @@ func inRun(ts *testscript.TestScript, run string, args ...string) *exec.Cmd {
 	}
 	return cmd
 }
-
-// onRemote gives what git prints in the remote, or nothing if it fails.
-func onRemote(ts *testscript.TestScript, args ...string) string {
-	cmd := exec.Command("git", args...)
-	cmd.Env = []string{"GIT_DIR=" + ts.Getenv("REMOTE"), "GIT_CONFIG_NOSYSTEM=1"}
-	out, _ := cmd.Output()
-	return string(out)
-}

@@ -17,6 +17,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/fakegithub"
 	"github.com/loopbeat/loopbeat/internal/fakemodel"
 	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 // TestScripts runs whole beats on real git. Each script has a GitHub and a model server of its own, and:
@@ -29,7 +30,10 @@ import (
 //	model ARGS           see internal/fakemodel
 //	exits CODE COMMAND   exec, for a command that must end with that code
 //	push COMMAND         a person pulls, runs a shell command, commits and pushes
-//	show PATH [BRANCH]   prints a file of the remote, or all the files in a folder
+//	push-record COMMAND  the same on the branch that holds the record, in a clone of its own
+//	show PATH [BRANCH]   prints a file of the remote, or all the files in a folder. Without BRANCH, the ledger
+//	                     and the evidence come from the branch that holds the record, and the rest from main.
+//	clone-record DIR     makes DIR a fresh clone of the branch that holds the record
 //	await REGEXP FILE    waits until a file matches
 //	no-processes         fails if anything that the script started still runs
 //	[tmpfs]              holds where a script may mount one, in a namespace of its own
@@ -62,7 +66,7 @@ func params(t *testing.T, dir string) testscript.Params {
 		Setup: func(env *testscript.Env) error { return setUp(t, env, description) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "exits": exits, "push": push, "show": showRemote, "await": await,
-			"chat": chat, "no-processes": noProcesses,
+			"chat": chat, "no-processes": noProcesses, "push-record": pushRecord, "clone-record": cloneRecord,
 			"github": func(ts *testscript.TestScript, _ bool, args []string) { do(ts, serversOf(ts).github.Do, args) },
 			"model":  func(ts *testscript.TestScript, _ bool, args []string) { do(ts, serversOf(ts).model.Do, args) },
 		},
@@ -161,8 +165,40 @@ func push(ts *testscript.TestScript, _ bool, args []string) {
 	shell(ts, "git pull -q --rebase $REMOTE main; "+strings.Join(args, " ")+"\ngit add -A; git commit -qm Edit; git push -q $REMOTE main")
 }
 
+// recordBranch names the remote's branch that holds the ledger and the evidence.
+func recordBranch(ts *testscript.TestScript) string {
+	if onRemote(ts, "branch", "--list", "loopbeat-state") != "" {
+		return "loopbeat-state"
+	}
+	return "main"
+}
+
+// onRemote gives what git prints in the remote, or nothing if it fails.
+func onRemote(ts *testscript.TestScript, args ...string) string {
+	cmd := exec.Command("git", args...)
+	cmd.Env = []string{"GIT_DIR=" + ts.Getenv("REMOTE"), "GIT_CONFIG_NOSYSTEM=1"}
+	out, _ := cmd.Output()
+	return string(out)
+}
+
+func cloneRecord(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.RemoveAll(ts.MkAbs(args[0])))
+	ts.Check(ts.Exec("git", "clone", "-q", "-b", recordBranch(ts), ts.Getenv("REMOTE"), args[0]))
+}
+
+func pushRecord(ts *testscript.TestScript, _ bool, args []string) {
+	cloneRecord(ts, false, []string{filepath.Join(ts.Getenv("WORK"), ".record")})
+	shell(ts, "cd $WORK/.record; "+strings.Join(args, " ")+"\ngit add -A; git commit -qm Edit; git push -q")
+}
+
 func showRemote(ts *testscript.TestScript, _ bool, args []string) {
-	branch := append(args, "main")[1]
+	branch := "main"
+	switch name := args[0]; {
+	case len(args) > 1:
+		branch = args[1]
+	case name == ".loop" || name == spine.LedgerPath || spine.IsEvidence(name):
+		branch = recordBranch(ts)
+	}
 	shell(ts, fmt.Sprintf(`export GIT_DIR=$REMOTE; for f in $(git ls-tree -r --full-tree --name-only %s -- %s); do git show "%[1]s:$f"; done`, branch, args[0]))
 }
 
