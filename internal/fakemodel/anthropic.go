@@ -11,6 +11,7 @@ func (messages) usage(c Counts) object {
 	return object{
 		"input_tokens": c.Input, "output_tokens": c.Output,
 		"cache_read_input_tokens": c.CacheRead, "cache_creation_input_tokens": c.CacheWrite,
+		"inference_geo": "global",
 	}
 }
 
@@ -74,4 +75,8 @@ func (messages) failure(status int, message string) object {
 		403: "permission_error", 404: "not_found_error", 429: "rate_limit_error", 529: "overloaded_error",
 	}
 	return object{"type": "error", "error": object{"type": cmp.Or(kinds[status], "api_error"), "message": message}}
+}
+
+func (m messages) lateFailure(a answer) []event {
+	return []event{m.events(a)[0], typed("error", m.failure(a.Status, a.errorMessage()))}
 }

@@ -54,3 +54,7 @@ func (gemini) failure(status int, message string) object {
 	}
 	return object{"error": object{"code": status, "message": message, "status": cmp.Or(names[status], "INTERNAL")}}
 }
+
+func (g gemini) lateFailure(a answer) []event {
+	return []event{{data: encode(g.failure(a.Status, a.errorMessage()))}}
+}

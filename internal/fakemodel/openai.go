@@ -158,3 +158,18 @@ func (c chat) events(a answer) []event {
 	}
 	return append(events, event{data: "[DONE]"})
 }
+
+func (r responses) lateFailure(a answer) []event {
+	response := r.head(a, "failed")
+	response["usage"] = nil
+	response["error"] = r.failure(a.Status, a.errorMessage())["error"]
+	return []event{r.events(a)[0], typed("response.failed", object{"response": response})}
+}
+
+func (c chat) lateFailure(a answer) []event {
+	opening := object{"index": 0, "delta": object{"role": "assistant", "content": ""}, "finish_reason": nil}
+	return []event{
+		{data: encode(c.head(a, "chat.completion.chunk", opening))},
+		{data: encode(c.failure(a.Status, a.errorMessage()))},
+	}
+}

@@ -37,6 +37,7 @@ type Step struct {
 	Usage  Counts // 100 in and 20 out if zero
 
 	Status int  // answer this HTTP error instead, with Text as its message
+	Late   bool // with Status: answer 200, open the stream, and send the error in place of any output
 	Hang   bool // start the stream and never end it
 	Cut    bool // break the connection mid-stream
 }
@@ -51,6 +52,8 @@ type Server struct {
 	mu       sync.Mutex
 	steps    []Step
 	rest     func(Request) Step
+	tokens   func(body []byte) int64
+	counts   int
 	usage    Counts // for the steps that Do adds
 	served   Counts
 	requests []Request
@@ -60,6 +63,7 @@ type Server struct {
 func New(key string) *Server {
 	s := &Server{key: key, done: make(chan struct{})}
 	s.rest = func(Request) Step { return Step{Text: "Done."} }
+	s.tokens = func(body []byte) int64 { return int64(len(body) / 4) }
 	s.stop = sync.OnceFunc(func() { close(s.done) })
 	s.http = httptest.NewServer(http.HandlerFunc(s.serve))
 	return s
@@ -90,6 +94,20 @@ func (s *Server) Improvise(step func(Request) Step) {
 	s.rest = step
 }
 
+// CountWith sets how the free token count is worked out, which is otherwise a token for four bytes.
+func (s *Server) CountWith(tokens func(body []byte) int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tokens = tokens
+}
+
+// Counted is the number of token counts that were answered.
+func (s *Server) Counted() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.counts
+}
+
 // Served is the total usage reported. A call that hung or was cut reported none.
 func (s *Server) Served() Counts {
 	s.mu.Lock()
@@ -113,9 +131,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case keyOf(r) != s.key:
 		fail(w, wire, http.StatusUnauthorized, "the API key is not valid")
 	case strings.HasSuffix(r.URL.Path, "/count_tokens"):
-		send(w, http.StatusOK, object{"input_tokens": len(body) / 4})
+		s.count(w, wire, body, "input_tokens", anthropicCountFields)
 	case strings.HasSuffix(r.URL.Path, ":countTokens"):
-		send(w, http.StatusOK, object{"totalTokens": len(body) / 4})
+		s.count(w, wire, body, "totalTokens", geminiCountFields)
 	default:
 		request, err := readRequest(r, body)
 		if err != nil {
@@ -124,6 +142,31 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		}
 		s.play(w, r, wire, s.next(request))
 	}
+}
+
+// The fields that the providers' token counts take. They refuse any other.
+const (
+	anthropicCountFields = "model system messages tools tool_choice thinking output_config output_format " +
+		"context_management cache_control mcp_servers speed"
+	geminiCountFields = "contents generateContentRequest"
+)
+
+func (s *Server) count(w http.ResponseWriter, wire wire, body []byte, answerKey, allowed string) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(body, &fields); err != nil {
+		fail(w, wire, http.StatusBadRequest, err.Error())
+		return
+	}
+	for name := range fields {
+		if !slices.Contains(strings.Fields(allowed), name) {
+			fail(w, wire, http.StatusBadRequest, name+": Extra inputs are not permitted")
+			return
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.counts++
+	send(w, http.StatusOK, object{answerKey: s.tokens(body)})
 }
 
 func keyOf(r *http.Request) string {
@@ -136,9 +179,7 @@ func (s *Server) next(r Request) answer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	a := newAnswer(len(s.requests)+1, r, s.take(r))
-	if a.Status == 0 {
-		r.Billed = a.Usage
-	}
+	r.Billed = a.billed()
 	if !a.Hang && !a.Cut {
 		s.served = s.served.plus(r.Billed)
 	}
@@ -169,8 +210,10 @@ func sideCall(r Request) Step {
 
 func (s *Server) play(w http.ResponseWriter, r *http.Request, wire wire, a answer) {
 	switch {
+	case a.failsInStream():
+		stream(w, wire.lateFailure(a))
 	case a.Status != 0:
-		fail(w, wire, a.Status, cmp.Or(a.Text, "scripted error: "+http.StatusText(a.Status)))
+		fail(w, wire, a.Status, a.errorMessage())
 	case a.Hang || a.Cut:
 		if a.request.Stream {
 			stream(w, wire.events(a)[:1])

@@ -16,6 +16,7 @@ type wire interface {
 	whole(answer) object
 	events(answer) []event // the first carries no final usage
 	failure(status int, message string) object
+	lateFailure(answer) []event // a stream that has an error in place of any output
 }
 
 var geminiPath = regexp.MustCompile(`^/v1(beta)?/models/[^/:]+:(generateContent|streamGenerateContent|countTokens)$`)
@@ -59,6 +60,28 @@ func newAnswer(serial int, r Request, step Step) answer {
 		a.Text = cmp.Or(a.Text, "Done.")
 	}
 	return a
+}
+
+func (a answer) failsInStream() bool { return a.Status != 0 && a.Late && a.request.Stream }
+
+func (a answer) errorMessage() string {
+	if a.Status == http.StatusNotFound {
+		return cmp.Or(a.Text, "model: "+a.request.Model)
+	}
+	return cmp.Or(a.Text, "scripted error: "+http.StatusText(a.Status))
+}
+
+// billed is what the call costs. Of the providers, only Anthropic has reported usage when a stream fails at its start.
+func (a answer) billed() Counts {
+	switch {
+	case a.Status == 0:
+		return a.Usage
+	case a.failsInStream() && a.request.Path == "/v1/messages":
+		early := a.Usage
+		early.Output = 1
+		return early
+	}
+	return Counts{}
 }
 
 func (a answer) id(kind string, index int) string {
