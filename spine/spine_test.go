@@ -110,7 +110,7 @@ func TestCreateReadsBackAndLeavesOtherToolsAlone(t *testing.T) {
 	same(t, "problems", again.Problems, nil)
 	same(t, "paths", again.Paths, s.Paths)
 	same(t, "caps", again.Budget.Caps, s.Budget.Caps)
-	same(t, "daily tokens", s.Budget.Caps[budget.DailyTokens], budget.Cap{Value: 500_000, Source: ".loop/budget.md:7"})
+	same(t, "daily tokens", s.Budget.Caps[budget.DailyTokens], budget.Cap{Value: 2_500_000, Source: ".loop/budget.md:7"})
 	same(t, "denylist", again.Constraints.Deny, s.Constraints.Deny)
 	same(t, "queue", summary(again.State.Items(Queue)), "Paint")
 	again.Create("other", Conventions{})

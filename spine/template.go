@@ -10,14 +10,14 @@ import (
 const budgetTemplate = "# Loop budget\n\n" +
 	"Only people change this file. A cap of 0 pauses the loop. Days are UTC days.\n\n" +
 	"```yaml\n" + `daily:
-  max_tokens: 500000
+  max_tokens: 2500000
   max_cost_usd: 5.00
   max_runs: 20
 weekly:
-  max_tokens: 2000000
+  max_tokens: 12500000
   max_cost_usd: 25.00
 per_run:
-  max_tokens: 250000
+  max_tokens: 1500000
   max_cost_usd: 3.00
   max_duration_seconds: 1800
 kill_switch:

@@ -18,7 +18,7 @@ type Engine struct {
 	Version string // the one that is installed and tested
 
 	// Provider serves the engine's models. It is empty where each model names its
-	// own, as in anthropic/claude-sonnet-4-6.
+	// own, as in anthropic/claude-sonnet-5-6.
 	Provider string
 
 	Tokens       []string // variables that pay for its models, other than a provider's key
@@ -86,7 +86,11 @@ type Provider struct {
 	URL          string   // its own address
 	URLVariable  string   // the variable that replaces URL
 	KeyVariables []string // the first is the usual one
-	DefaultModel string   // for an engine that is given none
+	DefaultModel string   // for an engine that is given none: the newest mid-priced one whose price is known
+
+	// What a gateway may need besides, under the names that the provider's own clients read. Either may be empty.
+	TokenVariable   string // holds a bearer token, which serves as a key
+	HeadersVariable string // holds further headers, one a line
 }
 
 // Providers lists the providers. An engine that can use any of them prefers the first that has a key.
@@ -97,7 +101,10 @@ func Providers() []Provider {
 			URL:          "https://api.anthropic.com",
 			URLVariable:  "ANTHROPIC_BASE_URL",
 			KeyVariables: []string{"ANTHROPIC_API_KEY"},
-			DefaultModel: "claude-sonnet-4-6",
+			DefaultModel: "claude-sonnet-5-6",
+
+			TokenVariable:   "ANTHROPIC_AUTH_TOKEN",
+			HeadersVariable: "ANTHROPIC_CUSTOM_HEADERS",
 		},
 		{
 			Name:         OpenAI,
@@ -105,6 +112,8 @@ func Providers() []Provider {
 			URLVariable:  "OPENAI_BASE_URL",
 			KeyVariables: []string{"OPENAI_API_KEY", "CODEX_API_KEY"},
 			DefaultModel: "gpt-6.1-sol",
+
+			HeadersVariable: "OPENAI_CUSTOM_HEADERS",
 		},
 		{
 			Name:         Google,

@@ -90,7 +90,7 @@ func TestALoginIsCountedFromTheStream(t *testing.T) {
 			r := standIn(t, name, printing(stream.work+"\n"+stream.success)).loggedIn()
 			spend := r.succeed(Make).Usage.Spend
 			equal(t, "tokens", spend.Tokens, 130)
-			equal(t, "cost", spend.Cost, map[string]budget.MicroUSD{"opencode": 60*3 + 30*15 + 300 + 150}[name])
+			equal(t, "cost", spend.Cost, map[string]budget.MicroUSD{"opencode": 60*2 + 30*10 + 100 + 100}[name])
 			equal(t, "subscription", r.engine.Subscription(), name != "opencode")
 			contains(t, r.engine.Notices()[0], "The cap is softer")
 			equal(t, "it has the real HOME", strings.Contains(r.worked("../tmp/env"), "HOME="+r.home+"\n"), name != "gemini")

@@ -16,7 +16,7 @@ type messages struct{}
 func (messages) provider() Provider { return Anthropic }
 
 func (m messages) confine(r *request) error {
-	r.regional = true // A workspace can choose a region without the request showing it.
+	r.region = r.body.get("inference_geo").text()
 	r.strip(r.body, "speed", "fallbacks")
 	r.body.set("service_tier", literal(`"standard_only"`))
 	for _, key := range []string{"mcp_servers", "container"} {
@@ -95,7 +95,9 @@ func (m messages) read(t *tally, event *node) {
 		t.final = usage.get("output_tokens") != nil
 		t.truncated = reason.text() == "max_tokens"
 	}
-	t.last = event.get("type").text() == "message_stop"
+	kind := event.get("type").text()
+	t.begun = t.begun || strings.HasPrefix(kind, "content_block") || len(event.get("content").items()) > 0
+	t.last = kind == "message_stop"
 }
 
 // readUsage overwrites the figures that are present, since each is a running total.
@@ -111,6 +113,7 @@ func (messages) readUsage(t *tally, usage *node) {
 	update(&t.CacheWrite, "cache_creation_input_tokens")
 	update(&t.hourWrites, "cache_creation", "ephemeral_1h_input_tokens")
 	t.lifetimes = t.lifetimes || usage.get("cache_creation") != nil
-	t.regional = t.regional || usage.get("inference_geo").text() == "us"
+	t.region = cmp.Or(usage.get("inference_geo").text(), t.region)
+	t.regional = t.region == "us"
 	t.fees = max(t.fees, searchFee*budget.MicroUSD(usage.get("server_tool_use", "web_search_requests").count()))
 }

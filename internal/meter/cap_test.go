@@ -16,8 +16,10 @@ import (
 
 // promptTokens is the provider's tokeniser. A "#" is a whole token, the worst
 // that the meter allows for, and a "~" a quarter, like ordinary text.
-func promptTokens(r fakemodel.Request) int64 {
-	return 800 + int64(bytes.Count(r.Body, []byte("#"))+bytes.Count(r.Body, []byte("~"))/4)
+func promptTokens(r fakemodel.Request) int64 { return countTokens(r.Body) }
+
+func countTokens(body []byte) int64 {
+	return 800 + int64(bytes.Count(body, []byte("#"))+bytes.Count(body, []byte("~"))/4)
 }
 
 // unkind is a provider whose cache is unreliable, whose answers often fill the
@@ -40,6 +42,8 @@ func unkind(r fakemodel.Request) fakemodel.Step {
 	}
 	if dice.IntN(20) == 0 {
 		step.Status = 500
+		step.Late = dice.IntN(2) == 0
+		step.Cut = false
 	}
 	return step
 }
@@ -87,6 +91,7 @@ func TestSpendNeverPassesTheCap(t *testing.T) {
 func runToTheCap(t *testing.T, g budget.Grant, dice *rand.Rand) (billed budget.Spend, r rig) {
 	r = scripted(t, Options{Grant: g})
 	r.fake.Improvise(unkind)
+	r.fake.CountWith(func(body []byte) int64 { return countTokens(body) * 97 / 100 }) // The count is an estimate.
 	var agents sync.WaitGroup
 	for range 2 + dice.IntN(3) {
 		d := dialects[dice.IntN(len(dialects))]
@@ -106,35 +111,33 @@ func runToTheCap(t *testing.T, g budget.Grant, dice *rand.Rand) (billed budget.S
 // The conversation opens with 90 KB, as Claude Code's does, and grows by a
 // tool result each turn. The cache hits, and each answer is 300 tokens.
 func TestTheShareOfTheCapThatIsUsable(t *testing.T) {
+	onDefault := viaMessages
+	onDefault.model = Anthropic.entry().DefaultModel
 	for _, c := range []struct {
-		tokens  int64
 		growth  int
-		binds   string
 		atLeast int64 // per cent of the cost cap, as docs/meter.md states it
 	}{
-		{0, 2_000, "COST-CAP", 79},
-		{0, 4_000, "COST-CAP", 77},
-		{0, 12_000, "COST-CAP", 75},
-		{250_000, 2_000, "TOKEN-CAP", 76},
-		{250_000, 4_000, "TOKEN-CAP", 66},
-		{250_000, 12_000, "TOKEN-CAP", 38},
+		{2_000, 88},
+		{4_000, 83},
+		{12_000, 75},
 	} {
-		t.Run(fmt.Sprintf("%d tokens, %d bytes a turn", c.tokens, c.growth), func(t *testing.T) {
-			r := scripted(t, Options{Grant: grant(c.tokens, 3*budget.Dollar)})
+		t.Run(fmt.Sprintf("%d bytes a turn", c.growth), func(t *testing.T) {
+			r := scripted(t, Options{Grant: grantOfANewLoop(t)})
 			var cached int64
+			r.fake.CountWith(countTokens)
 			r.fake.Improvise(func(call fakemodel.Request) fakemodel.Step {
 				usage := fakemodel.Counts{CacheRead: cached, CacheWrite: promptTokens(call) - cached, Output: 300}
 				cached = promptTokens(call)
 				return fakemodel.Step{Usage: usage}
 			})
 			for turns := []string{strings.Repeat("~", 90_000)}; !r.isStopped(); {
-				r.ask(viaMessages, true, 32_000, turns...)
+				r.ask(onDefault, true, 32_000, turns...)
 				turns = append(turns, strings.Repeat("~", c.growth))
 			}
 			usage := r.Close()
 			share := int64(usage.Spend.Cost * 100 / (3 * budget.Dollar))
 			t.Logf("%d calls, %s tokens, %d%% of $3: %s", usage.Calls, usage.Spend.Tokens, share, usage.Stop.Message)
-			wantStop(t, usage.Stop, Cap, c.binds)
+			wantStop(t, usage.Stop, Cap, "per_run_max_cost_usd of $3.00")
 			if share < c.atLeast {
 				t.Errorf("%d%% was usable, want at least %d%%", share, c.atLeast)
 			}

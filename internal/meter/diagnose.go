@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -12,59 +13,86 @@ import (
 
 // Providers report these under statuses that also have other meanings.
 var (
-	noCredit = lazy.Regexp(`(?i)credit balance|insufficient_quota|billing_error|billing_hard_limit|` +
-		`reached your specified .{0,20}usage limits`)
+	spendLimit = lazy.Regexp(`(?i)credit.balance|insufficient_quota|billing_error|billing_hard_limit|` +
+		`reached your specified .{0,20}usage limits|spend(ing)?.(limit|cap)|organization_usage_limit|budget.exceeded`)
+	noModel = lazy.Regexp(`(?i)model_not_found|\bmodel: |(invalid|unknown|not a valid) model|no endpoints found|` +
+		`\bmodels?\b.{0,100}(not found|not exist|no longer|been (deprecated|retired))`)
 	badKey   = lazy.Regexp(`(?i)API key not valid|API key expired|API_KEY_INVALID`)
 	overload = lazy.Regexp(`(?i)overloaded|rate_limit|server_error|api_error|` +
 		`UNAVAILABLE|RESOURCE_EXHAUSTED|"INTERNAL"`)
 )
 
+// SaysSpendLimit reports whether a provider's error says that the account may spend no more.
+func SaysSpendLimit(status int, text string) bool {
+	return status == http.StatusPaymentRequired ||
+		status < http.StatusInternalServerError && spendLimit().MatchString(text)
+}
+
+// SaysModelGone reports whether a provider's error says that it does not serve the model. The status is 0 if unknown.
+func SaysModelGone(status int, text string) bool {
+	statuses := []int{0, http.StatusBadRequest, http.StatusNotFound, http.StatusGone}
+	return slices.Contains(statuses, status) && noModel().MatchString(text)
+}
+
 // diagnose says what an HTTP error means for the session, or nil if only the request was at fault.
-func diagnose(p Provider, status int, body []byte) *Stop {
+func (e *endpoint) diagnose(status int, body []byte) *Stop {
+	p := e.provider
 	said := fmt.Sprintf("HTTP %d%s", status, excerpt(body))
 	refusesKey := status == http.StatusUnauthorized || status == http.StatusForbidden
 	switch {
 	case status < http.StatusBadRequest:
-		return unavailable("%s redirected a model call (HTTP %d), and the key is sent nowhere else; "+
+		return stopFor(Unavailable, "%s redirected a model call (HTTP %d), and the key is sent nowhere else; "+
 			"set %s to the final address", p, status, p.urlVariable())
-	case status == http.StatusPaymentRequired || status < http.StatusInternalServerError && noCredit().Match(body):
-		return outOfCredit(p, said)
+	case SaysSpendLimit(status, string(body)):
+		return e.atSpendLimit(said)
 	case refusesKey || status == http.StatusBadRequest && badKey().Match(body):
-		return rejected("%s rejected the key (%s); set %s to a valid key that may use this model",
-			p, said, p.keyVariable())
+		return stopFor(Rejected, "%s rejected the key (%s); set %s to a valid key that may use this model",
+			p, said, e.keyVariable)
+	case SaysModelGone(status, string(body)):
+		return e.modelGone(said)
+	case status == http.StatusNotFound:
+		return stopFor(Unavailable, "%s has nothing at the address of a model call (%s); check %s and engine.model",
+			p, said, p.urlVariable())
 	case status == http.StatusTooManyRequests:
-		return unavailable("%s is holding this key to its rate limit (%s); try again later, or have the limit raised",
-			p, said)
+		return stopFor(Unavailable,
+			"%s is holding this key to its rate limit (%s); try again later, or have the limit raised", p, said)
 	case status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
-		return outage(p, said)
+		return e.outage(said)
 	}
 	return nil
 }
 
 // diagnoseEvent does the same for an error inside a response whose status was good.
-func diagnoseEvent(p Provider, problem []byte) *Stop {
+func (e *endpoint) diagnoseEvent(problem []byte) *Stop {
 	said := "an error in its answer" + excerpt(problem)
 	switch {
-	case noCredit().Match(problem):
-		return outOfCredit(p, said)
+	case spendLimit().Match(problem):
+		return e.atSpendLimit(said)
 	case overload().Match(problem):
-		return outage(p, said)
+		return e.outage(said)
+	case noModel().Match(problem):
+		return e.modelGone(said)
 	}
 	return nil
 }
 
-func outOfCredit(p Provider, said string) *Stop {
-	return rejected("the %s account has no credit left (%s); add credit, or set %s to another account's key",
-		p, said, p.keyVariable())
+func (e *endpoint) atSpendLimit(said string) *Stop {
+	return stopFor(SpendLimit, "the %s account is at its spend limit or has no credit left (%s); "+
+		"raise the limit or add credit there, or set %s to another account's key", e.provider, said, e.keyVariable)
 }
 
-func outage(p Provider, said string) *Stop {
-	return unavailable("%s is unavailable (%s); try again later", p, said)
+func (e *endpoint) modelGone(said string) *Stop {
+	return stopFor(ModelGone, "the model is gone from %s, or is misspelt (%s); "+
+		"set engine.model in config.yaml to one that it serves", e.provider, said)
 }
 
-func unreachable(p Provider, reason string) *Stop {
-	return unavailable("the connection to %s failed (%s); try again later, or check the network and %s",
-		p, reason, p.urlVariable())
+func (e *endpoint) outage(said string) *Stop {
+	return stopFor(Unavailable, "%s is unavailable (%s); try again later", e.provider, said)
+}
+
+func (e *endpoint) unreachable(reason string) *Stop {
+	return stopFor(Unavailable, "the connection to %s failed (%s); try again later, or check the network and %s",
+		e.provider, reason, e.provider.urlVariable())
 }
 
 // excerpt gives the provider's own words after a colon, short and on one line.
@@ -78,10 +106,6 @@ func excerpt(body []byte) string {
 	return fmt.Sprintf(": %.200s", strings.Join(words, " "))
 }
 
-func unavailable(format string, args ...any) *Stop {
-	return &Stop{Cause: Unavailable, Message: fmt.Sprintf(format, args...)}
-}
-
-func rejected(format string, args ...any) *Stop {
-	return &Stop{Cause: Rejected, Message: fmt.Sprintf(format, args...)}
+func stopFor(cause Cause, format string, args ...any) *Stop {
+	return &Stop{Cause: cause, Message: fmt.Sprintf(format, args...)}
 }

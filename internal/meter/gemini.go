@@ -88,6 +88,7 @@ func (gemini) limit(r *request, tokens int64) {
 func (gemini) read(t *tally, event *node) {
 	t.finished = t.finished || event.get("promptFeedback", "blockReason") != nil
 	for _, candidate := range event.get("candidates").items() {
+		t.begun = true
 		if reason := candidate.get("finishReason").text(); reason != "" {
 			t.finished = true
 			t.truncated = reason == "MAX_TOKENS"

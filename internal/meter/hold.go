@@ -10,10 +10,10 @@ import (
 
 // Output limits, in tokens.
 const (
-	usefulOutput  = 2_048      // a call that cannot have this much, or all it asks for, is refused
-	ampleOutput   = 16_000     // a call waits for those in flight rather than make do with less
-	assumedOutput = 32_000     // for a request without a limit, to a model whose maximum is unknown
-	mostOutput    = 10_000_000 // beyond any model
+	usefulOutput = 2_048      // a call that cannot have this much, or all it asks for, is refused
+	ampleOutput  = 16_000     // a call waits for those in flight rather than make do with less
+	turnOutput   = 32_000     // enough for a turn; more would starve parallel calls, and count against rate limits
+	mostOutput   = 10_000_000 // beyond any model
 )
 
 // hold is the worst case of a call in flight.
@@ -21,16 +21,24 @@ type hold struct {
 	use
 	request *request
 	price   price
+	input   int64 // the bound on its input
 	output  int64 // the limit that the call is sent with
 	ifCut   *Stop // set if that limit is the meter's doing
 }
 
-// admit holds a call's worst case. It waits while only other holds stand in
-// the way. It gives neither a hold nor a refusal if the caller has gone.
-func (s *Session) admit(ctx context.Context, r *request) (*hold, *Stop) {
+// admit holds a call's worst case. It waits while only other holds stand in the way, and has the
+// input counted before it makes do with less. It gives neither a hold nor a refusal if the caller has gone.
+func (s *Session) admit(ctx context.Context, r *request, count func(*request) int64) (*hold, *Stop) {
 	for {
 		s.meter.mu.Lock()
-		h, refusal := s.tryHold(r)
+		d := s.demand(r)
+		if s.isWorthCounting(d) {
+			s.meter.mu.Unlock()
+			r.countAsked = true
+			r.counted = count(r)
+			continue
+		}
+		h, refusal := s.tryHold(d)
 		settled := s.meter.settled
 		s.meter.mu.Unlock()
 		if h != nil || refusal != nil {
@@ -45,36 +53,66 @@ func (s *Session) admit(ctx context.Context, r *request) (*hold, *Stop) {
 	}
 }
 
-func (s *Session) tryHold(r *request) (*hold, *Stop) {
+// demand is what a call asks of the allowance.
+type demand struct {
+	request *request
+	price   price
+	input   int64
+	asked   int64 // the output that the client would allow
+	wanted  int64 // the output that the meter would
+}
+
+func (s *Session) demand(r *request) demand {
+	price, warning := s.meter.prices.of(r.model)
+	s.warn(warning)
+	d := demand{request: r, price: price, input: s.meter.inputBound(r)}
+	d.asked = min(cmp.Or(r.limit, price.maxOutput, turnOutput), mostOutput)
+	d.wanted = d.asked
+	if !s.meter.longAnswers {
+		d.wanted = min(d.asked, turnOutput)
+	}
+	return d
+}
+
+func (d demand) worst(output int64) use {
+	return use{d.price.worst(d.input, output, d.request.hourCache, d.request.maySurcharge()), 1}
+}
+
+// isWorthCounting is true of a call that would wait, be refused or have its output limit
+// lowered, which a tighter bound on its input could spare it.
+func (s *Session) isWorthCounting(d demand) bool {
+	if s.usage.Stop != nil || !d.request.mayCount() {
+		return false
+	}
+	a := s.meter.allowance
+	return a.room(d.worst, d.wanted, a.held) < d.wanted
+}
+
+func (s *Session) tryHold(d demand) (*hold, *Stop) {
 	if s.usage.Stop != nil || s.life.Err() != nil {
 		return nil, s.usage.Stop
 	}
-	a := &s.meter.allowance
-	input := s.meter.history.bound(r.outline)
-	price, warning := s.meter.prices.of(r.model)
-	s.warn(warning)
+	r := d.request
 	s.warn(r.warnings...)
-	worst := func(output int64) use { return use{price.worst(input, output, r.hourCache, r.regional), 1} }
-	wanted := min(cmp.Or(r.limit, price.maxOutput, assumedOutput), mostOutput)
-	floor := min(wanted, usefulOutput)
-	output := a.room(worst, wanted, a.held)
-	squeezedByOthers := a.held.calls > 0 && output < min(wanted, ampleOutput)
+	a := &s.meter.allowance
+	floor := min(d.wanted, usefulOutput)
+	output := a.room(d.worst, d.wanted, a.held)
+	squeezedByOthers := a.held.calls > 0 && output < min(d.wanted, ampleOutput)
 	switch {
-	case squeezedByOthers && output < max(floor, a.room(worst, wanted, use{})): // Waiting for them would help.
+	case squeezedByOthers && output < max(floor, a.room(d.worst, d.wanted, use{})): // Waiting for them would help.
 		return nil, nil
 	case output < floor:
-		s.stop(noRoom(*a, worst(floor)))
+		s.stop(noRoom(*a, d.worst(floor)))
 		return nil, s.usage.Stop
 	}
-	h := &hold{use: worst(output), request: r, price: price, output: output}
-	if output < wanted {
-		limit, _ := a.passedBy(a.held.plus(worst(output + 1)))
+	h := &hold{use: d.worst(output), request: r, price: d.price, input: d.input, output: output}
+	if output < d.wanted {
+		limit, _ := a.passedBy(a.held.plus(d.worst(output + 1)))
 		h.ifCut = stopAtLimit(Truncated, limit, cutShort(output)+", all that "+limit.Cap+" left room for")
-	} else if r.limit == 0 && price.maxOutput == 0 {
+	} else if output != r.limit && output != d.price.maxOutput {
 		h.ifCut = &Stop{
-			Cause: Truncated,
-			Message: cutShort(output) + ", the limit for a model whose maximum is unknown; " +
-				"choose a listed model, or split the work into smaller items",
+			Cause:   Truncated,
+			Message: cutShort(output) + ", the limit for one turn; split the work into smaller items",
 		}
 	}
 	a.held = a.held.plus(h.use)
@@ -106,7 +144,7 @@ func (s *Session) release(h *hold) bool {
 	return true
 }
 
-// settle replaces a hold with what the call cost. Without final usage that is
+// settle replaces a hold with what the call cost. Without complete usage that is
 // the whole hold, or what was reported so far if that is more.
 func (s *Session) settle(h *hold, t tally) {
 	if !s.release(h) {
@@ -121,14 +159,44 @@ func (s *Session) settle(h *hold, t tally) {
 	if excess != (budget.Spend{}) {
 		s.warn("the provider billed a call for more than its worst case, so the cap may be passed")
 	}
-	if t.final && t.Counts != (Counts{}) {
-		s.meter.history.learn(r.outline, t.prompt())
-	} else {
+	switch {
+	case !t.isComplete():
 		spend = h.Plus(excess)
 		s.warn("a model call ended without reporting its usage, and was charged its worst case")
+	case t.Counts == (Counts{}):
+		return // It failed before anything was billed, as a call with an HTTP error does.
+	default:
+		s.meter.learn(h, t)
 	}
-	if t.truncated && h.ifCut != nil {
-		s.stop(h.ifCut)
-	}
+	s.noteAnswer(h, t)
 	s.charge(r.model, use{spend, 1})
+}
+
+// learn takes from a call's bill what tightens later holds, or shows that they must not be tightened.
+func (m *Meter) learn(h *hold, t tally) {
+	r := h.request
+	if t.final {
+		m.history.learn(r.outline, t.prompt())
+	}
+	if r.counted > 0 && t.prompt() > h.input {
+		r.endpoint.cannotCount = true
+	}
+	if r.region == "" && t.region != "" {
+		r.endpoint.noSurcharge = t.region == "global"
+	}
+}
+
+// noteAnswer takes in whether a call gave a whole answer. After one that a cap cut short there is
+// no room for a better one. After one that only turnOutput cut, the agent may try again without it.
+func (s *Session) noteAnswer(h *hold, t tally) {
+	cutByMeter := t.truncated && h.ifCut != nil
+	switch {
+	case cutByMeter && h.ifCut.Limit.Cap != "":
+		s.stop(h.ifCut)
+	case cutByMeter:
+		s.meter.longAnswers = true
+		s.noteSetback(h.request, h.ifCut)
+	case !t.failed && (t.finished || t.final):
+		s.noteRecovery(h.request)
+	}
 }

@@ -2,7 +2,9 @@ package meter
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,7 +31,9 @@ func TestTheAccountEqualsWhatWasServed(t *testing.T) {
 func TestAMissingLimitIsAdded(t *testing.T) {
 	unknown := viaResponses
 	unknown.model = "gpt-next"
-	for d, limit := range map[dialect]int64{viaResponses: 128_000, viaChat: 128_000, viaGemini: 65_536, unknown: 32_000} {
+	small := viaChat
+	small.model = "gpt-4o"
+	for d, limit := range map[dialect]int64{viaResponses: 32_000, small: 16_384, viaGemini: 32_000, unknown: 32_000} {
 		r := scripted(t, Options{})
 		r.ask(d, true, 0, "hello")
 		want(t, d.model, r.fake.Requests()[0].Limit, limit)
@@ -166,4 +170,56 @@ func TestABillAboveTheHoldIsChargedInFull(t *testing.T) {
 	want(t, "tokens", usage.Spend.Tokens, 50_001)
 	wantStop(t, usage.Stop, Cap, "was passed")
 	wantIn(t, strings.Join(usage.Warnings, "\n"), "more than its worst case")
+}
+
+func TestATurnGetsNoLargerLimitThanItNeeds(t *testing.T) {
+	long := fakemodel.Step{Usage: fakemodel.Counts{Input: 50, Output: 40_000}}
+	r := scripted(t, Options{}, long, long)
+	r.ask(viaMessages, true, 128_000, "hello")
+	want(t, "the first limit", r.fake.Requests()[0].Limit, 32_000)
+	want(t, "stopped by an answer that needs more", r.isStopped(), false)
+	r.ask(viaMessages, true, 128_000, "hello", "go on")
+	want(t, "the next limit", r.fake.Requests()[1].Limit, 128_000)
+	want(t, "stop", r.Close().Stop, nil)
+
+	r = scripted(t, Options{}, long)
+	r.ask(viaGemini, true, 0, "hello")
+	wantStop(t, r.Close().Stop, Truncated, "32,000 tokens")
+}
+
+func TestNestedAgentsRunSideBySideUnderANewLoopsBudget(t *testing.T) {
+	const agents = 4
+	var arrived sync.WaitGroup
+	arrived.Add(agents)
+	r := behind(t, Options{Grant: grantOfANewLoop(t)}, func(w http.ResponseWriter, q *http.Request) {
+		arrived.Done()
+		arrived.Wait()
+		answering(200, "application/json", `{"stop_reason":"end_turn","usage":{"output_tokens":1}}`)(w, q)
+	})
+	d := viaMessages
+	d.model = Anthropic.entry().DefaultModel
+	done := make(chan reply, agents)
+	for range agents {
+		go func() { done <- r.ask(d, false, 128_000, filler(90_000)) }()
+	}
+	for range agents {
+		select {
+		case got := <-done:
+			want(t, "status", got.status, 200)
+		case <-time.After(time.Minute):
+			panic("the calls were not all in flight at once")
+		}
+	}
+}
+
+func TestWhatIsLeft(t *testing.T) {
+	r := scripted(t, Options{Grant: grant(10_000, budget.Dollar)})
+	r.Record("sonnet", Counts{Output: 1000}, 0)
+	want(t, "cost", fmt.Sprint(r.meter.CostLeft()), "$0.99 true")
+	want(t, "tokens", fmt.Sprint(r.meter.TokensLeft()), "9,000 true")
+	want(t, "what a dollar buys", fmt.Sprint(r.meter.TokensFor("sonnet", budget.Dollar)), "400,000 true")
+	r.Record("sonnet", Counts{Output: 1_000_000}, 0)
+	want(t, "cost past the cap", fmt.Sprint(r.meter.CostLeft()), "$0.00 true")
+	_, capped := scripted(t, Options{}).meter.CostLeft()
+	want(t, "capped without a cap", capped, false)
 }

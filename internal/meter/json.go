@@ -188,6 +188,9 @@ func (n *node) object(key string) *node {
 	return n.get(key)
 }
 
+// copied gives an object with the same values, whose keys can be set and removed without changing n.
+func (n *node) copied() *node { return &node{kind: n.kind, kids: slices.Clone(n.kids)} }
+
 func (n *node) set(key string, value *node) {
 	n.remove(key)
 	value.key = key

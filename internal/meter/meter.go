@@ -4,7 +4,6 @@
 package meter
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -14,9 +13,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -44,10 +41,6 @@ func (p Provider) keyVariable() string { return p.entry().KeyVariables[0] }
 
 func (p Provider) urlVariable() string { return p.entry().URLVariable }
 
-// Upstream is where a provider's calls go. An empty BaseURL is the provider's
-// own. It may have a path prefix, with or without the API's version at its end.
-type Upstream struct{ Key, BaseURL string }
-
 // Options configures a Meter.
 type Options struct {
 	Upstreams   map[Provider]Upstream
@@ -59,7 +52,7 @@ type Options struct {
 
 // Meter guards the allowance of one beat.
 type Meter struct {
-	upstreams   map[Provider]Upstream
+	endpoints   map[Provider]*endpoint
 	prices      priceList
 	serverTools bool
 	patience    time.Duration // how long a rate limit or outage may last
@@ -68,11 +61,12 @@ type Meter struct {
 	server      *http.Server
 	transport   *http.Transport
 
-	mu        sync.Mutex // guards what follows, and the state of every session
-	allowance allowance
-	history   history
-	sessions  map[string]*Session // by stand-in key
-	settled   chan struct{}       // closed and replaced whenever a hold ends
+	mu          sync.Mutex // guards what follows, and the state of every session
+	allowance   allowance
+	history     history
+	longAnswers bool                // an answer has outgrown turnOutput, which then no longer applies
+	sessions    map[string]*Session // by stand-in key
+	settled     chan struct{}       // closed and replaced whenever a hold ends
 }
 
 // Start opens the meter on a loopback port.
@@ -81,7 +75,7 @@ func Start(o Options) (*Meter, error) {
 	if err != nil {
 		return nil, err
 	}
-	upstreams, err := resolve(o.Upstreams)
+	endpoints, err := resolve(o.Upstreams)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +84,7 @@ func Start(o Options) (*Meter, error) {
 		return nil, fmt.Errorf("start the meter: %w", err)
 	}
 	m := &Meter{
-		upstreams:   upstreams,
+		endpoints:   endpoints,
 		prices:      prices,
 		serverTools: o.ServerTools,
 		patience:    time.Minute,
@@ -108,38 +102,6 @@ func Start(o Options) (*Meter, error) {
 	}
 	go func() { _ = m.server.Serve(listener) }() // It ends with Close.
 	return m, nil
-}
-
-// resolve checks the upstreams that have a key, and fills in their addresses.
-func resolve(given map[Provider]Upstream) (map[Provider]Upstream, error) {
-	upstreams := map[Provider]Upstream{}
-	for p, u := range given {
-		address := p.entry().URL
-		u.Key = strings.TrimSpace(u.Key)
-		u.BaseURL = strings.TrimRight(cmp.Or(strings.TrimSpace(u.BaseURL), address), "/")
-		switch {
-		case u.Key == "":
-			continue
-		case strings.ContainsFunc(u.Key, func(r rune) bool { return r < ' ' || r > '~' }):
-			return nil, fmt.Errorf("%s holds a line break or another character that no key has; "+
-				"set it to the key alone", p.keyVariable())
-		case !isPlainAddress(u.BaseURL):
-			return nil, fmt.Errorf("%s is not a plain http or https address; write it like %s, or unset it",
-				p.urlVariable(), address)
-		}
-		upstreams[p] = u
-	}
-	return upstreams, nil
-}
-
-// isPlainAddress is true of a web address with no user, query or fragment.
-func isPlainAddress(address string) bool {
-	parsed, err := url.Parse(address)
-	if err != nil || strings.ContainsAny(address, "?#") {
-		return false
-	}
-	isWeb := parsed.Scheme == "http" || parsed.Scheme == "https"
-	return isWeb && parsed.Host != "" && parsed.User == nil
 }
 
 // Close closes every session that is still open, and the listener.

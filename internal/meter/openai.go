@@ -111,6 +111,8 @@ func (responses) limit(r *request, tokens int64) { r.body.set("max_output_tokens
 
 func (o responses) read(t *tally, event *node) {
 	response := cmp.Or(event.get("response"), event)
+	hasOutput := event.get("item") != nil || event.get("delta") != nil || len(response.get("output").items()) > 0
+	t.begun = t.begun || hasOutput
 	hasFinalStatus := slices.Contains([]string{"completed", "incomplete", "failed"}, response.get("status").text())
 	isFinalEvent := slices.Contains([]string{"response.completed", "response.incomplete"}, event.get("type").text())
 	if !hasFinalStatus && !isFinalEvent {
@@ -171,10 +173,18 @@ func (chat) limit(r *request, tokens int64) {
 
 func (c chat) read(t *tally, event *node) {
 	for _, choice := range event.get("choices").items() {
+		t.begun = t.begun || holdsOutput(choice.get("delta")) || holdsOutput(choice.get("message"))
 		if reason := choice.get("finish_reason").text(); reason != "" {
 			t.finished = true
 			t.truncated = reason == "length"
 		}
 	}
 	c.readUsage(t, event.get("usage"), "prompt_tokens", "completion_tokens")
+}
+
+// holdsOutput is false of the piece that opens a Chat stream, which has only a role and empty fields.
+func holdsOutput(message *node) bool {
+	return message != nil && slices.ContainsFunc(message.kids, func(field *node) bool {
+		return field.key != "role" && (field.text() != "" || len(field.kids) > 0)
+	})
 }

@@ -178,6 +178,16 @@ func (h history) bound(o outline) int64 {
 	return least + addedPrompt
 }
 
+// billedBefore is the highest bill of an earlier request that this one extends, or 0.
+func (h history) billedBefore(o outline) (tokens int64) {
+	for _, k := range h {
+		if _, extends := k.compare(o); extends && k.model == o.model {
+			tokens = max(tokens, k.tokens)
+		}
+	}
+	return tokens
+}
+
 // learn remembers a request's bill in place of those that it extends.
 func (h *history) learn(o outline, tokens int64) {
 	if o.pruned || tokens == 0 {

@@ -48,9 +48,10 @@ type tariff struct {
 
 type price struct {
 	tariff
-	long      tariff // for a prompt of more than longAbove tokens, where that is set
-	longAbove int64
-	maxOutput int64 // 0 if unknown
+	long       tariff // for a prompt of more than longAbove tokens, where that is set
+	longAbove  int64
+	maxOutput  int64 // 0 if unknown
+	overridden bool  // the config gave it
 }
 
 func (p price) tariffFor(prompt int64) tariff {
@@ -100,18 +101,25 @@ func (p price) worst(input, output int64, hourCache, regional bool) budget.Spend
 }
 
 type priceList struct {
-	models  map[string]price
-	dearest price
+	models   map[string]price
+	families map[string]price // the dearest rates of each
+	dearest  price
 }
 
-// of gives a model's price, or the dearest with a warning.
+// of gives a model's price. For one that is not listed, it gives its family's dearest or the dearest of all, with a
+// warning.
 func (l priceList) of(model string) (p price, warning string) {
 	if p, ok := l.models[model]; ok {
 		return p, ""
 	}
-	return l.dearest, fmt.Sprintf("model %.100q has no known price, so it is charged at the dearest known rates "+
-		"(%s in, %s out a million tokens); give its own under prices in config.yaml",
-		model, l.dearest.Input, l.dearest.Output)
+	p = l.dearest
+	rates := "the dearest known rates"
+	if family, found := l.family(model); found {
+		p = l.families[family]
+		rates = "the dearest rates of the " + family + " family"
+	}
+	return p, fmt.Sprintf("model %.100q has no known price, so it is charged at %s "+
+		"(%s in, %s out a million tokens); give its own under prices in config.yaml", model, rates, p.Input, p.Output)
 }
 
 func loadPrices(overrides map[string]Rates, now time.Time) (priceList, error) {
@@ -127,15 +135,16 @@ func loadPrices(overrides map[string]Rates, now time.Time) (priceList, error) {
 		r.CacheRead = cmp.Or(r.CacheRead, r.Input)
 		r.CacheWrite = cmp.Or(r.CacheWrite, r.Input+(r.Input+3)/4)
 		list.models[model] = price{
-			tariff:    tariff{Rates: r, hourWrite: max(2*r.Input, r.CacheWrite)},
-			maxOutput: list.models[model].maxOutput,
+			tariff:     tariff{Rates: r, hourWrite: max(2*r.Input, r.CacheWrite)},
+			maxOutput:  list.models[model].maxOutput,
+			overridden: true,
 		}
 	}
 	return list, nil
 }
 
 func readPrices(table string, now time.Time) (priceList, error) {
-	list := priceList{models: map[string]price{}}
+	list := priceList{models: map[string]price{}, families: map[string]price{}}
 	var names []string
 	var p price
 	for line := range strings.Lines(table) {
@@ -153,6 +162,8 @@ func readPrices(table string, now time.Time) (priceList, error) {
 		for _, name := range names {
 			list.models[name] = p
 		}
+		family := familyOf(nameWords(names[0]))
+		list.families[family] = dearerOf(list.families[family], p)
 		if p.Output >= list.dearest.Output {
 			list.dearest = p
 		}

@@ -3,11 +3,13 @@ package meter
 import (
 	"fmt"
 	"math"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/fakemodel"
 )
 
@@ -29,6 +31,8 @@ func TestPrices(t *testing.T) {
 		{"gemini-3.8-flash", 7, Counts{Output: 1000}, 7500},
 		{"house", 0, thousand, 2000 + 8000 + 2000 + 2500},
 		{"o3", 0, thousand, 0},
+		{"sonnet", 0, thousand, 2000 + 10_000 + 100 + 2500},
+		{"claude-sonnet-5-6", 0, thousand, 2000 + 10_000 + 100 + 2500},
 		{"unheard-of", 0, thousand, 30_000 + 180_000 + 30_000 + 30_000},
 	} {
 		r := scripted(t, Options{Prices: overrides, Now: today.AddDate(0, 0, c.days)})
@@ -93,5 +97,87 @@ func TestTheHourCacheIsHeldAtItsOwnRate(t *testing.T) {
 		r.post(toMessages, `{"model":"claude-sonnet-4-6","max_tokens":1,"tools":[{"name":"Bash","cache_control":{"ttl":"`+ttl+`"}}]}`)
 		held := r.Close().Spend
 		want(t, ttl, held.Cost, budget.MicroUSD(math.Ceil(1.1*(float64(held.Tokens-1)*rate+15))))
+	}
+}
+
+func TestAnUnlistedModelIsPricedAsTheDearestOfItsFamily(t *testing.T) {
+	const sonnet = 3000 + 15_000 + 300 + 3750
+	const unknown = 30_000 + 180_000 + 30_000 + 30_000
+	for model, c := range map[string]struct {
+		says string
+		cost budget.MicroUSD
+	}{
+		"claude-sonnet-9-9":                   {"claude-sonnet family ($3.00 in, $15.00 out", sonnet},
+		"claude-3-7-sonnet-latest":            {"claude-sonnet family", sonnet},
+		"anthropic/claude-sonnet-5.6":         {"claude-sonnet family", sonnet},
+		"us.anthropic.claude-sonnet-5-6-v1:0": {"claude-sonnet family", sonnet},
+		"Claude-Sonnet-5-6@20261201":          {"claude-sonnet family", sonnet},
+		"claude-fable-5-2":                    {"claude-fable family", 10_000 + 50_000 + 1000 + 12_500},
+		"azure/gpt-6.2-sol":                   {"gpt-sol family", 4000 + 20_000 + 400 + 5000},
+		"gpt-7-pro":                           {"gpt-pro family", unknown},
+		"openai/o3":                           {"o3 family", 2000 + 8000 + 500 + 2000},
+		"gemini-4-flash-lite-preview":         {"gemini-flash-lite family", 300 + 2500 + 30 + 300},
+		"claude-opus-5-6-fast":                {"dearest known rates", unknown},
+		"claude-mythos-5":                     {"dearest known rates", unknown},
+		"///":                                 {"dearest known rates", unknown},
+	} {
+		r := scripted(t, Options{})
+		r.Record(model, Counts{1000, 1000, 1000, 1000}, 0)
+		usage := r.Close()
+		want(t, model, usage.Spend.Cost, c.cost)
+		wantIn(t, fmt.Sprint(usage.Warnings), model, c.says)
+	}
+}
+
+func TestNoModelIsDearerThanItsFamily(t *testing.T) {
+	list, err := loadPrices(nil, today)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, p := range list.models {
+		if name == "sonnet" || name == "opus" {
+			continue
+		}
+		family, warning := list.of("gateway/" + name)
+		wantIn(t, warning, " family")
+		for _, n := range []int64{1000, 150_000, 250_000, 900_000} {
+			for _, counts := range []Counts{{Input: n}, {Input: n, Output: 100 * n}, {CacheRead: n}, {CacheWrite: n}} {
+				if b := (bill{Counts: counts}); p.spend(b).Cost > family.spend(b).Cost {
+					t.Errorf("%s is dearer than its family for %+v", name, counts)
+				}
+			}
+		}
+	}
+}
+
+func TestEveryDefaultModelHasAListPrice(t *testing.T) {
+	r := scripted(t, Options{Prices: map[string]Rates{"o3": {Input: 1}}})
+	for _, provider := range catalog.Providers() {
+		want(t, provider.DefaultModel, r.meter.HasListPrice(provider.DefaultModel), true)
+	}
+	want(t, "one from the config", r.meter.HasListPrice("o3"), false)
+	want(t, "one of a family", r.meter.HasListPrice("claude-sonnet-9"), false)
+}
+
+func TestTheRegionalSurchargeIsHeldUntilAnAnswerRulesItOut(t *testing.T) {
+	for _, c := range []struct {
+		servedIn, asks string
+		rate           float64
+	}{
+		{"global", "", 1},
+		{"global", `"inference_geo":"us",`, 1.1},
+		{"us", "", 1.1},
+		{"", "", 1.1},
+	} {
+		answers := []string{`{"stop_reason":"end_turn","usage":{"output_tokens":1,"inference_geo":"` + c.servedIn + `"}}`, `{}`}
+		r := behind(t, Options{}, func(w http.ResponseWriter, q *http.Request) {
+			answering(200, "application/json", answers[0])(w, q)
+			answers = answers[1:]
+		})
+		r.post(toMessages, `{"model":"claude-sonnet-4-6","max_tokens":1}`)
+		r.Session = r.meter.Open()
+		r.post(toMessages, `{`+c.asks+`"model":"claude-sonnet-4-6","max_tokens":1}`)
+		held := r.Close().Spend
+		want(t, fmt.Sprint(c), held.Cost, budget.MicroUSD(math.Ceil(c.rate*(float64(held.Tokens-1)*3.75+15))))
 	}
 }

@@ -3,11 +3,14 @@ package meter
 import (
 	"bytes"
 	"context"
+	"io"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 )
 
 // exchange is one request of an agent, and its answer.
@@ -16,7 +19,7 @@ type exchange struct {
 	r        *http.Request
 	session  *Session
 	route    route
-	upstream Upstream
+	endpoint *endpoint
 	hold     *hold // nil if the call is free
 }
 
@@ -27,12 +30,12 @@ func (m *Meter) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	provider := route.wire.provider()
-	x := &exchange{w: w, r: r, session: m.sessionOf(r), route: route, upstream: m.upstreams[provider]}
+	x := &exchange{w: w, r: r, session: m.sessionOf(r), route: route, endpoint: m.endpoints[provider]}
 	switch {
 	case x.session == nil:
 		refuse(w, http.StatusUnauthorized,
 			"this is not the key of a running engine; use the one in "+provider.keyVariable())
-	case x.upstream.Key == "":
+	case x.endpoint == nil:
 		refuse(w, http.StatusBadRequest, "there is no key for this provider; give loopbeat "+provider.keyVariable())
 	default:
 		ctx, cancel := context.WithCancel(r.Context())
@@ -63,7 +66,9 @@ func (m *Meter) sessionOf(r *http.Request) *Session {
 func (x *exchange) run() {
 	body, err := readBody(x.r)
 	if err == nil && x.route.free {
-		x.forward(body)
+		if problem := x.forward(body); problem != nil {
+			x.relayError(*problem)
+		}
 		return
 	}
 	var call *request
@@ -76,61 +81,118 @@ func (x *exchange) run() {
 		refuse(x.w, http.StatusBadRequest, message)
 		return
 	}
-	var refusal *Stop
-	x.hold, refusal = x.session.admit(x.r.Context(), call)
-	switch {
-	case refusal != nil:
-		refuse(x.w, http.StatusBadRequest, refusal.Message)
-	case x.hold == nil:
-		refuse(x.w, http.StatusBadRequest, "the engine call has ended")
-	default:
-		call.wire.limit(call, x.hold.output)
-		x.forward(call.body.appendTo(make([]byte, 0, len(body)+256)))
+	x.call(call, len(body))
+}
+
+// call sends a model call until it is answered, or meets an error that sending it again will not cure.
+// It waits out a rate limit, since some CLIs give up at the first. Nothing is held meanwhile.
+func (x *exchange) call(call *request, size int) {
+	var waited time.Duration
+	for x.admit(call) {
+		problem := x.forward(call.body.appendTo(make([]byte, 0, size+256)))
+		if problem == nil {
+			return
+		}
+		if problem.refusesTier() && call.body.get("service_tier") != nil {
+			x.session.locked(func() { x.endpoint.refusesTier = true })
+			continue
+		}
+		wait, again := x.session.meter.nextWait(problem.askedWait(), waited)
+		x.noteError(call, *problem, again)
+		if !problem.isRateLimit() || !again || !x.session.pause(x.r.Context(), wait) {
+			x.relayError(*problem)
+			return
+		}
+		waited += wait
 	}
 }
 
-// forward goes straight to the transport, which follows no redirect.
-func (x *exchange) forward(body []byte) {
+// admit holds the call and fits it to its hold, or else answers with a refusal.
+func (x *exchange) admit(call *request) bool {
+	var refusal *Stop
+	x.hold, refusal = x.session.admit(x.r.Context(), call, x.count)
+	switch {
+	case refusal != nil:
+		refuse(x.w, http.StatusBadRequest, refusal.Message)
+		return false
+	case x.hold == nil:
+		refuse(x.w, http.StatusBadRequest, "the engine call has ended")
+		return false
+	}
+	call.wire.limit(call, x.hold.output)
+	x.session.locked(func() {
+		if x.endpoint.refusesTier {
+			call.body.remove("service_tier")
+		}
+	})
+	return true
+}
+
+// noteError tells the session of an HTTP error, and of whether there is time to wait for it to pass.
+func (x *exchange) noteError(call *request, problem httpError, canWait bool) {
+	s := x.session
+	s.locked(func() {
+		switch {
+		case problem.response.StatusCode == http.StatusNotFound || problem.isOf(ModelGone):
+			s.noteSetback(call, problem.failure)
+		case problem.isRedirect(), problem.isOf(Unavailable) && !canWait:
+			s.stop(problem.failure)
+		default:
+			s.noteOutcome(problem.failure)
+		}
+	})
+}
+
+// forward goes straight to the transport, which follows no redirect. It passes on
+// any answer but an HTTP error, which costs nothing and is the caller's to deal with.
+func (x *exchange) forward(body []byte) *httpError {
 	var connected atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
-	response, err := x.send(httptrace.WithClientTrace(x.r.Context(), trace), body)
+	response, err := x.send(httptrace.WithClientTrace(x.r.Context(), trace), x.address(), body)
 	if err != nil {
 		if !connected.Load() { // Otherwise the provider may have the call, and bill it.
 			x.session.locked(func() { x.session.release(x.hold) })
 		}
 		x.settleBroken(tally{}, err)
 		refuse(x.w, http.StatusBadGateway, "the provider did not answer")
-		return
+		return nil
 	}
 	defer response.Body.Close()
 	switch {
 	case response.StatusCode >= http.StatusMultipleChoices:
-		x.relayError(response)
+		x.session.locked(func() { x.session.release(x.hold) })
+		text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // The status is enough to go on.
+		text = x.masked(text, true)
+		return &httpError{response: response, body: text, failure: x.endpoint.diagnose(response.StatusCode, text)}
 	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream"):
 		x.relayStream(response)
 	default:
 		x.relayWhole(response)
 	}
+	return nil
 }
 
-func (x *exchange) send(ctx context.Context, body []byte) (*http.Response, error) {
-	address := x.route.under(x.upstream.BaseURL)
-	out, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
+// address is where the request goes, with those of its parameters that belong to the protocol.
+func (x *exchange) address() string {
 	query := url.Values{}
 	for name, value := range map[string]string{"beta": "true", "alt": "sse"} {
 		if x.r.URL.Query().Get(name) == value {
 			query.Set(name, value)
 		}
 	}
-	out.URL.RawQuery = query.Encode()
+	return strings.TrimSuffix(x.route.under(x.endpoint.baseURL)+"?"+query.Encode(), "?")
+}
+
+func (x *exchange) send(ctx context.Context, address string, body []byte) (*http.Response, error) {
+	out, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
 	out.Header = x.outgoingHeader()
 	return x.session.meter.transport.RoundTrip(out)
 }
 
-// outgoingHeader passes on only what describes the client and its protocol, and adds the real key.
+// outgoingHeader passes on only what describes the client and its protocol, and adds the real credentials.
 func (x *exchange) outgoingHeader() http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
 	for name, values := range x.r.Header {
@@ -140,13 +202,6 @@ func (x *exchange) outgoingHeader() http.Header {
 			header[name] = values
 		}
 	}
-	switch x.route.wire.provider() {
-	case Anthropic:
-		header.Set("X-Api-Key", x.upstream.Key)
-	case OpenAI:
-		header.Set("Authorization", "Bearer "+x.upstream.Key)
-	case Google:
-		header.Set("X-Goog-Api-Key", x.upstream.Key)
-	}
+	maps.Copy(header, x.endpoint.header)
 	return header
 }

@@ -72,15 +72,16 @@ func TestTheProviderGetsTheRealKeyUnderItsBaseURL(t *testing.T) {
 
 func TestUpstreamsAreChecked(t *testing.T) {
 	for u, fault := range map[Upstream]string{
-		{"k", "127.0.0.1:1"}:                "OPENAI_BASE_URL",
-		{"k", "http://me:secret@127.0.0.1"}: "OPENAI_BASE_URL",
-		{"secret\nb", "http://127.0.0.1"}:   "OPENAI_API_KEY",
+		{Key: "k", BaseURL: "127.0.0.1:1"}:                "OPENAI_BASE_URL",
+		{Key: "k", BaseURL: "http://me:secret@127.0.0.1"}: "OPENAI_BASE_URL",
+		{Key: "secret\nb"}:                                "OPENAI_API_KEY",
+		{Key: "k", Headers: "A: b\nsecret"}:               "line 2 of OPENAI_CUSTOM_HEADERS",
 	} {
 		_, err := Start(Options{Upstreams: map[Provider]Upstream{OpenAI: u}})
 		wantIn(t, fmt.Sprint(err), fault)
 		want(t, "the secret is shown", strings.Contains(fmt.Sprint(err), "secret"), false)
 	}
-	m, err := Start(Options{Upstreams: map[Provider]Upstream{OpenAI: {"k\n", "http://127.0.0.1"}, Google: {}}})
+	m, err := Start(Options{Upstreams: map[Provider]Upstream{OpenAI: {Key: "k\n", BaseURL: "http://127.0.0.1"}, Google: {}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -161,10 +162,7 @@ func TestARejectionStopsTheSessionAtOnce(t *testing.T) {
 		body, says string
 	}{
 		{viaMessages, 401, `{"error":{"message":"invalid\n\u001bx-api-key"}}`, "(HTTP 401: invalid x-api-key); set ANTHROPIC_API_KEY"},
-		{viaMessages, 402, `<html>`, "no credit"},
 		{viaChat, 403, ``, "OPENAI_API_KEY"},
-		{viaMessages, 400, `{"error":{"message":"Your credit balance is too low"}}`, "no credit"},
-		{viaResponses, 429, `{"error":{"code":"insufficient_quota"}}`, "no credit"},
 		{viaGemini, 400, `{"error":{"message":"API key not valid."}}`, "GEMINI_API_KEY"},
 	} {
 		r := behind(t, Options{}, answering(c.status, "application/json", c.body))
@@ -176,7 +174,7 @@ func TestARejectionStopsTheSessionAtOnce(t *testing.T) {
 	}
 	r := behind(t, Options{}, answering(200, "text/event-stream", `data: {"type":"error","code":"insufficient_quota"}`+"\n\n"))
 	r.ask(viaResponses, true, 10, "hello")
-	wantStop(t, r.Close().Stop, Rejected, "no credit")
+	wantStop(t, r.Close().Stop, SpendLimit, "no credit")
 }
 
 func TestAnOutageIsLeftToRetriesForAWhile(t *testing.T) {
@@ -186,9 +184,9 @@ func TestAnOutageIsLeftToRetriesForAWhile(t *testing.T) {
 		stopped     bool
 		unavailable bool
 	}{
-		{[]int{429, 529, 0}, time.Hour, false, false},
+		{[]int{500, 529, 0}, time.Hour, false, false},
 		{[]int{400}, -1, false, false},
-		{[]int{0, 429}, time.Hour, false, true},
+		{[]int{0, 503}, time.Hour, false, true},
 		{[]int{500, 503}, -1, true, true},
 	} {
 		r := scripted(t, Options{})
@@ -234,7 +232,7 @@ func BenchmarkFirstByte(b *testing.B) {
 			body := viaMessages.body(true, 100, slices.Repeat([]string{strings.Repeat(line, 1000/len(line))}, turns)...)
 			var direct, metered []time.Duration
 			for b.Loop() {
-				direct = append(direct, firstByte(r, r.meter.upstreams[Anthropic].BaseURL, body))
+				direct = append(direct, firstByte(r, r.meter.endpoints[Anthropic].baseURL, body))
 				metered = append(metered, firstByte(r, r.meter.url, body))
 			}
 			b.ReportMetric(0, "ns/op")

@@ -5,20 +5,14 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"io"
 	"net/http"
-	"strconv"
-	"time"
 )
 
-// secretLength tells a real key from a placeholder, such as a local server takes.
-// A placeholder can be a word of an honest answer, and is masked only in errors.
-const secretLength = 16
-
 func (x *exchange) masked(text []byte, isError bool) []byte {
-	key := []byte(x.upstream.Key)
-	if (isError || len(key) >= secretLength) && bytes.Contains(text, key) {
-		return bytes.ReplaceAll(text, key, []byte("[key]"))
+	for _, secret := range x.endpoint.secrets {
+		if (isError || len(secret) >= secretLength) && bytes.Contains(text, []byte(secret)) {
+			text = bytes.ReplaceAll(text, []byte(secret), []byte("[key]"))
+		}
 	}
 	return text
 }
@@ -38,7 +32,7 @@ func (x *exchange) writeHeader(response *http.Response) {
 func (x *exchange) finish(t tally, failure *Stop) {
 	x.session.locked(func() {
 		if x.session.holds[x.hold] {
-			x.session.noteOutcome(failure, 0)
+			x.session.noteOutcome(failure)
 			x.session.settle(x.hold, t)
 		}
 	})
@@ -48,33 +42,19 @@ func (x *exchange) finish(t tally, failure *Stop) {
 func (x *exchange) settleBroken(t tally, err error) {
 	x.session.locked(func() {
 		if x.hold != nil && x.r.Context().Err() == nil && !t.final {
-			x.session.noteOutcome(unreachable(x.route.wire.provider(), string(x.masked([]byte(err.Error()), true))), 0)
+			x.session.noteOutcome(x.endpoint.unreachable(string(x.masked([]byte(err.Error()), true))))
 		}
 		x.session.settle(x.hold, t)
 	})
 }
 
-// relayError passes on an HTTP error, which costs nothing.
-func (x *exchange) relayError(response *http.Response) {
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // The status is enough to go on.
-	body = x.masked(body, true)
-	failure := diagnose(x.route.wire.provider(), response.StatusCode, body)
-	redirected := response.StatusCode < http.StatusBadRequest
-	seconds, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32)
-	x.session.locked(func() {
-		if x.session.release(x.hold) {
-			x.session.noteOutcome(failure, time.Duration(seconds)*time.Second)
-			if redirected {
-				x.session.stop(failure)
-			}
-		}
-	})
-	if redirected {
-		refuse(x.w, http.StatusBadRequest, failure.Message)
+func (x *exchange) relayError(problem httpError) {
+	if problem.isRedirect() {
+		refuse(x.w, http.StatusBadRequest, problem.failure.Message)
 		return
 	}
-	x.writeHeader(response)
-	_, _ = x.w.Write(body)
+	x.writeHeader(problem.response)
+	_, _ = x.w.Write(problem.body)
 }
 
 func (x *exchange) relayWhole(response *http.Response) {
@@ -101,7 +81,11 @@ func (x *exchange) relayStream(response *http.Response) {
 	events.Buffer(nil, mostBytes)
 	events.Split(splitEvents)
 	for events.Scan() {
+		settledWithoutOutput := t.failed && !t.begun
 		failure, failed := x.read(&t, dataOf(events.Bytes()))
+		if settledWithoutOutput && t.begun {
+			panic(http.ErrAbortHandler) // Nothing is held for an answer that follows an error.
+		}
 		if t.last || failed {
 			x.finish(t, failure)
 		}
@@ -113,7 +97,7 @@ func (x *exchange) relayStream(response *http.Response) {
 	case err != nil:
 		x.settleBroken(t, err)
 		panic(http.ErrAbortHandler) // The client must not take it for a whole answer.
-	case !t.finished && !t.final && !t.last:
+	case !t.finished && !t.final && !t.last && !t.failed:
 		x.settleBroken(t, errors.New("its answer ended early"))
 	default:
 		x.finish(t, nil)
@@ -137,7 +121,8 @@ func (x *exchange) read(t *tally, data []byte) (failure *Stop, failed bool) {
 	if problem == nil {
 		return nil, false
 	}
-	return diagnoseEvent(x.route.wire.provider(), x.masked(problem.appendTo(nil), true)), true
+	t.failed = true
+	return x.endpoint.diagnoseEvent(x.masked(problem.appendTo(nil), true)), true
 }
 
 // splitEvents cuts a stream of server-sent events after each blank line.

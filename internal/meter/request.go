@@ -29,6 +29,7 @@ const (
 // request is a model call on its way to the provider.
 type request struct {
 	wire        wire
+	endpoint    *endpoint
 	body        *node
 	model       string
 	serverTools bool
@@ -36,11 +37,29 @@ type request struct {
 	limit     int64           // the output limit asked for, or 0
 	oldLimit  bool            // it asked by the deprecated name
 	hourCache bool            // it asks for the dearer cache lifetime
-	regional  bool            // it may be served at a regional surcharge
+	region    string          // the one that it names, if any
 	pruned    bool            // it lets the provider drop parts of its input
 	surplus   map[*node]int64 // tokens that a part can cost beyond its bytes; negative for a large image
 	warnings  []string
 	outline   outline
+
+	countAsked bool
+	counted    int64 // the provider's count of its input, or 0
+}
+
+// maySurcharge reports whether the call may be served in a dearer region. An Anthropic workspace
+// can choose one without the request showing it, so only an earlier answer rules that out.
+func (r *request) maySurcharge() bool {
+	if r.wire.provider() != Anthropic {
+		return false
+	}
+	return r.region != "" || !r.endpoint.noSurcharge
+}
+
+// offersTools tells an agent's turn from a side call, such as one for a title.
+func (r *request) offersTools() bool {
+	listsTools := func(holder *node) bool { return len(holder.get("tools").items()) > 0 }
+	return listsTools(r.body) || slices.ContainsFunc(r.body.get("input").items(), listsTools)
 }
 
 func readBody(r *http.Request) ([]byte, error) {
@@ -66,6 +85,7 @@ func (m *Meter) prepare(route route, text []byte) (*request, error) {
 	}
 	r := &request{
 		wire:        route.wire,
+		endpoint:    m.endpoints[route.wire.provider()],
 		body:        body,
 		model:       route.model,
 		serverTools: m.serverTools,

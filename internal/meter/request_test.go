@@ -124,7 +124,9 @@ func TestACompressedRequestIsHeldAtItsDecodedSize(t *testing.T) {
 		w := gzip.NewWriter(&packed)
 		_, _ = io.WriteString(w, viaMessages.body(true, 100, filler(size)))
 		w.Close()
-		request := scripted(t, Options{Grant: grant(10_000, 0)}).request(toMessages, packed.String())
+		r := scripted(t, Options{Grant: grant(10_000, 0)})
+		r.fake.CountWith(func(body []byte) int64 { return int64(len(body)) })
+		request := r.request(toMessages, packed.String())
 		request.Header.Set("Content-Encoding", encoding)
 		return do(request)
 	}

@@ -8,10 +8,12 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/fakemodel"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 const realKey = "sk-the-real-key-0123456789"
@@ -96,7 +98,7 @@ type rig struct {
 }
 
 func open(t testing.TB, o Options, base string) rig {
-	u := Upstream{realKey, base}
+	u := Upstream{Key: realKey, BaseURL: base}
 	o.Upstreams = map[Provider]Upstream{Anthropic: u, OpenAI: u, Google: u}
 	o.Now = cmp.Or(o.Now, today)
 	m, err := Start(o)
@@ -206,3 +208,14 @@ func wantStop(t testing.TB, stop *Stop, cause Cause, parts ...string) {
 }
 
 func filler(bytes int) string { return strings.Repeat("x", bytes) }
+
+// grantOfANewLoop is what a beat may use under the budget file that init writes.
+func grantOfANewLoop(t testing.TB) budget.Grant {
+	s := spine.Read(fstest.MapFS{}, fstest.MapFS{}, spine.Paths{}, today)
+	s.Create("project", spine.Conventions{})
+	g, refusal := s.Budget.Reserve("main", nil, today)
+	if refusal != "" || g.Tokens.Value == 0 {
+		t.Fatalf("the grant is %+v: %s", g, refusal)
+	}
+	return g
+}

@@ -17,7 +17,10 @@ type Cause string
 const (
 	Cap         Cause = "cap"         // too little of the allowance is left
 	Truncated   Cause = "truncated"   // the meter's output limit cut an answer short
-	Rejected    Cause = "rejected"    // the provider refuses the key, or the credit is used up
+	Rejected    Cause = "rejected"    // the provider refuses the key
+	SpendLimit  Cause = "spend limit" // the account's credit is used up, or it is at a limit set at the provider
+	UsageLimit  Cause = "usage limit" // a subscription allows no more until its reset
+	ModelGone   Cause = "model gone"  // the provider does not serve the model
 	Unavailable Cause = "unavailable" // a rate limit or an outage persists
 )
 
@@ -27,6 +30,7 @@ type Stop struct {
 	Message string
 	Limit   budget.Limit // the limit that stopped the call or cut its answer short, if one did
 	Advice  string       // the end of Message that says to raise Limit, or ""
+	Resets  time.Time    // when a UsageLimit ends
 }
 
 // Usage is the account of one session.
@@ -54,6 +58,12 @@ type Session struct {
 	holds        map[*hold]bool
 	outage       *Stop // set while the latest call failed through no fault of its own
 	failingSince time.Time
+
+	// A setback ends the engine call badly unless the agent gets past it, as one
+	// does whose nested agent asked for a model that is gone.
+	setback       *Stop
+	setbackInTurn bool // it befell one of the agent's turns, and not a side call
+	tookTurn      bool // a turn has been answered
 }
 
 // Key is the stand-in for every provider's key. It is valid until Close.
@@ -61,7 +71,7 @@ func (s *Session) Key() string { return s.key }
 
 // URL is the base URL that the provider's clients expect, or "" if the meter has no key for it.
 func (s *Session) URL(p Provider) string {
-	switch _, ok := s.meter.upstreams[p]; {
+	switch _, ok := s.meter.endpoints[p]; {
 	case !ok:
 		return ""
 	case p == OpenAI:
@@ -99,6 +109,14 @@ func (s *Session) ChargeRest() {
 	s.charge("", use{Spend: a.grant.Reserved().Beyond(a.spent.Plus(a.held.Spend))})
 }
 
+// StopAtCostCap stops the session of a CLI that has, by its own count, spent all that CostLeft gave.
+func (s *Session) StopAtCostCap() {
+	s.meter.mu.Lock()
+	defer s.meter.mu.Unlock()
+	limit := withName(s.meter.allowance.grant.Cost, "the cost cap")
+	s.stop(stopAtLimit(Cap, limit, limit.Cap+" is used up, by the agent's own count"))
+}
+
 // Close ends the calls in flight, charges their holds, and gives the account.
 func (s *Session) Close() Usage {
 	s.meter.mu.Lock()
@@ -110,7 +128,7 @@ func (s *Session) Close() Usage {
 	}
 	usage := s.usage
 	usage.Model = s.dearestModel()
-	usage.Stop = cmp.Or(usage.Stop, s.outage)
+	usage.Stop = cmp.Or(usage.Stop, s.outage, s.setback)
 	return usage
 }
 
@@ -162,9 +180,8 @@ func (s *Session) warn(warnings ...string) {
 }
 
 // noteOutcome takes in how the provider dealt with a call; nil means that it is
-// working. An outage is left to the engine's retries until the meter's patience
-// runs out, or would do during the wait that the provider asks for.
-func (s *Session) noteOutcome(failure *Stop, wait time.Duration) {
+// working. An outage is left to the engine's retries until the meter's patience runs out.
+func (s *Session) noteOutcome(failure *Stop) {
 	switch {
 	case s.life.Err() != nil:
 	case failure == nil:
@@ -176,8 +193,30 @@ func (s *Session) noteOutcome(failure *Stop, wait time.Duration) {
 			s.failingSince = time.Now()
 		}
 		s.outage = failure
-		if max(time.Since(s.failingSince), wait) > s.meter.patience {
+		if time.Since(s.failingSince) > s.meter.patience {
 			s.stop(failure)
 		}
+	}
+}
+
+// noteSetback keeps a failure for Close to report. One of a side call matters little once the agent is at work.
+func (s *Session) noteSetback(r *request, why *Stop) {
+	isTurn := r.offersTools()
+	if !isTurn && (s.tookTurn || s.setbackInTurn) {
+		s.warn(why.Message)
+		return
+	}
+	s.setback = why
+	s.setbackInTurn = isTurn
+}
+
+// noteRecovery takes in an answer. One to a side call does not make up for a turn that failed.
+func (s *Session) noteRecovery(r *request) {
+	isTurn := r.offersTools()
+	s.tookTurn = s.tookTurn || isTurn
+	if s.setback != nil && (isTurn || !s.setbackInTurn) {
+		s.warn(s.setback.Message)
+		s.setback = nil
+		s.setbackInTurn = false
 	}
 }

@@ -22,11 +22,20 @@ type wire interface {
 // tally is what a response has said so far.
 type tally struct {
 	bill
-	lifetimes bool // hourWrites was reported
-	finished  bool // the answer has ended
-	final     bool // usage came with that end or after it
-	last      bool // the client expects nothing more
-	truncated bool // the answer reached the output limit
+	lifetimes bool   // hourWrites was reported
+	region    string // where it was served, if that was reported
+	begun     bool   // some of the answer has come
+	failed    bool   // it has reported an error
+	finished  bool   // the answer has ended
+	final     bool   // usage came with that end or after it
+	last      bool   // the client expects nothing more
+	truncated bool   // the answer reached the output limit
+}
+
+// isComplete reports whether the usage is all that the call can be billed for. A provider
+// that reports an error before any output has nothing more to bill than it has said.
+func (t tally) isComplete() bool {
+	return t.final && t.Counts != (Counts{}) || t.failed && !t.begun
 }
 
 // route is an endpoint that the meter forwards.

@@ -1,0 +1,61 @@
+package meter
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+)
+
+// nameWords cuts a model's name at everything that is not a letter or a digit.
+func nameWords(model string) []string {
+	return strings.FieldsFunc(strings.ToLower(model), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	})
+}
+
+// familyOf names a model without its version, date or stage: claude-sonnet-4-6
+// is a claude-sonnet, and gpt-6.1-sol a gpt-sol.
+func familyOf(words []string) string {
+	family := words[0]
+	for _, word := range words[1:] {
+		isStage := word == "preview" || word == "latest" || word == "customtools"
+		if !isStage && !strings.ContainsFunc(word, unicode.IsDigit) {
+			family += "-" + word
+		}
+	}
+	return family
+}
+
+// family finds the listed family of a model, whatever a gateway has put before its name.
+func (l priceList) family(model string) (name string, found bool) {
+	words := nameWords(model)
+	for start := range words {
+		name = familyOf(words[start:])
+		if _, found = l.families[name]; found {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// dearerOf gives a price that is nowhere below either. Its largest output is unknown.
+func dearerOf(a, b price) price {
+	dearer := price{
+		tariff:    dearerTariff(a.tariff, b.tariff),
+		longAbove: min(cmp.Or(a.longAbove, b.longAbove), cmp.Or(b.longAbove, a.longAbove)),
+	}
+	dearer.long = dearerTariff(dearer.tariff, dearerTariff(a.long, b.long))
+	return dearer
+}
+
+func dearerTariff(a, b tariff) tariff {
+	return tariff{
+		Rates: Rates{
+			Input:      max(a.Input, b.Input),
+			Output:     max(a.Output, b.Output),
+			CacheRead:  max(a.CacheRead, b.CacheRead),
+			CacheWrite: max(a.CacheWrite, b.CacheWrite),
+		},
+		hourWrite: max(a.hourWrite, b.hourWrite),
+	}
+}
