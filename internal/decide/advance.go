@@ -124,7 +124,7 @@ func countFailure(t turn.Turn, trace spine.Trace) {
 	case spine.Failed, spine.Unsafe:
 		ledger.Streak++
 	}
-	if ledger.Streak < failuresBeforePause || ledger.Pause != nil || contractHasEnded(t) {
+	if ledger.Streak < failuresBeforePause || t.ActivePause() != nil || contractHasEnded(t) {
 		return
 	}
 	why := fmt.Sprintf("%d beats failed in a row, the last on %s: %s",

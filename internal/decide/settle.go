@@ -52,6 +52,7 @@ func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlemen
 		return Settlement{}, false, err
 	}
 	countFailure(t, trace)
+	pauseUntilReset(t, result)
 	inbox.ReconcileMirrors(t)
 	settled := Settlement{Outcome: trace.Outcome, Reason: result.Reason(), Branch: placed.branch, Moves: placed.moves}
 	return settled, true, nil

@@ -40,6 +40,9 @@ const (
 	AnswerCutShort      Code = "answer_cut_short" // by an output limit that no cap set
 	ProviderRejected    Code = "provider_rejected"
 	ProviderUnavailable Code = "provider_unavailable"
+	ProviderSpendLimit  Code = "provider_spend_limit"
+	ModelGone           Code = "model_gone"
+	UsageLimit          Code = "usage_limit" // of a subscription; Result.LimitResets says until when
 )
 
 // The work is not accepted.

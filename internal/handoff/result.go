@@ -1,6 +1,10 @@
 package handoff
 
-import "github.com/loopbeat/loopbeat/spine"
+import (
+	"time"
+
+	"github.com/loopbeat/loopbeat/spine"
+)
 
 // Result is what Work gives to Settle. Iterations in it count from 1.
 type Result struct {
@@ -18,6 +22,9 @@ type Result struct {
 
 	// Advice is the end of Trace.Reason that tells a person how to lift the cap that stopped the work, or "".
 	Advice string
+
+	// LimitResets is when the subscription's usage limit that stopped the work ends, or zero.
+	LimitResets time.Time
 
 	// GitBundle holds the work's commits. It is empty where Work and Settle share a repository.
 	GitBundle []byte

@@ -111,6 +111,12 @@ func stoppedByMeter(stop meter.Stop) *ending {
 	switch stop.Cause {
 	case meter.Rejected:
 		return failedFree(handoff.ProviderRejected, stop.Message, toResume)
+	case meter.SpendLimit:
+		return failedFree(handoff.ProviderSpendLimit, stop.Message, toResume)
+	case meter.ModelGone:
+		return failedFree(handoff.ModelGone, stop.Message, toResume)
+	case meter.UsageLimit:
+		return atUsageLimit(stop.Message, stop.Resets)
 	case meter.Unavailable:
 		return failedFree(handoff.ProviderUnavailable, stop.Message, toResume)
 	}

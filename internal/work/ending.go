@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -24,6 +25,7 @@ type ending struct {
 	next    handoff.Next
 	gate    string
 	keep    keeping
+	resets  time.Time // when a usage limit ends
 }
 
 func (e *ending) Error() string { return e.reason }
@@ -101,6 +103,18 @@ func atTimeCap(limit budget.Limit) *ending {
 		code:    handoff.CapCode(limit.Key),
 		reason:  "stopped at " + limit.Cap,
 		keep:    toResume,
+	}
+}
+
+// atUsageLimit is no failure: the loop waits for the reset, and then goes on with the work.
+func atUsageLimit(reason string, resets time.Time) *ending {
+	return &ending{
+		outcome: spine.Halted,
+		code:    handoff.UsageLimit,
+		reason:  reason,
+		next:    handoff.TryAgainFree,
+		keep:    toResume,
+		resets:  resets,
 	}
 }
 
