@@ -10,7 +10,7 @@ RUN CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags="-s -w -X main.rel
 # No agent CLI: most beats are idle, so loopbeat installs one only when there is work.
 FROM ${RUN_IMAGE}
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates git \
+ && apt-get install -y --no-install-recommends ca-certificates git git-lfs \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /loopbeat /usr/local/bin/loopbeat
 

@@ -25,11 +25,14 @@ type Constraints struct {
 	MaxFiles  int    // in one change; 0 for no limit
 	Asked     []Rule // what no code can enforce
 	Text      string // the whole constraints file, for the prompt
+
+	MaxFilesSource string // the file and line that set MaxFiles
 }
 
-func (c *Constraints) limitFiles(limit int) {
+func (c *Constraints) limitFiles(limit int, source string) {
 	if limit > 0 && (c.MaxFiles == 0 || limit < c.MaxFiles) {
 		c.MaxFiles = limit
+		c.MaxFilesSource = source
 	}
 }
 
@@ -60,7 +63,7 @@ func (c *Constraints) enforce(s rules.Statement) bool {
 	checks := s.Checks()
 	c.Checks = appendRules(c.Checks, checks, s.Place)
 	limit := s.MaxFiles()
-	c.limitFiles(limit)
+	c.limitFiles(limit, s.String())
 	return whole || checks != nil || limit > 0 || s.Forbidden() != nil
 }
 
@@ -109,7 +112,7 @@ func (c *Constraints) readGate(file *source) (problems Problems) {
 		case key == "denylist":
 			problems = append(problems, c.denyList(file.path, key, value)...)
 		case key == "maxfiles" && plaintext.Number(value.Value) > 0:
-			c.limitFiles(plaintext.Number(value.Value))
+			c.limitFiles(plaintext.Number(value.Value), fmt.Sprintf("%s:%d", file.path, value.Line))
 		case key == "maxfiles" && value.Tag != "!!null":
 			message := fmt.Sprintf("maxFiles cannot be %q; write a whole number above 0", value.Value)
 			problems = append(problems, errorAt(file.path, value.Line, "invalid_value", message))
@@ -123,6 +126,6 @@ func (c *Constraints) readDenylist(file string, lines []markdown.Line) {
 	for _, s := range rules.Statements(file, lines) {
 		paths, _ := s.Denied()
 		c.Deny = appendRules(c.Deny, paths, s.Place)
-		c.limitFiles(s.MaxFiles())
+		c.limitFiles(s.MaxFiles(), s.String())
 	}
 }

@@ -27,6 +27,12 @@ kill_switch:
 denylist_paths:
   - .env
   - .env.*
+  - "!.env*.example" # a leading ! lets a path through
+  - "!.env*.sample"
+  - "!.env*.template"
+  - "!.env*.dist"
+  - "!.env.defaults"
+  - "!.env.schema"
   - secrets/
   - infra/production/
 ` + "```\n"

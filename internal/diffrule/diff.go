@@ -114,7 +114,9 @@ func (j judge) nameFault(c gitrepo.Change) string {
 
 func (j judge) contentFaults(c gitrepo.Change, added lines) (faults []string) {
 	if c.New == nil && c.Size > 0 && c.Mode != submoduleMode {
-		return []string{fmt.Sprintf("is too large (%d bytes) to check for secrets; a person must commit it", c.Size)}
+		const fault = "is too large (%d bytes) to check for secrets, which reads up to %d MiB of a file and %d MiB " +
+			"of a change, whatever max_bytes says; a person must commit it"
+		return []string{fmt.Sprintf(fault, c.Size, gitrepo.LargestInDiff>>20, gitrepo.LargestDiff>>20)}
 	}
 	if kind, found := j.secrets.Find(added.text()); found {
 		faults = append(faults, "adds "+kind+"; no secret may be committed")
@@ -131,14 +133,17 @@ func (j judge) contentFaults(c gitrepo.Change, added lines) (faults []string) {
 }
 
 func (j judge) limitFaults(files int, size int64) (faults []string) {
-	const remedy = "split the item, or raise the limit"
 	if j.MaxFiles > 0 && files > j.MaxFiles {
-		fault := fmt.Sprintf("the change touches %d files, over the limit of %d; %s", files, j.MaxFiles, remedy)
-		faults = append(faults, fault)
+		setting := "max_files in the config"
+		if j.MaxFilesSource != "" {
+			setting = "the limit on files in " + j.MaxFilesSource
+		}
+		const fault = "the change touches %d files, over the limit of %d; split the item, or raise %s"
+		faults = append(faults, fmt.Sprintf(fault, files, j.MaxFiles, setting))
 	}
 	if j.MaxBytes > 0 && size > j.MaxBytes {
-		fault := fmt.Sprintf("the change adds %d bytes, over the limit of %d; %s", size, j.MaxBytes, remedy)
-		faults = append(faults, fault)
+		const fault = "the change adds %d bytes, over the limit of %d; split the item, or raise max_bytes in the config"
+		faults = append(faults, fmt.Sprintf(fault, size, j.MaxBytes))
 	}
 	return faults
 }

@@ -19,12 +19,13 @@ import (
 
 // Rules say what a change may touch and hold.
 type Rules struct {
-	Deny       []spine.Rule // paths, with gitignore meaning
-	Forbidden  []spine.Rule // text, or a /regular expression/, that no added line may hold
-	Allow      []string     // lifts the guard on CI, agent and hook settings, and nothing else
-	SpineFiles []string     // beside everything below .loop/
-	MaxFiles   int          // 0 is no limit
-	MaxBytes   int64        // of added lines; 0 is no limit
+	Deny           []spine.Rule // paths, with gitignore meaning
+	Forbidden      []spine.Rule // text, or a /regular expression/, that no added line may hold
+	Allow          []string     // lifts the guard on CI, agent and hook settings, and nothing else
+	SpineFiles     []string     // beside everything below .loop/
+	MaxFiles       int          // 0 is no limit
+	MaxFilesSource string       // the file that sets MaxFiles, where that is not max_files in the config
+	MaxBytes       int64        // of added lines; 0 is no limit
 
 	// Imported has the paths that agents' rules import, each with the rules files that do. It is guarded like them.
 	Imported map[string][]string

@@ -9,10 +9,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/testrig/changes"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 const heldValue = "dummy-held-value"
@@ -98,8 +101,8 @@ func TestDiff(t *testing.T) {
 		"shaped secret":           {diff{changes.Add("a", "ghp_"+strings.Repeat("a1", 18))}, "GitHub token"},
 		"secret name":             {diff{changes.Add(heldValue+".txt", "")}, "in its name"},
 		"unreadably large":        {diff{{Path: "a", Mode: "100644", Size: 5 << 20}}, "too large"},
-		"many files":              {diff{changes.Add("a", ""), changes.Add("b", ""), changes.Add("c", ""), changes.Add("d", "")}, "4 files"},
-		"many bytes":              {diff{changes.Add("a", strings.Repeat("a\n", 101))}, "202 bytes"},
+		"many files":              {diff{changes.Add("a", ""), changes.Add("b", ""), changes.Add("c", ""), changes.Add("d", "")}, "4 files, over the limit of 3; split the item, or raise max_files"},
+		"many bytes":              {diff{changes.Add("a", strings.Repeat("a\n", 101))}, "202 bytes, over the limit of 200; split the item, or raise max_bytes"},
 		"small edit, large file":  {diff{changes.Edit("a", strings.Repeat("a\n", 500), strings.Repeat("a\n", 501))}, ""},
 	} {
 		expect(t, name, testRules().Diff(c.diff, held), c.want)
@@ -197,6 +200,24 @@ func TestAnImportedFileIsGuardedLikeTheRulesThatImportIt(t *testing.T) {
 		found := Rules{Imported: imported, Allow: strings.Fields(c.allow)}.Paths([]string{c.path}, secret.NewSet())
 		if (len(found) == 0) != (c.want == "") || len(found) > 0 && !strings.Contains(found[0].Message, c.want) {
 			t.Errorf("%+v gives %v", c, found)
+		}
+	}
+}
+
+func TestTheFirstDenylistLetsExamplesOfEnvFilesThrough(t *testing.T) {
+	files := fstest.MapFS{}
+	created := spine.Read(files, files, spine.Paths{}, time.Now())
+	created.Create("r", spine.Conventions{})
+	for name, content := range created.Changes() {
+		files[name] = &fstest.MapFile{Data: content}
+	}
+	rules := Rules{Deny: spine.Read(files, files, spine.Paths{}, time.Now()).Constraints.Deny}
+	for name, denied := range map[string]bool{
+		".env": true, "web/.env.local": true, ".env.example.bak": true, "secrets/.env.example": true,
+		".env.example": false, "web/.env.sample": false, ".env.local.template": false, ".env.dist": false,
+	} {
+		if found := rules.Diff([]gitrepo.Change{changes.Add(name, "A=\n")}, secret.NewSet()); (found != nil) != denied {
+			t.Errorf("%s: got %v", name, found)
 		}
 	}
 }

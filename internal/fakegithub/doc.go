@@ -7,6 +7,9 @@
 // and triager has triage; anyone else is a stranger, and a name ending in [bot]
 // is a bot.
 //
+// It serves Git LFS for that repository. A bare repository that a test puts beside
+// [Server.GitDir] is a private one, o/NAME, which a job's token cannot read.
+//
 // A pull request has its refs/pull/N/head, and conflicts if git says so. #N in a
 // body shows in the timeline of N, and a merge to main acts on the closing
 // keywords in the body, outside code, and in the commits. GraphQL can only mark
@@ -53,7 +56,7 @@
 //	seed N                                 adds N year-old issues and PRs from forks,
 //	                                       which pulls and issues do not show
 //	rename NAME|OWNER/NAME                 old names redirect
-//	setting NAME on|off                    actions-pull-requests, issues, drafts and mergeability
+//	setting NAME on|off                    actions-pull-requests, issues, drafts, lfs and mergeability
 //	                                       (off: still being worked out) start on; enterprise
 //	                                       (also serve /api/v3 and /api/graphql) starts off
 //	protect BRANCH [ruleset|signatures]    pushes over HTTP are refused with GH006, or with

@@ -23,6 +23,7 @@ const (
 	allowActionsPulls = "actions-pull-requests"
 	allowIssues       = "issues"
 	allowDrafts       = "drafts"
+	allowLFS          = "lfs"
 	knowMergeability  = "mergeability"
 	enterprise        = "enterprise"
 )

@@ -33,6 +33,7 @@ type Server struct {
 	unapproved   []run
 	variables    map[string]string
 	runs         map[string]run
+	lfsObjects   map[string][]byte // by oid
 	trouble      trouble
 	description  routers.Router
 	calls        []string
@@ -57,12 +58,14 @@ func New(dir string) (*Server, error) {
 			allowActionsPulls: true,
 			allowIssues:       true,
 			allowDrafts:       true,
+			allowLFS:          true,
 			knowMergeability:  true,
 			enterprise:        false,
 		},
-		protected: protections{},
-		variables: map[string]string{},
-		runs:      map[string]run{},
+		protected:  protections{},
+		variables:  map[string]string{},
+		lfsObjects: map[string][]byte{},
+		runs:       map[string]run{},
 	}
 	s.mux = s.routes()
 	s.http = &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(s.serve)}}
@@ -102,6 +105,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	handle := s.serveAPI
 	if isGit(r) {
 		handle = s.serveGit
+	} else if isLFS(r) {
+		handle = s.serveLFS
 	}
 	out := httptest.NewRecorder()
 	goOn := s.watching(r, body)

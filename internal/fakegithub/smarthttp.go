@@ -8,6 +8,9 @@ import (
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
 )
 
@@ -29,8 +32,14 @@ func isGit(r *http.Request) bool {
 func (s *Server) serveGit(out *httptest.ResponseRecorder, r *http.Request, body []byte) (lost bool) {
 	var m failure
 	s.mu.Lock()
-	_, rest, known := s.cutRepository(strings.TrimPrefix(r.URL.Path, "/"))
-	status, why := gitRefusal(r, known)
+	name, rest, known := s.cutRepository(strings.TrimPrefix(r.URL.Path, "/"))
+	push := strings.HasSuffix(r.URL.Path, receivePack) || r.URL.Query().Get("service") == receivePack
+	status, why := gitRefusal(r, known, push)
+	repo := s.git
+	if private := s.privateRepo(name); private != nil && !known {
+		repo = private
+		status, why = privateRefusal(r)
+	}
 	if status == 0 && string(body) != flushPacket { // Git probes with an empty request before a large one.
 		m = s.trouble.next(r)
 		status = m.status
@@ -44,7 +53,7 @@ func (s *Server) serveGit(out *httptest.ResponseRecorder, r *http.Request, body 
 		http.Error(out, why, status)
 		return false
 	}
-	s.git.backend(out, r, rest, body, protected.String())
+	repo.backend(out, r, rest, body, protected.String())
 	if rest == "/"+receivePack {
 		out.Body = bytes.NewBuffer(protected.reword(out.Body.Bytes()))
 		s.afterPush(r)
@@ -61,10 +70,9 @@ func (s *Server) afterPush(r *http.Request) {
 }
 
 // gitRefusal gives a status of 0 if the request may go ahead.
-func gitRefusal(r *http.Request, known bool) (status int, why string) {
+func gitRefusal(r *http.Request, known, push bool) (status int, why string) {
 	credentials := len(r.Header.Values("Authorization"))
 	_, _, basic := r.BasicAuth()
-	push := strings.HasSuffix(r.URL.Path, receivePack) || r.URL.Query().Get("service") == receivePack
 	loggedIn := basic && caller(r) != ""
 	switch {
 	case credentials > 1:
@@ -77,6 +85,23 @@ func gitRefusal(r *http.Request, known bool) (status int, why string) {
 		return http.StatusForbidden, "Permission denied to " + caller(r) + "."
 	}
 	return 0, ""
+}
+
+// privateRepo gives the bare repository of that name that a test has put beside the server's own, or nil.
+func (s *Server) privateRepo(name string) *bareRepo {
+	dir := filepath.Join(filepath.Dir(s.git.dir), path.Base(name)+".git")
+	if _, err := os.Stat(dir); err != nil || path.Dir(name) != "o" {
+		return nil
+	}
+	return &bareRepo{dir: dir, binary: s.git.binary}
+}
+
+// privateRefusal hides a repository from a job's token, which is for one repository only.
+func privateRefusal(r *http.Request) (status int, why string) {
+	if caller(r) == "" {
+		return http.StatusUnauthorized, "Invalid username or token."
+	}
+	return gitRefusal(r, caller(r) != actionsBot, false)
 }
 
 // backend hands a request to git http-backend, which unzips a body but, like

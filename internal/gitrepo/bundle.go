@@ -33,9 +33,14 @@ func (r *Repo) Bundle(ctx context.Context, start, commit string) ([]byte, error)
 	if _, err := r.git.run(ctx, "update-ref", ref, commit); err != nil {
 		return nil, fmt.Errorf("bundle the work: %w", err)
 	}
+	lfsRef, err := r.wrapLFS(ctx, commit, ref+lfsRefSuffix)
+	if err != nil {
+		return nil, fmt.Errorf("bundle the work: %w", err)
+	}
 	file := filepath.Join(dir, "work.bundle")
-	_, createErr := r.git.run(ctx, "bundle", "create", "--quiet", file, start+".."+ref)
-	_, deleteErr := r.git.run(ctx, "update-ref", "-d", ref)
+	_, createErr := r.git.run(ctx, append([]string{"bundle", "create", "--quiet", file, start + ".." + ref}, lfsRef...)...)
+	deletions := fmt.Sprintf("delete %s\ndelete %[1]s%s\n", ref, lfsRefSuffix)
+	_, deleteErr := r.git.feed(ctx, []byte(deletions), "update-ref", "--stdin")
 	if err := errors.Join(createErr, deleteErr); err != nil {
 		return nil, fmt.Errorf("bundle the work: %w", err)
 	}
@@ -80,12 +85,17 @@ func (r *Repo) Unbundle(ctx context.Context, bundle []byte, start, commit string
 
 // indexBundle stores a bundle's pack. It does not use git bundle unbundle, which has no way to check objects.
 func (r *Repo) indexBundle(ctx context.Context, bundle []byte) error {
-	_, pack, _ := bytes.Cut(bundle, []byte("\n\n"))
+	header, pack, _ := bytes.Cut(bundle, []byte("\n\n"))
 	if !bundleHeader().Match(bundle) {
 		return errors.New("it is not a git bundle")
 	}
-	_, err := r.git.feed(ctx, pack, "index-pack", "--stdin", "--fix-thin", "--fsck-objects")
-	return err
+	if _, err := r.git.feed(ctx, pack, "index-pack", "--stdin", "--fix-thin", "--fsck-objects"); err != nil {
+		return err
+	}
+	if found := lfsInBundle().FindSubmatch(header); found != nil {
+		return r.unwrapLFS(ctx, string(found[1]))
+	}
+	return nil
 }
 
 var bundleHeader = lazy.Regexp(`^# v[23] git bundle\n`)

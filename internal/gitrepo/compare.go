@@ -38,7 +38,7 @@ func (r *Repo) Compare(ctx context.Context, base, head string) (c Comparison, er
 	deltas, err := r.rawDiff(ctx, c.MergeBase, head)
 	for _, d := range deltas {
 		if d.Mode == modeSymlink && err == nil {
-			d.New, d.Size, err = r.objects.read(ctx, d.newID, largestInDiff)
+			d.New, d.Size, err = r.objects.read(ctx, d.newID, LargestInDiff)
 		}
 		c.Changes = append(c.Changes, d.Change)
 	}

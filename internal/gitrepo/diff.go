@@ -18,8 +18,8 @@ type Change struct {
 
 // A diff holds no more than this of one file, and of all its files.
 const (
-	largestInDiff = 4 << 20
-	largestDiff   = 32 << 20
+	LargestInDiff = 32 << 20
+	LargestDiff   = 128 << 20
 )
 
 // delta is a Change before its contents are read.
@@ -67,14 +67,19 @@ func (r *Repo) Paths(ctx context.Context, from, to string) ([]string, error) {
 }
 
 // Diff gives the changes between two commits, with renames found.
+// An LFS file that has yet to be pushed has its content in place of its pointer.
 func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
 	deltas, err := r.rawDiff(ctx, from, to, "--find-renames")
-	room := int64(largestDiff)
+	room := int64(LargestDiff)
 	read := func(mode, id string) (content []byte, size int64) {
 		if mode == "" || mode == modeSubmodule || err != nil {
 			return nil, 0
 		}
-		content, size, err = r.objects.read(ctx, id, min(room, largestInDiff))
+		content, size, err = r.objects.read(ctx, id, min(room, LargestInDiff))
+		if p, isNew := r.lfs.unpushed(id); isNew && err == nil {
+			size = p.size
+			content, err = r.lfs.read(p, min(room, LargestInDiff))
+		}
 		if errors.Is(err, errTooLarge) {
 			err = nil
 		}

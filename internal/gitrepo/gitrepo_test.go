@@ -61,7 +61,11 @@ func (f fixture) missing() int {
 
 func (f fixture) checkout(leaveOut ...string) (*Worktree, string) {
 	dir := f.t.TempDir()
-	return must(f.repo.Checkout(f.t.Context(), f.tip, dir, func(name string) bool { return slices.Contains(leaveOut, name) })), dir
+	return must(f.repo.Checkout(f.t.Context(), f.tip, dir, hiding(leaveOut...))), dir
+}
+
+func hiding(names ...string) View {
+	return View{LeaveOut: func(name string) bool { return slices.Contains(names, name) }}
 }
 
 func TestEditingAFileFetchesNoOtherBlob(t *testing.T) {
@@ -109,7 +113,7 @@ func TestAWorktreeHoldsNothingOfWhatIsLeftOut(t *testing.T) {
 	f := newFixture(t, "echo code >a; echo holdout >hidden")
 	must(fs.ReadFile(f.repo.Tree(t.Context(), f.tip), "hidden"))
 	w, dir := f.checkout("hidden")
-	if got := sh(t, dir, "git commit -q --allow-empty -m Mine; git status --short; ls; git show HEAD:a; git show HEAD:hidden 2>/dev/null || echo gone"); got != "a\ncode\ngone" {
+	if got := sh(t, dir, "git commit -q --allow-empty -m Mine; git status --short; ls; git show HEAD:a; git show HEAD:hidden; "+everyObject+" | grep -a holdout || echo gone"); got != "a\ncode\n"+standIn+"gone" {
 		t.Errorf("the worktree shows %q", got)
 	}
 	if commit := must(w.Commit(t.Context(), "Nothing")); commit != f.tip {
@@ -143,11 +147,11 @@ func TestRecordingRunsNothingThatTheWorktreeConfigures(t *testing.T) {
 	w, dir := f.checkout()
 	ran := filepath.Join(t.TempDir(), "ran")
 	plant := "git config filter.x.clean 'touch " + ran + "; cat'; git config core.fsmonitor 'touch " + ran + "'; echo '* filter=x' >.gitattributes"
-	sh(t, dir, "git init -q sub; cd sub; echo 1 >f; git add f; git commit -qm f; "+plant+"; cd ..; "+plant)
+	sh(t, dir, "git init -q sub; cd sub; echo 1 >f; git add f; git commit -qm f; "+plant+"; cd ..; "+plant+"; git config -f .gitmodules submodule.sub.path sub")
 	must(w.Commit(t.Context(), "First"))
 	sh(t, dir, "echo 2 >sub/f; echo 2 >a")
 	changes := must(f.repo.Diff(t.Context(), f.tip, must(w.Commit(t.Context(), "Second"))))
-	if _, err := os.Stat(ran); err == nil || len(changes) != 3 || changes[2].Mode != modeSubmodule {
+	if _, err := os.Stat(ran); err == nil || len(changes) != 4 || changes[3].Mode != modeSubmodule {
 		t.Errorf("planted command ran: %v; changes: %+v", err == nil, changes)
 	}
 }

@@ -119,7 +119,7 @@ func (r *Repo) prefetch(ctx context.Context, blobs []string, globs ...string) er
 		_, here := r.objects.here.Load(blob)
 		return here
 	})
-	if len(missing)+len(globs) == 0 {
+	if r.hasBlobs || len(missing)+len(globs) == 0 {
 		return nil
 	}
 	args := []string{"origin", "--stdin"}

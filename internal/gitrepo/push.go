@@ -24,9 +24,23 @@ var (
 	ErrRefused  = errors.New("the remote refused the push")
 )
 
-// Push makes all the moves or none.
+// Push makes all the moves or none. The LFS objects that they need go first.
 func (r *Repo) Push(ctx context.Context, moves []Move) error {
+	if err := r.uploadLFS(ctx, moves); err != nil {
+		return err
+	}
+	return r.push(ctx, moves)
+}
+
+// CanPush asks the remote whether it would take a push from these credentials at all, and sends nothing.
+// The remote applies no branch rule or hook to that.
+func (r *Repo) CanPush(ctx context.Context, move Move) error {
+	return r.push(ctx, []Move{move}, "--dry-run")
+}
+
+func (r *Repo) push(ctx context.Context, moves []Move, options ...string) error {
 	args := []string{"push", "--atomic", "--porcelain", "--no-thin"}
+	args = append(args, options...)
 	specs := []string{"origin"}
 	for _, move := range moves {
 		args = append(args, "--force-with-lease="+fullName(move.Branch)+":"+move.From)

@@ -27,6 +27,15 @@ type Repo struct {
 	objects objects
 	dirs    sync.Map   // tree id to []entry
 	network sync.Mutex // fetches contend for git's lock on the shallow file
+
+	remote   Remote
+	environ  []string
+	hasBlobs bool     // it is a side repository, so no blob needs a fetch
+	sides    sync.Map // folder to *Repo
+
+	history    fullHistory
+	submodules fetched
+	lfs        lfsStore
 }
 
 // Clone makes dir a copy of one branch's tip, without blobs. An empty branch means the default one.
@@ -44,11 +53,9 @@ func Clone(
 		return nil, "", "", fmt.Errorf("fetch the repository: %w%s", err, remedy(err))
 	}
 	g.dir = dir
-	repo = &Repo{git: g.with("GIT_DIR=" + dir), author: remote.Author}
+	repo = &Repo{git: g.with("GIT_DIR=" + dir), author: remote.Author, remote: remote, environ: environ}
 	repo.objects.git = repo.git
-	// People's filters, such as LFS, must not rewrite files on their way in or out.
-	attributes := filepath.Join(dir, "info", "attributes")
-	if err := errors.Join(os.Chmod(dir, 0o700), writeFile(attributes, "* -filter\n")); err != nil {
+	if err := errors.Join(os.Chmod(dir, 0o700), repo.disableFilters()); err != nil {
 		return nil, "", "", err
 	}
 	head, err := repo.git.run(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
@@ -57,6 +64,11 @@ func Clone(
 		return nil, "", "", ErrEmpty
 	}
 	return repo, strings.TrimPrefix(ref, heads), commit, nil
+}
+
+// disableFilters keeps people's filters from running on files on their way in or out.
+func (r *Repo) disableFilters() error {
+	return writeFile(filepath.Join(r.git.dir, "info", "attributes"), "* -filter\n")
 }
 
 // ErrEmpty means that there is nothing to clone yet.
@@ -91,8 +103,13 @@ func (r Remote) localServer() []string {
 	return args
 }
 
-// Close ends the repo's helper process. The caller removes the folder.
-func (r *Repo) Close() { r.objects.close() }
+// Close ends the repo's helper processes. The caller removes the folder.
+func (r *Repo) Close() {
+	r.objects.close()
+	for _, side := range r.sides.Range {
+		side.(*Repo).Close()
+	}
+}
 
 // Fetch gives a branch's tip on the remote. If known is its last tip, the history between the two
 // comes too, so that a later push need not send again what the remote has. The refs that match

@@ -30,6 +30,16 @@ func (w *Worktree) Ready() {
 		time.Sleep(time.Millisecond)
 		w.ready = stamp()
 	}
+	w.passOnReady()
+}
+
+func (w *Worktree) passOnReady() {
+	for _, sub := range w.submodules {
+		if sub.tree != nil {
+			sub.tree.ready = w.ready
+			sub.tree.passOnReady()
+		}
+	}
 }
 
 // mayHaveChanged reports whether a file may have been written or replaced since it was checked out.
@@ -41,7 +51,7 @@ func (w *Worktree) mayHaveChanged(name string) bool {
 // onIndex runs git with the index dated ahead. Otherwise git would read again every file
 // that was written in the index's own second, which mayHaveChanged makes needless.
 func (w *Worktree) onIndex(ctx context.Context, input string, args ...string) (string, error) {
-	if err := os.Chtimes(filepath.Join(w.private, "index"), time.Time{}, time.Now().Add(time.Minute)); err != nil {
+	if err := os.Chtimes(w.index(), time.Time{}, time.Now().Add(time.Minute)); err != nil {
 		return "", err
 	}
 	return w.git.feed(ctx, []byte(input), args...)
@@ -81,7 +91,7 @@ func (w *Worktree) suspectEncoded(ctx context.Context) bool {
 	listing, err := w.git.run(ctx, "ls-files", "-z", "--stage", "--", ":(exclude,attr:!working-tree-encoding)")
 	entries := slices.DeleteFunc(fields(listing), func(line string) bool {
 		_, name, _ := strings.Cut(line, "\t")
-		return w.leaveOut(name)
+		return w.view.LeaveOut(name) || w.lfsFiles[name] != nil
 	})
 	return err == nil && len(entries) > 0 && w.suspect(ctx, entries) == nil
 }
@@ -128,7 +138,7 @@ func (w *Worktree) suspects(ctx context.Context) (files []entry, err error) {
 	for rest := fields(listing); len(rest) >= 2; rest = rest[2:] {
 		mode := strings.Fields(rest[0])[1]
 		name := rest[1]
-		if !strings.HasPrefix(mode, "100") || w.leaveOut(name) {
+		if !strings.HasPrefix(mode, "100") || w.view.LeaveOut(name) {
 			continue
 		}
 		if first, resolved, absent := tree.resolve(name, 0); absent == nil && resolved == name && !first.IsDir() {

@@ -151,8 +151,9 @@ func DiffRules(snapshot *store.Snapshot, loop config.Loop) diffrule.Rules {
 	for _, pattern := range loop.Forbidden {
 		rules.Forbidden = append(rules.Forbidden, spine.Rule{Text: pattern, Source: snapshot.Config.Path})
 	}
-	if constraints.MaxFiles > 0 {
-		rules.MaxFiles = min(rules.MaxFiles, constraints.MaxFiles)
+	if constraints.MaxFiles > 0 && constraints.MaxFiles <= rules.MaxFiles {
+		rules.MaxFiles = constraints.MaxFiles
+		rules.MaxFilesSource = constraints.MaxFilesSource
 	}
 	return rules
 }

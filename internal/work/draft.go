@@ -24,6 +24,7 @@ type draft struct {
 	// The maker is told these, beside what the ticket holds.
 	goalState   string // where the goal stood at Start
 	earlierWork string // a kept change that no longer applies
+	leftOut     string // which of its edits the commit does not hold
 }
 
 // sign is a proof.Warning that has had its secrets taken out.

@@ -34,6 +34,8 @@ func (j job) commitChange(ctx context.Context, d draft) (draft, error) {
 		return d, err
 	}
 	switch {
+	case d.leftOut != "":
+		return d, needsPerson(handoff.NothingChanged, "the agent changed nothing that can be committed. "+d.leftOut)
 	case j.ticket.Loop.IsGoal():
 		return d, noProgress(handoff.NothingChanged, "the agent changed nothing")
 	case j.ticket.Loop.IsRecurring():

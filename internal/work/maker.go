@@ -45,6 +45,9 @@ func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure stri
 	}
 	brief := makerBrief(m.ticket, role, d)
 	brief.Failure = failure
+	if failure != "" && d.leftOut != "" {
+		brief.Failure += "\n\n" + d.leftOut
+	}
 	answer, err := m.caller.call(ctx, m.engine, m.workspace, brief)
 	if err != nil {
 		return engine.Answer{}, err
@@ -67,6 +70,10 @@ func (m *maker) commit(ctx context.Context, d draft) (draft, error) {
 	if err != nil {
 		return d, err
 	}
+	d, err = m.noteWhatGitLeftOut(ctx, d)
+	if err != nil {
+		return d, err
+	}
 	m.uncommitted = false
 	return m.commits.inspect(ctx, d.withCommit(commit))
 }
@@ -79,6 +86,7 @@ func (m *maker) openWorkspace(ctx context.Context, d draft) error {
 		return failedFree(handoff.NoWorkspace, err.Error(), notAtAll)
 	}
 	m.workspace = w
+	m.journal.notice(w.Tree.Gaps()...)
 	if m.ticket.Loop.Level < config.DraftPulls {
 		return nil
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/workspace"
-	"github.com/loopbeat/loopbeat/spine"
 )
 
 // Host is the machine's side of the work.
@@ -86,7 +85,7 @@ func newJob(host Host, ticket *handoff.Ticket, journal *journal, m *meter.Meter)
 		Isolate:  isolates(ticket.Loop),
 		Secrets:  host.Secrets,
 		Removals: host.Removals,
-		Omit:     func(name string) bool { return isKeptFromAgents(ticket, name) },
+		View:     viewOf(ticket),
 		Setup:    ticket.Setup,
 		Report:   journal.sayRun,
 	}
@@ -162,11 +161,6 @@ func (j job) propose(ctx context.Context, d draft) (draft, error) {
 }
 
 func isolates(loop config.Loop) bool { return loop.Isolation != "off" }
-
-func isKeptFromAgents(ticket *handoff.Ticket, name string) bool {
-	showsHoldouts := name == ticket.ConfigPath && len(ticket.Loop.Holdout.List) > 0
-	return showsHoldouts || spine.IsEvidence(name)
-}
 
 // announceWeaknesses says at the start what is weaker than promised.
 func announceWeaknesses(journal *journal, engines Engines, loop config.Loop) {

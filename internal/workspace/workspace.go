@@ -24,7 +24,7 @@ type Factory struct {
 	Secrets  *secret.Set
 	Removals *sync.WaitGroup // of closed workspaces; the owner of Scratch waits for them
 
-	Omit   func(path string) bool // tells the files that are left out of every checkout
+	View   gitrepo.View // of every checkout
 	Setup  []spine.Command
 	Report func(verify.Run) // is told of each command that ran to its end
 }
@@ -57,7 +57,7 @@ func (f *Factory) Open(ctx context.Context, commit string, needs Needs) (*Worksp
 		return nil, err
 	}
 	w := &Workspace{Sandbox: sandbox, Commit: commit, factory: f}
-	w.Tree, err = f.Repo.Checkout(ctx, commit, sandbox.Work(), f.Omit)
+	w.Tree, err = f.Repo.Checkout(ctx, commit, sandbox.Work(), f.View)
 	if err == nil {
 		err = sandbox.Give(sandbox.Work())
 		w.Tree.Ready()
