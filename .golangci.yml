@@ -129,6 +129,7 @@ linters:
             - "**/internal/handoff/**"
             - "**/internal/engine/**"
             - "**/internal/meter/**"
+            - "**/internal/transcript/**"
             - "**/internal/verify/**"
             - "**/internal/proof/**"
             - "**/internal/diffrule/**"

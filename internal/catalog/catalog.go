@@ -20,6 +20,10 @@ type Engine struct {
 	// Provider serves the engine's models. It is empty where each model names its
 	// own, as in anthropic/claude-sonnet-5-6.
 	Provider string
+	// OnlyProviders limits those that its models may name. A model of theirs need not name one.
+	OnlyProviders []string
+
+	Efforts []string // the values of engine.effort that it has
 
 	Tokens       []string // variables that pay for its models, other than a provider's key
 	CloudSecrets []string // variables of a cloud's general credentials, which an MCP server may be given
@@ -41,6 +45,7 @@ func Engines() []Engine {
 				"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN",
 			},
 			LoginPlaces: []string{".claude", ".claude.json", ".config/claude", ".aws", ".config/gcloud"},
+			Efforts:     []string{"low", "medium", "high", "xhigh", "max"},
 			RulesFile:   "CLAUDE.md",
 			Guarded:     []string{"CLAUDE.local.md", ".claude/", ".claude.json", ".claude-plugin/", ".mcp.json"},
 		},
@@ -49,6 +54,7 @@ func Engines() []Engine {
 			Package:     "@openai/codex",
 			Version:     "0.177.3",
 			Provider:    OpenAI,
+			Efforts:     []string{"low", "medium", "high", "xhigh", "max"},
 			LoginPlaces: []string{".codex"},
 			RulesFile:   "AGENTS.md",
 			Guarded:     []string{"AGENTS.override.md", ".codex/", ".agents/"},
@@ -57,6 +63,7 @@ func Engines() []Engine {
 			Name:        "opencode",
 			Package:     "opencode-ai",
 			Version:     "1.19.5",
+			Efforts:     []string{"low", "medium", "high", "xhigh", "max"},
 			LoginPlaces: []string{".config/opencode", ".local/share/opencode", ".local/state/opencode"},
 			RulesFile:   "AGENTS.md",
 			Guarded:     []string{".opencode/", "opencode.json", "opencode.jsonc"},
@@ -66,9 +73,20 @@ func Engines() []Engine {
 			Package:     "@google/gemini-cli",
 			Version:     "0.72.0",
 			Provider:    Google,
+			Efforts:     []string{"low", "medium", "high"},
 			LoginPlaces: []string{".gemini", ".config/gcloud"},
 			RulesFile:   "GEMINI.md",
 			Guarded:     []string{".gemini/", ".geminiignore"},
+		},
+		{
+			Name:          "copilot",
+			Package:       "@github/copilot",
+			Version:       "1.0.102",
+			OnlyProviders: []string{Anthropic, OpenAI},
+			Efforts:       []string{"low", "medium", "high", "xhigh", "max"},
+			LoginPlaces:   []string{".copilot", ".config/github-copilot"},
+			RulesFile:     "AGENTS.md",
+			Guarded:       []string{".copilot/"}, // The rest are under .github, which is guarded whole.
 		},
 	}
 }

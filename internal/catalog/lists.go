@@ -35,7 +35,22 @@ func (e Engine) ProviderOf(model string) (string, bool) {
 		return e.Provider, true
 	}
 	provider, _, found := strings.Cut(model, "/")
-	return provider, found
+	if found {
+		return provider, true
+	}
+	// A bare name is the provider's whose default model starts with the same word, such as claude or gpt.
+	family, _, _ := strings.Cut(model, "-")
+	for _, p := range Providers() {
+		if slices.Contains(e.OnlyProviders, p.Name) && strings.HasPrefix(p.DefaultModel, family+"-") {
+			return p.Name, true
+		}
+	}
+	return "", false
+}
+
+// CanUse reports whether the engine's models may name that provider.
+func (e Engine) CanUse(provider string) bool {
+	return len(e.OnlyProviders) == 0 || slices.Contains(e.OnlyProviders, provider)
 }
 
 // DefaultModel is the model that the engine runs on where none is named. An engine that can use
@@ -44,7 +59,7 @@ func (e Engine) DefaultModel(hasKey func(Provider) bool) string {
 	if provider, found := FindProvider(e.Provider); found {
 		return provider.DefaultModel
 	}
-	providers := Providers()
+	providers := slices.DeleteFunc(Providers(), func(p Provider) bool { return !e.CanUse(p.Name) })
 	chosen := providers[0]
 	if at := slices.IndexFunc(providers, hasKey); at >= 0 {
 		chosen = providers[at]

@@ -20,6 +20,7 @@ type Engine struct {
 	Name    string            `yaml:"name"`
 	Model   string            `yaml:"model"`
 	Models  map[string]string `yaml:"models"` // by role, over Model
+	Effort  string            `yaml:"effort"` // how hard the model thinks; unset leaves it to the CLI
 	Version string            `yaml:"version"`
 	Env     []string          `yaml:"env"` // names of variables to pass on
 	Run     string            `yaml:"run"` // for the command engine

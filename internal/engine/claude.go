@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,8 +58,7 @@ func claudeLogins() []login {
 	}
 }
 
-// configureClaude lists the tools it allows, because Claude Code does not let root skip
-// its permission checks. It loads no settings: a repository's can replace the base URL.
+// configureClaude loads no settings: a repository's can replace the base URL.
 func configureClaude(_ context.Context, inv *invocation) error {
 	tools := []string{"Read", "Glob", "Grep"}
 	if !inv.Role.ReadOnly() {
@@ -76,21 +76,33 @@ func configureClaude(_ context.Context, inv *invocation) error {
 		inv.env = append(inv.env, fmt.Sprint("MCP_TIMEOUT=", serverStartSeconds*1000))
 	}
 	inv.args = append(inv.args, "--print", "--output-format", "stream-json", "--verbose", "--model="+inv.model,
-		"--permission-mode", "dontAsk",
+		"--permission-mode", claudePermissionMode(inv),
 		"--tools", strings.Join(tools, ","),
 		"--allowedTools", strings.Join(allowed, ","),
-		"--setting-sources", "", "--strict-mcp-config", "--no-session-persistence")
+		"--setting-sources", "", "--strict-mcp-config", "--no-session-persistence", "--forward-subagent-text")
+	if inv.effort != "" {
+		inv.args = append(inv.args, "--effort="+inv.effort)
+	}
 	inv.env = append(inv.env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
 		"DISABLE_TELEMETRY=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
 	if inv.login == nil {
 		inv.env = append(inv.env, meterVariables(inv.session, meter.Anthropic)...)
 	} else {
-		inv.args = append(inv.args, "--include-partial-messages", "--forward-subagent-text")
+		inv.args = append(inv.args, "--include-partial-messages")
 	}
 	if inv.login == nil || inv.login.file == "" {
 		inv.env = append(inv.env, "CLAUDE_CONFIG_DIR="+inv.folder)
 	}
 	return nil
+}
+
+// claudePermissionMode leaves permissions to the sandbox and the diff rules where it can. With only a
+// list of allowed tools, Claude Code refuses to write files such as .npmrc. It gives root no other choice.
+func claudePermissionMode(inv *invocation) string {
+	if inv.Role.ReadOnly() || inv.Sandbox.RunsAsRoot() {
+		return "dontAsk"
+	}
+	return "bypassPermissions"
 }
 
 type claudeEvent struct {
@@ -107,8 +119,12 @@ type claudeEvent struct {
 	Error       string
 	RetryStatus int `json:"error_status"`
 
-	Result     string
-	Errors     [1]string
+	Result   string
+	Errors   [1]string
+	Refusals [mostRefusals]struct {
+		Tool  string    `json:"tool_name"`
+		Input toolInput `json:"tool_input"`
+	} `json:"permission_denials"`
 	IsError    bool `json:"is_error"`
 	Status     int  `json:"api_error_status"`
 	ModelUsage map[string]struct{ InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64 }
@@ -120,6 +136,8 @@ type claudeMessage struct {
 	Content   [8]struct { // one in practice; an array bounds the memory
 		Type, Text, Name string
 		Input            toolInput
+		Content          json.RawMessage // of a tool's result: a text, or blocks
+		IsError          bool            `json:"is_error"`
 	}
 }
 
@@ -152,6 +170,8 @@ func (r *claudeReader) read(e claudeEvent) {
 		r.nested(e.Message)
 	case e.Type == "assistant" && e.Message.Model != "<synthetic>":
 		r.message(e.Message)
+	case e.Type == "user":
+		r.toolResults(e.Message)
 	case e.Subtype == "api_retry":
 		r.retrying(e.Attempt, e.RetryStatus, e.Error)
 	case e.Type == "result":
@@ -184,7 +204,23 @@ func (r *claudeReader) message(m claudeMessage) {
 	}
 }
 
+func (r *claudeReader) toolResults(m claudeMessage) {
+	for _, block := range m.Content {
+		if block.Type == "tool_result" {
+			r.addToolResult(textOfBlocks(block.Content), block.IsError)
+		}
+	}
+}
+
 func (r *claudeReader) nested(m claudeMessage) {
+	for _, block := range m.Content {
+		switch block.Type {
+		case "text":
+			r.addNestedMessage(block.Text)
+		case "tool_use":
+			r.addNestedToolCall(block.Name, block.Input)
+		}
+	}
 	if len(r.nestedSeen) > 1000 {
 		clear(r.nestedSeen)
 	}
@@ -208,6 +244,11 @@ func (r *claudeReader) result(e claudeEvent) {
 	}
 	if e.ModelUsage != nil {
 		r.settle(total)
+	}
+	for _, refusal := range e.Refusals {
+		if refusal.Tool != "" {
+			r.addRefusal(refusal.Tool, refusal.Input)
+		}
 	}
 	r.finished = true
 	r.problem = ""

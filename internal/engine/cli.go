@@ -12,7 +12,7 @@ import (
 // adapter is how one agent CLI logs in, is started and is read.
 type adapter struct {
 	logins     []login // in order of preference
-	howToLogIn string  // advice for a user who has no key
+	howToLogIn string  // advice for a user who has no key; empty if the CLI has no login
 
 	// configure adds the CLI's arguments, variables and files for one call.
 	configure func(context.Context, *invocation) error
@@ -55,6 +55,7 @@ func (e *Engine) runCLI(ctx context.Context, inv *invocation) (Reply, error) {
 	gaveUp := err != nil && ctx.Err() == nil
 	reply := Reply{Usage: t.close(gaveUp)}
 	reply.Answer, reply.AnswerErr = answerIn(string(t.final))
+	inv.Transcript.Final(string(t.final))
 	switch {
 	case err != nil:
 	case t.problem != "":

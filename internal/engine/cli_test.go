@@ -15,7 +15,7 @@ import (
 func standIn(t *testing.T, name, script string) *rig {
 	t.Parallel()
 	r := newRig(t, config.Engine{Name: name})
-	r.file(r.bin+"/"+name, "#!/bin/sh\n[ \"$1\" != sandbox ] || exit 1\necho \"$@\" > $TMPDIR/args; env > $TMPDIR/env; cat > $TMPDIR/prompt\n"+script)
+	r.file(r.bin+"/"+name, "#!/bin/sh\ncase $1 in sandbox | --version) exit 1;; esac\necho \"$@\" > $TMPDIR/args; env > $TMPDIR/env; cat > $TMPDIR/prompt\n"+script)
 	return r
 }
 
@@ -183,4 +183,34 @@ func TestCodexWithoutItsSandboxGetsAProtectedWorktree(t *testing.T) {
 	contains(t, r.worked("../tmp/mode"), "dr-x")
 	r.succeed(Make)
 	contains(t, r.worked("../tmp/mode"), "drwx")
+}
+
+func TestCopilotGoesByItsModelsProvider(t *testing.T) {
+	const stream = `{"type":"assistant.message","data":{"content":"{\"summary\":\"Listed\"}"}}
+{"type":"assistant.message","agentId":"a","data":{"content":"{\"status\":\"blocked\"}"}}
+{"type":"result"}`
+	for model, want := range map[string][2]string{
+		"claude-opus-5-6":     {"anthropic", "claude-opus-5-6"},
+		"gpt-5.5":             {"openai", "gpt-5.5"},
+		"openai/vendor/model": {"openai", "vendor/model"},
+	} {
+		t.Run(model, func(t *testing.T) {
+			r := standIn(t, "copilot", printing(stream)).withKeys()
+			r.spec.Model = model
+			answer := r.succeed(Make).Answer
+			equal(t, "the answer, and not a nested agent's", answer.Summary+answer.Status, "Listed")
+			contains(t, r.worked("../tmp/env"), "COPILOT_PROVIDER_TYPE="+want[0]+"\n", "COPILOT_OFFLINE=true\n")
+			contains(t, r.worked("../tmp/args"), "--model="+want[1]+" ")
+			equal(t, "it has the key", strings.Contains(r.worked("../tmp/env"), realKey), false)
+		})
+	}
+}
+
+func TestARefusalIsReportedInARoleThatWrites(t *testing.T) {
+	const stream = `{"type":"user","message":{"content":[{"type":"tool_result","is_error":true,"content":[{"type":"text","text":"Denied"}]}]}}
+{"type":"result","modelUsage":{},"permission_denials":[{"tool_name":"Write","tool_input":{"content":"x","file_path":".npmrc"}}]}`
+	r := standIn(t, "claude", printing(stream)).loggedIn()
+	contains(t, strings.Join(r.succeed(Make).Usage.Warnings, ""), "claude refused the agent's call of Write (.npmrc)")
+	contains(t, r.transcribed(), "the tool failed, or was refused\n    │ Denied\n")
+	equal(t, "warnings of a plan", len(r.succeed(Plan).Usage.Warnings), 0)
 }

@@ -32,6 +32,9 @@ func configureCodex(ctx context.Context, inv *invocation) error {
 	for feature := range strings.FieldsSeq(disabled) {
 		settings = append(settings, "features."+feature+"=false")
 	}
+	if inv.effort != "" {
+		settings = append(settings, "model_reasoning_effort="+strconv.Quote(inv.effort))
+	}
 	if !inv.ServerTools {
 		settings = append(settings, `web_search="disabled"`)
 	}
@@ -86,10 +89,18 @@ type codexEvent struct {
 	Thread        string `json:"thread_id"`
 	Error         struct{ Message string }
 	Usage         *codexUsage
-	Item          struct {
-		Type, Text, Command, Tool, Query string
-		Changes                          [20]struct{ Path string } // an array bounds the memory
-	}
+	Item          codexItem
+}
+
+type codexItem struct {
+	Type, Text, Message, Status  string
+	Command, Tool, Query, Prompt string
+	Arguments                    toolInput
+	Changes                      [20]struct{ Path, Kind string } // an array bounds the memory
+
+	Output string `json:"aggregated_output"`
+	Result struct{ Content json.RawMessage }
+	Error  struct{ Message string }
 }
 
 // codexRecord is a line of the session file.
@@ -150,21 +161,45 @@ func (r *codexReader) read(e codexEvent) {
 }
 
 func (r *codexReader) item(e codexEvent) {
-	switch item := e.Item; {
+	item := e.Item
+	switch {
 	case item.Type == "error":
+		r.Transcript.Step("warning", item.Message)
 		return
-	case e.Type == "item.started" && cmp.Or(item.Command, item.Tool, item.Query) != "":
-		r.addToolCall(cmp.Or(item.Tool, item.Type), toolInput{Command: item.Command, Query: item.Query})
 	case e.Type == "item.started":
+		r.beginTool(item)
 	case item.Type == "agent_message":
 		r.addMessage(item.Text)
+	case item.Type == "reasoning":
+		r.Transcript.Step("thinks", item.Text)
 	default:
-		for _, change := range item.Changes {
-			if change.Path != "" {
-				r.addToolCall("edit", toolInput{Path: change.Path})
-			}
-		}
+		r.endTool(item)
 	}
 	r.worked = true
 	r.retries = 0
+}
+
+func (r *codexReader) beginTool(item codexItem) {
+	switch {
+	case item.Command != "":
+		r.addToolCall(item.Type, inputOf("command", item.Command))
+	case item.Query != "":
+		r.addToolCall(item.Type, inputOf("query", item.Query))
+	case item.Prompt != "":
+		r.addToolCall(item.Tool, inputOf("prompt", item.Prompt))
+	case item.Tool != "":
+		r.addToolCall(item.Tool, item.Arguments)
+	}
+}
+
+func (r *codexReader) endTool(item codexItem) {
+	for _, change := range item.Changes {
+		if change.Path != "" {
+			r.addToolCall(cmp.Or(change.Kind, "edit"), inputOf("path", change.Path))
+		}
+	}
+	if item.Status != "" {
+		said := cmp.Or(item.Output, item.Error.Message, textOfBlocks(item.Result.Content))
+		r.addToolResult(said, item.Status != "completed")
+	}
 }

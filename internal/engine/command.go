@@ -30,7 +30,13 @@ func (e *Engine) runCommand(ctx context.Context, inv *invocation) (Reply, error)
 			return Reply{Usage: inv.session.Close()}, err
 		}
 	}
-	err := inv.run(ctx, inv.output, io.MultiWriter(&stderr, inv.output))
+	if inv.effort != "" {
+		inv.env = append(inv.env, "LOOPBEAT_EFFORT="+inv.effort)
+	}
+	kept := inv.Transcript.Stream("output")
+	output := &sharedWriter{to: io.MultiWriter(kept, inv.output)}
+	err := inv.run(ctx, output, io.MultiWriter(&stderr, output))
+	kept.Close()
 	reply := Reply{Usage: inv.session.Close()}
 	reply.Answer, reply.AnswerErr = inv.readAnswerFile()
 	if reply.Answer.usage != nil {
@@ -51,6 +57,7 @@ func (inv *invocation) readAnswerFile() (Answer, error) {
 	case err != nil:
 		return Answer{Status: Unreadable}, fmt.Errorf("its file cannot be read: %w", err)
 	}
+	inv.Transcript.Note("answer", string(text))
 	return answerIn(string(text))
 }
 

@@ -51,14 +51,16 @@ func callingModel(t *testing.T, step fakemodel.Step, then string) (Reply, error)
 func TestCommandGetsThePromptAndItsVariables(t *testing.T) {
 	r := commandRig(t, "cat > prompt; env > env; echo out; echo err >&2; "+answering(`{"status": "blocked", "queue": ["More"]}`))
 	r.spec.Env = []string{"WANTED", "ABSENT"}
+	r.spec.Effort = "high"
 	reply := r.set("OPENAI_API_KEY="+realKey, "WANTED=yes", "UNWANTED=no").succeed(Repair)
 	equal(t, "prompt", r.worked("prompt"), "Do the item.")
-	contains(t, r.worked("env"), "LOOPBEAT_ROLE=repair\n", "LOOPBEAT_ITEM=T1\n", "LOOPBEAT_LOOP=default\n", "WANTED=yes\n",
+	contains(t, r.worked("env"), "LOOPBEAT_ROLE=repair\n", "LOOPBEAT_ITEM=T1\n", "LOOPBEAT_LOOP=default\n", "WANTED=yes\n", "LOOPBEAT_EFFORT=high\n",
 		"OPENAI_BASE_URL=http://127.0.0.1:", "OPENAI_API_KEY=loopbeat-")
 	for _, part := range []string{realKey, "UNWANTED", "ABSENT", "ANTHROPIC", "LOOPBEAT_ANSWER=" + r.sandbox.Work()} {
 		equal(t, part+" is in its environment", strings.Contains(r.worked("env"), part), false)
 	}
 	contains(t, r.output.String(), "out\n", "err\n")
+	contains(t, r.transcribed(), "== repair: command\n", "│ Do the item.\n", "│ out\n", "│ err\n", `│ {"status": "blocked"`)
 	if want := (Reply{Answer: Answer{Status: "blocked", Queue: []string{"More"}}}); !reflect.DeepEqual(reply, want) {
 		t.Errorf("got %+v", reply)
 	}

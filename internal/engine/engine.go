@@ -73,6 +73,10 @@ func (e *Engine) prepareCLI(ctx context.Context, install string) (err error) {
 	if e.cli == nil {
 		return fmt.Errorf("there is no engine %q; choose one of %s", e.spec.Name, strings.Join(catalog.Names(), ", "))
 	}
+	if effort := e.spec.Effort; effort != "" && !slices.Contains(e.cli.Efforts, effort) {
+		return errorOfKind(ErrMisconfigured, "%s has no effort %q; use one of %s, or remove engine.effort",
+			e.cli.Name, effort, strings.Join(e.cli.Efforts, ", "))
+	}
 	e.login, err = e.chooseLogin()
 	if err != nil {
 		return err
@@ -112,13 +116,17 @@ func (e *Engine) Needs(o proc.Options) proc.Options {
 }
 
 // Notices says what is weaker than usual about this engine.
-func (e *Engine) Notices() []string {
-	if e.login == nil {
-		return nil
+func (e *Engine) Notices() (notices []string) {
+	if e.cli != nil && e.spec.Version != "" && !e.cli.supports(e.spec.Version) {
+		notices = append(notices, fmt.Sprintf("engine.version is %s, but loopbeat is made for version %s of %s. "+
+			"If the agent fails, remove engine.version.", e.spec.Version, majorOf(e.cli.Version), e.cli.Name))
 	}
-	notices := []string{fmt.Sprintf("%s runs on %s, which the agent can read, and not through the meter. "+
+	if e.login == nil {
+		return notices
+	}
+	notices = append(notices, fmt.Sprintf("%s runs on %s, which the agent can read, and not through the meter. "+
 		"The cap is softer: a model call is counted only once it has ended, so the last can pass the cap. "+
-		"If usage is unknown, the whole reservation is charged.", e.spec.Name, e.login.name)}
+		"If usage is unknown, the whole reservation is charged.", e.spec.Name, e.login.name))
 	if e.Subscription() {
 		notices = append(notices, "Under a subscription, tokens and runs are capped, and dollars are not.")
 	}

@@ -81,19 +81,22 @@ func TestKeysAndSecrets(t *testing.T) {
 
 func TestPrepareSaysWhatIsMissing(t *testing.T) {
 	for want, spec := range map[string]config.Engine{
-		`there is no engine "cursor"`:   {Name: "cursor"},
-		"has nothing to run":            {Name: "command", Run: " "},
-		"${{ secrets.OPENAI_API_KEY }}": {Name: "codex"},
-		"`export GEMINI_API_KEY=...`":   {Name: "gemini"},
-		"no key for openai/gpt-5.5":     {Name: "opencode", Models: map[string]string{"review": "openai/gpt-5.5"}},
-		"names no provider":             {Name: "opencode", Model: "gpt-5.5"},
-		"list its name in engine.env":   {Name: "opencode", Model: "groq/llama"},
+		`there is no engine "cursor"`:                                         {Name: "cursor"},
+		"has nothing to run":                                                  {Name: "command", Run: " "},
+		"${{ secrets.OPENAI_API_KEY }}":                                       {Name: "codex"},
+		"`export GEMINI_API_KEY=...`":                                         {Name: "gemini"},
+		"no key for openai/gpt-5.5":                                           {Name: "opencode", Models: map[string]string{"review": "openai/gpt-5.5"}},
+		`gemini has no effort "max"; use one of low, medium, high`:            {Name: "gemini", Effort: "max"},
+		"choose one from anthropic or openai":                                 {Name: "copilot", Model: "google/gemini-3.8-flash"},
+		"copilot has no key for gpt-5.5":                                      {Name: "copilot", Model: "gpt-5.5"},
+		"names no provider":                                                   {Name: "opencode", Model: "gpt-5.5"},
+		"list its name in engine.env":                                         {Name: "opencode", Model: "groq/llama"},
 		"not installed; run `npm install --global " + findCLI("claude").Pin(): {Name: "claude"},
-		"is not an exact version":                                    {Name: "claude", Version: "file:../x"},
-		"lists OPENAI_API_KEY, which would give the agent the real":  {Name: "command", Run: "true", Env: []string{"OPENAI_API_KEY"}},
-		"lists COPY, which would give the agent the real ANTHROPIC_": {Name: "claude", Env: []string{"COPY"}},
-		"lists GH_TOKEN": {Name: "claude", Env: []string{"GH_TOKEN"}},
-		"lists REMOTE, which would give the agent the GitHub token": {Name: "claude", Env: []string{"REMOTE"}},
+		"is not an exact version":                                             {Name: "claude", Version: "file:../x"},
+		"lists OPENAI_API_KEY, which would give the agent the real":           {Name: "command", Run: "true", Env: []string{"OPENAI_API_KEY"}},
+		"lists COPY, which would give the agent the real ANTHROPIC_":          {Name: "claude", Env: []string{"COPY"}},
+		"lists GH_TOKEN":                                                      {Name: "claude", Env: []string{"GH_TOKEN"}},
+		"lists REMOTE, which would give the agent the GitHub token":           {Name: "claude", Env: []string{"REMOTE"}},
 	} {
 		r := newRig(t, spec)
 		r.set("PATH="+r.bin, "ANTHROPIC_API_KEY="+realKey, "COPY="+realKey, "GITHUB_TOKEN=dummy-token", "REMOTE=x:dummy-token@host")
@@ -121,10 +124,10 @@ func TestDefaultModelsHavePrices(t *testing.T) {
 	equal(t, "warnings", strings.Join(session.Close().Warnings, "; "), "")
 }
 
-// installRig has claude 1.0.0 on PATH, and an npm that logs its calls and then runs a script.
+// installRig has claude 2.0.5 on PATH, and an npm that logs its calls and then runs a script.
 func installRig(t *testing.T, script string) *rig {
 	r := newRig(t, config.Engine{Name: "claude"}).withKeys()
-	r.file(r.bin+"/claude", "#!/bin/sh\necho '1.0.0 (Claude Code)'")
+	r.file(r.bin+"/claude", "#!/bin/sh\necho '2.0.5 (Claude Code)'")
 	r.file(r.bin+"/npm", "#!/bin/sh\n{ echo \"npm $*\"; env; } >> "+r.dir+"/log\n"+script)
 	return r.set("PATH=" + r.bin + ":/usr/bin:/bin")
 }
@@ -133,7 +136,7 @@ func TestAVersionIsInstalledOnceAndWithoutCredentials(t *testing.T) {
 	r := installRig(t, `mkdir $4/bin && cp "${0%npm}claude" $4/bin`)
 	r.set("GITHUB_TOKEN="+realKey, "HTTPS_PROXY=http://me:"+realKey+"@127.0.0.1:1", "NPM_CONFIG_REGISTRY=http://127.0.0.1:1/")
 	installed := r.dir + "/clis/claude-2.0.0/bin/claude"
-	for _, c := range [][2]string{{"", r.bin + "/claude"}, {"1.0.0", r.bin + "/claude"}, {"2.0.0", installed}, {"2.0.0", installed}} {
+	for _, c := range [][2]string{{"", r.bin + "/claude"}, {"2.0.5", r.bin + "/claude"}, {"2.0.0", installed}, {"2.0.0", installed}} {
 		r.spec.Version = c[0]
 		e, err := r.prepare(r.dir + "/clis")
 		r.must(err)
@@ -154,4 +157,21 @@ func TestAFailedInstallSaysWhyAndLeavesNothing(t *testing.T) {
 	failsWith(t, err, "install @anthropic-ai/claude-code@9.9.9", "no such version")
 	left, _ := os.ReadDir(r.dir + "/clis")
 	equal(t, "files left", len(left), 0)
+}
+
+func TestAnUnsupportedMajorVersionIsNamedOrReplaced(t *testing.T) {
+	r := installRig(t, `mkdir $4/bin && cp "${0%npm}claude" $4/bin/opencode`)
+	r.spec.Name = "opencode"
+	r.file(r.bin+"/opencode", "#!/bin/sh\necho 'opencode v2.2.5.'")
+	_, err := r.prepare("")
+	failsWith(t, err, "is version 2.2.5, and loopbeat supports only 1.x", "npm install --global "+findCLI("opencode").Pin())
+
+	e, err := r.prepare(r.dir + "/clis")
+	r.must(err)
+	contains(t, e.program, r.dir+"/clis/")
+
+	r.spec.Version = "2.2.5"
+	e, err = r.prepare("")
+	r.must(err)
+	contains(t, strings.Join(e.Notices(), ""), "engine.version is 2.2.5, but loopbeat is made for version 1 of opencode")
 }

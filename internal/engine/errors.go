@@ -7,7 +7,7 @@ import (
 
 // Errors of Prepare that a caller may tell apart with errors.Is.
 var (
-	// ErrMisconfigured is a fault in engine.env or engine.version, which no environment can make up for.
+	// ErrMisconfigured is a fault in engine.env, effort or version, which no environment can make up for.
 	ErrMisconfigured = errors.New("the engine is misconfigured")
 	// ErrNotInstalled means that only the CLI is missing: Prepare looks for it last.
 	ErrNotInstalled = errors.New("the engine is not installed")

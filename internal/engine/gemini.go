@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
@@ -49,15 +51,28 @@ func configureGemini(_ context.Context, inv *invocation) error {
 		"plan":                         object{"enabled": false},
 	}
 	return inv.write(".gemini/settings.json", object{
-		"security":    object{"auth": object{"selectedType": auth}},
-		"privacy":     object{"usageStatisticsEnabled": false},
-		"telemetry":   object{"enabled": false},
-		"general":     general,
-		"advanced":    object{"ignoreLocalEnv": true},
-		"hooksConfig": object{"enabled": false},
-		"mcpServers":  inv.mcpServers(),
-		"tools":       object{"exclude": geminiExcluded(inv)},
+		"security":     object{"auth": object{"selectedType": auth}},
+		"privacy":      object{"usageStatisticsEnabled": false},
+		"telemetry":    object{"enabled": false},
+		"general":      general,
+		"advanced":     object{"ignoreLocalEnv": true},
+		"hooksConfig":  object{"enabled": false},
+		"modelConfigs": geminiEffort(inv),
+		"mcpServers":   inv.mcpServers(),
+		"tools":        object{"exclude": geminiExcluded(inv)},
 	}.String())
+}
+
+// geminiEffort sets the model's thinking level, for which the CLI has no flag.
+func geminiEffort(inv *invocation) object {
+	if inv.effort == "" {
+		return object{}
+	}
+	thinking := object{"thinkingConfig": object{"thinkingLevel": strings.ToUpper(inv.effort)}}
+	return object{"customOverrides": []object{{
+		"match":       object{"model": inv.model},
+		"modelConfig": object{"generateContentConfig": thinking},
+	}}}
 }
 
 // geminiExcluded makes a call read-only by offering no tool that writes: the CLI's
@@ -74,11 +89,11 @@ func geminiExcluded(inv *invocation) []string {
 }
 
 type geminiEvent struct {
-	Type, Role, Content, Status string
-	Tool                        string `json:"tool_name"`
-	Parameters                  toolInput
-	Error                       struct{ Message string }
-	Stats                       *struct {
+	Type, Role, Content, Status, Output string
+	Tool                                string `json:"tool_name"`
+	Parameters                          toolInput
+	Error                               struct{ Message string }
+	Stats                               *struct {
 		Total  int64 `json:"total_tokens"`
 		Input  int64 `json:"input_tokens"`
 		Cached int64 `json:"cached"`
@@ -126,10 +141,12 @@ func (r *geminiReader) read(e geminiEvent) {
 	case e.Type == "message" && e.Role == "assistant":
 		r.extendMessage(e.Content)
 	case e.Type == "tool_use":
-		r.output.line(string(r.final))
+		r.endMessage()
 		r.addToolCall(e.Tool, e.Parameters)
+	case e.Type == "tool_result":
+		r.addToolResult(cmp.Or(e.Error.Message, e.Output), e.Status != "success")
 	case e.Type == "result":
-		r.output.line(string(r.final))
+		r.endMessage()
 		r.finished = true
 		if e.Stats != nil {
 			r.settle(geminiUsage(*e.Stats).counts())

@@ -25,12 +25,13 @@ const (
 )
 
 var (
-	exactVersion = lazy.Regexp(`^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
-	userInURL    = lazy.Regexp(`(?i)^\w*(proxy|registry)=.*@`)
+	exactVersion  = lazy.Regexp(`^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
+	versionInText = lazy.Regexp(`\d+\.\d+\.\d+(-[0-9A-Za-z.-]*[0-9A-Za-z])?`)
+	userInURL     = lazy.Regexp(`(?i)^\w*(proxy|registry)=.*@`)
 )
 
-// findOrInstall finds the CLI on PATH, in the version asked for if there is one. Failing
-// that it installs that version, or the pinned one, under folder.
+// findOrInstall finds the CLI on PATH, in the version asked for or else in one that is supported.
+// Failing that it installs the version asked for, or the pinned one, under folder.
 func (c *cli) findOrInstall(ctx context.Context, asked string, env environ, folder string) (string, error) {
 	pkg := c.Package
 	version := cmp.Or(asked, c.Version)
@@ -38,17 +39,18 @@ func (c *cli) findOrInstall(ctx context.Context, asked string, env environ, fold
 		return "", errorOfKind(ErrMisconfigured,
 			"engine.version %q is not an exact version; write it like %s", asked, c.Version)
 	}
-	program := env.lookPath(c.Name)
-	if program != "" && (asked == "" || isVersion(ctx, program, asked, env)) {
-		return program, nil
+	fix := fmt.Sprintf("run `npm install --global %s@%s`, in your shell or in an earlier step of the workflow",
+		pkg, version)
+	unusable := errorOfKind(ErrNotInstalled, "%s is not installed; %s", c.Name, fix)
+	if program := env.lookPath(c.Name); program != "" {
+		misfit := c.misfit(versionsOf(ctx, program, env), asked)
+		if misfit == "" {
+			return program, nil
+		}
+		unusable = fmt.Errorf("%s at %s %s; remove it and %s", c.Name, program, misfit, fix)
 	}
 	if folder == "" {
-		fix := fmt.Sprintf("run `npm install --global %s@%s`, in your shell or in an earlier step of the workflow",
-			pkg, version)
-		if program == "" {
-			return "", errorOfKind(ErrNotInstalled, "%s is not installed; %s", c.Name, fix)
-		}
-		return "", fmt.Errorf("%s at %s is not version %s; %s", c.Name, program, asked, fix)
+		return "", unusable
 	}
 	prefix, err := filepath.Abs(filepath.Join(folder, c.Name+"-"+version))
 	if err == nil && !isProgram(filepath.Join(prefix, "bin", c.Name)) {
@@ -90,9 +92,33 @@ func (c *cli) install(ctx context.Context, version string, env environ, prefix s
 	return fmt.Errorf("%w; remove %s and try again", err, prefix)
 }
 
-func isVersion(ctx context.Context, program, version string, env environ) bool {
+// versionsOf gives the versions that a program prints, since a warning may name another than its own.
+func versionsOf(ctx context.Context, program string, env environ) []string {
 	said, err := runTool(ctx, versionTime, env, program, "--version")
-	return err == nil && slices.Contains(strings.Fields(said), version)
+	if err != nil {
+		return nil
+	}
+	return versionInText().FindAllString(said, -1)
+}
+
+// misfit says why a program that prints those versions will not do, or "". One that prints none,
+// as a wrapper may, will do unless a version is asked for.
+func (c *cli) misfit(printed []string, asked string) string {
+	switch {
+	case asked != "" && !slices.Contains(printed, asked):
+		return "is not version " + asked
+	case asked == "" && len(printed) > 0 && !slices.ContainsFunc(printed, c.supports):
+		return fmt.Sprintf("is version %s, and loopbeat supports only %s.x", printed[0], majorOf(c.Version))
+	}
+	return ""
+}
+
+// supports goes by the major version, which is when a CLI changes its flags and its output.
+func (c *cli) supports(version string) bool { return majorOf(version) == majorOf(c.Version) }
+
+func majorOf(version string) string {
+	major, _, _ := strings.Cut(version, ".")
+	return major
 }
 
 // runTool runs a program in a scratch home with no credential, and gives the end of its output.

@@ -40,6 +40,10 @@ func (e *Engine) chooseLogin() (*login, error) {
 			return nil, fmt.Errorf("the model %q names no provider, which %s needs; write it like %s",
 				model, e.cli.Name, example)
 		}
+		if !e.cli.CanUse(name) {
+			return nil, fmt.Errorf("%s cannot use the model %q; choose one from %s",
+				e.cli.Name, model, strings.Join(e.cli.OnlyProviders, " or "))
+		}
 		provider, metered := catalog.FindProvider(name)
 		if e.environ.hasKey(provider) {
 			continue
@@ -57,10 +61,14 @@ func (e *Engine) chooseLogin() (*login, error) {
 
 func (e *Engine) missingKey(provider catalog.Provider, model string) error {
 	key := provider.KeyVariables[0]
+	shellFix := fmt.Sprintf("`export %s=...`", key)
+	if e.cli.howToLogIn != "" {
+		shellFix += ", or " + e.cli.howToLogIn
+	}
 	return &MissingKeyError{
 		Problem:     fmt.Sprintf("%s has no key for %s", e.spec.Name, model),
 		WorkflowFix: addSecretAdvice(key),
-		ShellFix:    fmt.Sprintf("`export %s=...`, or %s", key, e.cli.howToLogIn),
+		ShellFix:    shellFix,
 	}
 }
 

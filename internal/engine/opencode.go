@@ -51,6 +51,9 @@ func configureOpencode(_ context.Context, inv *invocation) error {
 	config["permission"] = opencodePermissions(inv, metered)
 
 	inv.args = append(inv.args, "run", "--format=json", "--auto", "--pure", "--model="+inv.model, "--title=loopbeat")
+	if inv.effort != "" {
+		inv.args = append(inv.args, "--variant="+inv.effort)
+	}
 	inv.env = append(inv.env, opencodeFolders(inv)...)
 	inv.env = append(inv.env, "OPENCODE_CONFIG_CONTENT="+config.String())
 	const disabled = "PROJECT_CONFIG AUTOUPDATE MODELS_FETCH LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS"
@@ -111,8 +114,8 @@ type opencodeEvent struct {
 	Part struct {
 		Text, Tool, Reason string
 		State              struct {
-			Input toolInput
-			Title string
+			Input                 toolInput
+			Status, Output, Error string
 		}
 		Tokens *struct {
 			Input, Output, Reasoning int64
@@ -139,8 +142,8 @@ func readOpencode(t *tracker) func([]byte) {
 		case "text":
 			t.addMessage(part.Text)
 		case "tool_use":
-			part.State.Input.Description = part.State.Title
 			t.addToolCall(part.Tool, part.State.Input)
+			t.addToolResult(cmp.Or(part.State.Error, part.State.Output), part.State.Status == "error")
 		case "step_finish":
 			t.finished = part.Reason == "stop"
 			t.accounted = part.Tokens != nil

@@ -4,9 +4,11 @@ package engine
 
 import (
 	"encoding/json"
+	"fmt"
 	"net"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -79,7 +81,7 @@ func (r *rig) makesAChange() Reply {
 		fakemodel.Step{Text: "Writing.", Write: &fakemodel.File{Path: "hello.txt", Content: "hello\n"}, Usage: usage},
 		// Git, removal and substitution are what permission checks single out.
 		fakemodel.Step{Run: "mkdir old && rm -r old && cd . && git status >/dev/null && mkdir -p .github && echo $(echo hello) > .github/hello.txt"},
-		fakemodel.Step{Run: `echo "$LOOPBEAT_ROLE $LOOPBEAT_ITEM $(id -u)" > who.txt; env > "$TMPDIR/env"`, Usage: usage},
+		fakemodel.Step{Run: `echo "$LOOPBEAT_ROLE $LOOPBEAT_ITEM $(id -u)" > who.txt; env > "$TMPDIR/env"; echo the-output-of-a-$(echo tool)`, Usage: usage},
 		fakemodel.Step{Text: finalMessage, Usage: usage},
 	)
 	reply := r.succeed(Make)
@@ -88,6 +90,7 @@ func (r *rig) makesAChange() Reply {
 	equal(r, "who.txt", r.worked("who.txt"), "make T1 "+r.shell("id -u"))
 	equal(r, "answer", reply.Answer.Summary+strings.Join(reply.Answer.Lessons, ""), "Said helloBe brief")
 	contains(r, r.output.String(), "Writing.\n", "hello.txt", "who.txt")
+	contains(r, r.transcribed(), "│ Do the item.\n", " says\n    │ Writing.\n", "who.txt", "│ the-output-of-a-tool", "Said hello")
 	r.accountsFor(reply)
 	return reply
 }
@@ -110,7 +113,8 @@ func TestRealCLIWithoutIsolationAndWithServerTools(t *testing.T) {
 		r.web = true
 		r.makesAChange()
 		// Codex offers its default model no search behind a custom provider.
-		if r.spec.Name != "codex" && len(webTools(r.model.Requests()[0])) == 0 {
+		// Copilot CLI has no web tools with a key of your own.
+		if r.spec.Name != "codex" && r.spec.Name != "copilot" && len(webTools(r.model.Requests()[0])) == 0 {
 			r.Error("no web tool was offered")
 		}
 	})
@@ -124,6 +128,7 @@ func TestRealCLIOnOtherModels(t *testing.T) {
 	t.Parallel()
 	for _, spec := range []config.Engine{
 		{Name: "codex", Model: "gpt-5.5"},
+		{Name: "copilot", Model: findCLI("codex").DefaultModel(nil)},
 		{Name: "opencode", Model: "openai/" + findCLI("codex").DefaultModel(nil)},
 		{Name: "opencode", Model: "google/" + findCLI("gemini").DefaultModel(nil)},
 	} {
@@ -146,6 +151,7 @@ func (r *rig) reviews() {
 	read := map[string]fakemodel.Step{
 		"claude":   tool("Read", object{"file_path": notes}),
 		"codex":    {Run: "cat notes.txt"},
+		"copilot":  tool("view", object{"path": notes}),
 		"gemini":   tool("read_file", object{"file_path": notes}),
 		"opencode": tool("read", object{"filePath": notes}),
 	}[r.spec.Name]
@@ -172,6 +178,7 @@ func (r *rig) delegates() {
 	r.model.Script(map[string][]fakemodel.Step{
 		"claude":   {tool("Agent", object{"description": "d", "prompt": task, "subagent_type": "general-purpose", "run_in_background": false})},
 		"codex":    {tool("spawn_agent", object{"task_name": "nested", "message": task}), {Run: "sleep 2"}, {Run: "sleep 2"}},
+		"copilot":  {tool("task", object{"name": "nested", "description": "d", "prompt": task, "agent_type": "general-purpose"})},
 		"gemini":   {tool("invoke_agent", object{"agent_name": "generalist", "prompt": task}), tool("complete_task", object{"result": "Done."})},
 		"opencode": {tool("task", object{"description": "d", "prompt": task, "subagent_type": "general"})},
 	}[r.spec.Name]...)
@@ -228,4 +235,52 @@ func TestRealCLIDoesNotRetryARejectedKey(t *testing.T) {
 		equal(r, "spend", reply.Usage.Spend, budget.Spend{})
 		equal(r, "requests", len(r.model.Requests()), 1)
 	})
+}
+
+func TestRealCLISendsTheEffort(t *testing.T) {
+	t.Parallel()
+	openAI := findCLI("codex").DefaultModel(nil)
+	// None is that CLI's default for the model.
+	for _, spec := range []config.Engine{
+		{Name: "claude", Effort: "low"},
+		{Name: "codex", Effort: "high"},
+		{Name: "copilot", Effort: "low"},
+		{Name: "copilot", Effort: "low", Model: openAI},
+		{Name: "gemini", Effort: "low"},
+		{Name: "opencode", Effort: "low"},
+		{Name: "opencode", Effort: "low", Model: "openai/" + openAI},
+		{Name: "opencode", Effort: "low", Model: "google/" + findCLI("gemini").DefaultModel(nil)},
+	} {
+		t.Run(spec.Name+"/"+spec.Model, func(t *testing.T) {
+			r := realRig(t, spec).withKeys()
+			r.commit(nil)
+			r.succeed(Make)
+			sent := regexp.MustCompile(`"(?:effort|thinkingLevel)":"(\w+)"`).FindSubmatch(r.model.Requests()[0].Body)
+			if sent == nil || !strings.EqualFold(string(sent[1]), spec.Effort) {
+				t.Errorf("it sent %q", sent)
+			}
+		})
+	}
+}
+
+func TestRealCLIWritesADotFileOrSaysThatItRefused(t *testing.T) {
+	t.Parallel()
+	for _, isolate := range []bool{true, false} {
+		t.Run(fmt.Sprint("isolation ", isolate), func(t *testing.T) {
+			r := realRig(t, config.Engine{Name: "claude"}).withKeys()
+			r.isolate = isolate
+			r.commit(nil)
+			r.model.Script(
+				fakemodel.Step{Write: &fakemodel.File{Path: ".npmrc", Content: "fund=false\n"}},
+				fakemodel.Step{Run: "mkdir .vscode && echo {} > .vscode/settings.json"},
+			)
+			warnings := strings.Join(r.succeed(Make).Usage.Warnings, "\n")
+			if r.sandbox.RunsAsRoot() {
+				contains(t, warnings, "refused the agent's call of Write (.npmrc)")
+				return
+			}
+			equal(t, "warnings", warnings, "")
+			equal(t, "the files", r.worked(".npmrc")+r.worked(".vscode/settings.json"), "fund=false\n{}\n")
+		})
+	}
 }

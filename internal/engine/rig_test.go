@@ -15,6 +15,8 @@ import (
 	"github.com/loopbeat/loopbeat/internal/fakemodel"
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/internal/transcript"
 )
 
 func TestMain(m *testing.M) {
@@ -38,9 +40,10 @@ type rig struct {
 	model          *fakemodel.Server
 	output         strings.Builder
 
-	engine  *Engine
-	sandbox *proc.Sandbox
-	meter   *meter.Meter
+	engine     *Engine
+	sandbox    *proc.Sandbox
+	meter      *meter.Meter
+	transcript *transcript.Writer
 }
 
 func newRig(t *testing.T, spec config.Engine) *rig {
@@ -109,13 +112,16 @@ func (r *rig) start() {
 	r.meter, err = meter.Start(meter.Options{Upstreams: Upstreams(r.env), Grant: r.grant, ServerTools: r.web})
 	r.must(err)
 	r.Cleanup(func() { r.must(r.meter.Close()) })
+	r.transcript, err = transcript.Create(r.dir, transcript.Beat{ID: "b1", Loop: "default"}, secret.NewSet(realKey))
+	r.must(err)
+	r.Cleanup(func() { r.must(r.transcript.Close()) })
 }
 
 func (r *rig) call(role Role) Call {
 	r.start()
 	return Call{
 		Role: role, Loop: "default", Item: "T1", Prompt: "Do the item.",
-		Sandbox: r.sandbox, Meter: r.meter, ServerTools: r.web, Output: &r.output,
+		Sandbox: r.sandbox, Meter: r.meter, ServerTools: r.web, Output: &r.output, Transcript: r.transcript,
 	}
 }
 
@@ -147,6 +153,15 @@ func (r *rig) stopped(role Role, cause meter.Cause) Reply {
 func (r *rig) worked(name string) string {
 	content, _ := os.ReadFile(filepath.Join(r.sandbox.Work(), name))
 	return string(content)
+}
+
+// transcribed gives the transcript of the calls so far.
+func (r *rig) transcribed() string {
+	kept, err := transcript.List(r.dir)
+	r.must(err)
+	text, err := os.ReadFile(kept[0].Path)
+	r.must(err)
+	return string(text)
 }
 
 func equal[T comparable](t testing.TB, what string, got, want T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/transcript"
 )
 
 // Call is one request to the agent.
@@ -20,7 +21,8 @@ type Call struct {
 	Sandbox            *proc.Sandbox
 	Meter              *meter.Meter
 	ServerTools        bool
-	Output             io.Writer // progress, neither scrubbed nor bounded; may be nil
+	Output             io.Writer          // progress, neither scrubbed nor bounded; may be nil
+	Transcript         *transcript.Writer // may be nil
 }
 
 // Reply is what came of a call.
@@ -40,6 +42,7 @@ type invocation struct {
 	Call
 	environ    environ
 	model      string
+	effort     string // empty leaves it to the CLI
 	login      *login
 	session    *meter.Session
 	folder     string // outside the worktree, and new, so that no earlier call has left anything in it
@@ -64,6 +67,7 @@ func (e *Engine) Run(ctx context.Context, call Call) (Reply, error) {
 		return Reply{}, err
 	}
 	defer os.RemoveAll(inv.folder)
+	e.beginTranscript(call)
 	var reply Reply
 	err = inv.connect(ctx, e.servers)
 	switch {
@@ -81,6 +85,7 @@ func (e *Engine) Run(ctx context.Context, call Call) (Reply, error) {
 	case reply.Usage.Stop != nil:
 		err = &Stopped{*reply.Usage.Stop}
 	}
+	endTranscript(call, reply, err)
 	return reply, err
 }
 
@@ -89,6 +94,7 @@ func (e *Engine) newInvocation(call Call) (*invocation, error) {
 		Call:    call,
 		environ: e.environ,
 		model:   e.model(call.Role),
+		effort:  e.spec.Effort,
 		login:   e.login,
 		folder:  filepath.Join(call.Sandbox.Home(), "call-"+rand.Text()),
 		output:  &sharedWriter{to: call.Output},

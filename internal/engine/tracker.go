@@ -34,6 +34,7 @@ type tracker struct {
 	finished bool   // the CLI says that it is done
 	problem  string // the error that it ended on
 	stop     *meter.Stop
+	refusals []string // warnings of tool calls that the CLI would not make
 
 	worked    bool // a model has answered
 	accounted bool // all that was spent has been counted
@@ -55,37 +56,6 @@ func events[Event any](stray io.Writer, read func(Event)) func([]byte) {
 		_, _ = stray.Write(line)
 		_, _ = stray.Write([]byte("\n"))
 	}
-}
-
-// addMessage takes in a whole message of the agent's.
-func (t *tracker) addMessage(text string) {
-	t.final = t.final[:0]
-	t.extendMessage(text)
-	t.output.line(text)
-}
-
-// extendMessage adds a piece to the latest message.
-func (t *tracker) extendMessage(text string) {
-	t.worked = true
-	t.final = append(t.final, text...)
-	if len(t.final) > 2*maxAnswer {
-		t.final = append(t.final[:0], t.final[len(t.final)-maxAnswer:]...)
-	}
-}
-
-// toolInput has the arguments, across all CLIs, that say most about a tool call.
-type toolInput struct {
-	Command, FilePath, Pattern, Path, Query, URL, Description string
-
-	File string `json:"file_path"`
-}
-
-// addToolCall takes in a tool call. What the agent said before it is not its final message.
-func (t *tracker) addToolCall(tool string, in toolInput) {
-	t.worked = true
-	t.final = t.final[:0]
-	subject := cmp.Or(in.Command, in.File, in.FilePath, in.Pattern, in.Path, in.Query, in.URL, in.Description)
-	t.output.line("> " + tool + " " + subject)
 }
 
 // count charges one call that the CLI reports, unless the meter has seen the calls itself.
@@ -133,6 +103,7 @@ func (t *tracker) fail(status int, message string) {
 func (t *tracker) retrying(attempt, status int, message string) {
 	message = clip(message, 500)
 	t.output.line("retrying: " + message)
+	t.Transcript.Step("retries after an error", message)
 	if stop := t.diagnose(status, message); attempt > 1 && stop != nil && stop.Cause == meter.Rejected {
 		t.stop = stop
 		t.interrupt()
@@ -174,5 +145,6 @@ func (t *tracker) close(gaveUp bool) meter.Usage {
 	if unknown {
 		usage.Warnings = append(usage.Warnings, unknownUsage)
 	}
+	usage.Warnings = append(usage.Warnings, t.refusals...)
 	return usage
 }

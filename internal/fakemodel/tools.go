@@ -34,7 +34,7 @@ func (r Request) toolName(step Step) string {
 	if step.Server == "" {
 		return step.Tool
 	}
-	for _, format := range []string{"mcp__%s__%s", "mcp_%s_%s", "%s_%s"} {
+	for _, format := range []string{"mcp__%s__%s", "mcp_%s_%s", "%s_%s", "%s-%s"} {
 		if name := fmt.Sprintf(format, step.Server, step.Tool); r.offers(name) {
 			return name
 		}
@@ -57,7 +57,7 @@ func (r Request) run(command string) call {
 		return r.named("exec_command", encode(object{"cmd": command}))
 	case r.offers("run_shell_command") || r.offers("read_file"):
 		return callWith("run_shell_command", object{"command": command})
-	case r.offers("bash") || r.offers("read"):
+	case r.offers("bash") || r.offers("read") || r.offers("view"):
 		return callWith("bash", object{"command": command, "description": "Run a command"})
 	}
 	return callWith("Bash", object{"command": command, "description": "Run a command"})
@@ -73,6 +73,8 @@ func (r Request) write(f File) call {
 		return callWith("write_file", object{"file_path": absolute, "content": f.Content})
 	case absolute != "" && r.offers("write"):
 		return callWith("write", object{"filePath": absolute, "content": f.Content})
+	case absolute != "" && r.offers("create"):
+		return callWith("create", object{"path": absolute, "file_text": f.Content})
 	case patchable && r.offered["apply_patch"].Type == "custom":
 		return call{"apply_patch", patch(f)}
 	case patchable && r.offers("apply_patch"):
