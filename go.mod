@@ -19,7 +19,11 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/creack/pty v1.1.24
+require (
+	github.com/BurntSushi/toml v1.6.0
+	github.com/creack/pty v1.1.24
+	golang.org/x/mod v0.44.0
+)
 
 require (
 	github.com/go-openapi/jsonpointer v0.22.5 // indirect

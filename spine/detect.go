@@ -2,6 +2,7 @@ package spine
 
 import (
 	"io/fs"
+	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/project"
 )
@@ -17,11 +18,14 @@ type Conventions struct {
 	Verify      []Command // each can run in a fresh checkout, after Setup
 }
 
-// Detect finds the conventions of Go, Node, Python, Rust and Make projects from the files at their root.
-// A Makefile's test or check target stands in for the languages' own commands.
+// Detect finds a project's conventions from its files and its own workflows, as docs/init.md describes.
 func Detect(root fs.FS) Conventions {
 	found := project.Detect(root)
-	conventions := Conventions{ProjectType: found.ProjectType, taskRunner: found.TaskRunner, Setup: found.Setup}
+	conventions := Conventions{
+		ProjectType: found.ProjectType,
+		taskRunner:  found.TaskRunner,
+		Setup:       slices.Concat(found.Tools, found.Setup),
+	}
 	for _, command := range found.Verify {
 		conventions.Verify = append(conventions.Verify, Command{Name: command.Name, Run: command.Run})
 	}

@@ -114,16 +114,6 @@ func TestKeysThatMeanNothingHereOnlyWarn(t *testing.T) {
 	}
 }
 
-func TestTheTemplateReadsBack(t *testing.T) {
-	conventions := spine.Conventions{Setup: []string{"echo a: b # c"}, Verify: []spine.Command{{Name: "test", Run: "[ -f x ]"}}}
-	for _, engine := range Engines() {
-		loop := mustLoop(t, string(Template(engine, conventions)), DefaultLoop)
-		if loop.Engine.Name != engine || !slices.Equal(loop.Setup, conventions.Setup) || !slices.Equal(loop.Verify.List, conventions.Verify) {
-			t.Errorf("%s reads back as %+v", engine, loop)
-		}
-	}
-}
-
 func FuzzLoad(f *testing.F) {
 	f.Add("engine: &e {name: codex, models: {plan: m}}\nloops: {a: {reviewer: *e, <<: {level: L1}}}\nsetup: [a]\nprices: {m: {input: 1, output: 2}}")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -13,6 +13,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/project"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -116,11 +117,15 @@ func Commands(snapshot *store.Snapshot, loop config.Loop) (setup, checks []spine
 	lines := loop.Setup
 	checks = slices.Clone(loop.Verify.List)
 	if len(checks) == 0 && !loop.Verify.None {
-		detected := spine.Detect(snapshot.Files)
-		checks = detected.Verify
+		detected := project.Detect(snapshot.Files)
+		for _, check := range detected.Verify {
+			checks = append(checks, spine.Command{Name: check.Name, Run: check.Run})
+		}
 		if lines == nil {
 			lines = detected.Setup
 		}
+		// The detected checks need their tools, whatever else a configured setup does.
+		lines = slices.Concat(detected.Tools, lines)
 	}
 	for _, line := range lines {
 		setup = append(setup, spine.Command{Name: "setup", Run: line})

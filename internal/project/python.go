@@ -1,96 +1,121 @@
 package project
 
 import (
-	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
-const venv = ".venv"
+var pythonLinters = []linter{
+	{name: "lint", command: "ruff check", check: "--no-fix", fix: "--fix --exit-zero", rewrites: true},
+	{name: "imports", command: "isort", defaults: ".", check: "--check", rewrites: true},
+	{name: "format", command: "ruff format", check: "--check", rewrites: true},
+	{name: "format", command: "black", defaults: ".", check: "--check", rewrites: true},
+	{name: "flake8", command: "flake8"},
+	{name: "pylint", command: "pylint", needsArguments: true},
+	{name: "types", command: "mypy", needsArguments: true},
+	{name: "pyright", command: "pyright"},
+	{name: "ty", command: "ty check"},
+}
 
-var (
-	installable = lazy.Regexp(`(?m)^\[(?:build-system|project|tool\.poetry)\]`)
-	testExtra   = lazy.Regexp(`(?m)^\[project\.optional-dependencies\]\n(?:[^\[\n].*\n|\n)*?(tests?|testing|dev) *=`)
-	bareTest    = lazy.Regexp(`(?m)^(?:async )?def test|^(?:import|from) pytest|^class Test\w*:`)
-)
+var pythonTests = []string{
+	"test_*.py", "*_test.py", "test*/test*.py", "test*/*_test.py", "test*/*/test_*.py",
+	"*/tests/test*.py", "src/*/tests/test*.py",
+}
+
+// versionsFromTags are build plugins that ask git for the version.
+var versionsFromTags = lazy.Regexp(`setuptools[-_]scm|hatch[-_]vcs|versioningit|versioneer|dynamic-versioning|` +
+	`git-versioning|flit[-_]scm|source *= *"(scm|vcs)"|pbr *= *True`)
 
 func (p project) python() Conventions {
-	var tests []string
-	patterns := []string{
-		"test_*.py", "*_test.py", "test*/test*.py", "test*/*_test.py", "test*/*/test_*.py",
-		"*/tests/test*.py", "src/*/tests/test*.py",
-	}
-	for _, pattern := range patterns {
-		matches, _ := fs.Glob(p.files, pattern)
-		tests = append(tests, matches...)
-	}
-	if tests == nil && !p.has("pyproject.toml", "setup.py", "requirements.txt") {
+	hasManifest := p.has("pyproject.toml", "setup.py", "requirements.txt")
+	// Tests alone make a project only of the folder that they are in or directly below.
+	if !hasManifest && !p.has(pythonTests[:5]...) && (!p.has(pythonTests...) || p.has("*/pyproject.toml")) {
 		return Conventions{}
 	}
-	c := Conventions{ProjectType: "python"}
-	packages := p.pythonPackages()
-	python := "python3"
-	discover := p.unittestFlags(tests)
-	if tests != nil && discover == nil {
-		packages = append(packages, "pytest")
+	env := p.pythonEnvironment()
+	c := Conventions{
+		ProjectType: "python",
+		Toolchains:  []Toolchain{p.pythonToolchain(env.manifest)},
+		FullHistory: versionsFromTags().MatchString(p.text("pyproject.toml", "setup.py", "setup.cfg")),
 	}
-	if packages != nil {
-		python = venv + "/bin/python"
-		c.Setup = []string{
-			"python3 -m venv " + venv + " && echo '*' > " + venv + "/.gitignore",
-			python + " -m pip install --quiet " + strings.Join(packages, " "),
+	if env.manager != "pip" {
+		c.TaskRunner = env.manager
+		c.Tools = []string{pipInstall(env.manager)}
+	}
+	tools := p.ci.addLinters(&c, env.launcher(), pythonLinters)
+	if p.addTox(&c, env) {
+		tools = append(tools, p.toxPackages()...)
+	}
+	runner, arguments := p.pythonTestRunner()
+	// tox installs what its tests need. A runner that the project declares is still of use to the agent.
+	if runner == "pytest" && (!c.hasCheck("test") || env.declares("pytest")) {
+		tools = append(tools, "pytest")
+	}
+	c.Setup = env.setup(tools)
+	inCI := p.ci.first("pytest", "unittest", "manage.py test")
+	if runner != "" && !c.hasCheck("test") && p.testsNeedCheck(inCI) {
+		python := env.launcher() + "python "
+		if c.Setup == nil {
+			python = "python3 "
 		}
-	}
-	if discover != nil {
-		c.Verify = []Command{{"test", python + " -m unittest " + strings.Join(discover, " ")}}
-	} else if tests != nil {
-		c.Verify = []Command{{"test", python + " -m pytest"}}
+		if runner != "manage.py test" {
+			python += "-m "
+		}
+		c.addCheck("test", python+runner+inCI.argumentsOr(runner, arguments))
 	}
 	return c
 }
 
-func (p project) pythonPackages() (packages []string) {
-	for _, name := range []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt"} {
-		if p.has(name) {
-			packages = append(packages, "-r "+name)
-		}
-	}
-	manifest := p.text("pyproject.toml")
-	if extra := testExtra().FindStringSubmatch(manifest); extra != nil {
-		return append(packages, "-e '.["+extra[1]+"]'")
-	}
-	needsInstall := strings.Contains(manifest, "dependencies") || p.has("src")
-	if p.has("setup.py") || needsInstall && installable().MatchString(manifest) {
-		return append(packages, "-e .")
-	}
-	return packages
+// pipInstall puts a tool in HOME, which is the sandbox's own: the system's packages are in no danger there.
+func pipInstall(tool string) string {
+	return "command -v " + tool + " || PIP_BREAK_SYSTEM_PACKAGES=1 python3 -m pip install --quiet --user " + tool
 }
 
-// unittestFlags gives nil unless unittest would find every test: it passes over pytest's kind in silence.
-func (p project) unittestFlags(tests []string) []string {
-	if tests == nil || p.usesPytest() {
-		return nil
+// pythonTestRunner gives the runner that CI uses, or else the one that finds every test, and its usual arguments.
+func (p project) pythonTestRunner() (runner, arguments string) {
+	tests := p.glob(pythonTests...)
+	discover := p.unittestArguments(tests)
+	switch inCI := p.ci.first("pytest", "unittest", "manage.py test"); {
+	case inCI.is("pytest"):
+		return "pytest", ""
+	case inCI.is("manage.py"), !inCI.found() && p.has("manage.py") && !p.usesPytest():
+		return "manage.py test", ""
+	case inCI.found(), discover != "":
+		return "unittest", discover
+	case tests != nil, p.usesPytest():
+		return "pytest", ""
 	}
-	folder, _, nested := strings.Cut(tests[0], "/")
+	return "", ""
+}
+
+var bareTest = lazy.Regexp(`(?m)^(?:async )?def test|^(?:import|from) pytest|^class Test\w*:`)
+
+// unittestArguments gives "" unless unittest would find every test: it passes over pytest's kind in silence.
+func (p project) unittestArguments(tests []string) string {
+	if tests == nil || p.usesPytest() {
+		return ""
+	}
+	dir, _, nested := strings.Cut(tests[0], "/")
 	for _, test := range tests {
 		name := test
 		if nested {
-			name = strings.TrimPrefix(test, folder+"/")
+			name = strings.TrimPrefix(test, dir+"/")
 		}
-		inTestFolder := name != test && (folder == "test" || folder == "tests")
+		inTestFolder := name != test && (dir == "test" || dir == "tests")
 		discoverable := strings.HasPrefix(name, "test") && !strings.Contains(name, "/")
 		if !discoverable || nested && !inTestFolder {
-			return nil
+			return ""
 		}
 	}
 	switch {
 	case bareTest().MatchString(p.text(tests[:min(len(tests), 20)]...)):
-		return nil
-	case nested && !p.has(folder+"/__init__.py"):
-		return []string{"discover", "-s", folder}
+		return ""
+	case nested && !p.has(dir+"/__init__.py"):
+		return "discover -s " + dir
 	}
-	return []string{"discover"}
+	return "discover"
 }
 
 func (p project) usesPytest() bool {
@@ -98,4 +123,19 @@ func (p project) usesPytest() bool {
 		return true
 	}
 	return strings.Contains(p.text("pyproject.toml", "setup.cfg", "tox.ini"), "pytest")
+}
+
+var leastPython = lazy.Regexp(`^(?:>=|~=|==|\^) *(\d+\.\d+)`)
+
+func (p project) pythonToolchain(manifest pyproject) Toolchain {
+	t := p.toolchain("python", "actions/setup-python", ".python-version")
+	t = t.orFrom("CI", p.ci.inputs("astral-sh/setup-uv", "python-version")...)
+	required, _ := manifest.Tool.Poetry.Dependencies["python"].(string)
+	least := slices.Concat(leastPython().FindAllStringSubmatch(manifest.Project.RequiresPython, 1),
+		leastPython().FindAllStringSubmatch(required, 1))
+	// The least version is a poor choice once it is so old that runners lack it.
+	if versions := submatches(least); versions != nil && compareVersions(versions[0], "3.10") >= 0 {
+		t = t.orFrom("pyproject.toml", versions[0])
+	}
+	return t
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/instructions"
+	"github.com/loopbeat/loopbeat/internal/project"
 	"github.com/loopbeat/loopbeat/internal/store"
 )
 
@@ -24,6 +25,11 @@ func (s *initRun) advise(snapshot *store.Snapshot, loop config.Loop, w workflow)
 	needsChecks := loop.Level >= config.DraftPulls && !loop.Verify.None
 	if needsChecks && len(checks) == 0 {
 		s.warn("no way to verify work was detected; name a command under verify: in %s", configPath)
+		s.done.Add = append(s.done.Add, Addition{
+			File:  configPath,
+			Where: "with the project's own commands; only verify is needed",
+			Lines: config.ExampleCommands,
+		})
 	}
 	if s.Engine != "" && s.Engine != loop.Engine.Name {
 		s.warn("%s was kept, and its engine is %s", configPath, loop.Engine.Name)
@@ -46,6 +52,15 @@ func (s *initRun) advise(snapshot *store.Snapshot, loop config.Loop, w workflow)
 	if text, err := fs.ReadFile(snapshot.Files, workflowPath); err == nil {
 		s.adviseAdditions(string(text), w, lacksTrigger)
 	}
+}
+
+// tellDetected shows what went into a new config, and what CI does beyond that.
+func (s *initRun) tellDetected(found project.Conventions) {
+	for _, command := range found.Fix {
+		s.done.detected = append(s.done.detected, project.Command{Name: "fix", Run: command})
+	}
+	s.done.detected = append(s.done.detected, found.Verify...)
+	s.done.Warnings = append(s.done.Warnings, found.Notes...)
 }
 
 // adviseAdditions asks for what a workflow that was kept lacks.
@@ -140,6 +155,12 @@ func (done Initialised) String() string {
 	text := "Every file is there already; nothing was written.\n"
 	if len(done.Written) > 0 {
 		text = "Wrote, in " + done.Root + ":\n  " + strings.Join(done.Written, "\n  ") + "\n"
+	}
+	if len(done.detected) > 0 {
+		text += "\nDetected, to run on each change:\n"
+	}
+	for _, command := range done.detected {
+		text += "  " + command.Name + ": " + command.Run + "\n"
 	}
 	for _, addition := range done.Add {
 		text += "\nAdd to " + addition.File + ", " + addition.Where + "\n\n" + addition.Lines

@@ -15,6 +15,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/project"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -36,7 +37,8 @@ type Initialised struct {
 	Add      []Addition `json:"add"`
 	Next     []string   `json:"next"` // shell commands
 
-	stages []stage
+	detected []project.Command // what a new config runs after the agent
+	stages   []stage
 }
 
 // Addition is lines that a person has to put in a file which Init left as it was.
@@ -129,7 +131,8 @@ func (s *initRun) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
 		implied.Engine.Name = cmp.Or(s.Engine, implied.Engine.Name)
 		loops = []config.Loop{implied}
 	}
-	w := newWorkflow(ref, snapshot, loops)
+	found := project.Detect(snapshot.Files)
+	w := newWorkflow(ref, snapshot, loops, found)
 	if isImplied {
 		w.Engine = s.Engine
 	}
@@ -137,6 +140,9 @@ func (s *initRun) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
 	w.triggers, err = triggersOf(s.patternsOf(loops), snapshot)
 	if err != nil {
 		return nil, err
+	}
+	if slices.Contains(s.done.Written, snapshot.Config.Path) {
+		s.tellDetected(found)
 	}
 	s.advise(snapshot, loops[0], w)
 	s.done.stages = s.nextSteps(snapshot, loops, w.Keys)

@@ -3,7 +3,6 @@ package starter
 import (
 	"cmp"
 	_ "embed"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -13,8 +12,8 @@ import (
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/project"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/spine"
 )
 
 const (
@@ -31,47 +30,61 @@ var checkTemplate string
 
 var (
 	actionRef = lazy.Regexp(`^[\w.-]+/[\w.-]+@[\w./-]+$`)
-	// inImage matches a simple command that the action's image can run: it has a shell, git and Node.
-	inImage     = lazy.Regexp(`^\s*(\w+=\S*\s+)*(npm|npx|node|corepack|git|sh|bash|\S+\.sh|cd|echo|test|grep|true)(\s|$)`)
+	// inImage matches a simple command that the action's image can run: it has a shell, git and Node,
+	// and npm installs the other package managers.
+	inImage = lazy.Regexp(
+		`^\s*(\w+=\S*\s+)*(npm|npx|pnpm|yarn|bun|node|corepack|git|sh|bash|\S+\.sh|cd|echo|test|grep|true)(\s|$)`)
 	nextCommand = lazy.Regexp(`&&|\|\|?|[;\n]`)
-	rustChannel = lazy.Regexp(`(?m)^(?:channel *= *["'])?(\w[\w.-]*)(?:["']|\r?$)`)
 )
 
 // workflow is what differs between repositories' workflows.
 type workflow struct {
 	triggers
 	Action string
-	Host   bool   // the beat runs on the runner, which has Make, Node, Python and Rust
-	Rust   string // a toolchain that the project pins, which a sandbox may not install
-	Engine string // where no config names it
-	Keys   []string
+	Steps  []setupStep // before the action; none where it runs in Docker
+	Engine string      // where no config names it
+	Keys   []string    // the repository's secrets that the step gets
+	Vars   []string    // likewise its variables
 	Labels []string
 }
 
 // newWorkflow picks the Docker action where its image can run the commands, and else the runner with its toolchains.
-func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop) workflow {
+func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop, found project.Conventions) workflow {
 	w := workflow{Action: ref}
-	var commands []spine.Command
+	var commands []string
 	for _, loop := range loops {
-		setup, checks := instructions.Commands(snapshot, loop)
-		commands = slices.Concat(commands, setup, checks, loop.Holdout.List)
+		commands = append(commands, commandsOf(snapshot, loop)...)
 		w.Labels = append(w.Labels, loop.Label)
+		w.Keys = append(w.Keys, loop.Secrets...)
+		w.Vars = append(w.Vars, loop.Env...)
 		for _, engine := range engines(loop) {
 			w.Keys = append(w.Keys, keys(engine)...)
-			commands = append(commands, spine.Command{Run: engine.Run})
 		}
 	}
 	w.Keys = distinct(w.Keys)
+	w.Vars = slices.DeleteFunc(distinct(w.Vars), func(name string) bool { return slices.Contains(w.Keys, name) })
 	w.Labels = distinct(w.Labels)
-	// A script in a project of another language is likely to call that language's tools.
-	language := spine.Detect(snapshot.Files).ProjectType
-	otherLanguage := language != "" && language != "node"
-	if otherLanguage || slices.ContainsFunc(commands, needsRunner) {
+	if !fitsImage(found) || slices.ContainsFunc(commands, needsRunner) {
 		w.Action = strings.Replace(ref, "@", "/action/host@", 1)
-		w.Host = true
-		w.Rust = pinnedRust(snapshot.Files)
+		w.Steps = setupSteps(found)
 	}
 	return w
+}
+
+// commandsOf gives every shell command that a beat of the loop may run.
+func commandsOf(snapshot *store.Snapshot, loop config.Loop) []string {
+	commands := slices.Clone(loop.Fix)
+	setup, checks := instructions.Commands(snapshot, loop)
+	for _, command := range slices.Concat(setup, checks, loop.Holdout.List) {
+		commands = append(commands, command.Run)
+	}
+	for _, service := range loop.Services {
+		commands = append(commands, service.Run, service.Ready)
+	}
+	for _, engine := range engines(loop) {
+		commands = append(commands, engine.Run)
+	}
+	return commands
 }
 
 func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
@@ -83,20 +96,10 @@ func engines(loop config.Loop) []config.Engine {
 	return []config.Engine{loop.Engine}
 }
 
-func needsRunner(command spine.Command) bool {
-	return slices.ContainsFunc(nextCommand().Split(command.Run, -1), func(part string) bool {
+func needsRunner(command string) bool {
+	return slices.ContainsFunc(nextCommand().Split(command, -1), func(part string) bool {
 		return strings.TrimSpace(part) != "" && !inImage().MatchString(part)
 	})
-}
-
-func pinnedRust(project fs.FS) string {
-	for _, name := range []string{"rust-toolchain", "rust-toolchain.toml"} {
-		text, _ := fs.ReadFile(project, name)
-		if found := rustChannel().FindSubmatch(text); found != nil {
-			return string(found[1])
-		}
-	}
-	return ""
 }
 
 // keys names the secrets that an engine needs for its models.

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,36 +10,49 @@ import (
 
 	"golang.org/x/tools/txtar"
 	"gopkg.in/yaml.v3"
+
+	"github.com/loopbeat/loopbeat/internal/config"
 )
 
 type workflowStep struct {
 	Uses, Run string
-	Env       map[string]string
+	Env, With map[string]string
 }
 
-// initSteps runs Init on the files of a txtar archive, and gives the steps of the workflow that it writes.
-func initSteps(t *testing.T, files string) []workflowStep {
+// initIn runs Init on the files of a txtar archive.
+func initIn(t *testing.T, files string) Initialised {
 	t.Helper()
 	dir := t.TempDir()
 	project, err := txtar.FS(txtar.Parse([]byte(files)))
 	if err == nil {
 		err = os.CopyFS(dir, project)
 	}
-	if err == nil {
-		environ := []string{"PATH=" + os.Getenv("PATH"), "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}
-		_, err = Init(t.Context(), InitOptions{Dir: dir, Environ: environ, ActionRef: "acme/loopbeat@v1"})
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
+	environ := []string{"PATH=" + os.Getenv("PATH"), "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}
+	done, err := Init(t.Context(), InitOptions{Dir: dir, Environ: environ, ActionRef: "acme/loopbeat@v1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return done
+}
+
+// initSteps gives the steps of the workflow that Init writes.
+func initSteps(t *testing.T, files string) []workflowStep {
+	t.Helper()
+	dir := initIn(t, files).Root
 	var parsed struct {
 		Jobs map[string]struct{ Steps []workflowStep }
 	}
 	text, _ := os.ReadFile(filepath.Join(dir, workflowPath))
-	if err := yaml.Unmarshal(text, &parsed); err != nil || len(parsed.Jobs["beat"].Steps) == 0 || strings.Count(string(text), "\n") > 35 {
-		t.Fatalf("want a workflow of about 30 lines; got %v in\n%s", err, text)
+	err := yaml.Unmarshal(text, &parsed)
+	steps := parsed.Jobs["beat"].Steps
+	toolchains := max(0, len(steps)-2) // beside Go and the action
+	if err != nil || len(steps) == 0 || strings.Count(string(text), "\n") > 35+2*toolchains {
+		t.Fatalf("want a workflow of about 30 lines, and two for each toolchain; got %v in\n%s", err, text)
 	}
-	return parsed.Jobs["beat"].Steps
+	return steps
 }
 
 func TestWorkflowRunsWhereTheChecksCan(t *testing.T) {
@@ -68,6 +82,10 @@ func TestWorkflowRunsWhereTheChecksCan(t *testing.T) {
 		"a pin that is code": {cargo + "-- rust-toolchain --\n1; echo hello\n", host},
 		"make drives node":   {node + "-- Makefile --\ntest:\n\tnpm test\n", host},
 		"make drives go":     {"-- Makefile --\ntest:\n\tcd server && go test\n", host},
+		"bun":                {node + "-- bun.lock --\n", docker},
+		"the image's node":   {node + "-- .nvmrc --\n22.4.0\n", docker},
+		"a fix in python":    {node + settings + "fix: [black .]\n", host},
+		"a database":         {node + settings + "services: {db: {run: postgres, ready: pg_isready}}\n", host},
 		"a script":           {settings + "verify: {test: cd web && CI=1 ./test.sh}\n", docker},
 		"a script beside go": {golang + settings + "verify: {test: sh test.sh}\n", host},
 		"a second command":   {settings + "verify: {test: npm test && mvn verify}\n", host},
@@ -109,6 +127,60 @@ func TestWorkflowPassesTheKeysThatItsEnginesNeed(t *testing.T) {
 		slices.Sort(got)
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s: got the keys %q, want %s", settings, got, want)
+		}
+	}
+}
+
+func TestWorkflowSetsUpTheProjectsVersions(t *testing.T) {
+	const ci = "-- .github/workflows/ci.yml --\non: push\njobs:\n  test:\n    steps:\n"
+	ownRuby := "ruby/setup-ruby@" + strings.Repeat("a", 40)
+	for _, c := range []struct{ files, step, input, want string }{
+		{"-- go.mod --\n-- .go-version --\n1.24.3\n", "actions/setup-go@v6", "go-version", "1.24.3"},
+		{"-- go.mod --\n-- .go-version --\n1.19\n", "actions/setup-go@v6", "go-version", "stable"},
+		{"-- package.json --\n{}\n-- .nvmrc --\nv20.18.1\n", "actions/setup-node@v6", "node-version", "20.18.1"},
+		{"-- setup.py --\n-- .python-version --\n3.10\n", "actions/setup-python@v6", "python-version", "3.10"},
+		{"-- pom.xml --\n<java.version>21</java.version>\n", "actions/setup-java@v5", "java-version", "21"},
+		{"-- Gemfile --\n-- .rspec --\n", setupRuby, "ruby-version", usualRuby},
+		{
+			"-- Gemfile --\n-- .rspec --\n" + ci + "    - {uses: " + ownRuby + ", with: {ruby-version: 3.3}}\n",
+			ownRuby, "ruby-version", "3.3",
+		},
+		{"-- composer.json --\n" + `{"require": {"php": "^8.2", "ext-intl": "*"}}`, setupPHP, "extensions", "intl"},
+		{
+			"-- a.sln --\n-- t/A.Tests.csproj --\n<TargetFrameworks>net9.0;net8.0</TargetFrameworks>\n",
+			"actions/setup-dotnet@v5", "dotnet-version", "8.0.x\n9.0.x",
+		},
+		{
+			"-- Cargo.toml --\n-- rust-toolchain --\n1.85.0\n" + ci + "    - run: cargo clippy\n",
+			"rustup toolchain install 1.85.0 --component clippy", "", "",
+		},
+		{
+			"-- package.json --\n{}\n" + ci + "    - run: sudo apt-get install -y libvips-dev && npm test\n",
+			"sudo apt-get update && sudo apt-get install -y libvips-dev", "", "",
+		},
+	} {
+		steps := initSteps(t, c.files)
+		isWanted := func(s workflowStep) bool { return s.Uses+s.Run == c.step && s.With[c.input] == c.want }
+		if !slices.ContainsFunc(steps, isWanted) {
+			t.Errorf("got %v, want %s with %s: %q", steps, c.step, c.input, c.want)
+		}
+	}
+}
+
+func TestWorkflowPassesTheVariablesThatTheConfigNames(t *testing.T) {
+	got := initSteps(t, "-- .loop/config.yaml --\nengine: {name: command, run: ./a.sh}\nenv: [DB]\nsecrets: [NPM_TOKEN]\n")[0].Env
+	if want := map[string]string{"DB": "${{ vars.DB }}", "NPM_TOKEN": "${{ secrets.NPM_TOKEN }}"}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestInitSaysWhatItDetected(t *testing.T) {
+	for files, want := range map[string]string{
+		"-- go.mod --\n":    "Detected, to run on each change:\n  vet: go vet ./...\n  test: go test ./...\n",
+		"-- README.md --\n": "only verify is needed\n\n" + config.ExampleCommands,
+	} {
+		if got := initIn(t, files).String(); !strings.Contains(got, want) {
+			t.Errorf("got\n%s\nwant in it\n%s", got, want)
 		}
 	}
 }
