@@ -134,3 +134,44 @@ func TestEveryUnreadableVariableIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestTimeHasUnits(t *testing.T) {
+	for text, want := range map[string]int64{
+		"1800": 1800, "1,800": 1800, "2k": 2000, "30m": 1800, "30M": 1800, "30 m": 1800, "30 min": 1800, "1.5m": 90,
+		"45 minutes": 2700, "90s": 90, "1,200 seconds": 1200, "2h": 7200, "0.1 hours": 360, "1h30m": 5400,
+		"1 hr 30 mins": 5400, "1d": 86400, "0m": 0,
+	} {
+		policy, err := Policy{}.WithVariables(map[string]string{"LOOP_PER_RUN_MAX_DURATION_SECONDS": text})
+		if got := policy.For("a")[RunSeconds].Value; err != nil || got != want {
+			t.Errorf("%q is %d seconds, %v; want %d", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"m", "500ms", "-5m", "1h30", "1,5h", "3 months", "99999999999999999m"} {
+		if got, err := RunSeconds.Parse(text); err == nil || !strings.Contains(err.Error(), "30m") {
+			t.Errorf("%q is %d seconds, %v; want an error that shows the form", text, got, err)
+		}
+	}
+}
+
+func TestACapForOneRunKeepsTheDefaults(t *testing.T) {
+	for name, policy := range map[string]Policy{
+		"cost":         {Caps: Caps{RunCost: {int64(Dollar), "b.md:1"}}},
+		"tokens":       {Caps: Caps{RunTokens: {9000, "b.md:1"}}},
+		"one loop's":   {Loops: map[string]Caps{"a": {RunCost: {int64(Dollar), "b.md:1"}}}},
+		"over the day": {Caps: Caps{RunCost: {int64(90 * Dollar), "b.md:1"}, RunTokens: {9e6, "b.md:2"}}},
+	} {
+		caps := policy.For("a")
+		for _, key := range []Key{DailyTokens, DailyCost, DailyRuns, WeeklyTokens, WeeklyCost} {
+			if caps[key] != (Cap{defaults()[key], "default"}) {
+				t.Errorf("%s: %s is %v", name, key, caps[key])
+			}
+		}
+		if grant, refusal := policy.Reserve("a", nil, noon); refusal != "" || grant.Reserved().Cost > 5*Dollar {
+			t.Errorf("%s: the first beat of a day gets %v, %q", name, grant.Reserved(), refusal)
+		}
+		spent := []Charge{{At: noon, Spend: Spend{Cost: 5 * Dollar}}}
+		if key := policy.RefusedBy("a", spent, noon); key != DailyCost {
+			t.Errorf("%s: after $5 a beat is refused by %q", name, key)
+		}
+	}
+}

@@ -54,15 +54,24 @@ var (
 )
 
 // Parse reads a cap as people write it: 500000, 150 000, 100k, 1.1M, $5.
+// A time is in seconds unless it names its units: 1800, 30m, 1h 30m, 2 hours.
 // It refuses what could mean two things, such as 100.000 tokens or $1,5.
 func (k Key) Parse(text string) (int64, error) {
 	plain := strings.ToLower(strings.TrimSpace(spaces.Replace(text)))
+	if k == RunSeconds {
+		if seconds, hasUnits := parseDuration(plain); hasUnits {
+			return seconds, nil
+		}
+	}
 	scale := int64(1)
 	example := "a whole number such as 20, 150000 or 100k"
 	if k.IsCost() {
 		scale = int64(Dollar)
 		example = "dollars such as 5 or 2.50"
 		plain = strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(plain, "$"), "usd"))
+	}
+	if k == RunSeconds {
+		example = "seconds such as 1800, or a time such as 30m or 1h30m"
 	}
 	refusal := fmt.Errorf("cannot read %q as %s; write %s", text, k, example)
 	parts := figure().FindStringSubmatch(plain)
@@ -71,6 +80,9 @@ func (k Key) Parse(text string) (int64, error) {
 	}
 	fraction := parts[2]
 	suffix := parts[3]
+	if k == RunSeconds && suffix == "m" { // too many minutes to read, and never millions
+		return 0, refusal
+	}
 	hasFraction := fraction != "" && fraction != ".0"
 	if hasFraction && suffix == "" && !k.IsCost() {
 		return 0, refusal
@@ -103,6 +115,8 @@ type Policy struct {
 	costless bool
 }
 
+const defaultSource = "default"
+
 func defaults() map[Key]int64 {
 	return map[Key]int64{
 		DailyTokens: 500_000, DailyCost: int64(5 * Dollar), DailyRuns: 20,
@@ -112,12 +126,12 @@ func defaults() map[Key]int64 {
 }
 
 // shared gives the caps that bind a loop together with all others. Defaults fill
-// in for time, and for everything where no token or cost cap binds the loop at all.
+// in for time, and for everything where nothing caps the loop's spend over a day or a week.
 func (p Policy) shared(loop string) Caps {
 	caps := Caps{}
 	own := p.Loops[loop]
 	maps.Copy(caps, p.Caps)
-	unbounded := !caps.boundSpend() && !own.boundSpend()
+	unbounded := !caps.boundSpendOverTime() && !own.boundSpendOverTime()
 	for key, value := range defaults() {
 		_, set := caps[key]
 		_, setForLoop := own[key]
@@ -126,15 +140,16 @@ func (p Policy) shared(loop string) Caps {
 			continue
 		}
 		if unbounded || key == RunSeconds {
-			caps[key] = Cap{Value: value, Source: "default"}
+			caps[key] = Cap{Value: value, Source: defaultSource}
 		}
 	}
 	return caps
 }
 
-func (c Caps) boundSpend() bool {
-	for key := range c {
-		if key.IsCost() || key.isTokens() {
+// boundSpendOverTime leaves out the caps for one run, which bound nothing when runs repeat.
+func (c Caps) boundSpendOverTime() bool {
+	for _, key := range []Key{DailyTokens, DailyCost, WeeklyTokens, WeeklyCost} {
+		if _, set := c[key]; set {
 			return true
 		}
 	}
@@ -153,7 +168,7 @@ func (p Policy) For(loop string) Caps {
 }
 
 // WithoutCost lifts the caps on dollars, which are notional under a subscription.
-// If that leaves no cap on tokens, the default ones apply.
+// If that leaves no daily or weekly cap on tokens, the default ones apply.
 func (p Policy) WithoutCost() Policy {
 	drop := func(caps Caps) Caps {
 		caps = maps.Clone(caps)

@@ -161,7 +161,10 @@ func share(caps Caps, windows []window, perRun Key, periods ...Key) (Limit, refu
 func tooLittle(left int64, periodCaps Caps, period Key, caps Caps, perRun Key) string {
 	useful := min(periodCaps[period].Value, defaults()[perRun])
 	need := "too little for a beat"
-	if limit, set := caps[perRun]; set {
+	limit, set := caps[perRun]
+	// A large cap for one run must not keep a loop from ever starting under the default for a day.
+	exceedsDefault := periodCaps[period].Source == defaultSource && limit.Value > periodCaps[period].Value
+	if set && !exceedsDefault {
 		useful = limit.Value
 		need = "under a quarter of " + caps.describe(perRun)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -153,22 +152,12 @@ func (r *manifestReader) readTotal(key string, value *yaml.Node, isBudget bool) 
 	}
 }
 
-var duration = lazy.Regexp(`^(\d+(?:\.\d+)?) ?([smhd])(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?)?$`)
-
 // inSeconds takes the unit from the value, or else from the key's last word. It never guesses one.
 func inSeconds(key, text string) (int64, error) {
-	if span, err := time.ParseDuration(text); err == nil && span >= 0 {
-		return int64(span.Seconds()), nil
+	if strings.ContainsAny(strings.ToLower(text), "smhd") || text == "0" {
+		return budget.RunSeconds.Parse(text)
 	}
-	found := duration().FindStringSubmatch(strings.ToLower(text))
-	if found == nil {
-		found = duration().FindStringSubmatch(text + key[strings.LastIndex(key, "_")+1:])
-	}
-	if found == nil {
-		return 0, strconv.ErrSyntax
-	}
-	count, err := strconv.ParseFloat(found[1], 64)
-	return int64(min(count, 1e9) * map[string]float64{"s": 1, "m": 60, "h": 3600, "d": 86400}[found[2]]), err
+	return budget.RunSeconds.Parse(text + " " + key[strings.LastIndex(key, "_")+1:])
 }
 
 // Left gives what remains of each of the contract's totals. Open claims are not taken off.

@@ -17,8 +17,11 @@ type Figure struct {
 	negative            bool
 }
 
+// compoundTime is a length of time in two units, such as "1h30m", which is one figure.
+const compoundTime = `\d+ ?(?:h|hrs?|hours?) ?\d+ ?(?:m|mins?|minutes?)\b|\d+ ?(?:m|mins?|minutes?) ?\d+ ?(?:s|secs?|seconds?)\b`
+
 var (
-	figurePattern = lazy.Regexp(`(?i)[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)
+	figurePattern = lazy.Regexp(`(?i) ?(?:` + compoundTime + `)|[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)
 	notFigures    = lazy.Regexp(`(?i)\d{4}-\d\d-\d\d\S*|\b\d\d?:\d\d\b|\d+(?:\.\d+)? ?%|\b[a-z]+\d+\b|#\d+|\b24 ?h(?:ours)?\b|1[日回]`)
 	minusSign     = lazy.Regexp(`(?:^|[:=]\W*?)-[$\d]$`)
 	remarks       = lazy.Regexp(`[(（][^()（）]*\d[^()（）]*[)）]`)
@@ -71,23 +74,19 @@ func (f Figure) Value(key budget.Key, label string) (int64, error) {
 	return key.Parse(text)
 }
 
+// seconds takes the unit from the figure, or else from the words after it, or else from the label.
 func seconds(text, after, label string) (int64, error) {
-	if digits, found := strings.CutSuffix(text, "m"); found {
-		text = digits
-		after = "m"
-	}
-	unit := timeUnit().FindStringSubmatch(markdown.Words(after + " " + label))
-	thousandths, err := budget.RunSeconds.Parse(strings.TrimSpace(text) + "k")
-	switch {
-	case unit == nil || err != nil:
-		stated := strings.TrimSpace(text + after)
+	stated := strings.TrimSpace(text + after)
+	switch unit := timeUnit().FindStringSubmatch(markdown.Words(after + " " + label)); {
+	case strings.ContainsAny(text, "hms"):
+	case unit == nil:
 		return 0, fmt.Errorf("cannot read %q as a length of time; write it like 30 minutes", stated)
 	case unit[1]+unit[3] != "":
-		return thousandths * 36 / 10, nil
+		text += "h"
 	case unit[2]+unit[4] != "":
-		return thousandths * 6 / 100, nil
+		text += "m"
 	}
-	return thousandths / 1000, nil
+	return budget.RunSeconds.Parse(text)
 }
 
 // IsRough reports whether the figure is marked as an estimate.
