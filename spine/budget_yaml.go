@@ -149,6 +149,10 @@ func (r yamlBudget) each(node *yaml.Node, name string, known []string, visit fun
 		r.refuse(node, "invalid_value", message)
 		return
 	}
+	isKnown := map[string]bool{}
+	for _, key := range known {
+		isKnown[key] = true
+	}
 	seen := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key := pair[0]
@@ -156,18 +160,19 @@ func (r yamlBudget) each(node *yaml.Node, name string, known []string, visit fun
 		if value.Alias != nil {
 			value = value.Alias
 		}
-		switch nearest := Nearest(key.Value, known); {
+		switch {
 		case seen[key.Value] > 0:
 			message := fmt.Sprintf("%q is also on line %d; keep one of the two", key.Value, seen[key.Value])
 			r.refuse(key, "duplicate_key", message)
-		case slices.Contains(known, key.Value):
+		case isKnown[key.Value]:
 			seen[key.Value] = key.Line
 			visit(key.Value, value)
-		case nearest != "":
-			r.refuse(key, "unknown_key", fmt.Sprintf("unknown key %q; did you mean %q?", key.Value, nearest))
 		default:
-			message := fmt.Sprintf("unknown key %q; %s takes %s", key.Value, name, strings.Join(known, ", "))
-			r.refuse(key, "unknown_key", message)
+			fix := name + " takes " + strings.Join(known, ", ")
+			if nearest := Nearest(key.Value, known); nearest != "" {
+				fix = fmt.Sprintf("did you mean %q?", nearest)
+			}
+			r.refuse(key, "unknown_key", fmt.Sprintf("unknown key %q; %s", key.Value, fix))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/spine/internal/diag"
@@ -74,6 +75,16 @@ func (l *Set) CapLoop(loop string, key budget.Key, figure Stated) {
 	if old, set := l.loops[loop][key]; !set || figure.Value < old.Value {
 		l.loops[loop][key] = figure.cap()
 	}
+}
+
+// CapIn gives the cap that a file has set so far for a loop, or with no loop for all of them.
+func (l *Set) CapIn(file, loop string, key budget.Key) (budget.Cap, bool) {
+	caps := l.shared
+	if loop != "" {
+		caps = l.loops[loop]
+	}
+	limit := caps[key]
+	return limit, strings.HasPrefix(limit.Source, file+":")
 }
 
 // Policy gives all that was stated, and the rows from which a loop that has none takes its caps.

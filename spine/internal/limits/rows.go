@@ -24,6 +24,16 @@ func (l *Set) AddColumn(key budget.Key, figures ...Stated) {
 	l.rows.figures[key] = append(l.rows.figures[key], figures...)
 }
 
+// FirstInColumn gives the first figure that a file's rows have for a cap.
+func (l *Set) FirstInColumn(file string, key budget.Key) (budget.Cap, bool) {
+	for _, figure := range l.rows.figures[key] {
+		if figure.File == file {
+			return figure.cap(), true
+		}
+	}
+	return budget.Cap{}, false
+}
+
 // CapUnlisted gives a loop that has no row the lowest figure of each column that has no total, and warns of it.
 func (r Rows) CapUnlisted(caps budget.Policy, loop string) []diag.Problem {
 	if r.loops[loop] {

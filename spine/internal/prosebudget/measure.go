@@ -45,13 +45,13 @@ var (
 		lazy.Regexp(`\b(?:runtime|duration|wall clock|time|timeout|minutes?|mins?|seconds?|secs?|hours?|laufzeit|durée|duración)\b|分钟|时长`),
 		lazy.Regexp(`\b(?:runs|iterations|beats|passes|cycles|run (?:cap|limit|count|per))\b|läufe|exécutions|ejecuciones|次数|回数|^次`),
 	}
-	capWord = lazy.Regexp(`\b(?:max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota|at most|up to|under|(?:no|not|never)(?: [a-z]+)? more than|exceeds?|total|aggregate|` +
+	capWord = lazy.Regexp(`\b(?:max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota|at most|up to|(?:keep|kept|stay)(?: [a-z]+){0,4} (?:under|below|within)|(?:no|not|never)(?: [a-z]+)? more than|exceeds?|total|aggregate|` +
 		`maximale?|höchstens|plafond|au plus|máximo|límite|presupuesto)\b|上限|限额|预算|予算|不超过|最多|最大|limit|budget`)
 	// These make a cap of a figure even where the words around it are about something else.
 	firmCap = lazy.Regexp(`\b(?:max|maximum|cap|limit|ceiling|quota)\b|上限`)
 	// These mark a figure that is no cap.
 	notCap = lazy.Regexp(`\b(?:estimated?|estimates|estimation|realistic|typical(?:ly)?|average|avg|expected|used|spent|consumed|actual|remaining|so far|` +
-		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog$|resets?|prices?|pricing|per \d+[km]|context window|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
+		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog$|resets?|exit codes?|prices?|pricing|per \d+[km]|context window|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
 	// A 0 beside one of these forbids one kind of work, not the loop.
 	qualifier = lazy.Regexp(`\b(?:l[0-4]|paid|remote|external|manual|fix|write|assisted|unattended)\b`)
 	unlimited = lazy.Regexp(`^(?:|n a|na|none|unlimited|unbounded|uncapped|no (?:cap|limit)|as needed|on demand|nach bedarf|unbegrenzt|illimité|不限|无限制?|无上限|無制限|上限なし)$`)

@@ -19,6 +19,7 @@ type reader struct {
 	section surroundings   // of the latest heading of level 1 or 2
 	outer   []surroundings // what held before each line that introduces a list
 	read    map[int]bool   // the lines that gave a cap
+	pending []statement    // caps from outside tables, which wait until every table has been read
 }
 
 // surroundings are what a heading, or a line such as "Per run:", says about the lines under it.
@@ -59,6 +60,7 @@ func Read(set *limits.Set, file string, lines []markdown.Line) {
 			r.enter(line)
 		}
 	}
+	r.takeStatements()
 	for _, problem := range set.Problems[before:] {
 		r.read[problem.Line] = true
 	}

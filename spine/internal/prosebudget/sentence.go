@@ -49,8 +49,11 @@ func (r *reader) sentence(text string, listed, labelled bool, at diag.Place) {
 	}
 	label := amounts[0].Before
 	whole := measureOf(text)
-	capped := capWord().MatchString(markdown.Words(text))
+	hasCondition := condition().MatchString(markdown.Words(text))
+	capWordSoFar := false
 	for i, f := range amounts {
+		capWordSoFar = capWordSoFar || capWord().MatchString(markdown.Words(f.Before))
+		capped := capWordSoFar || isNamedCap(f)
 		own, mayCap := measureInSentence(f, i)
 		if !mayCap {
 			continue
@@ -65,8 +68,15 @@ func (r *reader) sentence(text string, listed, labelled bool, at diag.Place) {
 		}
 		callsItselfCap := capped && (labelled || m.period != "")
 		amongCaps := listed || alone && r.heading.period != ""
-		if callsItselfCap || amongCaps && m.period != "" {
-			r.state(m, f, strings.TrimSuffix(text, f.After), at)
+		if !callsItselfCap && (!amongCaps || m.period == "") {
+			continue
+		}
+		inField := isFieldValue(amounts[0]) && (i == 0 || isAnnounced(f))
+		switch {
+		case inField, isAnnounced(f) && !hasCondition:
+			r.state(m, f, strings.TrimSuffix(text, f.After), inField, at)
+		case !capped && m.isMetered(): // warnOfUnread knows a line only by its word for a cap
+			r.Warn(at, "unread_cap", unreadMessage)
 		}
 	}
 }
@@ -76,9 +86,7 @@ func measureInSentence(f figures.Figure, i int) (own measure, mayCap bool) {
 	own = measureAfter(f)
 	lead := f.Before
 	if i > 0 {
-		if joins := lastWords().FindAllStringIndex(lead, -1); joins != nil {
-			lead = lead[joins[len(joins)-1][1]:]
-		}
+		lead = afterLastJoin(lead)
 		own = own.or(measureOf(lead))
 		if own == (measure{}) && !figures.IsRange(f.Before) {
 			return own, false
@@ -89,29 +97,36 @@ func measureInSentence(f figures.Figure, i int) (own measure, mayCap bool) {
 
 // measureAfter reads what a figure's sign and the words straight after it say.
 func measureAfter(f figures.Figure) measure {
-	after := f.After
-	if at := lastWords().FindStringIndex(after); at != nil {
-		after = after[:at[0]]
-	}
-	m := measureOf(after)
+	m := measureOf(ownWords(f))
 	if strings.ContainsAny(f.Text, "$€£¥") {
 		m.unit = unitCost
 	}
 	return m
 }
 
-func (r *reader) state(m measure, f figures.Figure, label string, at diag.Place) {
-	if key := r.keyFor(m, at); key != "" {
-		if value, err := f.Value(key, label); err != nil {
-			r.Refuse(at, "invalid_value", err.Error())
-		} else {
-			r.take(key, label, limits.StatedAt(value, at))
-		}
+// state notes a cap from outside a table.
+func (r *reader) state(m measure, f figures.Figure, label string, inField bool, at diag.Place) {
+	key := r.keyFor(m, at)
+	if key == "" {
+		return
 	}
+	value, err := f.Value(key, label)
+	if err != nil {
+		r.Refuse(at, "invalid_value", err.Error())
+		return
+	}
+	_, doubt := m.key()
+	namesCap := capWord().MatchString(markdown.Words(label)) || measureOf(label) != measure{}
+	r.pending = append(r.pending, statement{
+		key: key, label: label, figure: limits.StatedAt(value, at), title: r.title,
+		isPlain: inField && namesCap && doubt == "",
+		isTotal: totalWord().MatchString(markdown.Words(label + " " + f.After + " " + r.title)),
+	})
 }
 
-func (r *reader) take(key budget.Key, label string, figure limits.Stated) {
-	if figure.Value == 0 && qualifier().MatchString(markdown.Words(label)+" "+r.title) {
+// take sets a cap that was stated under the heading with that title.
+func (r *reader) take(key budget.Key, label, title string, figure limits.Stated) {
+	if figure.Value == 0 && qualifier().MatchString(markdown.Words(label)+" "+title) {
 		r.Warn(figure.Place, "ambiguous_cap",
 			"this 0 is for one kind of work and is not enforced; to stop the loop, set the kill switch")
 		return
@@ -158,7 +173,7 @@ func (r *reader) single(label, value string, at diag.Place) {
 	}
 	if key := r.keyFor(m.or(r.heading), at); key != "" {
 		if figure, kind := r.cell(key, label, value, at); kind == aFigure {
-			r.take(key, label, figure)
+			r.take(key, label, r.title, figure)
 		} else if kind == onlyWords {
 			_, err := key.Parse(value)
 			r.Refuse(at, "invalid_value", err.Error()+", or unlimited")

@@ -166,8 +166,12 @@ func (r *reader) perLoop(key budget.Key, title string, column, name int, rows []
 			}
 		}
 	}
+	var least *limits.Stated
+	if amounts != nil {
+		least = new(limits.Lowest(amounts))
+	}
 	for _, row := range vague {
-		r.vague(key, plaintext.LoopName(row.cell(name)), row.cell(column), diag.At(r.file, row.line), amounts)
+		r.vague(key, plaintext.LoopName(row.cell(name)), row.cell(column), diag.At(r.file, row.line), least)
 	}
 	switch {
 	case amounts == nil:
@@ -203,12 +207,11 @@ func (r *reader) perLevel(key budget.Key, amounts []limits.Stated) {
 	}
 }
 
-// vague gives a row that has words for a figure the lowest figure of its column.
-func (r *reader) vague(key budget.Key, loop, text string, at diag.Place, amounts []limits.Stated) {
+// vague gives a row that has words for a figure the lowest figure of its column, if it has one.
+func (r *reader) vague(key budget.Key, loop, text string, at diag.Place, least *limits.Stated) {
 	outcome := "it sets no cap"
-	if amounts != nil {
-		least := limits.Lowest(amounts)
-		r.CapLoop(loop, key, least)
+	if least != nil {
+		r.CapLoop(loop, key, *least)
 		outcome = fmt.Sprintf("the lowest of the column holds (line %d)", least.Line)
 	}
 	r.Warn(at, "ambiguous_cap",

@@ -10,6 +10,9 @@ import (
 	"github.com/loopbeat/loopbeat/spine/internal/timetext"
 )
 
+const unreadMessage = `this line is not read as a cap, so nothing enforces it; ` +
+	`if it is one, write it like "Max tokens per day: 100k"`
+
 // warnOfUnread names each line that looks like a cap and gave none, so that none is dropped in silence.
 func (r *reader) warnOfUnread(lines []markdown.Line) {
 	var titles row
@@ -26,8 +29,7 @@ func (r *reader) warnOfUnread(lines []markdown.Line) {
 			unread = looksLikeCap("", line.Content(), known)
 		}
 		if unread {
-			r.Warn(diag.At(r.file, line.Number), "unread_cap",
-				`this line is not read as a cap, so nothing enforces it; if it is one, write it like "Max tokens per day: 100k"`)
+			r.Warn(diag.At(r.file, line.Number), "unread_cap", unreadMessage)
 		}
 	}
 }
