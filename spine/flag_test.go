@@ -62,3 +62,76 @@ func TestASwitchThatCannotBeReadPauses(t *testing.T) {
 		}
 	}
 }
+
+// wrapped breaks a text between words, so that each line but the first starts with lead.
+func wrapped(text string, width int, lead string) string {
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n"+lead)
+}
+
+func TestASentenceAboutTheSwitchHoweverItIsWrapped(t *testing.T) {
+	for _, sentence := range []string{
+		"Whenever the state file says `Kill switch: on` nothing starts, however much budget is left. Ask the owner.",
+		"Nothing starts as long as someone leaves `loop-pause-all: true`.",
+		"A maintainer may type Kill switch: on into this file.",
+		"Anyone can stop the loop by typing **Kill switch: on** in this file.",
+		"`Kill switch: on` keeps every loop idle.",
+		"Kill switch: on stops every loop.",
+		"The kill switch is on when the label is present.",
+		"The kill switch is set by adding a label.",
+		"No beat starts while the kill switch is on.",
+		"Each beat first looks for loop-pause-all and then goes on.",
+		"loop-pause-all is the name of the label.",
+		"After three failures the loop stays paused until someone looks.",
+		"Nothing runs once somebody turns it on.",
+		"To stop, add this to the top of the file:\x00",
+	} {
+		for width := 8; width < len(sentence); width += 2 {
+			for _, form := range [][2]string{{"", ""}, {"- ", "  "}, {"> ", "> "}, {"## Kill switch\n\n", ""}, {"- **Note:** ", "  "}} {
+				text := form[0] + strings.Replace(wrapped(sentence, width, form[1]), "\x00", "\n\n```\npaused: true\n```", 1)
+				if form[0] == "> " && strings.Contains(text, "```") {
+					continue
+				}
+				for _, name := range []string{rootState, rootBudget} {
+					if pauses := (texts{name: text}).read().Budget.Pauses(unnamedLoop, today()); pauses != nil {
+						t.Fatalf("%s:\n%s\n%v", name, text, pauses)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAFlagBesideANoteStillPauses(t *testing.T) {
+	for _, text := range []string{
+		"Last run: 2031-03-01 and all went well\nKill switch: on",
+		"Last run: never\nKill switch: on.",
+		"The deploy is broken\nKill switch: on",
+		"The deploy is broken\n`loop-pause-all: true`",
+		"The deploy is broken\nKill switch: on until Jo is back.",
+		"The deploy is broken\nKill switch: on. Ask Jo first.",
+		"The deploy is broken.\nKill switch: on.",
+		"Ask Jo if in doubt\nloop-pause-all: true\nowner: jo",
+		"**Controls**\nKill switch: on.",
+		"Kill switch: on\nask Jo first.",
+		"Kill switch: on\nsee INCIDENT.md for more.",
+		"Kill switch is on\nplease leave it.",
+		"`loop-pause-all: true` since Monday",
+		"`loop-pause-all: true`\nAsk Jo when to lift it.",
+	} {
+		for _, name := range []string{rootState, rootBudget} {
+			same(t, name+": "+text, len(texts{name: text}.read().Budget.Pauses(unnamedLoop, today())), 1)
+		}
+	}
+	s := texts{rootState: "Last run: never\n\nNothing starts if it has\nKill switch: on."}.read()
+	wantProblem(t, s, Warning, rootState+":4:", "put an empty line above it")
+	s = texts{rootBudget: "Kill switch: on\nwhen the deploy is fixed, turn it off."}.read()
+	wantProblem(t, s, Warning, rootBudget+":1:", "put an empty line above it")
+}

@@ -52,7 +52,7 @@ var (
 
 func flagIn(line markdown.Line) (pauseFlag, bool) {
 	content := line.Content()
-	if strings.HasPrefix(content, "“") || strings.HasPrefix(content, "~~") {
+	if strings.HasPrefix(content, "“") || strings.HasPrefix(content, "~~") || isSubjectOfSentence(content) {
 		return pauseFlag{}, false
 	}
 	label, value := line.Field()

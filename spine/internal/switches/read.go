@@ -41,7 +41,8 @@ type flagReader struct {
 // Read adds to a set the switches that the lines set.
 func Read(set *limits.Set, file string, lines []markdown.Line, kind FileKind) {
 	r := flagReader{Set: set, file: file, kind: kind}
-	for _, line := range lines {
+	lines = withWholeFlags(lines)
+	for i, line := range lines {
 		if _, isHeading := r.headings.Enter(line); isHeading {
 			r.heading = markdown.Words(line.Content())
 			r.intro = ""
@@ -51,7 +52,7 @@ func Read(set *limits.Set, file string, lines []markdown.Line, kind FileKind) {
 		if r.opener != nil && !StandsUnder(line, *r.opener) {
 			r.opener = nil
 		}
-		r.line(line)
+		r.line(lines, i)
 	}
 }
 
@@ -68,8 +69,9 @@ func StandsUnder(line, opener markdown.Line) bool {
 
 func isLoneOn(text string) bool { return len(text) < 12 && onValue().MatchString(markdown.Words(text)) }
 
-func (r *flagReader) line(line markdown.Line) {
-	f, found := r.flagIn(line)
+func (r *flagReader) line(lines []markdown.Line, i int) {
+	line := lines[i]
+	f, found := r.flagInParagraph(lines, i)
 	content := strings.TrimRight(line.Content(), "*_")
 	switch {
 	case found && flagLabel().MatchString(f.label) && opensFields(f.value):
@@ -80,7 +82,7 @@ func (r *flagReader) line(line markdown.Line) {
 	case found:
 		r.take(f, line)
 	case strings.HasSuffix(content, ":") || strings.HasSuffix(content, "："):
-		r.intro = content
+		r.intro = sentenceEndingAt(lines, i)
 	case line.Kind == markdown.Text || line.Kind == markdown.Bullet:
 		r.intro = ""
 	}
@@ -120,6 +122,8 @@ func (r *flagReader) flagIn(line markdown.Line) (pauseFlag, bool) {
 	listed := line.Kind == markdown.Bullet || line.Kind == markdown.Row
 	switch {
 	case content == "", line.Kind == markdown.Header, listed && r.headings.Section == outline.Archive:
+		return pauseFlag{}, false
+	case r.headings.Section == outline.Queue && line.Box > 0 && !line.Ticked(): // a task
 		return pauseFlag{}, false
 	case r.aboutSwitch() && line.Kind != markdown.Heading && isLoneOn(content):
 		listsChoice := line.Kind == markdown.Bullet && strings.HasPrefix(content, "`")
