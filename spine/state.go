@@ -121,7 +121,7 @@ func (item *Item) readMarks(line markdown.Line) {
 }
 
 // readBullet reads an item from its lines, the bullet first.
-func readBullet(lines []markdown.Line) (item Item) {
+func readBullet(lines []markdown.Line, section Section) (item Item) {
 	var text, wrapped []string
 	for i, line := range lines {
 		inTitle := i == 0 || line.Kind == markdown.Text && !itemtext.IsDetail(line)
@@ -139,8 +139,16 @@ func readBullet(lines []markdown.Line) (item Item) {
 	}
 	item.Text = strings.TrimSpace(strings.Join(text, "\n"))
 	item.readTitle(strings.Join(strings.Fields(strings.Join(wrapped, " ")), " "))
-	item.Done = lines[0].Ticked() || itemtext.SaysDone(item.Title, lines[0].Box > 0)
+	item.Done = lines[0].Ticked() || saysDone(item.Title, section, lines[0].Box > 0)
 	return item
+}
+
+// saysDone asks more of a task with a box than of other items, since a task that is misread is never worked on.
+func saysDone(title string, section Section, boxed bool) bool {
+	if section == Queue && boxed {
+		return itemtext.ClosesEmptyBox(title)
+	}
+	return itemtext.SaysDone(title, boxed)
 }
 
 func (item *Item) readTitle(text string) {
@@ -173,9 +181,11 @@ func rowBox(line markdown.Line) *markdown.Span {
 
 // rowTitle gives the cell that says most.
 func rowTitle(line markdown.Line) markdown.Span {
+	boxed := rowBox(line) != nil
 	cells := slices.DeleteFunc(line.Cells(), func(cell markdown.Span) bool {
 		_, dated := timetext.Leading(cell.Text)
-		isMark := itemtext.IDInCell(cell.Text) != "" || doneCell().MatchString(cell.Text)
+		isWording := boxed && strings.Count(cell.Text, " ") > 1 // the box says whether the row is done
+		isMark := itemtext.IDInCell(cell.Text) != "" || doneCell().MatchString(cell.Text) && !isWording
 		return dated || isMark || !strings.ContainsFunc(cell.Text, plaintext.IsWordRune)
 	})
 	if len(cells) == 0 {
@@ -184,7 +194,7 @@ func rowTitle(line markdown.Line) markdown.Span {
 	return slices.MaxFunc(cells, func(a, b markdown.Span) int { return len(a.Text) - len(b.Text) })
 }
 
-func readRow(line markdown.Line) (item Item) {
+func readRow(line markdown.Line, section Section) (item Item) {
 	item.readMarks(line)
 	var text []string
 	box := rowBox(line)
@@ -207,6 +217,6 @@ func readRow(line markdown.Line) (item Item) {
 		size, ticked := markdown.Checkbox(box.Text)
 		item.Done = ticked || size == 0
 	}
-	item.Done = item.Done || itemtext.SaysDone(item.Title, box != nil)
+	item.Done = item.Done || saysDone(item.Title, section, box != nil)
 	return item
 }

@@ -147,9 +147,9 @@ func (s *State) reread(e *entry) {
 	section := e.Section
 	line := e.Line
 	if lines := s.scan(e); e.row {
-		e.Item = readRow(lines[0])
+		e.Item = readRow(lines[0], section)
 	} else {
-		e.Item = readBullet(lines)
+		e.Item = readBullet(lines, section)
 	}
 	e.Section = section
 	e.Line = line

@@ -110,12 +110,16 @@ func (p *stateParser) item(i int) int {
 	e := &entry{row: line.Kind == markdown.Row}
 	end := i + 1
 	if e.row {
-		e.Item = readRow(line)
+		e.Item = readRow(line, section)
 	} else {
 		end = p.extent(i)
-		e.Item = readBullet(p.lines[i:end])
+		e.Item = readBullet(p.lines[i:end], section)
 	}
-	if empty, _ := itemtext.Placeholder(e.Title); empty && e.ID == "" && !e.ByLoop {
+	empty, _ := itemtext.Placeholder(e.Title)
+	if empty && section == Queue {
+		empty = itemtext.IsNoTask(e.Title)
+	}
+	if empty && e.ID == "" && !e.ByLoop {
 		return i
 	}
 	e.Section = section

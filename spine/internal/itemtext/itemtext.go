@@ -76,11 +76,53 @@ func SaysDone(title string, boxed bool) bool {
 		return false
 	case strings.HasPrefix(strings.TrimLeft(title, "*_"), "~~") && strings.Count(title, "~~") > 1:
 		return true
+	case ClosesEmptyBox(title):
+		return true
 	case mayHoldDoneWord(title) && doneWord().MatchString(title):
 		return true
 	}
 	hasSign := plaintext.ContainsAny(title, "✅", "✔", "✓") && doneSign().MatchString(title)
 	return hasSign && !boxed && !stillOpen().MatchString(title)
+}
+
+const (
+	markWords = `(?:DONE|CLOSED|RESOLVED|FIXED|COMPLETED?|MERGED|ERLEDIGT|HECHO|已完成|已解决|完了)`
+	markDate  = `,? \(?\d{4}-\d\d-\d\d\)?`
+	mark      = markWords + `(?:` + markDate + `)?`
+	bracketed = `[*_]*[\[(]` + mark + `[\])][*_]*`
+)
+
+var (
+	leadingMark  = lazy.Regexp(`^(?:(?:` + bracketed + `|\*\*` + mark + `\*\*)(?:\s|$)|[*_]*` + markWords + markDate + `)`)
+	trailingMark = lazy.Regexp(`(?:\s` + bracketed + `|(?:[—–]| -) ?[*_]*` + mark + `[*_]*)(?:` + markDate + `)?(?: \([^()]*\))?\.?$`)
+	onlyMark     = lazy.Regexp(`(?i)^` + markWords + `(?: \d+)*$`)
+	struckOut    = lazy.Regexp(`~~.+?~~`)
+)
+
+// ClosesEmptyBox reports whether a task is done although its box is empty: all its words are struck out,
+// or it starts or ends with a mark that cannot be part of a task's wording.
+func ClosesEmptyBox(title string) bool {
+	if IsQuoted(title) {
+		return false
+	}
+	if strings.Count(title, "~~") > 1 {
+		left := markdown.Words(struckOut().ReplaceAllString(title, " "))
+		if left == "" || onlyMark().MatchString(left) {
+			return true
+		}
+	}
+	return mayHoldDoneWord(title) && (leadingMark().MatchString(title) || trailingMark().MatchString(title))
+}
+
+// IsNoTask recognises a placeholder beside a box in the queue, where "No items: show a hint" is a task.
+func IsNoTask(text string) bool {
+	empty, bare := Placeholder(text)
+	if !empty || bare || hint().MatchString(text) {
+		return empty
+	}
+	_, afterBracket, _ := strings.Cut(text, "(")
+	onlyRemark := afterBracket != "" && strings.HasSuffix(strings.TrimRight(text, "._*"), ")")
+	return onlyRemark && !strings.ContainsAny(text, ":：—–")
 }
 
 var (
