@@ -40,6 +40,8 @@ type Contract struct {
 	replans                                int
 	reopened                               string
 	ending                                 *ending
+	taskIndex, recordIndex                 idIndex
+	evidence                               []gjson.Result // of each task, once it is needed
 }
 
 // Task is one entry of TASKS.json.
@@ -62,7 +64,7 @@ func unfilled(text string) bool {
 
 // Task finds a task, or gives the zero one.
 func (c *Contract) Task(id string) Task {
-	if i := slices.IndexFunc(c.Tasks, func(t Task) bool { return t.ID == id }); i >= 0 {
+	if i, found := c.taskIndex.find(id, len(c.Tasks), func(i int) string { return c.Tasks[i].ID }); found {
 		return c.Tasks[i]
 	}
 	return Task{}
@@ -158,6 +160,7 @@ func readContract(policy, state tree) (*Contract, Problems) {
 	c.Manifest, problems = readManifest(manifest)
 	problems = slices.Concat(problems, c.readTasks(), c.state.problems, c.log.problems, c.terminal.problems)
 	problems = slices.Concat(problems, briefProblems, manifest.warnings, c.tasks.warnings, c.log.warnings)
+	problems = append(problems, otherRunner(policy, state)...)
 	return c, append(problems, c.readCriteria(files.spec.open(policy))...)
 }
 
@@ -209,11 +212,16 @@ func (c *Contract) verifiers() (rules []Rule) {
 	names := []string{
 		"scripts/verify-*", "scripts/holdout_gate.py", "scripts/anticheat_scan.py", "scripts/anti_cheat.py",
 	}
+	seen := map[string]bool{}
+	for _, name := range names {
+		seen[name] = true
+	}
 	for _, task := range c.Tasks {
 		for _, found := range scriptRun().FindAllStringSubmatch(task.Verify, -1) {
 			name := path.Clean(found[1])
-			listed := strings.HasPrefix(name, "scripts/verify-") || slices.Contains(names, name)
-			if checkName().MatchString(name) && !listed {
+			listed := strings.HasPrefix(name, "scripts/verify-") || seen[name]
+			seen[name] = true
+			if !listed && checkName().MatchString(name) {
 				if _, err := fs.Stat(c.base, name); err == nil {
 					names = append(names, name)
 				}

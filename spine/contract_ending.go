@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
 // ending is the terminal record.
@@ -32,16 +32,22 @@ var (
 // readCriteria finds the numbered criteria that no task serves. It can tell only if the tasks refer to them by number.
 func (c *Contract) readCriteria(spec *source) (problems Problems) {
 	var numbers []string
+	listed := map[string]bool{}
 	for _, item := range numberedItem().FindAllStringSubmatch(criteriaSection().FindString(spec.text), -1) {
 		if !unfilled(item[2]) {
 			numbers = append(numbers, item[1])
+			listed[item[1]] = true
 		}
 	}
-	if slices.ContainsFunc(c.Tasks, func(t Task) bool { return !slices.Contains(numbers, t.Criterion) }) {
-		return nil
+	served := map[string]bool{}
+	for _, task := range c.Tasks {
+		if !listed[task.Criterion] {
+			return nil
+		}
+		served[task.Criterion] = true
 	}
 	for _, number := range numbers {
-		if c.Ended == "" && !slices.ContainsFunc(c.Tasks, func(t Task) bool { return t.Criterion == number }) {
+		if c.Ended == "" && !served[number] {
 			c.unserved = append(c.unserved, number)
 			message := fmt.Sprintf("no task serves criterion %s of %s, so the contract cannot succeed; "+
 				"add one with that criterion_ref", number, spec.path)
@@ -78,7 +84,7 @@ func (s *Spine) proof(index int) (evidence []string, iteration int) {
 	} else if task.Status != "done" {
 		return nil, 0
 	}
-	for _, entry := range gjson.Get(c.tasks.text, fmt.Sprintf("tasks.%d.evidence", index)).Array() {
+	for _, entry := range c.evidenceOf(index) {
 		name := FileNamed(entry.String())
 		holds := true
 		if name != "" {
@@ -89,7 +95,7 @@ func (s *Spine) proof(index int) (evidence []string, iteration int) {
 			}
 		}
 		if isBundle, _ := path.Match("verify-*.json", path.Base(name)); isBundle {
-			raw, _ := readUpTo(c.base, name, stateLimit<<20)
+			raw, _ := textfile.ReadUpTo(c.base, name, stateLimit<<20)
 			bundle := gjson.ParseBytes(raw)
 			holds = strings.EqualFold(bundle.Get("outcome").Str, "PASS") || bundle.Get("passed").Type == gjson.True
 			if holds {
@@ -101,6 +107,19 @@ func (s *Spine) proof(index int) (evidence []string, iteration int) {
 		}
 	}
 	return evidence, iteration
+}
+
+// evidenceOf gives what TASKS.json cites for a task.
+func (c *Contract) evidenceOf(index int) []gjson.Result {
+	if c.evidence == nil {
+		for _, task := range gjson.Get(c.tasks.text, "tasks").Array() {
+			c.evidence = append(c.evidence, task.Get("evidence"))
+		}
+	}
+	if index >= len(c.evidence) {
+		return nil
+	}
+	return c.evidence[index].Array()
 }
 
 // FileNamed gives the path in a contract's reference such as docs/a.md#top, or "" for prose,

@@ -19,8 +19,9 @@ import (
 func (c *Contract) Reopen(id string) { c.reopened = id }
 
 func (s *Spine) taskRecord(id string) *Record {
-	if i := slices.IndexFunc(s.Ledger.Items, func(r Record) bool { return r.ID == id }); i >= 0 {
-		return &s.Ledger.Items[i]
+	records := s.Ledger.Items
+	if i, found := s.Contract.recordIndex.find(id, len(records), func(i int) string { return records[i].ID }); found {
+		return &records[i]
 	}
 	return nil
 }
@@ -85,28 +86,13 @@ func (f *jsonFile) add(at, raw string) {
 // updateContract writes what the ledger knows into the contract's files.
 func (s *Spine) updateContract(files Files) {
 	c := s.Contract
-	tasks := &jsonFile{string(c.tasks.raw)}
-	attempts := map[string]int64{}
-	for _, task := range gjson.Get(c.tasksHere.text, "tasks").Array() {
-		attempts[task.Get("id").Str] = task.Get("attempts").Int()
+	if tasks := s.updatedTasks(); c.tasks.problems == nil {
+		c.tasksHere.change(files, tasks)
 	}
-	for i, task := range c.Tasks {
-		record := s.taskRecord(task.ID)
-		at := "tasks." + strconv.Itoa(i) + "."
-		if record == nil {
-			continue
+	for _, task := range c.Tasks {
+		if record := s.taskRecord(task.ID); record != nil {
+			s.writeApproval(files, *record)
 		}
-		tasks.set(at+"status", s.TaskStatus(task))
-		// The file counts on from other tools' attempts, and through a retry, which the ledger does not.
-		before := max(gjson.Get(tasks.text, at+"attempts").Int(), attempts[task.ID])
-		tasks.set(at+"attempts", before+int64(max(0, record.Attempts-c.attempts[task.ID])))
-		if record.Status == Done {
-			tasks.set(at+"evidence", bundlePath(task.ID, record.Target.Iteration))
-		}
-		s.writeApproval(files, *record)
-	}
-	if c.tasks.problems == nil {
-		c.tasksHere.change(files, []byte(tasks.text))
 	}
 	c.state.change(files, []byte(s.machineState()))
 	if c.addedLog != "" {
@@ -115,6 +101,38 @@ func (s *Spine) updateContract(files Files) {
 	if c.ending != nil {
 		files[c.terminal.path] = indented(c.ending)
 	}
+}
+
+// updatedTasks gives TASKS.json with what the ledger knows. Each task is edited apart, so the file is copied once.
+func (s *Spine) updatedTasks() []byte {
+	c := s.Contract
+	attempts := map[string]int64{}
+	for _, task := range gjson.Get(c.tasksHere.text, "tasks").Array() {
+		attempts[task.Get("id").Str] = task.Get("attempts").Int()
+	}
+	raw := string(c.tasks.raw)
+	var updated []byte
+	copied := 0
+	gjson.Get(raw, "tasks").ForEach(func(_, stored gjson.Result) bool {
+		task := c.Task(stored.Get("id").Str)
+		record := s.taskRecord(task.ID)
+		if record == nil {
+			return true
+		}
+		entry := &jsonFile{stored.Raw}
+		entry.set("status", s.TaskStatus(task))
+		// The file counts on from other tools' attempts, and through a retry, which the ledger does not.
+		before := max(stored.Get("attempts").Int(), attempts[task.ID])
+		entry.set("attempts", before+int64(max(0, record.Attempts-c.attempts[task.ID])))
+		if record.Status == Done {
+			entry.set("evidence", bundlePath(task.ID, record.Target.Iteration))
+		}
+		updated = append(updated, raw[copied:stored.Index]...)
+		updated = append(updated, entry.text...)
+		copied = stored.Index + len(stored.Raw)
+		return true
+	})
+	return append(updated, raw[copied:]...)
 }
 
 func indented(record any) []byte {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"strings"
@@ -18,6 +17,7 @@ const (
 	stateLimit  = 8
 	logLimit    = 64
 	policyLimit = 1
+	ledgerLimit = 16
 )
 
 // source is a file as it was read, or the place for one that does not exist.
@@ -89,10 +89,10 @@ func (t tree) read(name string, megabytes int64) *source {
 	}
 	var raw []byte
 	if err == nil {
-		raw, err = readUpTo(t.files, name, megabytes<<20)
+		raw, err = textfile.ReadUpTo(t.files, name, megabytes<<20)
 	}
 	switch {
-	case errors.Is(err, errTooLarge):
+	case errors.Is(err, textfile.ErrTooLarge):
 		message := fmt.Sprintf("the file is over the limit of %d MB; move what is old to another file", megabytes)
 		return unusable(name, "too_large", message)
 	case err != nil:
@@ -126,33 +126,6 @@ func (t tree) spelling(name string) (string, error) {
 		found = path.Join(found, match)
 	}
 	return found, nil
-}
-
-var errTooLarge = errors.New("too large")
-
-func readUpTo(files fs.FS, name string, limit int64) ([]byte, error) {
-	// Asked before opening, which may fetch the file, or block if it is a pipe.
-	info, err := fs.Stat(files, name)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is a folder, link or device")
-	case info.Size() > limit:
-		return nil, errTooLarge
-	}
-	file, err := files.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content := bytes.NewBuffer(make([]byte, 0, max(0, info.Size())+bytes.MinRead))
-	if size, err := content.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
-		return nil, err
-	} else if size > limit {
-		return nil, errTooLarge
-	}
-	return content.Bytes(), nil
 }
 
 func errorAt(file string, line int, code, message string) Problem {

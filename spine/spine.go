@@ -61,6 +61,9 @@ func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
 	for _, file := range found.flagged {
 		switches.Read(caps, file.path, file.lines(), switches.InState)
 	}
+	if s.Contract != nil {
+		readContractPause(caps, found.policy, found.tree)
+	}
 	s.Budget, s.rows = caps.Policy()
 	s.Budget.Switches = append(s.Budget.Switches, s.switches()...)
 	s.Problems = append(s.Problems, problemsOf(caps.Problems...)...)

@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -62,12 +60,7 @@ func compare(b *testing.B, unit string, first, second []string) {
 // writeHistory has each task fail, be repaired and pass. A green bundle's iteration has to be found in the log.
 func writeHistory(b *testing.B, folder string, iterations int) {
 	var log, receipts strings.Builder
-	write := func(name, text string) {
-		name = filepath.Join(folder, name)
-		if os.MkdirAll(filepath.Dir(name), 0o755) != nil || os.WriteFile(name, []byte(text), 0o644) != nil {
-			b.Fatal("cannot write ", name)
-		}
-	}
+	write := func(name, text string) { writeFiles(b, folder, map[string]string{name: text}) }
 	for i := 1; i < iterations; i += 2 {
 		score := float64(i) / float64(iterations)
 		fmt.Fprintf(&log, "## Iteration %d\n### Outcome\nrepair_triggered\n## Iteration %d\n### Outcome\ntask_passed, see verify-%[2]d.json\n", i, i+1)

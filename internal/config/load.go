@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"iter"
@@ -20,6 +21,8 @@ const (
 	Path = ".loop/config.yaml"
 	// ownPath comes first, for repositories in which another tool has Path.
 	ownPath = ".loop/loopbeat.yaml"
+	// Limit is the size in bytes of the largest config that is read.
+	Limit = 1 << 20
 )
 
 // Paths lists where Load looks, in order.
@@ -29,10 +32,15 @@ func Paths() []string { return []string{ownPath, Path, ".loop/config.yml"} }
 // With errors among the problems, the result is the defaults.
 func Load(files fs.FS) (Config, spine.Problems) {
 	for _, name := range Paths() {
-		raw, err := fs.ReadFile(files, name)
-		if errors.Is(err, fs.ErrNotExist) {
+		raw, err := textfile.ReadUpTo(files, name, Limit)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
 			continue
-		} else if err != nil {
+		case errors.Is(err, textfile.ErrTooLarge):
+			message := fmt.Sprintf("the file is over the limit of %d MB; move long commands to scripts, "+
+				"or, if it is another tool's, put loopbeat's settings in %s", Limit>>20, ownPath)
+			return defaults(name), spine.Problems{problem(name, 1, "too_large", message)}
+		case err != nil:
 			return defaults(name), spine.Problems{problem(name, 1, "unreadable", err.Error()+"; make it a plain file")}
 		}
 		text := textfile.Decode(raw)
@@ -95,8 +103,7 @@ func parse(name, text string) (*yaml.Node, spine.Problems) {
 			return root, nil
 		}
 		if err == nil {
-			// Decoding finds repeated keys and aliases that expand without bound.
-			err = document.Decode(new(any))
+			err = checkStructure(&document)
 		}
 		switch {
 		case err != nil:
@@ -138,11 +145,12 @@ func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
 	config := defaults(name)
 	top := defaultLoop()
 	var named struct {
-		Loops map[string]yaml.Node `yaml:"loops"`
+		Loops yaml.Node `yaml:"loops"`
 	}
 	err := errors.Join(root.Decode(&config), root.Decode(&top), root.Decode(&named))
 	config.loops[DefaultLoop] = top
-	for loopName, overrides := range named.Loops {
+	for key, overrides := range pairs(&named.Loops) {
+		loopName := key.Value
 		loop := top
 		loop.Name = loopName
 		loop.Plan = nil
@@ -195,7 +203,9 @@ func flatten(node *yaml.Node) (list [][2]*yaml.Node) {
 		key := node.Content[i]
 		value := target(node.Content[i+1])
 		if key.Tag == "!!merge" {
-			list = append(flatten(value), list...)
+			for _, merged := range mergedBy(value) { // of two that have one key, the earlier counts
+				list = append(flatten(merged), list...)
+			}
 		} else {
 			list = append(list, [2]*yaml.Node{key, value})
 		}

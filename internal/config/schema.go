@@ -47,7 +47,8 @@ func validate(name string, root *yaml.Node) spine.Problems {
 	problems := ignoredKeys(name, root)
 	var broken *jsonschema.ValidationError
 	if errors.As(wholeSchema().Validate(toJSON(root)), &broken) {
-		problems = append(problems, explain(name, root, broken)...)
+		e := explainer{file: name, root: root, rules: map[string]*jsonschema.Schema{}, keys: map[*yaml.Node]keyIndex{}}
+		problems = append(problems, e.explain(broken)...)
 	}
 	slices.SortStableFunc(problems, func(a, b spine.Problem) int {
 		return cmp.Or(a.Line-b.Line, strings.Compare(a.Message, b.Message))
@@ -84,18 +85,46 @@ func toJSON(node *yaml.Node) any {
 	return node.Value
 }
 
-func explain(name string, root *yaml.Node, broken *jsonschema.ValidationError) (problems spine.Problems) {
+// explainer words the validator's errors. It remembers what it looks up, since a file may have thousands of them.
+type explainer struct {
+	file  string
+	root  *yaml.Node
+	rules map[string]*jsonschema.Schema // by JSON pointer
+	keys  map[*yaml.Node]keyIndex
+}
+
+// keyIndex holds the keys and values of a mapping, by name.
+type keyIndex map[string][2]*yaml.Node
+
+func (e explainer) ruleAt(pointer string) *jsonschema.Schema {
+	if e.rules[pointer] == nil {
+		e.rules[pointer] = schemaAt(pointer)
+	}
+	return e.rules[pointer]
+}
+
+func (e explainer) keysIn(node *yaml.Node) keyIndex {
+	if e.keys[node] == nil {
+		e.keys[node] = keyIndex{}
+		for _, pair := range flatten(node) {
+			e.keys[node][pair[0].Value] = pair
+		}
+	}
+	return e.keys[node]
+}
+
+func (e explainer) explain(broken *jsonschema.ValidationError) (problems spine.Problems) {
 	if len(broken.Causes) > 0 {
 		for _, cause := range broken.Causes {
-			problems = append(problems, explain(name, root, cause)...)
+			problems = append(problems, e.explain(cause)...)
 		}
 		return problems
 	}
 	_, pointer, _ := strings.Cut(broken.AbsoluteKeywordLocation, "#")
 	cut := max(0, strings.LastIndex(pointer, "/"))
-	rule := schemaAt(pointer[:cut])
+	rule := e.ruleAt(pointer[:cut])
 	keyword := pointer[cut:]
-	node, line, path := locate(root, broken.InstanceLocation)
+	node, line, path := e.locate(broken.InstanceLocation)
 	needsValue := strings.HasSuffix(pointer[:cut], "/command") || strings.HasSuffix(pointer[:cut], "/text")
 	if node.Tag == "!!null" && !needsValue {
 		return nil // A key with no value is unset.
@@ -103,7 +132,7 @@ func explain(name string, root *yaml.Node, broken *jsonschema.ValidationError) (
 	fix := rule.Comment
 	switch keyword {
 	case "/additionalProperties":
-		return unknownKeys(name, node, keysOf(rule))
+		return unknownKeys(e.file, node, keysOf(rule))
 	case "/enum":
 		choices := make([]string, len(rule.Enum))
 		for i, choice := range rule.Enum {
@@ -111,10 +140,10 @@ func explain(name string, root *yaml.Node, broken *jsonschema.ValidationError) (
 		}
 		fix = suggest(node.Value, choices)
 	case "/required":
-		return spine.Problems{problem(name, line, "missing_key", path+" is incomplete; "+fix)}
+		return spine.Problems{problem(e.file, line, "missing_key", path+" is incomplete; "+fix)}
 	}
 	message := fmt.Sprintf("%s cannot be %s; %s", path, shown(node), fix)
-	return spine.Problems{problem(name, line, "invalid_value", message)}
+	return spine.Problems{problem(e.file, line, "invalid_value", message)}
 }
 
 func shown(node *yaml.Node) string {
@@ -141,9 +170,9 @@ func unknownKeys(name string, node *yaml.Node, known []string) (problems spine.P
 }
 
 // locate follows a JSON pointer, and gives the node, the line of its key and its dotted path.
-func locate(root *yaml.Node, pointer string) (node *yaml.Node, line int, path string) {
-	node = root
-	line = root.Line
+func (e explainer) locate(pointer string) (node *yaml.Node, line int, path string) {
+	node = e.root
+	line = node.Line
 	steps := strings.Split(pointer, "/")[1:]
 	for i, step := range steps {
 		step, _ = url.PathUnescape(step)
@@ -153,11 +182,9 @@ func locate(root *yaml.Node, pointer string) (node *yaml.Node, line int, path st
 			line = node.Line
 			continue
 		}
-		for key, value := range pairs(node) {
-			if key.Value == steps[i] {
-				node = value
-				line = key.Line
-			}
+		if pair, found := e.keysIn(node)[steps[i]]; found {
+			line = pair[0].Line
+			node = pair[1]
 		}
 	}
 	return node, line, cmp.Or(strings.Join(steps, "."), "the file")

@@ -19,6 +19,7 @@ func Doctor(files fs.FS) spine.Problems { return examine(files).problems }
 func (w *Workspace) Doctor() (Health, spine.Problems) {
 	d := examine(w)
 	d.warnOfManifest()
+	d.warnOfUnchecked()
 	health := Health{
 		OK: d.problems.Err() == nil, Paths: map[string]string{}, ValidationMode: "jsonschema",
 		SchemasChecked: d.checked, Lifecycle: d.lifecycle(),

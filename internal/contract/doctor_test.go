@@ -121,3 +121,22 @@ func FuzzReaders(f *testing.F) {
 		}
 	})
 }
+
+func TestDoctorSaysWhatItDidNotCheck(t *testing.T) {
+	d := examine(sound(files{
+		eventsPath:              "SQLite",
+		".loop/evidence/a.json": `{"schema": "loop-engineer/evidence@1"}`,
+		".loop/evidence/b.json": `{"schema": "loop-engineer/evidence@1"}`,
+		".loop/seal.jsonl":      `{"sha256": "00"}` + "\n{}",
+		".loop/notes.json":      `{"schema": "mine"}`,
+		statePath:               stateWith(`, "terminal_state": "Succeeded"`),
+		terminalFile:            terminalWith(`, "evidence": ["sha256:` + strings.Repeat("a1", 32) + `"]`),
+	}))
+	d.warnOfUnchecked()
+	same(t, "problems", located(d.problems), "warning .loop/events.db:1 unchecked_evidence, "+
+		"warning .loop/terminal_state.json:1 unchecked_evidence, warning .loop/evidence/a.json:1 unchecked_evidence, "+
+		"warning .loop/seal.jsonl:1 unchecked_evidence")
+	d = examine(sound(nil))
+	d.warnOfUnchecked()
+	same(t, "a contract of 0.7.0", located(d.problems), "")
+}

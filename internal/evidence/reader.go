@@ -13,6 +13,8 @@ import (
 	"iter"
 	"path"
 	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
 // Where evidence is kept.
@@ -30,8 +32,8 @@ const LargestFile = 64 << 20
 
 // Why a file that exists was not read.
 var (
-	ErrTooLarge = errors.New("it is too large")
-	ErrNotPlain = errors.New("it is a folder, a pipe or a device")
+	ErrTooLarge = textfile.ErrTooLarge
+	ErrNotPlain = textfile.ErrNotPlain
 )
 
 // IsBundle reports whether a file is named as a verify bundle is.
@@ -51,11 +53,7 @@ type Reader struct {
 
 // Read gives a whole file, or ErrTooLarge if it has more than limit bytes.
 func (r Reader) Read(name string, limit int64) ([]byte, error) {
-	raw, err := r.Head(name, limit+1)
-	if int64(len(raw)) > limit {
-		return nil, ErrTooLarge
-	}
-	return raw, err
+	return textfile.ReadUpTo(r.Files, name, limit)
 }
 
 // Head gives up to limit bytes from the start of a file.

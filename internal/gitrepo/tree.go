@@ -150,7 +150,11 @@ func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
 	return listing, err
 }
 
-// Open reads a whole file. Folders are read with ReadDir.
+// smallFile is the most that Open reads at once.
+const smallFile = 1 << 20
+
+// Open reads a small file whole. Of a large one it learns only the size, so that a caller
+// can refuse it before it is in memory. Folders are read with ReadDir.
 func (t *Tree) Open(name string) (fs.File, error) {
 	info, err := t.Stat(name)
 	if err != nil {
@@ -160,21 +164,36 @@ func (t *Tree) Open(name string) (fs.File, error) {
 	if found.IsDir() {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("is a folder")}
 	}
-	content, size, err := t.repo.objects.read(t.ctx, found.id, largestFile)
-	if err != nil {
+	content, size, err := t.repo.objects.read(t.ctx, found.id, smallFile)
+	found.size = size
+	opened := &file{tree: t, info: found}
+	if err == nil {
+		opened.content = bytes.NewReader(content)
+	} else if !errors.Is(err, errTooLarge) {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
 	}
-	found.size = size
-	return file{bytes.NewReader(content), found}, nil
+	return opened, nil
 }
 
 type file struct {
-	io.Reader
-	info entry
+	tree    *Tree
+	info    entry
+	content io.Reader // nil until a large file is first read
 }
 
-func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
-func (f file) Close() error               { return nil }
+func (f *file) Read(buffer []byte) (int, error) {
+	if f.content == nil {
+		content, _, err := f.tree.repo.objects.read(f.tree.ctx, f.info.id, largestFile)
+		if err != nil {
+			return 0, &fs.PathError{Op: "read", Path: f.info.name, Err: err}
+		}
+		f.content = bytes.NewReader(content)
+	}
+	return f.content.Read(buffer)
+}
+
+func (f *file) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f *file) Close() error               { return nil }
 
 // Prefetch brings, in one round trip, the files that wanted picks from the given folders,
 // and the tips of the refs that match the globs.
