@@ -9,16 +9,17 @@ import (
 
 // Ledger is the program's record of what happened. The state file says what people want.
 type Ledger struct {
-	Version   int               `yaml:"version"`
-	Iteration int               `yaml:"iteration,omitempty"` // numbers receipts, verify bundles and repairs
-	Base      *FromBase         `yaml:"base,omitempty"`
-	Pause     *Pause            `yaml:"pause,omitempty"`
-	Streak    int               `yaml:"failed_in_a_row,omitempty"`
-	RedBase   *RedBase          `yaml:"red_base,omitempty"`
-	Claims    []Claim           `yaml:"claims,omitempty"`
-	Stacks    map[string]Target `yaml:"stacks,omitempty"` // by loop: the branch that its items stack on
-	Items     []Record          `yaml:"items,omitempty"`
-	Mirrors   []Mirror          `yaml:"mirrors,omitempty"`
+	Version     int               `yaml:"version"`
+	Iteration   int               `yaml:"iteration,omitempty"` // numbers receipts, verify bundles and repairs
+	Base        *FromBase         `yaml:"base,omitempty"`
+	Pause       *Pause            `yaml:"pause,omitempty"`
+	Streak      int               `yaml:"failed_in_a_row,omitempty"`
+	FailedItems []Key             `yaml:"failed_items,omitempty,flow"` // that those beats were on
+	RedBase     *RedBase          `yaml:"red_base,omitempty"`
+	Claims      []Claim           `yaml:"claims,omitempty"`
+	Stacks      map[string]Target `yaml:"stacks,omitempty"` // by loop: the branch that its items stack on
+	Items       []Record          `yaml:"items,omitempty"`
+	Mirrors     []Mirror          `yaml:"mirrors,omitempty"`
 
 	Archived  Archived              `yaml:"archived,omitempty"`
 	Loops     map[string]LoopRecord `yaml:"loops,omitempty"`
@@ -135,7 +136,8 @@ type Target struct {
 	Tended      time.Time `yaml:"tended,omitempty"`    // reviews up to this time have been taken in
 	Ready       bool      `yaml:"ready,omitempty"`     // the loop has marked the pull request ready, which it does once
 	Ended       bool      `yaml:"ended,omitempty"`
-	Top         string    `yaml:"top,omitempty"` // the last commit of the stack that it was closed with
+	Top         string    `yaml:"top,omitempty"`       // the last commit of the stack that it was closed with
+	Rechecked   string    `yaml:"rechecked,omitempty"` // its files on the base, when it was last seen to be closed
 }
 
 // Live reports whether the work is still waiting to be merged.

@@ -25,7 +25,7 @@ import (
 const LedgerPath = ".loop/ledger.yaml"
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	rolloutPath   = ".loop/rollout.jsonl"
 	tracesDir     = ".loop/traces"
 	plansDir      = ".loop/plans"
@@ -164,6 +164,11 @@ func (r *Records) changes(files Files) {
 	ledger := toYAML(r.Ledger)
 	file := append([]byte(ledgerHeader), ledger...)
 	if !bytes.Equal(file, r.stored) && !bytes.Equal(ledger, r.asRead()) {
+		current := r.Ledger
+		if current.Version != formatVersion { // It may now have fields that an older version does not know.
+			current.Version = formatVersion
+			file = append([]byte(ledgerHeader), toYAML(current)...)
+		}
 		files[LedgerPath] = file
 	}
 }
