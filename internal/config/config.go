@@ -18,6 +18,8 @@ const DefaultLoop = "default"
 const (
 	// WorkBranchPrefix starts the name of every branch that holds a loop's work.
 	WorkBranchPrefix = "loopbeat/"
+	// KeptWorkPrefix starts the name of a ref that holds work whose branch was refused.
+	KeptWorkPrefix = "refs/loopbeat/kept/"
 	// AutoStateBranch is where state moves under `spine.branch: auto`.
 	AutoStateBranch = "loopbeat-state"
 )

@@ -98,14 +98,14 @@ func remedy(err error) string {
 	switch {
 	case holdsSecret(err):
 		return "; the host found a secret in the push, so take it out of the file that is named, and revoke it"
-	case mentions(err, "without `workflows` permission"):
+	case isAboutWorkflows(err):
 		return "; the token may not change workflows, so bring the branch up to date with the base"
 	case mentions(err, "error: 403", "Permission to", "Write access"):
 		return "; the token may not push, so give the job `permissions: contents: write`"
 	case mentions(err, "could not read Username", "Authentication failed", "error: 401"),
 		mentions(err, "Permission denied (publickey"):
 		return "; set GITHUB_TOKEN (in a workflow, the github-token input), or log git in to the remote"
-	case mentions(err, "couldn't find remote ref", "not found in upstream"):
+	case IsMissingBranch(err):
 		return "; push that branch, or correct base: in the config"
 	case isAbsent(err):
 		return "; check the remote's address, and that the token may read it"

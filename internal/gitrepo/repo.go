@@ -160,9 +160,13 @@ func (r *Repo) fetch(ctx context.Context, objects []string, args ...string) erro
 	return err
 }
 
-// Branches asks the remote for the tips of the branches that match a glob.
-func (r *Repo) Branches(ctx context.Context, glob string) (map[string]string, error) {
-	listing, err := r.git.run(ctx, "ls-remote", "--heads", "origin", heads+glob)
+// Branches asks the remote for the tips of the branches that match the globs. They are named as in a Move.
+func (r *Repo) Branches(ctx context.Context, globs ...string) (map[string]string, error) {
+	args := []string{"ls-remote", "origin"}
+	for _, glob := range globs {
+		args = append(args, fullName(glob))
+	}
+	listing, err := r.git.run(ctx, args...)
 	if err != nil {
 		return nil, fmt.Errorf("list branches: %w%s", err, remedy(err))
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,10 +20,12 @@ import (
 // clone is the private copy of a repository, and what is known of its refs. Every backend that uses git embeds it.
 type clone struct {
 	policyReader
-	repo  *gitrepo.Repo
-	base  string
-	tip   string // of the base
-	fresh bool   // tip was fetched and nothing has read it yet
+	repo *gitrepo.Repo
+	base string
+	tip  string // of the base
+	// baseIsNamed is false where the base is whichever branch is the remote's default.
+	baseIsNamed bool
+	fresh       bool // tip was fetched and nothing has read it yet
 
 	watched  []string          // globs of other refs, which each fetch of the base brings too
 	refs     map[string]string // their tips; nil until they have been fetched
@@ -36,7 +39,7 @@ func newClone(ctx context.Context, remote gitrepo.Remote, branch, scratch string
 	if err != nil {
 		return nil, err
 	}
-	return &clone{repo: repo, base: base, tip: tip, fresh: true}, nil
+	return &clone{repo: repo, base: base, tip: tip, baseIsNamed: branch != "", fresh: true}, nil
 }
 
 // followBase moves to the branch that the config names as the base, and reports whether that is another.
@@ -53,6 +56,7 @@ func (c *clone) followBase(ctx context.Context, settings config.Config) (moved b
 			"policy comes from the base, so bring the spine there", settings.Path, settings.Base)
 	}
 	c.base = settings.Base
+	c.baseIsNamed = true
 	c.tip = tip
 	return true, nil
 }
@@ -70,12 +74,29 @@ func (c *clone) fetch(ctx context.Context) error {
 		return nil
 	}
 	tip, err := c.repo.Fetch(ctx, c.base, c.tip, c.watched...)
+	if gitrepo.IsMissingBranch(err) && c.followRename(ctx) {
+		tip, err = c.repo.Fetch(ctx, c.base, c.tip, c.watched...)
+	}
 	if err != nil {
 		return err
 	}
 	c.tip = tip
 	c.branches = nil
 	return c.readRefs(ctx)
+}
+
+// followRename takes the remote's default branch for a base that is gone, and reports whether it did.
+// A base that the config names is not followed.
+func (c *clone) followRename(ctx context.Context) bool {
+	if c.baseIsNamed {
+		return false
+	}
+	name, err := c.repo.DefaultBranch(ctx)
+	if err != nil || name == "" {
+		return false
+	}
+	c.base = name
+	return true
 }
 
 // watch adds a branch to those that each fetch brings. It is added as a glob, so it need not exist.
@@ -134,7 +155,9 @@ func (c *clone) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time)
 
 func (c *clone) workBranches(ctx context.Context) (map[string]string, error) {
 	if c.branches == nil {
-		branches, err := c.repo.Branches(ctx, config.WorkBranchPrefix+"*")
+		// A branch with the name of their folder would keep all of them from being created.
+		folder := path.Clean(config.WorkBranchPrefix)
+		branches, err := c.repo.Branches(ctx, config.WorkBranchPrefix+"*", folder, config.KeptWorkPrefix+"*")
 		if err != nil {
 			return nil, retryable{err}
 		}
@@ -177,7 +200,8 @@ func (c *clone) pushAll(ctx context.Context, spineBranch string, moves []gitrepo
 }
 
 func movesWorkBranch(move gitrepo.Move) bool {
-	return strings.HasPrefix(move.Branch, config.WorkBranchPrefix)
+	return strings.HasPrefix(move.Branch, config.WorkBranchPrefix) ||
+		strings.HasPrefix(move.Branch, config.KeptWorkPrefix)
 }
 
 // remedy gives "; how to fix it" for a refusal by a branch rule, and otherwise "".
@@ -193,5 +217,5 @@ func (c *clone) remedy(refusal *gitrepo.Refusal) string {
 }
 
 // ExemptBranches is the remedy for a branch rule that refuses one of the loop's own branches.
-const ExemptBranches = "leave the loop's branches (loopbeat-* and loopbeat/**, and any that spine.branch names) " +
+const ExemptBranches = "leave the loop's branches (loopbeat-* and loopbeat/**/*, and any that spine.branch names) " +
 	"out of that rule, or use the token of an App that may bypass it"
