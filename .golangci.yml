@@ -116,6 +116,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/item
             - github.com/loopbeat/loopbeat/internal/turn
             - github.com/loopbeat/loopbeat/internal/handoff
+            - github.com/loopbeat/loopbeat/internal/safetext
             - github.com/loopbeat/loopbeat/internal/config
             - github.com/loopbeat/loopbeat/internal/gitrepo
             - github.com/loopbeat/loopbeat/spine

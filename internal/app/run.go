@@ -41,7 +41,8 @@ func (s *Session) Run(ctx context.Context, beats int, show func(render.Summary))
 		if report.Outcome != "" {
 			show(report.Summary)
 		}
-		if err != nil || ctx.Err() != nil || !mayHaveMoreWork(report) {
+		isLast := s.DryRun || ctx.Err() != nil || !mayHaveMoreWork(report)
+		if err != nil || isLast {
 			return err
 		}
 		deps.BeatID = beat.NewID()

@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/observe"
 	"github.com/loopbeat/loopbeat/internal/overview"
 	"github.com/loopbeat/loopbeat/internal/policy"
+	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
@@ -52,6 +53,8 @@ func (s *Session) Status(ctx context.Context) (render.Status, error) {
 	// The queue is shown as the next beat will find it: with new issues, and without what has been merged.
 	if decide.Reconcile(t) == nil {
 		status.Queue = overview.Queue(t)
+		status.Proposed = overview.Proposed(t)
+		status.Problems = append(status.Problems, queue.Ignored(t)...)
 		status.Unmerged = overview.Unmerged(t)
 	}
 	status.Next = describeNextBeat(t, view, deps)

@@ -34,8 +34,9 @@ const (
 
 // The files through which the steps pass their values.
 const (
-	ticketFile = "ticket.json"
-	resultFile = "result.json"
+	ticketFile  = "ticket.json"
+	resultFile  = "result.json"
+	startedFile = "work-started"
 )
 
 // RunStep runs one step of a beat. The steps pass the ticket and the result through files in a folder.
@@ -94,18 +95,17 @@ func workStep(ctx context.Context, deps beat.Deps, host work.Host, folder string
 		summary.Reason = "its result is in the handoff folder already"
 		return summary, nil
 	}
-	host.Hidden = append(host.Hidden, folder) // The ticket holds the holdout commands.
-	var result handoff.Result
-	if err := host.Repo.FetchCommits(ctx, ticket.BaseCommit); err != nil {
-		result = beat.NotStarted(ticket, deps.Secrets.Scrub(err.Error()))
-	} else {
-		result = beat.Work(ctx, deps, host, ticket)
+	// What a step that was killed has spent is unknown, so the ticket's budget may be gone.
+	started, err := os.OpenFile(filepath.Join(folder, startedFile), os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return render.Summary{}, fmt.Errorf("begin the ticket's work, which is done only once: %w; "+
+			"start a new beat from the claim step", err)
 	}
-	if start, commit := result.Work(); commit != "" {
-		result.GitBundle, err = host.Repo.Bundle(context.WithoutCancel(ctx), start, commit)
-		if err != nil {
-			return render.Summary{}, err
-		}
+	started.Close()
+	host.Hidden = append(host.Hidden, folder) // The ticket holds the holdout commands.
+	result, err := beat.WorkApart(ctx, deps, host, ticket)
+	if err != nil {
+		return render.Summary{}, err
 	}
 	return summary, writeJSON(resultPath, result)
 }
@@ -121,14 +121,11 @@ func settleStep(ctx context.Context, deps beat.Deps, folder string) (render.Summ
 		return render.Summary{}, fmt.Errorf("read the result: %w; %s", err, fix)
 	}
 	deps.BeatID = ticket.Claim.ID
-	report, _, err := beat.Settle(ctx, deps, ticket, result)
+	report, snapshot, err := beat.Settle(ctx, deps, ticket, result)
 	if err != nil {
 		return render.Summary{}, err
 	}
-	view, err := beat.Look(ctx, deps)
-	if err != nil {
-		return report.Summary, err
-	}
+	view := beat.Look(ctx, deps, ticket, snapshot)
 	report, err = beat.Publish(ctx, deps, view, report)
 	return report.Summary, err
 }
@@ -139,6 +136,7 @@ func emptyHandoff(folder string) error {
 		os.MkdirAll(folder, 0o755),
 		os.RemoveAll(filepath.Join(folder, ticketFile)),
 		os.RemoveAll(filepath.Join(folder, resultFile)),
+		os.RemoveAll(filepath.Join(folder, startedFile)),
 	)
 	if err != nil {
 		return fault.Usage(fmt.Errorf("prepare the handoff folder: %w; name one that can be written", err))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
@@ -12,6 +13,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/observe"
 	"github.com/loopbeat/loopbeat/internal/outbox"
 	"github.com/loopbeat/loopbeat/internal/policy"
+	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/steer"
@@ -36,6 +38,9 @@ func Claim(ctx context.Context, deps Deps) (Claimed, error) {
 	}
 	warnings := view.Policy.Warnings
 	claimed, err := claimFrom(ctx, deps, view)
+	if err == nil {
+		warnings = slices.Concat(warnings, queue.Ignored(claimed.View.Turn()))
+	}
 	for _, warning := range warnings {
 		claimed.Report = claimed.Report.withWarning(deps.Secrets, warning)
 	}
@@ -140,6 +145,9 @@ func pushClaim(ctx context.Context, deps Deps, view observe.View) (Claimed, erro
 		claimed, snapshot, err := update(context.WithoutCancel(ctx), deps.Store, rules)
 		if needed, isNeeded := errors.AsType[enginesNeeded](err); isNeeded {
 			if _, err := deps.Engines.Prepare(ctx, needed.loop); err != nil {
+				return Claimed{}, err
+			}
+			if err := checkWorkBranches(ctx, deps, view, needed.loop); err != nil {
 				return Claimed{}, err
 			}
 			continue

@@ -3,8 +3,11 @@ package beat
 import (
 	"context"
 
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/observe"
 	"github.com/loopbeat/loopbeat/internal/policy"
+	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/turn"
 )
 
 // read fetches the spine and the policy. Policy that cannot be read stops the beat.
@@ -36,16 +39,28 @@ func read(ctx context.Context, deps Deps) (observe.View, error) {
 	return view, err
 }
 
-// Look gives the view that Publish needs, in a process that did not make the claim.
-func Look(ctx context.Context, deps Deps) (observe.View, error) {
-	view, err := read(ctx, deps)
-	if err != nil {
-		return view, err
+// Look gives the view that Publish needs, in a process that did not make the claim. snapshot is what Settle gave.
+// What cannot be read now is taken from the ticket or left out, so that paid work still gets its pull request.
+func Look(ctx context.Context, deps Deps, ticket handoff.Ticket, snapshot *store.Snapshot) observe.View {
+	view := viewOfTicket(ticket, snapshot)
+	view.Policy.Overrides = deps.Overrides
+	view.Policy.Overrides.GitHub, _ = deps.PolicyOnGitHub(ctx)
+	if facts, err := deps.Gather(ctx, view, 0); err == nil {
+		view.Facts = facts
 	}
-	view.Facts, err = deps.Gather(ctx, view, 0)
-	if err != nil {
-		return view, err
+	if facts, err := deps.AddFeedback(ctx, view); err == nil {
+		view.Facts = facts
 	}
-	view.Facts, err = deps.AddFeedback(ctx, view)
-	return view, err
+	return view
+}
+
+// viewOfTicket goes by the loops that a ticket was claimed under, so that a config that has been broken since
+// cannot lose paid work.
+func viewOfTicket(ticket handoff.Ticket, snapshot *store.Snapshot) observe.View {
+	return observe.View{
+		BeatID:   ticket.Claim.ID,
+		Snapshot: snapshot,
+		Policy:   policy.Policy{Loops: ticket.Loops, Loop: ticket.Loops[0]},
+		Facts:    turn.Facts{GitHub: ticket.HasGitHub, HasIssues: ticket.HasIssues},
+	}
 }

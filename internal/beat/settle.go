@@ -10,17 +10,20 @@ import (
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
-	"github.com/loopbeat/loopbeat/internal/observe"
 	"github.com/loopbeat/loopbeat/internal/outbox"
-	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/turn"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
-// settlePatience is how long an outage is waited out. It is less than turn.Grace, so the claim still holds.
-const settlePatience = 3 * time.Minute
+const (
+	// settlePatience bounds settling, whether the remote is down or hangs.
+	// With rescueTime it is less than turn.Grace, so the claim still holds.
+	settlePatience = 3 * time.Minute
+	rescueTime     = 30 * time.Second
+	issueLookTime  = 20 * time.Second
+)
 
 // Settle pushes a result's work and its record together, and frees the claim. It gives the spine as it then is.
 // It does so even when ctx has ended, but then does not wait out an outage.
@@ -28,13 +31,12 @@ func Settle(
 	ctx context.Context, deps Deps, ticket handoff.Ticket, result handoff.Result,
 ) (Report, *store.Snapshot, error) {
 	deps.Progress(render.Progress{Phase: "settle"})
-	settling := context.WithoutCancel(ctx)
-	if err := takeInWork(settling, deps.Store.Repo(), ticket, result); err != nil {
-		return Report{}, nil, notRecorded(ticket, result, err)
-	}
-	settled, snapshot, err := pushSettlement(ctx, deps, ticket, result)
+	settled, snapshot, err := settleWithin(ctx, settlePatience, deps, settling{ticket: ticket, result: result})
 	if err != nil {
-		return Report{}, nil, notRecorded(ticket, result, rescueWork(settling, deps.Store.Repo(), ticket, result, err))
+		return Report{}, nil, notRecorded(ticket, result, rescueWork(ctx, deps.Store.Repo(), ticket, result, err))
+	}
+	if settled.Outcome == "" { // An earlier process has settled the claim.
+		settled = decide.SettledBefore(snapshot.Spine, ticket.Claim.ID)
 	}
 	summary := render.Summary{
 		Outcome: settled.Outcome,
@@ -60,43 +62,79 @@ func takeInWork(ctx context.Context, repo *gitrepo.Repo, ticket handoff.Ticket, 
 	return repo.Unbundle(ctx, result.GitBundle, start, commit)
 }
 
-func pushSettlement(
-	ctx context.Context, deps Deps, ticket handoff.Ticket, result handoff.Result,
+// settleWithin tries each way to settle until the remote takes one, or the time is up.
+func settleWithin(
+	process context.Context, patience time.Duration, deps Deps, first settling,
 ) (decide.Settlement, *store.Snapshot, error) {
-	settling := context.WithoutCancel(ctx)
-	rules := func(snapshot *store.Snapshot) (decision[decide.Settlement], error) {
-		return decideSettlement(settling, deps, ticket, result, snapshot)
+	// The context ends only if the time runs out, since the snapshot that this gives reads its files through it.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(process))
+	timer := time.AfterFunc(patience, cancel)
+	defer timer.Stop()
+	if err := takeInWork(ctx, deps.Store.Repo(), first.ticket, first.result); err != nil {
+		return decide.Settlement{}, nil, err
 	}
-	giveUp := time.Now().Add(settlePatience)
-	// This stands if an earlier process has settled the claim, so that no attempt here has anything to do.
-	settled := decide.Settlement{Outcome: result.Trace.Outcome, Reason: result.Reason()}
-	for {
-		attempt, snapshot, err := update(settling, deps.Store, rules)
-		if attempt.Outcome != "" {
-			settled = attempt
+	withdrawn := withdrawnMeanwhile(ctx, deps, first.ticket, first.result)
+	push := func(way settling) (decide.Settlement, *store.Snapshot, error) {
+		rules := func(snapshot *store.Snapshot) (decision[decide.Settlement], error) {
+			return decideSettlement(ctx, deps, way, withdrawn, snapshot)
 		}
-		if !store.IsRetryable(err) || ctx.Err() != nil || time.Now().After(giveUp) {
-			return settled, snapshot, err
+		var settled decide.Settlement
+		for {
+			attempt, snapshot, err := update(ctx, deps.Store, rules)
+			if attempt.Outcome != "" {
+				settled = attempt
+			}
+			if !store.IsRetryable(err) || process.Err() != nil || ctx.Err() != nil {
+				return settled, snapshot, err
+			}
 		}
 	}
+
+	settled, snapshot, err := push(first)
+	if refusal, refused := errors.AsType[*gitrepo.Refusal](err); refused {
+		for _, way := range afterRefusal(first, refusal, deps.Secrets) {
+			settled, snapshot, err = push(way)
+			if !errors.Is(err, gitrepo.ErrRefused) {
+				break
+			}
+		}
+	}
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("the remote did not take it within %s; check that it can be reached: %w", patience, err)
+	}
+	return settled, snapshot, err
 }
 
-// decideSettlement records a result in one snapshot. It goes by the loops that the ticket was claimed under,
-// so that a config that has been broken since cannot lose paid work.
-func decideSettlement(
-	ctx context.Context, deps Deps, ticket handoff.Ticket, result handoff.Result, snapshot *store.Snapshot,
-) (decided decision[decide.Settlement], err error) {
-	view := observe.View{
-		BeatID:   ticket.Claim.ID,
-		Snapshot: snapshot,
-		Policy:   policy.Policy{Loops: ticket.Loops, Loop: ticket.Loops[0]},
-		Facts:    turn.Facts{GitHub: ticket.HasGitHub, HasIssues: ticket.HasIssues},
+// withdrawnMeanwhile gives the item's issue if that was closed or lost its label while the agent worked.
+func withdrawnMeanwhile(ctx context.Context, deps Deps, ticket handoff.Ticket, result handoff.Result) map[int]bool {
+	issue := ticket.Record.Issue
+	if issue == nil || deps.Forge == nil || result.Trace.Outcome != spine.Proposed {
+		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, issueLookTime)
+	defer cancel()
+	// Without an answer the work is proposed, which a person can still decline.
+	withdrawn, _ := deps.Forge.IsWithdrawn(ctx, *issue, ticket.Loop.Trigger())
+	return map[int]bool{issue.Number: withdrawn}
+}
+
+// decideSettlement records a result in one snapshot.
+func decideSettlement(
+	ctx context.Context, deps Deps, way settling, withdrawn map[int]bool, snapshot *store.Snapshot,
+) (decided decision[decide.Settlement], err error) {
+	ticket := way.ticket
+	view := viewOfTicket(ticket, snapshot)
+	view.Facts.Withdrawn = withdrawn
 	t, err := view.FreshTurn(ctx, deps.Store)
 	if err != nil {
 		return decided, err
 	}
-	result, err = moveOffDroppedHistory(ctx, deps.Store.Repo(), ticket, result, snapshot.Tree.Commit)
+	var result handoff.Result
+	if way.ontoBase {
+		result, err = moveOntoNewWorkflows(ctx, deps.Store.Repo(), way.result, snapshot.Tree.Commit)
+	} else {
+		result, err = moveOffDroppedHistory(ctx, deps.Store.Repo(), ticket, way.result, snapshot.Tree.Commit)
+	}
 	if err != nil {
 		return decided, err
 	}
@@ -107,6 +145,9 @@ func decideSettlement(
 	change := store.Change{
 		Message: fmt.Sprintf("%s %s", settled.Outcome, safetext.Title(ticket.Item.ID, 50)),
 		Moves:   slices.Concat(settled.Moves, decide.Archive(t, snapshot.Config.RetentionDays)),
+	}
+	if way.keepsBranches {
+		change.Moves = slices.DeleteFunc(change.Moves, func(move gitrepo.Move) bool { return move.To == "" })
 	}
 	outbox.LeaseWrites(t, deps.Holder)
 	return decision[decide.Settlement]{change: change, value: settled}, nil
@@ -123,21 +164,27 @@ func moveOffDroppedHistory(
 		return result, nil
 	}
 	intact, err := repo.Descends(ctx, tip, ticket.ClaimedOn)
+	if err == nil && !intact {
+		// A process that did not make the claim has none of the history since.
+		intact, err = repo.Contains(ctx, tip, ticket.ClaimedOn)
+	}
 	if err != nil || intact {
 		return result, err
 	}
-	message := safetext.Unverified + safetext.CommitMessage(ticket.Item.ID, result.Trace.Title, result.Trace.Summary)
-	moved, err := repo.Rebase(ctx, start, commit, tip, message)
+	why := handoff.Reason{Code: handoff.BaseRewritten, Text: "the base was force-pushed during the beat"}
+	moved, err := repo.Rebase(ctx, start, commit, tip, unverifiedMessage(result.Trace))
 	if errors.Is(err, gitrepo.ErrConflict) || moved == tip {
-		return decide.MovedTo(result, tip, ""), nil
+		return decide.MovedTo(result, tip, "", why), nil
 	}
-	return decide.MovedTo(result, tip, moved), err
+	return decide.MovedTo(result, tip, moved, why), err
 }
 
 // rescueWork pushes the work alone when the spine cannot be written, and adds to that error where it is.
 func rescueWork(
 	ctx context.Context, repo *gitrepo.Repo, ticket handoff.Ticket, result handoff.Result, cause error,
 ) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rescueTime)
+	defer cancel()
 	_, commit := result.Work()
 	move := gitrepo.Move{Branch: decide.RescueBranch(ticket.Claim), To: commit}
 	if commit == "" || repo.Push(ctx, []gitrepo.Move{move}) != nil {

@@ -16,6 +16,10 @@ func Work(ctx context.Context, deps Deps, host work.Host, ticket handoff.Ticket)
 	if err != nil {
 		return NotStarted(ticket, deps.Secrets.Scrub(err.Error()))
 	}
+	if ticket.Unpriced && !engines.Subscription() {
+		return NotStarted(ticket, "the claim reserved no dollars, as for a subscription, but calls have a price here; "+
+			"give every step the same credentials")
+	}
 	host.Engines = engines
 	host.Secrets = deps.Secrets.Set
 
@@ -37,6 +41,10 @@ func Work(ctx context.Context, deps Deps, host work.Host, ticket handoff.Ticket)
 
 // NotStarted is the result of work that the machine could not begin. Nothing was spent, and the item is not at fault.
 func NotStarted(ticket handoff.Ticket, why string) handoff.Result {
+	return endedBeforeStart(ticket, spine.Failed, handoff.NotStarted, why)
+}
+
+func endedBeforeStart(ticket handoff.Ticket, outcome spine.Outcome, code handoff.Code, why string) handoff.Result {
 	trace := spine.Trace{
 		Beat:       ticket.Claim.ID,
 		Loop:       ticket.Loop.Name,
@@ -44,9 +52,9 @@ func NotStarted(ticket handoff.Ticket, why string) handoff.Result {
 		Started:    ticket.Claim.Started,
 		Level:      string(ticket.Loop.Level),
 		Engine:     ticket.Loop.Engine.Name,
-		Outcome:    spine.Failed,
+		Outcome:    outcome,
 		Reason:     turn.Shorten(why),
-		ReasonCode: string(handoff.NotStarted),
+		ReasonCode: string(code),
 		Steps:      []spine.Step{},
 	}
 	return handoff.Result{Trace: trace, Next: handoff.TryAgainFree}

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/inbox"
@@ -16,7 +17,7 @@ const (
 	// mostSteps bounds a goal without a score, where any change may pass for progress.
 	mostSteps            = 10
 	beatsWithoutProgress = 3
-	failuresBeforePause  = 3
+	itemsBeforePause     = 3
 )
 
 // advance moves the item on, as the result of its work says.
@@ -83,7 +84,6 @@ func succeed(t turn.Turn, a handoff.Assignment, record *spine.Record, trace spin
 	case trace.Goal != nil && !trace.Goal.Met:
 		return countStep(t, record, *trace.Goal)
 	case target.Live() && a.Stacked && target.WithoutPull:
-		target.Ended = true
 		return finish(t, record, handoff.Verified, "verified on "+target.Branch)
 	case target.Live():
 		return ApplyEvent(t, record, item.Event{Kind: item.Proposed})
@@ -115,21 +115,32 @@ func countStep(t turn.Turn, record *spine.Record, goal spine.Goal) error {
 	return block(t, record, handoff.NoProgressMade, fmt.Sprintf(text, record.Steps))
 }
 
-// countFailure pauses a loop that keeps failing. Beats that neither fail nor succeed do not count.
+// countFailure pauses a loop in which different items fail in a row, which points to a fault of the loop's own.
+// One hard item is only blocked. Beats that neither fail nor succeed do not count.
 func countFailure(t turn.Turn, trace spine.Trace) {
 	ledger := t.Ledger()
 	switch trace.Outcome {
 	case spine.Proposed, spine.Reported:
-		ledger.Streak = 0
+		ForgetFailures(t)
 	case spine.Failed, spine.Unsafe:
 		ledger.Streak++
+		key := spine.Key{Loop: trace.Loop, ID: trace.Item}
+		if !slices.Contains(ledger.FailedItems, key) {
+			ledger.FailedItems = append(ledger.FailedItems, key)
+		}
 	}
-	if ledger.Streak < failuresBeforePause || t.ActivePause() != nil || contractHasEnded(t) {
+	if len(ledger.FailedItems) < itemsBeforePause || t.ActivePause() != nil || contractHasEnded(t) {
 		return
 	}
-	why := fmt.Sprintf("%d beats failed in a row, the last on %s: %s",
-		ledger.Streak, trace.Item, turn.Shorten(trace.Reason))
+	why := fmt.Sprintf("%d beats failed in a row, on %d items, the last on %s: %s",
+		ledger.Streak, len(ledger.FailedItems), trace.Item, turn.Shorten(trace.Reason))
 	ledger.Pause = &spine.Pause{Reason: why, By: "loopbeat", At: t.Now}
 	text := "The loop paused itself: " + inbox.Sentence(why) + " To go on: " + inbox.HowTo(t, "resume")
 	inbox.Add(t, inbox.SelfPaused, text)
+}
+
+// ForgetFailures starts the count of failures in a row again.
+func ForgetFailures(t turn.Turn) {
+	t.Ledger().Streak = 0
+	t.Ledger().FailedItems = nil
 }

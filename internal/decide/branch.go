@@ -52,6 +52,9 @@ func whyNotPropose(t turn.Turn, a handoff.Assignment, record spine.Record) strin
 	if record.Status != spine.Open {
 		return "the item became " + string(record.Status)
 	}
+	if !queue.IsWanted(t, record) {
+		return "the item was removed, ticked or withdrawn"
+	}
 	branch := proposalBranch(a, record)
 	tip := t.Facts.Branches[branch]
 	untouched := mayReplace(tip, record)
@@ -80,6 +83,9 @@ func placeWork(t turn.Turn, a handoff.Assignment, record *spine.Record, result h
 		return placement{moves: dropBranch(t, superseded, "")}
 	}
 	kept.Branch = unfinishedBranch(t, *record, a.Claim.ID)
+	if a.BranchRefused {
+		kept.Branch = keptRef(record.Key)
+	}
 	record.Checkpoint = &kept
 	return moveTo(t, kept.Branch, kept.Commit, superseded)
 }
@@ -145,21 +151,20 @@ func Archive(t turn.Turn, retentionDays int) []gitrepo.Move {
 // RescueBranch is where a beat's work is kept when the spine cannot be written at all.
 func RescueBranch(claim spine.Claim) string { return turn.OwnBranch(claim.Item) + "-" + claim.ID }
 
-// MovedTo gives the result with its work moved onto a base that was force-pushed.
+// MovedTo gives the result with its work moved onto another commit of the base, for the given reason.
 // An empty commit means that the work no longer applies.
-func MovedTo(result handoff.Result, base, commit string) handoff.Result {
-	const why = "the base was force-pushed during the beat, "
+func MovedTo(result handoff.Result, base, commit string, why handoff.Reason) handoff.Result {
 	if commit == "" {
 		result.Checkpoint = &spine.Checkpoint{}
-		return withEnding(result, spine.Failed, handoff.BaseRewritten,
-			why+"and the work no longer applies; the next beat starts afresh")
+		return withEnding(result, spine.Failed, why.Code,
+			why.Text+", and the work no longer applies; the next beat starts afresh")
 	}
 	var kept spine.Checkpoint
 	wasVerified := result.Trace.Outcome == spine.Proposed || result.Checkpoint.Phase == spine.Reviewing
 	if wasVerified {
 		kept = spine.Checkpoint{Phase: spine.Verifying, Summary: result.Trace.Summary}
-		result = withEnding(result, spine.Waiting, handoff.BaseRewritten,
-			why+"so the work was moved onto it; the next beat verifies it again")
+		result = withEnding(result, spine.Waiting, why.Code,
+			why.Text+", so the work was moved onto it; the next beat verifies it again")
 	} else {
 		kept = *result.Checkpoint
 	}

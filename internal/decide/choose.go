@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
@@ -35,7 +37,7 @@ func (c Choice) Outweighs(other Choice) bool {
 	if c.Outcome == other.Outcome {
 		return other.Reason.Code == handoff.QueueEmpty
 	}
-	order := []spine.Outcome{spine.Halted, spine.Idle, spine.OverBudget, spine.Waiting, spine.Proposed}
+	order := []spine.Outcome{spine.Halted, spine.Idle, spine.OverBudget, spine.Waiting, spine.Failed, spine.Proposed}
 	return slices.Index(order, c.Outcome) > slices.Index(order, other.Outcome)
 }
 
@@ -71,6 +73,10 @@ func Choose(t turn.Turn, limits budget.Policy, id string) (Choice, error) {
 	}
 	if why := whyNoRoom(t, entry); why != "" {
 		return NoWork(spine.Idle, handoff.NoRoom, why), nil
+	}
+	branch := turn.OwnBranch(spine.Key{Loop: t.Loop.Name, ID: "ITEM"})
+	if clash := branchAbove(t, branch); clash != "" && t.Loop.Level >= config.DraftPulls {
+		return NoWork(spine.Failed, handoff.BranchTaken, clashText(clash, branch)), nil
 	}
 	return reserve(t, limits, entry), nil
 }
@@ -202,9 +208,31 @@ func whyNoRoom(t turn.Turn, next queue.Entry) string {
 	}
 	limit := t.Loop.PullRequests.MaxOpen
 	if len(open) >= limit && !next.Record.Target.Live() {
-		return fmt.Sprintf("pull_requests.max_open of %d is reached; merge or close one", limit)
+		return fmt.Sprintf("pull_requests.max_open of %d is reached; merge or close one%s", limit, listPulls(t))
 	}
 	return ""
+}
+
+// listPulls names the loop's proposed work, some of which may belong to items that the queue no longer shows.
+func listPulls(t turn.Turn) string {
+	var names []string
+	for _, record := range t.Ledger().Items {
+		if record.Target.Live() && record.Loop == t.Loop.Name {
+			names = append(names, nameOf(record.Target))
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " of " + strings.Join(slices.Compact(names), ", ")
+}
+
+// nameOf names proposed work by its pull request, or else by its branch.
+func nameOf(target spine.Target) string {
+	if target.PullRequest == 0 {
+		return target.Branch
+	}
+	return "#" + strconv.Itoa(target.PullRequest)
 }
 
 func whyStackIsClosed(t turn.Turn, stack spine.Target) string {

@@ -3,12 +3,14 @@ package decide
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/inbox"
 	"github.com/loopbeat/loopbeat/internal/item"
 	"github.com/loopbeat/loopbeat/internal/queue"
+	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -46,6 +48,10 @@ func Claim(t turn.Turn, choice Choice, holder spine.Holder, trigger string) (han
 		BaseCode: t.Facts.BaseCode,
 		Stacked:  t.Stacks(),
 		Branches: t.Facts.Branches,
+	}
+	if answers := inbox.Answers(t, entry.ID); answers != "" {
+		told := "A maintainer has written in the entry that asked about this item:\n\n" + textfile.Cut(answers, longestFeedback)
+		assignment.Record.NextInput = strings.TrimSpace(told + "\n\n" + record.NextInput)
 	}
 	if stack, exists := ledger.Stacks[t.Loop.Name]; exists && t.Stacks() {
 		stack.Commit = t.Facts.Branches[stack.Branch]

@@ -56,5 +56,6 @@ func currentRecord(t turn.Turn, entry queue.Entry) (*spine.Record, error) {
 	if entry.Due == "" {
 		return record, nil
 	}
+	record.Title = turn.Shorten(entry.Title)
 	return record, ApplyEvent(t, record, item.Event{Kind: entry.Due})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/item"
+	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -60,6 +61,22 @@ func reconcileProposals(t turn.Turn) error {
 	return nil
 }
 
+// recordStackTop tells the lower items of a closed stack that its branch's tip is the loop's own,
+// so that a retry may replace it.
+func recordStackTop(t turn.Turn, stack spine.Target) {
+	records := t.Ledger().Items
+	// Work that was pushed after the closing is kept on that branch, and is no item's target any more.
+	isTop := func(record spine.Record) bool { return record.Target.Commit == stack.Commit }
+	if !slices.ContainsFunc(records, isTop) {
+		return
+	}
+	for i, record := range records {
+		if queue.HasClosedPull(t, record) && record.Target.Series == stack.Series && !isTop(record) {
+			records[i].Target.Top = stack.Commit
+		}
+	}
+}
+
 func followProposal(t turn.Turn, record *spine.Record) error {
 	if pullWasReopened(t, *record) {
 		if err := ApplyEvent(t, record, item.Event{Kind: item.Reopened}); err != nil {
@@ -67,6 +84,7 @@ func followProposal(t turn.Turn, record *spine.Record) error {
 		}
 	}
 	if !record.Target.Live() {
+		recordRecheck(t, &record.Target)
 		return nil
 	}
 	ending := fateOf(t.Facts, record.Target)

@@ -14,6 +14,9 @@ import (
 
 // Reconcile brings the spine up to date with the facts.
 func Reconcile(t turn.Turn) error {
+	for _, owner := range t.PerStateFile() {
+		restoreLostIDs(owner)
+	}
 	if err := releaseDeadClaims(t); err != nil {
 		return err
 	}
@@ -108,11 +111,12 @@ func ClearRedBase(t turn.Turn) {
 // reconcileQueues takes in what people did: items that they ticked or removed, and branches that they took over.
 func reconcileQueues(t turn.Turn) error {
 	wanted := map[spine.Key]bool{}
+	taken := branchFolders(t)
 	for _, loop := range t.Loops {
 		owner := t.As(loop.Name)
 		for _, entry := range queue.List(owner) {
 			wanted[entry.Key()] = true
-			if err := reconcileEntry(owner, entry); err != nil {
+			if err := reconcileEntry(owner, entry, taken); err != nil {
 				return err
 			}
 		}
@@ -126,32 +130,38 @@ func reconcileQueues(t turn.Turn) error {
 	return nil
 }
 
-func reconcileEntry(t turn.Turn, entry queue.Entry) error {
+func reconcileEntry(t turn.Turn, entry queue.Entry, taken map[string]string) error {
 	if entry.Due == item.ApprovalAsked && entry.Status == item.AwaitingApproval {
 		why := "the agent proposed it, and its skip has ended: " + entry.Title
 		return askApproval(t, t.Record(entry.ID), item.AgentItemGate, entry.ID, why)
 	}
-	branch := branchTakenOver(t, entry)
-	if branch == "" {
+	why := whyBranchIsTaken(t, entry, taken)
+	if why == "" {
 		return nil
 	}
 	record, err := currentRecord(t, entry)
 	if err != nil {
 		return err
 	}
-	const why = "the branch %s has commits that are not the loop's, and they are never overwritten; merge or delete it"
-	return block(t, record, handoff.BranchTaken, fmt.Sprintf(why, branch))
+	return block(t, record, handoff.BranchTaken, why)
 }
 
-// branchTakenOver names the branch of an item that is ready, if someone else has committed there.
-func branchTakenOver(t turn.Turn, entry queue.Entry) string {
+// whyBranchIsTaken says why an item that is ready cannot have its branch, or gives "".
+func whyBranchIsTaken(t turn.Turn, entry queue.Entry, taken map[string]string) string {
 	if entry.Status != spine.Open || entry.ID == "" || entry.Claimed {
 		return ""
 	}
 	branch := turn.OwnBranch(entry.Key())
 	isTheStacks := t.Ledger().Stacks[t.Loop.Name].Branch == branch
-	if isTheStacks || mayReplace(t.Facts.Branches[branch], *entry.Record) {
+	if isTheStacks {
 		return ""
 	}
-	return branch
+	if below := taken[branch]; below != "" {
+		return clashText(below, branch)
+	}
+	if mayReplace(t.Facts.Branches[branch], *entry.Record) {
+		return ""
+	}
+	const why = "the branch %s has commits that are not the loop's, and they are never overwritten; merge or delete it"
+	return fmt.Sprintf(why, branch)
 }

@@ -27,6 +27,7 @@ func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlemen
 	}
 	dropClaim(t, a.Claim.ID)
 	record := t.EnsureRecord(a.Item.ID, a.Item.Title)
+	restoreLostIDs(t)
 	if result.Plan != nil {
 		result.Trace.Plan = t.Spine.AddPlan(a.Claim.Started, *result.Plan)
 	}
@@ -77,6 +78,16 @@ func isLogged(t turn.Turn, beatID string) bool {
 	return slices.ContainsFunc(t.Spine.Log(), func(entry spine.Entry) bool { return entry.Beat == beatID })
 }
 
+// SettledBefore gives how a beat was settled, as its entry in the run log has it.
+func SettledBefore(sp *spine.Spine, beatID string) Settlement {
+	for _, entry := range sp.Log() {
+		if entry.Beat == beatID {
+			return Settlement{Outcome: entry.Outcome, Reason: handoff.Reason{Text: entry.Reason}, Branch: entry.Branch}
+		}
+	}
+	return Settlement{}
+}
+
 // settleLate adds what a beat spent beyond what it has been charged. Its work is dropped: the item may have moved on.
 func settleLate(t turn.Turn, claim spine.Claim, result handoff.Result) (Settlement, bool, error) {
 	if !wasReleased(t, claim.ID) && isLogged(t, claim.ID) {
@@ -94,7 +105,10 @@ func settleLate(t turn.Turn, claim spine.Claim, result handoff.Result) (Settleme
 	if excess == (budget.Spend{}) {
 		return late, true, nil
 	}
-	receipt := result.Receipts[len(result.Receipts)-1]
+	receipt := spine.Receipt{Role: "orchestrate", Model: "unknown", Claim: claim.ID, At: t.Now}
+	if len(result.Receipts) > 0 {
+		receipt = result.Receipts[len(result.Receipts)-1]
+	}
 	receipt.Spend = excess
 	receipt.Iteration = t.Ledger().Iteration
 	receipt.Outcome = "fail"

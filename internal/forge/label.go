@@ -95,7 +95,6 @@ func (s *labelSearch) recheckUnlisted(
 	ctx context.Context, t turn.Turn, listed []ghclient.Issue,
 ) ([]ghclient.Issue, error) {
 	var kept []ghclient.Issue
-	isTrigger := func(label string) bool { return strings.EqualFold(label, t.Loop.Trigger()) }
 	for _, record := range t.Ledger().Items {
 		if record.Loop != t.Loop.Name || !decide.CanBeWithdrawn(record) {
 			continue
@@ -108,14 +107,26 @@ func (s *labelSearch) recheckUnlisted(
 		if err != nil {
 			return nil, err
 		}
-		needsNoLabel := record.Issue.Label == ""
-		if issue.Open && (needsNoLabel || slices.ContainsFunc(issue.Labels, isTrigger)) {
+		if isHandedOver(issue, *record.Issue, t.Loop.Trigger()) {
 			kept = append(kept, issue)
 		} else {
 			s.withdrawn[number] = true
 		}
 	}
 	return kept, nil
+}
+
+// isHandedOver reports whether an issue is open and has the label, unless a person named it on the command line.
+func isHandedOver(issue ghclient.Issue, taken spine.Issue, label string) bool {
+	hasLabel := slices.ContainsFunc(issue.Labels, func(name string) bool { return strings.EqualFold(name, label) })
+	return issue.Open && (taken.Label == "" || hasLabel)
+}
+
+// IsWithdrawn looks afresh at whether an item's issue has been closed, or has lost the loop's label.
+func (f *Forge) IsWithdrawn(ctx context.Context, taken spine.Issue, label string) (bool, error) {
+	delete(f.issues, taken.Number)
+	issue, err := f.issue(ctx, taken.Number)
+	return err == nil && !isHandedOver(issue, taken, label), err
 }
 
 // consider takes in an issue whose label came from someone with write access, and looks for a person's pull request.

@@ -47,9 +47,11 @@ const (
 
 // Why work stopped short. These are stored in its trace, and in the record of an item that they block.
 const (
-	NotStarted    Code = "not_started" // the machine could not begin the work
-	BaseRewritten Code = "base_rewritten"
-	ItemMovedOn   Code = "item_moved_on" // a person changed the item or its branch during the beat
+	NotStarted      Code = "not_started" // the machine could not begin the work
+	PushRefused     Code = "push_refused"
+	WorkflowChanged Code = "workflow_changed"
+	BaseRewritten   Code = "base_rewritten"
+	ItemMovedOn     Code = "item_moved_on" // a person changed the item or its branch during the beat
 )
 
 // ContractTotal is the Key of a limit that a contract's whole budget set.

@@ -14,6 +14,8 @@ type Ticket struct {
 	Instructions
 	Memory Memory
 
+	Unpriced bool // the grant has no dollar cap, since the engines were logged in to a subscription
+
 	// Settle goes by these, as they were at the claim.
 	Loops     []config.Loop
 	HasGitHub bool
@@ -37,4 +39,7 @@ type Assignment struct {
 	Stacked  bool              // the loop's items build on one branch
 	Stack    spine.Target      // that branch, with its present tip; empty if work starts from the base
 	Branches map[string]string // tips of the work branches
+
+	// BranchRefused is set by Settle once the remote has refused the item's branch.
+	BranchRefused bool
 }

@@ -30,7 +30,9 @@ func About(id string) Topic { return Topic("item-" + spine.Slug(id)) }
 // Matches reports whether an entry is on this topic.
 func (topic Topic) Matches(entry spine.Item) bool {
 	rest, found := strings.CutPrefix(entry.ID, string(topic)+"-")
-	return found && len(rest) == turn.IDLength
+	// Entries of earlier versions have no seal.
+	isWhole := len(rest) == turn.IDLength+sealLength || len(rest) == turn.IDLength
+	return found && isWhole && !strings.Contains(rest, "-")
 }
 
 // isProgramsOwn tells the entries that only the condition's end may clear from an agent's notes.
@@ -39,20 +41,23 @@ func isProgramsOwn(entry spine.Item) bool { return strings.Contains(entry.ID, "-
 // Add puts text in the inbox, in place of what the topic had there.
 func Add(t turn.Turn, topic Topic, text string) {
 	Clear(t, topic)
-	id := string(topic) + "-" + t.NewID(string(topic)+text)
+	id := string(topic) + "-" + t.NewID(string(topic)+text) + seal(text)
 	t.State().Add(spine.Inbox, spine.Item{ID: id, Text: text, ByLoop: true})
 }
 
 // Has reports whether the inbox has an entry on a topic.
 func Has(t turn.Turn, topic Topic) bool {
-	return slices.ContainsFunc(t.State().Items(spine.Inbox), topic.Matches)
+	return slices.ContainsFunc(t.State().Items(spine.Inbox), func(entry spine.Item) bool {
+		wasDismissed := entry.Done && isAnswered(entry)
+		return topic.Matches(entry) && !wasDismissed
+	})
 }
 
-// Clear removes a topic's entries.
+// Clear removes a topic's entries. One that a person has answered is only ticked.
 func Clear(t turn.Turn, topic Topic) {
 	for _, entry := range t.State().Items(spine.Inbox) {
 		if topic.Matches(entry) {
-			t.State().Remove(entry.ID)
+			dismiss(t, entry)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -45,7 +46,8 @@ func takeInIssues(t turn.Turn) {
 			mirror.Closed = false
 			t.State().Untick(mirror.ID)
 		case issue.Open && onlyIssueRetitled:
-			t.State().Reword(mirror.ID, retitled(entry, issue.Title))
+			title := spine.Plain(strings.TrimPrefix(issue.Title, entry.ID+": "))
+			t.State().Retitle(mirror.ID, wordsOfTitle(entry, mirror.Title), title)
 			mirror.Text = turn.Digest(Entries(t)[mirror.ID].Text)
 			mirror.Title = turn.Digest(issue.Title)
 		}
@@ -60,16 +62,18 @@ func changedSinceRead(mirror spine.Mirror, issue turn.MirrorIssue) bool {
 	return was != mirror
 }
 
-// retitled gives an entry's text with another title. Its further lines stay.
-func retitled(entry spine.Item, title string) string {
-	title = spine.Plain(strings.TrimPrefix(title, entry.ID+": "))
-	if before, after, found := strings.Cut(entry.Text, entry.Title); found {
-		return before + title + after
+// wordsOfTitle gives the words of an entry that its issue's title showed in full, or "" if that title was cut.
+// Only such words may be replaced. They are the entry's title, or an earlier title that was put in front of it.
+func wordsOfTitle(entry spine.Item, digest string) string {
+	front, _, _ := strings.Cut(entry.Title, " — ")
+	for _, words := range []string{entry.Title, front} {
+		for _, title := range []string{words, entry.ID + ": " + words} {
+			if turn.Digest(safetext.Inert(title)) == digest {
+				return words
+			}
+		}
 	}
-	if _, rest, found := strings.Cut(entry.Text, "\n"); found {
-		return title + "\n" + rest
-	}
-	return title
+	return ""
 }
 
 func giveEntriesIDs(t turn.Turn) {

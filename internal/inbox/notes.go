@@ -22,7 +22,7 @@ func Resolve(t turn.Turn, ids []string) {
 	for _, section := range []spine.Section{spine.Inbox, spine.Watch} {
 		for _, entry := range t.State().Items(section) {
 			if MayResolve(entry) && slices.Contains(ids, entry.ID) {
-				t.State().Remove(entry.ID)
+				dismiss(t, entry)
 			}
 		}
 	}
@@ -58,7 +58,7 @@ func AddNotes(t turn.Turn, section spine.Section, texts []string) []spine.Item {
 			continue
 		}
 		if isFull {
-			t.State().Remove(open[0].ID)
+			dismiss(t, open[0])
 			open = open[1:]
 		}
 		note := spine.Item{ID: t.NewID(string(section) + text), Text: text, ByLoop: true}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -50,13 +51,23 @@ func openEntries(state *spine.State, mayResolve func(spine.Item) bool) (lines []
 	for _, entry := range slices.Concat(state.Items(spine.Inbox), state.Items(spine.Watch)) {
 		switch {
 		case mayResolve(entry):
-			lines = append(lines, fmt.Sprintf("%s (yours): %s", entry.ID, entry.Title))
+			lines = append(lines, fmt.Sprintf("%s (yours): %s", entry.ID, withAnswer(entry)))
 		case !entry.Done:
 			lines = append(lines, strings.TrimPrefix(entry.ID+": "+entry.Title, ": "))
 		}
 	}
 	return lines
 }
+
+// withAnswer gives an agent's note with the lines that a person has written under it.
+func withAnswer(note spine.Item) string {
+	if !strings.Contains(note.Text, "\n") {
+		return note.Title
+	}
+	return textfile.Cut(strings.Join(strings.Fields(note.Text), " "), longestAnswer)
+}
+
+const longestAnswer = 2000
 
 const logLines = 10
 

@@ -35,6 +35,9 @@ func awaitMerge(record *spine.Record, _ Event) {
 
 func finish(record *spine.Record, event Event) {
 	setStop(record, event.Reason.Code, event.Reason.Text)
+	if record.Target.Live() {
+		record.Target.Ended = true
+	}
 	record.NextInput = ""
 	record.Checkpoint = nil
 	if record.Issue != nil {
@@ -149,6 +152,9 @@ func skip(record *spine.Record, event Event) {
 	decline(record, event, declinedBySkip)
 	setStop(record, handoff.SkippedByPerson, "skipped by "+event.By)
 	record.SkipUntil = event.Until
+	if event.DropsWork {
+		record.Target.Ended = true
+	}
 }
 
 func takeInIssue(record *spine.Record, event Event) {

@@ -56,15 +56,16 @@ const (
 
 // Event is something that happens to an item. Each kind reads only the fields that name it.
 type Event struct {
-	Kind   Kind
-	Reason handoff.Reason // Finished, Blocked, ApprovalAsked
-	At     time.Time      // ApprovalAsked, Approved, Retried, Skipped
-	By     string         // Approved, Retried, Skipped
-	Gate   string         // ApprovalAsked
-	Covers string         // ApprovalAsked: the plan, commit or item
-	Note   string         // Retried
-	Until  time.Time      // Skipped
-	Issue  spine.Issue    // Labelled
+	Kind      Kind
+	Reason    handoff.Reason // Finished, Blocked, ApprovalAsked
+	At        time.Time      // ApprovalAsked, Approved, Retried, Skipped
+	By        string         // Approved, Retried, Skipped
+	Gate      string         // ApprovalAsked
+	Covers    string         // ApprovalAsked: the plan, commit or item
+	Note      string         // Retried
+	Until     time.Time      // Skipped
+	DropsWork bool           // Skipped: its proposed work has no pull request yet, and gets none
+	Issue     spine.Issue    // Labelled
 }
 
 // Effect is what a transition calls for outside the item's record.

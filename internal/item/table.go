@@ -96,7 +96,7 @@ var table = []transition{
 		from: unfinished, to: spine.Open, change: retry, effects: []Effect{ClearInboxEntry},
 	},
 	{
-		event: Skipped, meaning: "a person skips it",
+		event: Skipped, meaning: "a person skips it; work that has no pull request yet gets none",
 		from: unfinished, to: spine.Skipped, change: skip, effects: []Effect{ClearInboxEntry},
 	},
 	{

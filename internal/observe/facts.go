@@ -56,6 +56,9 @@ func (s Sources) Gather(ctx context.Context, view View, issue int) (turn.Facts, 
 	if err != nil {
 		return view.Facts, err
 	}
+	if s.Forge != nil {
+		view.Facts.ClosedFiles = s.closedWorkFiles(ctx, view)
+	}
 	return s.AddReopened(ctx, view)
 }
 

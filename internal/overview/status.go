@@ -127,7 +127,7 @@ func detail(entry queue.Entry) string {
 	case entry.Held != "":
 		return entry.Held
 	case entry.Due == item.GoalChanged:
-		return "" // The record is of the last goal.
+		return "" // The record is of the earlier work.
 	case entry.Status == spine.Covered && record.Target.PullRequest != 0:
 		return fmt.Sprintf("in review as pull request #%d", record.Target.PullRequest)
 	case entry.Status == spine.Covered:
@@ -138,6 +138,19 @@ func detail(entry queue.Entry) string {
 		return render.Count(record.Attempts, "attempt") + " so far"
 	}
 	return entry.Why
+}
+
+// Proposed lists all work that counts toward pull_requests.max_open, also of items that were ticked or removed.
+func Proposed(t turn.Turn) []render.Entry {
+	var shown []render.Entry
+	for _, record := range t.Ledger().Items {
+		if !record.Target.Live() || t.Named && record.Loop != t.Loop.Name {
+			continue
+		}
+		wanted := spine.Item{ID: record.ID, Title: record.Title}
+		shown = append(shown, queueEntry(record.Loop, queue.Entry{Item: wanted, Record: &record, Status: spine.Covered}))
+	}
+	return shown
 }
 
 // Unmerged names the branches that hold finished items and have no pull request to show for them.

@@ -22,19 +22,19 @@ type Entry struct {
 // Key identifies the entry's item.
 func (e Entry) Key() spine.Key { return spine.Key{Loop: e.Record.Loop, ID: e.ID} }
 
-// List gives the loop's unfinished items, in order. A finished id is not reopened by text.
+// List gives the loop's unfinished items, in order. A finished id is not reopened by text; Ignored warns of that.
 func List(t turn.Turn) []Entry {
 	items := Items(t)
-	uses := map[string]int{}
+	open := map[string]int{}
+	ticked := map[string]bool{}
 	for _, wanted := range items {
-		uses[wanted.ID]++
-	}
-	records := map[string]*spine.Record{}
-	for i, record := range t.Ledger().Items {
-		if t.Shares(record.Key) {
-			records[record.ID] = &t.Ledger().Items[i]
+		if wanted.Done {
+			ticked[wanted.ID] = true
+		} else {
+			open[wanted.ID]++
 		}
 	}
+	records := t.Records()
 	blank := &spine.Record{Key: spine.Key{Loop: t.Loop.Name}, Status: spine.Open}
 	entries := make([]Entry, 0, len(items))
 	for _, wanted := range items {
@@ -49,7 +49,9 @@ func List(t turn.Turn) []Entry {
 		if entry.Status == spine.Done {
 			continue
 		}
-		if wanted.ID != "" && uses[wanted.ID] > 1 {
+		// Unfinished work on a ticked line must not pass for work on this one.
+		recordIsAnothers := ticked[wanted.ID] && hasNewWords(t, wanted, *record)
+		if wanted.ID != "" && (open[wanted.ID] > 1 || recordIsAnothers) {
 			entry.Status = spine.Blocked
 			entry.Why = "another item has the same id; give each its own"
 		}

@@ -21,6 +21,7 @@ type Status struct {
 	PauseReason  string             `json:"pause_reason"`
 	Queue        []Entry            `json:"queue"`
 	Unmerged     []string           `json:"unmerged,omitempty"` // branches of finished work without a pull request
+	Proposed     []Entry            `json:"proposed,omitempty"` // all work that counts toward max_open
 	HighPriority []Entry            `json:"high_priority"`
 	Watch        []Entry            `json:"watch"`
 	Caps         map[budget.Key]Cap `json:"caps"`
@@ -89,6 +90,7 @@ func (s Status) Text(style Style) string {
 	}
 	text := table("", head)
 	text += section("Queue", entryRows(s.Queue, true))
+	text += section("Waiting to be merged", entryRows(s.Proposed, true))
 	text += section("High Priority", entryRows(s.HighPriority, false))
 	text += section("Watch List", entryRows(s.Watch, false))
 	text += section("Caps", s.capRows())

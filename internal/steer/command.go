@@ -43,7 +43,7 @@ var pastTense = map[Verb]string{
 	Pause:   "Paused the loop",
 	Resume:  "Cleared the pause",
 	Approve: "Approved",
-	Retry:   "Reopened",
+	Retry:   "Gave new attempts to",
 	Skip:    "Skipped",
 }
 
@@ -70,7 +70,7 @@ func Apply(t turn.Turn, c Command) (id string, err error) {
 		return "", nil
 	case c.Verb == Resume:
 		ledger.Pause = nil
-		ledger.Streak = 0
+		decide.ForgetFailures(t)
 		inbox.ClearEverywhere(t, inbox.SelfPaused)
 		return "", nil
 	case c.Verb == Retry && c.Item == "" && ledger.RedBase != nil:

@@ -38,6 +38,7 @@ func applyToItem(t turn.Turn, c Command) (id string, err error) {
 		if err := decide.ApplyEvent(t, record, item.Event{Kind: entry.Due}); err != nil {
 			return "", err
 		}
+		record.Title = turn.Shorten(entry.Title)
 	}
 	switch c.Verb {
 	case Approve:
@@ -123,14 +124,14 @@ func retry(t turn.Turn, record *spine.Record, c Command) error {
 
 func skip(t turn.Turn, record *spine.Record, c Command) error {
 	target := record.Target
-	if target.Live() && !target.WithoutPull && !hasPull(t, target.Series) {
-		// No pull request is opened for it now, and nothing waits for one.
-		record.Target.Ended = true
+	dropsWork := target.Live() && !target.WithoutPull && !hasPull(t, target.Series)
+	if dropsWork {
 		maps.DeleteFunc(t.Ledger().Stacks, func(_ string, stack spine.Target) bool {
 			return stack.Commit == target.Commit
 		})
 	}
-	return decide.ApplyEvent(t, record, item.Event{Kind: item.Skipped, By: c.By, At: c.At, Until: c.Until})
+	skipped := item.Event{Kind: item.Skipped, By: c.By, At: c.At, Until: c.Until, DropsWork: dropsWork}
+	return decide.ApplyEvent(t, record, skipped)
 }
 
 // hasPull asks every item of a series, since one that was stacked a moment ago has not recorded the number yet.

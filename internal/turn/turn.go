@@ -83,14 +83,32 @@ func (t Turn) Shares(key spine.Key) bool {
 }
 
 // Record finds what has happened to an item, whichever loop took it. It gives nil if nothing has.
+// Loops that came to share a state file may each have a record of one id. The loop's own then counts.
 func (t Turn) Record(id string) *spine.Record {
+	var found *spine.Record
 	for i := range t.Ledger().Items {
 		record := &t.Ledger().Items[i]
-		if record.ID == id && t.Shares(record.Key) {
-			return record
+		if record.ID == id && t.prefers(record, found) {
+			found = record
 		}
 	}
-	return nil
+	return found
+}
+
+// Records gives by id what Record would find.
+func (t Turn) Records() map[string]*spine.Record {
+	records := map[string]*spine.Record{}
+	for i := range t.Ledger().Items {
+		record := &t.Ledger().Items[i]
+		if t.prefers(record, records[record.ID]) {
+			records[record.ID] = record
+		}
+	}
+	return records
+}
+
+func (t Turn) prefers(record, soFar *spine.Record) bool {
+	return record.Loop == t.Loop.Name || soFar == nil && t.Shares(record.Key)
 }
 
 // EnsureRecord is Record, and starts one if there is none.

@@ -1,0 +1,82 @@
+package decide
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/turn"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// keptRef is where an item's work is kept when its branch is refused. Branch rules do not reach it.
+func keptRef(key spine.Key) string {
+	return config.KeptWorkPrefix + spine.Slug(key.Loop) + "/" + spine.Slug(key.ID)
+}
+
+// KeptAside gives the result of work whose branch was refused, and that is kept under another ref instead.
+func KeptAside(a handoff.Assignment, result handoff.Result, why string) handoff.Result {
+	earlier := a.Record.Checkpoint
+	wasKeptAside := earlier != nil && earlier.Branch == keptRef(a.Record.Key)
+	where := "the work is kept as " + keptRef(a.Record.Key) + ", since " + why
+	if result.Trace.Outcome != spine.Proposed {
+		result.Trace.Reason += "; " + where
+		return result
+	}
+	trace := result.Trace
+	result.Checkpoint = &spine.Checkpoint{
+		Phase:   spine.Reviewing,
+		Start:   trace.Start,
+		Commit:  trace.Commit,
+		Summary: trace.Summary,
+		Review:  trace.Review,
+	}
+	if earlier != nil && earlier.Commit == trace.Commit {
+		result.Checkpoint.Granted = earlier.Granted
+	}
+	result = withEnding(result, spine.Failed, handoff.PushRefused, where)
+	// A second refusal is of this work and not of every branch, or the beat would not have started.
+	if wasKeptAside {
+		result.Next = handoff.TryAgain
+	}
+	return result
+}
+
+// Dropped gives the result of work that the remote takes under no ref at all. Only its spend is recorded.
+func Dropped(result handoff.Result, why string) handoff.Result {
+	result = withEnding(result, spine.Failed, handoff.PushRefused, "the work could not be kept, since "+why)
+	result.Next = handoff.Block
+	result.NextInput = "The last attempt ended: " + result.Trace.Reason
+	result.Checkpoint = nil
+	return result
+}
+
+// A branch's name cannot also be the folder of other branches. The next two find such clashes before any spend.
+
+// branchAbove names a branch whose name is a folder of the wanted one, or gives "".
+func branchAbove(t turn.Turn, wanted string) string {
+	for folder := path.Dir(wanted); folder != "."; folder = path.Dir(folder) {
+		if t.Facts.Branches[folder] != "" {
+			return folder
+		}
+	}
+	return ""
+}
+
+// branchFolders gives, for each folder of branches, the first branch in it.
+func branchFolders(t turn.Turn) map[string]string {
+	folders := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(t.Facts.Branches)) {
+		for folder := path.Dir(name); folder != "." && folders[folder] == ""; folder = path.Dir(folder) {
+			folders[folder] = name
+		}
+	}
+	return folders
+}
+
+func clashText(branch, wanted string) string {
+	return fmt.Sprintf("the branch %s keeps git from creating %s; rename or delete it", branch, wanted)
+}
