@@ -79,8 +79,33 @@ func (b *simBeat) observe() {
 			b.facts.Landed[target.Commit] = b.commits[target.Commit].merged
 		}
 	}
+	b.observeClosed()
 	b.note("%s, with its clock off by %s, observes pulls %v and landed %v", b.id, b.skew, b.facts.Pulls, b.facts.Landed)
 	b.next = b.claim
+}
+
+// observeClosed looks again at closed pull requests, as package observe does.
+func (b *simBeat) observeClosed() {
+	b.facts.ClosedFiles = map[string]string{}
+	b.facts.InReopened = map[string]bool{}
+	tn := b.currentTurn()
+	tn.Now = b.clock()
+	tn.Facts = b.facts
+	for _, entry := range decide.EntriesWithClosedPull(tn) {
+		if commit := entry.Record.Target.Commit; b.commits[commit].merged {
+			b.facts.ClosedFiles[commit] = "merged"
+		}
+	}
+	for _, target := range decide.ClosedPullsToRecheck(tn) {
+		pull := b.findPull(target)
+		pull.Reopened = pull.Open || pull.Merged
+		b.facts.Pulls[target.Series] = pull
+	}
+	for _, record := range tn.Ledger().Items {
+		if pull := b.facts.Pulls[record.Target.Series]; pull.Reopened {
+			b.facts.InReopened[record.Target.Commit] = slices.Contains(b.history(pull.Head), b.commits[record.Target.Commit])
+		}
+	}
 }
 
 // An update is what store.Update is given, and what follows it.

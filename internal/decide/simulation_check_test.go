@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -198,6 +199,11 @@ func (s *simulation) checkEnd() {
 	s.check()
 	for _, record := range s.read().Ledger.Items {
 		s.require(!s.currentTurn().Archived(record.ID), "a finished item is not forgotten, but %s has a new record", record.ID)
+	}
+	for _, entry := range decide.EntriesWithClosedPull(s.currentTurn()) {
+		target := entry.Record.Target
+		wasMerged := s.findPull(target).Merged && s.commits[target.Commit].merged
+		s.require(!wasMerged, "a pull request that was reopened and merged ticks its item, but not %s", entry.Title)
 	}
 	for _, item := range s.read().State.Items(spine.Queue) {
 		t := s.taskOf(item.Title)

@@ -29,7 +29,7 @@ func (s *simulation) taskOf(title string) *task {
 // meddle has a person edit the spine or give a command.
 func (s *simulation) meddle() {
 	pick(s, []func(){
-		s.addTask, s.tickTask, s.removeTask, s.moveTask, s.moveTask, s.steer, s.steer, s.steer,
+		s.addTask, s.tickTask, s.removeTask, s.moveTask, s.moveTask, s.dropMarks, s.steer, s.steer, s.steer,
 		func() { s.setCaps(budget.MicroUSD(s.IntN(6))*budget.Dollar, 1+s.IntN(8)) },
 		func() { s.command(steer.Command{Verb: pick(s, []steer.Verb{steer.Pause, steer.Resume})}) },
 	})()
@@ -96,6 +96,14 @@ func (s *simulation) moveTask() {
 	})
 }
 
+// dropMarks is a revert or a force-push of the base as the rules see it: a line loses the id that the loop gave it.
+func (s *simulation) dropMarks() {
+	s.editState("restores the line of", pick(s, s.tasks), func(lines []string, at int) []string {
+		lines[at], _, _ = strings.Cut(lines[at], " <!-- id:")
+		return lines
+	})
+}
+
 func (s *simulation) steer() {
 	if entries := queue.List(s.currentTurn()); len(entries) > 0 {
 		s.commandFor(pick(s, entries), pick(s, []steer.Verb{steer.Approve, steer.Retry, steer.Retry, steer.Skip}))
@@ -148,6 +156,10 @@ func (s *simulation) review() {
 		s.note("a person closes #%d", pull.Number)
 		pull.Open = false
 		s.reject(pull.Head)
+	case roll < 70 && pull == nil && s.closedPull(branch) != nil:
+		closed := s.closedPull(branch)
+		s.note("a person reopens #%d", closed.Number)
+		closed.Open = true
 	case pull != nil || !s.gitHub && s.underReview(branch):
 		s.merge(branch)
 	}

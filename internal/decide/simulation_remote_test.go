@@ -92,6 +92,16 @@ func (r *remote) openPull(branch string) *pullRequest {
 	return nil
 }
 
+// closedPull gives one that GitHub would let a person reopen: its branch is still where it was.
+func (r *remote) closedPull(branch string) *pullRequest {
+	for _, pull := range slices.Backward(r.pulls) {
+		if pull.branch == branch && !pull.Open && !pull.Merged && pull.Head == r.branches[branch] {
+			return pull
+		}
+	}
+	return nil
+}
+
 func (r *remote) findPull(target spine.Target) turn.Pull {
 	for _, pull := range r.pulls {
 		if pull.Number == target.PullRequest || pull.series == target.Series {

@@ -176,6 +176,8 @@ func (s *simulation) calmDown() {
 		s.answer()
 		s.startBeat().advance(untilDone)
 	}
+	s.answer()
+	s.startBeat().advance(untilDone)
 	s.checkEnd()
 }
 

@@ -53,8 +53,8 @@ func TestFailuresPauseALoopWhoseEarlierPauseHasRunOut(t *testing.T) {
 	w := newWorld(t)
 	w.endBeat("a", spine.Halted, w.now.Add(time.Hour), nil)
 	w.now = w.now.Add(2 * time.Hour)
-	for _, beatID := range []string{"b", "c", "d", "e", "f", "g", "h"} {
-		w.endBeat(beatID, spine.Failed, time.Time{}, nil)
+	for _, beatID := range []string{"b", "c", "d"} {
+		w.fail(beatID, handoff.Block)
 	}
 	if !w.isPausedAfter(time.Hour) {
 		t.Error("failures on three items did not pause it")
