@@ -118,7 +118,7 @@ func TestTheShareOfTheCapThatIsUsable(t *testing.T) {
 		atLeast int64 // per cent of the cost cap, as docs/meter.md states it
 	}{
 		{2_000, 88},
-		{4_000, 83},
+		{4_000, 84},
 		{12_000, 75},
 	} {
 		t.Run(fmt.Sprintf("%d bytes a turn", c.growth), func(t *testing.T) {

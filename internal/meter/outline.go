@@ -132,16 +132,21 @@ type billedRequest struct {
 // that was left out of the earlier bill could be in this one, and counts anew.
 func (k billedRequest) compare(o outline) (added int64, extends bool) {
 	used := make([]bool, len(k.pieces))
+	taken := make([]int, len(k.pieces)) // how many of the pieces that are alike are used, at the first of them
 	var reasoning int64
 	last := -1
 	ordered := true
 	for _, p := range o.pieces {
 		places := k.index[p.hash]
-		i := slices.IndexFunc(places[:min(len(places), 64)], func(at int) bool { return !used[at] })
-		if i < 0 {
+		i := 0
+		if len(places) > 0 {
+			i = taken[places[0]]
+		}
+		if i == len(places) {
 			added += p.size
 			continue
 		}
+		taken[places[0]]++
 		used[places[i]] = true
 		if p.reasoning {
 			reasoning += p.size

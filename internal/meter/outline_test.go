@@ -2,6 +2,7 @@ package meter
 
 import (
 	"hash/maphash"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -36,6 +37,7 @@ func TestTheInputBound(t *testing.T) {
 		"a subagent may come between":       {[]string{call("", task), subagent}, call("", task, more), billed + 3_000},
 		"a new system block counts alone":   {[]string{call("", task, thought)}, strings.Replace(call("", task, thought), `"system":[`, `"system":[{"text":"v2"},`, 1), billed},
 		"a repeated message counts again":   {[]string{call("", task)}, call("", task, task), billed + 20_000},
+		"a hundred alike are all known":     {[]string{call("", slices.Repeat([]string{more}, 100)...)}, call("", slices.Repeat([]string{more}, 101)...), billed + 3_000},
 		"reasoning counts after a rewrite":  {[]string{call("", task, thought, more)}, call("", task, thought), billed + 8_000},
 		"reasoning counts after a reorder":  {[]string{call("", task, thought, more)}, call("", task, more, thought), billed + 8_000},
 		"reasoning is known in extension":   {[]string{call("", task, thought)}, call("", task, thought, more), billed + 3_000},
