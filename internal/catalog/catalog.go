@@ -40,7 +40,7 @@ func Engines() []Engine {
 			Package:  "@anthropic-ai/claude-code",
 			Version:  "2.1.358",
 			Provider: Anthropic,
-			Tokens:   []string{"CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"},
+			Tokens:   []string{"CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"},
 			CloudSecrets: []string{
 				"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN",
 			},

@@ -82,9 +82,19 @@ func KeyVariables() []string {
 	return names
 }
 
-// ModelCredentials lists every variable that pays for a model: the providers' keys and the engines' tokens.
+// GatewayVariables lists the variables that hold a gateway's token or headers.
+func GatewayVariables() []string {
+	var names []string
+	for _, provider := range Providers() {
+		names = append(names, provider.TokenVariable, provider.HeadersVariable)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// ModelCredentials lists every variable that pays for a model: the providers' keys,
+// what gateways take, and the engines' tokens.
 func ModelCredentials() []string {
-	return append(KeyVariables(), collect(func(e Engine) []string { return e.Tokens })...)
+	return slices.Concat(KeyVariables(), GatewayVariables(), collect(func(e Engine) []string { return e.Tokens }))
 }
 
 // SecretVariables lists every variable that holds a credential of any engine.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
@@ -46,7 +47,6 @@ func claudeLogins() []login {
 			home:   ".config/gcloud",
 			model:  "sonnet",
 		},
-		{name: "ANTHROPIC_AUTH_TOKEN", variable: "ANTHROPIC_AUTH_TOKEN", pass: baseURL},
 		{name: "CLAUDE_CODE_OAUTH_TOKEN", variable: "CLAUDE_CODE_OAUTH_TOKEN", pass: baseURL, subscription: true},
 		{
 			name:         "your Claude login",
@@ -85,6 +85,7 @@ func configureClaude(_ context.Context, inv *invocation) error {
 	}
 	inv.env = append(inv.env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
 		"DISABLE_TELEMETRY=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
+	remindClaudeOfBudget(inv)
 	if inv.login == nil {
 		inv.env = append(inv.env, meterVariables(inv.session, meter.Anthropic)...)
 	} else {
@@ -118,6 +119,11 @@ type claudeEvent struct {
 	Attempt     int
 	Error       string
 	RetryStatus int `json:"error_status"`
+
+	RateLimit struct {
+		Status   string
+		ResetsAt int64
+	} `json:"rate_limit_info"`
 
 	Result   string
 	Errors   [1]string
@@ -174,6 +180,11 @@ func (r *claudeReader) read(e claudeEvent) {
 		r.toolResults(e.Message)
 	case e.Subtype == "api_retry":
 		r.retrying(e.Attempt, e.RetryStatus, e.Error)
+	case e.Type == "rate_limit_event":
+		r.limitResets = time.Time{}
+		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
+			r.limitResets = time.Unix(e.RateLimit.ResetsAt, 0)
+		}
 	case e.Type == "result":
 		r.result(e)
 	}
@@ -252,6 +263,9 @@ func (r *claudeReader) result(e claudeEvent) {
 	}
 	r.finished = true
 	r.problem = ""
+	if e.Subtype == "error_max_budget_usd" {
+		r.session.StopAtCostCap()
+	}
 	if e.IsError {
 		r.fail(e.Status, cmp.Or(e.Result, e.Errors[0], e.Subtype))
 	} else if e.Result != "" {

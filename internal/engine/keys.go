@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,21 +18,33 @@ const (
 	shortestSecret = 8
 )
 
-// Upstreams gives the real key and base URL of each provider that has a key in variables.
+// Upstreams gives the real credentials and base URL of each provider that has a key or a token in variables.
 func Upstreams(variables []string) map[meter.Provider]meter.Upstream {
 	env := environ(variables)
 	upstreams := map[meter.Provider]meter.Upstream{}
 	for _, p := range catalog.Providers() {
-		if keys := env.values(p.KeyVariables); len(keys) > 0 {
-			upstreams[meter.Provider(p.Name)] = meter.Upstream{Key: keys[0], BaseURL: env.get(p.URLVariable)}
+		if env.hasKey(p) {
+			upstreams[meter.Provider(p.Name)] = meter.Upstream{
+				Key:     cmp.Or(env.values(p.KeyVariables)...),
+				BaseURL: env.get(p.URLVariable),
+				Token:   env.get(p.TokenVariable),
+				Headers: env.get(p.HeadersVariable),
+			}
 		}
 	}
 	return upstreams
 }
 
-// Secrets gives every credential of any engine in variables.
+// Secrets gives every credential of any engine in variables. Of a gateway's headers, it gives the secret values.
 func Secrets(variables []string) []string {
-	return environ(variables).values(catalog.SecretVariables())
+	env := environ(variables)
+	names := catalog.SecretVariables()
+	var inHeaders []string
+	for _, p := range catalog.Providers() {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == p.HeadersVariable })
+		inHeaders = append(inHeaders, meter.Upstream{Headers: env.get(p.HeadersVariable)}.Secrets()...)
+	}
+	return append(env.values(names), inHeaders...)
 }
 
 // meterVariables points a provider's clients at the meter, with the session's stand-in key.
@@ -73,12 +86,31 @@ func (e environ) only(names []string) []string {
 	})
 }
 
-func (e environ) hasKey(p catalog.Provider) bool { return len(e.values(p.KeyVariables)) > 0 }
+// hasKey reports whether the meter can pay for the provider's models, with its key or a gateway's token.
+func (e environ) hasKey(p catalog.Provider) bool {
+	return len(e.values(p.KeyVariables)) > 0 || e.get(p.TokenVariable) != ""
+}
+
+// forAgent gives the entries of the names in engine.env, less a gateway's token and headers where the meter sends them.
+func (e environ) forAgent(names []string) []string {
+	names = slices.Clone(names)
+	for _, p := range catalog.Providers() {
+		if e.hasKey(p) {
+			names = slices.DeleteFunc(names, func(name string) bool {
+				return name == p.TokenVariable || name == p.HeadersVariable
+			})
+		}
+	}
+	return e.only(names)
+}
 
 // checkAgentVariables refuses a name that would give the agent a provider's key or a GitHub token.
 func (e environ) checkAgentVariables(names []string) error {
 	for _, name := range names {
-		if key := e.credentialIn(name, catalog.KeyVariables()); key != "" {
+		if slices.Contains(catalog.GatewayVariables(), name) {
+			continue // forAgent leaves it out.
+		}
+		if key := e.credentialIn(name, slices.Concat(catalog.KeyVariables(), catalog.GatewayVariables())); key != "" {
 			return errorOfKind(ErrMisconfigured,
 				"engine.env lists %s, which would give the agent the real %s and lift the cap; "+
 					"remove it, as the agent gets a stand-in key that works through the meter", name, key)

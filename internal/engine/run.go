@@ -102,7 +102,7 @@ func (e *Engine) newInvocation(call Call) (*invocation, error) {
 	if err := inv.write(".keep", ""); err != nil {
 		return nil, err
 	}
-	inv.env = append(e.environ.only(e.spec.Env), "LOOPBEAT_ROLE="+string(call.Role), "LOOPBEAT_LOOP="+call.Loop,
+	inv.env = append(e.environ.forAgent(e.spec.Env), "LOOPBEAT_ROLE="+string(call.Role), "LOOPBEAT_LOOP="+call.Loop,
 		"LOOPBEAT_ITEM="+call.Item, "LOOPBEAT_ANSWER="+inv.answerFile())
 	if !e.login.needsHome(e.environ) { // The sandbox may have the real one for another engine's login.
 		inv.env = append([]string{"HOME=" + call.Sandbox.Home()}, inv.env...)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/meter"
@@ -18,7 +19,7 @@ var (
 	statusInText = lazy.Regexp(`(?i)\b(?:status|error|code|HTTP)\W{1,3}([45]\d\d)\b`)
 	rejection    = lazy.Regexp(`(?i)unauthori[sz]ed|unauthenticated|authentication.(failed|error)|not logged in|` +
 		`(log|sign) ?in again|invalid_grant|api key (is )?(not valid|missing)|` +
-		`credit balance|billing_error|insufficient_quota|could not load .*credentials`)
+		`could not load .*credentials`)
 	outage = lazy.Regexp(`(?i)rate.limit|usage limit|hit your .*limit|quota|overloaded|high demand|server_error|` +
 		`unable to connect|connection (error|refused|failed)|fetch failed|error sending request|stream disconnected`)
 )
@@ -34,7 +35,9 @@ type tracker struct {
 	finished bool   // the CLI says that it is done
 	problem  string // the error that it ended on
 	stop     *meter.Stop
-	refusals []string // warnings of tool calls that the CLI would not make
+
+	limitResets time.Time // set while the CLI says that a subscription is at its usage limit
+	refusals    []string  // warnings of tool calls that the CLI would not make
 
 	worked    bool // a model has answered
 	accounted bool // all that was spent has been counted
@@ -99,12 +102,12 @@ func (t *tracker) fail(status int, message string) {
 }
 
 // retrying takes in an error that the CLI means to try again, for minutes. One retry
-// may renew a login; more will not help one that is rejected.
+// may renew a login; more help only with an outage.
 func (t *tracker) retrying(attempt, status int, message string) {
 	message = clip(message, 500)
 	t.output.line("retrying: " + message)
 	t.Transcript.Step("retries after an error", message)
-	if stop := t.diagnose(status, message); attempt > 1 && stop != nil && stop.Cause == meter.Rejected {
+	if stop := t.diagnose(status, message); attempt > 1 && stop != nil && stop.Cause != meter.Unavailable {
 		t.stop = stop
 		t.interrupt()
 	}
@@ -120,12 +123,22 @@ func (t *tracker) diagnose(status int, message string) *meter.Stop {
 	unavailable := status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 	switch {
 	case t.login == nil:
+	case t.login.subscription && t.isAtUsageLimit(status, message):
+		return t.stopAtUsageLimit(message)
+	case meter.SaysSpendLimit(status, message):
+		return &meter.Stop{Cause: meter.SpendLimit, Message: fmt.Sprintf(
+			"the account of %s is at its spend limit or has no credit left (%s); raise the limit or add credit",
+			t.login.name, message)}
 	case refused || rejection().MatchString(message):
 		return &meter.Stop{Cause: meter.Rejected, Message: fmt.Sprintf(
-			"the provider refused %s (%s); renew it or add credit, or use an API key", t.login.name, message)}
+			"the provider refused %s (%s); renew it, or use an API key", t.login.name, message)}
+	case meter.SaysModelGone(status, message):
+		return &meter.Stop{Cause: meter.ModelGone, Message: fmt.Sprintf(
+			"the model is gone from its provider, or is misspelt (%s); "+
+				"set engine.model in config.yaml to one that it serves", message)}
 	case unavailable || outage().MatchString(message):
 		return &meter.Stop{Cause: meter.Unavailable, Message: fmt.Sprintf(
-			"%s met a usage limit or an outage (%s); try again later", t.cli.Name, message)}
+			"%s met a rate limit or an outage (%s); try again later", t.cli.Name, message)}
 	}
 	return nil
 }

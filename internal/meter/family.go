@@ -31,7 +31,7 @@ func (l priceList) family(model string) (name string, found bool) {
 	words := nameWords(model)
 	for start := range words {
 		name = familyOf(words[start:])
-		if _, found = l.families[name]; found {
+		if _, listed := l.families[name]; listed {
 			return name, true
 		}
 	}

@@ -97,7 +97,7 @@ func (x *exchange) relayStream(response *http.Response) {
 	case err != nil:
 		x.settleBroken(t, err)
 		panic(http.ErrAbortHandler) // The client must not take it for a whole answer.
-	case !t.finished && !t.final && !t.last && !t.failed:
+	case !t.hasEnded():
 		x.settleBroken(t, errors.New("its answer ended early"))
 	default:
 		x.finish(t, nil)

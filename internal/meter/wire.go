@@ -32,6 +32,9 @@ type tally struct {
 	truncated bool   // the answer reached the output limit
 }
 
+// hasEnded reports whether the response has said, in any way, that no more is to come.
+func (t tally) hasEnded() bool { return t.finished || t.final || t.last || t.failed }
+
 // isComplete reports whether the usage is all that the call can be billed for. A provider
 // that reports an error before any output has nothing more to bill than it has said.
 func (t tally) isComplete() bool {
