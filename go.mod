@@ -25,6 +25,8 @@ require (
 	golang.org/x/mod v0.44.0
 )
 
+require golang.org/x/net v0.64.0
+
 require (
 	github.com/go-openapi/jsonpointer v0.22.5 // indirect
 	github.com/go-openapi/swag/jsonname v0.25.5 // indirect

@@ -67,7 +67,7 @@ func readEvent(r runner) (event beat.Event, err error) {
 			run.Name, run.Branch, run.Commit)
 		event.Ignore = payload.whyNotThisRun(r.getenv("GITHUB_WORKFLOW"))
 	}
-	event.Text = textfile.Cut(safetext.Visible(event.Text), longestPayload)
+	event.Text = textfile.Cut(safetext.VisiblePlain(event.Text), longestPayload)
 	return event, nil
 }
 

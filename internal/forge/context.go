@@ -44,7 +44,7 @@ func (f *Forge) Context(ctx context.Context, kinds []string, base, commit string
 }
 
 func excerpt(text string) string {
-	return textfile.Cut(strings.Join(strings.Fields(safetext.Visible(text)), " "), longestExcerpt)
+	return textfile.Cut(safetext.OneLine(safetext.VisiblePlain(text)), longestExcerpt)
 }
 
 func (f *Forge) failedChecks(ctx context.Context, commit string) (string, error) {
@@ -63,7 +63,7 @@ func (f *Forge) openIssues(ctx context.Context) (string, error) {
 		updated := issue.Updated.Format(time.DateOnly)
 		labels := excerpt(strings.Join(issue.Labels, ", "))
 		fmt.Fprintf(&text, "#%d %s (by %s, updated %s, labels: %s)\n  %s\n",
-			issue.Number, excerpt(issue.Title), issue.Author, updated, labels, excerpt(issue.Body))
+			issue.Number, excerpt(issue.Title), issue.Author, updated, labels, excerpt(safetext.Visible(issue.Body)))
 	}
 	return text.String(), err
 }
@@ -73,7 +73,7 @@ func (f *Forge) openPulls(ctx context.Context) (string, error) {
 	var text strings.Builder
 	for _, pull := range pulls {
 		fmt.Fprintf(&text, "#%d %s (by %s, draft: %t)\n  %s\n",
-			pull.Number, excerpt(pull.Title), pull.Author, pull.Draft, excerpt(pull.Body))
+			pull.Number, excerpt(pull.Title), pull.Author, pull.Draft, excerpt(safetext.Visible(pull.Body)))
 	}
 	return text.String(), err
 }

@@ -55,8 +55,9 @@ func (f *Forge) quoteComments(comments []ghclient.Comment) string {
 func describeChecks(failed []ghclient.Check) string {
 	var lines []string
 	for _, check := range failed {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("The check %q failed. %s", check.Name, check.Summary)))
+		summary := safetext.Visible(check.Summary)
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("The check %q failed. %s", check.Name, summary)))
 		lines = append(lines, check.Annotations...)
 	}
-	return safetext.Visible(strings.Join(lines, "\n"))
+	return safetext.VisiblePlain(strings.Join(lines, "\n"))
 }

@@ -195,7 +195,7 @@ func (s *labelSearch) takeIn(
 			comments = append(comments, comment)
 		}
 	}
-	title := s.forge.Secrets.Scrub(safetext.Visible(issue.Title))
+	title := s.forge.Secrets.Scrub(safetext.VisiblePlain(issue.Title))
 	body := textfile.Cut(s.forge.Secrets.Scrub(safetext.Visible(issue.Body)), longestIssue)
 	discussion := textfile.Cut(s.forge.quoteComments(comments), longestIssue)
 	text := strings.TrimSpace(title + "\n\n" + body + "\n\n" + discussion)

@@ -53,35 +53,6 @@ func Inert(text string) string {
 // Title is inert on one line of at most the given length.
 func Title(text string, runes int) string { return Inert(textfile.Cut(OneLine(text), runes)) }
 
-var (
-	markup     = lazy.Regexp("[\\\\`*_\\[\\]<>|~$&]")
-	blockStart = lazy.Regexp(`(?m)^[ \t]*([#=]|-{2,}|-$)`)
-)
-
-// Prose shows text as it was written: no links, images, HTML, headings or tables. Lists stay lists.
-func Prose(text string) string {
-	return blockStart().ReplaceAllString(markup().ReplaceAllString(Inert(strings.TrimSpace(text)), `\$0`), `\$1`)
-}
-
-// Inline is prose that fits in a table's cell or a list's entry.
-func Inline(text string) string { return Prose(OneLine(text)) }
-
-// Code shows a path or a command.
-func Code(text string) string {
-	text = Inert(OneLine(text))
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	if fence != "`" {
-		text = " " + text + " "
-	}
-	return fence + text + fence
-}
-
-// Cell makes Markdown fit in a table's cell.
-func Cell(markdown string) string { return strings.ReplaceAll(markdown, "|", `\|`) }
-
 // Chat makes text safe for Slack and Discord: no mention, no link under other words.
 func Chat(text string) string {
 	escape := strings.NewReplacer("<", "‹", ">", "›", "@", "@"+joiner, "](", "] (")

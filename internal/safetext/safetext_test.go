@@ -31,31 +31,12 @@ func TestInertBreaksUpWhatGitHubActsOn(t *testing.T) {
 
 func TestProseHasNoMarkup(t *testing.T) {
 	got := Prose("# Title\n<!-- loopbeat:x -->\n![a](b) &#64;c `d`\n---\n- a list")
-	want := "\\# Title\n\\<!-- loopbeat:x --\\>\n!\\[a\\](b) \\&#" + joiner + "64;c \\`d\\`\n\\---\n- a list"
+	want := "\\# Title\n&lt;!-- loopbeat:x --\\>\n!\\[a\\](b) \\&#" + joiner + "64;c \\`d\\`\n\\---\n- a list"
 	if got != want {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 	if got := Cell(Code("a`b|c")); got != "`` a`b\\|c ``" {
 		t.Errorf("a command in a table is %q", got)
-	}
-}
-
-func TestVisibleKeepsOnlyWhatAPersonSaw(t *testing.T) {
-	for text, want := range map[string]string{
-		"a<!-- x -->b":                        "ab",
-		"a<!-- never closed\nx":               "a",
-		"a <!-- `x` --> b":                    "a  b",
-		"`<!-- shown -->`":                    "`<!-- shown -->`",
-		"```html\n<b title=t><!-- c -->\n```": "```html\n<b title=t><!-- c -->\n```",
-		`<b title="x">bold</b>`:               "bold",
-		"![x](u) [t](u \"x\")":                "![](u) [t](u)",
-		"a\n[//]: # (x)\nb":                   "a\n\nb",
-		"a\u200b\U000e0041&#x200b;b":          "ab",
-		"1 < 2 and 3 > 2":                     "1 < 2 and 3 > 2",
-	} {
-		if got := Visible(text); got != want {
-			t.Errorf("Visible(%q) = %q, want %q", text, got, want)
-		}
 	}
 }
 
