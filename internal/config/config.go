@@ -16,7 +16,7 @@ import (
 const DefaultLoop = "default"
 
 const (
-	// WorkBranchPrefix starts the name of every branch that holds a loop's work.
+	// WorkBranchPrefix starts the name of a branch that holds a loop's work, unless pull_requests.branch is set.
 	WorkBranchPrefix = "loopbeat/"
 	// KeptWorkPrefix starts the name of a ref that holds work whose branch was refused.
 	KeptWorkPrefix = "refs/loopbeat/kept/"
@@ -101,6 +101,7 @@ type Loop struct {
 	ServerTools  bool              `yaml:"server_tools"`
 	Mirror       string            `yaml:"mirror"`
 	PullRequests PullRequests      `yaml:"pull_requests"`
+	Commits      Commits           `yaml:"commits"`
 	Label        string            `yaml:"label"`
 	Context      []string          `yaml:"context"`
 	MCP          map[string]Server `yaml:"mcp"`
@@ -115,6 +116,16 @@ type PullRequests struct {
 	Per       string `yaml:"per"` // "item" or "loop"; unset, it is "item" only where there is a GitHub
 	MaxOpen   int    `yaml:"max_open"`
 	MarkReady bool   `yaml:"mark_ready"` // at L3
+
+	Branch    BranchPattern `yaml:"branch"`
+	Labels    []string      `yaml:"labels"`
+	Reviewers []string      `yaml:"reviewers"` // logins, and teams as ORG/TEAM
+	Assignees []string      `yaml:"assignees"`
+}
+
+// Commits says what a project asks of a commit.
+type Commits struct {
+	SignOff bool `yaml:"sign_off"`
 }
 
 func defaultLoop() Loop {

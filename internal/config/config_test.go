@@ -37,7 +37,8 @@ func TestLoopsOverrideTheTopLevelAndNotEachOther(t *testing.T) {
 		"loops:\r\n  docs: {plan: false, engine: codex, verify: none, pull_requests: {per: loop}}\r\n  deps: {level: L1}\r\n"
 	docs := mustLoop(t, text, "docs")
 	deps := mustLoop(t, text, "deps")
-	if docs.Plans() || docs.Engine.Model != "" || !docs.Verify.None || docs.PullRequests != (PullRequests{"loop", 2, true}) {
+	pulls := PullRequests{Per: "loop", MaxOpen: 2, MarkReady: true}
+	if docs.Plans() || docs.Engine.Model != "" || !docs.Verify.None || !reflect.DeepEqual(docs.PullRequests, pulls) {
 		t.Errorf("docs is %+v", docs)
 	}
 	want := []spine.Command{{Name: "z", Run: "last"}, {Name: "a", Run: "true"}}

@@ -167,7 +167,8 @@ func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
 	if err != nil {
 		return defaults(name), append(problems, spine.YAMLProblem(name, err))
 	}
-	if refused := checkVariables(config, root); len(refused) > 0 {
+	refused := slices.Concat(checkVariables(config, root), checkBranches(config, root))
+	if len(refused) > 0 {
 		return defaults(name), append(problems, refused...)
 	}
 	return config, problems

@@ -196,9 +196,10 @@ func ignoredKeys(name string, root *yaml.Node) (problems spine.Problems) {
 	walk = func(node *yaml.Node, schema *jsonschema.Schema) {
 		for key, value := range pairs(node) {
 			if rule := schema.Properties[key.Value]; rule != nil && rule.Deprecated {
+				advice := cmp.Or(rule.Comment, "it can be removed")
 				problems = append(problems, spine.Problem{
 					File: name, Line: key.Line, Severity: spine.Warning, Code: "ignored_key",
-					Message: fmt.Sprintf("%q has no effect in loopbeat; it can be removed", key.Value),
+					Message: fmt.Sprintf("%q has no effect in loopbeat; %s", key.Value, advice),
 				})
 			} else if rule != nil {
 				walk(value, rule)

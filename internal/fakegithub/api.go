@@ -47,6 +47,9 @@ func (s *Server) routes() *http.ServeMux {
 		"GET" + repo + "/pulls/{number}":   s.withPull(s.getPull),
 		"PATCH" + repo + "/pulls/{number}": s.withPull(s.updatePull),
 
+		"POST" + repo + "/issues/{number}/assignees":          s.withIssue(s.addAssignees),
+		"POST" + repo + "/pulls/{number}/requested_reviewers": s.withPull(s.requestReviewers),
+
 		"GET" + repo + "/pulls/{number}/reviews":  s.withPull(s.listReviews),
 		"GET" + repo + "/pulls/{number}/comments": s.withPull(s.listReviewComments),
 

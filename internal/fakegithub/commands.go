@@ -18,6 +18,7 @@ func (s *Server) commands() map[string]command {
 	return map[string]command{
 		"pulls":          {"", s.doPulls},
 		"pull":           {"N", s.doPull},
+		"triage":         {"N", s.doTriage},
 		"issues":         {"", s.doIssues},
 		"issue":          {"N", s.doIssue},
 		"statuses":       {"", s.doStatuses},

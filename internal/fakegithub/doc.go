@@ -26,6 +26,7 @@
 //
 //	pulls       a line each: #7 draft|open|merged|closed BRANCH TITLE
 //	pull N      its title, a blank line, and its body as stored
+//	triage N    labels [A B] reviewers [USER ORG/TEAM] assignees [USER]
 //	issues      a line each: #3 open|closed [LABEL,LABEL] TITLE
 //	issue N     as pull N
 //	comments N  a line each, oldest first: USER BODY, as stored but with \n for a newline

@@ -22,7 +22,7 @@ const (
 type issue struct {
 	number                   int
 	author, title, body      string
-	labels                   []string
+	labels, assignees        []string
 	labellings               []labelling
 	created, updated, closed time.Time
 	reason                   string // why it was closed
@@ -240,7 +240,8 @@ func (s *Server) commonJSON(i *issue, collection string) object {
 		"id": i.number, "node_id": fmt.Sprint("I_", i.number), "number": i.number,
 		"url": url, "html_url": fmt.Sprint(s.htmlURL(), kind, i.number),
 		"title": i.title, "body": orNull(i.body), "state": i.state(), "labels": render(i.labels, s.labelJSON),
-		"user": s.userJSON(i.author), "author_association": s.association(i.author), "locked": false, "comments": 0,
+		"assignees": render(i.assignees, s.userJSON),
+		"user":      s.userJSON(i.author), "author_association": s.association(i.author), "locked": false, "comments": 0,
 		"created_at": timestamp(i.created), "updated_at": timestamp(i.updated), "closed_at": timestamp(i.closed),
 	}.fill(nil, "assignee milestone").links(url, "comments")
 }

@@ -54,6 +54,7 @@ func undescribed() []string {
 		"POST " + graphQLPath,
 		"GET /repos/{owner}/{repo}/actions/runs",
 		"GET /repos/{owner}/{repo}/actions/permissions/workflow",
+		"POST /repos/{owner}/{repo}/issues/{number}/assignees",
 		"DELETE /repos/{owner}/{repo}/issues/comments/{id}",
 	}
 }

@@ -18,6 +18,7 @@ type pull struct {
 	merged           time.Time
 	mergeCommit      string
 	reviews          []review
+	reviewers        []string // who has been asked: logins, and teams as ORG/TEAM
 }
 
 // follow brings open pull requests up to date with the real branches, and

@@ -3,8 +3,10 @@ package forge
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/loopbeat/loopbeat/ghclient"
+	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/outbox"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/turn"
@@ -20,13 +22,20 @@ func pullMarker(target spine.Target) string { return "pull/" + target.Series }
 // Its error is that the pull request could not be opened. Lesser failures go into written.
 func (f *Forge) writePull(ctx context.Context, place Place, work outbox.Pull, written *Written) error {
 	target := work[0].Record.Target
-	pull, err := f.findOrOpenPull(ctx, target, f.pullSpec(place, work, f.LikelyAuthor))
+	pull, err := f.findOrOpenPull(ctx, target, f.pullSpec(place, work, ghclient.Pull{Author: f.LikelyAuthor}))
 	if err != nil || !pull.Open {
 		return err
 	}
 	written.Numbers[target.Branch] = pull.Number
-	if !written.succeeded(f.Client.UpdatePull(ctx, pull, f.pullSpec(place, work, pull.Author))) {
+	if !written.succeeded(f.Client.UpdatePull(ctx, pull, f.pullSpec(place, work, pull))) {
 		return nil
+	}
+	// This is done once, so that a label or a reviewer that a person takes off stays off.
+	isRecorded := func(proposal outbox.Proposal) bool { return proposal.Record.Target.PullRequest == pull.Number }
+	if !slices.ContainsFunc(work, isRecorded) {
+		settings := work[0].Settings
+		triage := ghclient.Triage{Labels: settings.Labels, Reviewers: settings.Reviewers, Assignees: settings.Assignees}
+		written.Warnings = append(written.Warnings, f.Client.TriagePull(ctx, pull, triage)...)
 	}
 	for _, proposal := range work {
 		target := proposal.Record.Target
@@ -42,7 +51,8 @@ func (f *Forge) writePull(ctx context.Context, place Place, work outbox.Pull, wr
 	return nil
 }
 
-func (f *Forge) pullSpec(place Place, work outbox.Pull, author string) ghclient.PullSpec {
+// pullSpec gives a pull request as it should be, with what people have edited in it as it is now.
+func (f *Forge) pullSpec(place Place, work outbox.Pull, now ghclient.Pull) ghclient.PullSpec {
 	var proposals []render.Proposal
 	for _, proposal := range work {
 		record := proposal.Record
@@ -52,13 +62,19 @@ func (f *Forge) pullSpec(place Place, work outbox.Pull, author string) ghclient.
 		}
 		proposals = append(proposals, shown)
 	}
+	template := instructions.PullTemplate(place.Files)
+	fresh := render.PullText{
+		Title: f.Secrets.Scrub(render.PullTitle(proposals)),
+		Body:  f.Secrets.Scrub(render.PullBody(proposals, template, place.Links, now.Author == ActionsBot)),
+	}
+	text := render.KeepEdits(render.PullText{Title: now.Title, Body: now.Body}, fresh)
 	target := work[0].Record.Target
 	return ghclient.PullSpec{
 		Branch: target.Branch,
 		Base:   place.Base,
 		Marker: pullMarker(target),
-		Title:  render.PullTitle(proposals),
-		Body:   f.Secrets.Scrub(render.PullBody(proposals, place.Links, author == ActionsBot)),
+		Title:  text.Title,
+		Body:   text.Body,
 	}
 }
 

@@ -3,6 +3,7 @@ package forge
 import (
 	"context"
 	"errors"
+	"io/fs"
 
 	"github.com/loopbeat/loopbeat/ghclient"
 	"github.com/loopbeat/loopbeat/internal/outbox"
@@ -15,6 +16,7 @@ type Place struct {
 	Base      string
 	HasIssues bool
 	Links     render.Links
+	Files     fs.FS // the base's
 }
 
 // Written is how far the writes came.

@@ -38,6 +38,8 @@ type Pull []Proposal
 type Proposal struct {
 	Record spine.Record
 	Trace  spine.Trace
+
+	Settings config.PullRequests // of its loop
 }
 
 func pendingPulls(t turn.Turn) []Pull {
@@ -63,6 +65,7 @@ func pendingPulls(t turn.Turn) []Pull {
 			continue
 		}
 		proposal := Proposal{Record: record, Trace: evidenceOf(t.Spine, record)}
+		proposal.Settings = t.As(record.Loop).Loop.PullRequests
 		index := slices.IndexFunc(pulls, func(pull Pull) bool { return pull[0].Record.Target.Series == series })
 		if index < 0 {
 			pulls = append(pulls, Pull{proposal})

@@ -1,0 +1,44 @@
+package render
+
+import (
+	"fmt"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/safetext"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+var (
+	nextSteps = lazy.Regexp(`(?s) (The plan is in|The work is on the branch|To go on:|To try again:) .*?(”?)$`)
+	planPath  = lazy.Regexp(`\.loop/plans/[\w-]+\.yml`)
+)
+
+// IssueTitle is the title of an inbox entry's issue. The loop's instructions are left to the body.
+func IssueTitle(entry spine.Item) string {
+	if entry.ByLoop {
+		entry.Title = nextSteps().ReplaceAllString(entry.Title, "$2")
+	}
+	if id := spine.LeadingID(entry.Text); id != "" {
+		return safetext.Title(id+": "+entry.Title, 120)
+	}
+	return safetext.Title(entry.Title, 120)
+}
+
+// IssueBody is the text of an inbox entry's issue.
+func IssueBody(entry spine.Item, statePath string, links Links) string {
+	text := safetext.Markdown(entry.Text)
+	if plans := planPath().FindAllString(entry.Text, -1); entry.ByLoop && plans != nil {
+		text += "\n\n[Read the plan](" + links.To(plans[len(plans)-1]) + ")"
+	}
+	return fmt.Sprintf("%s\n\n---\nThis mirrors an entry under High Priority in [%s](%s). "+
+		"Closing it only ticks the entry.\n",
+		text, safetext.Inline(statePath), links.To(statePath))
+}
+
+// Reply is an answer in a comment.
+func Reply(text string) string {
+	if text == "" {
+		return ""
+	}
+	return safetext.Prose(text) + "\n\n"
+}
