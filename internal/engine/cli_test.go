@@ -91,6 +91,7 @@ func TestALoginIsCountedFromTheStream(t *testing.T) {
 			spend := r.succeed(Make).Usage.Spend
 			equal(t, "tokens", spend.Tokens, 130)
 			equal(t, "cost", spend.Cost, map[string]budget.MicroUSD{"opencode": 60*2 + 30*10 + 100 + 100}[name])
+			contains(t, r.transcribed(), " says\n    │ Looking.\n", "│ command: ls -a\n", "│ 1. ", " 1000 cache read, ", "in all: 130 tokens")
 			equal(t, "subscription", r.engine.Subscription(), name != "opencode")
 			contains(t, r.engine.Notices()[0], "The cap is softer")
 			equal(t, "it has the real HOME", strings.Contains(r.worked("../tmp/env"), "HOME="+r.home+"\n"), name != "gemini")

@@ -110,6 +110,7 @@ func (inv *invocation) chargeStatedUsage(counted meter.Usage, usage json.RawMess
 		Spend:    counted.Spend.Plus(more.Spend),
 		Model:    cmp.Or(counted.Model, more.Model),
 		Calls:    counted.Calls + more.Calls,
+		Charges:  counted.Charges,
 		Stop:     cmp.Or(counted.Stop, more.Stop),
 		Warnings: append(counted.Warnings, more.Warnings...),
 	}

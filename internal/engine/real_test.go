@@ -147,15 +147,8 @@ func TestRealCLIReadOnlyWithoutIsolation(t *testing.T) {
 
 func (r *rig) reviews() {
 	r.commit(map[string]string{"notes.txt": "a-line-to-read\n"})
-	notes := r.sandbox.Work() + "/notes.txt"
-	read := map[string]fakemodel.Step{
-		"claude":   tool("Read", object{"file_path": notes}),
-		"codex":    {Run: "cat notes.txt"},
-		"copilot":  tool("view", object{"path": notes}),
-		"gemini":   tool("read_file", object{"file_path": notes}),
-		"opencode": tool("read", object{"filePath": notes}),
-	}[r.spec.Name]
-	r.model.Script(read,
+	r.model.Script(
+		fakemodel.Step{Read: "notes.txt"},
 		fakemodel.Step{Write: &fakemodel.File{Path: "hello.txt", Content: "hello\n"}},
 		fakemodel.Step{Run: "touch made.txt"},
 		fakemodel.Step{Text: `{"verdict": "reject", "findings": ["No test"]}`},

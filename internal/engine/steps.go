@@ -81,8 +81,13 @@ func (in toolInput) text() string {
 func (t *tracker) addToolCall(tool string, in toolInput) {
 	t.worked = true
 	t.final = t.final[:0]
-	t.output.line("> " + tool + " " + in.subject())
+	t.output.line("> " + tool + " " + t.shortSubject(in))
 	t.Transcript.Step("calls "+tool, in.text())
+}
+
+// shortSubject gives paths from the repository's root.
+func (t *tracker) shortSubject(in toolInput) string {
+	return strings.ReplaceAll(in.subject(), t.Sandbox.Work()+"/", "")
 }
 
 func (t *tracker) addNestedToolCall(tool string, in toolInput) {
@@ -103,8 +108,7 @@ const mostRefusals = 5
 // addRefusal takes in a tool call that the CLI would not make. In a role that writes,
 // people are told of it, as the change may lack a part.
 func (t *tracker) addRefusal(tool string, in toolInput) {
-	subject := strings.ReplaceAll(in.subject(), t.Sandbox.Work()+"/", "")
-	subject = strings.Join(strings.Fields(clip(subject, 200)), " ")
+	subject := strings.Join(strings.Fields(clip(t.shortSubject(in), 200)), " ")
 	refusal := fmt.Sprintf("%s refused the agent's call of %s (%s), so the change may lack that part.",
 		t.cli.Name, clip(tool, 100), cmp.Or(subject, "no arguments"))
 	if !t.Role.ReadOnly() && len(t.refusals) < mostRefusals && !slices.Contains(t.refusals, refusal) {

@@ -153,6 +153,9 @@ func (t *tracker) close(gaveUp bool) meter.Usage {
 	usage.Stop = cmp.Or(usage.Stop, t.stop)
 	if t.login != nil && t.login.subscription {
 		usage.Spend.Cost = 0
+		for i := range usage.Charges {
+			usage.Charges[i].Spend.Cost = 0
+		}
 		usage.Warnings = nil // The warnings are about prices.
 	}
 	if unknown {

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"fmt"
+	"strings"
 
+	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
 
@@ -30,6 +32,14 @@ func endTranscript(call Call, reply Reply, err error) {
 	}
 }
 
+// describeUsage gives a line for each model call, and then the total.
 func describeUsage(usage meter.Usage) string {
-	return fmt.Sprintf("in all: %s tokens, %s", usage.Spend.Tokens, usage.Spend.Cost)
+	var text strings.Builder
+	for i, charge := range usage.Charges {
+		n := charge.Counts
+		fmt.Fprintf(&text, "%d. %s: %d in, %d cache read, %d cache write, %d out, $%.4f\n", i+1, clip(charge.Model, 100),
+			n.Input, n.CacheRead, n.CacheWrite, n.Output, float64(charge.Spend.Cost)/float64(budget.Dollar))
+	}
+	fmt.Fprintf(&text, "in all: %s tokens, %s", usage.Spend.Tokens, usage.Spend.Cost)
+	return text.String()
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Counts is the usage of a call. Input excludes both cache counts.
@@ -26,15 +27,18 @@ func (c Counts) prompt() int64 { return c.Input + c.CacheRead + c.CacheWrite }
 // File is a file to write. Path is relative to the agent's working directory.
 type File struct{ Path, Content string }
 
-// Step is one answer of the model. One without Write, Run or Tool ends the agent's run.
+// Step is one answer of the model. One that calls no tool ends the agent's run.
 type Step struct {
 	Text   string
+	Read   string // a file, relative to the working directory
 	Write  *File
 	Run    string // a shell command
 	Tool   string // any other tool, by its own name
 	Server string // the MCP server that has Tool, if one does
 	Args   json.RawMessage
-	Usage  Counts // 100 in and 20 out if zero
+	Also   []Step        // further tool calls of the same answer
+	Takes  time.Duration // before the answer starts
+	Usage  Counts        // 100 in and 20 out if zero
 
 	Status int  // answer this HTTP error instead, with Text as its message
 	Late   bool // with Status: answer 200, open the stream, and send the error in place of any output
@@ -209,6 +213,7 @@ func sideCall(r Request) Step {
 }
 
 func (s *Server) play(w http.ResponseWriter, r *http.Request, wire wire, a answer) {
+	time.Sleep(a.Takes)
 	switch {
 	case a.failsInStream():
 		stream(w, wire.lateFailure(a))

@@ -17,6 +17,9 @@ func callWith(name string, args object) call { return call{name, encode(args)} }
 // calls turns a step into calls of the tools that the request offers.
 func (r Request) calls(step Step) []call {
 	var calls []call
+	if step.Read != "" {
+		calls = append(calls, r.read(step.Read))
+	}
 	if step.Write != nil {
 		calls = append(calls, r.write(*step.Write))
 	}
@@ -25,6 +28,9 @@ func (r Request) calls(step Step) []call {
 	}
 	if step.Tool != "" {
 		calls = append(calls, r.named(r.toolName(step), cmp.Or(string(step.Args), "{}")))
+	}
+	for _, further := range step.Also {
+		calls = append(calls, r.calls(further)...)
 	}
 	return calls
 }
@@ -61,6 +67,17 @@ func (r Request) run(command string) call {
 		return callWith("bash", object{"command": command, "description": "Run a command"})
 	}
 	return callWith("Bash", object{"command": command, "description": "Run a command"})
+}
+
+// read uses the shell where the CLI has no tool for it, as Codex has none.
+func (r Request) read(name string) call {
+	arguments := map[string]string{"Read": "file_path", "read_file": "file_path", "read": "filePath", "view": "path"}
+	for _, tool := range r.Tools {
+		if argument := arguments[tool]; argument != "" {
+			return callWith(tool, object{argument: cmp.Or(r.absolute(name), name)})
+		}
+	}
+	return r.run("cat " + quote(name))
 }
 
 func (r Request) write(f File) call {

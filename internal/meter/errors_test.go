@@ -17,7 +17,11 @@ func TestAnErrorBeforeAnyOutputIsChargedWhatWasReported(t *testing.T) {
 	for _, d := range dialects {
 		r := scripted(t, Options{}, fakemodel.Step{Status: 503, Late: true, Text: "Overloaded"})
 		got := r.ask(d, true, 32_000, "hello")
-		want(t, d.name+" status", got.status, 200)
+		status := 200
+		if d == viaGemini { // Gemini CLI would not try again otherwise.
+			status = 503
+		}
+		want(t, d.name+" status", got.status, status)
 		wantIn(t, got.body, "Overloaded")
 		usage := r.Close()
 		want(t, d.name+" spend", usage.Spend, d.spend(r.fake.Served()))
@@ -41,7 +45,12 @@ func TestAnErrorAfterOutputIsChargedItsHold(t *testing.T) {
 		want(t, d.name, r.Close().Spend.Tokens, 10_000)
 
 		r = behind(t, Options{}, answering(200, "text/event-stream", failure+output))
-		if got := r.ask(d, true, 32_000, "hello"); got.err == nil || got.body != failure {
+		got := r.ask(d, true, 32_000, "hello")
+		endsAtTheError := got.err != nil && got.body == failure
+		if d == viaGemini {
+			endsAtTheError = got.status == 503 && !strings.Contains(got.body, "candidates")
+		}
+		if !endsAtTheError {
 			t.Errorf("%s: output for which nothing is held was passed on: %+v", d.name, got)
 		}
 	}

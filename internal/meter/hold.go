@@ -169,6 +169,7 @@ func (s *Session) settle(h *hold, t tally) {
 		s.meter.learn(h, t)
 	}
 	s.noteAnswer(h, t)
+	s.itemize(Charge{Model: r.model, Counts: t.Counts, Spend: spend})
 	s.charge(r.model, use{spend, 1})
 }
 

@@ -73,9 +73,14 @@ func (x *exchange) relayWhole(response *http.Response) {
 
 // relayStream passes on each event as soon as it is whole.
 func (x *exchange) relayStream(response *http.Response) {
-	x.writeHeader(response)
 	flush := http.NewResponseController(x.w).Flush
-	_ = flush() // A client that has gone cancels the upstream call.
+	// Gemini CLI tries again after an HTTP error, but not after one in a stream.
+	// So the status of Google's answer waits for its first event.
+	statusWaits := x.endpoint.provider == Google
+	if !statusWaits {
+		x.writeHeader(response)
+		_ = flush() // A client that has gone cancels the upstream call.
+	}
 	var t tally
 	events := bufio.NewScanner(response.Body)
 	events.Buffer(nil, mostBytes)
@@ -88,6 +93,14 @@ func (x *exchange) relayStream(response *http.Response) {
 		}
 		if t.last || failed {
 			x.finish(t, failure)
+		}
+		if statusWaits {
+			if failure != nil && failure.Cause == Unavailable {
+				refuse(x.w, http.StatusServiceUnavailable, failure.Message)
+				return
+			}
+			x.writeHeader(response)
+			statusWaits = false
 		}
 		_, _ = x.w.Write(x.masked(events.Bytes(), failed))
 		_ = flush()

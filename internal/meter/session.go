@@ -36,11 +36,21 @@ type Stop struct {
 // Usage is the account of one session.
 type Usage struct {
 	Spend    budget.Spend
-	Model    string // the one that cost most
-	Calls    int    // those that were charged
+	Model    string   // the one that cost most
+	Calls    int      // those that were charged
+	Charges  []Charge // the first mostCharges of those
 	Stop     *Stop
 	Warnings []string
 }
+
+// Charge is what one model call was charged.
+type Charge struct {
+	Model  string
+	Counts Counts // as reported, which a call that was cut off may not have done
+	Spend  budget.Spend
+}
+
+const mostCharges = 500
 
 // mostWarnings keeps an agent from filling the record with them.
 const mostWarnings = 20
@@ -98,6 +108,7 @@ func (s *Session) Record(model string, t Counts, stated budget.MicroUSD) {
 	} else {
 		s.warn(warning)
 	}
+	s.itemize(Charge{Model: model, Counts: t, Spend: spend})
 	s.charge(model, use{spend, 1})
 }
 
@@ -148,6 +159,12 @@ func (s *Session) dearestModel() string {
 		y := s.byModel[b]
 		return cmp.Or(cmp.Compare(x.Cost, y.Cost), cmp.Compare(x.Tokens, y.Tokens))
 	})
+}
+
+func (s *Session) itemize(c Charge) {
+	if len(s.usage.Charges) < mostCharges {
+		s.usage.Charges = append(s.usage.Charges, c)
+	}
 }
 
 func (s *Session) charge(model string, u use) {
