@@ -81,6 +81,7 @@ func (s *Spine) CountLogOf(base Side, now time.Time) {
 // Its log loses only what was archived.
 func (s *Spine) CatchUp(base Side, now time.Time) Files {
 	files := Files{LedgerPath: append([]byte(ledgerHeader), toYAML(s.Ledger)...)}
+	splitLedger(files, base.found.tree.files)
 	if state := s.State.file.Bytes(); !bytes.Equal(state, base.State) {
 		files[s.Paths.State] = state
 	}

@@ -50,7 +50,7 @@ type Records struct {
 }
 
 func readRecords(state fs.FS, now time.Time) (Records, Problems) {
-	stored, err := fs.ReadFile(state, LedgerPath)
+	stored, err := readStoredLedger(state)
 	ledger, problems := parseLedger(stored, err)
 	asRead := sync.OnceValue(func() []byte {
 		again, _ := parseLedger(stored, err)
@@ -70,11 +70,13 @@ func readRecords(state fs.FS, now time.Time) (Records, Problems) {
 	return records, slices.Concat(problems, more, lost)
 }
 
-func readLedger(state fs.FS) (Ledger, Problems) { return parseLedger(fs.ReadFile(state, LedgerPath)) }
+func readLedger(state fs.FS) (Ledger, Problems) { return parseLedger(readStoredLedger(state)) }
 
 func parseLedger(raw []byte, err error) (Ledger, Problems) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return Ledger{Version: formatVersion}, nil
+	} else if problems, located := errors.AsType[Problems](err); located {
+		return Ledger{}, problems
 	} else if err != nil {
 		return Ledger{}, Problems{unreadableRecord(LedgerPath, err)}
 	}
@@ -170,6 +172,7 @@ func (r *Records) changes(files Files) {
 			file = append([]byte(ledgerHeader), toYAML(current)...)
 		}
 		files[LedgerPath] = file
+		splitLedger(files, r.state)
 	}
 }
 
@@ -234,7 +237,7 @@ func (r *Records) addJSON(dir, stem string, record any) (string, error) {
 
 // EvidencePaths lists the files and folders that hold evidence.
 func EvidencePaths() []string {
-	return []string{receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir, rolloutPath, archiveDir}
+	return []string{receiptsDir, tracesDir, plansDir, repairsDir, bundlesDir, rolloutPath, archiveDir, ledgerPartsDir}
 }
 
 // IsEvidence reports whether a path is history that no agent needs, so that worktrees can leave it out.

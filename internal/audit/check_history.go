@@ -18,6 +18,7 @@ import (
 const (
 	archiveDir  = evidence.ArchiveDir + "/"
 	receiptsDir = evidence.ReceiptsDir + "/"
+	ledgerParts = evidence.LoopDir + "/ledger-parts/"
 	keepHistory = "history only grows, so restore it, or move it whole to a file under " + archiveDir
 )
 
@@ -33,6 +34,7 @@ func (c *check) guardHistory() {
 	c.guardLedger(archived)
 	for _, change := range c.Changes {
 		switch name := change.OldPath; {
+		case strings.HasPrefix(name, ledgerParts): // guardLedger has compared the records that they hold
 		case strings.HasPrefix(name, receiptsDir):
 			c.guardLines("receipt", name, c.text(c.Before, name), name, archived)
 		case evidence.InArchive(name):
