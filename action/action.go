@@ -65,6 +65,7 @@ func (s *invocation) run(ctx context.Context) error {
 		return err
 	}
 	defer session.Close()
+	session.OnSecret(s.mask)
 	if in.step != "" {
 		return session.RunStep(ctx, in.step, in.handoff, s.report)
 	}

@@ -55,6 +55,7 @@ type Pause struct {
 type RedBase struct {
 	Code  string `yaml:"code"` // identifies the base's files, the loop's own records aside
 	Check string `yaml:"check"`
+	Loop  string `yaml:"loop,omitempty"` // whose check it is
 }
 
 // Key identifies an item.

@@ -16,3 +16,6 @@ func Secrets(environ []string) []string {
 	}
 	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }
+
+// OnSecret has a function told of each secret that the session learns from the config, before any command gets it.
+func (s *Session) OnSecret(tell func(value string)) { s.secrets.OnAdd = tell }

@@ -54,6 +54,9 @@ func NewID() string { return "b" + strings.ToLower(rand.Text()[:11]) }
 // Run is a whole beat. With an error, the report has an outcome only if the beat came as far as one.
 func Run(ctx context.Context, deps Deps, host work.Host) (Report, error) {
 	claimed, err := Claim(ctx, deps)
+	if err == nil && waitsForBase(deps, claimed) {
+		claimed, err = claimIfBaseIsGreen(ctx, deps, host, claimed)
+	}
 	if err != nil {
 		return Report{}, err
 	}

@@ -2,6 +2,7 @@ package beat
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/work"
+	"github.com/loopbeat/loopbeat/internal/workspace"
 )
 
 // Engines readies a loop's agents, and keeps them for the next beat of the run.
@@ -36,13 +38,16 @@ func (e *Engines) Ready(loop config.Loop) (work.Engines, bool) {
 // secretName tells which of the variables that config passes to the agent must not come back out.
 var secretName = lazy.Regexp(`(?i)token|key|secret|passw|credential|auth|webhook|(^|_)pat$`)
 
-// Prepare readies a loop's engines. It finds a missing key or program, so it comes before the claim.
+// Prepare readies a loop's engines. It finds a missing key, variable or program, so it comes before the claim.
 func (e *Engines) Prepare(ctx context.Context, loop config.Loop) (work.Engines, error) {
 	if prepared, ready := e.Ready(loop); ready {
 		return prepared, nil
 	}
 	if err := proc.Supported(); err != nil {
 		return work.Engines{}, fault.Usage(err)
+	}
+	if err := e.checkVariables(loop); err != nil {
+		return work.Engines{}, err
 	}
 	prepared, err := work.PrepareEngines(ctx, loop, e.Host)
 	if err != nil {
@@ -62,4 +67,14 @@ func (e *Engines) Prepare(ctx context.Context, loop config.Loop) (work.Engines, 
 		}
 	}
 	return prepared, nil
+}
+
+// checkVariables learns the loop's secrets, and gives all that is wrong with its variables.
+func (e *Engines) checkVariables(loop config.Loop) error {
+	e.Secrets.Add(workspace.SecretValues(e.Host.Environ, loop)...)
+	var errs []error
+	for _, wrong := range workspace.CheckVariables(e.Host.Environ, loop) {
+		errs = append(errs, wrong)
+	}
+	return fault.Usage(errors.Join(errs...))
 }

@@ -6,7 +6,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-const defaultWaitSeconds = 60
+const defaultWaitSeconds = 30
 
 // Service is a program that runs beside the agent and the checks.
 type Service struct {

@@ -9,7 +9,7 @@ import (
 func TestServicesKeepTheirOrderAndAreReplacedWhole(t *testing.T) {
 	const text = "services: {z: {run: db, ready: ping}, a: {run: web, wait_seconds: 5}}\n" +
 		"loops: {docs: {services: {}}, deps: {level: L1}}"
-	want := Services{{"z", "db", "ping", 60}, {"a", "web", "", 5}}
+	want := Services{{"z", "db", "ping", 30}, {"a", "web", "", 5}}
 	if got := mustLoop(t, text, "deps").Services; !slices.Equal(got, want) {
 		t.Errorf("deps has %+v", got)
 	}

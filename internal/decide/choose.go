@@ -149,7 +149,7 @@ func workWithoutPull(t turn.Turn) *spine.Record {
 
 func redBaseText(check string) string {
 	return fmt.Sprintf("the check %q fails on the base too, "+
-		"so no item starts until the base changes or someone runs loopbeat retry", check)
+		"so no item starts until it passes there, the base changes or someone runs loopbeat retry", check)
 }
 
 // firstReady prefers work that was begun, since that is paid for and goes stale.

@@ -27,6 +27,7 @@ type Brief struct {
 	Plan        *spine.Plan
 
 	Verify      []spine.Command
+	RedOnBase   string // those that fail without any change, with their output
 	Deny, Allow []string
 	Constraints string
 	Guidance    Guidance

@@ -28,6 +28,22 @@ type Instructions struct {
 // TaskCheck names a contract task's own command. It is meant to be red until the task is done.
 const TaskCheck = "task"
 
+// BaseChecks gives the checks that ought to pass on the base already.
+func (in Instructions) BaseChecks() []spine.Command {
+	if in.IsContract && len(in.Verify) > 0 && in.Verify[0].Name == TaskCheck {
+		return in.Verify[1:]
+	}
+	return in.Verify
+}
+
+// Fixes gives the commands that run after each call in which the agent can write.
+func (in Instructions) Fixes() (commands []spine.Command) {
+	for _, line := range in.Loop.Fix {
+		commands = append(commands, spine.Command{Name: "fix", Run: line})
+	}
+	return commands
+}
+
 // CanProve reports whether the loop has a way to prove work, or needs none.
 func (in Instructions) CanProve() bool {
 	hasProof := len(in.Verify) > 0 || in.Loop.IsGoal()

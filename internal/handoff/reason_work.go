@@ -24,6 +24,8 @@ const (
 	WorkNotKept      Code = "work_not_kept"
 	NoWorkspace      Code = "no_workspace"
 	SetupFailed      Code = "setup_failed"
+	ServiceNotReady  Code = "service_not_ready"
+	CheckRewrites    Code = "check_rewrites" // tracked files, in a way that cannot be taken into a commit
 	CheckCannotRun   Code = "check_cannot_run"
 	HoldoutCannotRun Code = "holdout_cannot_run"
 	GoalUnmeasurable Code = "goal_unmeasurable"

@@ -27,12 +27,15 @@ const (
 	toolchainHomes = `RUSTUP_HOME=.rustup PYENV_ROOT=.pyenv RBENV_ROOT=.rbenv NVM_DIR=.nvm VOLTA_HOME=.volta
 		ASDF_DATA_DIR=.asdf MISE_DATA_DIR=.local/share/mise`
 	// With RealHome, these keep caches in the scratch home.
-	scratchCaches = `XDG_CACHE_HOME=.cache GOPATH=go CARGO_HOME=.cargo npm_config_cache=.npm`
+	scratchCaches = `XDG_CACHE_HOME=.cache GOPATH=go CARGO_HOME=.cargo npm_config_cache=.npm PYTHONUSERBASE=.local`
+	// Where setup commands install tools, in the scratch home and in the worktree.
+	toolsInHome = `go/bin .cargo/bin .bun/bin .deno/bin .dotnet/tools .local/share/pnpm`
+	toolsInWork = `.venv/bin venv/bin node_modules/.bin vendor/bin`
 )
 
 func (s *Sandbox) environment() []string {
 	home := Getenv(s.options.Environ, "HOME")
-	env := slices.Concat(toolchains(home), inherited(s.options))
+	env := slices.Concat(toolchains(home), inherited(s.options), s.options.Variables)
 	env = append(env, bypassProxy(env)...)
 	env = append(env, "PATH="+s.usablePath(), "HOME="+s.Home(), "TMPDIR="+s.Temp(),
 		// Java takes its home from the user database, not from HOME.
@@ -48,6 +51,11 @@ func (s *Sandbox) environment() []string {
 		}
 	}
 	return env
+}
+
+// Inherited gives the entries of the program's environment that a sandbox takes over, and PATH.
+func Inherited(environ []string) []string {
+	return append(inherited(Options{Environ: environ}), "PATH="+Getenv(environ, "PATH"))
 }
 
 // inherited filters the program's environment.
@@ -94,11 +102,17 @@ func bypassProxy(env []string) []string {
 	return []string{"NO_PROXY=" + hosts, "no_proxy=" + hosts}
 }
 
-// searchPath is the program's PATH, then where setup commands install tools.
+// searchPath is the program's PATH, with the places where setup commands install tools. The home's .local/bin
+// comes first, so that a project gets its own version of a package manager. The worktree comes last,
+// so that a commit cannot put a program in place of one of the machine's.
 func (s *Sandbox) searchPath() string {
-	path := cmp.Or(Getenv(s.options.Environ, "PATH"), "/usr/local/bin:/usr/bin:/bin")
-	for _, folder := range []string{".local/bin", "go/bin", ".cargo/bin"} {
+	path := filepath.Join(s.Home(), ".local/bin")
+	path += ":" + cmp.Or(Getenv(s.options.Environ, "PATH"), "/usr/local/bin:/usr/bin:/bin")
+	for folder := range strings.FieldsSeq(toolsInHome) {
 		path += ":" + filepath.Join(s.Home(), folder)
+	}
+	for folder := range strings.FieldsSeq(toolsInWork) {
+		path += ":" + filepath.Join(s.Work(), folder)
 	}
 	return path
 }

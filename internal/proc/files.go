@@ -141,11 +141,42 @@ func (s *Sandbox) ReadFile(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, info.Size()))
 }
 
-// Close removes Root, read-only folders such as a module cache included.
+// MoveTo renames the sandbox's folder, to free Root for another. Until it is back at Root, it can only be closed.
+func (s *Sandbox) MoveTo(place string) error {
+	if err := os.Rename(s.place, place); err != nil {
+		return fmt.Errorf("move a sandbox: %w", err)
+	}
+	s.place = place
+	return nil
+}
+
+// Remove removes a path in the sandbox, and all below it.
+func (s *Sandbox) Remove(path string) error {
+	name, err := s.inside(path)
+	if err != nil {
+		return err
+	}
+	return s.files.RemoveAll(name)
+}
+
+// Close removes the sandbox's folder.
 func (s *Sandbox) Close() error {
-	defer s.files.Close()
-	_ = os.Chmod(s.options.Root, 0o700)
-	_ = walk(s.files, ".", func(dir *os.Root, name string, info fs.FileInfo) error {
+	s.files.Close()
+	return RemoveAll(s.place)
+}
+
+// RemoveAll is os.RemoveAll on every core, and also for read-only folders such as a module cache.
+func RemoveAll(path string) error {
+	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+		return os.RemoveAll(path)
+	}
+	_ = os.Chmod(path, 0o700)
+	files, err := os.OpenRoot(path)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	_ = walk(files, ".", func(dir *os.Root, name string, info fs.FileInfo) error {
 		if !info.IsDir() {
 			_ = dir.Remove(name)
 		} else if info.Mode().Perm()&0o700 != 0o700 {
@@ -153,5 +184,5 @@ func (s *Sandbox) Close() error {
 		}
 		return nil
 	}, freeCores())
-	return os.RemoveAll(s.options.Root)
+	return os.RemoveAll(path)
 }

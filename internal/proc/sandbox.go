@@ -17,17 +17,19 @@ const (
 
 // Options describe a sandbox.
 type Options struct {
-	Root     string   // a new folder that the sandbox owns
-	Environ  []string // the program's environment, to filter
-	Isolate  bool     // false keeps only the filtered environment and the ending of descendants
-	Readable []string // what it must be able to read, even inside something hidden
-	Hidden   []string // files and folders whose contents it must not read
-	RealHome bool     // a logged-in CLI needs the user's HOME, and runs as its owner
+	Root      string   // a new folder that the sandbox owns
+	Environ   []string // the program's environment, to filter
+	Variables []string // NAME=value entries that every command gets, unfiltered
+	Isolate   bool     // false keeps only the filtered environment and the ending of descendants
+	Readable  []string // what it must be able to read, even inside something hidden
+	Hidden    []string // files and folders whose contents it must not read
+	RealHome  bool     // a logged-in CLI needs the user's HOME, and runs as its owner
 }
 
 // Sandbox runs commands that are not trusted. docs/security.md says what it protects.
 type Sandbox struct {
 	options Options
+	place   string // where its folder is now; see MoveTo
 	files   *os.Root
 	user    *user // nil when it is the program's own
 	env     []string
@@ -54,7 +56,7 @@ func NewSandbox(o Options) (*Sandbox, error) {
 		return nil, fmt.Errorf("make a sandbox: %w", err)
 	}
 	o.Root = files.Name()
-	s := &Sandbox{options: o, files: files, user: chooseUser(o)}
+	s := &Sandbox{options: o, place: o.Root, files: files, user: chooseUser(o)}
 	if o.Isolate {
 		s.hidden = resolveAll(slices.Concat(o.Hidden, credentialPlaces(o)))
 		s.open = resolveAll(append(slices.Clone(o.Readable), o.Root))
@@ -88,6 +90,10 @@ func (s *Sandbox) prepareFolders() error {
 			return err
 		}
 	}
+	// Tools that install a program there expect the folder to exist.
+	if err := s.makeFolders("home/.local/bin"); err != nil {
+		return err
+	}
 	for _, path := range s.open {
 		if closed := s.user.barrier(path); closed != "" {
 			return fmt.Errorf("the sandbox's user cannot reach %s, as %s is closed to other users; "+
@@ -96,6 +102,9 @@ func (s *Sandbox) prepareFolders() error {
 	}
 	return nil
 }
+
+// Root is the folder that holds Work, Home and Temp.
+func (s *Sandbox) Root() string { return s.options.Root }
 
 // Work is the folder for the worktree.
 func (s *Sandbox) Work() string { return filepath.Join(s.options.Root, "work") }

@@ -17,14 +17,18 @@ type Run struct {
 	spine.Check
 	Output      string // scrubbed, and trimmed to what matters in at most 8 KB
 	Fingerprint string // equal for the same failure; empty for a pass
+
+	// Changed names the tracked files that the command changed. Its pass then proves nothing of the commit.
+	Changed []string
 }
 
 // Execute runs a command with sh in the sandbox's worktree. One that could not start,
 // was cancelled, or exits as a shell does for a missing program, is CannotRun.
-func Execute(ctx context.Context, box *proc.Sandbox, c spine.Command, secrets *secret.Set) Run {
+// env is added to the sandbox's environment.
+func Execute(ctx context.Context, box *proc.Sandbox, c spine.Command, secrets *secret.Set, env ...string) Run {
 	var out capture
 	began := time.Now()
-	err := box.Run(ctx, proc.Command{Args: []string{"sh", "-c", c.Run}, Stdout: &out, Stderr: &out})
+	err := box.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", c.Run}, Env: env, Stdout: &out, Stderr: &out})
 	run := Run{Check: spine.Check{Name: c.Name, Command: secrets.Scrub(c.Run)}}
 	run.Millis = time.Since(began).Milliseconds()
 	run.Result, run.ExitCode = resultOf(err)
@@ -36,6 +40,24 @@ func Execute(ctx context.Context, box *proc.Sandbox, c spine.Command, secrets *s
 	if run.Result != spine.Passed {
 		run.Fingerprint = fingerprint(run.Check, text, box.Work())
 	}
+	return run
+}
+
+// staysUp outlives a command that puts its program in the background and succeeds, as pg_ctl start does.
+// The sandbox would end that program together with the command.
+const staysUp = `/bin/sh -c "$1" && exec sleep 2147483647`
+
+// Serve runs a service until it fails or ctx ends. Either way the result is Red, with what it printed.
+func Serve(ctx context.Context, box *proc.Sandbox, c spine.Command, secrets *secret.Set, env ...string) Run {
+	var out capture
+	args := []string{"/bin/sh", "-c", staysUp, "sh", c.Run}
+	err := box.Run(ctx, proc.Command{Args: args, Env: env, Stdout: &out, Stderr: &out})
+	run := Run{Check: spine.Check{Name: c.Name, Command: secrets.Scrub(c.Run), Result: spine.Red}, Fingerprint: c.Name}
+	_, run.ExitCode = resultOf(err)
+	if run.ExitCode == noExitCode && ctx.Err() == nil {
+		fmt.Fprintf(&out, "\nthe service could not be run: %v\n", err)
+	}
+	run.Output = trim(out.text(secrets, box.Work()))
 	return run
 }
 

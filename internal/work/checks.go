@@ -3,7 +3,6 @@ package work
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/verify"
@@ -15,81 +14,91 @@ import (
 type checks struct {
 	ticket     *handoff.Ticket
 	journal    *journal
+	commits    commits
 	workspaces *workspace.Factory
 }
 
-// run runs commands on a commit, as one step of the trace.
-func (c checks) run(ctx context.Context, phase spine.Phase, commit string, all []spine.Command) ([]verify.Run, error) {
-	if len(all) == 0 {
-		return nil, nil
+// run runs commands once on a commit, as one step of the trace.
+func (c checks) run(
+	ctx context.Context, phase spine.Phase, commit string, commands []spine.Command,
+) (workspace.Outcome, error) {
+	if len(commands) == 0 {
+		return workspace.Outcome{}, nil
 	}
 	step := c.journal.beginStep(phase)
-	runs, err := c.workspaces.RunFresh(ctx, commit, all)
-	c.journal.endStep(step, err == nil && len(notPassed(runs)) == 0)
-	return runs, err
+	outcome, err := c.workspaces.RunFresh(ctx, commit, commands)
+	c.journal.endStep(step, err == nil && len(outcome.Red()) == 0)
+	return outcome, err
 }
 
 // verify runs the loop's checks on a draft. A red check is no error.
 func (c checks) verify(ctx context.Context, d draft) (draft, []verify.Run, error) {
-	runs, err := c.run(ctx, spine.Verifying, d.head(), c.ticket.Verify)
-	if err != nil {
-		return d, nil, err
+	var runs []verify.Run
+	if len(c.ticket.Verify) > 0 {
+		step := c.journal.beginStep(spine.Verifying)
+		var err error
+		d, runs, err = c.verifyAsPushed(ctx, d)
+		c.journal.endStep(step, err == nil && len(workspace.NotPassed(runs)) == 0)
+		if err != nil {
+			return d, nil, err
+		}
 	}
 	c.journal.addVerification(d.head(), runs)
-	if len(notPassed(runs)) > 0 {
+	if len(workspace.NotPassed(runs)) > 0 {
 		d.Phase = spine.Verifying
 		return d.markedRed(), runs, nil
 	}
-	d, err = d.markedGreen()
+	d, err := d.markedGreen()
 	return d, runs, err
 }
 
-// redOnBase names one of the checks that are red, if every one of them is also red at start, without the work.
-func (c checks) redOnBase(ctx context.Context, start string, red []verify.Run) (string, error) {
-	var commands []spine.Command
-	for _, command := range c.ticket.Verify {
-		if slices.ContainsFunc(red, func(ran verify.Run) bool { return ran.Name == command.Name }) {
-			commands = append(commands, command)
-		}
+// verifyAsPushed gives verdicts on exactly the commit of the draft that it gives.
+// Where the commands pass but change tracked files, that is taken in once, and they run again.
+func (c checks) verifyAsPushed(ctx context.Context, d draft) (draft, []verify.Run, error) {
+	outcome, err := c.workspaces.Verify(ctx, d.head(), c.ticket.Verify)
+	if err != nil {
+		return d, nil, err
 	}
-	if len(commands) == 0 || startsWithTaskCheck(c.ticket, commands) {
-		return "", nil
+	d = d.withFlakes(outcome.Flaky)
+	if len(outcome.Red()) > 0 {
+		return d, verdictsOn(outcome), nil
 	}
-	c.journal.say("the same checks, without the work:")
-	runs, err := c.run(ctx, spine.Verifying, start, commands)
-	if err != nil || len(notPassed(runs)) < len(runs) {
-		return "", err
+	d, taken, err := c.takeIn(ctx, d, outcome)
+	if err != nil || !taken {
+		return d, verdictsOn(outcome), err
 	}
-	return commands[0].Name, nil
+	outcome, err = c.workspaces.Verify(ctx, d.head(), c.ticket.Verify)
+	return d.withFlakes(outcome.Flaky), verdictsOn(outcome), err
 }
 
 // holdout runs last. Neither its commands nor their output reach the spine, since the agent can read that.
 func (c checks) holdout(ctx context.Context, commit string) error {
-	runs, err := c.run(ctx, spine.Holdout, commit, c.ticket.Loop.Holdout.List)
+	outcome, err := c.run(ctx, spine.Holdout, commit, c.ticket.Loop.Holdout.List)
 	if err != nil {
 		return err
 	}
+	runs := verdictsOn(outcome)
 	holdouts := checksOf(runs)
 	for i := range holdouts {
 		holdouts[i].Command = ""
 	}
 	result := &c.journal.result
 	result.Trace.Holdouts = holdouts
-	red := notPassed(runs)
+	red := workspace.NotPassed(runs)
 	if len(red) == 0 {
 		return nil
 	}
 	result.Unprovable = true
 	reason := fmt.Sprintf("verification passed but the holdout %q %s", red[0].Name, red[0].Result)
+	if onlyRewrote(red[0]) {
+		reason = fmt.Sprintf("the holdout %q changes tracked files, so it proves nothing of the commit", red[0].Name)
+		return failed(handoff.CheckRewrites, reason, toLookAt)
+	}
 	if red[0].Result != spine.Red {
 		return failed(handoff.HoldoutCannotRun, reason, toLookAt)
 	}
 	result.Trace.FalseCompletion = true
 	return failed(handoff.FalseCompletion, reason+": a false completion", toLookAt)
-}
-
-func notPassed(runs []verify.Run) []verify.Run {
-	return slices.DeleteFunc(slices.Clone(runs), func(ran verify.Run) bool { return ran.Result == spine.Passed })
 }
 
 func checksOf(runs []verify.Run) (all []spine.Check) {

@@ -27,9 +27,15 @@ func (c commits) message(d draft) string {
 // fromWorkspace commits a workspace's files on the draft's start. It gives "" if they are the same as there.
 func (c commits) fromWorkspace(ctx context.Context, w *workspace.Workspace, d draft) (string, error) {
 	commit, err := w.Tree.Commit(ctx, c.message(d))
-	if err == nil && w.Commit != d.Start {
-		commit, err = c.repo.Rebase(ctx, d.Start, commit, d.Start, c.message(d))
+	if err != nil {
+		return "", err
 	}
+	return c.onStart(ctx, d, commit)
+}
+
+// onStart makes one commit on the draft's start with the files of another. It gives "" if they are the same as there.
+func (c commits) onStart(ctx context.Context, d draft, files string) (string, error) {
+	commit, err := c.repo.Rebase(ctx, d.Start, files, d.Start, c.message(d))
 	if err != nil || commit == d.Start {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package work
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -9,6 +10,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/proof"
 	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -22,9 +24,10 @@ type draft struct {
 	signs   []sign           // that those changes tamper with the checks
 
 	// The maker is told these, beside what the ticket holds.
-	goalState   string // where the goal stood at Start
-	earlierWork string // a kept change that no longer applies
-	leftOut     string // which of its edits the commit does not hold
+	goalState   string       // where the goal stood at Start
+	earlierWork string       // a kept change that no longer applies
+	leftOut     string       // which of its edits the commit does not hold
+	redOnBase   []verify.Run // what failed in the baseline, if the work starts there
 }
 
 // sign is a proof.Warning that has had its secrets taken out.
@@ -68,6 +71,19 @@ func (d draft) withCommit(commit string) draft {
 	})
 	if d.Phase == spine.Reviewing {
 		d.Phase = spine.Verifying
+	}
+	return d
+}
+
+// withWarning adds one for the pull request, unless it is there.
+func (d draft) withWarning(warning string) draft {
+	d.Warnings = union(d.Warnings, []string{warning})
+	return d
+}
+
+func (d draft) withFlakes(names []string) draft {
+	for _, name := range names {
+		d = d.withWarning(fmt.Sprintf("The check %q is flaky: it both failed and passed on one commit.", name))
 	}
 	return d
 }

@@ -5,28 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/loopbeat/loopbeat/internal/config"
-	"github.com/loopbeat/loopbeat/internal/gitrepo"
-	"github.com/loopbeat/loopbeat/internal/handoff"
-	"github.com/loopbeat/loopbeat/spine"
 )
-
-// viewOf says what git shows in a ticket's workspaces.
-func viewOf(ticket *handoff.Ticket) gitrepo.View {
-	return gitrepo.View{
-		LeaveOut:    func(name string) bool { return isKeptFromAgents(ticket, name) },
-		Branch:      ticket.BaseBranch,
-		Base:        ticket.BaseCommit,
-		FullHistory: ticket.Loop.FullHistory(),
-	}
-}
-
-// isKeptFromAgents covers every name that the config can have, since it may have had another in an earlier commit.
-func isKeptFromAgents(ticket *handoff.Ticket, name string) bool {
-	showsHoldouts := len(ticket.Loop.Holdout.List) > 0 && slices.Contains(config.Paths(), name)
-	return showsHoldouts || spine.IsEvidence(name)
-}
 
 // noteWhatGitLeftOut tells of what the agent wrote that its commit does not hold as written.
 // The warning replaces that of the workspace's last commit.

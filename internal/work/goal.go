@@ -10,6 +10,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/internal/workspace"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -38,17 +39,21 @@ func goalCommands(goal config.Goal) []spine.Command {
 }
 
 func (c checks) measure(ctx context.Context, commit string) (measurement, error) {
-	runs, err := c.run(ctx, spine.Verifying, commit, goalCommands(c.ticket.Loop.Goal))
+	outcome, err := c.run(ctx, spine.Verifying, commit, goalCommands(c.ticket.Loop.Goal))
 	if err != nil {
 		return measurement{}, err
 	}
-	for _, ran := range notPassed(runs) {
+	runs := outcome.Verdicts()
+	for _, ran := range workspace.NotPassed(runs) {
 		if ran.Result == spine.CannotRun || ran.Name != untilCommand {
 			fault := fmt.Sprintf("the %s command cannot run: %s exited %d", ran.Name, ran.Command, ran.ExitCode)
 			return measurement{fault: fault}, nil
 		}
 	}
-	m := measurement{until: runs[0], text: showRun(runs[0])}
+	if until := runs[0]; until.Result == spine.Passed && len(until.Changed) > 0 {
+		return measurement{fault: "the goal command changes tracked files, so its pass proves nothing: " + until.ChangedFiles()}, nil
+	}
+	m := measurement{until: runs[0], text: runs[0].Show()}
 	if len(runs) == 1 {
 		return m, nil
 	}

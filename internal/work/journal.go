@@ -14,6 +14,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/units"
 	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/internal/workspace"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -57,6 +58,9 @@ func (j *journal) say(format string, args ...any) {
 // sayRun tells how a command went, with its output if it did not pass.
 func (j *journal) sayRun(ran verify.Run) {
 	j.say("%s: %s %s in %s", ran.Name, ran.Command, ran.Result, units.Millis(ran.Millis))
+	if len(ran.Changed) > 0 {
+		j.say("it changed %s", ran.ChangedFiles())
+	}
 	if ran.Result != spine.Passed {
 		quoted := safetext.Quote(j.log)
 		fmt.Fprint(quoted, ran.Output)
@@ -175,7 +179,7 @@ func (j *journal) addVerification(commit string, runs []verify.Run) {
 		return
 	}
 	var remaining []string
-	for _, ran := range notPassed(runs) {
+	for _, ran := range workspace.NotPassed(runs) {
 		remaining = append(remaining, ran.Name)
 	}
 	bundle := spine.Bundle{

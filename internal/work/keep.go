@@ -31,7 +31,7 @@ func (j job) keep(ctx context.Context, d draft, end *ending) (draft, *ending) {
 func (j job) saveCheckpoint(ctx context.Context, d draft, how keeping) (draft, error) {
 	var err error
 	if j.maker.uncommitted {
-		d, err = j.maker.commit(ctx, d)
+		d, err = j.maker.commit(ctx, d, false)
 		if err != nil {
 			return d, err
 		}

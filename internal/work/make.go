@@ -29,7 +29,7 @@ func (j job) make(ctx context.Context, d draft) (draft, error) {
 // commitChange commits the work of an agent that says it is done. Its word alone ticks nothing,
 // so the work ends here if it changed nothing.
 func (j job) commitChange(ctx context.Context, d draft) (draft, error) {
-	d, err := j.maker.commit(ctx, d)
+	d, err := j.maker.commit(ctx, d, true)
 	if err != nil || d.Commit != "" {
 		return d, err
 	}
@@ -49,12 +49,9 @@ func (j job) commitChange(ctx context.Context, d draft) (draft, error) {
 // mayPassUnchanged reports whether the item is a contract's task whose own check earlier
 // work may have satisfied. Work that is only proposed does not count: it may yet be refused.
 func mayPassUnchanged(ticket *handoff.Ticket) bool {
+	hasTaskCheck := len(ticket.BaseChecks()) < len(ticket.Verify)
 	buildsOnProposal := ticket.Stack.Branch != "" && !ticket.Stack.WithoutPull
-	return startsWithTaskCheck(ticket, ticket.Verify) && !buildsOnProposal
-}
-
-func startsWithTaskCheck(ticket *handoff.Ticket, commands []spine.Command) bool {
-	return ticket.IsContract && len(commands) > 0 && commands[0].Name == handoff.TaskCheck
+	return hasTaskCheck && !buildsOnProposal
 }
 
 // verifyUnchanged ends a task for which the agent changed nothing, as done if its checks pass anyway.

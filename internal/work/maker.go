@@ -3,6 +3,7 @@ package work
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -23,19 +24,15 @@ type maker struct {
 	workspaces *workspace.Factory
 
 	workspace   *workspace.Workspace // nil until it is needed
+	holds       string               // the commit whose files the workspace has
 	uncommitted bool                 // the agent has had the chance to write since the last commit
 }
 
 // ask has the agent do a role, and takes in its notes. The work ends if the agent says that it is
 // blocked, or if that cannot be told from its answer.
 func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure string) (engine.Answer, error) {
-	if m.workspace == nil {
-		step := m.journal.beginStep(spine.Setup)
-		err := m.openWorkspace(ctx, d)
-		m.journal.endStep(step, err == nil)
-		if err != nil {
-			return engine.Answer{}, err
-		}
+	if err := m.enterWorkspace(ctx, d); err != nil {
+		return engine.Answer{}, err
 	}
 	if err := m.caller.mayCall(ctx, d); err != nil {
 		return engine.Answer{}, err
@@ -56,7 +53,7 @@ func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure stri
 	said := strings.TrimSpace(answer.Summary + " " + strings.Join(answer.Escalations, " "))
 	switch answer.Status {
 	case engine.Blocked:
-		return answer, needsPerson(handoff.AgentBlocked, withDetail("the agent needs a person", said))
+		return answer, m.blocked(d, said)
 	case engine.Unreadable:
 		const reason = `the agent's answer cannot be read as "done" or "blocked"`
 		return answer, failed(handoff.StatusUnreadable, withDetail(reason, said), toResume)
@@ -64,52 +61,80 @@ func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure stri
 	return answer, nil
 }
 
-// commit makes the workspace's files the item's one commit, and inspects that.
-func (m *maker) commit(ctx context.Context, d draft) (draft, error) {
-	commit, err := m.commits.fromWorkspace(ctx, m.workspace, d)
-	if err != nil {
-		return d, err
+// blocked ends the work of an agent that cannot go on. On a red base it was told to say so, and the item is not at
+// fault. A mission never waits for the base, so it is handed to a person as ever.
+func (m *maker) blocked(d draft, said string) *ending {
+	if len(d.redOnBase) == 0 || m.ticket.Loop.IsRecurring() {
+		return needsPerson(handoff.AgentBlocked, withDetail("the agent needs a person", said))
 	}
-	d, err = m.noteWhatGitLeftOut(ctx, d)
+	check := d.redOnBase[0].Name
+	reason := fmt.Sprintf("the check %q fails on the base, so no attempt is charged; the agent is blocked", check)
+	return waitForBase(spine.Waiting, check, withDetail(reason, said))
+}
+
+// commit makes the workspace's files the item's one commit, and inspects that.
+// The fix commands run only on finished work, and not where the agent changed nothing.
+func (m *maker) commit(ctx context.Context, d draft, finished bool) (draft, error) {
+	// A service runs the agent's code, which must not swap files while the program reads them.
+	m.workspace.EndServices()
+	commit, err := m.commits.fromWorkspace(ctx, m.workspace, d)
+	if err == nil {
+		d, err = m.noteWhatGitLeftOut(ctx, d)
+	}
+	if err == nil && finished && commit != "" && len(m.ticket.Loop.Fix) > 0 {
+		commit, err = m.fix(ctx, d, commit)
+	}
 	if err != nil {
 		return d, err
 	}
 	m.uncommitted = false
+	m.holds = commit
+	if len(m.ticket.Loop.Services) > 0 {
+		m.closeWorkspace() // a service may not start twice in one place
+	}
 	return m.commits.inspect(ctx, d.withCommit(commit))
+}
+
+// enterWorkspace goes back to the agent's workspace if that still has the draft's files, and otherwise opens one.
+func (m *maker) enterWorkspace(ctx context.Context, d draft) error {
+	if m.workspace != nil && m.holds == d.Commit {
+		return m.workspace.Resume()
+	}
+	m.closeWorkspace()
+	step := m.journal.beginStep(spine.Setup)
+	err := m.openWorkspace(ctx, d)
+	m.journal.endStep(step, err == nil)
+	m.holds = d.Commit
+	return err
 }
 
 // openWorkspace readies the agent's workspace. What would keep the work from being proved is found here,
 // before any spend. Resumed work goes on regardless, since it may be the cause and the agent can mend it.
-func (m *maker) openWorkspace(ctx context.Context, d draft) error {
-	w, err := m.workspaces.Open(ctx, d.head(), m.engine.Needs)
-	if err != nil {
+func (m *maker) openWorkspace(ctx context.Context, d draft) (err error) {
+	onlyReads := m.ticket.Loop.Level < config.DraftPulls
+	var prepared workspace.Preparation
+	if onlyReads {
+		m.workspace, err = m.workspaces.Open(ctx, d.head(), m.engine.Needs)
+	} else {
+		m.workspace, prepared, err = m.workspaces.OpenForAgent(ctx, d.head(), m.engine.Needs)
+	}
+	switch {
+	case err != nil && d.Commit != "":
+		return failedFree(handoff.NoWorkspace, err.Error(), toResume)
+	case err != nil:
 		return failedFree(handoff.NoWorkspace, err.Error(), notAtAll)
-	}
-	m.workspace = w
-	m.journal.notice(w.Tree.Gaps()...)
-	if m.ticket.Loop.Level < config.DraftPulls {
+	case onlyReads || d.Commit != "":
 		return nil
 	}
-	failedSetup := w.SetUp(ctx)
-	if d.Commit == "" {
-		if failedSetup != nil {
-			reason := fmt.Sprintf("setup %s before the agent started: %s exited %d; correct setup: in %s",
-				failedSetup.Result, failedSetup.Command, failedSetup.ExitCode, m.ticket.ConfigPath)
-			return failedFree(handoff.SetupFailed, reason, notAtAll)
-		}
-		if err := m.requireTools(); err != nil {
-			return err
-		}
+	if err := requirePrepared(prepared, m.ticket.ConfigPath); err != nil {
+		return err
 	}
-	if len(m.ticket.Setup) == 0 {
-		return nil
-	}
-	return w.Tree.Baseline(ctx)
+	return m.requireTools()
 }
 
 // requireTools ends the work if a check or a holdout needs a program that is missing.
 func (m *maker) requireTools() error {
-	for _, check := range m.ticket.Verify {
+	for _, check := range slices.Concat(m.ticket.Verify, m.ticket.Fixes()) {
 		if err := m.findTool(check); err != nil {
 			reason := fmt.Sprintf("the check %q cannot run: %v", check.Name, err)
 			return failedFree(handoff.CheckCannotRun, reason, notAtAll)

@@ -45,6 +45,7 @@ func makerBrief(ticket *handoff.Ticket, role engine.Role, d draft) engine.Brief 
 	brief.Plan = d.plan
 	brief.Resumed = d.Commit != ""
 	brief.Goal = d.goalState
+	brief.RedOnBase = showRedOnBase(d)
 	return brief
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/internal/workspace"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -58,31 +59,30 @@ func (j job) judge(ctx context.Context, d draft) (draft, *objection, error) {
 
 // objectionTo gives nil if all the runs passed.
 func objectionTo(runs []verify.Run) *objection {
-	red := notPassed(runs)
+	red := workspace.NotPassed(runs)
 	if len(red) == 0 {
 		return nil
 	}
 	o := &objection{red: red}
 	var reasons []string
 	for _, ran := range red {
-		reasons = append(reasons, fmt.Sprintf("the check %q %s (exit %d)", ran.Name, ran.Result, ran.ExitCode))
-		o.detail += showRun(ran) + "\n\n"
+		reason := fmt.Sprintf("the check %q %s (exit %d)", ran.Name, ran.Result, ran.ExitCode)
+		if onlyRewrote(ran) {
+			reason = fmt.Sprintf("the check %q changes %s, so it proves nothing of the commit", ran.Name, ran.ChangedFiles())
+		}
+		reasons = append(reasons, reason)
+		o.detail += ran.Show() + "\n\n"
 		o.fingerprint += ran.Name + ran.Fingerprint
 	}
 	o.reason = strings.Join(reasons, ", and ")
 	return o
 }
 
-// showRun gives a command and its output, for a prompt.
-func showRun(ran verify.Run) string {
-	return fmt.Sprintf("$ %s\n%s\n(exit %d)", ran.Command, strings.TrimSpace(ran.Output), ran.ExitCode)
-}
-
 const longestDetail = 4000 // bytes of a failure that the ledger keeps for the next attempt
 
 // giveUp ends work that will get no further repair in this beat.
 func (j job) giveUp(ctx context.Context, d draft, o objection, code handoff.Code, why string) error {
-	check, err := j.checks.redOnBase(ctx, d.Start, o.red)
+	check, err := j.checks.failsWithoutWork(ctx, d, o.red)
 	if err != nil {
 		return err
 	}
@@ -92,11 +92,9 @@ func (j job) giveUp(ctx context.Context, d draft, o objection, code handoff.Code
 	switch {
 	case check != "":
 		const reason = "the check %q fails, and fails on the base too; the work is kept and no attempt is charged"
-		end.code = handoff.RedOnBase
-		end.reason = fmt.Sprintf(reason, check)
-		end.next = handoff.WaitForBase
-		end.gate = check
-		end.keep = toResume
+		waiting := waitForBase(spine.Failed, check, fmt.Sprintf(reason, check))
+		waiting.detail = end.detail
+		return waiting
 	case action == config.Ask:
 		end.outcome = spine.Waiting
 		end.code = handoff.GateAsks

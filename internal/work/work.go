@@ -54,6 +54,7 @@ func Do(ctx context.Context, host Host, ticket handoff.Ticket) handoff.Result {
 	}
 	journal.spent = m.Spent
 	job := newJob(host, &ticket, journal, m)
+	defer job.checks.workspaces.Close()
 	defer job.maker.closeWorkspace()
 
 	announceWeaknesses(journal, host.Engines, ticket.Loop)
@@ -77,25 +78,15 @@ type job struct {
 }
 
 func newJob(host Host, ticket *handoff.Ticket, journal *journal, m *meter.Meter) job {
-	workspaces := &workspace.Factory{
-		Repo:     host.Repo,
-		Scratch:  host.Scratch,
-		Environ:  host.Environ,
-		Hidden:   host.Hidden,
-		Isolate:  isolates(ticket.Loop),
-		Secrets:  host.Secrets,
-		Removals: host.Removals,
-		View:     viewOf(ticket),
-		Setup:    ticket.Setup,
-		Report:   journal.sayRun,
-	}
+	base := workspace.Base{Branch: ticket.BaseBranch, Commit: ticket.BaseCommit}
+	workspaces := newWorkspaces(host, ticket.Instructions, base, journal)
 	caller := caller{ticket: ticket, journal: journal, meter: m, secrets: host.Secrets, log: host.Log}
 	commits := commits{ticket: ticket, journal: journal, repo: host.Repo, secrets: host.Secrets}
 	return job{
 		ticket:  ticket,
 		journal: journal,
 		commits: commits,
-		checks:  checks{ticket: ticket, journal: journal, workspaces: workspaces},
+		checks:  checks{ticket: ticket, journal: journal, commits: commits, workspaces: workspaces},
 		maker: &maker{
 			ticket:     ticket,
 			journal:    journal,
@@ -133,6 +124,10 @@ func (j job) run(ctx context.Context, d draft) (draft, error) {
 
 // propose is the whole way to a verified commit. A phase that a resumed draft has passed does nothing.
 func (j job) propose(ctx context.Context, d draft) (draft, error) {
+	d, err := j.checks.takeBaseline(ctx, d)
+	if err != nil {
+		return d, err
+	}
 	before, err := j.checks.surveyGoal(ctx, d.Start)
 	if err != nil {
 		return d, err
@@ -160,12 +155,10 @@ func (j job) propose(ctx context.Context, d draft) (draft, error) {
 	return d, passGate(j.ticket.Loop, d, config.PullGate, why)
 }
 
-func isolates(loop config.Loop) bool { return loop.Isolation != "off" }
-
 // announceWeaknesses says at the start what is weaker than promised.
 func announceWeaknesses(journal *journal, engines Engines, loop config.Loop) {
 	journal.notice(engines.Maker.Notices()...)
-	journal.notice(proc.Weaknesses(isolates(loop))...)
+	journal.notice(proc.Weaknesses(workspace.Isolates(loop))...)
 	if engines.Reviewer != nil {
 		journal.notice(engines.Reviewer.Notices()...)
 	}
