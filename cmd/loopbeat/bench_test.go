@@ -51,14 +51,18 @@ func BenchmarkRatios(b *testing.B) {
 	times := map[string][]time.Duration{}
 	for b.Loop() {
 		for name, args := range jobs {
+			r.forgetCaches()
 			times[name] = append(times[name], r.time(says[name], args...))
+			if name == "beat" {
+				times["next"] = append(times["next"], r.time(says[name], args...)) // it reuses the baseline
+			}
 		}
 	}
 	median := func(name string) float64 {
 		slices.Sort(times[name])
 		return times[name][len(times[name])/2].Seconds()
 	}
-	for _, pair := range [][2]string{{"beat", "bare"}, {"idle", "clone"}, {"paused", "clone"}, {"old", "beat"}, {"10000", "1000"}} {
+	for _, pair := range [][2]string{{"beat", "bare"}, {"next", "bare"}, {"idle", "clone"}, {"paused", "clone"}, {"old", "beat"}, {"10000", "1000"}} {
 		b.ReportMetric(median(pair[0])/median(pair[1]), pair[0]+"/"+pair[1])
 		b.Logf("%s %.3f s, %s %.3f s", pair[0], median(pair[0]), pair[1], median(pair[1]))
 	}
@@ -156,9 +160,14 @@ func (r *rig) repository(name string, beats int) string {
 	}
 	r.write(dir, files)
 	r.age(dir, beats)
+	r.publish(dir)
+	return dir
+}
+
+// publish commits a folder, and gives it a packed remote.
+func (r *rig) publish(dir string) {
 	r.time("", "sh", "-ec", `cd "$1"; git init -q -b main; git add -A; git -c user.name=a -c user.email=a@example.invalid -c gc.auto=0 commit -qm Start
 git clone -q --bare --no-local . "$1.git"; git -C "$1.git" config uploadpack.allowFilter true; git remote add origin "file://$1.git"`, "-", dir)
-	return dir
 }
 
 // age gives a spine the records of earlier beats, sixteen a day, that each finished an item. It archives as beats do.

@@ -90,10 +90,6 @@ func (s *Sandbox) prepareFolders() error {
 			return err
 		}
 	}
-	// Tools that install a program there expect the folder to exist.
-	if err := s.makeFolders("home/.local/bin"); err != nil {
-		return err
-	}
 	for _, path := range s.open {
 		if closed := s.user.barrier(path); closed != "" {
 			return fmt.Errorf("the sandbox's user cannot reach %s, as %s is closed to other users; "+

@@ -65,7 +65,7 @@ func (c checks) takeBaseline(ctx context.Context, d draft) (draft, error) {
 	if d.head() != ticket.BaseCommit {
 		return d, nil
 	}
-	if baseline.Unprovable != "" {
+	if baseline.Unprovable != "" && len(ticket.Verify) > 0 {
 		return d, failedFree(handoff.CheckRewrites, "no work could be proved: "+baseline.Unprovable, notAtAll)
 	}
 	return d, requirePrepared(baseline.Preparation, ticket.ConfigPath)
