@@ -139,6 +139,7 @@ linters:
             - "**/internal/evidence/**"
             - "**/internal/gitrepo/**"
             - "**/internal/proc/**"
+            - "**/internal/cache/**"
             - "**/ghclient/**"
             - "**/spine/**"
             - "**/internal/project/**"
