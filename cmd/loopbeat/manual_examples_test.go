@@ -82,7 +82,7 @@ func readExample(t *testing.T, text []byte) error {
 		var job struct{ Steps []exampleStep }
 		err := decodeStrictly(text, &job)
 		return errors.Join(err, readSteps(t, text, job.Steps...))
-	case has("uses", "env"):
+	case has("uses"), keys["env"].Kind == yaml.MappingNode: // a config's env is a list
 		var step exampleStep
 		err := decodeStrictly(text, &step)
 		return errors.Join(err, readSteps(t, text, step))
