@@ -120,7 +120,8 @@ func namesOf(values []json.RawMessage, keys ...string) (names []string) {
 			names = append(names, nameSeparator().Split(wordsOf(entry, 0), -1)...)
 		}
 	}
-	if names = slices.DeleteFunc(names, meansNothing); len(names) == 0 {
+	names = slices.DeleteFunc(names, meansNothing)
+	if len(names) == 0 {
 		return nil
 	}
 	return names

@@ -38,7 +38,8 @@ func configureCopilot(_ context.Context, inv *invocation) error {
 	}
 	excluded := "fetch_copilot_cli_documentation,skill,sql,session_store_sql"
 	if inv.Role.ReadOnly() {
-		excluded += ",bash,read_bash,stop_bash,list_bash,create,edit,apply_patch,task,read_agent,list_agents,write_agent"
+		excluded += ",bash,read_bash,stop_bash,list_bash,create,edit,apply_patch"
+		excluded += ",task,read_agent,list_agents,write_agent"
 		inv.args = append(inv.args, "--deny-tool=write", "--deny-tool=shell")
 	}
 	inv.args = append(inv.args, "--excluded-tools="+excluded)

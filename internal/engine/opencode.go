@@ -39,14 +39,19 @@ func configureOpencode(_ context.Context, inv *invocation) error {
 	// A model that the meter has a key for goes through it, whatever other roles run on.
 	url := inv.session.URL(meter.Provider(provider))
 	metered := url != ""
+	settings := object{}
 	if metered {
 		version := map[string]string{catalog.Anthropic: "/v1", catalog.Google: "/v1beta"}[provider]
-		config["provider"] = object{provider: object{
-			"options": object{"baseURL": url + version, "apiKey": inv.session.Key()},
-			"models":  object{model: object{}},
-		}}
+		settings["options"] = object{"baseURL": url + version, "apiKey": inv.session.Key()}
+		settings["models"] = object{model: object{}}
 		inv.login = nil
 		inv.env = append(inv.env, "OPENCODE_AUTH_CONTENT={}")
+	}
+	if inv.effort != "" { // The CLI drops the effort of a model that is newer than itself, unless told that it reasons.
+		settings["models"] = object{model: object{"reasoning": true}}
+	}
+	if len(settings) > 0 {
+		config["provider"] = object{provider: settings}
 	}
 	config["permission"] = opencodePermissions(inv, metered)
 

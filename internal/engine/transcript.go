@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
 
@@ -37,8 +36,8 @@ func describeUsage(usage meter.Usage) string {
 	var text strings.Builder
 	for i, charge := range usage.Charges {
 		n := charge.Counts
-		fmt.Fprintf(&text, "%d. %s: %d in, %d cache read, %d cache write, %d out, $%.4f\n", i+1, clip(charge.Model, 100),
-			n.Input, n.CacheRead, n.CacheWrite, n.Output, float64(charge.Spend.Cost)/float64(budget.Dollar))
+		fmt.Fprintf(&text, "%d. %s: %d in, %d cache read, %d cache write, %d out, %s\n",
+			i+1, clip(charge.Model, 100), n.Input, n.CacheRead, n.CacheWrite, n.Output, charge.Spend.Cost)
 	}
 	fmt.Fprintf(&text, "in all: %s tokens, %s", usage.Spend.Tokens, usage.Spend.Cost)
 	return text.String()
