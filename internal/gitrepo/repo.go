@@ -18,6 +18,8 @@ type Remote struct {
 	Author   string    // "Name <address>" for commits; empty is loopbeat's own
 	// InPlace marks the user's own repository: a push may move its checked-out branch, and runs no hooks.
 	InPlace bool
+
+	isNamedByRepository bool // and not by the user, so git allows it fewer protocols
 }
 
 // Repo is a private copy of a remote. Its methods may be called concurrently.

@@ -16,6 +16,9 @@ func (r *Repo) newSide(ctx context.Context, remote Remote, idLike string) (*Repo
 	}
 	settings := slices.Concat(remote.Settings, privateSettings(), []Setting{{"remote.origin.url", remote.URL}})
 	g := newGit(dir, r.environ, settings).with("GIT_DIR=" + dir)
+	if remote.isNamedByRepository {
+		g = g.with("GIT_PROTOCOL_FROM_USER=0")
+	}
 	if err := r.initBare(ctx, dir, idLike); err != nil {
 		return nil, err
 	}

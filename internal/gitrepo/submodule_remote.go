@@ -48,16 +48,13 @@ func (r Remote) forSubmodule(address, upstream string) Remote {
 	if server == nil || theirs == nil || !strings.EqualFold(server.String(), theirs.String()) {
 		settings = slices.DeleteFunc(settings, isCredentialForAnyServer)
 	}
-	// As in git itself, a repository on a server cannot name one on this machine, or a program to run.
-	settings = append(settings, Setting{"protocol.allow", "never"})
-	protocols := []string{"https", "http", "ssh", "git"}
+	// As in git itself, a repository on a server cannot name one on this machine.
+	allowFile := Setting{"protocol.file.allow", "always"}
+	settings = slices.DeleteFunc(settings, func(s Setting) bool { return s == allowFile })
 	if r.localServer() != nil {
-		protocols = append(protocols, "file")
+		settings = append(settings, allowFile)
 	}
-	for _, protocol := range protocols {
-		settings = append(settings, Setting{"protocol." + protocol + ".allow", "always"})
-	}
-	return Remote{URL: address, Settings: settings}
+	return Remote{URL: address, Settings: settings, isNamedByRepository: true}
 }
 
 // serverOf gives the scheme, host and port of an HTTP address, and nil for any other.
