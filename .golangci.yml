@@ -60,6 +60,7 @@ linters:
             - "**/internal/notify/**"
             - "**/internal/render/**"
             - "**/internal/audit/**"
+            - "**/internal/trial/**"
             - "**/internal/instructions/**"
             - "**/internal/store/**"
             - "**/internal/work/**"
@@ -156,6 +157,7 @@ linters:
             - pkg: github.com/loopbeat/loopbeat/internal/notify$
             - pkg: github.com/loopbeat/loopbeat/internal/render$
             - pkg: github.com/loopbeat/loopbeat/internal/audit$
+            - pkg: github.com/loopbeat/loopbeat/internal/trial$
             - pkg: github.com/loopbeat/loopbeat/internal/instructions$
             - pkg: github.com/loopbeat/loopbeat/internal/store$
             - pkg: github.com/loopbeat/loopbeat/internal/work$

@@ -78,6 +78,7 @@ func (c *cli) root() *cobra.Command {
 		Short: "Run a coding agent in a loop, within a budget, and prove its work",
 		Example: `  loopbeat demo
   loopbeat init
+  loopbeat try
   loopbeat add "Document the retry flag"
   loopbeat run`,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
@@ -97,7 +98,7 @@ func (c *cli) root() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Start:", c.demo(), c.init())
+	group("Start:", c.demo(), c.init(), c.try())
 	group("Run:", c.run(), c.action())
 	group("Look:", c.status(), c.log(), c.report(), c.check())
 	group("Judge:", c.doctor(), c.inspect(), c.metrics(), c.scaffold())

@@ -37,16 +37,21 @@ func OpenAudit(options Options, files fs.FS) *Audit {
 	current, err := policy.Read(snapshot, a.session.overrides())
 	broken, _ := errors.AsType[spine.Problems](err)
 	snapshot.Problems = slices.Concat(broken, current.Warnings)
-	a.Snapshot = snapshot
-	a.Budget = current.Limits
+	a.Subject = subjectOf(snapshot, current)
+	return a
+}
+
+// subjectOf resolves each loop as a beat would.
+func subjectOf(snapshot *store.Snapshot, current policy.Policy) audit.Subject {
+	subject := audit.Subject{Snapshot: snapshot, Budget: current.Limits}
 	for _, loop := range current.Loops {
 		resolved := audit.Loop{Loop: loop, Rules: instructions.DiffRules(snapshot, loop)}
 		resolved.SetUp, resolved.Checks = instructions.Commands(snapshot, loop)
 		resolved.CanProve = handoff.Instructions{Loop: loop, Verify: resolved.Checks}.CanProve()
 		_, resolved.Fault = instructions.Read(snapshot, loop)
-		a.Loops = append(a.Loops, resolved)
+		subject.Loops = append(subject.Loops, resolved)
 	}
-	return a
+	return subject
 }
 
 // Scrub takes credentials out of problems, which can quote a file or a remote.

@@ -62,16 +62,22 @@ type Branch struct {
 
 // Health is what Doctor found.
 type Health struct {
-	Issues     spine.Problems // faults in the files, or in the repository's settings
-	Notes      spine.Problems // what is not set up here, could not be looked up, or is only advice
-	CanDeliver bool
+	Issues spine.Problems // faults in the files, or in the repository's settings
+	Notes  spine.Problems // what is not set up here, could not be looked up, or is only advice
+	Stops  spine.Problems // those of either that keep every beat from delivering
+	Unseen spine.Problems // the notes about what could not be looked up
+	CanRun bool           // a workflow or this machine has what the engine needs
 }
+
+// CanDeliver reports whether all that bears on a push and a pull request was looked up, and none of it stands in the way.
+func (h Health) CanDeliver() bool { return h.CanRun && len(h.Stops)+len(h.Unseen) == 0 }
 
 // severity says what a finding means for the verdict and for delivery.
 type severity int
 
 const (
 	advice   severity = iota // a note
+	unseen                   // a note that something could not be looked up
 	notReady                 // a note, though no beat delivers while it holds
 	flaw                     // an issue that a beat survives
 	fatal                    // an issue that stops a beat
@@ -83,7 +89,6 @@ type examination struct {
 	Surroundings
 	health   Health
 	reported map[spine.Problem]bool
-	stops    int
 	beats    []actionUse // the workflow steps that run one
 }
 
@@ -103,14 +108,25 @@ func Doctor(subject Subject, around Surroundings) Health {
 	if !e.configured() {
 		return e.health // the rest would judge the defaults
 	}
+	e.examineDelivery()
+	return e.health
+}
+
+// Delivery is the part of Doctor that judges the loops, the workflows, GitHub and this machine.
+func Delivery(subject Subject, around Surroundings) Health {
+	e := &examination{Subject: subject, Surroundings: around, reported: map[spine.Problem]bool{}}
+	e.examineDelivery()
+	return e.health
+}
+
+func (e *examination) examineDelivery() {
 	for _, loop := range e.Loops {
 		e.examineLoop(loop)
 	}
 	inWorkflow := e.examineWorkflows()
 	e.examineGitHub()
 	here := e.examineMachine(inWorkflow)
-	e.health.CanDeliver = e.stops == 0 && (inWorkflow || here)
-	return e.health
+	e.health.CanRun = inWorkflow || here
 }
 
 // Diagnosis is the contract's report of health, and whether a beat could deliver.
@@ -118,6 +134,20 @@ type Diagnosis struct {
 	contract.Health
 	Layout     spine.Layout `json:"layout"`
 	CanDeliver bool         `json:"can_deliver"`
+	// NotLookedAt has "checks", since Doctor runs none, and the codes of the warnings about what could not be looked up.
+	NotLookedAt []string `json:"not_looked_at"`
+}
+
+// Verdict says in words how far Doctor can vouch for a beat.
+func (h Health) Verdict() string {
+	const try = "It runs no setup or check; loopbeat try does, at no cost."
+	switch {
+	case !h.CanRun || len(h.Stops) > 0:
+		return "A beat could not deliver yet."
+	case len(h.Unseen) > 0:
+		return "doctor could not look up all that a beat needs, as the warnings say. " + try
+	}
+	return "doctor found nothing that stops a beat. " + try
 }
 
 // Report puts health in the form of every layout, for the spine in the folder root.
@@ -148,7 +178,11 @@ func (s Subject) Report(root string, health Health) Diagnosis {
 		Issues:         contract.Issues(root, health.Issues, spine.Error),
 		Warnings:       contract.Issues(root, health.Notes, spine.Warning),
 	}
-	return Diagnosis{Health: report, Layout: s.Spine.Layout, CanDeliver: health.CanDeliver}
+	unseen := []string{"checks"}
+	for _, note := range health.Unseen {
+		unseen = append(unseen, note.Code)
+	}
+	return Diagnosis{Health: report, Layout: s.Spine.Layout, CanDeliver: health.CanDeliver(), NotLookedAt: unseen}
 }
 
 func (s Subject) configured() bool { return canRead(s.Problems, s.Config.Path) }
@@ -176,15 +210,19 @@ func (e *examination) add(level severity, problem spine.Problem) {
 		list = &e.health.Issues
 		problem.Severity = spine.Error
 	}
-	if level == fatal || level == notReady {
-		e.stops++
-	}
 	if problem.File != "" {
 		problem.Line = max(problem.Line, 1)
 	}
-	if !e.reported[problem] {
-		*list = append(*list, problem)
-		e.reported[problem] = true
+	if e.reported[problem] {
+		return
+	}
+	e.reported[problem] = true
+	*list = append(*list, problem)
+	switch level {
+	case fatal, notReady:
+		e.health.Stops = append(e.health.Stops, problem)
+	case unseen:
+		e.health.Unseen = append(e.health.Unseen, problem)
 	}
 }
 

@@ -18,10 +18,10 @@ func (e *examination) workflowSettings() *ghclient.WorkflowSettings {
 func (e *examination) examineGitHub() {
 	switch {
 	case e.NoToken != "":
-		e.report(advice, "", "no_token", "branch rules and the Actions settings were not looked up: %s", e.NoToken)
+		e.report(unseen, "", "no_token", "branch rules and the Actions settings were not looked up: %s", e.NoToken)
 	case e.GitHub == nil:
 	case e.GitHub.Err != nil:
-		e.report(advice, "", "github_unreachable",
+		e.report(unseen, "", "github_unreachable",
 			"branch rules and the Actions settings could not be looked up: %v", e.GitHub.Err)
 	default:
 		e.examineStateBranch()
@@ -114,7 +114,7 @@ func (e *examination) examinePullSetting() {
 	switch {
 	case at < 0:
 	case settings == nil:
-		e.report(advice, e.beats[at].source(), "pull_requests_unknown",
+		e.report(unseen, e.beats[at].source(), "pull_requests_unknown",
 			"only an administrator's token can read whether Actions may open pull requests, which is off by default; "+
 				"look at %s", setting)
 	case !settings.OpensPulls:

@@ -33,7 +33,7 @@ func (e *examination) examineLoop(loop Loop) {
 }
 
 func (e *examination) examineCommands(loop Loop) {
-	if !loop.CanProve && e.hasWork(loop) {
+	if !loop.CanProve && e.HasWork(loop) {
 		e.report(fatal, e.inConfig("verify"), "missing_verify_surface",
 			"the loop %q has no command to verify work with, and none was detected; "+
 				"name one, as in verify: {test: make test}", loop.Name)
@@ -49,8 +49,8 @@ func (e *examination) examineCommands(loop Loop) {
 	}
 }
 
-// hasWork is false of a default loop that is only there because every config has one.
-func (s Subject) hasWork(loop Loop) bool {
+// HasWork is false of a default loop that is only there because every config has one.
+func (s Subject) HasWork(loop Loop) bool {
 	if loop.Name != config.DefaultLoop || len(s.Loops) == 1 {
 		return true
 	}

@@ -108,7 +108,7 @@ func (e *examination) examinePermissions(use actionUse, loops []Loop) {
 	block, named := use.permissions()
 	switch settings := e.workflowSettings(); {
 	case use.hasOwnToken():
-		e.report(advice, use.source(), "own_token",
+		e.report(unseen, use.source(), "own_token",
 			"the rights of this step's github-token cannot be looked up; "+
 				"see that it may write contents, pull requests, issues and statuses")
 	case named:
@@ -119,7 +119,7 @@ func (e *examination) examinePermissions(use actionUse, loops []Loop) {
 			}
 		}
 	case settings == nil || slices.Contains(namesIn(use.workflow.On), "workflow_call"):
-		e.report(advice, use.source(), "default_permissions",
+		e.report(unseen, use.source(), "default_permissions",
 			"the workflow names no permissions, and the default is often to read only; %s", fix)
 	case !settings.Writes:
 		e.report(fatal, use.source(), "missing_permission",

@@ -31,7 +31,7 @@ type safeguard struct {
 func Inspect(s Subject, target string) (contract.Inspection, spine.Problems) {
 	var all []contract.Inspection
 	for _, loop := range s.Loops {
-		if s.hasWork(loop) {
+		if s.HasWork(loop) {
 			all = append(all, s.inspectLoop(loop))
 		}
 	}

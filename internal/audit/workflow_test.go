@@ -59,8 +59,8 @@ func TestWorkflows(t *testing.T) {
 		"unknown loop":         {[]string{"{vars", "{loop: nightly, vars"}, "", "workflow_input |", false},
 		"read only":            {[]string{"write-all", "read-all"}, "", strings.Repeat("missing_permission ", 4) + "|", false},
 		"no statuses":          {[]string{"write-all", "{contents: write, pull-requests: write, issues: write}"}, "", "missing_permission | missing_permission", true},
-		"no permissions":       {[]string{"    permissions: write-all\n", ""}, "", "| default_permissions", true},
-		"an App's token":       {[]string{"write-all", "{}", "{vars", `{github-token: "${{ secrets.APP }}", other`}, "", "| own_token vars_not_wired", true},
+		"no permissions":       {[]string{"    permissions: write-all\n", ""}, "", "| default_permissions", false},
+		"an App's token":       {[]string{"write-all", "{}", "{vars", `{github-token: "${{ secrets.APP }}", other`}, "", "| own_token vars_not_wired", false},
 		"a short step":         {[]string{key, key + "\n        timeout-minutes: 30"}, "", "timeout_too_short |", true},
 		"a timeout to come":    {[]string{steps, "    timeout-minutes: ${{ vars.T }}\n" + steps}, "", "|", true},
 		"Go in Docker":         {nil, "go test ./...", "tool_not_in_image |", false},
@@ -74,8 +74,8 @@ func TestWorkflows(t *testing.T) {
 		"not ours":             {[]string{"loopbeat", "other", "jobs:", "jobs: ["}, "", "| no_workflow missing_key", false},
 	} {
 		health := examine(strings.NewReplacer(c.edits...).Replace(soundWorkflow), cmp.Or(c.check, "npm test"), nil)
-		if codes(health) != c.want || health.CanDeliver != c.delivers {
-			t.Errorf("%s: got %q, delivers %t; want %q, %t\n%v", name, codes(health), health.CanDeliver, c.want, c.delivers, health)
+		if codes(health) != c.want || health.CanDeliver() != c.delivers {
+			t.Errorf("%s: got %q, delivers %t; want %q, %t\n%v", name, codes(health), health.CanDeliver(), c.want, c.delivers, health)
 		}
 	}
 }

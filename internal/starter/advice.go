@@ -114,6 +114,7 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 	} else if paths != "" {
 		here.commands = append(here.commands, "git add "+paths+` && git commit -m "Add loopbeat"`)
 	}
+	here.commands = append(here.commands, "loopbeat try")
 	if !s.hasOrigin {
 		here.commands = append(here.commands, "loopbeat run")
 		github.heading = "There is no origin, so work stays on local branches. Once the repository is on GitHub:"
@@ -170,5 +171,6 @@ func (done Initialised) String() string {
 			text += "\n" + stage.heading + "\n  " + strings.Join(stage.commands, "\n  ") + "\n"
 		}
 	}
-	return text
+	return text + "\nloopbeat try finds what would stop a beat, and costs nothing. " +
+		"With --local it works before you commit.\n"
 }

@@ -24,6 +24,23 @@ func RunBaseline(
 	return workspaces.RunBaseline(ctx)
 }
 
+// TryBaseline is RunBaseline that leaves nothing outside host.Scratch, and logs no output: its caller shows that.
+func TryBaseline(
+	ctx context.Context, host Host, in handoff.Instructions, base workspace.Base,
+) (workspace.Baseline, error) {
+	journal := &journal{secrets: host.Secrets, log: host.Log}
+	workspaces := newWorkspaces(host, in, base, journal)
+	if err := workspaces.KeepToScratch(); err != nil {
+		return workspace.Baseline{}, err
+	}
+	workspaces.Report = func(ran verify.Run) {
+		ran.Output = ""
+		journal.sayRun(ran)
+	}
+	defer workspaces.Close()
+	return workspaces.RunBaseline(ctx)
+}
+
 func newWorkspaces(host Host, in handoff.Instructions, base workspace.Base, journal *journal) *workspace.Factory {
 	return &workspace.Factory{
 		Instructions: in,
@@ -64,6 +81,10 @@ func (c checks) takeBaseline(ctx context.Context, d draft) (draft, error) {
 	}
 	if d.head() != ticket.BaseCommit {
 		return d, nil
+	}
+	if red := baseline.Red(); len(red) > 0 && len(baseline.Gaps) > 0 {
+		reason := fmt.Sprintf("%q fails on a checkout of the base that is not whole. %s", red[0].Name, baseline.Gaps[0])
+		return d, failedFree(handoff.NoWorkspace, reason, notAtAll)
 	}
 	if baseline.Unprovable != "" && len(ticket.Verify) > 0 {
 		return d, failedFree(handoff.CheckRewrites, "no work could be proved: "+baseline.Unprovable, notAtAll)
