@@ -150,6 +150,18 @@ func (s *Sandbox) MoveTo(place string) error {
 	return nil
 }
 
+// AdoptWork moves a folder into the place of Work, which must be empty. The caller then Gives it.
+// It is false, and nothing has changed, if that fails or the sandbox could not write there.
+func (s *Sandbox) AdoptWork(dir string) bool {
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return false
+	}
+	owner, _ := ownerOf(info)
+	canWrite := s.user != nil || owner.UID == os.Geteuid()
+	return canWrite && syscall.Rename(dir, s.Work()) == nil // os.Rename replaces no folder
+}
+
 // Remove removes a path in the sandbox, and all below it.
 func (s *Sandbox) Remove(path string) error {
 	name, err := s.inside(path)

@@ -15,7 +15,7 @@ func (m *maker) noteWhatGitLeftOut(ctx context.Context, d draft) (draft, error) 
 	if err != nil {
 		return d, err
 	}
-	d.Warnings = slices.DeleteFunc(slices.Clone(d.Warnings), func(warning string) bool { return warning == d.leftOut })
+	d.Warnings = slices.DeleteFunc(slices.Clone(d.Warnings), func(warning string) bool { return warning == m.leftOut })
 	d.leftOut = ""
 	if len(edits) == 0 {
 		return d, nil
@@ -27,7 +27,8 @@ func (m *maker) noteWhatGitLeftOut(ctx context.Context, d draft) (draft, error) 
 	}
 	d.leftOut = m.commits.secrets.Scrub("Edits inside a submodule are not part of this change: " + named +
 		". They belong in the submodule's own repository.")
-	d.Warnings = append(d.Warnings, d.leftOut)
+	m.leftOut = d.leftOut
+	d = d.withWarning(d.leftOut)
 	m.journal.say("warning: %s", d.leftOut)
 	return d, nil
 }

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,6 +26,7 @@ type maker struct {
 
 	workspace   *workspace.Workspace // nil until it is needed
 	holds       string               // the commit whose files the workspace has
+	leftOut     string               // the warning about the edits in it that no commit holds
 	uncommitted bool                 // the agent has had the chance to write since the last commit
 }
 
@@ -81,18 +83,25 @@ func (m *maker) commit(ctx context.Context, d draft, finished bool) (draft, erro
 	if err == nil {
 		d, err = m.noteWhatGitLeftOut(ctx, d)
 	}
-	if err == nil && finished && commit != "" && len(m.ticket.Loop.Fix) > 0 {
-		commit, err = m.fix(ctx, d, commit)
-	}
 	if err != nil {
 		return d, err
 	}
 	m.uncommitted = false
+	var fixErr error
+	if finished && commit != "" && len(m.ticket.Loop.Fix) > 0 {
+		var fixed string
+		fixed, fixErr = m.fix(ctx, d, commit)
+		if fixErr == nil {
+			commit = fixed
+		}
+	}
 	m.holds = commit
 	if len(m.ticket.Loop.Services) > 0 {
 		m.closeWorkspace() // a service may not start twice in one place
 	}
-	return m.commits.inspect(ctx, d.withCommit(commit))
+	// A stop during the fixes keeps the agent's work as it was before them, so that has to be inspected too.
+	d, err = m.commits.inspect(context.WithoutCancel(ctx), d.withCommit(commit))
+	return d, cmp.Or(err, fixErr)
 }
 
 // enterWorkspace goes back to the agent's workspace if that still has the draft's files, and otherwise opens one.
@@ -164,5 +173,6 @@ func (m *maker) closeWorkspace() {
 	if m.workspace != nil {
 		m.workspace.Close()
 		m.workspace = nil
+		m.leftOut = ""
 	}
 }

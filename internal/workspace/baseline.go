@@ -95,7 +95,13 @@ func (f *Factory) fillCaches(ctx context.Context) (Baseline, error) {
 	if outcome.Failed() != nil {
 		return baseline, nil
 	}
-	return baseline, f.keepCaches(ctx, w)
+	if err := f.keepCaches(ctx, w); err != nil {
+		return baseline, err
+	}
+	if len(outcome.Rewriters()) == 0 {
+		f.keepSpare(w)
+	}
+	return baseline, nil
 }
 
 // whyUnprovable tries what a verification will do with commands that change tracked files: take that in, and run again.

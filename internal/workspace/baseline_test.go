@@ -103,6 +103,26 @@ func TestWhatSetupInstallsIsOnThePathAndACommitIsNot(t *testing.T) {
 	}
 }
 
+func TestTheAgentGetsTheBaselinesCheckoutOnlyIfNothingWroteThere(t *testing.T) {
+	for check, isReused := range map[string]bool{"true": true, "git tag left": false, "touch src/left": false, "chmod +x src/a": false} {
+		t.Run(check, func(t *testing.T) {
+			r := newRig(t, "mkdir src; touch src/a")
+			r.Verify = commands(check)
+			f := r.warmBeat()
+			if (f.spare != nil) != isReused {
+				t.Errorf("the spare is %v", f.spare)
+			}
+			w := r.openForAgent(f)
+			if got := r.asAgent(w, "git tag; git status --short; echo x >src/a"); got != "" || f.spare != nil {
+				t.Errorf("the agent found %q", got)
+			}
+			if got := must(r.repo.Paths(t.Context(), r.base, must(w.Tree.Commit(t.Context(), "Work")))); len(got) != 1 {
+				t.Errorf("the work is %v", got)
+			}
+		})
+	}
+}
+
 func TestSetupThatCannotRunTwiceGetsFewerCaches(t *testing.T) {
 	r := newRig(t, "")
 	r.Setup = commands("mkdir .venv")

@@ -42,6 +42,7 @@ type Factory struct {
 	slot    *cache.Slot    // nil until it is needed
 	current *Workspace     // the one at the slot's path
 	warm    []cache.Folder // those of the baseline that new workspaces start from
+	spare   *spare
 }
 
 // Base is the branch that work starts from, and its tip.
@@ -90,7 +91,7 @@ func (f *Factory) Open(ctx context.Context, commit string, needs Needs) (*Worksp
 	}
 	w := &Workspace{Sandbox: sandbox, Commit: commit, factory: f}
 	f.current = w
-	w.Tree, err = f.Repo.Checkout(ctx, commit, sandbox.Work(), f.view())
+	w.Tree, err = f.checkOut(ctx, commit, sandbox)
 	if err == nil {
 		err = sandbox.Give(sandbox.Work())
 		w.Tree.Ready()
@@ -186,6 +187,7 @@ func (w *Workspace) Close() {
 
 // Close gives the slot back, with its caches. Every workspace must have been closed.
 func (f *Factory) Close() {
+	f.dropSpare()
 	if f.slot != nil {
 		f.slot.Release(f.cacheLimit())
 		f.slot = nil
