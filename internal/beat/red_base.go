@@ -90,7 +90,8 @@ func passesOnBase(ctx context.Context, deps Deps, host work.Host, view observe.V
 
 	fmt.Fprintln(deps.Log, "The base was red, so it is looked at again:")
 	deps.Progress(render.Progress{Phase: "baseline"})
-	baseline, err := work.RunBaseline(looking, host, told, workspace.Base{Branch: snapshot.Base, Commit: snapshot.Tree.Commit})
+	base := workspace.Base{Branch: snapshot.Base, Commit: snapshot.Tree.Commit}
+	baseline, err := work.RunBaseline(looking, host, told, base)
 	if looking.Err() != nil {
 		return false, nil
 	}

@@ -90,7 +90,8 @@ func (s *Slot) Take(sandbox string, folders []Folder, secrets *secret.Set) (kept
 		if cmp.Or(os.MkdirAll(filepath.Dir(to), 0o700), os.Rename(from, to)) != nil {
 			continue
 		}
-		if _, folder.Bytes, err = list(to); err == nil {
+		_, folder.Bytes, err = list(to)
+		if err == nil {
 			kept = append(kept, folder)
 		}
 	}

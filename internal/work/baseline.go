@@ -105,8 +105,8 @@ func requirePrepared(prepared workspace.Preparation, configPath string) error {
 	}
 	const longestOutput = 300
 	said := verify.Clip(strings.Join(strings.Fields(failed.Output), " "), longestOutput)
-	reason := fmt.Sprintf("the %s did not get ready; correct services: in %s; it said: %s", failed.Name, configPath, said)
-	return failedFree(handoff.ServiceNotReady, reason, notAtAll)
+	const reason = "the %s did not get ready; correct services: in %s; it said: %s"
+	return failedFree(handoff.ServiceNotReady, fmt.Sprintf(reason, failed.Name, configPath, said), notAtAll)
 }
 
 // showRedOnBase is for the maker's prompt.

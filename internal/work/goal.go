@@ -51,7 +51,8 @@ func (c checks) measure(ctx context.Context, commit string) (measurement, error)
 		}
 	}
 	if until := runs[0]; until.Result == spine.Passed && len(until.Changed) > 0 {
-		return measurement{fault: "the goal command changes tracked files, so its pass proves nothing: " + until.ChangedFiles()}, nil
+		fault := "the goal command changes tracked files, so its pass proves nothing: " + until.ChangedFiles()
+		return measurement{fault: fault}, nil
 	}
 	m := measurement{until: runs[0], text: runs[0].Show()}
 	if len(runs) == 1 {

@@ -107,6 +107,12 @@ func (j *journal) endStep(s step, ok bool) *spine.Step {
 		entry.Status = "failed"
 	}
 	trace := &j.result.Trace
+	// The baseline and the agent's workspace after it are one step.
+	if last := len(trace.Steps) - 1; s.phase == spine.Setup && last >= 0 && trace.Steps[last].Phase == spine.Setup {
+		entry.Millis += entry.Offset - trace.Steps[last].Offset
+		entry.Offset = trace.Steps[last].Offset
+		trace.Steps = trace.Steps[:last]
+	}
 	trace.Steps = append(trace.Steps, entry)
 	return &trace.Steps[len(trace.Steps)-1]
 }

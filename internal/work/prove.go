@@ -68,7 +68,8 @@ func objectionTo(runs []verify.Run) *objection {
 	for _, ran := range red {
 		reason := fmt.Sprintf("the check %q %s (exit %d)", ran.Name, ran.Result, ran.ExitCode)
 		if onlyRewrote(ran) {
-			reason = fmt.Sprintf("the check %q changes %s, so it proves nothing of the commit", ran.Name, ran.ChangedFiles())
+			const rewrites = "the check %q changes %s, so it proves nothing of the commit"
+			reason = fmt.Sprintf(rewrites, ran.Name, ran.ChangedFiles())
 		}
 		reasons = append(reasons, reason)
 		o.detail += ran.Show() + "\n\n"

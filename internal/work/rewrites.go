@@ -75,7 +75,7 @@ func verdictsOn(outcome workspace.Outcome) []verify.Run {
 		if len(ran.Changed) == 0 {
 			continue
 		}
-		runs[i].Output += "\nIt changed these tracked files, which a check or a setup command must not: " + ran.ChangedFiles()
+		runs[i].Output += "\nIt changed these tracked files, which it must not: " + ran.ChangedFiles()
 		if ran.Result == spine.Passed {
 			runs[i].Result = spine.Red
 			runs[i].Fingerprint = ran.ChangedFiles()

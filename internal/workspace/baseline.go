@@ -161,7 +161,8 @@ func (f *Factory) baselineKey(ctx context.Context) (string, error) {
 	// Beats write the spine's files all the time. Others in its folder may be a project's scripts.
 	isFolder := func(name string) bool { return name == path.Dir(spine.LedgerPath) }
 	own := slices.DeleteFunc(slices.Clone(f.Rules.SpineFiles), isFolder)
-	files, err := f.Repo.Tree(ctx, f.Base.Commit).Digest(slices.Concat(own, spine.EvidencePaths(), []string{spine.LedgerPath}))
+	own = slices.Concat(own, spine.EvidencePaths(), []string{spine.LedgerPath})
+	files, err := f.Repo.Tree(ctx, f.Base.Commit).Digest(own)
 	variables := slices.Concat(proc.Inherited(f.Environ), f.entries(f.Loop.Env), f.entries(f.Loop.Secrets))
 	slices.Sort(variables)
 	return digest(files, f.recipe(), variables, toolTimes(f.Environ)), err

@@ -34,7 +34,8 @@ func (f *Factory) OpenForAgent(ctx context.Context, commit string, needs Needs) 
 		return nil, prepared, err
 	}
 	err = w.maskSecrets()
-	mayHaveWritten := len(f.Setup) > 0 || len(f.Loop.Services) > 0 || slices.ContainsFunc(f.warm, cache.Folder.IsInWorktree)
+	cachesInWorktree := slices.ContainsFunc(f.warm, cache.Folder.IsInWorktree)
+	mayHaveWritten := len(f.Setup) > 0 || len(f.Loop.Services) > 0 || cachesInWorktree
 	if err == nil && mayHaveWritten {
 		err = w.Tree.Baseline(ctx)
 	}

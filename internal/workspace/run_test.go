@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -131,6 +132,7 @@ func TestSecretsReachNeitherTheAgentNorTheCaches(t *testing.T) {
 	r.Loop.Fix = []string{`echo "fix has $PLAIN$PIP_INDEX_URL." >fixed`}
 	r.environ = append(r.environ, "PLAIN=plain", "PIP_INDEX_URL="+value)
 	r.Setup = commands(`mkdir -p ~/.cache/a ~/.cache/b; echo "url=$PIP_INDEX_URL" | tee ~/.piprc .env ~/.cache/a/login`)
+	r.Loop.Services = config.Services{{Name: "db", Run: "echo $$ >$TMPDIR/pid; exec sleep 60", Ready: "test -s $TMPDIR/pid", WaitSeconds: 60}}
 	r.Verify = commands("grep -c made-up ~/.piprc")
 	f := r.warmBeat()
 	w := r.openForAgent(f)
@@ -140,6 +142,9 @@ func TestSecretsReachNeitherTheAgentNorTheCaches(t *testing.T) {
 	got := r.asAgent(w, `cat fixed ~/.piprc; echo $PLAIN; env | grep made-up; grep -rl made-up . ~ $TMPDIR`)
 	if got != "fix has plain.\nurl=***\nplain" {
 		t.Errorf("the agent found %q", got)
+	}
+	if got := r.asAgent(w, "grep -c made-up /proc/$(cat $TMPDIR/pid)/environ"); got == "1" && len(proc.Weaknesses(true)) == 0 {
+		t.Error("the agent can read the service's environment")
 	}
 	if len(f.warm) != 1 || f.warm[0].Path != "home/.cache/b" || !r.wasTold("home/.cache/a holds one of the loop's secrets") {
 		t.Errorf("kept %v", f.warm)

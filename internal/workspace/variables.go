@@ -38,7 +38,7 @@ func CheckVariables(environ []string, loop config.Loop) (found []VariableError) 
 		for _, name := range loop.Secrets {
 			problem := problemWithValue(environ, name)
 			if problem == "" && len(valueOf(environ, name)) < secret.Shortest {
-				const tooShort = "has under %d characters and so cannot be masked; use a longer one, or list it under env:"
+				const tooShort = "has under %d characters, too few to mask; use a longer one, or list it under env:"
 				problem = fmt.Sprintf(tooShort, secret.Shortest)
 			}
 			add("secrets", name, problem)
