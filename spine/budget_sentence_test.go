@@ -7,6 +7,7 @@ func TestMinutesAreMinutes(t *testing.T) {
 		"per_run: {max_duration_seconds: 30m}":                               "1800",
 		"per_run:\n  max_duration_seconds: 1h 30m":                           "5400",
 		"loops: {default: {per_run: {max_duration_seconds: 2m}}}\ndaily: {}": "120",
+		"A run is limited to 20m.":                                           "1200",
 		"- Max runtime per run: 30m":                                         "1800",
 		"- Max duration seconds per run: 20M":                                "1200",
 		"- Max runtime per run: 1h30m":                                       "5400",
@@ -23,6 +24,9 @@ func TestAFigureInPassingIsNoCap(t *testing.T) {
 	for _, text := range []string{
 		"1. **Stop:** When spend reaches 100% of the limits, the script ends with exit code 1.",
 		"- **Stop:** over the cost limit, the script returns 2.",
+		"- Daily cost limit reached: exit 1",
+		"- Token budget exceeded: exit 3",
+		"- Daily cost limit: step 2 checks it",
 		"- Exit code at the daily cost limit: 1",
 		"- Empty list: ends in under 5k tokens if idle",
 		"- **Budget:** ends in under 5k tokens if idle",
@@ -48,6 +52,10 @@ func TestASentenceThatStatesACap(t *testing.T) {
 	const day = "daily tokens 100,000"
 	for text, want := range map[string]string{
 		"- Idle: 5k tokens, far from the limit":                   "",
+		"Hard cap of $4/day, even if the queue is long.":          "daily cost_usd $4.00",
+		"Use at most 100k tokens a day when nobody watches.":      day,
+		"## Caps\n- under 100k tokens per day":                    day,
+		"- Max runs per day: currently 5":                         "daily runs 5",
 		"Stay under 100k tokens a day.":                           day,
 		"Keep the daily spend below $4.":                          "daily cost_usd $4.00",
 		"The daily cap for all loops is 100k tokens.":             day,
@@ -86,5 +94,12 @@ func TestASentenceGivesWayToATable(t *testing.T) {
 		}
 		s := texts{rootBudget: table + "\nUse at most 5k tokens per run.\n\n- Max tokens per day: 70k"}.read()
 		same(t, "another cap, and a field", statedCaps(s, "night-watch"), "daily tokens 70,000; per_run tokens 5,000")
+	}
+}
+
+func TestALoggedDurationHasUnits(t *testing.T) {
+	for text, want := range map[string]float64{"30m": 1800, "30 min": 1800, "1 hour 5 minutes": 3900, "4m 12s": 252, "90": 90} {
+		log := texts{dotLog: "## 2031-03-11T09:00:00Z — T1\n\n- **Status:** completed\n- **Duration:** " + text}.read().Log()
+		same(t, text, log[0].Duration.Seconds(), want)
 	}
 }

@@ -18,7 +18,8 @@ type Figure struct {
 }
 
 // compoundTime is a length of time in two units, such as "1h30m", which is one figure.
-const compoundTime = `\d+ ?(?:h|hrs?|hours?) ?\d+ ?(?:m|mins?|minutes?)\b|\d+ ?(?:m|mins?|minutes?) ?\d+ ?(?:s|secs?|seconds?)\b`
+const compoundTime = `\d+ ?(?:h|hrs?|hours?) ?\d+ ?(?:m|mins?|minutes?)\b|` +
+	`\d+ ?(?:m|mins?|minutes?) ?\d+ ?(?:s|secs?|seconds?)\b`
 
 var (
 	figurePattern = lazy.Regexp(`(?i) ?(?:` + compoundTime + `)|[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)

@@ -93,10 +93,12 @@ const (
 )
 
 var (
-	leadingMark  = lazy.Regexp(`^(?:(?:` + bracketed + `|\*\*` + mark + `\*\*)(?:\s|$)|[*_]*` + markWords + markDate + `)`)
-	trailingMark = lazy.Regexp(`(?:\s` + bracketed + `|(?:[—–]| -) ?[*_]*` + mark + `[*_]*)(?:` + markDate + `)?(?: \([^()]*\))?\.?$`)
-	onlyMark     = lazy.Regexp(`(?i)^` + markWords + `(?: \d+)*$`)
-	struckOut    = lazy.Regexp(`~~.+?~~`)
+	leadingMark = lazy.Regexp(`^(?:(?:` + bracketed + `|\*\*` + mark + `\*\*)(?:\s|$)|` +
+		`[*_]*` + markWords + markDate + `)`)
+	trailingMark = lazy.Regexp(`(?:\s` + bracketed + `|(?:[—–]| -) ?[*_]*` + mark + `[*_]*)` +
+		`(?:` + markDate + `)?(?: \([^()]*\))?\.?$`)
+	onlyMark  = lazy.Regexp(`(?i)^` + markWords + `(?: \d+)*$`)
+	struckOut = lazy.Regexp(`~~.+?~~`)
 )
 
 // ClosesEmptyBox reports whether a task is done although its box is empty: all its words are struck out,

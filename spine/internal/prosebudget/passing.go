@@ -12,12 +12,16 @@ import (
 // Only the words next to the figure decide: a word for a cap elsewhere in the sentence is not enough.
 
 var (
-	condition = lazy.Regexp(`\b(?:if|unless|when|whenever)\b|如果`)
-	clauseEnd = lazy.Regexp(`(?i)[,(（]|\b(?:and|or|with|across|for|then|to|so|because|before|after|if|when|while|until|which|that)\b`)
+	condition  = lazy.Regexp(`\b(?:if|unless|when|whenever)\b|如果`)
+	forbidding = lazy.Regexp(`\b(?:at most|more than|exceed|capped|limited)\b`)
+	hedge      = lazy.Regexp(`^(?:about|around|approx|roughly|currently|now|only|under|below)$`)
+	clauseEnd  = lazy.Regexp(`(?i)[,(（]|\b(?:and|or|with|across|for|then|` +
+		`to|so|because|before|after|if|when|while|until|which|that)\b`)
 	fieldEnd  = lazy.Regexp(`(?:[:：=|—–→]| -)([^:：=|—–→]*)$`)
 	linkWord  = lazy.Regexp(`(?:^| )(is|are|be|of|to|at|de|von|ist|est|es)(?: (?:about|now|only))?$`)
 	allowance = lazy.Regexp(`\b(?:(?:may|can) (?:use|spend|take)|allow(?:ed)?|gets|stops?)$`)
-	namedCap  = lazy.Regexp(`^((?:\S+ ){1,4}?)(?:max|maximum|cap|limit|budget|ceiling|quota|at most|or less|(?:in )?total)\b`)
+	namedCap  = lazy.Regexp(`^((?:\S+ ){1,4}?)` +
+		`(?:max|maximum|cap|limit|budget|ceiling|quota|at most|or less|(?:in )?total)\b`)
 )
 
 // ownWords gives the words after a figure, up to the end of their clause.
@@ -38,7 +42,21 @@ func isFieldValue(f figures.Figure) bool {
 	label := f.Before[:at[0]]
 	between := strings.Fields(markdown.Words(f.Before[at[2]:]))
 	namesCap := capWord().MatchString(markdown.Words(label)) && measureOf(label) != measure{}
-	return len(between) == 0 || len(between) == 1 && namesCap
+	if len(between) != 1 || !namesCap {
+		return len(between) == 0
+	}
+	// A bare number after any other word belongs to that word, as in "exit 1" and "step 2".
+	return !isBareNumber(f) || hedge().MatchString(between[0]) || capWord().MatchString(between[0])
+}
+
+func isBareNumber(f figures.Figure) bool {
+	return !strings.ContainsAny(f.Text, "kKmM万") && measureAfter(f).unit == ""
+}
+
+// onlyHoldsSometimes recognises "takes up to 5k tokens if idle". A firm word keeps a cap whatever the condition.
+func onlyHoldsSometimes(sentence string) bool {
+	words := markdown.Words(sentence)
+	return condition().MatchString(words) && !isFirm(sentence) && !forbidding().MatchString(words)
 }
 
 // isNamedCap recognises "100k tokens a day at most" and "a 100k daily token cap".
@@ -54,6 +72,9 @@ func isAnnounced(f figures.Figure) bool {
 	}
 	if countsSomethingElse(f) {
 		return false
+	}
+	if hedge().MatchString(markdown.Words(f.Before)) {
+		return true
 	}
 	lead := markdown.Words(afterLastJoin(f.Before))
 	if endsInCapWords(lead) {
@@ -74,8 +95,7 @@ func isAnnounced(f figures.Figure) bool {
 // countsSomethingElse recognises a bare number with a noun of its own, as in "at most 3 times".
 func countsSomethingElse(f figures.Figure) bool {
 	next, _, _ := strings.Cut(markdown.Words(ownWords(f)), " ")
-	isBare := !strings.ContainsAny(f.Text, "kKmM万")
-	return isBare && next != "" && !isMeasureWord(next) && measureAfter(f).unit == ""
+	return isBareNumber(f) && next != "" && !isMeasureWord(next)
 }
 
 // endsInCapWords reports whether some words end in the name of a cap, or name nothing but a unit and a period.

@@ -49,7 +49,6 @@ func (r *reader) sentence(text string, listed, labelled bool, at diag.Place) {
 	}
 	label := amounts[0].Before
 	whole := measureOf(text)
-	hasCondition := condition().MatchString(markdown.Words(text))
 	capWordSoFar := false
 	for i, f := range amounts {
 		capWordSoFar = capWordSoFar || capWord().MatchString(markdown.Words(f.Before))
@@ -58,27 +57,41 @@ func (r *reader) sentence(text string, listed, labelled bool, at diag.Place) {
 		if !mayCap {
 			continue
 		}
-		m := own.or(measureOf(label)).or(measure{period: whole.period})
-		if m.unit == "" && strings.ContainsAny(f.Text, "kKM万") {
-			m.unit = unitTokens
-		}
 		alone := markdown.Words(label) == "" && len(f.After) < 24 // as in "100k tokens", under "Daily cap"
+		var heading measure
 		if labelled || alone {
-			m = m.or(r.heading)
+			heading = r.heading
 		}
-		callsItselfCap := capped && (labelled || m.period != "")
-		amongCaps := listed || alone && r.heading.period != ""
-		if !callsItselfCap && (!amongCaps || m.period == "") {
+		m := completed(own.or(measureOf(label)).or(measure{period: whole.period}), f, heading)
+		labelledAsCap := capped && labelled
+		amongCaps := capped || listed || alone && heading.period != ""
+		if !labelledAsCap && (!amongCaps || m.period == "") {
 			continue
 		}
 		inField := isFieldValue(amounts[0]) && (i == 0 || isAnnounced(f))
-		switch {
-		case inField, isAnnounced(f) && !hasCondition:
-			r.state(m, f, strings.TrimSuffix(text, f.After), inField, at)
-		case !capped && m.isMetered(): // warnOfUnread knows a line only by its word for a cap
-			r.Warn(at, "unread_cap", unreadMessage)
-		}
+		r.stateUnlessInPassing(text, f, m, inField, at)
 	}
+}
+
+func (r *reader) stateUnlessInPassing(text string, f figures.Figure, m measure, inField bool, at diag.Place) {
+	switch {
+	case inField, isAnnounced(f) && !onlyHoldsSometimes(text):
+		r.state(m, f, strings.TrimSuffix(text, f.After), inField, at)
+	case m.isMetered() && !capWord().MatchString(markdown.Words(text)): // warnOfUnread names those with such a word
+		r.Warn(at, "unread_cap", unreadMessage)
+	}
+}
+
+// completed fills in what a sentence leaves unsaid, from the figure's suffix and from the heading.
+func completed(m measure, f figures.Figure, heading measure) measure {
+	if m.unit == "" && strings.ContainsAny(f.Text, "kKM万") {
+		m.unit = unitTokens
+	}
+	m = m.or(heading)
+	if m == (measure{period: perRun}) && strings.HasSuffix(f.Text, "m") {
+		m.unit = unitSeconds
+	}
+	return m
 }
 
 // measureInSentence gives what the words around a sentence's i-th figure say, and whether they leave it a cap.

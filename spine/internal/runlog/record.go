@@ -55,7 +55,8 @@ func (r *record) set(label, value string) bool {
 	case "duration", "duration s":
 		r.Duration, _ = time.ParseDuration(strings.ReplaceAll(value, " ", ""))
 		if r.Duration == 0 {
-			r.Duration = time.Duration(plaintext.Number(value)) * time.Second
+			seconds, _ := budget.RunSeconds.Parse(value)
+			r.Duration = time.Duration(min(seconds, 1e9)) * time.Second
 		}
 	case "self healing retries":
 		r.Repairs = plaintext.Number(value)

@@ -27,8 +27,10 @@ var (
 	copula       = lazy.Regexp(`^(?:is|are)\b`)
 
 	quotedThenWords = lazy.Regexp("^[*_]*(?:`[^`]*[:=] *[^` ][^`]*`|\"[^\"]*[:=] *[^\" ][^\"]*\")[*_]* +(\\pL.*)")
-	valueThenVerb   = lazy.Regexp(`(?i)^[^:=]*[:=]\W*(?:on|true|yes)[*_]* (?:means|stops|pauses|halts|disables|will (?:stop|pause|halt))\b`)
-	remarkOnSetting = lazy.Regexp(`(?i)^(?:(?:set|added) )?(?:until|since|while|because|by|for|as of|due|pending|today|now)\b`)
+	valueThenVerb   = lazy.Regexp(`(?i)^[^:=]*[:=]\W*(?:on|true|yes)[*_]* ` +
+		`(?:means|stops|pauses|halts|disables|will (?:stop|pause|halt))\b`)
+	remarkOnSetting = lazy.Regexp(`(?i)^(?:(?:set|added) )?` +
+		`(?:until|since|while|because|by|for|as of|due|pending|today|now)\b`)
 )
 
 // isSubjectOfSentence recognises a flag that a sentence goes on from, as in "`Kill switch: on` keeps it idle".
@@ -137,7 +139,7 @@ func restOfSentence(lines []markdown.Line, i int) string {
 	return strings.Join(parts, " ")
 }
 
-// continuesSentence reports whether the flag on line i, which goes on with rest, is part of a sentence that began above.
+// continuesSentence reports whether the flag on line i is part of a sentence that began above and goes on with rest.
 func continuesSentence(f pauseFlag, lines []markdown.Line, i int, rest string) bool {
 	if !wraps(lines, i) {
 		return false
@@ -150,10 +152,11 @@ func continuesSentence(f pauseFlag, lines []markdown.Line, i int, rest string) b
 	isWords := label == "" && lowerStart().MatchString(content)
 	isQuoted := quotedStart().MatchString(content)
 	endsAsSentence := fullStop().MatchString(content + " " + rest)
+	mayBeWords := endsAsSentence || isQuoted || aboveLabel == ""
 	switch {
 	case isHeading, label != "" && IsFlag(above) && !wraps(lines, i-1):
 		return false
-	case openEnd().MatchString(above.Content()) && (endsAsSentence || isQuoted || aboveLabel == ""):
+	case openEnd().MatchString(above.Content()) && mayBeWords:
 		return true
 	case isWords, isQuoted:
 		return endsAsSentence
