@@ -41,15 +41,23 @@ func (d Dashboard) Brief() string {
 		counts[entry.Status]++
 	}
 	today := tokensAndCost(d.Spent.Daily.Spend) + ", in " + Count(int(d.Spent.Daily.Runs), "run")
-	items := fmt.Sprintf("%d open, %d in review, %d awaiting approval, %d blocked",
-		counts[spine.Open], counts[spine.Covered], counts[spine.Paused], counts[spine.Blocked])
-	return fmt.Sprintf("%s\n\nToday: %s.\n\nItems: %s. High Priority: %d.\n\n",
-		state, today, items, len(d.HighPriority))
+	text := state + " Today: " + today + ".\n\n"
+	var items []string
+	add := func(count int, words string) {
+		if count > 0 {
+			items = append(items, fmt.Sprint(count, " ", words))
+		}
+	}
+	add(counts[spine.Open], "open")
+	add(counts[spine.Covered], "in review")
+	add(counts[spine.Paused], "awaiting approval")
+	add(counts[spine.Blocked], "blocked")
+	add(len(d.HighPriority), "under High Priority")
+	return text + "Items: " + cmp.Or(strings.Join(items, ", "), "none") + ".\n\n"
 }
 
-// Markdown is the dashboard's text.
+// Markdown is the dashboard's text. What waits for a person comes first.
 func (d Dashboard) Markdown(links Links) string {
-	text := d.Brief() + "## Spend\n\n" + d.capsTable() + d.chart()
 	var proposed, queued []Entry
 	for _, entry := range d.Queue {
 		if entry.PullRequest != 0 {
@@ -58,15 +66,18 @@ func (d Dashboard) Markdown(links Links) string {
 			queued = append(queued, entry)
 		}
 	}
+	text := d.Brief()
+	text += entryList("High Priority", d.HighPriority)
 	text += entryList("Open pull requests", proposed)
 	text += entryList("Queue", queued)
-	text += entryList("High Priority", d.HighPriority)
 	for _, report := range d.Reports {
 		day := report.Started.Format(time.DateOnly)
 		text += fmt.Sprintf("## Report of %s, %s\n\n%s\n\n", safetext.Inline(report.Loop), day, quotedSummary(report))
 	}
-	return text + d.recent(links) + "---\nloopbeat rewrites this issue. Steer the loop with a comment: " +
-		"`/loop pause`, `/loop resume`, `/loop status`, or `/loop approve`, `retry` or `skip` with an item's id.\n"
+	text += d.recent(links)
+	text += "<details><summary>Spend against the caps</summary>\n\n" + d.capsTable() + d.chart() + "</details>\n\n"
+	return text + "<sub>loopbeat rewrites this issue. Steer the loop with a comment: " +
+		"`/loop pause`, `/loop resume`, `/loop status`, or `/loop approve`, `retry` or `skip` with an item's id.</sub>\n"
 }
 
 func (d Dashboard) capsTable() string {
@@ -105,7 +116,7 @@ func entryList(title string, entries []Entry) string {
 	}
 	text := "## " + title + "\n\n"
 	for _, e := range entries[:min(len(entries), longestList)] {
-		line := safetext.Inline(textfile.Cut(e.Title, 200))
+		line := safetext.MarkdownLine(textfile.Cut(e.Title, 200))
 		if number := cmp.Or(e.PullRequest, e.Issue); number != 0 {
 			line = fmt.Sprintf("#%d %s", number, line)
 		} else if e.ID != "" {

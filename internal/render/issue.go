@@ -26,12 +26,16 @@ func IssueTitle(entry spine.Item) string {
 
 // IssueBody is the text of an inbox entry's issue.
 func IssueBody(entry spine.Item, statePath string, links Links) string {
-	text := safetext.Markdown(entry.Text)
+	text := entry.Text
+	if entry.ByLoop { // The question stands by itself.
+		text = nextSteps().ReplaceAllString(text, "\n\n$0")
+	}
+	text = safetext.Markdown(text)
 	if plans := planPath().FindAllString(entry.Text, -1); entry.ByLoop && plans != nil {
 		text += "\n\n[Read the plan](" + links.To(plans[len(plans)-1]) + ")"
 	}
-	return fmt.Sprintf("%s\n\n---\nThis mirrors an entry under High Priority in [%s](%s). "+
-		"Closing it only ticks the entry.\n",
+	return fmt.Sprintf("%s\n\n<sub>This mirrors an entry under High Priority in [%s](%s). "+
+		"Closing it only ticks the entry.</sub>\n",
 		text, safetext.Inline(statePath), links.To(statePath))
 }
 
