@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/beat"
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
@@ -62,6 +61,7 @@ func readEvent(r runner) (event beat.Event, err error) {
 	case "workflow_run":
 		run := payload.Run
 		event.Type = run.Name
+		event.Branch = run.Branch
 		event.ID = fmt.Sprintf("run-%d-%d", run.ID, run.Attempt)
 		event.Text = fmt.Sprintf("This loop was woken because the workflow %q failed on %s, at commit %s.",
 			run.Name, run.Branch, run.Commit)
@@ -75,7 +75,7 @@ func (w wakeUp) whyNotThisRun(self string) string {
 	switch run := w.Run; {
 	case run.Conclusion != "failure" && run.Conclusion != "timed_out":
 		return "the workflow run did not fail"
-	case run.Name == self || strings.HasPrefix(run.Branch, config.WorkBranchPrefix):
+	case run.Name == self:
 		return "the workflow run was the loop's own"
 	case strings.HasPrefix(run.Event, "pull_request"):
 		return "the workflow run was for a pull request, which anyone can open"

@@ -166,6 +166,7 @@ type Checkpoint struct {
 	Branch   string   `yaml:"branch,omitempty"`
 	Start    string   `yaml:"start,omitempty"` // the commit that the work began on
 	Commit   string   `yaml:"commit,omitempty"`
+	Title    string   `yaml:"title,omitempty"` // the subject of the commit
 	Summary  string   `yaml:"summary,omitempty"`
 	Review   *Review  `yaml:"review,omitempty"`   // of Commit
 	Warnings []string `yaml:"warnings,omitempty"` // raised on the way, for the pull request

@@ -107,7 +107,7 @@ func (a *Audit) lookUp(ctx context.Context, found *audit.GitHub) error {
 	}
 	found.Base.Name = cmp.Or(a.Config.Base, repository.DefaultBranch)
 	found.State.Name = a.stateBranch()
-	found.Work.Name = config.WorkBranchPrefix + spine.Slug(a.Loops[0].Name) + "/ITEM"
+	found.Work.Name = a.Loops[0].PullRequests.Branch.Name(spine.Key{Loop: a.Loops[0].Name, ID: "ITEM"})
 	for _, branch := range []*audit.Branch{&found.State, &found.Base, &found.Work} {
 		branch.Branch, err = client.Branch(ctx, branch.Name)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -46,7 +47,7 @@ func (c *check) guardPaths() {
 
 // isLoopWork is false for the pull request that brings the spine to the base: its branch is loopbeat-review.
 func (c *check) isLoopWork() bool {
-	return c.HasLoopCommit || strings.HasPrefix(c.Branch, config.WorkBranchPrefix)
+	return c.HasLoopCommit || turn.IsWorkBranch(c.base.Spine.Ledger, c.Branch)
 }
 
 // possibleLoops gives the loop that the branch names. Where it names none, as in a merge queue, it may be any.
@@ -54,6 +55,14 @@ func (c *check) possibleLoops() []string {
 	names := keysOf(c.base.loops)
 	for _, name := range names {
 		if strings.HasPrefix(c.Branch, config.WorkBranchPrefix+spine.Slug(name)+"/") {
+			return []string{name}
+		}
+	}
+	if loop := turn.LoopOfBranch(c.base.Spine.Ledger, c.Branch); slices.Contains(names, loop) {
+		return []string{loop}
+	}
+	for _, name := range names {
+		if c.base.loops[name].PullRequests.Branch.Matches(name, c.Branch) {
 			return []string{name}
 		}
 	}

@@ -179,6 +179,15 @@ func TestALoopIsHeldToItsOwnPaths(t *testing.T) {
 	wantFault(t, "broken base", pull, "the base's policy cannot be read")
 }
 
+func TestABranchThatOnlyFitsThePatternIsAPersons(t *testing.T) {
+	base := usual().with(files{".loop/config.yaml": `pull_requests: {branch: "feature/{item}"}`})
+	pull := pullOf(base, files{"CODEOWNERS": "x"})
+	pull.Branch = "feature/login"
+	wantFault(t, "a person's", pull, "")
+	pull.HasLoopCommit = true
+	wantFault(t, "the loop's", pull, "allow_paths")
+}
+
 func TestDifferencesInWords(t *testing.T) {
 	const caps = "daily: {max_cost_usd: 5}\n"
 	for _, c := range []struct {

@@ -48,7 +48,7 @@ func Claim(ctx context.Context, deps Deps) (Claimed, error) {
 }
 
 func claimFrom(ctx context.Context, deps Deps, view observe.View) (Claimed, error) {
-	why, err := whyIgnoreEvent(ctx, deps, view.Policy)
+	why, err := whyIgnoreEvent(ctx, deps, view)
 	if err != nil {
 		return Claimed{}, err
 	}

@@ -3,12 +3,11 @@ package beat
 import (
 	"context"
 	"fmt"
-	"path"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/observe"
 	"github.com/loopbeat/loopbeat/internal/store"
-	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -22,7 +21,7 @@ func checkWorkBranches(ctx context.Context, deps Deps, view observe.View, loop c
 	if err != nil {
 		return err
 	}
-	branch := turn.OwnBranch(spine.Key{Loop: loop.Name, ID: deps.BeatID})
+	branch := loop.PullRequests.Branch.Name(spine.Key{Loop: loop.Name, ID: deps.BeatID})
 	refusal := deps.Store.Repo().Probe(ctx, branch, commit)
 	switch {
 	case refusal == nil:
@@ -30,6 +29,6 @@ func checkWorkBranches(ctx context.Context, deps Deps, view observe.View, loop c
 	case refusal.Rule == "":
 		return fmt.Errorf("no item was started, since its branch could not be pushed: %w", refusal)
 	}
-	return fmt.Errorf("no item was started, since a branch rule refuses pushes to %s/* (%s); %s",
-		path.Dir(branch), refusal.Rule, store.ExemptBranches)
+	return fmt.Errorf("no item was started, since a branch rule refuses pushes to %s (%s); %s",
+		strings.ReplaceAll(branch, deps.BeatID, "*"), refusal.Rule, store.ExemptBranches)
 }

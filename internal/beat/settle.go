@@ -131,7 +131,7 @@ func decideSettlement(
 	}
 	var result handoff.Result
 	if way.ontoBase {
-		result, err = moveOntoNewWorkflows(ctx, deps.Store.Repo(), way.result, snapshot.Tree.Commit)
+		result, err = moveOntoNewWorkflows(ctx, deps.Store.Repo(), ticket, way.result, snapshot.Tree.Commit)
 	} else {
 		result, err = moveOffDroppedHistory(ctx, deps.Store.Repo(), ticket, way.result, snapshot.Tree.Commit)
 	}
@@ -172,7 +172,7 @@ func moveOffDroppedHistory(
 		return result, err
 	}
 	why := handoff.Reason{Code: handoff.BaseRewritten, Text: "the base was force-pushed during the beat"}
-	moved, err := repo.Rebase(ctx, start, commit, tip, unverifiedMessage(result.Trace))
+	moved, err := repo.Rebase(ctx, start, commit, tip, unverifiedMessage(repo, ticket, result.Trace))
 	if errors.Is(err, gitrepo.ErrConflict) || moved == tip {
 		return decide.MovedTo(result, tip, "", why), nil
 	}
@@ -186,7 +186,7 @@ func rescueWork(
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rescueTime)
 	defer cancel()
 	_, commit := result.Work()
-	move := gitrepo.Move{Branch: decide.RescueBranch(ticket.Claim), To: commit}
+	move := gitrepo.Move{Branch: decide.RescueBranch(ticket), To: commit}
 	if commit == "" || repo.Push(ctx, []gitrepo.Move{move}) != nil {
 		return cause
 	}

@@ -48,10 +48,10 @@ func afterRefusal(first settling, refusal *gitrepo.Refusal, secrets *secret.Keep
 
 // moveOntoNewWorkflows moves work onto a base whose workflows changed during the beat.
 func moveOntoNewWorkflows(
-	ctx context.Context, repo *gitrepo.Repo, result handoff.Result, tip string,
+	ctx context.Context, repo *gitrepo.Repo, ticket handoff.Ticket, result handoff.Result, tip string,
 ) (handoff.Result, error) {
 	start, commit := result.Work()
-	message := unverifiedMessage(result.Trace)
+	message := unverifiedMessage(repo, ticket, result.Trace)
 	onto := tip
 	moved, err := repo.Rebase(ctx, start, commit, onto, message)
 	if errors.Is(err, gitrepo.ErrConflict) {
@@ -71,6 +71,6 @@ func moveOntoNewWorkflows(
 	return decide.MovedTo(result, onto, moved, why), nil
 }
 
-func unverifiedMessage(trace spine.Trace) string {
-	return safetext.Unverified + safetext.CommitMessage(trace.Item, trace.Title, trace.Summary)
+func unverifiedMessage(repo *gitrepo.Repo, ticket handoff.Ticket, trace spine.Trace) string {
+	return safetext.Unverified + ticket.CommitMessage(trace.Title, trace.Summary, repo.Author())
 }

@@ -18,9 +18,21 @@ type placement struct {
 	moves  []gitrepo.Move
 }
 
+// ownBranch is the branch of an item that is not stacked on another. While the item has a pull request to itself,
+// open or closed, that is the branch, even if the pattern has changed.
+func ownBranch(t turn.Turn, record spine.Record) string {
+	target := record.Target
+	sharesIt := func(other spine.Record) bool { return other.Key != record.Key && other.Target.Branch == target.Branch }
+	hasPull := target.Live() || queue.HasClosedPull(t, record)
+	if hasPull && target.Branch != "" && !slices.ContainsFunc(t.Ledger().Items, sharesIt) {
+		return target.Branch
+	}
+	return t.As(record.Loop).Loop.PullRequests.Branch.Name(record.Key)
+}
+
 // proposalBranch is where an assignment's work goes once it is verified.
-func proposalBranch(a handoff.Assignment, record spine.Record) string {
-	return cmp.Or(a.Stack.Branch, turn.OwnBranch(record.Key))
+func proposalBranch(t turn.Turn, a handoff.Assignment, record spine.Record) string {
+	return cmp.Or(a.Stack.Branch, ownBranch(t, record))
 }
 
 // keepIfOvertaken turns verified work into work that is only kept, if a person changed its item or branch meanwhile.
@@ -34,6 +46,7 @@ func keepIfOvertaken(t turn.Turn, a handoff.Assignment, record spine.Record, res
 		Phase:   spine.Verifying,
 		Start:   result.Trace.Start,
 		Commit:  result.Trace.Commit,
+		Title:   result.Trace.Title,
 		Summary: result.Trace.Summary,
 	}
 	return result
@@ -55,7 +68,7 @@ func whyNotPropose(t turn.Turn, a handoff.Assignment, record spine.Record) strin
 	if !queue.IsWanted(t, record) {
 		return "the item was removed, ticked or withdrawn"
 	}
-	branch := proposalBranch(a, record)
+	branch := proposalBranch(t, a, record)
 	tip := t.Facts.Branches[branch]
 	untouched := mayReplace(tip, record)
 	if a.Stack.Branch != "" {
@@ -71,7 +84,7 @@ func whyNotPropose(t turn.Turn, a handoff.Assignment, record spine.Record) strin
 func placeWork(t turn.Turn, a handoff.Assignment, record *spine.Record, result handoff.Result) placement {
 	superseded := record.Checkpoint
 	if result.Trace.Outcome == spine.Proposed {
-		return moveTo(t, proposalBranch(a, *record), result.Trace.Commit, superseded)
+		return moveTo(t, proposalBranch(t, a, *record), result.Trace.Commit, superseded)
 	}
 	if result.Checkpoint == nil {
 		return placement{}
@@ -97,7 +110,7 @@ func moveTo(t turn.Turn, branch, commit string, superseded *spine.Checkpoint) pl
 
 // unfinishedBranch keeps unverified work out of any pull request, and off a branch that someone has moved.
 func unfinishedBranch(t turn.Turn, record spine.Record, beatID string) string {
-	branch := turn.OwnBranch(record.Key)
+	branch := ownBranch(t, record)
 	mayBeReopened := queue.HasClosedPull(t, record) && record.Target.Branch == branch
 	if HoldsProposedWork(t, branch) || mayBeReopened {
 		branch += "-unverified"
@@ -149,7 +162,9 @@ func Archive(t turn.Turn, retentionDays int) []gitrepo.Move {
 }
 
 // RescueBranch is where a beat's work is kept when the spine cannot be written at all.
-func RescueBranch(claim spine.Claim) string { return turn.OwnBranch(claim.Item) + "-" + claim.ID }
+func RescueBranch(ticket handoff.Ticket) string {
+	return ticket.Loop.PullRequests.Branch.Name(ticket.Claim.Item) + "-" + ticket.Claim.ID
+}
 
 // MovedTo gives the result with its work moved onto another commit of the base, for the given reason.
 // An empty commit means that the work no longer applies.
@@ -162,7 +177,7 @@ func MovedTo(result handoff.Result, base, commit string, why handoff.Reason) han
 	var kept spine.Checkpoint
 	wasVerified := result.Trace.Outcome == spine.Proposed || result.Checkpoint.Phase == spine.Reviewing
 	if wasVerified {
-		kept = spine.Checkpoint{Phase: spine.Verifying, Summary: result.Trace.Summary}
+		kept = spine.Checkpoint{Phase: spine.Verifying, Title: result.Trace.Title, Summary: result.Trace.Summary}
 		result = withEnding(result, spine.Waiting, why.Code,
 			why.Text+", so the work was moved onto it; the next beat verifies it again")
 	} else {

@@ -74,7 +74,7 @@ func Choose(t turn.Turn, limits budget.Policy, id string) (Choice, error) {
 	if why := whyNoRoom(t, entry); why != "" {
 		return NoWork(spine.Idle, handoff.NoRoom, why), nil
 	}
-	branch := turn.OwnBranch(spine.Key{Loop: t.Loop.Name, ID: "ITEM"})
+	branch := t.Loop.PullRequests.Branch.Name(spine.Key{Loop: t.Loop.Name, ID: "ITEM"})
 	if clash := branchAbove(t, branch); clash != "" && t.Loop.Level >= config.DraftPulls {
 		return NoWork(spine.Failed, handoff.BranchTaken, clashText(clash, branch)), nil
 	}

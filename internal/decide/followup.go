@@ -69,12 +69,13 @@ func asFollowUp(t turn.Turn, a handoff.Assignment) handoff.Assignment {
 	if t.Stacks() || canResume(a.Record.Checkpoint) {
 		return a
 	}
-	trace, _ := t.Spine.Trace(target.Trace) // Without it, only the summary is lost.
+	trace, _ := t.Spine.Trace(target.Trace) // Without it, only the title and the summary are lost.
 	a.Record.Checkpoint = &spine.Checkpoint{
 		Phase:   spine.Making,
 		Branch:  target.Branch,
 		Start:   target.Start,
 		Commit:  target.Commit,
+		Title:   trace.Title,
 		Summary: trace.Summary,
 	}
 	return a

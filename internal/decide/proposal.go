@@ -21,7 +21,7 @@ func recordProposal(t turn.Turn, a handoff.Assignment, record *spine.Record, tra
 	record.Checkpoint = nil
 	record.Feedback = ""
 	record.Target = spine.Target{
-		Branch:      proposalBranch(a, *record),
+		Branch:      proposalBranch(t, a, *record),
 		Series:      cmp.Or(earlier.Series, a.Claim.ID),
 		Base:        cmp.Or(a.Stack.Base, trace.Start),
 		Start:       trace.Start,
@@ -91,9 +91,15 @@ func followProposal(t turn.Turn, record *spine.Record) error {
 	if ending == stillOpen {
 		return startFollowUpIfDue(t, record)
 	}
+	tracePath := record.Target.Trace
 	for _, kind := range endingEvents(t, *record, ending) {
 		if err := ApplyEvent(t, record, item.Event{Kind: kind}); err != nil {
 			return err
+		}
+		if kind == item.MissedPull && record.Checkpoint != nil {
+			trace, _ := t.Spine.Trace(tracePath) // Without it, only the title and the summary are lost.
+			record.Checkpoint.Title = trace.Title
+			record.Checkpoint.Summary = trace.Summary
 		}
 	}
 	return nil

@@ -151,7 +151,9 @@ func whyBranchIsTaken(t turn.Turn, entry queue.Entry, taken map[string]string) s
 	if entry.Status != spine.Open || entry.ID == "" || entry.Claimed {
 		return ""
 	}
-	branch := turn.OwnBranch(entry.Key())
+	record := *entry.Record
+	record.Key = entry.Key() // An item that has never been claimed has an empty record.
+	branch := ownBranch(t, record)
 	isTheStacks := t.Ledger().Stacks[t.Loop.Name].Branch == branch
 	if isTheStacks {
 		return ""

@@ -31,6 +31,7 @@ func KeptAside(a handoff.Assignment, result handoff.Result, why string) handoff.
 		Phase:   spine.Reviewing,
 		Start:   trace.Start,
 		Commit:  trace.Commit,
+		Title:   trace.Title,
 		Summary: trace.Summary,
 		Review:  trace.Review,
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/internal/steer"
 	"github.com/loopbeat/loopbeat/internal/turn"
@@ -209,7 +210,7 @@ func (s *simulation) answer() {
 			s.commandFor(entry, steer.Approve)
 		case entry.Status == spine.Blocked:
 			if strings.Contains(entry.Why, "merge or delete it") {
-				s.deleteBranch(turn.OwnBranch(entry.Key()))
+				s.deleteBranch(config.BranchPattern("").Name(entry.Key()))
 			}
 			s.commandFor(entry, steer.Retry)
 		case target.Live() && target.WithoutPull && s.branches[target.Branch] != "":

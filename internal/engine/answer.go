@@ -14,6 +14,7 @@ import (
 // Answer is what the agent has to say, and its only way into the spine.
 type Answer struct {
 	Status      string // Done, Blocked, Unreadable, or empty if it gave none
+	Title       string // for the commit and the pull request
 	Summary     string
 	Lessons     []string
 	Escalations []string
@@ -66,6 +67,7 @@ var answerKeys = map[string]string{
 	"status": "status", "summary": "summary", "lessons": "lessons", "watch": "watch", "queue": "queue",
 	"resolved": "resolved", "steps": "steps", "writepaths": "write_paths", "failuremode": "failure_mode",
 	"hypothesis": "hypothesis", "verdict": "verdict", "findings": "findings", "scores": "scores", "usage": "usage",
+	"title": "title",
 
 	// A question that went unread would pass the gate for a plan's questions.
 	"escalations": "escalations", "escalation": "escalations",
@@ -74,7 +76,11 @@ var answerKeys = map[string]string{
 	"answer": "answer", // holds all the others
 }
 
-func isAnswerKey(name string) bool { return answerKeys[plainName(name)] != "" }
+// isAnswerKey reports whether a name shows that its object is an answer. Many objects that an agent quotes have a title.
+func isAnswerKey(name string) bool {
+	key := answerKeys[plainName(name)]
+	return key != "" && key != "title"
+}
 
 var (
 	emptyFence     = lazy.Regexp("```\\w*\\s*```")
@@ -108,6 +114,7 @@ func parseAnswer(text string) (Answer, error) {
 	}
 	values := valuesByKey(object)
 	answer := Answer{
+		Title:       textOf(values["title"]),
 		Summary:     textOf(values["summary"]),
 		Lessons:     listOf(values["lessons"]),
 		Escalations: listOf(values["escalations"]),

@@ -30,7 +30,8 @@ func lastAnswer(message string) (start, end int) {
 		firstKey := strings.Trim(message[from:at+match[1]], "{\"': \t\r\n")
 		length, keys, valid := scanObject(message[from:])
 		at = from + length
-		if !isAnswerKey(firstKey) && !slices.ContainsFunc(keys, isAnswerKey) {
+		isOnlyATitle := len(keys) == 1 && plainName(keys[0]) == "title" && end == 0
+		if !isOnlyATitle && !isAnswerKey(firstKey) && !slices.ContainsFunc(keys, isAnswerKey) {
 			continue
 		}
 		if !valid { // An object inside it must not pass for the answer.

@@ -91,7 +91,7 @@ func TestLooseAnswersAreRead(t *testing.T) {
 			message: `{"scores": {"a": "8/10", "b": {"score": 7, "why": "x"}, "c": "good"}}`,
 			want:    Answer{Scores: map[string]float64{"a": 8, "b": 7}},
 		},
-		"a last comma":         {message: `{"title": "t", "status": "blocked", "summary": "a b",}`, want: blocked},
+		"a last comma":         {message: `{"topic": "t", "status": "blocked", "summary": "a b",}`, want: blocked},
 		"a broken line":        {message: "{\"summary\": \"a\nb\", \"x\": {\"status\": \"done\"}, \"status\": \"blocked\"}", want: blocked},
 		"single quotes":        {message: `{'status': 'blocked', 'summary': 'a b'}`, want: blocked},
 		"keys without a quote": {message: "```\n{status: \"blocked\", summary: \"a b\"}\n```", want: blocked},

@@ -24,6 +24,7 @@ type Brief struct {
 	Feedback    string // on its pull request
 	LastAttempt string
 	Resumed     bool
+	Title       string // of the work so far
 	Plan        *spine.Plan
 
 	Verify      []spine.Command
@@ -31,6 +32,7 @@ type Brief struct {
 	Deny, Allow []string
 	Constraints string
 	Guidance    Guidance
+	Conventions Conventions
 
 	Lessons []string
 	Open    []string // inbox and watch entries, each with its id

@@ -111,7 +111,7 @@ func (r *Repo) apply(ctx context.Context, onto, message string, deltas []delta) 
 
 // commit builds with fast-import, which unlike an index reads only the trees that change.
 func (r *Repo) commit(ctx context.Context, parent, message, edits string) (string, error) {
-	author := cmp.Or(r.author, "loopbeat <noreply@loopbeat.invalid>")
+	author := r.Author()
 	message = strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")) + "\n"
 	script := fmt.Sprintf("commit refs/scratch\nmark :1\ncommitter %s %d +0000\n", author, time.Now().Unix())
 	script += fmt.Sprintf("data %d\n%s\nfrom %s\n%s\n", len(message), message, parent, edits)

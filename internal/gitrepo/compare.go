@@ -29,7 +29,6 @@ func (r *Repo) Compare(ctx context.Context, base, head string) (c Comparison, er
 	if err != nil {
 		return c, err
 	}
-	const itemTrailers = "--format=%(trailers:key=Loopbeat-Item,valueonly,unfold)"
 	trailers, err := r.git.run(ctx, "rev-list", "--no-commit-header", itemTrailers, base+".."+head, "--")
 	if err != nil {
 		return c, err

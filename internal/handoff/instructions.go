@@ -60,6 +60,8 @@ type Memory struct {
 	Plan      *spine.Plan // the one that the item's checkpoint names
 	PlanError string      // why that plan could not be read
 
+	EarlierTitle string // of the item's work that waits to be merged
+
 	// These come from the trace of the item's earlier commits, while those wait on a stack.
 	EarlierWarnings  []string
 	EarlierArtifacts []string

@@ -5,6 +5,7 @@ package handoff
 import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -12,7 +13,8 @@ import (
 type Ticket struct {
 	Assignment
 	Instructions
-	Memory Memory
+	Memory      Memory
+	Conventions engine.Conventions
 
 	Unpriced bool // the grant has no dollar cap, since the engines were logged in to a subscription
 

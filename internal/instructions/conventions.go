@@ -1,15 +1,36 @@
 package instructions
 
 import (
+	"context"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
-const longestConvention = 8000 // characters of each file
+const (
+	longestConvention = 8000 // characters of each file
+	mostSubjects      = 15
+)
+
+// Conventions gathers how the project wants a change to be presented, from the base's files and history.
+func Conventions(ctx context.Context, repo *gitrepo.Repo, base *gitrepo.Tree) engine.Conventions {
+	conventions := engine.Conventions{Template: PullTemplate(base)}
+	if name := communityFile(base, "contributing", false); name != "" {
+		conventions.Contributing = engine.Document{Path: name, Text: readConvention(base, name)}
+	}
+	// The loop's own commits are no example of the project's style.
+	subjects := repo.Subjects(ctx, base.Commit, "loopbeat: ", safetext.ItemTrailer)
+	for _, subject := range subjects[:min(len(subjects), mostSubjects)] {
+		conventions.Subjects = append(conventions.Subjects, textfile.Cut(safetext.OneLine(subject), 200))
+	}
+	return conventions
+}
 
 // PullTemplate gives the project's template for pull requests, or "". Of several in a folder, GitHub applies
 // none by itself, so one is taken only if it is alone there or is named as the default.

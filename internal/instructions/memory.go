@@ -29,10 +29,13 @@ func Recall(sp *spine.Spine, loop config.Loop, a handoff.Assignment, mayResolve 
 			memory.Plan = &plan
 		}
 	}
-	if a.Stacked && a.Record.Target.Live() {
+	if a.Record.Target.Live() {
 		earlier, _ := sp.Trace(a.Record.Target.Trace) // a trace that is gone has nothing to carry forward
-		memory.EarlierWarnings = earlier.Warnings
-		memory.EarlierArtifacts = earlier.Artifacts
+		memory.EarlierTitle = earlier.Title
+		if a.Stacked {
+			memory.EarlierWarnings = earlier.Warnings
+			memory.EarlierArtifacts = earlier.Artifacts
+		}
 	}
 	return memory
 }

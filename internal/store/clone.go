@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -153,11 +151,11 @@ func (c *clone) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time)
 	return nil
 }
 
+// workBranches lists every branch, since work may be under a pattern that the config no longer has.
+// That costs nothing more: the remote sends them all in any case.
 func (c *clone) workBranches(ctx context.Context) (map[string]string, error) {
 	if c.branches == nil {
-		// A branch with the name of their folder would keep all of them from being created.
-		folder := path.Clean(config.WorkBranchPrefix)
-		branches, err := c.repo.Branches(ctx, config.WorkBranchPrefix+"*", folder, config.KeptWorkPrefix+"*")
+		branches, err := c.repo.Branches(ctx, "*", config.KeptWorkPrefix+"*")
 		if err != nil {
 			return nil, retryable{err}
 		}
@@ -187,6 +185,9 @@ func (c *clone) push(ctx context.Context, commit string, moves []gitrepo.Move) e
 func (c *clone) pushAll(ctx context.Context, spineBranch string, moves []gitrepo.Move) error {
 	err := c.repo.Push(ctx, moves)
 	c.fresh = false
+	movesWorkBranch := func(move gitrepo.Move) bool {
+		return move.Branch != c.base && move.Branch != spineBranch
+	}
 	if slices.ContainsFunc(moves, movesWorkBranch) {
 		c.branches = nil
 	}
@@ -197,11 +198,6 @@ func (c *clone) pushAll(ctx context.Context, spineBranch string, moves []gitrepo
 		return retryable{err}
 	}
 	return nil
-}
-
-func movesWorkBranch(move gitrepo.Move) bool {
-	return strings.HasPrefix(move.Branch, config.WorkBranchPrefix) ||
-		strings.HasPrefix(move.Branch, config.KeptWorkPrefix)
 }
 
 // remedy gives "; how to fix it" for a refusal by a branch rule, and otherwise "".
@@ -217,5 +213,6 @@ func (c *clone) remedy(refusal *gitrepo.Refusal) string {
 }
 
 // ExemptBranches is the remedy for a branch rule that refuses one of the loop's own branches.
-const ExemptBranches = "leave the loop's branches (loopbeat-* and loopbeat/**/*, and any that spine.branch names) " +
+const ExemptBranches = "leave the loop's branches (loopbeat-* and loopbeat/**/*, " +
+	"and any that spine.branch or pull_requests.branch names) " +
 	"out of that rule, or use the token of an App that may bypass it"

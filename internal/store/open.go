@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,8 +36,7 @@ func InCheckout(ctx context.Context, checkout *gitrepo.Checkout, scratch string,
 			"finish it, or run git %[1]s --abort", command, checkout.Root)
 	}
 	if checkout.Branch == "" || strings.HasPrefix(checkout.Branch, config.WorkBranchPrefix) {
-		return nil, fmt.Errorf("%s is not on a branch that can hold the spine; "+
-			"check out your base branch", checkout.Root)
+		return nil, notOnBase(checkout)
 	}
 	if err := checkWhole(ctx, checkout); err != nil {
 		return nil, err
@@ -48,12 +48,26 @@ func InCheckout(ctx context.Context, checkout *gitrepo.Checkout, scratch string,
 	local := &localBackend{clone: c, folder: folder{checkout.Root}, checkout: checkout}
 	snapshot := local.readFolderPolicy(ctx)
 	s := &Store{backend: local, repo: c.repo, found: c.hasSpine(snapshot), alwaysFetch: true}
+	if c.isWorkBranch(ctx, snapshot.Config) {
+		return s, notOnBase(checkout)
+	}
 	otherBase, err := c.followBase(ctx, snapshot.Config)
 	if otherBase { // the folder shows another branch, so the spine is what is committed on the base
 		s.backend = baseBackend{c}
 		s.alwaysFetch = false
 	}
 	return s, err
+}
+
+func notOnBase(checkout *gitrepo.Checkout) error {
+	return fmt.Errorf("%s is not on a branch that can hold the spine; check out your base branch", checkout.Root)
+}
+
+// isWorkBranch reports whether what was cloned as the base is an item's branch. A person's branch may fit a
+// loop's pattern too, but does not end with a loop's commit.
+func (c *clone) isWorkBranch(ctx context.Context, settings config.Config) bool {
+	fits := func(loop config.Loop) bool { return loop.PullRequests.Branch.Matches(loop.Name, c.base) }
+	return slices.ContainsFunc(settings.Loops(), fits) && c.repo.ItemOf(ctx, c.tip) != ""
 }
 
 // checkWhole refuses a sparse checkout that hides part of the spine.

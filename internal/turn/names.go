@@ -6,9 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/textfile"
-	"github.com/loopbeat/loopbeat/spine"
 )
 
 // IDLength is the length of an id that the program makes up.
@@ -32,11 +30,6 @@ const IssuePrefix = "issue-"
 func IssueID(number int) string { return IssuePrefix + strconv.Itoa(number) }
 
 func isIssueID(id string) bool { return strings.HasPrefix(id, IssuePrefix) }
-
-// OwnBranch is the branch of an item that is not stacked on another.
-func OwnBranch(key spine.Key) string {
-	return config.WorkBranchPrefix + spine.Slug(key.Loop) + "/" + spine.Slug(key.ID)
-}
 
 // Shorten cuts a title, a reason or a note to the length at which the spine keeps it.
 func Shorten(text string) string { return textfile.Cut(text, 400) }

@@ -147,6 +147,7 @@ func clean(a engine.Answer, secrets *secret.Set) engine.Answer {
 		}
 		return texts
 	}
+	a.Title = firstLine(text(a.Title, longestText))
 	a.Summary = text(a.Summary, longestSummary)
 	a.FailureMode = text(a.FailureMode, longestText)
 	a.Hypothesis = text(a.Hypothesis, longestText)

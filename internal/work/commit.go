@@ -21,7 +21,7 @@ type commits struct {
 }
 
 func (c commits) message(d draft) string {
-	return safetext.CommitMessage(c.ticket.Item.ID, d.title, d.Summary)
+	return c.ticket.CommitMessage(d.subject(), d.Summary, c.repo.Author())
 }
 
 // fromWorkspace commits a workspace's files on the draft's start. It gives "" if they are the same as there.

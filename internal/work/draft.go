@@ -17,8 +17,8 @@ import (
 // draft is the work so far. Its Checkpoint is the part that a later beat can take up.
 type draft struct {
 	spine.Checkpoint
-	title string
-	plan  *spine.Plan
+	defaultTitle string // for as long as the agent has given none
+	plan         *spine.Plan
 
 	changes []gitrepo.Change // from Start to Commit
 	signs   []sign           // that those changes tamper with the checks
@@ -47,6 +47,9 @@ func signsOf(warnings []proof.Warning, secrets *secret.Set) (signs []sign) {
 	}
 	return signs
 }
+
+// subject names the work, in its commit and its pull request.
+func (d draft) subject() string { return cmp.Or(d.Title, d.defaultTitle) }
 
 // head is the commit that holds the work so far.
 func (d draft) head() string { return cmp.Or(d.Commit, d.Start) }

@@ -18,10 +18,11 @@ func (j job) make(ctx context.Context, d draft) (draft, error) {
 	if err != nil {
 		return d, err
 	}
-	d.Summary = answer.Summary
+	d.Title = cmp.Or(answer.Title, d.Title)
+	d.Summary = cmp.Or(answer.Summary, d.Summary)
 	d.Phase = spine.Verifying
 	if j.ticket.Loop.IsRecurring() { // a mission says nothing of what was done this time
-		d.title = cmp.Or(firstLine(answer.Summary), d.title)
+		d.Title = cmp.Or(d.Title, firstLine(answer.Summary))
 	}
 	return j.commitChange(ctx, d)
 }

@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -42,6 +43,8 @@ func makerBrief(ticket *handoff.Ticket, role engine.Role, d draft) engine.Brief 
 	brief := commonBrief(ticket, role)
 	brief.Engine = ticket.Loop.Engine.Name
 	brief.LastAttempt = ticket.Record.NextInput + d.earlierWork
+	brief.Title = cmp.Or(d.Title, ticket.Memory.EarlierTitle)
+	brief.Conventions = ticket.Conventions
 	brief.Plan = d.plan
 	brief.Resumed = d.Commit != ""
 	brief.Goal = d.goalState

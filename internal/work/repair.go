@@ -15,6 +15,7 @@ func (j job) repair(ctx context.Context, d draft, o objection) (draft, error) {
 		return d, err
 	}
 	j.journal.addRepair(repairRecord(o, answer))
+	d.Title = cmp.Or(answer.Title, d.Title)
 	d.Summary = cmp.Or(answer.Summary, d.Summary)
 	return j.commitChange(ctx, d)
 }

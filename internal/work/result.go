@@ -37,7 +37,7 @@ func (j *journal) close(d draft, end *ending) handoff.Result {
 	trace.Outcome = end.outcome
 	trace.ReasonCode = string(end.code)
 	trace.Reason, result.Advice = cutReason(j.secrets.Scrub(end.reason), end.advice)
-	trace.Title = d.title
+	trace.Title = d.subject()
 	trace.Summary = d.Summary
 	trace.Review = d.Review
 	trace.Start = d.Start

@@ -6,6 +6,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -47,7 +48,7 @@ func Do(ctx context.Context, host Host, ticket handoff.Ticket) handoff.Result {
 	defer cancel()
 
 	journal := newJournal(host, &ticket)
-	d := draft{title: host.Secrets.Scrub(ticket.Item.Title)}
+	d := draft{defaultTitle: host.Secrets.Scrub(cmp.Or(ticket.Memory.EarlierTitle, ticket.Item.Title))}
 	m, err := startMeter(host.Environ, &ticket)
 	if err != nil {
 		return journal.close(d, endingOf(ctx, err))
