@@ -155,7 +155,8 @@ var majorSuffix = lazy.Regexp(`/v\d+$`)
 func goProgram(source string) string { return path.Base(majorSuffix().ReplaceAllString(source, "")) }
 
 // goInstall builds a tool unless it is there, at the version that CI names.
-// Its caches are thrown away, or every workspace would start with a copy of them.
+// The program is kept as a cache, which any commit may start from. The caches of its build are
+// thrown away, or every workspace would start with a copy of them.
 func (p project) goInstall(source, version string) string {
 	for _, c := range p.ci.calls {
 		for _, word := range slices.Concat(c.launcher, c.words) {
@@ -164,8 +165,8 @@ func (p project) goInstall(source, version string) string {
 			}
 		}
 	}
-	return "command -v " + goProgram(source) + " || GOTOOLCHAIN=auto GOCACHE=$(mktemp -d) GOMODCACHE=$(mktemp -d) " +
-		"go install " + source + "@" + cmp.Or(version, "latest")
+	return "command -v " + goProgram(source) + ` || GOBIN="$HOME/.cache/bin" GOTOOLCHAIN=auto ` +
+		"GOCACHE=$(mktemp -d) GOMODCACHE=$(mktemp -d) go install " + source + "@" + cmp.Or(version, "latest")
 }
 
 var goDirective = lazy.Regexp(`(?m)^(?:go |toolchain go)(\S+)`)

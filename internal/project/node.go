@@ -58,6 +58,7 @@ func (p project) node() Conventions {
 	candidates := p.nodeCandidates(s)
 	s.addTo(&c, candidates, p.ci, run)
 	p.ci.throughNodeManagers(s).addLinters(&c, manager.exec, nodeLinters)
+	c.Formatters = textFormatters(s, s.checks(candidates), p.ci.throughNodeManagers(s))
 	// An action commits what it builds.
 	if slices.Contains(candidates, "build") && p.has("action.y*ml") && p.has("dist") {
 		c.Fix = append(c.Fix, run("build"))
@@ -66,6 +67,22 @@ func (p project) node() Conventions {
 		p.addNodeTestRunner(&c, manager, s)
 	}
 	return c
+}
+
+// textFormatters names those that CI or the checks run on more than source files.
+func textFormatters(s scripts, checks []string, w ci) (programs []string) {
+	for _, name := range checks {
+		w.calls = append(w.calls, s.calls(name)...)
+	}
+	commands := []string{
+		"prettier", "biome ci", "biome check", "biome format", "oxfmt", "dprint", "markdownlint", "markdownlint-cli2",
+	}
+	for _, c := range w.all(commands...) {
+		if !c.rewrites() {
+			programs = appendNew(programs, c.words[0])
+		}
+	}
+	return programs
 }
 
 // nodeCandidates gives the scripts that CI runs, and the usual ones where that cannot be seen.

@@ -27,6 +27,7 @@ type Conventions struct {
 
 	Toolchains     []Toolchain
 	SystemPackages []string // what CI installs with apt-get for its tests
+	Formatters     []string // the tools that judge Markdown, YAML or JSON too, and so a loop's own files
 	Notes          []string // what CI does that these conventions leave out, for a person to decide
 }
 
@@ -109,6 +110,7 @@ func (f folder) hasManifest() bool {
 
 // inFolder makes commands that were found for a folder run from the root.
 func (c Conventions) inFolder(dir string) Conventions {
+	c.Formatters = nil // They do not reach the root.
 	enter := "cd " + dir + " && "
 	for i := range c.Setup {
 		c.Setup[i] = enter + c.Setup[i]
@@ -133,6 +135,7 @@ func (c *Conventions) merge(other Conventions, label string) {
 	c.Tools = appendNew(c.Tools, other.Tools...)
 	c.Setup = appendNew(c.Setup, other.Setup...)
 	c.Fix = appendNew(c.Fix, other.Fix...)
+	c.Formatters = appendNew(c.Formatters, other.Formatters...)
 	c.Notes = appendNew(c.Notes, other.Notes...)
 	c.FullHistory = c.FullHistory || other.FullHistory
 	for _, check := range other.Verify {

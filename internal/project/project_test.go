@@ -77,6 +77,7 @@ func describe(c Conventions) string {
 	for _, check := range c.Verify {
 		list("check "+check.Name, []string{check.Run})
 	}
+	list("formatter", c.Formatters)
 	list("note", c.Notes)
 	return text.String()
 }

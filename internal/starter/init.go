@@ -74,6 +74,9 @@ func Init(ctx context.Context, o InitOptions) (Initialised, error) {
 	// The workflows follow the config as it then is, whoever wrote that.
 	err = s.write(ctx, s.addSpine)
 	if err == nil {
+		err = s.write(ctx, s.spareFromFormatters)
+	}
+	if err == nil {
 		err = s.write(ctx, s.addWorkflows)
 	}
 	return s.done, err
