@@ -17,7 +17,7 @@ const deepest = 4
 // call is one program that CI starts.
 type call struct {
 	words    []string // the program without its folder, and its arguments; a launcher such as npx is left out
-	launcher []string // the words that were left out
+	launcher []string // the words that were left out, and the program as it was written
 	dir      string   // from the repository's root
 	exact    bool     // it always runs, and with just these words
 	target   string   // the Makefile's target that CI names and that leads here
@@ -214,14 +214,15 @@ func parse(script string, from call) (calls []call) {
 var launchers = []string{
 	"sudo", "env", "time", "exec", "xvfb-run", "cross-env", "sh", "bash", "php",
 	"npx", "bunx", "bun x", "npm exec", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx",
-	"uv run", "uv tool run", "uvx", "poetry run", "pipenv run", "pdm run", "pipx run", "coverage run", "python", "python3",
-	"bundle exec", "composer exec", "go run", "go tool",
+	"uv run", "uv tool run", "uvx", "poetry run", "pipenv run", "pdm run", "pipx run",
+	"coverage run", "python", "python3", "bundle exec", "composer exec", "go run", "go tool",
 }
 
 // launcherOptions are followed by a value.
 var launcherOptions = strings.Fields(`--group --only-group --extra --with --python -p --package --from --source -d`)
 
-// unwrap parts a command into the program with its arguments, and the words up to and with the program as it was written.
+// unwrap gives the words of a command up to and with the program as it was written,
+// and the program's plain name with its arguments.
 func unwrap(all []string) (launcher, words []string) {
 	rest := all
 	for len(rest) > 0 {
@@ -257,6 +258,8 @@ func withoutOptions(words []string) []string {
 func programName(word string) string {
 	name, _, _ := strings.Cut(path.Base(word), "@")
 	name = strings.TrimPrefix(name, shell.Unknown) // a folder in a variable
-	aliases := map[string]string{"mvnw": "mvn", "gradlew": "gradle", "pip3": "pip", "py.test": "pytest", "apt": "apt-get"}
+	aliases := map[string]string{
+		"mvnw": "mvn", "gradlew": "gradle", "pip3": "pip", "py.test": "pytest", "apt": "apt-get",
+	}
 	return cmp.Or(aliases[name], name)
 }

@@ -152,7 +152,8 @@ func (w ci) notes() (notes []string) {
 	for _, j := range w.testJobs() {
 		for _, name := range slices.Sorted(maps.Keys(j.Services)) {
 			notes = append(notes, fmt.Sprintf(
-				"CI starts the service %q for its tests; if they need it, add it under services: and its address under env:", name))
+				"CI starts the service %q for its tests; "+
+					"if they need it, add it under services: and its address under env:", name))
 		}
 	}
 	isOnLinux := func(c call) bool { return c.job.runsOnLinux() }

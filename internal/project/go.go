@@ -18,11 +18,16 @@ func (p project) golang() Conventions {
 	c := Conventions{ProjectType: "go", TaskRunner: "go", Toolchains: []Toolchain{p.goToolchain()}}
 	packages := p.goPackages()
 	p.addGoFormat(&c, packages)
-	for _, generator := range []call{p.ci.first("go generate"), p.ci.first("go mod tidy")} {
-		if generator.found() && p.ci.comparesAfter(generator) {
-			c.Fix = append(c.Fix, "go"+generator.argumentsOr("go", "generate "+packages))
+	for _, command := range []string{"go generate", "go mod tidy"} {
+		generator := p.ci.first(command)
+		if !generator.found() || !p.ci.comparesAfter(generator) {
+			continue
+		}
+		if command == "go generate" {
+			command += generator.argumentsOr(command, packages)
 			p.addGoInstalls(&c, func(install call, _ string) bool { return install.job == generator.job })
 		}
+		c.Fix = append(c.Fix, command)
 	}
 	vet := p.ci.first("go vet")
 	if vet.found() && !vet.covered || !p.ci.runs("go", "golangci-lint", "gotestsum") {

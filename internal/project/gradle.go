@@ -24,7 +24,8 @@ func (p project) gradle() Conventions {
 		}
 	}
 	build := p.buildInCI("gradle", "test", "check", "build")
-	p.addJavaChecks(&c, "gradle", run, build, []string{"spotlessCheck", "ktlintCheck", "detekt", "checkstyleMain", "apiCheck"})
+	linters := []string{"spotlessCheck", "ktlintCheck", "detekt", "checkstyleMain", "apiCheck"}
+	p.addJavaChecks(&c, "gradle", run, build, linters)
 	if p.testsNeedCheck(build) {
 		c.addCheck("test", run+build.argumentsOr("gradle", "check"))
 	}

@@ -19,13 +19,14 @@ func (p project) java() Conventions {
 	return Conventions{}
 }
 
-var javaRelease = lazy.Regexp(
-	`(?:<(?:java\.version|maven\.compiler\.(?:release|target)|release)>|JavaLanguageVersion\.of\(|jvmToolchain\()(\d\d)\b`)
+var javaRelease = lazy.Regexp(`(?:<(?:java\.version|maven\.compiler\.(?:release|target)|release)>|` +
+	`JavaLanguageVersion\.of\(|jvmToolchain\()(\d\d)\b`)
 
 // javaToolchain prefers the release that the build names, if CI has it: Gradle looks for exactly that one.
 func (p project) javaToolchain(build string) Toolchain {
 	t := p.toolchain("java", "actions/setup-java", ".java-version")
-	named := Toolchain{Language: "java"}.orFrom("the build file", submatches(javaRelease().FindAllStringSubmatch(build, -1))...)
+	releases := submatches(javaRelease().FindAllStringSubmatch(build, -1))
+	named := Toolchain{Language: "java"}.orFrom("the build file", releases...)
 	if t.Versions == nil || slices.Contains(t.Versions, named.Newest()) {
 		return named
 	}
@@ -41,7 +42,8 @@ func (p project) buildTool(wrapper, tool string) string {
 }
 
 // javaShipping matches a goal or a task that sends something away, or leaves the tests out.
-var javaShipping = lazy.Regexp(`(?i)deploy|release|publish|sonar|coveralls|jib|docker|sign|--scan|skip|^-x$|^-s$|--settings`)
+var javaShipping = lazy.Regexp(
+	`(?i)deploy|release|publish|sonar|coveralls|jib|docker|sign|--scan|skip|^-x$|^-s$|--settings`)
 
 // buildInCI gives the first call of a build tool that has one of the goals and only builds and tests.
 func (p project) buildInCI(tool string, goals ...string) call {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// linter is a tool that judges or rewrites code. It is used only where CI runs it, since it may fail on any other project.
+// linter is a tool that judges or rewrites code. It is used only where CI runs it: elsewhere it may well fail.
 type linter struct {
 	name     string // of the check
 	command  string // how a call of it starts
@@ -53,7 +53,8 @@ func (l linter) arguments(inCI call) string {
 		return l.defaults
 	}
 	args = slices.DeleteFunc(args, func(arg string) bool {
-		return slices.Contains(modeOptions, arg) || arg == l.check || arg == l.fix || arg == "-c" && l.check == "--check"
+		isShortCheck := arg == "-c" && l.check == "--check"
+		return slices.Contains(modeOptions, arg) || arg == l.check || arg == l.fix || isShortCheck
 	})
 	return strings.TrimSuffix(strings.TrimSuffix(" "+shellText(args), " --"), " ")
 }

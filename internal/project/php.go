@@ -17,6 +17,10 @@ var phpLinters = []linter{
 	{name: "psalm", command: "psalm"},
 }
 
+// programsOfPackages names the linter of a package whose own name does not.
+var programsOfPackages = strings.NewReplacer(
+	"php_codesniffer", "phpcs", "coding-standard", "phpcs", "larastan", "phpstan")
+
 type composerJSON struct {
 	Scripts    map[string]any // a command, or a list of them
 	Require    map[string]string
@@ -37,9 +41,9 @@ func (p project) php() Conventions {
 	}
 	// CI may install a linter beside PHP. Only one that the project requires is in vendor/bin.
 	required := strings.Join(slices.Collect(maps.Keys(manifest.RequireDev)), " ")
-	required = strings.NewReplacer("php_codesniffer", "phpcs", "coding-standard", "phpcs", "larastan", "phpstan").Replace(required)
-	linters := slices.DeleteFunc(slices.Clone(phpLinters), func(l linter) bool { return !strings.Contains(required, l.program()) })
-	p.ci.addLinters(&c, "vendor/bin/", linters)
+	required = programsOfPackages.Replace(required)
+	isAbsent := func(l linter) bool { return !strings.Contains(required, l.program()) }
+	p.ci.addLinters(&c, "vendor/bin/", slices.DeleteFunc(slices.Clone(phpLinters), isAbsent))
 
 	s := composerScripts(manifest)
 	candidates, _ := s.inCI(p.ci)
@@ -114,7 +118,8 @@ func (p project) phpToolchain(manifest composerJSON) Toolchain {
 		}
 	}
 	for _, name := range names {
-		if name = strings.TrimSpace(name); extensionName().MatchString(name) && name != "none" {
+		name = strings.TrimSpace(name)
+		if extensionName().MatchString(name) && name != "none" {
 			t.Parts = appendNew(t.Parts, name)
 		}
 	}

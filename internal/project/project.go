@@ -83,8 +83,8 @@ func (p project) conventions(atRoot []string) (all Conventions) {
 
 const mostSubprojects = 8
 
-var asideFolder = lazy.Regexp(
-	`(?i)(^|/)(\..*|docs?|examples?|samples?|site|website|vendor|node_modules|third_party|test.*|bench.*|e2e|fuzz)(/|$)`)
+var asideFolder = lazy.Regexp(`(?i)(^|/)(\..*|docs?|examples?|samples?|site|website|` +
+	`vendor|node_modules|third_party|test.*|bench.*|e2e|fuzz)(/|$)`)
 
 // subprojects names the folders in which CI works and, where the root has no checks, those directly below it.
 func subprojects(root folder, workflows ci, rootHasChecks bool) []string {
@@ -104,8 +104,8 @@ func subprojects(root folder, workflows ci, rootHasChecks bool) []string {
 }
 
 func (f folder) hasManifest() bool {
-	return f.has("go.mod", "package.json", "pyproject.toml", "setup.py", "requirements.txt", "Cargo.toml", "pom.xml",
-		"build.gradle*", "Gemfile", "*.sln", "*.slnx", "composer.json")
+	return f.has("go.mod", "package.json", "pyproject.toml", "setup.py", "requirements.txt", "Cargo.toml",
+		"pom.xml", "build.gradle*", "Gemfile", "*.sln", "*.slnx", "composer.json")
 }
 
 // inFolder makes commands that were found for a folder run from the root.

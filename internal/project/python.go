@@ -30,8 +30,9 @@ var versionsFromTags = lazy.Regexp(`setuptools[-_]scm|hatch[-_]vcs|versioningit|
 
 func (p project) python() Conventions {
 	hasManifest := p.has("pyproject.toml", "setup.py", "requirements.txt")
-	// Tests alone make a project only of the folder that they are in or directly below.
-	if !hasManifest && !p.has(pythonTests[:5]...) && (!p.has(pythonTests...) || p.has("*/pyproject.toml")) {
+	// Tests inside a folder that has a manifest are that folder's.
+	hasOwnTests := p.has(pythonTests...) && (p.has("test*") || !p.has("*/pyproject.toml", "*/requirements.txt"))
+	if !hasManifest && !hasOwnTests {
 		return Conventions{}
 	}
 	env := p.pythonEnvironment()

@@ -131,7 +131,8 @@ func choose(inCI call, all, one string, names []string) (options string) {
 func (c call) valuesOf(option string) (values []string) {
 	for i, word := range c.words {
 		value, isJoined := strings.CutPrefix(word, option+"=")
-		if (isJoined || i > 0 && c.words[i-1] == option) && isPlainPath(value) {
+		follows := i > 0 && c.words[i-1] == option
+		if (isJoined || follows) && isPlainPath(value) {
 			values = append(values, value)
 		}
 	}
@@ -187,7 +188,8 @@ func (e pythonEnvironment) needsInstall() bool {
 }
 
 func (e pythonEnvironment) pipCalls() []call {
-	return slices.DeleteFunc(e.ci.all("pip install", "uv pip install"), func(c call) bool { return !c.job.isOrdinary() })
+	isSpecial := func(c call) bool { return !c.job.isOrdinary() }
+	return slices.DeleteFunc(e.ci.all("pip install", "uv pip install"), isSpecial)
 }
 
 // requirements names the files that CI installs, or else the usual ones.

@@ -28,8 +28,8 @@ func (p project) rust() Conventions {
 		usable.calls = slices.DeleteFunc(slices.Clone(p.ci.calls), usesNightlyRust)
 	}
 	usable.addLinters(&c, "", rustLinters)
-	for _, part := range [][2]string{{"fmt", "rustfmt"}, {"clippy", "clippy"}} {
-		command, component := part[0], part[1]
+	for _, component := range []string{"rustfmt", "clippy"} {
+		command := strings.TrimPrefix(component, "rust")
 		if usable.runs("cargo " + command) {
 			toolchain.Parts = append(toolchain.Parts, component)
 		} else if p.ci.runs("cargo "+command, "cargo +nightly "+command) {

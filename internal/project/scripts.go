@@ -41,7 +41,8 @@ func (s scripts) ends(name string) bool {
 	return text != "" && !strings.Contains(text, "no test specified") && !slices.ContainsFunc(s.calls(name), watches)
 }
 
-// inCI gives the scripts that ordinary jobs start and that no target of the Makefile covers, and all that any job starts.
+// inCI gives the scripts that ordinary jobs start and that no target of the Makefile covers,
+// and all that any job starts.
 func (s scripts) inCI(w ci) (wanted, all []string) {
 	for _, c := range w.calls {
 		all = appendNew(all, s.named(c)...)
@@ -55,7 +56,8 @@ func (s scripts) inCI(w ci) (wanted, all []string) {
 // checks picks the checks among the candidates. Tests that rewrite still count, or the project would have none.
 func (s scripts) checks(candidates []string) (names []string) {
 	for _, name := range candidates {
-		if namesCheck(name) && s.ends(name) && (!s.rewrites(name) || testWord().MatchString(name)) {
+		judges := !s.rewrites(name) || testWord().MatchString(name)
+		if namesCheck(name) && s.ends(name) && judges {
 			names = appendNew(names, name)
 		}
 	}
@@ -78,8 +80,7 @@ func (s scripts) wrapsTests(name string) bool {
 func (s scripts) fixes(candidates []string, judges []call) (names []string) {
 	var tools []string
 	isFix := func(name string) bool {
-		isUsable := isPlainPath(name) && s.ends(name) && !specialWord().MatchString(name) && !choreWord().MatchString(name)
-		return isUsable && formatWord().MatchString(name) && !testWord().MatchString(name) && s.rewrites(name)
+		return namesFix(name) && s.ends(name) && s.rewrites(name)
 	}
 	for _, name := range candidates {
 		if isFix(name) {

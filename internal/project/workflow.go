@@ -107,7 +107,8 @@ func (w *workflow) judgesChanges() bool {
 	})
 }
 
-// withLocalActions puts the steps of the repository's own composite actions in their place, and drops those that may fail.
+// withLocalActions puts the steps of the repository's own composite actions in their place.
+// It drops steps that may fail.
 func withLocalActions(root folder, steps []step) (all []step) {
 	for _, s := range steps {
 		switch {
@@ -137,7 +138,8 @@ var (
 func (j *job) isAboutSomethingElse() bool {
 	checksOutAnother := func(s step) bool {
 		other := s.With["repository"]
-		return s.action() == "actions/checkout" && other != "" && !strings.Contains(other, "${{") && s.With["path"] == ""
+		isAnother := other != "" && !strings.Contains(other, "${{")
+		return s.action() == "actions/checkout" && isAnother && s.With["path"] == ""
 	}
 	return shippingWord().MatchString(j.id) || slices.ContainsFunc(j.Steps, checksOutAnother)
 }

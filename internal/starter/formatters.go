@@ -21,7 +21,7 @@ func (s *initRun) spareFromFormatters(snapshot *store.Snapshot) (spine.Files, er
 	formatters := project.Detect(snapshot.Files).Formatters
 	for _, name := range formatters {
 		if name != "prettier" && len(s.done.Written) > 0 {
-			s.warn("the checks run %s; have it ignore .loop/ and the two loopbeat workflows, or it may fail on them", name)
+			s.warn("the checks run %s; have it ignore .loop/ and loopbeat's workflows, or it may fail on them", name)
 		}
 	}
 	if !slices.Contains(formatters, "prettier") {
