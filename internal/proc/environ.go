@@ -29,7 +29,7 @@ const (
 	// With RealHome, these keep caches in the scratch home.
 	scratchCaches = `XDG_CACHE_HOME=.cache GOPATH=go CARGO_HOME=.cargo npm_config_cache=.npm PYTHONUSERBASE=.local`
 	// Where setup commands install tools, in the scratch home and in the worktree.
-	toolsInHome = `go/bin .cargo/bin .bun/bin .deno/bin .dotnet/tools .local/share/pnpm`
+	toolsInHome = `.cache/bin go/bin .cargo/bin .bun/bin .deno/bin .dotnet/tools .local/share/pnpm`
 	toolsInWork = `.venv/bin venv/bin node_modules/.bin vendor/bin`
 )
 
