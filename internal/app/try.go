@@ -104,7 +104,8 @@ func (s *Session) tryBaseline(
 	s.secrets.Add(workspace.SecretValues(s.Environ, loop)...)
 	host := s.workHost()
 	host.Secrets = s.secrets.Set
-	fmt.Fprintln(s.Log, safetext.OneLine(fmt.Sprintf("Trying the loop %s on %s, in the sandbox:", loop.Name, snapshot.Base)))
+	heading := fmt.Sprintf("Trying the loop %s on %s, in the sandbox:", loop.Name, snapshot.Base)
+	fmt.Fprintln(s.Log, safetext.OneLine(heading))
 
 	limit := time.Duration(limits.For(loop.Name)[budget.RunSeconds].Value) * time.Second
 	capped := ctx
@@ -129,7 +130,8 @@ func (s *Session) tryBaseline(
 func (s *Session) tryDelivery(ctx context.Context, subject audit.Subject) trial.Delivery {
 	seen := trial.Delivery{Local: s.location != ""}
 	seen.Environ = s.Environ
-	seen.OpensPulls = slices.ContainsFunc(subject.Loops, func(l audit.Loop) bool { return l.Level >= config.DraftPulls })
+	proposes := func(loop audit.Loop) bool { return loop.Level >= config.DraftPulls }
+	seen.OpensPulls = slices.ContainsFunc(subject.Loops, proposes)
 	branch := config.WorkBranchPrefix + spine.Slug(subject.Loops[0].Name) + "/" + beat.NewID()
 	seen.PushErr = s.store.Repo().CanPush(ctx, gitrepo.Move{Branch: branch, To: subject.Tree.Commit})
 	if s.cannotWork != nil {

@@ -69,7 +69,7 @@ type Health struct {
 	CanRun bool           // a workflow or this machine has what the engine needs
 }
 
-// CanDeliver reports whether all that bears on a push and a pull request was looked up, and none of it stands in the way.
+// CanDeliver reports whether all that bears on delivery was looked up, and none of it stands in the way.
 func (h Health) CanDeliver() bool { return h.CanRun && len(h.Stops)+len(h.Unseen) == 0 }
 
 // severity says what a finding means for the verdict and for delivery.
@@ -134,7 +134,7 @@ type Diagnosis struct {
 	contract.Health
 	Layout     spine.Layout `json:"layout"`
 	CanDeliver bool         `json:"can_deliver"`
-	// NotLookedAt has "checks", since Doctor runs none, and the codes of the warnings about what could not be looked up.
+	// NotLookedAt has "checks", since Doctor runs none, and the codes of what could not be looked up.
 	NotLookedAt []string `json:"not_looked_at"`
 }
 

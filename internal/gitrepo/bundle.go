@@ -38,7 +38,8 @@ func (r *Repo) Bundle(ctx context.Context, start, commit string) ([]byte, error)
 		return nil, fmt.Errorf("bundle the work: %w", err)
 	}
 	file := filepath.Join(dir, "work.bundle")
-	_, createErr := r.git.run(ctx, append([]string{"bundle", "create", "--quiet", file, start + ".." + ref}, lfsRef...)...)
+	create := []string{"bundle", "create", "--quiet", file, start + ".." + ref}
+	_, createErr := r.git.run(ctx, append(create, lfsRef...)...)
 	deletions := fmt.Sprintf("delete %s\ndelete %[1]s%s\n", ref, lfsRefSuffix)
 	_, deleteErr := r.git.feed(ctx, []byte(deletions), "update-ref", "--stdin")
 	if err := errors.Join(createErr, deleteErr); err != nil {

@@ -89,7 +89,8 @@ func (r *Repo) openLFS(ctx context.Context, base string) (*lfsStore, error) {
 func withoutClearedHeaders(settings []Setting) (kept []Setting) {
 	for _, setting := range settings {
 		if isHeader(setting) && setting.Value == "" {
-			kept = slices.DeleteFunc(kept, func(earlier Setting) bool { return strings.EqualFold(earlier.Key, setting.Key) })
+			isCleared := func(earlier Setting) bool { return strings.EqualFold(earlier.Key, setting.Key) }
+			kept = slices.DeleteFunc(kept, isCleared)
 		} else {
 			kept = append(kept, setting)
 		}

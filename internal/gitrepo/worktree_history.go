@@ -74,7 +74,10 @@ func (r *Repo) forkPoint(ctx context.Context, commit, base string) string {
 		}
 		// The remote knows the ends of the two histories, but not a commit that has yet to be pushed.
 		ends, err := r.git.run(ctx, "rev-list", "--max-parents=0", commit, base, "--")
-		if err != nil || r.fetch(ctx, strings.Fields(ends), "--depth="+strconv.Itoa(depth), "origin", "--stdin") != nil {
+		if err == nil {
+			err = r.fetch(ctx, strings.Fields(ends), "--depth="+strconv.Itoa(depth), "origin", "--stdin")
+		}
+		if err != nil {
 			break
 		}
 		fork, _ = r.git.run(ctx, "merge-base", commit, base)

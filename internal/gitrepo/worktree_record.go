@@ -157,8 +157,9 @@ func (w *Worktree) skippedHasChanged(name string) bool {
 // That file does not exist, so git add drops it again.
 func (w *Worktree) openUp(ctx context.Context, folders []string) error {
 	var entries []string
+	empty := blobID(nil, len(w.commit))
 	for _, folder := range slices.Compact(folders) {
-		entries = append(entries, fmt.Sprintf("%s %s\t%s/.loopbeat-absent", modeFile, blobID(nil, len(w.commit)), folder))
+		entries = append(entries, fmt.Sprintf("%s %s\t%s/.loopbeat-absent", modeFile, empty, folder))
 	}
 	return w.suspect(ctx, entries)
 }

@@ -116,8 +116,8 @@ func (l Loop) rewrites(kind step, ran verify.Run, subject string) Finding {
 		Fix:     "Commit what it changes, or use a form of it that changes nothing, such as npm ci for npm install.",
 	}
 	if kind == checkStep {
-		finding.Fix = "Run it yourself and commit the result. Keep under verify only a form of it that changes nothing, " +
-			"and have it run after the agent:"
+		finding.Fix = "Run it yourself and commit the result. " +
+			"Keep under verify only a form of it that changes nothing, and have it run after the agent:"
 		finding.Config = listLine("fix", l.Loop.Fix, ran.Command)
 	}
 	return finding

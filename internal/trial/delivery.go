@@ -47,7 +47,8 @@ func (d Delivery) push() Finding {
 	case d.Local:
 		return Finding{Status: Passed, Code: "push", Message: "work can go to local branches; no remote was looked at"}
 	case d.GitHub == nil && d.NoToken == "":
-		const message = "this machine may push; origin is not on GitHub, so no pull request opens, and its rules cannot be read"
+		const message = "this machine may push; origin is not on GitHub, " +
+			"so no pull request opens, and its rules cannot be read"
 		return Finding{Status: Passed, Code: "push", Message: message}
 	}
 	return Finding{Status: Passed, Code: "push", Message: "this machine's login may push"}
@@ -87,7 +88,8 @@ func (d Delivery) pulls() (findings []Finding) {
 	default:
 		setting.Status = Warning
 		setting.Message = "Actions may not open pull requests, which will stop a workflow that uses the job's own token"
-		setting.Fix = `Switch on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General.`
+		setting.Fix = `Switch on "Allow GitHub Actions to create and approve pull requests" ` +
+			"under Settings > Actions > General."
 	}
 	if setting.Status != "" {
 		findings = append(findings, setting)

@@ -71,10 +71,11 @@ func (l Loop) missingProgram(ran verify.Run) *Finding {
 	case program == "" || program == "sudo":
 		return nil
 	case strings.Contains(program, "/"):
-		return l.addToSetup("missing_program", program+" is not there. Commit it, or make it in setup:", "MAKES "+program)
+		fix := program + " is not there. Commit it, or make it in setup:"
+		return l.addToSetup("missing_program", fix, "MAKES "+program)
 	}
-	fix := program + " is not on the sandbox's PATH. " +
-		"Install it on this machine and in a step of the workflow or, if the project's package manager has it, in setup:"
+	fix := program + " is not on the sandbox's PATH. Install it on this machine and in a step of the workflow " +
+		"or, if the project's package manager has it, in setup:"
 	return l.addToSetup("missing_program", fix, "INSTALLS "+program)
 }
 
@@ -150,8 +151,9 @@ func (l Loop) passVariable(name string) *Finding {
 	return finding
 }
 
-var noHistory = lazy.Regexp(`No names found|No (?:annotated )?tags can describe|(?i)is shallow|shallow (?:clone|repos)` +
-	`|setuptools.scm was unable|fatal: (?:bad revision|ambiguous argument '[^']*': unknown revision)|no (?:git )?tags? found`)
+var noHistory = lazy.Regexp(`No names found|No (?:annotated )?tags can describe` +
+	`|(?i)is shallow|shallow (?:clone|repos)|setuptools.scm was unable` +
+	`|fatal: (?:bad revision|ambiguous argument '[^']*': unknown revision)|no (?:git )?tags? found`)
 
 func (l Loop) missingHistory(ran verify.Run) *Finding {
 	switch {
@@ -174,8 +176,9 @@ func (l Loop) needsRoot(ran verify.Run) *Finding {
 	if !wantsRoot().MatchString(ran.Output) {
 		return nil
 	}
-	const fix = "The sandbox has no root and no Docker. Install system packages on this machine and in an earlier step " +
-		"of the workflow. Let setup write only to the checkout and the home folder."
+	const fix = "The sandbox has no root and no Docker. " +
+		"Install system packages on this machine and in an earlier step of the workflow. " +
+		"Let setup write only to the checkout and the home folder."
 	return &Finding{Code: "needs_root", Fix: fix}
 }
 
@@ -207,8 +210,8 @@ func (l Loop) noNetwork(ran verify.Run) *Finding {
 }
 
 var (
-	refused = lazy.Regexp(`(?im)^.*(?:connection refused|ECONNREFUSED|(?:could not|couldn't|can't|failed to) connect to` +
-		`|connection to server).*$`)
+	refused = lazy.Regexp(`(?im)^.*(?:connection refused|ECONNREFUSED` +
+		`|(?:could not|couldn't|can't|failed to) connect to|connection to server).*$`)
 	port = lazy.Regexp(`(?:(?:localhost|127\.0\.0\.1|::1\]?):|[Pp]ort[ =]|PGSQL\.)(\d{2,5})\b`)
 )
 
