@@ -131,12 +131,22 @@ func (s *Spine) archiveLog(now time.Time) {
 	s.Ledger.Archived.Entries += len(spans) - keptEntries
 }
 
-// withoutArchived gives the base's log less the entries in the archives that the base lacks, or nil if it lacks none.
-func (s *Spine) withoutArchived(base Side) []byte {
+// withoutArchived gives the base's log less the entries that we have archived, or nil if it has none of them.
+// It opens only the archives that are late enough to hold one.
+func (s *Spine) withoutArchived(theirs *runLog) []byte {
+	have := indexOf(s.log.entries)
+	first := slices.IndexFunc(theirs.entries, func(e Entry) bool {
+		_, found := have.take(e)
+		return !found && e.Beat != ""
+	})
+	if first < 0 {
+		return nil
+	}
+	earliest := path.Join(archiveDir, "run-log-"+theirs.entries[first].At.Format(time.DateOnly))
 	archived := map[string]bool{}
 	names, _ := fs.Glob(s.state, archivedLogs)
 	for _, name := range names {
-		if _, err := fs.Stat(base.found.tree.files, name); err != nil {
+		if name >= earliest {
 			raw, _ := fs.ReadFile(s.state, name)
 			for _, entry := range ownEntry().FindAll(raw, -1) {
 				archived[string(bytes.TrimSpace(entry))] = true
@@ -146,7 +156,7 @@ func (s *Spine) withoutArchived(base Side) []byte {
 	if len(archived) == 0 {
 		return nil
 	}
-	return ownEntry().ReplaceAllFunc(base.found.log.raw, func(entry []byte) []byte {
+	return ownEntry().ReplaceAllFunc(theirs.source.raw, func(entry []byte) []byte {
 		if archived[string(bytes.TrimSpace(entry))] {
 			return nil
 		}

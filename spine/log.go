@@ -40,6 +40,8 @@ type runLog struct {
 	kept     []byte // what archiving has left of the file; nil if it has not
 	added    strings.Builder
 	problems Problems
+
+	unreceipted []Entry // of ours, which count toward the caps in place of their receipts
 }
 
 func newLog(file *source, now time.Time) *runLog {
@@ -108,7 +110,9 @@ func (l *runLog) append(e Entry) {
 	l.entries = append(l.entries, e)
 }
 
-func (l *runLog) changes(files Files) {
+func (l *runLog) changes(files Files) { l.source.change(files, l.content()) }
+
+func (l *runLog) content() []byte {
 	text := l.source.raw
 	if l.kept != nil {
 		text = l.kept
@@ -116,7 +120,7 @@ func (l *runLog) changes(files Files) {
 	if l.added.Len() > 0 {
 		text = l.source.encoding.codec().Append(text, l.added.String())
 	}
-	l.source.change(files, text)
+	return text
 }
 
 // noBeat stands in for the claim's id in an entry of ours that has none, so that it is not charged as another tool's.

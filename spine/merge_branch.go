@@ -17,6 +17,9 @@ type FromBase struct {
 	Own    string            `yaml:"own,omitempty"`    // the version that was written with this ledger
 	Seen   string            `yaml:"seen,omitempty"`   // Taken and Own of the base's ledger then, if it had one
 	Loops  map[string]string `yaml:"loops,omitempty"`  // Taken, for the state files of named loops
+	Marks  map[string]string `yaml:"marks,omitempty"`  // Taken, for the files that a contract's beats write
+	Moved  string            `yaml:"moved,omitempty"`  // the base's ledger when the record was moved from there
+	Ahead  bool              `yaml:"ahead,omitempty"`  // the shared files have news that the base has not been offered
 	Review BaseReview        `yaml:"review,omitempty"`
 }
 
@@ -37,6 +40,7 @@ type Side struct {
 	State    []byte // nil if there is no state file
 	Ledger   Ledger
 	Problems Problems // of the state file and the ledger
+	Outputs  []string // where a contract has its log, its machine state and its ending; nil without a contract
 
 	found *located
 }
@@ -46,10 +50,14 @@ func ReadSide(policy, files fs.FS, named Paths) Side {
 	found := locate(policy, files, named)
 	ledger, problems := readLedger(files)
 	problems = slices.Concat(found.state.problems, problems)
-	return Side{Paths: found.paths(), State: found.state.raw, Ledger: ledger, Problems: problems, found: found}
+	side := Side{Paths: found.paths(), State: found.state.raw, Ledger: ledger, Problems: problems, found: found}
+	if c := knownContractFiles(); c.areIn(found.policy) {
+		side.Outputs = []string{c.log.usual, c.log.other, c.state.usual, c.terminal.usual, c.terminal.other}
+	}
+	return side
 }
 
-// CountLogOf takes in the entries that other tools have written to the base's log.
+// CountLogOf takes in the entries that other tools, or beats in a checkout, have written to the base's log.
 // Each counts once, whichever branches have it.
 func (s *Spine) CountLogOf(base Side, now time.Time) {
 	theirs := &runLog{}
@@ -65,7 +73,11 @@ func (s *Spine) CountLogOf(base Side, now time.Time) {
 			s.Problems = append(s.Problems, problem)
 		}
 	}
+	if len(theirs.entries) == 0 {
+		return
+	}
 	have := indexOf(s.log.entries)
+	var onlyTheirs []Entry
 	for _, e := range theirs.entries {
 		if i, found := have.take(e); found {
 			spend := &s.log.entries[i].Spend // a tool may fill in its figures later
@@ -73,25 +85,33 @@ func (s *Spine) CountLogOf(base Side, now time.Time) {
 			spend.Cost = max(spend.Cost, e.Spend.Cost)
 		} else if e.Beat == "" {
 			s.log.entries = append(s.log.entries, e)
+		} else {
+			onlyTheirs = append(onlyTheirs, e)
 		}
 	}
+	s.log.unreceipted = append(s.log.unreceipted, s.unreceipted(onlyTheirs, now)...)
 }
 
 // CatchUp gives the state file, the ledger and the log as they would be on the base.
-// Its log loses only what was archived.
 func (s *Spine) CatchUp(base Side, now time.Time) Files {
 	files := Files{LedgerPath: append([]byte(ledgerHeader), toYAML(s.Ledger)...)}
 	splitLedger(files, base.found.tree.files)
 	if state := s.State.file.Bytes(); !bytes.Equal(state, base.State) {
 		files[s.Paths.State] = state
 	}
+	s.catchUpLog(files, base, now)
+	return files
+}
+
+// catchUpLog adds our entries to the base's log, which loses only what was archived.
+func (s *Spine) catchUpLog(files Files, base Side, now time.Time) {
 	theirs := base.found.log
-	if ours := s.log.source; ours.path == theirs.path && bytes.HasPrefix(ours.raw, theirs.raw) {
-		theirs.change(files, ours.raw)
-		return files
+	if ours := s.log.content(); s.log.source.path == theirs.path && bytes.HasPrefix(ours, theirs.raw) {
+		theirs.change(files, ours)
+		return
 	}
 	log := newLog(theirs, now)
-	log.kept = s.withoutArchived(base)
+	log.kept = s.withoutArchived(log)
 	have := indexOf(log.entries)
 	for _, e := range s.log.entries {
 		if _, found := have.take(e); !found && e.Beat != "" {
@@ -99,7 +119,6 @@ func (s *Spine) CatchUp(base Side, now time.Time) Files {
 		}
 	}
 	log.changes(files)
-	return files
 }
 
 // entryIndex finds log entries by what tells them apart.

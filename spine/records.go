@@ -247,6 +247,12 @@ func IsEvidence(name string) bool {
 	})
 }
 
+// IsRecord reports whether a path is the ledger, evidence or an approval, of which the base has no current copy
+// while state is on a branch of its own.
+func IsRecord(name string) bool {
+	return name == LedgerPath || IsEvidence(name) || name == approvalsDir || path.Dir(name) == approvalsDir
+}
+
 func wantedRecord(name string, now time.Time) bool {
 	if path.Dir(name) == receiptsDir {
 		return mayCount(path.Base(name), budget.WeekStart(now))

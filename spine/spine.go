@@ -49,6 +49,9 @@ func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
 	records, problems := readRecords(state, now)
 	s.Records = records
 	s.Problems = slices.Concat(s.Problems, s.State.problems, s.log.problems, problems)
+	if len(problems) == 0 { // a record that cannot be read has been named already
+		s.Problems = append(s.Problems, s.missingReceipts(now)...)
+	}
 
 	if s.Contract != nil {
 		s.takeOver()
@@ -106,23 +109,31 @@ func (s *Spine) Append(e Entry) {
 }
 
 // Charges gives what counts toward the caps: receipts, open claims, and this
-// week's log entries of other tools. Receipts stand for our own entries.
+// week's log entries of other tools. Receipts stand for our own entries, but see CountUnreceipted.
 func (s *Spine) Charges(now time.Time) []budget.Charge {
-	return append(s.charges(now), s.loggedByOthers(budget.WeekStart(now))...)
+	return append(s.charges(now), s.loggedWithoutReceipts(budget.WeekStart(now))...)
 }
 
 // ChargesSince is Charges for a time that begins before this week. It opens older receipts, so no beat calls it.
 func (s *Spine) ChargesSince(start, now time.Time) ([]budget.Charge, Problems) {
 	receipts, problems := readReceipts(s.state, start)
 	longer := Records{Ledger: s.Ledger, Receipts: receipts}
-	return append(longer.charges(now), s.loggedByOthers(start)...), problems
+	return append(longer.charges(now), s.loggedWithoutReceipts(start)...), problems
 }
 
-func (s *Spine) loggedByOthers(start time.Time) (charges []budget.Charge) {
-	for _, e := range s.log.entries {
-		if e.Beat == "" && !e.At.Before(start) {
+func (s *Spine) loggedWithoutReceipts(start time.Time) (charges []budget.Charge) {
+	charge := func(e Entry) {
+		if !e.At.Before(start) {
 			charges = append(charges, budget.Charge{At: e.At, Loop: e.Loop, Item: e.Item, Spend: e.Spend, Runs: 1})
 		}
+	}
+	for _, e := range s.log.entries {
+		if e.Beat == "" {
+			charge(e)
+		}
+	}
+	for _, e := range s.log.unreceipted {
+		charge(e)
 	}
 	return charges
 }

@@ -32,7 +32,7 @@ github pulls
 	afterUnsafe = afterStopped + `
 grep ^unsafe $WORK/said
 exec git --git-dir=$REMOTE branch
-! stdout loopbeat
+! stdout loopbeat/
 `
 	afterWarned = `
 github pull 1

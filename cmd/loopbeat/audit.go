@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/loopbeat/loopbeat/action"
+	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/contract"
 	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/render"
@@ -28,8 +29,17 @@ func (c *cli) audit(command *cobra.Command, baseline *bool, judge contractJudge)
 			return fault.Usage(err)
 		}
 		defer workspace.Close()
-		if handled, err := c.auditSpine(command.Context(), workspace, command.Name(), target, *baseline); handled {
+		record := app.FindRecord(command.Context(), app.Options{Dir: workspace.Root, Environ: c.environ}, workspace)
+		defer record.Close()
+		if record.Files != nil {
+			workspace.ReadRecordFrom(record.Files, record.Holds)
+		}
+		handled, err := c.auditSpine(command.Context(), workspace, record, command.Name(), target, *baseline)
+		if handled {
 			return err
+		}
+		if record.Stale != nil {
+			fmt.Fprintln(c.stderr, safetext.Terminal("warning: "+record.Stale.Message))
 		}
 		return judge(command.Context(), workspace, target)
 	}

@@ -23,12 +23,13 @@ type spineAudit struct {
 
 // auditSpine judges a workspace that is plainly of the dotloop or the root layout. The target is as it was typed.
 func (c *cli) auditSpine(
-	ctx context.Context, workspace *contract.Workspace, verb, target string, baseline bool,
+	ctx context.Context, workspace *contract.Workspace, record *app.Record, verb, target string, baseline bool,
 ) (handled bool, err error) {
 	if hasContractFile(workspace) {
 		return false, nil
 	}
-	a := spineAudit{c, app.OpenAudit(app.Options{Dir: workspace.Root, Environ: c.environ}, workspace), workspace}
+	options := app.Options{Dir: workspace.Root, Environ: c.environ}
+	a := spineAudit{c, app.OpenAudit(options, workspace, record), workspace}
 	if a.spine == nil {
 		return false, nil
 	}

@@ -15,16 +15,17 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// Audit is a spine of the dotloop or the root layout, opened to be judged as it lies on disk.
+// Audit is a spine of the dotloop or the root layout, opened to be judged.
 type Audit struct {
 	audit.Subject
 	session *Session
+	record  *Record
 	around  audit.Surroundings
 }
 
-// OpenAudit reads the spine in files, which are those of options.Dir.
+// OpenAudit reads the spine in files, which are those of options.Dir with the record laid over them.
 // It gives nil if there is none, and starts no process.
-func OpenAudit(options Options, files fs.FS) *Audit {
+func OpenAudit(options Options, files fs.FS, record *Record) *Audit {
 	snapshot := &store.Snapshot{Base: "this branch", Files: files, PolicyFiles: files, Now: time.Now().UTC()}
 	snapshot.Config, snapshot.Problems = config.Load(files)
 	snapshot.Spine = spine.Read(files, files, snapshot.Config.Spine.Paths, snapshot.Now)
@@ -33,11 +34,12 @@ func OpenAudit(options Options, files fs.FS) *Audit {
 		return nil
 	}
 	snapshot.Problems = append(snapshot.Problems, snapshot.Spine.Problems...)
-	a := &Audit{session: newSession(options), around: audit.Surroundings{Environ: options.Environ}}
+	a := &Audit{session: newSession(options), record: record, around: audit.Surroundings{Environ: options.Environ}}
 	current, err := policy.Read(snapshot, a.session.overrides())
 	broken, _ := errors.AsType[spine.Problems](err)
 	snapshot.Problems = slices.Concat(broken, current.Warnings)
 	a.Subject = subjectOf(snapshot, current)
+	a.Stale = record.Stale
 	return a
 }
 

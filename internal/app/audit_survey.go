@@ -1,18 +1,14 @@
 package app
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/audit"
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -22,13 +18,10 @@ const (
 	lookUpTime = 20 * time.Second
 )
 
-// Survey asks git, and GitHub where there is a token, about the spine, and sets Stale. It fetches and writes nothing.
+// Survey asks git, and GitHub where there is a token, about the spine. It fetches and writes nothing.
 func (a *Audit) Survey(ctx context.Context) audit.Surroundings {
 	s := a.session
-	// A checkout's own settings can name programs to run: a file monitor, or a transport for missing objects.
-	settings := strings.TrimSpace(s.env["GIT_CONFIG_PARAMETERS"] + " 'core.fsmonitor=false'")
-	environ := append(slices.Clone(s.Environ), "GIT_CONFIG_PARAMETERS="+settings, "GIT_ALLOW_PROTOCOL=none")
-	checkout, err := gitrepo.Discover(ctx, s.Dir, environ)
+	checkout, err := gitrepo.Discover(ctx, s.Dir, s.inertEnviron("none"))
 	switch {
 	case errors.Is(err, gitrepo.ErrNoRepository):
 		a.around.NoGit = "a beat needs git, and finds no repository here; " +
@@ -43,9 +36,6 @@ func (a *Audit) Survey(ctx context.Context) audit.Surroundings {
 		defer refs.repo.Close()
 		a.askGitHub(ctx, checkout.Origin)
 		a.askGit(ctx, refs)
-		if a.stateIsStale(ctx, refs) {
-			a.Stale = staleState(a.stateBranch())
-		}
 	}
 	return a.around
 }
@@ -66,10 +56,13 @@ func (r localRefs) tree(ctx context.Context, ref string) *gitrepo.Tree {
 }
 
 func (a *Audit) askGit(ctx context.Context, refs localRefs) {
+	needed := slices.DeleteFunc(a.Needed(), func(name string) bool {
+		return a.record.Holds(name) && (name == spine.LedgerPath || name == a.Spine.Paths.Log)
+	})
 	absentFrom := func(tree *gitrepo.Tree) []string {
-		return slices.DeleteFunc(a.Needed(), func(name string) bool { return tree != nil && tree.ID(name) != "" })
+		return slices.DeleteFunc(slices.Clone(needed), func(name string) bool { return tree != nil && tree.ID(name) != "" })
 	}
-	a.around.Ignored, _ = refs.checkout.Ignored(ctx, a.Needed())
+	a.around.Ignored, _ = refs.checkout.Ignored(ctx, needed)
 	a.around.Uncommitted = absentFrom(refs.tree(ctx, "HEAD"))
 	base := refs.tree(ctx, originRefs+cmp.Or(a.Config.Base, "HEAD"))
 	if base == nil {
@@ -106,8 +99,8 @@ func (a *Audit) lookUp(ctx context.Context, found *audit.GitHub) error {
 		return err
 	}
 	found.Base.Name = cmp.Or(a.Config.Base, repository.DefaultBranch)
-	found.State.Name = a.stateBranch()
 	found.Work.Name = a.Loops[0].PullRequests.Branch.Name(spine.Key{Loop: a.Loops[0].Name, ID: "ITEM"})
+	found.State.Name = stateBranchOf(a.Config)
 	for _, branch := range []*audit.Branch{&found.State, &found.Base, &found.Work} {
 		branch.Branch, err = client.Branch(ctx, branch.Name)
 		if err != nil {
@@ -116,36 +109,4 @@ func (a *Audit) lookUp(ctx context.Context, found *audit.GitHub) error {
 	}
 	found.Settings, err = client.WorkflowSettings(ctx)
 	return err
-}
-
-// stateBranch is where state is if it is not on the base.
-func (a *Audit) stateBranch() string {
-	if named := a.Config.Spine.Branch; named != "auto" {
-		return named
-	}
-	return config.AutoStateBranch
-}
-
-// stateIsStale reports whether the state branch has another ledger than the disk, or a tip that has not been fetched.
-func (a *Audit) stateIsStale(ctx context.Context, refs localRefs) bool {
-	tip := refs.tree(ctx, originRefs+a.stateBranch())
-	if github := a.around.GitHub; github != nil && github.State.Commit != "" {
-		tip = refs.tree(ctx, github.State.Commit)
-		if tip == nil {
-			return true
-		}
-	}
-	if tip == nil || refs.checkout.Has(ctx, tip.Commit) {
-		return false
-	}
-	onDisk, _ := fs.ReadFile(a.Files, spine.LedgerPath)
-	onDisk = bytes.ReplaceAll(onDisk, []byte("\r\n"), []byte("\n"))
-	onBranch := tip.ID(spine.LedgerPath)
-	return onBranch != "" && onBranch != tip.IDOf(onDisk)
-}
-
-func staleState(branch string) *spine.Problem {
-	const text = "state lives on the branch %s, and the records on disk are stale; to judge the current ones, run: " +
-		"git fetch origin %[1]s && git worktree add --detach ../state FETCH_HEAD, and name ../state as the target"
-	return &spine.Problem{Severity: spine.Warning, Code: "stale_state", Message: fmt.Sprintf(text, branch)}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"time"
 
@@ -35,7 +36,22 @@ func CheckRefs(ctx context.Context, options Options, baseRef, headRef string) (r
 	if err != nil {
 		return render.Check{}, fault.Usage(err)
 	}
-	return newSession(options).judge(ctx, repo, base, head, branch, comparison)
+	s := newSession(options)
+	defer s.Close()
+	record := func() fs.FS {
+		if checkout.Origin.URL == "" {
+			return nil
+		}
+		if snapshot, err := s.readOrigin(ctx, checkout.Origin); err == nil {
+			return snapshot.StateBranchFiles()
+		}
+		settings, _ := config.Load(repo.Tree(ctx, base))
+		if fetched := (localRefs{checkout, repo}).tree(ctx, originRefs+stateBranchOf(settings)); fetched != nil {
+			return fetched
+		}
+		return nil
+	}
+	return s.judge(ctx, repo, judged{base, head, branch, comparison, record})
 }
 
 // Proposal is a pull request, or an entry of a merge queue, as its event describes it.
@@ -94,20 +110,37 @@ func (s *Session) checkFetched(ctx context.Context, repo *gitrepo.Repo, tip stri
 			return render.Check{}, fmt.Errorf("fetch the spine: %w", err)
 		}
 	}
-	return s.judge(ctx, repo, tip, p.Head, p.Branch, comparison)
+	record := func() fs.FS {
+		settings, _ := config.Load(repo.Tree(ctx, tip))
+		name := stateBranchOf(settings)
+		if name == p.Base {
+			return nil
+		}
+		commit, err := repo.Fetch(ctx, name, "")
+		if err != nil {
+			return nil // most often there is no such branch; without it the check is only stricter
+		}
+		return repo.Tree(ctx, commit)
+	}
+	return s.judge(ctx, repo, judged{tip, p.Head, p.Branch, comparison, record})
 }
 
-// judge checks the commit head, of a branch, against the policy at the commit base.
-func (s *Session) judge(
-	ctx context.Context, repo *gitrepo.Repo, base, head, branch string, comparison gitrepo.Comparison,
-) (render.Check, error) {
+// judged is a change to be checked: the commit head, of a branch, against the policy at the commit base.
+type judged struct {
+	base, head, branch string
+	gitrepo.Comparison
+	record func() fs.FS
+}
+
+func (s *Session) judge(ctx context.Context, repo *gitrepo.Repo, change judged) (render.Check, error) {
 	verdict, err := audit.Check(audit.Pull{
-		Base:          repo.Tree(ctx, base),
-		Before:        repo.Tree(ctx, comparison.MergeBase),
-		After:         repo.Tree(ctx, head),
-		Changes:       comparison.Changes,
-		Branch:        branch,
-		HasLoopCommit: len(comparison.Items) > 0,
+		Base:          repo.Tree(ctx, change.base),
+		Before:        repo.Tree(ctx, change.MergeBase),
+		After:         repo.Tree(ctx, change.head),
+		Changes:       change.Changes,
+		Branch:        change.branch,
+		HasLoopCommit: len(change.Items) > 0,
+		Record:        change.record,
 		Now:           time.Now().UTC(),
 		Rules: func(snapshot *store.Snapshot, loop config.Loop) (diffrule.Rules, error) {
 			told, err := instructions.Read(snapshot, loop)
@@ -120,5 +153,5 @@ func (s *Session) judge(
 	for i, difference := range verdict.Differences {
 		verdict.Differences[i].Text = s.secrets.Scrub(difference.Text)
 	}
-	return render.Check{Head: head, MergeBase: comparison.MergeBase, Verdict: verdict}, err
+	return render.Check{Head: change.head, MergeBase: change.MergeBase, Verdict: verdict}, err
 }

@@ -179,6 +179,9 @@ func (s *Session) openRemote(ctx context.Context, remote gitrepo.Remote) (err er
 		return err
 	}
 	s.store, err = store.OnRemote(ctx, remote, s.scratch, s.Environ)
+	if err == nil && s.forge != nil {
+		s.store.SetQuietPushes(s.forge.HasJobsToken)
+	}
 	return err
 }
 

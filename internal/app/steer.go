@@ -52,6 +52,7 @@ func (s *Session) Steer(ctx context.Context, command steer.Command) (Steered, er
 		change := policy.CreateIfMissing(snapshot, s.project)
 		done.Item, err = steer.Apply(t, command)
 		change.Message = strings.TrimSpace(string(command.Verb) + " " + safetext.Title(done.Item, 50))
+		change.ToBase = change.Message
 		return change, fault.Usage(err)
 	})
 	if err != nil {

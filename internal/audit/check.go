@@ -14,6 +14,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/diffrule"
+	"github.com/loopbeat/loopbeat/internal/evidence"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/store"
@@ -30,6 +31,8 @@ type Pull struct {
 	HasLoopCommit bool
 	Now           time.Time
 
+	// Record gives the files of the state branch, or nil if there is none. It is asked only if the spine is touched.
+	Record func() fs.FS
 	// Rules gives what a loop may not change, or the reason why a beat could not read its policy.
 	Rules func(*store.Snapshot, config.Loop) (diffrule.Rules, error)
 }
@@ -57,6 +60,8 @@ func (v Verdict) Quiet() bool { return v.Passed && !v.Touched }
 type check struct {
 	Pull
 	base, before, after version
+	recorded            spine.Ledger // of the state branch, if there is one
+	recordLaidOver      bool         // before and after have that ledger, and not one of their own
 	verdict             Verdict
 	err                 error // from files that exist but could not be read
 }
@@ -64,12 +69,11 @@ type check struct {
 // Check validates the head's spine, guards its history and tells what changed. It runs nothing.
 func Check(pull Pull) (Verdict, error) {
 	c := &check{Pull: pull, verdict: Verdict{Problems: spine.Problems{}, Differences: []Difference{}}}
-	c.base = readVersion(pull.Base, spine.Paths{}, pull.Now)
-	c.before = readVersion(pull.Before, spine.Paths{}, pull.Now)
-	c.after = readVersion(pull.After, c.before.Config.Spine.Paths, pull.Now)
+	c.readVersions()
 	touched := c.touched()
 	c.verdict.Touched = len(touched) > 0
 	if c.verdict.Touched {
+		c.findRecord()
 		c.validate()
 		c.guardHistory()
 		c.describe(touched)
@@ -77,6 +81,36 @@ func Check(pull Pull) (Verdict, error) {
 	c.guardPaths()
 	c.verdict.Passed = c.verdict.Problems.Err() == nil
 	return c.verdict, c.err
+}
+
+func (c *check) readVersions() {
+	c.base = readVersion(c.Base, spine.Paths{}, c.Now)
+	c.before = readVersion(c.Before, spine.Paths{}, c.Now)
+	c.after = readVersion(c.After, c.before.Config.Spine.Paths, c.Now)
+}
+
+// findRecord reads the state branch. Where the head has no ledger, the record there stands on both sides of the
+// change, so that to remove an old copy of it from the base loses nothing.
+func (c *check) findRecord() {
+	if c.Record == nil {
+		return
+	}
+	record := c.Record()
+	if record == nil {
+		return
+	}
+	c.recorded = spine.ReadSide(c.Base, record, c.base.Config.Spine.Paths).Ledger
+	if _, err := fs.Stat(c.After, spine.LedgerPath); err == nil || c.recorded.Base == nil {
+		return
+	}
+	inRecord := func(name string) bool {
+		_, err := fs.Stat(record, name)
+		return err == nil && spine.IsRecord(name)
+	}
+	c.Before = evidence.Overlay{Project: c.Before, Record: record, InRecord: inRecord}
+	c.After = evidence.Overlay{Project: c.After, Record: record, InRecord: inRecord}
+	c.recordLaidOver = true
+	c.readVersions()
 }
 
 // version is the spine at one commit.

@@ -35,6 +35,7 @@ func (c *check) guardHistory() {
 	for _, change := range c.Changes {
 		switch name := change.OldPath; {
 		case strings.HasPrefix(name, ledgerParts): // guardLedger has compared the records that they hold
+		case change.Path == "" && exists(c.After, name): // it has moved to the state branch
 		case strings.HasPrefix(name, receiptsDir):
 			c.guardLines("receipt", name, c.text(c.Before, name), name, archived)
 		case evidence.InArchive(name):
@@ -43,6 +44,11 @@ func (c *check) guardHistory() {
 			c.guardEvidence(change, archived)
 		}
 	}
+}
+
+func exists(files fs.FS, name string) bool {
+	info, err := fs.Stat(files, name)
+	return err == nil && !info.IsDir()
 }
 
 func (c *check) readArchive() archive {
@@ -59,7 +65,26 @@ func (c *check) readArchive() archive {
 			}
 		}
 	}
+	c.addRecordedArchives(archived)
 	return archived
+}
+
+// addRecordedArchives lets the log on the base lose what the state branch has archived.
+func (c *check) addRecordedArchives(archived archive) {
+	log := c.before.Spine.Paths.Log
+	if c.recorded.Archived.Entries == 0 || strings.HasPrefix(c.text(c.After, log), c.text(c.Before, log)) {
+		return
+	}
+	names, _ := fs.Glob(c.After, archiveDir+"run-log-*.md")
+	for _, name := range names {
+		if _, read := archived.texts[name]; read {
+			continue
+		}
+		archived.texts[name] = c.text(c.After, name)
+		for _, line := range linesOf(archived.texts[name]) {
+			archived.lines[line]++
+		}
+	}
 }
 
 // linesOf leaves out blank lines and the space at the end of a line, which editors change unasked.

@@ -86,22 +86,24 @@ func (c *check) describeItem(at string, old, item spine.Item) {
 	}
 }
 
-// describeTick says whose word a tick rests on: the base's ledger, the change's own, or nobody's.
+// describeTick says whose word a tick rests on: the base's ledger, the change's own, the state branch's, or nobody's.
 func (c *check) describeTick(at string, item spine.Item) {
 	if item.Section != spine.Queue {
 		c.addDifference(at, false, "%s ticked", nameOf(item))
-	} else if how := c.base.finished(item.ID); how != "" {
+	} else if how := finished(c.base.Spine.Ledger, item.ID); how != "" {
 		c.addDifference(at, false, "%s ticked: the base records it as %s", nameOf(item), how)
-	} else if how := c.after.finished(item.ID); how != "" {
+	} else if how := finished(c.after.Spine.Ledger, item.ID); how != "" && !c.recordLaidOver {
 		c.addDifference(at, false, "%s ticked: this change records it as %s", nameOf(item), how)
+	} else if how := finished(c.recorded, item.ID); how != "" {
+		c.addDifference(at, false, "%s ticked: the state branch records it as %s", nameOf(item), how)
 	} else {
 		c.addDifference(at, true, "%s ticked with no merged PR", nameOf(item))
 	}
 }
 
-// finished says how the ledger has an item as done, or "".
-func (v version) finished(id string) string {
-	for _, record := range v.Spine.Ledger.Items {
+// finished says how a ledger has an item as done, or "".
+func finished(ledger spine.Ledger, id string) string {
+	for _, record := range ledger.Items {
 		if record.ID == id && record.Status == spine.Done {
 			return cmp.Or(record.StopCondition, "done")
 		}

@@ -22,7 +22,7 @@ type Subject struct {
 	*store.Snapshot
 	Loops  []Loop
 	Budget budget.Policy  // with this machine's variables
-	Stale  *spine.Problem // set where the records on disk are behind those on the state branch
+	Stale  *spine.Problem // set where the record being judged is not the current one
 }
 
 // Loop is a loop's settings, and what a beat makes of them.
@@ -245,7 +245,9 @@ func (s Subject) inConfig(text string) string {
 func lineIn(file string, line int) string { return fmt.Sprintf("%s:%d", file, line) }
 
 func (e *examination) examineGit() {
-	if e.Stale != nil {
+	if e.Stale != nil && e.Stale.Severity == spine.Error {
+		e.add(fatal, *e.Stale)
+	} else if e.Stale != nil {
 		e.add(advice, *e.Stale)
 	}
 	if e.NoGit != "" {

@@ -36,17 +36,17 @@ func (e *examination) examineGitHub() {
 func (e *examination) examineStateBranch() {
 	base := e.GitHub.Base
 	state := e.GitHub.State
-	switch {
-	case state.Name == base.Name:
+	if state.Name == base.Name {
 		e.examinePush(base, "state", "set spine.branch to auto, so that state moves to a branch of its own")
-	case state.Commit != "" || e.Config.Spine.Branch != "auto":
-		e.examinePush(state, "state", store.ExemptBranches)
-	case len(base.refusals()) > 0 || base.hasClassicProtection():
+		return
+	}
+	e.examinePush(state, "state", store.ExemptBranches)
+	copies := e.Config.Spine.Branch == "auto" && !e.Config.Spine.Review
+	if copies && (len(base.refusals()) > 0 || base.hasClassicProtection()) {
 		e.report(advice, "", "base_protected",
-			"%s is protected, so state moves to %s once a push is refused; "+
+			"%s is protected, so the current state file and run log may be only on %s; "+
 				"see that no classic protection pattern covers the loop's branches, as that cannot be looked up",
 			base.Name, state.Name)
-		e.examinePush(state, "state", store.ExemptBranches)
 	}
 }
 

@@ -12,12 +12,13 @@ import (
 	"github.com/loopbeat/loopbeat/internal/overview"
 	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// Publish makes GitHub match the spine, and tells chat what is new.
+// Publish makes GitHub and the base match the spine, and tells chat what is new.
 // It gives the beat's final report, also with an error.
 // It can be repeated at will: whatever it leaves undone, the next beat does from the spine alone.
 func Publish(ctx context.Context, deps Deps, view observe.View, report Report) (Report, error) {
@@ -31,13 +32,18 @@ func Publish(ctx context.Context, deps Deps, view observe.View, report Report) (
 }
 
 func publishEverywhere(ctx context.Context, deps Deps, view observe.View, report Report) (Report, error) {
+	var written forge.Written
 	if deps.Forge != nil {
 		deps.Progress(render.Progress{Phase: "publish"})
-		written := writeToGitHub(ctx, deps, view, report.Outcome == spine.Halted)
+		written = writeToGitHub(ctx, deps, view, report.Outcome == spine.Halted)
 		report = withWritten(report, written, deps.Secrets)
+	}
+	if deps.Forge != nil || view.Snapshot.StateBranch != view.Snapshot.Base {
 		snapshot, err := deps.Store.Update(ctx, func(snapshot *store.Snapshot) (store.Change, error) {
-			outbox.Record(view.At(snapshot).Turn(), written.Published)
-			return store.Change{Message: "note what is on GitHub"}, nil
+			if deps.Forge != nil {
+				outbox.Record(view.At(snapshot).Turn(), written.Published)
+			}
+			return store.Change{Message: "note what is published", ToBase: baseSubject(report)}, nil
 		})
 		if err != nil {
 			return report, err
@@ -48,6 +54,14 @@ func publishEverywhere(ctx context.Context, deps Deps, view observe.View, report
 		report = report.withWarning(deps.Secrets, warning("notify", err))
 	}
 	return report, nil
+}
+
+// baseSubject is the subject of the beat's one commit on the base.
+func baseSubject(report Report) string {
+	if report.Trace == nil {
+		return "update the state file"
+	}
+	return fmt.Sprintf("%s %s", report.Outcome, safetext.Title(report.Item, 50))
 }
 
 // writeToGitHub makes the writes that the spine calls for. A paused loop writes only replies and its dashboard.

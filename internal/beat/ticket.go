@@ -118,8 +118,8 @@ func completeTicket(ctx context.Context, deps Deps, ticket handoff.Ticket, snaps
 	}
 	checked := ticket.BaseCommit
 	if slices.Contains(ticket.Loop.Context, "checks") {
-		// CI skips the loop's own commits, so the base's tip has no checks.
-		checked = deps.Store.Repo().LastWithout(ctx, checked, store.SkipCI)
+		// CI does not run on the loop's own commits, so the base's tip may have no checks.
+		checked = deps.Store.Repo().LastWithout(ctx, checked, store.SkipCI, store.CopyTrailer)
 	}
 	ticket.Context = deps.Forge.Context(ctx, ticket.Loop.Context, ticket.BaseBranch, checked)
 	return ticket

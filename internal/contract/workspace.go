@@ -13,8 +13,9 @@ import (
 
 // Workspace is the folder of a loop. As an fs.FS it follows no symlink out of that folder, and never waits on a pipe.
 type Workspace struct {
-	Root string // absolute, with no symlink in it
-	root *os.Root
+	Root  string // absolute, with no symlink in it
+	root  *os.Root
+	files fs.FS
 }
 
 // Locate opens the workspace that a file or folder belongs to. The caller closes it.
@@ -30,6 +31,7 @@ func Locate(target string) (*Workspace, error) {
 		folder = filepath.Dir(folder)
 	}
 	w := &Workspace{Root: workspaceOf(folder)}
+	w.files = onDisk{w}
 	w.root, err = os.OpenRoot(w.Root)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w; check its permissions", w.Root, cause(err))
@@ -78,15 +80,30 @@ func cause(err error) error {
 // Close releases the folder.
 func (w *Workspace) Close() { w.root.Close() }
 
-// Open opens a file or folder for reading.
-func (w *Workspace) Open(name string) (fs.File, error) {
-	return confined(w, name, func(name string) (fs.File, error) {
-		return w.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+// ReadRecordFrom has the files that inRecord picks read from a state branch's, and not from the folder.
+func (w *Workspace) ReadRecordFrom(record fs.FS, inRecord func(name string) bool) {
+	w.files = evidence.Overlay{Project: onDisk{w}, Record: record, InRecord: inRecord}
+}
+
+// Open opens a file for reading.
+func (w *Workspace) Open(name string) (fs.File, error) { return w.files.Open(name) }
+
+// Stat describes a file without opening it.
+func (w *Workspace) Stat(name string) (fs.FileInfo, error) { return fs.Stat(w.files, name) }
+
+// ReadDir lists a folder.
+func (w *Workspace) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(w.files, name) }
+
+// onDisk is the workspace's folder.
+type onDisk struct{ w *Workspace }
+
+func (d onDisk) Open(name string) (fs.File, error) {
+	return confined(d.w, name, func(name string) (fs.File, error) {
+		return d.w.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	})
 }
 
-// Stat describes a file without opening it.
-func (w *Workspace) Stat(name string) (fs.FileInfo, error) { return confined(w, name, w.root.Stat) }
+func (d onDisk) Stat(name string) (fs.FileInfo, error) { return confined(d.w, name, d.w.root.Stat) }
 
 var errOutside = errors.New("a symlink leads out of the workspace")
 

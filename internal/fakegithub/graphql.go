@@ -14,7 +14,7 @@ const (
 
 func pullNode(i *issue) string { return fmt.Sprint("PR_", i.number) }
 
-// graphQL knows one mutation, whose pull request is the variable id.
+// graphQL knows the viewer, and one mutation whose pull request is the variable id.
 func (s *Server) graphQL(r *http.Request) reply {
 	var request struct {
 		Query     string
@@ -25,6 +25,8 @@ func (s *Server) graphQL(r *http.Request) reply {
 	}
 	i := s.numbered(strings.TrimPrefix(request.Variables.ID, "PR_"))
 	switch {
+	case request.Query == "query { viewer { login } }":
+		return found(object{"data": object{"viewer": object{"login": caller(r)}}})
 	case !strings.Contains(request.Query, markReady+"(input: {pullRequestId: $id})"):
 		s.fault(r, "the fake does not model "+request.Query)
 		return unreadable()

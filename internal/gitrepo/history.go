@@ -5,13 +5,17 @@ import (
 	"context"
 )
 
-// LastWithout gives the latest commit on tip's own line whose message lacks text, or tip if none can be found.
-func (r *Repo) LastWithout(ctx context.Context, tip, text string) string {
+// LastWithout gives the latest commit on tip's own line whose message has none of the texts,
+// or tip if none can be found.
+func (r *Repo) LastWithout(ctx context.Context, tip string, texts ...string) string {
 	if r.fetch(ctx, []string{tip}, "--depth=1000", "origin", "--stdin") != nil {
 		return tip
 	}
-	commit, _ := r.git.run(ctx, "rev-list", "--max-count=1", "--first-parent",
-		"--fixed-strings", "--invert-grep", "--grep="+text, tip)
+	args := []string{"rev-list", "--max-count=1", "--first-parent", "--fixed-strings", "--invert-grep"}
+	for _, text := range texts {
+		args = append(args, "--grep="+text)
+	}
+	commit, _ := r.git.run(ctx, append(args, tip)...)
 	return cmp.Or(commit, tip)
 }
 

@@ -28,7 +28,6 @@ type clone struct {
 	watched  []string          // globs of other refs, which each fetch of the base brings too
 	refs     map[string]string // their tips; nil until they have been fetched
 	branches map[string]string // tips of the work branches; nil until asked for
-	landed   []gitrepo.Move    // by an earlier attempt of this update, whose spine commit came too late
 }
 
 func newClone(ctx context.Context, remote gitrepo.Remote, branch, scratch string, environ []string) (*clone, error) {
@@ -61,8 +60,6 @@ func (c *clone) followBase(ctx context.Context, settings config.Config) (moved b
 
 // lock has nothing to do: the lease on each push keeps beats apart.
 func (c *clone) lock(context.Context) (unlock func(), err error) { return func() {}, nil }
-
-func (c *clone) endUpdate() { c.landed = nil }
 
 func (c *clone) spineBranch() string { return c.base }
 
@@ -164,7 +161,7 @@ func (c *clone) workBranches(ctx context.Context) (map[string]string, error) {
 	return maps.Clone(c.branches), nil
 }
 
-// SkipCI ends the subject of every spine commit.
+// SkipCI ends the subject of a spine commit.
 const SkipCI = "[skip ci]"
 
 func subject(message string) string {

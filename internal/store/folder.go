@@ -41,7 +41,6 @@ func (b *folderBackend) write(_ context.Context, snapshot *Snapshot, change Chan
 
 func (b *folderBackend) lock(context.Context) (unlock func(), err error)         { return func() {}, nil }
 func (b *folderBackend) fetch(context.Context) error                             { return nil }
-func (b *folderBackend) endUpdate()                                              {}
 func (b *folderBackend) workBranches(context.Context) (map[string]string, error) { return nil, nil }
 func (b *folderBackend) spineBranch() string                                     { return "" }
 

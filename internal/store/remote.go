@@ -11,6 +11,9 @@ import (
 	"github.com/loopbeat/loopbeat/internal/config"
 )
 
+// autoBranch is the value of spine.branch that puts state on config.AutoStateBranch.
+const autoBranch = "auto"
+
 // remoteBackend is a spine on a remote. Its state is on the base or on a state branch, and can move from
 // the first to the second at any time (remote_move.go), so each read first finds out where it is.
 type remoteBackend struct {
@@ -50,29 +53,22 @@ func (b *remoteBackend) write(ctx context.Context, snapshot *Snapshot, change Ch
 	if b.stateBranch.inUse() {
 		return b.stateBranch.write(ctx, snapshot, change)
 	}
-	switch configured := b.configuredBranch(); configured {
-	case "":
-		return b.writeToBaseOrMove(ctx, snapshot, change)
-	case b.base:
+	name := cmp.Or(b.configuredBranch(), config.AutoStateBranch)
+	switch {
+	case name == b.base:
 		snapshot.Spine.Ledger.Base = nil // state has come back, if it was ever away
 		return b.onBase.write(ctx, snapshot, change)
-	default:
-		return b.startMove(ctx, configured)
+	case b.settings.Branch == "":
+		return b.writeWithoutConfig(ctx, snapshot, change)
 	}
-}
-
-func (b *remoteBackend) workBranches(ctx context.Context) (map[string]string, error) {
-	if b.stateBranch.inUse() {
-		return b.stateBranch.workBranches(ctx)
-	}
-	return b.onBase.workBranches(ctx)
+	return b.startMove(ctx, name)
 }
 
 func (b *remoteBackend) spineBranch() string { return cmp.Or(b.stateBranch.name, b.base) }
 
 // configuredBranch gives the branch that the config wants state on, or "" if it leaves that open.
 func (b *remoteBackend) configuredBranch() string {
-	if b.settings.Branch == "auto" {
+	if b.settings.Branch == autoBranch {
 		return ""
 	}
 	return b.settings.Branch

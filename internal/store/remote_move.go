@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -12,72 +13,34 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// This file moves state from the base to a state branch.
+// This file moves the record from the base to a state branch, in three pushes. A kill after any of them loses nothing.
 //
-// No push can depend on a branch that it does not move, so a move and a write to the base
-// by someone who may bypass its protection can cross. Each therefore writes first and looks after:
+//  1. The branch is created, and marked as moving. The base's records still count.
+//  2. The base's records are copied to it, with a lease on the base, along with the write that began the move.
+//  3. The next commit on the base removes them there (base_copy.go).
 //
-//   - The mover creates the branch, marked as moving. Only then does it copy the base's records,
-//     with a lease on the base.
-//   - The writer pushes to the base, and only then looks for the branch. If it is there, it writes again, there.
-//
-// One of the two sees the other, so the state branch has every update that was reported as made.
+// The first two are apart because an older release may still be writing to the base. It pushes, and only then looks
+// for the branch, where it writes again. So either it sees the branch, or the second push sees its write.
 
 // errMoved has an update applied again, where state now is.
 var errMoved = retryable{fmt.Errorf("%w: state is moving to a branch of its own", gitrepo.ErrLostRace)}
 
-// writeToBaseOrMove writes to the base, and starts a move if a branch rule refuses that.
-func (b *remoteBackend) writeToBaseOrMove(ctx context.Context, snapshot *Snapshot, change Change) error {
-	commit, err := b.onBase.commit(snapshot, change)
-	if err != nil {
-		return err
-	}
-	err = b.push(ctx, commit, change.Moves)
-	switch {
-	case err == nil:
-		b.landed = append(b.landed, change.Moves...)
-		return b.checkNotMoved(ctx)
-	case b.baseIsProtected(ctx, snapshot, err):
+// writeWithoutConfig keeps state on the base, since the config that cannot be read may name that branch.
+func (b *remoteBackend) writeWithoutConfig(ctx context.Context, snapshot *Snapshot, change Change) error {
+	err := b.onBase.write(ctx, snapshot, change)
+	if refusal, refused := errors.AsType[*gitrepo.Refusal](err); refused && refusal.Rule != "" {
 		return b.startMove(ctx, config.AutoStateBranch)
-	case !errors.Is(err, gitrepo.ErrLostRace):
-		// The push's fate is unknown, so the moves may have landed.
-		b.landed = append(b.landed, change.Moves...)
 	}
 	return err
-}
-
-func (b *remoteBackend) checkNotMoved(ctx context.Context) error {
-	tips, err := b.repo.Branches(ctx, config.AutoStateBranch)
-	if err != nil {
-		return retryable{err}
-	}
-	if tips[config.AutoStateBranch] != "" {
-		return errMoved
-	}
-	return nil
-}
-
-// baseIsProtected reports whether a push failed because of a rule on the base.
-func (b *remoteBackend) baseIsProtected(ctx context.Context, snapshot *Snapshot, pushErr error) bool {
-	refusal, refused := errors.AsType[*gitrepo.Refusal](pushErr)
-	if !refused || refusal.Rule == "" || !slices.Contains(refusal.Branches, b.base) {
-		return false
-	}
-	if len(refusal.Branches) == 1 {
-		return true
-	}
-	// The host refused the work branch too, and may mean only that one.
-	probe, err := snapshot.Tree.With(nil, subject("find out which branch is protected"))
-	if err != nil {
-		return false
-	}
-	return b.baseIsProtected(ctx, snapshot, b.push(ctx, probe, nil))
 }
 
 // startMove creates the state branch. The update that is then applied again finishes the move.
 func (b *remoteBackend) startMove(ctx context.Context, name string) error {
 	tree := b.repo.Tree(ctx, b.tip)
 	unedited := spine.Read(tree, tree, b.settings.Paths, time.Now())
+	if RecordIsElsewhere(tree, unedited) {
+		return b.stateBranch.lostError(name, "is gone")
+	}
 	path := unedited.Paths.State
 	unedited.Ledger.Base = &spine.FromBase{Branch: name, Moving: true, Path: path, Taken: tree.ID(path)}
 	files := unedited.Changes()
@@ -94,4 +57,13 @@ func (b *remoteBackend) startMove(ctx context.Context, name string) error {
 	b.stateBranch.name = name
 	b.refs[name] = commit
 	return errMoved
+}
+
+// RecordIsElsewhere reports whether a spine's log shows beats, while its files have no ledger.
+// It is then the base's copy of a log whose record is, or was, on a state branch.
+func RecordIsElsewhere(files fs.FS, read *spine.Spine) bool {
+	if _, err := fs.Stat(files, spine.LedgerPath); err == nil {
+		return false
+	}
+	return slices.ContainsFunc(read.Log(), func(e spine.Entry) bool { return e.Beat != "" && e.Trace != "" })
 }

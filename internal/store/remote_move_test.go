@@ -12,7 +12,14 @@ import (
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 )
 
-func TestOnlyProtectionMovesState(t *testing.T) {
+func TestTheFirstWriteGoesToTheStateBranch(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.claim(r.open(), "a"))
+	r.holds("loopbeat-state: a")
+	r.is(r.git("log --format=%s main"), "Start")
+}
+
+func TestWithoutAReadableConfigOnlyProtectionMovesState(t *testing.T) {
 	const gh013 = "error: GH013: Repository rule violations found for $ref.\n"
 	for words, moves := range map[string]bool{
 		gh006: true,
@@ -25,6 +32,7 @@ func TestOnlyProtectionMovesState(t *testing.T) {
 	} {
 		t.Run(words, func(t *testing.T) {
 			r := newRig(t)
+			r.edit("main", "echo 'spine: [' >.loop/config.yaml")
 			r.refuse("refs/heads/main", words)
 			r.is(r.claim(r.open(), "a") == nil, moves)
 			r.holds(map[bool]string{true: "loopbeat-state: a", false: "main:"}[moves])
@@ -32,30 +40,18 @@ func TestOnlyProtectionMovesState(t *testing.T) {
 	}
 }
 
-// settle pushes a work branch with its claim, unless someone else has made that branch.
-func (r rig) settle(s *Store, id string) error {
-	work, err := s.repo.Tree(r.Context(), s.backend.(*remoteBackend).tip).With(map[string][]byte{"work": {}}, "Work")
+func TestARefusedWorkBranchTakesItsRecordWithIt(t *testing.T) {
+	r := newRig(t)
+	r.refuse("refs/heads/loopbeat/*", gh006)
+	s := r.open()
+	work, err := r.readFrom(s).Tree.With(map[string][]byte{"work": {}}, "Work")
 	r.ok(err)
 	_, err = s.Update(r.Context(), func(snapshot *Snapshot) (Change, error) {
-		tips, err := s.Branches(r.Context())
-		r.is(tips["loopbeat/default/T1"], "")
-		addClaim(snapshot, id)
-		return Change{Moves: []gitrepo.Move{{Branch: "loopbeat/default/T1", To: work}}}, err
+		addClaim(snapshot, "a")
+		return Change{Moves: []gitrepo.Move{{Branch: "loopbeat/default/T1", To: work}}}, nil
 	})
-	return err
-}
-
-func TestARefusalIsLaidToTheRightBranch(t *testing.T) {
-	for _, words := range []string{gh006, "GitLab: You are not allowed to push code to protected branches."} {
-		for pattern, want := range map[string]string{"refs/heads/main": "loopbeat-state: a", "refs/heads/loopbeat/*": "main:"} {
-			t.Run(pattern+words, func(t *testing.T) {
-				r := newRig(t)
-				r.refuse(pattern, words)
-				r.is(r.settle(r.open(), "a") == nil, want != "main:")
-				r.holds(want)
-			})
-		}
-	}
+	r.says(err, "refuses pushes to loopbeat/default/T1")
+	r.holds("loopbeat-state:")
 }
 
 func TestTwoMovesAgree(t *testing.T) {
@@ -97,21 +93,12 @@ func TestABrokenLedgerOnEitherBranch(t *testing.T) {
 	r.says(err, "the ledger cannot be read")
 }
 
-func TestABypassThatMissedTheMoveFollowsIt(t *testing.T) {
+func TestAMoveBringsWhatAnOlderReleaseWroteDuringIt(t *testing.T) {
 	r := newRig(t)
-	r.protect()
-	maintainer := r.open("BYPASS=1")
-	r.ok(r.claim(r.open(), "beat"))
-	r.ok(r.settle(maintainer, "late"))
-	r.holds("loopbeat-state: beat late")
-	r.is(r.git("log -1 --format=%s loopbeat/default/T1"), "Work")
-}
-
-func TestAMoveBringsWhatABypassWroteJustBeforeIt(t *testing.T) {
-	r := newRig(t)
-	r.protect()
+	r.keepOnBase()
+	r.ok(r.claim(r.open(), "early"))
+	r.leaveToAuto()
 	mover := r.open()
-	r.ok(r.claim(r.open("BYPASS=1"), "early"))
 	r.says(mover.backend.(*remoteBackend).startMove(t.Context(), config.AutoStateBranch), "state is moving")
 	r.holds("loopbeat-state: early") // a mover killed here has lost nothing
 
@@ -164,6 +151,28 @@ func TestALostRecordStopsTheLoopAndSaysWhatToDo(t *testing.T) {
 	}
 }
 
+func TestAStateBranchThatWasSetBackStopsTheLoop(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.claim(r.open(), "a"))
+	r.ok(r.beat(r.open(), "b", ""))
+	r.edit(config.AutoStateBranch, "git revert -n HEAD")
+	err := r.claim(r.open(), "c")
+	r.says(err, "has been set back")
+	r.obey(err, 0)
+	r.is(r.spent(), 1)
+}
+
+func TestTheLogOnTheBaseShowsThatARecordIsGone(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.beat(r.open(), "a", "copy"))
+	r.sh("git push -q origin :loopbeat-state :" + backupRefs + config.AutoStateBranch)
+	err := r.claim(r.open(), "b")
+	r.says(err, "is gone")
+	r.obey(err, 0)
+	r.ok(r.claim(r.open(), "b"))
+	r.is(r.spent(), 1) // the log stands in for the receipt
+}
+
 func TestAHostWithoutOtherRefs(t *testing.T) {
 	r := newRig(t)
 	r.protect()
@@ -178,6 +187,7 @@ func TestAHostWithoutOtherRefs(t *testing.T) {
 
 func TestChangingTheNamedBranchKeepsTheRecord(t *testing.T) {
 	r := newRig(t)
+	r.keepOnBase()
 	r.ok(r.claim(r.open(), "a"))
 	r.edit("main", "echo 'spine: {branch: ops/loop}' >.loop/config.yaml")
 	r.ok(r.claim(r.open(), "b"))

@@ -51,6 +51,11 @@ func (r rig) edit(branch, script string) {
 	r.sh("git fetch -q origin " + branch + "; git checkout -q FETCH_HEAD; " + script + "\ngit add -A; git commit -qm Edit; git push -q origin HEAD:" + branch)
 }
 
+// keepOnBase names the base in spine.branch, and leaveToAuto takes that back.
+func (r rig) keepOnBase() { r.edit("main", "echo 'spine: {branch: main}' >.loop/config.yaml") }
+
+func (r rig) leaveToAuto() { r.edit("main", "rm .loop/config.yaml") }
+
 func (r rig) git(args string) string { return r.sh("git --git-dir=$REMOTE " + args) }
 
 func (r rig) hook(name, script string) {
@@ -76,7 +81,12 @@ func (r rig) open(env ...string) *Store {
 
 func (r rig) read() *Snapshot {
 	r.Helper()
-	snapshot, err := r.open().Read(r.Context())
+	return r.readFrom(r.open())
+}
+
+func (r rig) readFrom(s *Store) *Snapshot {
+	r.Helper()
+	snapshot, err := s.Read(r.Context())
 	r.ok(err)
 	return snapshot
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -14,7 +15,7 @@ import (
 // Snapshot is the spine and its policy at one moment. Edits to it go nowhere outside Update.
 type Snapshot struct {
 	Base        string
-	StateBranch string        // the base, unless state has moved
+	StateBranch string        // the branch that holds the record, which may be the base
 	Tree        *gitrepo.Tree // the base's tip; nil without git
 	Files       fs.FS         // the same, or the folder without git
 	PolicyFiles fs.FS         // where config and budget came from: the base, or with --local the folder
@@ -28,6 +29,8 @@ type Snapshot struct {
 	readOnly   []string         // files whose edits are not written
 	mustWrite  bool             // an update has to commit even if it edits nothing
 	view       *stateBranchView // set only by the state branch's backend
+	// aheadOfBase says that an update with Change.ToBase has to commit even if it edits nothing.
+	aheadOfBase bool
 }
 
 func newSnapshot(base string, files fs.FS) *Snapshot {
@@ -53,7 +56,9 @@ func (r *policyReader) readPolicy(snapshot *Snapshot, files fs.FS) {
 
 // readSpine reads a spine whose state lies with its policy.
 func (r *policyReader) readSpine(snapshot *Snapshot, files fs.FS) {
-	snapshot.setSpine(spine.Read(files, files, r.settings.Paths, snapshot.Now), files)
+	read := spine.Read(files, files, r.settings.Paths, snapshot.Now)
+	read.CountUnreceipted(snapshot.Now)
+	snapshot.setSpine(read, files)
 }
 
 // Past gives the files that the spine's state was read from. From a remote it first
@@ -70,6 +75,44 @@ func (s *Snapshot) Past() (fs.FS, error) {
 		}
 	}
 	return s.stateFiles, nil
+}
+
+// StateBranchFiles gives the files of the state branch, or nil if the record is on the base.
+func (s *Snapshot) StateBranchFiles() fs.FS {
+	if s.view == nil {
+		return nil
+	}
+	return s.view.tree
+}
+
+// RecordCommit is the state branch's tip. It is for a snapshot whose record is on one.
+func (s *Snapshot) RecordCommit() string { return s.view.parent.Commit }
+
+// Record gives the files of a snapshot's state branch, all fetched, with the shared ones as the next
+// copy would leave them on the base.
+func (s *Store) Record(ctx context.Context, snapshot *Snapshot) (*gitrepo.Tree, error) {
+	if _, err := snapshot.Past(); err != nil {
+		return nil, err
+	}
+	for _, loop := range snapshot.Config.Loops() {
+		snapshot.Spine.AddLoop(loop.Name, loop.State)
+	}
+	view := snapshot.view
+	files := snapshot.Spine.SharedChanges(view.base, snapshot.Now)
+	for _, name := range snapshot.Spine.SharedPaths() {
+		onBase := snapshot.Tree.ID(name)
+		isUntaken := name == snapshot.Spine.Paths.State && onBase != view.next.Taken
+		if onBase == "" || files[name] != nil && !isUntaken {
+			continue
+		}
+		content, err := fs.ReadFile(snapshot.Tree, name)
+		if err != nil {
+			return nil, err
+		}
+		files[name] = content
+	}
+	commit, err := view.tree.With(files, "View")
+	return s.repo.Tree(ctx, commit), err
 }
 
 // Prefetch brings the files that a read usually needs, and the refs that match the globs, in one round trip.

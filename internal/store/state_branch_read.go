@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
@@ -39,6 +39,9 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 	case ours.Ledger.Base != nil:
 		v.next = *ours.Ledger.Base
 		v.moving = v.next.Moving
+		if err := b.checkNotSetBack(ctx, base, ours); err != nil {
+			return err
+		}
 	case ours.Problems != nil: // the spine's own problems will say so
 	case b.refs[b.backupRef()] != "":
 		return b.lostError(b.name, "has lost its ledger")
@@ -48,6 +51,9 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 	}
 	v.next.Moving = false
 	v.next.Branch = b.name
+	if v.moving {
+		v.next.Moved = base.ID(spine.LedgerPath)
+	}
 	if err := b.mergeBase(ctx, v, snapshot, ours); err != nil {
 		return retryable{err}
 	}
@@ -58,6 +64,7 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 		snapshot.Problems = append(snapshot.Problems, problem)
 	}
 	read := spine.Read(base, v.tree, paths, snapshot.Now)
+	read.CountUnreceipted(snapshot.Now)
 	read.CountLogOf(v.base, snapshot.Now)
 	snapshot.setSpine(read, v.tree)
 	snapshot.StateBranch = b.name
@@ -65,13 +72,21 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 	snapshot.readOnly = []string{snapshot.Config.Path, read.Paths.Budget}
 	// Nothing read during a move is settled until the move is: another beat may be finishing it without us.
 	snapshot.mustWrite = v.moving
+	snapshot.aheadOfBase = v.next.Ahead && b.copiesToBase()
 	return nil
 }
 
-// isContractOutput reports whether a file is one that a contract's beats write, beside the records.
-func isContractOutput(name string) bool {
-	outputs := []string{"RUNLOG.md", "state.json", "terminal_state.json"}
-	return slices.Contains(outputs, strings.TrimPrefix(name, ".loop/"))
+// checkNotSetBack refuses a state branch on which a revert or a force-push has undone a beat that spent something.
+func (b *stateBranchBackend) checkNotSetBack(ctx context.Context, base *gitrepo.Tree, ours spine.Side) error {
+	backup := b.refs[b.backupRef()]
+	if backup == "" || backup == b.refs[b.name] {
+		return nil
+	}
+	last := spine.ReadSide(base, b.repo.Tree(ctx, backup), b.settings.Paths)
+	if ours.Ledger.Iteration < last.Ledger.Iteration {
+		return b.lostError(b.name, "has been set back")
+	}
+	return nil
 }
 
 // mergeBase fills in the view's merged files and its tree. During a move it first copies the base's records.
@@ -82,7 +97,7 @@ func (b *stateBranchBackend) mergeBase(
 	if v.moving {
 		isRecord := func(name string) bool {
 			isLedgerOrLog := name == spine.LedgerPath || name == v.base.Paths.Log
-			return isLedgerOrLog || spine.IsEvidence(name) || isContractOutput(name)
+			return isLedgerOrLog || spine.IsEvidence(name) || slices.Contains(v.base.Outputs, name)
 		}
 		message := subject("bring the records from " + b.base)
 		commit, err := b.repo.Copy(ctx, base.Commit, v.parent.Commit, message, isRecord)
@@ -91,7 +106,8 @@ func (b *stateBranchBackend) mergeBase(
 		}
 		v.parent = b.repo.Tree(ctx, commit)
 	}
-	if err := errors.Join(b.mergeState(ctx, v, base, ours), b.mergeLoopStates(ctx, v, snapshot)); err != nil {
+	err := errors.Join(b.mergeState(ctx, v, base, ours), b.mergeLoopStates(ctx, v, snapshot), b.mergeOutputs(ctx, v, base))
+	if err != nil {
 		return err
 	}
 	v.tree = v.parent
@@ -198,6 +214,13 @@ func (b *stateBranchBackend) ancestor(ctx context.Context, was spine.FromBase, m
 		return versions[0], nil
 	}
 	return b.settings.Encoding.MergeAncestors(versions[2], versions[1], versions[0]), nil
+}
+
+// edits gives all that a commit of the snapshot changes on the state branch.
+func (v *stateBranchView) edits(snapshot *Snapshot, change Change) spine.Files {
+	files := maps.Clone(v.merged)
+	maps.Copy(files, changedFiles(snapshot, change))
+	return files
 }
 
 // ledgerNote gives what the ledger must remember if the snapshot is committed as it now is.

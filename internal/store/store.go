@@ -35,8 +35,6 @@ type backend interface {
 	read(ctx context.Context) (*Snapshot, error)
 	// write stores the snapshot's edits and the change. After a retryable error the update is applied again.
 	write(ctx context.Context, snapshot *Snapshot, change Change) error
-	// endUpdate forgets what the attempts of one update had to remember.
-	endUpdate()
 	// workBranches gives the tips of the work branches.
 	workBranches(ctx context.Context) (map[string]string, error)
 	// spineBranch names the branch that write commits to.
@@ -48,10 +46,20 @@ type Change struct {
 	Message string
 	Files   spine.Files
 	Moves   []gitrepo.Move // of work branches, in the same atomic push
+	// ToBase is the subject of a commit that brings the base's copy of the state file and the run log up to date,
+	// where the record has a branch of its own. Without it, that is left to a later update.
+	ToBase string
 }
 
 // Repo is the private repository in which work is done, or nil without git.
 func (s *Store) Repo() *gitrepo.Repo { return s.repo }
+
+// SetQuietPushes gives the store a way to ask whether its pushes start no workflow, and so need no skip marker.
+func (s *Store) SetQuietPushes(isQuiet func(context.Context) bool) {
+	if remote, isRemote := s.backend.(*remoteBackend); isRemote {
+		remote.stateBranch.pushesQuietly = isQuiet
+	}
+}
 
 // HasSpine reports whether there was a spine when the store was opened.
 func (s *Store) HasSpine() bool { return s.found }

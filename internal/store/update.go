@@ -23,7 +23,6 @@ const (
 // its own earlier effect. It gives the spine as it then is. No edit, no commit.
 func (s *Store) Update(ctx context.Context, edit func(*Snapshot) (Change, error)) (*Snapshot, error) {
 	deadline := time.Now().Add(patience)
-	defer s.backend.endUpdate()
 	failures := 0
 	for attempt := 1; ; attempt++ {
 		began := time.Now()
@@ -84,7 +83,8 @@ func (s *Store) attempt(ctx context.Context, edit func(*Snapshot) (Change, error
 		return nil, err
 	}
 	files := changedFiles(snapshot, change)
-	if len(files) == 0 && len(change.Moves) == 0 && !snapshot.mustWrite {
+	mustWrite := snapshot.mustWrite || snapshot.aheadOfBase && change.ToBase != ""
+	if len(files) == 0 && len(change.Moves) == 0 && !mustWrite {
 		return snapshot, nil
 	}
 	if err := checkReadable(snapshot.Problems, files); err != nil {
@@ -100,7 +100,7 @@ func (s *Store) attempt(ctx context.Context, edit func(*Snapshot) (Change, error
 func checkReadable(problems spine.Problems, files spine.Files) error {
 	return slices.DeleteFunc(slices.Clone(problems), func(p spine.Problem) bool {
 		_, written := files[p.File]
-		return !written || p.Code == "invalid_receipt"
+		return !written || p.Code == "invalid_receipt" || p.Code == "missing_receipts"
 	}).Err()
 }
 

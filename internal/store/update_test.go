@@ -10,14 +10,15 @@ import (
 func TestALostRaceIsAppliedAgainOnTheWinnersCommit(t *testing.T) {
 	r := newRig(t)
 	r.ok(r.claim(r.open(), "a", func() { r.ok(r.claim(r.open(), "b")) }))
-	r.holds("main: b a")
+	r.holds("loopbeat-state: b a")
 }
 
 func TestAPushThatLandedUnreportedIsNotRepeated(t *testing.T) {
 	r := newRig(t)
+	r.keepOnBase()
 	r.hook("reference-transaction", `[ $1 != committed ] || { touch cut; kill -9 $PPID; }`)
 	r.ok(r.claim(r.open(), "a"))
-	r.is(r.sh("ls $REMOTE/cut >/dev/null; git --git-dir=$REMOTE log --format=%s"), "loopbeat: a [skip ci]\nStart")
+	r.is(r.sh("ls $REMOTE/cut >/dev/null; git --git-dir=$REMOTE log --format=%s"), "loopbeat: a [skip ci]\nEdit\nStart")
 }
 
 func TestAnUnreadableFileIsNotWrittenOver(t *testing.T) {

@@ -60,7 +60,7 @@ func TestCommentsPauseAndResume(t *testing.T) {
 	p.skips(commented("maintainer", "Shall I say /loop pause?"), commented("other[bot]", "/loop pause"))
 
 	p.equal("the outcome", p.inDocker(commented("maintainer", "/loop pause for the release")).outputs["outcome"], "paused")
-	p.matches("the ledger", p.remote("show", "main:.loop/ledger.yaml"), `for the release`)
+	p.matches("the ledger", p.remote("show", "loopbeat-state:.loop/ledger.yaml"), `for the release`)
 	p.matches("the reply", p.do("comments", "1"), `^maintainer .*\n.*Paused the loop.*$`)
 	p.equal("pull requests while paused", p.do("pulls"), "")
 

@@ -52,7 +52,7 @@ func (p *project) proposed(j job, file string) {
 	p.matches("statuses", p.do("statuses"), `^`+p.remote("rev-parse", branch)[:7]+` loopbeat/verify success .*$`)
 	p.equal("the change", p.remote("diff", "--name-only", "main..."+branch), file)
 	p.equal("changes to main outside the spine", p.remote("diff", "--name-only", p.git("rev-parse", "HEAD"), "main", "--", ":!.loop"), "")
-	p.matches("the spine commit", p.remote("log", "-1", "--format=%an %B", "main"), `(?s)^github-actions\[bot\] .*\[skip ci\]`)
+	p.matches("the spine commit", p.remote("log", "-1", "--format=%an %B", "main"), `^github-actions\[bot\] loopbeat: [^[\n]*\n`)
 	p.matches("the run log", p.remote("show", "main:.loop/run-log.md"), `T1`)
 	p.equal("outputs", fmt.Sprintf("%s %s %s #%s", j.outputs["outcome"], j.outputs["item"], j.outputs["branch"], j.outputs["pull-request"]),
 		"proposed T1 "+branch+" "+strings.Fields(p.do("pulls") + " none")[0])
