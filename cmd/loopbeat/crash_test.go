@@ -28,10 +28,11 @@ const (
 )
 
 // TestCrash plays each story in testdata/crash undisturbed, to count its effects, and then once
-// for each mishap at each effect. All must reach the same end. Stories have two more commands:
+// for each mishap at each effect. All must reach the same end. Stories have three more commands:
 //
-//	beats      runs beats until one has nothing to do
-//	survived   checks the spine, the spend and the processes
+//	beats        runs beats until one has nothing to do
+//	undisturbed  the same, as a prelude: its effects are not counted, and nothing befalls them
+//	survived     checks the spine, the spend and the processes
 func TestCrash(t *testing.T) {
 	stories, _ := filepath.Glob("testdata/crash/*.txtar")
 	for _, story := range share(stories, 1) {
@@ -79,6 +80,7 @@ func play(t *testing.T, story string, w *witness) {
 		return w.setUp(env)
 	}
 	p.Cmds["beats"] = func(ts *testscript.TestScript, _ bool, _ []string) { w.beats(ts) }
+	p.Cmds["undisturbed"] = func(ts *testscript.TestScript, _ bool, _ []string) { w.undisturbed(ts) }
 	p.Cmds["survived"] = func(ts *testscript.TestScript, _ bool, _ []string) { w.survived(ts) }
 	testscript.Run(t, p)
 }

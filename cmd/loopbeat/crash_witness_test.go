@@ -93,6 +93,13 @@ func (w *witness) beats(ts *testscript.TestScript) {
 	ts.Fatalf("the loop does not come to rest")
 }
 
+func (w *witness) undisturbed(ts *testscript.TestScript) {
+	due, effects := w.mishap, w.effects
+	w.mishap = mishap{}
+	w.beats(ts)
+	w.mishap, w.effects = due, effects
+}
+
 // beat runs the binary as a workflow run of its own, and reports whether it found nothing to do.
 func (w *witness) beat(ts *testscript.TestScript) (idle bool) {
 	w.runs++
@@ -201,7 +208,11 @@ func (w *witness) survived(ts *testscript.TestScript) {
 	if now := workTips(ts); w.newer != "" && now != w.newer {
 		ts.Fatalf("the sleeper changed newer work from\n%sto\n%s", w.newer, now)
 	}
-	shell(ts, `git clone -q $REMOTE $WORK/end; cd $WORK/end; git switch -q loopbeat-state || true
+	copies := !strings.Contains(onRemote(ts, "show", "main:.loop/config.yaml"), "review: true")
+	if lag := onRemote(ts, "diff", "main", "loopbeat-state", "--", ".loop/state.md", ".loop/run-log.md"); copies && lag != "" {
+		ts.Fatalf("the base lacks:\n%s", lag)
+	}
+	shell(ts, `git clone -q $REMOTE $WORK/end; cd $WORK/end; loopbeat doctor; git switch -q loopbeat-state
 		loopbeat doctor; ! grep claims: .loop/ledger.yaml || exit 1; cat .loop/receipts/* >$WORK/receipts`)
 	w.checkSpend(ts, ts.ReadFile(filepath.Join(ts.Getenv("WORK"), "receipts")))
 	noProcesses(ts, false, nil)

@@ -22,7 +22,8 @@ var crowdSize = flag.Int("crowd", 0, "the number of beats in a crowd; by default
 
 // TestCrowd plays the stories in testdata/crowd, in which beats are the jobs of one matrix. They have $N, $HALF and:
 //
-//	crowd           queues $N items, and runs $N beats at once while a person adds $EDITS lines to the state file
+//	crowd           queues $N items, and runs $N beats at once while a person adds $EDITS lines to the state file,
+//	                or runs the script $MEDDLE in place of each edit
 //	overtake PATH   runs a beat and, when that is about to post to PATH, a second one from start to end
 //
 // Both want every beat to succeed, and print what the beats printed.
@@ -122,8 +123,12 @@ func (e *editor) cutIn(r *http.Request, done bool) bool {
 	e.busy.Lock()
 	defer e.busy.Unlock()
 	const edit = `git fetch -q $REMOTE main; git reset -q --hard FETCH_HEAD; echo "Edit $0." >>.loop/state.md; git commit -qam Edit; git push -q $REMOTE main`
+	command := []string{"sh", "-ec", edit, strconv.Itoa(e.edits)}
+	if script := e.ts.Getenv("MEDDLE"); script != "" {
+		command = []string{"sh", "-e", script, strconv.Itoa(e.edits)}
+	}
 	e.pushes++
-	if e.pushes%4 == 1 && inRun(e.ts, "", "sh", "-ec", edit, strconv.Itoa(e.edits)).Run() == nil {
+	if e.pushes%4 == 1 && inRun(e.ts, "", command...).Run() == nil {
 		e.edits++
 	}
 	return true

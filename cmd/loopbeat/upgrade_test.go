@@ -12,7 +12,7 @@ import (
 )
 
 // TestReleasedLoopCarriesOn plays the stories in testdata/upgrade, in which a released program hands a loop to this
-// one. Each is played with an open base, and with a protected one, which puts the record on a state branch. They have:
+// one. Each is played with an open base, and with a protected one, under which the record is on a state branch already. They have:
 //
 //	$RELEASED        the released program
 //	[protected]      holds when the story is to protect the base
