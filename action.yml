@@ -40,6 +40,8 @@ outputs:
     description: The tokens that all beats of the step used.
   cost-usd:
     description: What all beats of the step cost, in US dollars.
+  transcripts:
+    description: The folder that holds the transcripts, or nothing if there are none.
 
 runs:
   using: docker

@@ -26,6 +26,8 @@ type invocation struct {
 	spend    budget.Spend   // of all beats
 	markdown string
 	code     int
+
+	transcripts string // the folder, if it holds any
 }
 
 // Run is the action. It writes the step's whole log to one stream, and gives its exit code.
@@ -67,9 +69,12 @@ func (s *invocation) run(ctx context.Context) error {
 	defer session.Close()
 	session.OnSecret(s.mask)
 	if in.step != "" {
-		return session.RunStep(ctx, in.step, in.handoff, s.report)
+		err = session.RunStep(ctx, in.step, in.handoff, s.report)
+	} else {
+		err = session.Run(ctx, in.beats, s.report)
 	}
-	return session.Run(ctx, in.beats, s.report)
+	s.transcripts = session.TranscriptsToUpload()
+	return err
 }
 
 func (s *invocation) report(summary render.Summary) {
@@ -126,6 +131,7 @@ func (s *invocation) finish() error {
 		{"pull-request", strconv.Itoa(s.last.PullRequest)},
 		{"tokens", strconv.FormatInt(int64(s.spend.Tokens), 10)},
 		{"cost-usd", string(cost)},
+		{"transcripts", s.transcripts},
 	} {
 		err = errors.Join(err, s.output(output[0], s.secrets.Scrub(output[1])))
 	}

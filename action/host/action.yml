@@ -46,6 +46,9 @@ outputs:
   cost-usd:
     description: What all beats of the step cost, in US dollars.
     value: ${{ steps.beat.outputs.cost-usd }}
+  transcripts:
+    description: The folder that holds the transcripts, or nothing if there are none.
+    value: ${{ steps.beat.outputs.transcripts }}
 
 runs:
   using: composite

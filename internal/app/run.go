@@ -98,6 +98,8 @@ func (s *Session) workHost() work.Host {
 		Log:      s.Log,
 		Progress: func(progress work.Progress) { s.Progress(render.Progress(progress)) },
 		Removals: &s.removals,
+
+		Transcripts: work.Transcripts{Folder: s.transcriptFolder(), ByDefault: s.checkout != nil},
 	}
 }
 

@@ -99,6 +99,7 @@ type Loop struct {
 	History      string            `yaml:"history"` // unset is shallow
 	Isolation    string            `yaml:"isolation"`
 	ServerTools  bool              `yaml:"server_tools"`
+	Transcripts  *bool             `yaml:"transcripts"` // unset leaves it to the host
 	Mirror       string            `yaml:"mirror"`
 	PullRequests PullRequests      `yaml:"pull_requests"`
 	Commits      Commits           `yaml:"commits"`

@@ -82,6 +82,7 @@ func (c caller) call(
 		Meter:       c.meter,
 		ServerTools: c.ticket.Loop.ServerTools,
 		Output:      scrubbed,
+		Transcript:  c.journal.transcript,
 	})
 	scrubbed.Close()
 	quoted.Close()

@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/internal/transcript"
 	"github.com/loopbeat/loopbeat/internal/units"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/internal/workspace"
@@ -26,6 +27,8 @@ type journal struct {
 	progress func(Progress)
 	spent    func() budget.Spend // the meter's count, for the progress line
 	began    time.Time
+
+	transcript *transcript.Writer // nil where none is kept
 
 	result     handoff.Result
 	openRepair *spine.Repair // until the verification after it

@@ -32,6 +32,8 @@ type Host struct {
 	Progress func(Progress)
 	Removals *sync.WaitGroup // of workspaces; the owner of Scratch waits for them
 	Engines  Engines
+
+	Transcripts Transcripts
 }
 
 // Progress is how far the work has come.
@@ -54,6 +56,7 @@ func Do(ctx context.Context, host Host, ticket handoff.Ticket) handoff.Result {
 		return journal.close(d, endingOf(ctx, err))
 	}
 	journal.spent = m.Spent
+	journal.transcript = openTranscript(host, &ticket, journal)
 	job := newJob(host, &ticket, journal, m)
 	defer job.checks.workspaces.Close()
 	defer job.maker.closeWorkspace()
@@ -61,6 +64,7 @@ func Do(ctx context.Context, host Host, ticket handoff.Ticket) handoff.Result {
 	announceWeaknesses(journal, host.Engines, ticket.Loop)
 	d, err = job.run(ctx, d)
 	m.Close()
+	closeTranscript(journal.transcript, journal)
 	if err == nil {
 		return journal.close(d, success(ticket.Loop.Level, d))
 	}
