@@ -52,7 +52,7 @@ func (c checks) takeIn(ctx context.Context, d draft, outcome workspace.Outcome) 
 	taken, err := c.commits.inspect(ctx, d.withCommit(commit))
 	if broken := asUnsafe(err); broken != nil {
 		c.journal.say("with those changes, %s", broken.reason)
-		return d, false, nil
+		return d, false, nil //nolint:nilerr // the work is safe without those changes
 	}
 	if err != nil {
 		return d, false, err
