@@ -25,8 +25,9 @@ func (c *Client) TriagePull(ctx context.Context, pull Pull, triage Triage) []err
 	}
 	label := func(names []string) error { return c.addLabels(ctx, repo, pull.Number, names) }
 	askForReview := func(names []string) error {
+		request := reviewRequest(names)
 		return c.retry.repeat(ctx, func() error {
-			_, _, err := c.api.PullRequests.RequestReviewers(ctx, repo.owner, repo.name, pull.Number, reviewRequest(names))
+			_, _, err := c.api.PullRequests.RequestReviewers(ctx, repo.owner, repo.name, pull.Number, request)
 			return err
 		})
 	}

@@ -15,6 +15,7 @@ import (
 const (
 	mostInContext  = 40
 	longestExcerpt = 400
+	longestParsed  = 8000
 	longestContext = 16_000 // characters of each kind
 )
 
@@ -47,6 +48,11 @@ func excerpt(text string) string {
 	return textfile.Cut(safetext.OneLine(safetext.VisiblePlain(text)), longestExcerpt)
 }
 
+// bodyExcerpt parses only the start, since anyone can write a long text that is slow to parse.
+func bodyExcerpt(markdown string) string {
+	return excerpt(safetext.Visible(textfile.Cut(markdown, longestParsed)))
+}
+
 func (f *Forge) failedChecks(ctx context.Context, commit string) (string, error) {
 	checks, err := f.Client.Checks(ctx, commit)
 	return describeChecks(checks.Failed), err
@@ -63,7 +69,7 @@ func (f *Forge) openIssues(ctx context.Context) (string, error) {
 		updated := issue.Updated.Format(time.DateOnly)
 		labels := excerpt(strings.Join(issue.Labels, ", "))
 		fmt.Fprintf(&text, "#%d %s (by %s, updated %s, labels: %s)\n  %s\n",
-			issue.Number, excerpt(issue.Title), issue.Author, updated, labels, excerpt(safetext.Visible(issue.Body)))
+			issue.Number, excerpt(issue.Title), issue.Author, updated, labels, bodyExcerpt(issue.Body))
 	}
 	return text.String(), err
 }
@@ -73,7 +79,7 @@ func (f *Forge) openPulls(ctx context.Context) (string, error) {
 	var text strings.Builder
 	for _, pull := range pulls {
 		fmt.Fprintf(&text, "#%d %s (by %s, draft: %t)\n  %s\n",
-			pull.Number, excerpt(pull.Title), pull.Author, pull.Draft, excerpt(safetext.Visible(pull.Body)))
+			pull.Number, excerpt(pull.Title), pull.Author, pull.Draft, bodyExcerpt(pull.Body))
 	}
 	return text.String(), err
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -19,7 +20,8 @@ type Proposal struct {
 
 // PullTitle names a pull request after its first commit.
 func PullTitle(proposals []Proposal) string {
-	title := safetext.Subject(proposals[0].Trace.Title)
+	first := proposals[0].Trace
+	title := cmp.Or(safetext.Subject(first.Title), safetext.Subject(first.Item))
 	if more := len(proposals) - 1; more > 0 {
 		title += fmt.Sprintf(" (and %d more)", more)
 	}
@@ -48,7 +50,8 @@ func PullBody(proposals []Proposal, template string, links Links, ciWaits bool) 
 		// Above the line are the agent's words, and below it what the program found.
 		body.WriteString("---\n\n" + evidence(p.Trace) + notices(p.Trace))
 		fmt.Fprintf(&body, "<sub>Written by %s for %s: %s. [Trace](%s)</sub>\n\n",
-			safetext.Inline(p.Trace.Engine), safetext.Inline(p.Trace.Item), tokensAndCost(p.Spend), links.To(p.TracePath))
+			safetext.Inline(p.Trace.Engine), safetext.Inline(p.Trace.Item),
+			tokensAndCost(p.Spend), links.To(p.TracePath))
 	}
 	if ciWaits {
 		body.WriteString("> [!NOTE]\n> This was opened with `GITHUB_TOKEN`, " +

@@ -15,9 +15,17 @@ import (
 type blockPrinter struct {
 	source []byte
 	leaf   func(ast.Node) string // prints a block that holds no other blocks
+	depth  int
 }
 
+// deepestNesting bounds the output, which repeats the marks of every level on each line.
+const deepestNesting = 40
+
 func (p blockPrinter) children(parent ast.Node) string {
+	p.depth++
+	if p.depth > deepestNesting {
+		return "…"
+	}
 	var out strings.Builder
 	afterTightText := false
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {

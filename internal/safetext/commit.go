@@ -1,6 +1,7 @@
 package safetext
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -26,7 +27,7 @@ func Subject(title string) string { return commitText(textfile.Cut(OneLine(title
 
 // CommitMessage is the message of an item's commit. It ends with its trailers.
 func CommitMessage(id, title, summary string) string {
-	message := Subject(title) + "\n\n"
+	message := cmp.Or(Subject(title), Subject(id)) + "\n\n"
 	if summary != "" {
 		message += commitText(textfile.Cut(strings.TrimSpace(summary), longestCommitBody)) + "\n\n"
 	}

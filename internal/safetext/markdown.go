@@ -19,7 +19,7 @@ import (
 
 // agentParser knows no HTML, link definitions or task lists. So an agent's are text, and are shown as written.
 var agentParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(
+	return parser.NewParser(append(withTables(),
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 100),
 			util.Prioritized(parser.NewThematicBreakParser(), 200),
@@ -38,9 +38,7 @@ var agentParser = sync.OnceValue(func() parser.Parser {
 			util.Prioritized(parser.NewEmphasisParser(), 500),
 			util.Prioritized(extension.NewLinkifyParser(), 999),
 		),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
-		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
-	)
+	)...)
 })
 
 // Markdown keeps an agent's Markdown readable: code, lists, tables, headings and emphasis stay. It cannot mention
@@ -55,7 +53,8 @@ func Markdown(markdown string) string {
 		printer := inlinePrinter{source: source, inCell: node.Kind() == gfm.KindTableCell}
 		return printer.lines(node)
 	}
-	return blockPrinter{source, leaf}.children(agentParser().Parse(text.NewReader(source)))
+	printer := blockPrinter{source: source, leaf: leaf}
+	return printer.children(agentParser().Parse(text.NewReader(source)))
 }
 
 // MarkdownLine is Markdown on one line, for a list's entry.

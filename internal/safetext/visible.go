@@ -20,7 +20,8 @@ import (
 
 // gitHubParser reads Markdown as GitHub does.
 var gitHubParser = sync.OnceValue(func() parser.Parser {
-	return goldmark.New(goldmark.WithExtensions(extension.Table, extension.Linkify, extension.Footnote)).Parser()
+	extensions := goldmark.WithExtensions(extension.Linkify, extension.Footnote)
+	return goldmark.New(extensions, goldmark.WithParserOptions(withTables()...)).Parser()
 })
 
 // Visible gives what a person saw of Markdown on GitHub. Whoever labels an issue vouches for no more than that.
@@ -28,7 +29,7 @@ var gitHubParser = sync.OnceValue(func() parser.Parser {
 func Visible(markdown string) string {
 	page := &page{source: []byte(Printable(markdown))}
 	document := gitHubParser().Parse(text.NewReader(page.source))
-	return VisiblePlain(blockPrinter{page.source, page.leaf}.children(document))
+	return VisiblePlain(blockPrinter{source: page.source, leaf: page.leaf}.children(document))
 }
 
 // VisiblePlain is Visible for a text that GitHub does not read as Markdown, such as a title.

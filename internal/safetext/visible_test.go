@@ -1,6 +1,9 @@
 package safetext
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestVisibleKeepsOnlyWhatAPersonSaw(t *testing.T) {
 	const code = "```\nVec<T>\n```"
@@ -41,6 +44,16 @@ func TestVisibleKeepsOnlyWhatAPersonSaw(t *testing.T) {
 	} {
 		if got := Visible(text); got != want {
 			t.Errorf("Visible(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestNoShapeMultipliesAText(t *testing.T) {
+	deep := strings.Repeat(">", 500) + strings.Repeat("a\n", 500)
+	wide := strings.Repeat("|a", 500) + "\n" + strings.Repeat("|-", 500) + strings.Repeat("\nb", 500)
+	for _, text := range []string{deep, wide} {
+		if got := max(len(Visible(text)), len(Markdown(text))); got > 2*len(text) {
+			t.Errorf("%d bytes became %d", len(text), got)
 		}
 	}
 }
