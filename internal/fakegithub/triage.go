@@ -43,7 +43,7 @@ func (s *Server) requestReviewers(r *http.Request, i *issue) reply {
 		return refusal(http.StatusUnprocessableEntity, "Reviews may only be requested from collaborators. "+
 			"One or more of the users or teams you specified is not a collaborator of the "+s.name()+" repository.")
 	}
-	asked := append(i.pull.reviewers, request.Reviewers...)
+	asked := slices.Concat(i.pull.reviewers, request.Reviewers)
 	for _, team := range request.Teams {
 		asked = append(asked, s.owner()+"/"+team)
 	}
