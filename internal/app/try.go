@@ -124,7 +124,8 @@ func (s *Session) tryBaseline(
 	case err != nil:
 		return []trial.Finding{trial.FromText(trial.Trouble, "no_workspace", err.Error())}, nil
 	}
-	return trial.Loop{Instructions: told, Environ: s.Environ}.Baseline(baseline), nil
+	findings := trial.Loop{Instructions: told, Environ: s.Environ}.Baseline(baseline)
+	return append(findings, trial.Formatters(instructions.FormatClashes(snapshot, loop), baseline.Checks)...), nil
 }
 
 func (s *Session) tryDelivery(ctx context.Context, subject audit.Subject) trial.Delivery {

@@ -22,8 +22,8 @@ func TestInitKeepsFormattersOffTheLoopsFiles(t *testing.T) {
 		"no formatter":      {files: checkedBy("eslint .")},
 	} {
 		done := initIn(t, c.files)
-		writes := slices.Contains(done.Written, prettierIgnorePath)
-		asks := len(done.Add) == 1 && done.Add[0].Lines == ignoredByPrettier
+		writes := slices.Contains(done.Written, ".prettierignore")
+		asks := len(done.Add) == 1 && done.Add[0].Lines == ".loop/\n"+ownWorkflows
 		warns := strings.Contains(strings.Join(done.Warnings, ""), "have it ignore .loop/")
 		if writes != c.writes || asks != c.asks || warns != c.warns {
 			t.Errorf("%s: got %+v", name, done)
