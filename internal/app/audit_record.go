@@ -114,8 +114,10 @@ func (r *Record) takeCurrent(
 	if err != nil {
 		return err
 	}
-	bases := []*gitrepo.Tree{snapshot.Tree, refs.tree(ctx, originRefs+snapshot.Base)}
-	if hasOwnLedger(disk, bases) {
+	bases := append(refs.versionsOfBase(ctx, snapshot.Base), snapshot.Tree)
+	note := snapshot.Spine.Ledger.Base
+	isMovedLedger := note != nil && note.Moved == idOnDisk(disk, record, spine.LedgerPath)
+	if hasOwnLedger(disk, bases) && !isMovedLedger {
 		isCurrent := idOnDisk(disk, record, spine.LedgerPath) == record.ID(spine.LedgerPath)
 		if !isCurrent && !refs.checkout.Has(ctx, snapshot.RecordCommit()) {
 			r.Stale = staleState("the ledger on disk is not the one on the branch %s, which holds the record; "+
@@ -152,16 +154,29 @@ func (r *Record) takeLastFetched(
 	}
 }
 
+// versionsOfBase gives the base as last fetched, and the checked-out commit if that is only behind it.
+func (r localRefs) versionsOfBase(ctx context.Context, base string) []*gitrepo.Tree {
+	fetched := r.tree(ctx, originRefs+base)
+	head := r.tree(ctx, "HEAD")
+	if fetched == nil || head == nil {
+		return nil
+	}
+	if isBehind, _ := r.repo.Descends(ctx, fetched.Commit, head.Commit); isBehind {
+		return []*gitrepo.Tree{fetched, head}
+	}
+	return []*gitrepo.Tree{fetched}
+}
+
 // hasOwnLedger tells a checkout of the state branch, or one that has had local beats, from a copy of the base.
 func hasOwnLedger(disk fs.FS, bases []*gitrepo.Tree) bool {
 	_, err := fs.Stat(disk, spine.LedgerPath)
 	return err == nil && !isUnedited(disk, spine.LedgerPath, bases)
 }
 
-// isUnedited reports whether a file on disk is as one of the trees has it. A tree may be nil.
+// isUnedited reports whether a file on disk is as one of the trees has it.
 func isUnedited(disk fs.FS, name string, trees []*gitrepo.Tree) bool {
 	return slices.ContainsFunc(trees, func(tree *gitrepo.Tree) bool {
-		return tree != nil && tree.ID(name) == idOnDisk(disk, tree, name)
+		return tree.ID(name) == idOnDisk(disk, tree, name)
 	})
 }
 

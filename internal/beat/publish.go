@@ -38,7 +38,7 @@ func publishEverywhere(ctx context.Context, deps Deps, view observe.View, report
 		written = writeToGitHub(ctx, deps, view, report.Outcome == spine.Halted)
 		report = withWritten(report, written, deps.Secrets)
 	}
-	if deps.Forge != nil || view.Snapshot.StateBranch != view.Snapshot.Base {
+	if deps.Forge != nil || view.Snapshot.AheadOfBase {
 		snapshot, err := deps.Store.Update(ctx, func(snapshot *store.Snapshot) (store.Change, error) {
 			if deps.Forge != nil {
 				outbox.Record(view.At(snapshot).Turn(), written.Published)

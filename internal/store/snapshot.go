@@ -24,13 +24,12 @@ type Snapshot struct {
 	Spine       *spine.Spine
 	Problems    spine.Problems // of both config and spine
 	Now         time.Time
+	AheadOfBase bool // an update with Change.ToBase has something to commit, even if it edits nothing
 
 	stateFiles fs.FS            // where the spine's state came from
 	readOnly   []string         // files whose edits are not written
 	mustWrite  bool             // an update has to commit even if it edits nothing
 	view       *stateBranchView // set only by the state branch's backend
-	// aheadOfBase says that an update with Change.ToBase has to commit even if it edits nothing.
-	aheadOfBase bool
 }
 
 func newSnapshot(base string, files fs.FS) *Snapshot {

@@ -72,7 +72,7 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 	snapshot.readOnly = []string{snapshot.Config.Path, read.Paths.Budget}
 	// Nothing read during a move is settled until the move is: another beat may be finishing it without us.
 	snapshot.mustWrite = v.moving
-	snapshot.aheadOfBase = v.next.Ahead && b.copiesToBase()
+	snapshot.AheadOfBase = v.next.Ahead && b.copiesToBase()
 	return nil
 }
 

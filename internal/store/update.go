@@ -83,7 +83,7 @@ func (s *Store) attempt(ctx context.Context, edit func(*Snapshot) (Change, error
 		return nil, err
 	}
 	files := changedFiles(snapshot, change)
-	mustWrite := snapshot.mustWrite || snapshot.aheadOfBase && change.ToBase != ""
+	mustWrite := snapshot.mustWrite || snapshot.AheadOfBase && change.ToBase != ""
 	if len(files) == 0 && len(change.Moves) == 0 && !mustWrite {
 		return snapshot, nil
 	}
