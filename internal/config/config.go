@@ -20,7 +20,7 @@ const (
 	WorkBranchPrefix = "loopbeat/"
 	// KeptWorkPrefix starts the name of a ref that holds work whose branch was refused.
 	KeptWorkPrefix = "refs/loopbeat/kept/"
-	// AutoStateBranch is where state moves under `spine.branch: auto`.
+	// AutoStateBranch is where the record lives under `spine.branch: auto`.
 	AutoStateBranch = "loopbeat-state"
 )
 
@@ -43,7 +43,7 @@ type Config struct {
 // Spine says where the spine lives.
 type Spine struct {
 	spine.Paths `yaml:",inline"` // of files that are not where their layout has them
-	Branch      string           `yaml:"branch"` // "auto" is the base until that refuses a push
+	Branch      string           `yaml:"branch"` // "auto" is AutoStateBranch
 	Review      bool             `yaml:"review"`
 }
 
