@@ -113,9 +113,12 @@ func movedRecords(snapshot *Snapshot) []string {
 	}
 	linked := linkedEvidence(view.base.Ledger, base)
 	for _, dir := range spine.EvidencePaths() {
-		_ = fs.WalkDir(base, dir, func(name string, entry fs.DirEntry, err error) error { // most do not exist
+		_ = fs.WalkDir(base, dir, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return nil //nolint:nilerr // most of these folders do not exist
+			}
 			hasMoved := view.tree.ID(name) != "" || path.Base(dir) == "ledger-parts" // each write renames those
-			if err == nil && !entry.IsDir() && hasMoved && !linked[name] {
+			if hasMoved && !linked[name] {
 				names = append(names, name)
 			}
 			return nil

@@ -106,7 +106,11 @@ func (b *stateBranchBackend) mergeBase(
 		}
 		v.parent = b.repo.Tree(ctx, commit)
 	}
-	err := errors.Join(b.mergeState(ctx, v, base, ours), b.mergeLoopStates(ctx, v, snapshot), b.mergeOutputs(ctx, v, base))
+	err := errors.Join(
+		b.mergeState(ctx, v, base, ours),
+		b.mergeLoopStates(ctx, v, snapshot),
+		b.mergeOutputs(ctx, v, base),
+	)
 	if err != nil {
 		return err
 	}

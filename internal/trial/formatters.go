@@ -27,8 +27,8 @@ func Formatters(clashes []project.FormatClash, checks []verify.Run) (findings []
 		})
 		if at >= 0 {
 			finding.Status = Trouble
-			finding.Message = fmt.Sprintf("the check %s runs %s on the files that beats write, so a beat can turn it red",
-				checks[at].Name, clash.Tool)
+			const text = "the check %s runs %s on the files that beats write, so a beat can turn it red"
+			finding.Message = fmt.Sprintf(text, checks[at].Name, clash.Tool)
 		}
 		findings = append(findings, finding)
 	}
