@@ -110,7 +110,7 @@ func TestWithoutGitLFSTheGapIsTold(t *testing.T) {
 	if err := os.Symlink(must(exec.LookPath("git")), filepath.Join(onlyGit, "git")); err != nil {
 		t.Fatal(err)
 	}
-	f.repo.environ = append(environ()[1:], "PATH="+onlyGit, "GIT_EXEC_PATH="+onlyGit)
+	f.repo.environ = append(environ(), "PATH="+onlyGit, "GIT_EXEC_PATH="+onlyGit)
 	w, dir := f.checkout()
 	expectGaps(t, w, "git-lfs is not on PATH")
 	sh(t, dir, "echo pixels >a.png")

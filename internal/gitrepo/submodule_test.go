@@ -43,9 +43,9 @@ func newHosted(t *testing.T, script, token string) hosted {
 	return h.clone(token)
 }
 
-func (h hosted) sh(script string) string {
+func (h hosted) sh(script string) {
 	variables := fmt.Sprintf("SERVER=%s URL=%s", filepath.Dir(h.remote), h.server.URL())
-	return sh(h.t, h.t.TempDir(), variables+gitFunctions+"start; "+script)
+	sh(h.t, h.t.TempDir(), variables+gitFunctions+"start; "+script)
 }
 
 func basic(token string) string {
