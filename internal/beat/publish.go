@@ -73,6 +73,7 @@ func writeToGitHub(ctx context.Context, deps Deps, view observe.View, paused boo
 	snapshot := view.Snapshot
 	place := forge.Place{
 		Base:      snapshot.Base,
+		Files:     snapshot.Files,
 		HasIssues: repository.HasIssues,
 		Links:     render.Links{Repository: repository.URL, Branch: snapshot.StateBranch},
 	}

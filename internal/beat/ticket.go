@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/handoff"
@@ -113,6 +114,9 @@ func limitsFor(t turn.Turn, p policy.Policy, engines *Engines) budget.Policy {
 func completeTicket(ctx context.Context, deps Deps, ticket handoff.Ticket, snapshot *store.Snapshot) handoff.Ticket {
 	ticket.BaseCommit = snapshot.Tree.Commit
 	ticket.Memory = instructions.Recall(snapshot.Spine, ticket.Loop, ticket.Assignment, inbox.MayResolve)
+	if ticket.Loop.Level >= config.DraftPulls {
+		ticket.Conventions = instructions.Conventions(ctx, deps.Store.Repo(), snapshot.Tree)
+	}
 	if deps.Forge == nil {
 		return ticket
 	}

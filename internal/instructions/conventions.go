@@ -35,9 +35,6 @@ func Conventions(ctx context.Context, repo *gitrepo.Repo, base *gitrepo.Tree) en
 // PullTemplate gives the project's template for pull requests, or "". Of several in a folder, GitHub applies
 // none by itself, so one is taken only if it is alone there or is named as the default.
 func PullTemplate(files fs.FS) string {
-	if files == nil {
-		return ""
-	}
 	if name := communityFile(files, "pull_request_template", false); name != "" {
 		return readConvention(files, name)
 	}
