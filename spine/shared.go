@@ -31,6 +31,9 @@ func (s *Spine) SharedChanges(base Side, now time.Time) Files {
 			s.catchUpLog(files, base, now)
 			continue
 		}
+		if c := s.Contract; c != nil && name == c.tasks.path && c.tasks.problems != nil {
+			continue // ours was made from an older version, and lacks the edit that broke this one
+		}
 		content, edited := edits[name]
 		if !edited {
 			content, _ = fs.ReadFile(s.state, name)

@@ -171,3 +171,26 @@ func TestAContractsFilesAreEditedOnTheBase(t *testing.T) {
 	r.is(r.git("show main:RUNLOG.md"), "# Log\nTheirs\nOurs")
 	r.is(r.git(`show main:.loop/state.json | grep -c '"mine": 1.*"iteration_id": 2'`), "1")
 }
+
+func TestBrokenTasksOnTheBaseAreNotWrittenOver(t *testing.T) {
+	r := newRig(t)
+	r.edit("main", `echo '{"tasks": []}' >TASKS.json; echo '{"iteration_id": 0}' >.loop/state.json`)
+	r.ok(r.beat(r.open(), "a", ""))
+	r.edit("main", `echo '{"tasks": [mine' >TASKS.json`)
+	r.publish(r.open())
+	r.is(r.git("show main:TASKS.json"), `{"tasks": [mine`)
+	r.is(r.git("show main:.loop/run-log.md | grep -c '^## '"), "1")
+}
+
+func TestANamedLoopsStateFileIsCopied(t *testing.T) {
+	r := newRig(t)
+	r.edit("main", "echo 'loops: {docs: {state: DOCS.md}}' >.loop/config.yaml; echo '- [ ] D1: write' >DOCS.md")
+	_, err := r.open().Update(t.Context(), func(snapshot *Snapshot) (Change, error) {
+		snapshot.readLoopStates()
+		snapshot.Spine.StateAt("DOCS.md").Tick("D1")
+		return Change{}, nil
+	})
+	r.ok(err)
+	r.publish(r.open())
+	r.is(r.git("show main:DOCS.md"), "- [x] D1: write")
+}

@@ -76,6 +76,13 @@ func (s *Snapshot) Past() (fs.FS, error) {
 	return s.stateFiles, nil
 }
 
+// readLoopStates has the spine know every loop's state file, whichever loops the caller has asked for.
+func (s *Snapshot) readLoopStates() {
+	for _, loop := range s.Config.Loops() {
+		s.Spine.AddLoop(loop.Name, loop.State)
+	}
+}
+
 // StateBranchFiles gives the files of the state branch, or nil if the record is on the base.
 func (s *Snapshot) StateBranchFiles() fs.FS {
 	if s.view == nil {
@@ -93,9 +100,7 @@ func (s *Store) Record(ctx context.Context, snapshot *Snapshot) (*gitrepo.Tree, 
 	if _, err := snapshot.Past(); err != nil {
 		return nil, err
 	}
-	for _, loop := range snapshot.Config.Loops() {
-		snapshot.Spine.AddLoop(loop.Name, loop.State)
-	}
+	snapshot.readLoopStates()
 	view := snapshot.view
 	files := snapshot.Spine.SharedChanges(view.base, snapshot.Now)
 	for _, name := range snapshot.Spine.SharedPaths() {

@@ -35,6 +35,7 @@ func (b *stateBranchBackend) backupRef() string { return backupRefs + b.name }
 func (b *stateBranchBackend) write(ctx context.Context, snapshot *Snapshot, change Change) error {
 	view := snapshot.view
 	b.keepNewPolicy(snapshot, change)
+	snapshot.readLoopStates()
 	ahead := b.isAhead(snapshot, view.edits(snapshot, change))
 	if ahead && change.ToBase != "" {
 		if err := b.writeWithCopy(ctx, snapshot, change); !errors.Is(err, gitrepo.ErrRefused) {
