@@ -42,7 +42,8 @@ func (e *examination) examineStateBranch() {
 	}
 	e.examinePush(state, "state", store.ExemptBranches)
 	copies := e.Config.Spine.Branch == "auto" && !e.Config.Spine.Review
-	if copies && (len(base.refusals()) > 0 || base.hasClassicProtection()) {
+	isProtected := len(base.refusals()) > 0 || base.hasClassicProtection()
+	if copies && isProtected && state.Commit == "" {
 		e.report(advice, "", "base_protected",
 			"%s is protected, so the current state file and run log may be only on %s; "+
 				"see that no classic protection pattern covers the loop's branches, as that cannot be looked up",

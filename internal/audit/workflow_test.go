@@ -88,7 +88,7 @@ func TestBranchRules(t *testing.T) {
 		base, state, work ghclient.Branch
 		want              string
 	}{
-		"state need not move":    {base: ruled("c", "deletion", "creation"), state: ruled("", "creation"), want: "|"},
+		"an open base":           {base: ruled("c", "deletion", "creation"), state: ruled("", "creation"), want: "branch_rule |"},
 		"classic protection":     {base: ruled("c"), want: "| base_protected"},
 		"state cannot be made":   {base: ruled("c", "update"), state: ruled("", "creation"), want: "branch_rule | base_protected"},
 		"state has been made":    {base: ruled("c", "update"), state: ruled("c", "creation"), want: "|"},
