@@ -46,8 +46,8 @@ func (r rig) spent() int {
 	return int(budget.Sum(charges, "", snapshot.Now).Weekly.Tokens)
 }
 
-func (r rig) filesOn(branch string) []string {
-	return strings.Fields(r.git("ls-tree -r --name-only " + branch))
+func (r rig) filesOnBase() []string {
+	return strings.Fields(r.git("ls-tree -r --name-only main"))
 }
 
 func TestTheBaseGetsOneCommitOfTwoFiles(t *testing.T) {
@@ -57,7 +57,7 @@ func TestTheBaseGetsOneCommitOfTwoFiles(t *testing.T) {
 	r.is(r.git("log --format=%s main"), "Start")
 	r.publish(r.open()) // as after a kill
 	r.is(r.git("log --format=%s main"), "loopbeat: copy [skip ci]\nStart")
-	r.is(r.filesOn("main"), []string{".loop/run-log.md", ".loop/state.md"})
+	r.is(r.filesOnBase(), []string{".loop/run-log.md", ".loop/state.md"})
 	r.is(r.git("diff --name-only main loopbeat-state -- .loop/run-log.md .loop/state.md"), "")
 
 	// Neither a repeat nor a person's edit is news.
@@ -134,17 +134,17 @@ func TestNothingDoneToTheBaseResetsTheSpend(t *testing.T) {
 			r.ok(r.beat(r.open(), "a", ""))
 			r.leaveToAuto()
 			r.ok(r.beat(r.open(), "b", "copy"))
-			r.is(r.filesOn("main"), []string{".loop/run-log.md", ".loop/state.md"})
+			r.is(r.filesOnBase(), []string{".loop/run-log.md", ".loop/state.md"})
 			r.edit(config.AutoStateBranch, "echo 'pause: {by: me, at: 2020-01-01T00:00:00Z}' >>.loop/ledger.yaml")
 
 			r.sh("git fetch -q origin; " + undo)
-			r.is(slices.Contains(r.filesOn("main"), spine.LedgerPath), true)
+			r.is(slices.Contains(r.filesOnBase(), spine.LedgerPath), true)
 			r.is(r.spent(), 2)
 			r.is(r.read().Spine.Ledger.Pause.By, "me")
 
 			// The old ledger goes again, and the log is whole.
 			r.ok(r.beat(r.open(), "c", "copy"))
-			r.is(r.filesOn("main"), []string{".loop/run-log.md", ".loop/state.md"})
+			r.is(r.filesOnBase(), []string{".loop/run-log.md", ".loop/state.md"})
 			r.is(r.git("show main:.loop/run-log.md | grep -c '^## '"), "3")
 		})
 	}
@@ -157,7 +157,7 @@ func TestTheRecordOfLocalBeatsStaysOnTheBaseAndCounts(t *testing.T) {
 		printf '\n## %s — L\n\n- **Status:** completed\n- **Tokens:** 10 total\n- **Loopbeat claim:** local\n' $(date -u +%FT%TZ) >>.loop/run-log.md`)
 	r.ok(r.beat(r.open(), "b", "copy"))
 	r.is(r.spent(), 12)
-	r.is(slices.Contains(r.filesOn("main"), spine.LedgerPath), true)
+	r.is(slices.Contains(r.filesOnBase(), spine.LedgerPath), true)
 	r.is(r.git("show main:.loop/run-log.md | grep -c '^## '"), "3")
 }
 

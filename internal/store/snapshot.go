@@ -79,7 +79,7 @@ func (s *Snapshot) Past() (fs.FS, error) {
 // readLoopStates has the spine know every loop's state file, whichever loops the caller has asked for.
 func (s *Snapshot) readLoopStates() {
 	for _, loop := range s.Config.Loops() {
-		s.Spine.AddLoop(loop.Name, loop.State)
+		_ = s.Spine.AddLoop(loop.Name, loop.State) // the spine keeps the problems
 	}
 }
 
