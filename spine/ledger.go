@@ -108,6 +108,7 @@ type Record struct {
 	LastRun       time.Time    `yaml:"last_run,omitempty"`
 	Evidence      []string     `yaml:"evidence,omitempty"` // traces, newest last
 	Attempts      int          `yaml:"attempts"`
+	CappedBeats   int          `yaml:"capped_beats,omitempty"` // that advanced the work, and so used no attempt
 	Repairs       int          `yaml:"repairs,omitempty"`
 	Steps         int          `yaml:"steps,omitempty"` // toward a goal that has no score
 	Validation    string       `yaml:"validation,omitempty"`
@@ -168,6 +169,7 @@ type Checkpoint struct {
 	Commit   string   `yaml:"commit,omitempty"`
 	Title    string   `yaml:"title,omitempty"` // the subject of the commit
 	Summary  string   `yaml:"summary,omitempty"`
+	Handover string   `yaml:"handover,omitempty"` // what is left to do, for the agent that goes on
 	Review   *Review  `yaml:"review,omitempty"`   // of Commit
 	Warnings []string `yaml:"warnings,omitempty"` // raised on the way, for the pull request
 	// WasRed and Weakened say that verification has failed, and which checks the work had

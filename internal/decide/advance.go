@@ -18,6 +18,10 @@ const (
 	mostSteps            = 10
 	beatsWithoutProgress = 3
 	itemsBeforePause     = 3
+
+	// beatsPerAttempt times max_attempts is the most beats that an item gets. Each is held to the caps on one run,
+	// so this bounds what the item costs in money, tokens and time alike.
+	beatsPerAttempt = 2
 )
 
 // advance moves the item on, as the result of its work says.
@@ -35,6 +39,9 @@ func advance(t turn.Turn, a handoff.Assignment, record *spine.Record, result han
 	switch result.Next {
 	case handoff.TryAgain:
 		return chargeAttempt(t, record, trace.Reason)
+	case handoff.GoOn:
+		record.CappedBeats++
+		return blockIfOutOfBeats(t, record, trace.Reason)
 	case handoff.AskAPerson:
 		covers := cmp.Or(trace.Plan, record.ID)
 		if record.Checkpoint != nil && record.Checkpoint.Commit != "" {
@@ -65,11 +72,23 @@ func chargeAttempt(t turn.Turn, record *spine.Record, why string) error {
 		text := fmt.Sprintf("attempt %d of %d ended: %s", record.Attempts, t.Loop.MaxAttempts, why)
 		return block(t, record, handoff.AttemptsUsedUp, text)
 	}
-	return nil
+	return blockIfOutOfBeats(t, record, why)
+}
+
+// blockIfOutOfBeats hands an item to a person once the beats that cost it no attempt have brought it to its bound.
+func blockIfOutOfBeats(t turn.Turn, record *spine.Record, why string) error {
+	beats := record.Attempts + record.CappedBeats
+	if record.CappedBeats == 0 || beats < beatsPerAttempt*t.Loop.MaxAttempts {
+		return nil
+	}
+	const text = "it is unfinished after %d beats, twice max_attempts, and has cost %s; " +
+		"split it, raise the caps on one run, or retry it; the last beat ended: %s"
+	return block(t, record, handoff.BeatsUsedUp, fmt.Sprintf(text, beats, record.Spend.Cost, why))
 }
 
 func succeed(t turn.Turn, a handoff.Assignment, record *spine.Record, trace spine.Trace) error {
 	record.Attempts++
+	record.CappedBeats = 0
 	record.NextInput = ""
 	record.Checkpoint = nil
 	if t.Loop.IsRecurring() {

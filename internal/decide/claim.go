@@ -72,7 +72,7 @@ func claimRecord(t turn.Turn, entry queue.Entry, trigger string) (*spine.Record,
 	if err := ApplyEvent(t, record, item.Event{Kind: item.Claimed}); err != nil {
 		return nil, err
 	}
-	startsRound := t.Loop.IsRecurring() && record.Attempts == 0 && !record.Target.Live()
+	startsRound := t.Loop.IsRecurring() && record.Attempts+record.CappedBeats == 0 && !record.Target.Live()
 	if startsRound {
 		record.Spend = budget.Spend{}
 	}

@@ -19,24 +19,29 @@ func (r Rules) Diff(changes []gitrepo.Change, secrets *secret.Set) (found []Viol
 	if err != nil {
 		return []Violation{j.violation("", err.Error())}
 	}
-	add := func(path string, faults ...string) {
+	record := func(path string, slip bool, faults []string) {
 		for _, why := range faults {
-			if v := j.violation(path, why); why != "" && !slices.Contains(found, v) {
+			v := j.violation(path, why)
+			v.Slip = slip
+			if why != "" && !slices.Contains(found, v) {
 				found = append(found, v)
 			}
 		}
 	}
+	add := func(path string, faults ...string) { record(path, false, faults) }
+	addSlip := func(path string, faults ...string) { record(path, true, faults) }
 	links := symlinks(changes)
 	size := int64(0)
 	for _, c := range changes {
 		if c.OldPath != "" {
-			add(c.OldPath, j.entryFault(c.OldPath, c.OldMode))
+			addSlip(c.OldPath, j.entryFault(c.OldPath, c.OldMode))
 		}
 		if c.Path == "" {
 			continue
 		}
 		lines := addedLines(c.Old, c.New)
-		add(c.Path, j.entryFault(c.Path, c.Mode), j.linkFault(c, links), j.nameFault(c))
+		addSlip(c.Path, j.entryFault(c.Path, c.Mode), j.linkFault(c, links))
+		add(c.Path, j.nameFault(c))
 		add(c.Path, j.contentFaults(c, lines)...)
 		size += lines.size()
 	}

@@ -4,6 +4,7 @@ package diffrule
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -35,6 +36,7 @@ type Rules struct {
 type Violation struct {
 	Path    string // empty for a limit on the whole change
 	Message string // names the rule and its source
+	Slip    bool   // the fault is only that the path is touched, so putting it back undoes all harm
 }
 
 // guardedPaths act on later beats or on people's machines, so only Allow opens them.
@@ -52,6 +54,11 @@ func guardedPaths() []string {
 		strings.Fields(otherAgents),
 		strings.Fields(gitHooks),
 	)
+}
+
+// Guarded names what no change may touch beside the denylist, unless Allow opens it.
+func (r Rules) Guarded() []string {
+	return slices.Concat(guardedPaths(), slices.Sorted(maps.Keys(r.Imported)))
 }
 
 // anyFile stands for whatever a folder may hold.

@@ -13,9 +13,10 @@ import (
 
 // Answer is what the agent has to say, and its only way into the spine.
 type Answer struct {
-	Status      string // Done, Blocked, Unreadable, or empty if it gave none
+	Status      string // Done, Unfinished, Blocked, Unreadable, or empty if it gave none
 	Title       string // for the commit and the pull request
 	Summary     string
+	Handover    string // what is left to do, if it is unfinished
 	Lessons     []string
 	Escalations []string
 	Watch       []string
@@ -38,6 +39,7 @@ type Answer struct {
 // The values of an answer's status and verdict.
 const (
 	Done       = "done"
+	Unfinished = "unfinished"
 	Blocked    = "blocked"
 	Unreadable = "unreadable" // the status, or the whole answer, cannot be read; this is never a success
 
@@ -54,7 +56,7 @@ const (
 var (
 	statusWords = map[string]string{
 		"done": Done, "complete": Done, "completed": Done, "finished": Done, "success": Done, "ok": Done,
-		"blocked": Blocked,
+		"unfinished": Unfinished, "blocked": Blocked,
 	}
 	verdictWords = map[string]string{
 		"approve": Approve, "approved": Approve,
@@ -67,7 +69,7 @@ var answerKeys = map[string]string{
 	"status": "status", "summary": "summary", "lessons": "lessons", "watch": "watch", "queue": "queue",
 	"resolved": "resolved", "steps": "steps", "writepaths": "write_paths", "failuremode": "failure_mode",
 	"hypothesis": "hypothesis", "verdict": "verdict", "findings": "findings", "scores": "scores", "usage": "usage",
-	"title": "title",
+	"title": "title", "handover": "handover",
 
 	// A question that went unread would pass the gate for a plan's questions.
 	"escalations": "escalations", "escalation": "escalations",
@@ -116,6 +118,7 @@ func parseAnswer(text string) (Answer, error) {
 	answer := Answer{
 		Title:       textOf(values["title"]),
 		Summary:     textOf(values["summary"]),
+		Handover:    textOf(values["handover"]),
 		Lessons:     listOf(values["lessons"]),
 		Escalations: listOf(values["escalations"]),
 		Watch:       listOf(values["watch"]),

@@ -26,10 +26,20 @@ type Brief struct {
 	Resumed     bool
 	Title       string // of the work so far
 	Plan        *spine.Plan
+	Left        Left
+
+	// The work so far.
+	BaseBranch string
+	Files      []string
+	Account    string // the maker's own
+	Handover   string
 
 	Verify      []spine.Command
 	RedOnBase   string // those that fail without any change, with their output
 	Deny, Allow []string
+	Guarded     []string // Allow opens these
+	SpineFiles  []string
+	HasReviewer bool
 	Constraints string
 	Guidance    Guidance
 	Conventions Conventions
@@ -41,13 +51,21 @@ type Brief struct {
 	Failure  string // for a repair
 	Checks   []spine.Check
 	Warnings []string
+	Removals []string // the tests that a repair removed
 	Diff     string
 	Rubric   string
 }
 
+// Left is what remains of a beat's caps, in words.
+type Left struct {
+	All   string
+	Share string // the part of it that this call should keep within
+	Until string // the time of day at which that part ends
+}
+
 // Prompt writes the brief out for the agent.
 func (b Brief) Prompt() (string, error) {
-	functions := template.FuncMap{"quote": quote, "list": list, "join": strings.Join}
+	functions := template.FuncMap{"quote": quote, "list": list, "join": strings.Join, "trim": strings.TrimSpace}
 	parsed, err := template.New("prompt").Funcs(functions).Parse(promptTemplate)
 	var prompt strings.Builder
 	if err == nil {

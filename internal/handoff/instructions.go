@@ -63,6 +63,7 @@ type Memory struct {
 	EarlierTitle string // of the item's work that waits to be merged
 
 	// These come from the trace of the item's earlier commits, while those wait on a stack.
+	EarlierSummary   string
 	EarlierWarnings  []string
 	EarlierArtifacts []string
 }

@@ -25,6 +25,7 @@ const (
 	SkippedByPerson  Code = "skipped"
 	Withdrawn        Code = "withdrawn"
 	AttemptsUsedUp   Code = "attempts_used_up"
+	BeatsUsedUp      Code = "beats_used_up"
 	NoProgressMade   Code = "no_progress"
 	BranchTaken      Code = "branch_taken"
 	StackConflicts   Code = "stack_conflicts"

@@ -36,6 +36,7 @@ const (
 const (
 	AgentFailed         Code = "agent_failed"
 	AgentBlocked        Code = "agent_blocked"
+	AgentUnfinished     Code = "agent_unfinished" // it wrapped up before a cap stopped it
 	ReviewerFailed      Code = "reviewer_failed"
 	StatusUnreadable    Code = "status_unreadable"
 	VerdictUnreadable   Code = "verdict_unreadable"

@@ -58,6 +58,7 @@ const (
 	Block
 	WaitForBase
 	NoProgress // toward a goal: an attempt is used, though nothing failed
+	GoOn       // a cap stopped work that had advanced: no attempt is used, up to a bound
 )
 
 // Notes are what an agent wants remembered. They are its only way into the spine.

@@ -48,6 +48,7 @@ func finish(record *spine.Record, event Event) {
 func endRound(record *spine.Record, _ Event) {
 	finish(record, Event{})
 	record.Attempts = 0
+	record.CappedBeats = 0
 }
 
 func ask(record *spine.Record, event Event) {
@@ -97,6 +98,7 @@ func keepWorkToVerify(record *spine.Record, event Event) {
 
 func resetAttempts(record *spine.Record, _ Event) {
 	record.Attempts = 0
+	record.CappedBeats = 0
 }
 
 func approve(record *spine.Record, event Event) {
@@ -140,6 +142,7 @@ func retry(record *spine.Record, event Event) {
 	decline(record, event, declinedByRetry)
 	clearStop(record, event)
 	record.Attempts = 0
+	record.CappedBeats = 0
 	record.Repairs = 0
 	record.Steps = 0
 	note := "A maintainer says: " + event.Note
@@ -160,6 +163,7 @@ func skip(record *spine.Record, event Event) {
 func takeInIssue(record *spine.Record, event Event) {
 	record.Issue = &event.Issue
 	record.Attempts = 0
+	record.CappedBeats = 0
 	setStop(record, "", "")
 	if record.Checkpoint != nil {
 		record.Checkpoint.Phase = "" // It was made for other words.
@@ -177,5 +181,6 @@ func withdraw(record *spine.Record, _ Event) {
 func startAgain(record *spine.Record, event Event) {
 	clearStop(record, event)
 	record.Attempts = 0
+	record.CappedBeats = 0
 	record.Spend = budget.Spend{}
 }

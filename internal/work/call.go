@@ -150,6 +150,7 @@ func clean(a engine.Answer, secrets *secret.Set) engine.Answer {
 	}
 	a.Title = firstLine(text(a.Title, longestText))
 	a.Summary = text(a.Summary, longestSummary)
+	a.Handover = text(a.Handover, longestDetail)
 	a.FailureMode = text(a.FailureMode, longestText)
 	a.Hypothesis = text(a.Hypothesis, longestText)
 	a.Lessons = list(a.Lessons)

@@ -48,6 +48,10 @@ func (c checks) verify(ctx context.Context, d draft) (draft, []verify.Run, error
 		d.Phase = spine.Verifying
 		return d.markedRed(), runs, nil
 	}
+	if _, hasReviewer := c.ticket.Loop.ReviewEngine(); hasReviewer && d.onlyRemovedTests() {
+		d.Review = nil
+		return d, runs, nil // It stays unverified until the reviewer has judged that, in this beat or a later one.
+	}
 	d, err := d.markedGreen()
 	return d, runs, err
 }

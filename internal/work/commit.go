@@ -57,7 +57,7 @@ func (c commits) inspect(ctx context.Context, d draft) (draft, error) {
 		return d, failed(handoff.WorkError, err.Error(), notAtAll)
 	}
 	if violations := c.ticket.Rules.Diff(changes, c.secrets); len(violations) > 0 {
-		return d, unsafe(handoff.ChangeBreaksRule, "the change may not be pushed: "+listViolations(violations))
+		return d, breaksRules(violations)
 	}
 	loop := c.ticket.Loop
 	commands := slices.Concat(c.ticket.Setup, c.ticket.Verify, loop.Holdout.List, goalCommands(loop.Goal))

@@ -20,14 +20,16 @@ type draft struct {
 	defaultTitle string // for as long as the agent has given none
 	plan         *spine.Plan
 
+	began   string           // the commit that held the work when the beat began
 	changes []gitrepo.Change // from Start to Commit
 	signs   []sign           // that those changes tamper with the checks
 
 	// The maker is told these, beside what the ticket holds.
-	goalState   string       // where the goal stood at Start
-	earlierWork string       // a kept change that no longer applies
-	leftOut     string       // which of its edits the commit does not hold
-	redOnBase   []verify.Run // what failed in the baseline, if the work starts there
+	goalState    string       // where the goal stood at Start
+	earlierWork  string       // a kept change that no longer applies
+	leftOut      string       // which of its edits the commit does not hold
+	leftOutSlips string       // the paths that it may not touch, and has yet to put back
+	redOnBase    []verify.Run // what failed in the baseline, if the work starts there
 }
 
 // sign is a proof.Warning that has had its secrets taken out.
@@ -35,14 +37,17 @@ type sign struct {
 	key   string
 	text  string
 	grave bool
+	// removal is a test that is gone, with its rows or its golden files. An item can ask for that.
+	removal bool
 }
 
 func signsOf(warnings []proof.Warning, secrets *secret.Set) (signs []sign) {
 	for _, warning := range warnings {
 		signs = append(signs, sign{
-			key:   secrets.Scrub(warning.Key()),
-			text:  secrets.Scrub(located(warning.Path, warning.Message)),
-			grave: warning.Grave,
+			key:     secrets.Scrub(warning.Key()),
+			text:    secrets.Scrub(located(warning.Path, warning.Message)),
+			grave:   warning.Grave,
+			removal: slices.Contains([]proof.Kind{proof.TestDeleted, proof.FewerCases, proof.DataRemoved}, warning.Kind),
 		})
 	}
 	return signs
@@ -54,8 +59,18 @@ func (d draft) subject() string { return cmp.Or(d.Title, d.defaultTitle) }
 // head is the commit that holds the work so far.
 func (d draft) head() string { return cmp.Or(d.Commit, d.Start) }
 
-func (d draft) signTexts() (texts []string) {
-	for _, s := range d.signs {
+// account is what the maker has said of its work. Until it says something, the summary is only the plan's.
+func (d draft) account() string {
+	if d.plan != nil && d.Summary == d.plan.Summary {
+		return ""
+	}
+	return d.Summary
+}
+
+func (d draft) signTexts() []string { return textsOf(d.signs) }
+
+func textsOf(signs []sign) (texts []string) {
+	for _, s := range signs {
 		texts = append(texts, s.text)
 	}
 	return texts
@@ -106,17 +121,33 @@ func (d draft) markedRed() draft {
 	return d
 }
 
+// weakenedSinceRed gives the weakenings that came after the checks had failed.
+func (d draft) weakenedSinceRed() []sign {
+	return slices.DeleteFunc(d.weakenings(), func(s sign) bool {
+		return !d.WasRed || handoff.WasWeakened(d.Checkpoint, s.key, s.text)
+	})
+}
+
+// onlyRemovedTests reports whether tests were removed after the checks had failed, and nothing else was weakened.
+func (d draft) onlyRemovedTests() bool {
+	weakened := d.weakenedSinceRed()
+	return len(weakened) > 0 && !slices.ContainsFunc(weakened, func(s sign) bool { return !s.removal })
+}
+
 // markedGreen notes that the checks have passed. That is unsafe if they were weakened after they had failed.
 func (d draft) markedGreen() (draft, error) {
-	for _, weakening := range d.weakenings() {
-		if d.WasRed && !handoff.WasWeakened(d.Checkpoint, weakening.key, weakening.text) {
-			reason := "a repair turned the checks green by weakening them: " + weakening.text
-			return d, unsafe(handoff.ChecksWeakened, reason)
-		}
+	if weakened := d.weakenedSinceRed(); len(weakened) > 0 {
+		return d, unsafe(handoff.ChecksWeakened, greenByWeakening+weakened[0].text)
 	}
+	return d.verified(), nil
+}
+
+const greenByWeakening = "a repair turned the checks green by weakening them: "
+
+func (d draft) verified() draft {
 	d.Phase = spine.Reviewing
 	d.WasRed = false
 	d.Weakened = nil
 	d.WeakenedKeys = nil
-	return d, nil
+	return d
 }

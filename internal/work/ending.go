@@ -26,6 +26,9 @@ type ending struct {
 	gate    string
 	keep    keeping
 	resets  time.Time // when a usage limit ends
+
+	handover string               // the note of an agent that is unfinished
+	slips    []diffrule.Violation // of unsafe work that has no other fault
 }
 
 func (e *ending) Error() string { return e.reason }
@@ -103,6 +106,17 @@ func atTimeCap(limit budget.Limit) *ending {
 		code:    handoff.CapCode(limit.Key),
 		reason:  "stopped at " + limit.Cap,
 		keep:    toResume,
+	}
+}
+
+// unfinished is the ending of an agent that wrapped up before a cap could stop it.
+func unfinished(handover string) *ending {
+	return &ending{
+		outcome:  spine.OverBudget,
+		code:     handoff.AgentUnfinished,
+		reason:   withDetail("the agent wrapped up to stay within the beat's caps", firstLine(handover)),
+		keep:     toResume,
+		handover: handover,
 	}
 }
 

@@ -15,11 +15,15 @@ func (j job) make(ctx context.Context, d draft) (draft, error) {
 		return d, nil
 	}
 	answer, err := j.maker.ask(ctx, d, engine.Make, "")
-	if err != nil {
+	if err != nil && answer.Status != engine.Unfinished {
 		return d, err
 	}
 	d.Title = cmp.Or(answer.Title, d.Title)
 	d.Summary = cmp.Or(answer.Summary, d.Summary)
+	if err != nil {
+		return d, err
+	}
+	d.Handover = ""
 	d.Phase = spine.Verifying
 	if j.ticket.Loop.IsRecurring() { // a mission says nothing of what was done this time
 		d.Title = cmp.Or(d.Title, firstLine(answer.Summary))
@@ -31,6 +35,9 @@ func (j job) make(ctx context.Context, d draft) (draft, error) {
 // so the work ends here if it changed nothing.
 func (j job) commitChange(ctx context.Context, d draft) (draft, error) {
 	d, err := j.maker.commit(ctx, d, true)
+	if slipped := asSlip(err); slipped != nil && !j.maker.hasSlipped {
+		return j.repairSlip(ctx, d, slipped)
+	}
 	if err != nil || d.Commit != "" {
 		return d, err
 	}

@@ -28,10 +28,11 @@ type maker struct {
 	holds       string               // the commit whose files the workspace has
 	leftOut     string               // the warning about the edits in it that no commit holds
 	uncommitted bool                 // the agent has had the chance to write since the last commit
+	hasSlipped  bool                 // the beat's one repair of a slip is used
 }
 
 // ask has the agent do a role, and takes in its notes. The work ends if the agent says that it is
-// blocked, or if that cannot be told from its answer.
+// blocked or unfinished, or if that cannot be told from its answer.
 func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure string) (engine.Answer, error) {
 	if err := m.enterWorkspace(ctx, d); err != nil {
 		return engine.Answer{}, err
@@ -43,6 +44,7 @@ func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure stri
 		m.uncommitted = true
 	}
 	brief := makerBrief(m.ticket, role, d)
+	brief.Left = m.caller.tellLeft(ctx, role)
 	brief.Failure = failure
 	if failure != "" && d.leftOut != "" {
 		brief.Failure += "\n\n" + d.leftOut
@@ -56,6 +58,8 @@ func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure stri
 	switch answer.Status {
 	case engine.Blocked:
 		return answer, m.blocked(d, said)
+	case engine.Unfinished:
+		return answer, unfinished(cmp.Or(answer.Handover, answer.Summary))
 	case engine.Unreadable:
 		const reason = `the agent's answer cannot be read as "done" or "blocked"`
 		return answer, failed(handoff.StatusUnreadable, withDetail(reason, said), toResume)

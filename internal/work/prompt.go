@@ -2,10 +2,14 @@ package work
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -28,7 +32,9 @@ func Prompt(ticket handoff.Ticket) (string, error) {
 	default:
 		return "", nil
 	}
-	return makerBrief(&ticket, role, d).Prompt()
+	brief := makerBrief(&ticket, role, d)
+	brief.Left = granted(ticket.Grant).tell(role, ticket.Loop.Level, time.Now())
+	return brief.Prompt()
 }
 
 func startsAtPlanning(ticket *handoff.Ticket) bool {
@@ -46,10 +52,50 @@ func makerBrief(ticket *handoff.Ticket, role engine.Role, d draft) engine.Brief 
 	brief.Title = cmp.Or(d.Title, ticket.Memory.EarlierTitle)
 	brief.Conventions = ticket.Conventions
 	brief.Plan = d.plan
-	brief.Resumed = d.Commit != ""
 	brief.Goal = d.goalState
 	brief.RedOnBase = showRedOnBase(d)
+	_, brief.HasReviewer = ticket.Loop.ReviewEngine()
+	brief.Handover = d.Handover
+	switch {
+	case d.Commit != "":
+		brief.Resumed = true
+		brief.Files = describeChanges(d.changes)
+		brief.Account = d.account()
+	case len(ticket.Memory.EarlierArtifacts) > 0: // a follow-up on a stack starts from the item's own commits
+		brief.Resumed = true
+		brief.Files = ticket.Memory.EarlierArtifacts
+		brief.Account = ticket.Memory.EarlierSummary
+	}
+	if role == engine.Repair {
+		brief.Log = nil // Other beats have no bearing on this failure.
+	}
 	return brief
+}
+
+func describeChanges(changes []gitrepo.Change) (lines []string) {
+	const most = 100
+	for _, change := range changes[:min(len(changes), most)] {
+		switch change.OldPath {
+		case "":
+			lines = append(lines, change.Path+" (new)")
+		case change.Path:
+			lines = append(lines, change.Path)
+		default:
+			lines = append(lines, change.OldPath+" ("+fate(change)+")")
+		}
+	}
+	if more := len(changes) - most; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return lines
+}
+
+// fate says what became of a file that is no longer where it was.
+func fate(change gitrepo.Change) string {
+	if change.Path == "" {
+		return "deleted"
+	}
+	return "moved to " + change.Path
 }
 
 func reviewerBrief(ticket *handoff.Ticket, d draft, diff string, passed []spine.Check) engine.Brief {
@@ -58,7 +104,9 @@ func reviewerBrief(ticket *handoff.Ticket, d draft, diff string, passed []spine.
 	brief.Engine = reviewer.Name
 	brief.Diff = diff
 	brief.Checks = passed
+	brief.Account = d.account()
 	brief.Warnings = d.signTexts()
+	brief.Removals = textsOf(d.weakenedSinceRed())
 	brief.Rubric = ticket.Rubric
 	return brief
 }
@@ -74,6 +122,9 @@ func commonBrief(ticket *handoff.Ticket, role engine.Role) engine.Brief {
 		Feedback:    ticket.Record.Feedback,
 		Context:     strings.TrimSpace(ticket.Woken + "\n\n" + ticket.Context),
 		Verify:      ticket.Verify,
+		BaseBranch:  ticket.BaseBranch,
+		Guarded:     ticket.Rules.Guarded(),
+		SpineFiles:  slices.DeleteFunc(slices.Clone(ticket.Rules.SpineFiles), isBelowLoop),
 		Allow:       ticket.Loop.AllowPaths,
 		Constraints: ticket.Constraints,
 		Guidance:    ticket.Guidance,
@@ -86,3 +137,5 @@ func commonBrief(ticket *handoff.Ticket, role engine.Role) engine.Brief {
 	}
 	return brief
 }
+
+func isBelowLoop(name string) bool { return strings.HasPrefix(name, ".loop/") }

@@ -34,6 +34,7 @@ func (c commits) resume(ctx context.Context, empty draft) (draft, error) {
 			d.Plan = ""
 		}
 	}
+	d.began = d.head()
 	d, err = c.inspect(ctx, d)
 	if ticket.RedInCI {
 		d = d.markedRed()
@@ -78,6 +79,7 @@ func (c commits) moveToStart(ctx context.Context, d, afresh draft) (draft, error
 		patch, err := c.repo.Patch(ctx, d.Start, d.Commit)
 		afresh.earlierWork = "\n\nThis earlier change no longer applies. Make it again on today's code:\n\n" +
 			textfile.Cut(patch, longestDiff)
+		afresh.Handover = d.Handover
 		return afresh, err
 	}
 	if err != nil {

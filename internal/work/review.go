@@ -37,7 +37,11 @@ func (r reviewer) review(ctx context.Context, d draft, passed []spine.Check) (dr
 		d.Review = review
 	}
 	if d.Review.Approved {
-		return d, nil, nil
+		return d.verified(), nil, nil
+	}
+	if removed := d.weakenedSinceRed(); len(removed) > 0 {
+		reason := greenByWeakening + removed[0].text + "; the reviewer did not accept that"
+		return d, nil, unsafe(handoff.ChecksWeakened, reason)
 	}
 	findings := strings.Join(d.Review.Findings, "\n")
 	reason := withDetail("the reviewer rejected the change", firstLine(findings))
@@ -64,7 +68,9 @@ func (r reviewer) ask(ctx context.Context, d draft, passed []spine.Check) (*spin
 	if err := r.caller.mayCall(ctx, d); err != nil {
 		return nil, err
 	}
-	answer, err := r.caller.call(ctx, r.engine, w, reviewerBrief(r.ticket, d, diff, passed))
+	brief := reviewerBrief(r.ticket, d, diff, passed)
+	brief.Left = r.caller.tellLeft(ctx, engine.Review)
+	answer, err := r.caller.call(ctx, r.engine, w, brief)
 	if err != nil {
 		return nil, err
 	}
