@@ -42,12 +42,13 @@ type sign struct {
 }
 
 func signsOf(warnings []proof.Warning, secrets *secret.Set) (signs []sign) {
+	removals := []proof.Kind{proof.TestDeleted, proof.FewerCases, proof.DataRemoved}
 	for _, warning := range warnings {
 		signs = append(signs, sign{
 			key:     secrets.Scrub(warning.Key()),
 			text:    secrets.Scrub(located(warning.Path, warning.Message)),
 			grave:   warning.Grave,
-			removal: slices.Contains([]proof.Kind{proof.TestDeleted, proof.FewerCases, proof.DataRemoved}, warning.Kind),
+			removal: slices.Contains(removals, warning.Kind),
 		})
 	}
 	return signs
