@@ -8,14 +8,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
-)
-
-const (
-	githubTokens = `GITHUB_TOKEN GH_TOKEN GITHUB_ENTERPRISE_TOKEN GH_ENTERPRISE_TOKEN COPILOT_GITHUB_TOKEN
-		INPUT_GITHUB-TOKEN INPUT_GITHUB_TOKEN ACTIONS_RUNTIME_TOKEN ACTIONS_ID_TOKEN_REQUEST_TOKEN`
-
-	// A shorter value could be part of another variable by chance.
-	shortestSecret = 8
+	"github.com/loopbeat/loopbeat/internal/secret"
 )
 
 // Upstreams gives the real credentials and base URL of each provider that has a key or a token in variables.
@@ -115,7 +108,7 @@ func (e environ) checkAgentVariables(names []string) error {
 				"engine.env lists %s, which would give the agent the real %s and lift the cap; "+
 					"remove it, as the agent gets a stand-in key that works through the meter", name, key)
 		}
-		if token := e.credentialIn(name, strings.Fields(githubTokens)); token != "" {
+		if token := e.credentialIn(name, secret.GitHubVariables()); token != "" {
 			return errorOfKind(ErrMisconfigured,
 				"engine.env lists %s, which would give the agent the GitHub token in %s; "+
 					"remove it, as loopbeat itself pushes and opens pull requests", name, token)
@@ -130,7 +123,7 @@ func (e environ) credentialIn(name string, credentials []string) string {
 		return name
 	}
 	for _, credential := range credentials {
-		if value := e.get(credential); len(value) >= shortestSecret && strings.Contains(e.get(name), value) {
+		if value := e.get(credential); len(value) >= secret.Shortest && strings.Contains(e.get(name), value) {
 			return credential
 		}
 	}

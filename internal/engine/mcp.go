@@ -14,6 +14,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/secret"
 )
 
 // serverStartSeconds leaves time for a server that npx or uvx has to fetch first.
@@ -65,7 +66,7 @@ func (e environ) checkServerVariable(name string) error {
 		return errors.New("env holds something that is not the name of a variable; " +
 			"list names alone, like `env: [MY_TOKEN]`")
 	}
-	credentials := append(catalog.ModelCredentials(), strings.Fields(githubTokens)...)
+	credentials := append(catalog.ModelCredentials(), secret.GitHubVariables()...)
 	if credential := e.credentialIn(name, credentials); credential != "" {
 		return fmt.Errorf("%s would hand over the credential in %s, which only loopbeat may hold; "+
 			"give the server a token of its own, under another name", name, credential)
