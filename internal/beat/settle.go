@@ -91,6 +91,10 @@ func settleWithin(
 	}
 
 	settled, snapshot, err := push(first)
+	if refusal, refused := errors.AsType[*gitrepo.Refusal](err); refused && refusal.IsAboutLFS() {
+		first.result = withoutNewLFS(ctx, deps, first, refusal)
+		settled, snapshot, err = push(first)
+	}
 	if refusal, refused := errors.AsType[*gitrepo.Refusal](err); refused {
 		for _, way := range afterRefusal(first, refusal, deps.Secrets) {
 			settled, snapshot, err = push(way)

@@ -3,6 +3,7 @@ package beat
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
@@ -34,7 +35,7 @@ func afterRefusal(first settling, refusal *gitrepo.Refusal, secrets *secret.Keep
 	}
 	second.ontoBase = refusal.IsAboutWorkflows() && first.ticket.Stack.Commit == ""
 
-	why := turn.Shorten(safetext.OneLine(secrets.Scrub(refusal.Error())))
+	why := inBrief(refusal, secrets)
 	if refusal.Rule != "" {
 		why += "; " + store.ExemptBranches
 	}
@@ -44,6 +45,23 @@ func afterRefusal(first settling, refusal *gitrepo.Refusal, secrets *secret.Keep
 
 	dropped := settling{ticket: first.ticket, result: decide.Dropped(first.result, why), keepsBranches: true}
 	return []settling{second, aside, dropped}
+}
+
+func inBrief(refusal *gitrepo.Refusal, secrets *secret.Keeper) string {
+	return turn.Shorten(safetext.OneLine(secrets.Scrub(refusal.Error())))
+}
+
+// withoutNewLFS gives the result with plain files in place of the LFS files that the remote did not take.
+// If that commit cannot be made, the result stays as it is, and is refused again.
+func withoutNewLFS(ctx context.Context, deps Deps, way settling, refusal *gitrepo.Refusal) handoff.Result {
+	repo := deps.Store.Repo()
+	start, commit := way.result.Work()
+	plain, names, err := repo.WithoutNewLFS(ctx, start, commit, unverifiedMessage(repo, way.ticket, way.result.Trace))
+	if err != nil || len(names) == 0 {
+		return way.result
+	}
+	files := turn.Shorten(deps.Secrets.Scrub(strings.Join(names, ", ")))
+	return decide.OutOfLFS(way.result, plain, files, inBrief(refusal, deps.Secrets))
 }
 
 // moveOntoNewWorkflows moves work onto a base whose workflows changed during the beat.

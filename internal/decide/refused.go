@@ -46,6 +46,21 @@ func KeptAside(a handoff.Assignment, result handoff.Result, why string) handoff.
 	return result
 }
 
+// OutOfLFS gives the result of work whose LFS files were refused, and that is kept as a commit with plain files.
+// No check has seen that commit, so the next beat verifies it.
+func OutOfLFS(result handoff.Result, commit, files, why string) handoff.Result {
+	start, _ := result.Work()
+	ending := result.Trace.Reason
+	result = MovedTo(result, start, commit, handoff.Reason{Code: handoff.PushRefused})
+	if result.Reason().Code == handoff.PushRefused {
+		ending = "the next beat verifies the work again"
+	}
+	result.Trace.Reason = ending + "; its LFS files are kept as plain files, since " + why
+	warning := "These belong in Git LFS, but are committed as they are, since the upload was refused: " + files + "."
+	result.Checkpoint.Warnings = append(slices.Clone(result.Checkpoint.Warnings), warning)
+	return result
+}
+
 // Dropped gives the result of work that the remote takes under no ref at all. Only its spend is recorded.
 func Dropped(result handoff.Result, why string) handoff.Result {
 	result = withEnding(result, spine.Failed, handoff.PushRefused, "the work could not be kept, since "+why)

@@ -1,9 +1,11 @@
 package gitrepo
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,10 +100,18 @@ func TestAFailedUploadStopsThePush(t *testing.T) {
 	commit := h.changes(w, "a.png")
 	must(h.server.Do([]string{"setting", "lfs", "off"}))
 	err := h.repo.Push(t.Context(), []Move{{Branch: "work", To: commit}})
-	if err == nil || !strings.Contains(err.Error(), "upload the LFS files of work") {
+	refusal, refused := errors.AsType[*Refusal](err)
+	if !refused || !refusal.IsAboutLFS() || !strings.Contains(err.Error(), "upload the LFS files of work") {
 		t.Errorf("got %v", err)
 	}
 	expect(t, h.remote, "git branch --list work", "")
+
+	plain, names, err := h.repo.WithoutNewLFS(t.Context(), h.tip, commit, "Plain")
+	if err != nil || !slices.Equal(names, []string{"a.png"}) {
+		t.Fatalf("got %v, %v", names, err)
+	}
+	h.pushTo("work", "", plain)
+	expect(t, h.remote, "git show work:a.png", "pixels")
 }
 
 func TestWithoutGitLFSTheGapIsTold(t *testing.T) {

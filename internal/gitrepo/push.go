@@ -26,8 +26,14 @@ var (
 
 // Push makes all the moves or none. The LFS objects that they need go first.
 func (r *Repo) Push(ctx context.Context, moves []Move) error {
-	if err := r.uploadLFS(ctx, moves); err != nil {
-		return err
+	if r.uploadLFS(ctx, moves) != nil {
+		// git-lfs words an outage and a refusal alike. It is a refusal if it lasts while git itself could push.
+		if err := r.push(ctx, moves, "--dry-run"); err != nil {
+			return err
+		}
+		if err := r.uploadLFS(ctx, moves); err != nil {
+			return &Refusal{cause: err, ofLFS: true}
+		}
 	}
 	return r.push(ctx, moves)
 }

@@ -16,6 +16,7 @@ type Refusal struct {
 	Rule string
 
 	cause error
+	ofLFS bool
 }
 
 func (r *Refusal) Error() string {
