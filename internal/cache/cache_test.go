@@ -57,7 +57,7 @@ func TestOnlyCachesArePicked(t *testing.T) {
 		"home/Library/Caches/pip": Download, "home/.local/share/pnpm": Download, "home/.cargo/registry": Download,
 		"home/.local/lib": Install, "home/.cache/pypoetry": Install, "home/.m2/repository": Install,
 		"home/.tool/data": Unknown, "home/.local/share/tool": Unknown,
-		"work/node_modules": Install, "work/app/node_modules": Install, "work/env": Install, "work/target": Download,
+		"work/node_modules": Install, "work/app/node_modules": Install, "work/env": Install, "work/target": Install,
 	}
 	for name := range want {
 		write(t, sandbox, "", name+"/file")

@@ -15,7 +15,7 @@ type Kind int
 const (
 	// Download is a tool's own cache. The tool looks an entry up by version or by content, so it fits any commit.
 	Download Kind = iota
-	// Install holds installed packages. It would hide that a commit no longer declares one of them.
+	// Install holds installed packages or built programs. It would hide that a commit no longer has one of them.
 	Install
 	// Unknown is a hidden folder of a tool that is not listed here. It might also be a service's data.
 	Unknown
@@ -103,8 +103,8 @@ func InWork(sandbox string, untracked []string) []Folder {
 		switch {
 		case holds(dir, "pyvenv.cfg"), strings.HasSuffix("/"+name, "/.yarn/cache"):
 			kind = Install
-		case kind == never && holds(dir, "CACHEDIR.TAG"): // as Cargo's target does
-			kind = Download
+		case kind == never && holds(dir, "CACHEDIR.TAG"): // as Cargo's target does, which also holds built programs
+			kind = Install
 		}
 		if kind != never {
 			found = append(found, Folder{Path: path.Join(work, name), Kind: kind})

@@ -66,6 +66,16 @@ func (r *Repo) Paths(ctx context.Context, from, to string) ([]string, error) {
 	return paths, err
 }
 
+// ChangedPaths is Diff without contents or renames. It needs no blobs.
+func (r *Repo) ChangedPaths(ctx context.Context, from, to string) ([]Change, error) {
+	deltas, err := r.rawDiff(ctx, from, to)
+	changes := make([]Change, len(deltas))
+	for i, d := range deltas {
+		changes[i] = d.Change
+	}
+	return changes, err
+}
+
 // Diff gives the changes between two commits, with renames found.
 // An LFS file that has yet to be pushed has its content in place of its pointer.
 func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {

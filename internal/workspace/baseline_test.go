@@ -91,6 +91,16 @@ func TestACommitThatChangesTheDependenciesInstallsThemAfresh(t *testing.T) {
 	}
 }
 
+func TestAProgramDoesNotOutliveItsSource(t *testing.T) {
+	r := newRig(t, "mkdir bin; touch bin/one bin/two")
+	r.Setup = commands("mkdir -p target ~/go/bin; touch target/CACHEDIR.TAG; cp bin/* target; cp bin/* ~/go/bin")
+	f := r.warmBeat()
+	deleted := must(r.repo.Tree(t.Context(), r.base).With(map[string][]byte{"bin/two": nil}, "Delete"))
+	if !r.passes(f, deleted, "test -e target/one && ! test -e target/two && ! test -e ~/go/bin/two") {
+		t.Error("a check can run a program whose source the commit deletes")
+	}
+}
+
 func TestWhatSetupInstallsIsOnThePathAndACommitIsNot(t *testing.T) {
 	r := newRig(t, `mkdir -p vendor/bin; printf '#!/bin/sh\necho committed' >vendor/bin/basename; chmod +x vendor/bin/*`)
 	r.Setup = commands(`mkdir -p ~/.local/bin .venv/bin; for tool in ~/.local/bin/uname .venv/bin/pytest; do

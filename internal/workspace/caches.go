@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/cache"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -69,11 +70,11 @@ func (f *Factory) cacheChoices(ctx context.Context, commit string) ([][]cache.Fo
 	downloads := noWorseThan(cache.Download, all)
 	var choices [][]cache.Folder
 	if len(all) > len(downloads) {
-		changed, err := f.Repo.Paths(ctx, f.Base.Commit, commit)
+		changes, err := f.Repo.ChangedPaths(ctx, f.Base.Commit, commit)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(changed, f.decidesWhatIsInstalled) {
+		if !slices.ContainsFunc(changes, f.decidesWhatIsInstalled) {
 			choices = append(choices, all)
 		}
 	}
@@ -83,7 +84,12 @@ func (f *Factory) cacheChoices(ctx context.Context, commit string) ([][]cache.Fo
 	return append(choices, nil), nil
 }
 
-func (f *Factory) decidesWhatIsInstalled(file string) bool {
+// decidesWhatIsInstalled is true of a deletion, since what was built or installed from the file would outlive it.
+func (f *Factory) decidesWhatIsInstalled(change gitrepo.Change) bool {
+	file := change.Path
+	if file == "" {
+		return true
+	}
 	isNamed := func(setup spine.Command) bool { return strings.Contains(setup.Run, file) }
 	return cache.NamesPackages(file) || slices.ContainsFunc(f.Setup, isNamed)
 }
