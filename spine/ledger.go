@@ -16,6 +16,7 @@ type Ledger struct {
 	Streak      int               `yaml:"failed_in_a_row,omitempty"`
 	FailedItems []Key             `yaml:"failed_items,omitempty,flow"` // that those beats were on
 	RedBase     *RedBase          `yaml:"red_base,omitempty"`
+	RedItems    []Key             `yaml:"red_items,omitempty,flow"` // that have had their turn on that red base
 	Claims      []Claim           `yaml:"claims,omitempty"`
 	Stacks      map[string]Target `yaml:"stacks,omitempty"` // by loop: the branch that its items stack on
 	Items       []Record          `yaml:"items,omitempty"`
@@ -56,6 +57,8 @@ type RedBase struct {
 	Code  string `yaml:"code"` // identifies the base's files, the loop's own records aside
 	Check string `yaml:"check"`
 	Loop  string `yaml:"loop,omitempty"` // whose check it is
+
+	LastTurn time.Time `yaml:"last_turn,omitempty"` // when an item last ended on it
 }
 
 // Key identifies an item.

@@ -38,7 +38,9 @@ func claimIfBaseIsGreen(ctx context.Context, deps Deps, host work.Host, waiting 
 		return waiting, err
 	}
 	_, err = deps.Store.Update(ctx, func(snapshot *store.Snapshot) (store.Change, error) {
-		if now := snapshot.Spine.Ledger.RedBase; now == nil || *now != red {
+		now := snapshot.Spine.Ledger.RedBase
+		isSameWait := now != nil && now.Code == red.Code && now.Check == red.Check && now.Loop == red.Loop
+		if !isSameWait {
 			return store.Change{}, nil
 		}
 		t, err := view.At(snapshot).FreshTurn(ctx, deps.Store)

@@ -52,8 +52,7 @@ func advance(t turn.Turn, a handoff.Assignment, record *spine.Record, result han
 		record.Attempts++
 		return block(t, record, result.Reason().Code, trace.Reason)
 	case handoff.WaitForBase:
-		t.Ledger().RedBase = &spine.RedBase{Code: t.Facts.BaseCode, Check: result.Gate, Loop: t.Loop.Name}
-		inbox.Add(t, inbox.RedBase, "The loop is waiting: "+redBaseText(result.Gate))
+		waitForBase(t, record.Key, result.Gate)
 	}
 	return nil
 }

@@ -69,7 +69,10 @@ func Choose(t turn.Turn, limits budget.Policy, id string) (Choice, error) {
 	// A mission goes on, since it may be there to mend the base.
 	needsGreenBase := t.Loop.Level >= config.DraftPulls && !t.Loop.IsRecurring()
 	if red := t.Ledger().RedBase; red != nil && needsGreenBase {
-		return NoWork(spine.Waiting, handoff.WaitsForBase, redBaseText(red.Check)), nil
+		entry, found = nextOnRedBase(t, entries, id != "")
+		if !found {
+			return NoWork(spine.Waiting, handoff.WaitsForBase, redBaseText(red.Check)), nil
+		}
 	}
 	if why := whyNoRoom(t, entry); why != "" {
 		return NoWork(spine.Idle, handoff.NoRoom, why), nil
@@ -145,11 +148,6 @@ func workWithoutPull(t turn.Turn) *spine.Record {
 		}
 	}
 	return nil
-}
-
-func redBaseText(check string) string {
-	return fmt.Sprintf("the check %q fails on the base too, "+
-		"so no item starts until it passes there, the base changes or someone runs loopbeat retry", check)
 }
 
 // firstReady prefers work that was begun, since that is paid for and goes stale.

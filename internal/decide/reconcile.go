@@ -102,12 +102,6 @@ func dropClaim(t turn.Turn, beatID string) {
 	ledger.Claims = slices.DeleteFunc(ledger.Claims, func(claim spine.Claim) bool { return claim.ID == beatID })
 }
 
-// ClearRedBase lets items start again after a check failed on the base.
-func ClearRedBase(t turn.Turn) {
-	t.Ledger().RedBase = nil
-	inbox.ClearEverywhere(t, inbox.RedBase)
-}
-
 // reconcileQueues takes in what people did: items that they ticked or removed, and branches that they took over.
 func reconcileQueues(t turn.Turn) error {
 	wanted := map[spine.Key]bool{}

@@ -52,7 +52,9 @@ func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlemen
 	if err := endContractOnResult(t, result); err != nil {
 		return Settlement{}, false, err
 	}
-	countFailure(t, trace)
+	if result.Next != handoff.WaitForBase { // A pause would outlast the outage.
+		countFailure(t, trace)
+	}
 	pauseUntilReset(t, result)
 	inbox.ReconcileMirrors(t)
 	settled := Settlement{Outcome: trace.Outcome, Reason: result.Reason(), Branch: placed.branch, Moves: placed.moves}

@@ -156,7 +156,7 @@ func allAmong(runs, others []verify.Run) bool {
 	return true
 }
 
-// waitForBase keeps the work, and uses no attempt. No item starts until the check passes on the base.
+// waitForBase keeps the work, and uses no attempt. The item waits until the check passes on the base.
 func waitForBase(outcome spine.Outcome, check, reason string) *ending {
 	return &ending{
 		outcome: outcome,
