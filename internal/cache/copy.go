@@ -64,6 +64,9 @@ func list(root string) (entries []entry, bytes int64, err error) {
 		if found.IsDir() && holdsResults(name) {
 			return fs.SkipDir
 		}
+		if !found.IsDir() && remembersOutput(name) {
+			return nil
+		}
 		info, err := found.Info()
 		if err != nil {
 			return err

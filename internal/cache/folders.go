@@ -145,6 +145,10 @@ func holdsResults(dir string) bool {
 	return slices.ContainsFunc(resultFolders, func(end string) bool { return strings.HasSuffix(dir, end) })
 }
 
+// remembersOutput is true of TypeScript's note of what it has built. That output is not copied,
+// and with the note tsc would not write it again.
+func remembersOutput(file string) bool { return strings.HasSuffix(file, ".tsbuildinfo") }
+
 const manifests = `package.json package-lock.json npm-shrinkwrap.json pnpm-*.yaml .npmrc .yarnrc* *.lock *.lockb *.patch
 	pyproject.toml setup.py setup.cfg tox.ini noxfile.py Pipfile *requirements* constraints*.txt .python-version
 	Gemfile* *.gemspec composer.json pom.xml go.mod Cargo.toml Makefile`

@@ -101,6 +101,15 @@ func TestAProgramDoesNotOutliveItsSource(t *testing.T) {
 	}
 }
 
+func TestABuildIsNotSkippedForOutputThatWasNotCopied(t *testing.T) {
+	r := newRig(t, "true")
+	const note = "node_modules/.cache/a.tsbuildinfo"
+	r.Setup = commands("test -e node_modules && touch warm; mkdir -p node_modules/.cache; test -e " + note + " || touch out " + note)
+	if !r.passes(r.warmBeat(), r.commit("code.ts", "x"), "test -e warm && test -e out") {
+		t.Error("the packages or the build's output are missing")
+	}
+}
+
 func TestWhatSetupInstallsIsOnThePathAndACommitIsNot(t *testing.T) {
 	r := newRig(t, `mkdir -p vendor/bin; printf '#!/bin/sh\necho committed' >vendor/bin/basename; chmod +x vendor/bin/*`)
 	r.Setup = commands(`mkdir -p ~/.local/bin .venv/bin; for tool in ~/.local/bin/uname .venv/bin/pytest; do
