@@ -112,12 +112,12 @@ func TestABuildIsNotSkippedForOutputThatWasNotCopied(t *testing.T) {
 
 func TestWhatSetupInstallsIsOnThePathAndACommitIsNot(t *testing.T) {
 	r := newRig(t, `mkdir -p vendor/bin; printf '#!/bin/sh\necho committed' >vendor/bin/basename; chmod +x vendor/bin/*`)
-	r.Setup = commands(`mkdir -p ~/.local/bin .venv/bin; for tool in ~/.local/bin/uname .venv/bin/pytest; do
+	r.Setup = commands(`mkdir -p ~/.local/bin .venv/bin; for tool in ~/.local/bin/uname .venv/bin/projects-own-tool; do
 		test -e $tool || printf '#!/bin/sh\necho %s' $$ >$tool; chmod +x $tool; done`)
-	r.Verify = commands("pytest")
+	r.Verify = commands("projects-own-tool")
 	f := r.warmBeat()
 	installedBy := must(f.Baseline(t.Context())).Checks[0].Output
-	if got := r.asAgent(r.openForAgent(f), "uname; pytest; basename /real"); got != installedBy+installedBy+"real" {
+	if got := r.asAgent(r.openForAgent(f), "uname; projects-own-tool; basename /real"); got != installedBy+installedBy+"real" {
 		t.Errorf("the agent's tools print %q, and the baseline's %q", got, installedBy)
 	}
 }
