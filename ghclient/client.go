@@ -7,8 +7,9 @@
 // who is a bot, someone with write access or the token's own user. A failed
 // lookup stops the write.
 //
-// Outages and rate limits are waited out for up to two minutes a call. Errors
-// name the operation and the remedy.
+// Outages and rate limits are waited out for up to two minutes a call. A
+// server that cannot be reached is given up on sooner. Errors name the
+// operation and the remedy.
 package ghclient
 
 import (

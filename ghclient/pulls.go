@@ -21,7 +21,13 @@ type Pull struct {
 	node     string // its name in GraphQL
 	unmarked bool   // a person has moved or deleted our marker, or it is an earlier one
 	theirs   bool   // a person opened it, so it is not ours to edit
+
+	mergeable bool
 }
+
+// Mergeable reports whether GitHub had found no conflict when the pull request was read.
+// If not, it may not have looked yet: ask [Client.Conflicted].
+func (p Pull) Mergeable() bool { return p.mergeable }
 
 // A PullSpec is a pull request as it should be. An empty Base is the default branch.
 type PullSpec struct{ Branch, Base, Title, Body, Marker string }
@@ -203,5 +209,6 @@ func newPull(pr *github.PullRequest) (*Pull, string) {
 		Number: pr.GetNumber(), Title: pr.GetTitle(), Body: body,
 		Head: pr.GetHead().GetSHA(), Author: pr.GetUser().GetLogin(), node: pr.GetNodeID(),
 		Open: pr.GetState() == "open", Merged: pr.MergedAt != nil, Draft: pr.GetDraft(),
+		mergeable: pr.GetMergeable(),
 	}, marker
 }

@@ -7,19 +7,22 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 )
 
 const (
-	maxAttempts  = 8
+	maxAttempts  = 8               // where waiting longer is unlikely to help
 	maxRetryTime = 2 * time.Minute // no wait may end later than this after a call began
 	firstDelay   = 50 * time.Millisecond
+	longestDelay = 20 * time.Second // in an outage
 )
 
 // A transientError is a failure that is worth a retry: an outage, a lost reply or a rate limit.
 type transientError struct {
 	cause   error
 	limited bool // by a rate limit, so GitHub did not act on the request
+	outage  bool // GitHub answered with a 5xx
 	hasWait bool // GitHub said how long to wait
 	wait    time.Duration
 }
@@ -42,7 +45,7 @@ func (e *transientError) delay(attempt int) time.Duration {
 	case e.limited:
 		return time.Minute << attempt
 	}
-	return firstDelay << attempt
+	return min(firstDelay<<attempt, longestDelay)
 }
 
 // transientErrorIn gives the transient error that a reply stands for, or nil.
@@ -62,6 +65,7 @@ func transientErrorIn(r *reply) *transientError {
 	if !e.limited && r.status < http.StatusInternalServerError {
 		return nil
 	}
+	e.outage = !e.limited
 	if e.limited && spent && !e.hasWait {
 		e.wait, e.hasWait = untilReset(r.header)
 	}
@@ -75,10 +79,15 @@ func untilReset(h http.Header) (time.Duration, bool) {
 	return max(time.Unix(reset+1, 0).Sub(now), time.Second), err == nil && dateErr == nil
 }
 
-// A retrier repeats what meets a transient error, within maxAttempts and maxRetryTime.
+// A retrier repeats what meets a transient error, for up to maxRetryTime. A 5xx gets all of that time.
+// The rest get maxAttempts, so that a machine with no network is told so in seconds.
 type retrier struct {
 	sleep   func(context.Context, time.Duration) error
 	timeout time.Duration // for one request and its whole reply
+
+	// down is set from when an outage has outlasted a call until a call succeeds.
+	// Meanwhile calls get maxAttempts, or a beat would wait out the outage once for each of its writes.
+	down atomic.Bool
 }
 
 func newRetrier() *retrier {
@@ -97,7 +106,12 @@ func (r *retrier) do(ctx context.Context, again func(*transientError) bool, try 
 		}
 		delay := e.delay(attempt)
 		spent += time.Since(start) + delay
-		if attempt+1 == maxAttempts || spent > maxRetryTime || outlasts(ctx, delay) {
+		if spent > maxRetryTime && e.outage {
+			r.down.Store(true)
+		}
+		waitsItOut := e.outage && delay > 0 && !r.down.Load()
+		isLastAttempt := attempt+1 >= maxAttempts && !waitsItOut
+		if isLastAttempt || spent > maxRetryTime || outlasts(ctx, delay) {
 			return err
 		}
 		if err := r.sleep(ctx, delay); err != nil {

@@ -35,66 +35,74 @@ func (c *Client) Feedback(ctx context.Context, number int, since time.Time) ([]C
 	if err != nil {
 		return nil, err
 	}
-	said, err := c.allFeedback(ctx, repo, number)
+	threads, err := c.reviewThreads(ctx, repo, number)
 	if err != nil {
-		return nil, explain(fmt.Sprintf("read the reviews of PR #%d", number), "pull-requests: write", err)
+		return nil, err
 	}
 	var feedback []Comment
-	for _, remark := range said {
-		if !remark.Created.After(since) {
-			continue
-		}
-		writer, err := c.CanWrite(ctx, remark.Author)
-		if err != nil {
-			return nil, err
-		}
-		if writer {
-			feedback = append(feedback, remark)
+	for _, thread := range threads {
+		for _, remark := range thread.remarks {
+			if !thread.asks || !remark.byPerson || !remark.Created.After(since) {
+				continue
+			}
+			writer, err := c.CanWrite(ctx, remark.Author)
+			if err != nil {
+				return nil, err
+			}
+			if writer {
+				feedback = append(feedback, remark.Comment)
+			}
 		}
 	}
 	slices.SortStableFunc(feedback, func(a, b Comment) int { return a.Created.Compare(b.Created) })
 	return feedback, nil
 }
 
-// allFeedback gives all that people said on a pull request's changes, whatever their access.
-func (c *Client) allFeedback(ctx context.Context, repo *repository, number int) ([]Comment, error) {
+// A reviewThread is the text of a review, or the comments on one place in the code, whoever wrote them.
+type reviewThread struct {
+	remarks []remark // oldest first
+	code    string
+	asks    bool
+}
+
+func (c *Client) reviewThreads(ctx context.Context, repo *repository, number int) ([]*reviewThread, error) {
+	op := fmt.Sprintf("read the reviews of PR #%d", number)
 	reviews, err := all[github.PullRequestReview](ctx, c, repo.path("pulls/%d/reviews?per_page=100", number))
 	if err != nil || len(reviews) == 0 { // Every comment on a line is part of a review.
-		return nil, err
+		return nil, explain(op, "pull-requests: write", err)
 	}
-	var said []Comment
+	var threads []*reviewThread
 	submitted := map[int64]time.Time{}
 	for _, r := range reviews {
 		submitted[r.GetID()] = r.GetSubmittedAt().Time
 		asks := r.GetState() == "CHANGES_REQUESTED" || r.GetState() == "COMMENTED"
-		if asks && strings.TrimSpace(r.GetBody()) != "" && byPerson(r.User, r.GetBody()) {
-			said = append(said, Comment{
-				ID:      r.GetID(),
-				Issue:   number,
-				Author:  r.User.GetLogin(),
-				Body:    r.GetBody(),
-				Created: submitted[r.GetID()],
-			})
+		stands := asks || r.GetState() == "APPROVED"
+		if stands && strings.TrimSpace(r.GetBody()) != "" {
+			said := newRemark(r.GetID(), number, r.User, r.GetBody(), submitted[r.GetID()])
+			threads = append(threads, &reviewThread{remarks: []remark{said}, asks: asks})
 		}
 	}
 	onLines, err := all[github.PullRequestComment](ctx, c, repo.path("pulls/%d/comments?per_page=100", number))
+	byFirst := map[int64]*reviewThread{}
 	for _, raw := range onLines {
 		// It counts from when its review was submitted: until then, it was a draft that nobody else saw.
 		at, known := submitted[raw.GetPullRequestReviewID()]
 		if !known {
 			at = raw.GetCreatedAt().Time
 		}
-		if !at.IsZero() && byPerson(raw.User, raw.GetBody()) {
-			said = append(said, Comment{
-				ID:      raw.GetID(),
-				Issue:   number,
-				Author:  raw.User.GetLogin(),
-				Body:    raw.GetBody(),
-				Created: at,
-				Path:    raw.GetPath(),
-				Line:    cmp.Or(raw.GetLine(), raw.GetOriginalLine()),
-			})
+		if at.IsZero() {
+			continue
 		}
+		first := cmp.Or(raw.GetInReplyTo(), raw.GetID()) // Every reply names the first comment of its thread.
+		if byFirst[first] == nil {
+			byFirst[first] = &reviewThread{code: raw.GetDiffHunk(), asks: true}
+			threads = append(threads, byFirst[first])
+		}
+		said := newRemark(raw.GetID(), number, raw.User, raw.GetBody(), at)
+		said.Path = raw.GetPath()
+		said.Line = cmp.Or(raw.GetLine(), raw.GetOriginalLine())
+		said.edited = raw.GetUpdatedAt().Time
+		byFirst[first].remarks = append(byFirst[first].remarks, said)
 	}
-	return said, err
+	return threads, explain(op, "pull-requests: write", err)
 }

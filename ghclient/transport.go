@@ -62,6 +62,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.retry.down.Store(false)
 	header := r.header.Clone()
 	header.Del("X-RateLimit-Reset") // Without it go-github never refuses a call by itself.
 	header.Del("Location")          // Nor does net/http follow what follow would not.
@@ -88,6 +89,9 @@ func (t *transport) follow(req *http.Request) (*reply, error) {
 		to, err = to.Parse(r.header.Get("Location"))
 		if err != nil {
 			return nil, errNotGitHub
+		}
+		if req.Context().Value(downloadKey{}) != nil {
+			return t.download(req.Context(), to)
 		}
 	}
 	return nil, errors.New("the server redirects without end; check GITHUB_API_URL")

@@ -54,7 +54,9 @@ func TestWaitsAreBounded(t *testing.T) {
 		reply      http.HandlerFunc
 		waits, err string
 	}{
-		{answer(503, "<html>"), "[50ms 100ms 200ms 400ms 800ms 1.6s 3.2s]", "not answering (status 503)"},
+		{answer(503, "<html>"), "[50ms 100ms 200ms 400ms 800ms 1.6s 3.2s 6.4s 12.8s 20s 20s 20s 20s]", "not answering (status 503)"},
+		{answer(502, "", "Retry-After", "11"), "[11s 11s 11s 11s 11s 11s 11s 11s 11s 11s]", "not answering (status 502)"},
+		{answer(502, "", "Retry-After", "0"), "[0s 0s 0s 0s 0s 0s 0s]", "not answering (status 502)"},
 		{answer(429, "", "Retry-After", "50"), "[50s 50s]", "try again in 50s"},
 		{answer(403, `{"message":"You have exceeded a secondary rate limit"}`), "[1m0s]", "rate limit"},
 		{spentUntil(403, 44*time.Second), "[45s 45s]", "rate limit"},
@@ -66,6 +68,17 @@ func TestWaitsAreBounded(t *testing.T) {
 		client, waits := scripted(t, c.reply)
 		check{t}.says(client.CloseIssue(t.Context(), 1), "close issue #1: ", c.err)
 		check{t}.is(fmt.Sprint(*waits), c.waits)
+	}
+}
+
+func TestAnOutageIsWaitedOutOnce(t *testing.T) {
+	var status atomic.Int32
+	c, waits := scripted(t, func(w http.ResponseWriter, r *http.Request) { answer(int(status.Load()), "{}")(w, r) })
+	for _, step := range []struct{ status, waits int }{{503, 13}, {503, 7}, {200, 0}, {503, 13}} {
+		status.Store(int32(step.status))
+		*waits = nil
+		check{t}.is(c.CloseIssue(t.Context(), 1) == nil, step.status == 200)
+		check{t}.is(len(*waits), step.waits)
 	}
 }
 

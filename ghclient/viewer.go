@@ -14,7 +14,10 @@ func (c *Client) Viewer(ctx context.Context) (string, error) {
 	var answer struct {
 		Data struct{ Viewer struct{ Login string } }
 	}
-	_, err = c.api.Do(ctx, req, &answer)
+	err = c.retry.repeat(ctx, func() error {
+		_, err := c.api.Do(ctx, req, &answer)
+		return err
+	})
 	if err == nil && answer.Data.Viewer.Login == "" {
 		err = errNotGitHub
 	}

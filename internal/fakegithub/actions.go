@@ -2,6 +2,7 @@ package fakegithub
 
 import (
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"net/http"
 	"regexp"
@@ -19,6 +20,7 @@ type run struct {
 	id, attempt        int
 	status             string
 	commit, conclusion string
+	workflow           string
 }
 
 func (s *Server) listVariables(r *http.Request) reply {
@@ -40,11 +42,12 @@ func (s *Server) getRun(r *http.Request) reply {
 	return found(s.runJSON(run))
 }
 
-// listRuns shows only those that await approval: the others belong to no commit.
+// listRuns shows those that await approval and those of jobs: the others belong to no commit.
 func (s *Server) listRuns(r *http.Request) reply {
 	s.modelled(r, "head_sha")
 	commit := r.URL.Query().Get("head_sha")
-	list := slices.DeleteFunc(slices.Clone(s.unapproved), func(run run) bool { return run.commit != commit })
+	list := slices.Concat(s.unapproved, s.jobRuns())
+	list = slices.DeleteFunc(list, func(run run) bool { return run.commit != commit })
 	runs, more := page(list, r, 30, 100)
 	return s.paged(r, object{"total_count": len(list), "workflow_runs": render(runs, s.runJSON)}, more)
 }
@@ -52,21 +55,24 @@ func (s *Server) listRuns(r *http.Request) reply {
 func (s *Server) runJSON(run run) object {
 	path := fmt.Sprint("/actions/runs/", run.id)
 	return object{
-		"id":            run.id,
-		"node_id":       fmt.Sprint("WFR_", run.id),
-		"run_attempt":   run.attempt,
-		"status":        run.status,
-		"display_title": "loop",
-		"event":         "schedule",
-		"path":          ".github/workflows/loop.yml",
-		"pull_requests": []object{},
-		"head_branch":   defaultBranch,
-		"head_sha":      run.commit,
-		"conclusion":    orNull(run.conclusion),
-		"url":           s.apiURL() + path,
-		"html_url":      s.htmlURL() + path,
+		"id":             run.id,
+		"node_id":        fmt.Sprint("WFR_", run.id),
+		"run_attempt":    run.attempt,
+		"status":         run.status,
+		"display_title":  "loop",
+		"name":           run.workflow,
+		"workflow_id":    crc32.ChecksumIEEE([]byte(run.workflow)),
+		"check_suite_id": run.id,
+		"event":          "schedule",
+		"path":           ".github/workflows/loop.yml",
+		"pull_requests":  []object{},
+		"head_branch":    defaultBranch,
+		"head_sha":       run.commit,
+		"conclusion":     orNull(run.conclusion),
+		"url":            s.apiURL() + path,
+		"html_url":       s.htmlURL() + path,
 	}.
-		fill(1, "run_number workflow_id").
+		fill(1, "run_number").
 		fill(nil, "head_commit").
 		fill(longAgo, "created_at updated_at").
 		fill(s.repositoryJSON(repositoryID, s.name()), "repository head_repository").
@@ -102,7 +108,9 @@ func (s *Server) doRun(args []string) (string, error) {
 func (s *Server) doAwaitApproval(args []string) (string, error) {
 	commit, err := s.commitArg(args[0])
 	if err == nil {
-		s.unapproved = append(s.unapproved, run{len(s.unapproved) + 1, 1, "completed", commit, "action_required"})
+		waiting := run{id: len(s.unapproved) + 1, attempt: 1, status: "completed", commit: commit}
+		waiting.conclusion = "action_required"
+		s.unapproved = append(s.unapproved, waiting)
 	}
 	return "", err
 }

@@ -25,6 +25,9 @@ func (s *Server) routes() *http.ServeMux {
 		"GET" + repo + "/actions/runs":      s.listRuns,
 		"GET" + repo + "/actions/runs/{id}": s.getRun,
 
+		"GET" + repo + "/actions/runs/{id}/jobs": s.listJobs,
+		"GET" + repo + "/actions/jobs/{id}/logs": s.redirectToLog,
+
 		"GET" + repo + "/actions/permissions/workflow": s.getWorkflowSettings,
 		"GET" + repo + "/branches/{branch}":            s.getBranch,
 		"GET" + repo + "/rules/branches/{branch}":      s.listRules,

@@ -17,6 +17,7 @@ type checkRun struct {
 	commit, name, state string
 	annotations         []string
 	started             time.Time
+	workflow, log       string // of a job of Actions
 }
 
 func (s *Server) commitArg(ref string) (string, error) {
@@ -46,17 +47,23 @@ func (s *Server) doCheck(args []string) (string, error) {
 		return "", fmt.Errorf("a check is never %q; use one of %v", args[2], known)
 	}
 	lines := strings.FieldsFunc(append(args, "")[3], func(c rune) bool { return c == '\n' })
-	s.checks = append(s.checks, checkRun{len(s.checks) + 1, commit, args[1], args[2], lines, time.Now()})
-	s.unapproved = slices.DeleteFunc(s.unapproved, func(run run) bool { return run.commit == commit })
+	s.addCheck(checkRun{commit: commit, name: args[1], state: args[2], annotations: lines})
 	return "", nil
 }
 
-// listCheckRuns shows the latest of each name, newest first.
+func (s *Server) addCheck(c checkRun) {
+	c.id = len(s.checks) + 1
+	c.started = time.Now()
+	s.checks = append(s.checks, c)
+	s.unapproved = slices.DeleteFunc(s.unapproved, func(run run) bool { return run.commit == c.commit })
+}
+
+// listCheckRuns shows the latest of each name in each suite, newest first.
 func (s *Server) listCheckRuns(r *http.Request, commit string) reply {
 	var latest []checkRun
 	for _, c := range slices.Backward(s.checks) {
-		replaced := slices.ContainsFunc(latest, func(later checkRun) bool { return later.name == c.name })
-		if c.commit == commit && !replaced {
+		replaces := func(later checkRun) bool { return later.name == c.name && later.suite() == c.suite() }
+		if c.commit == commit && !slices.ContainsFunc(latest, replaces) {
 			latest = append(latest, c)
 		}
 	}
@@ -76,12 +83,15 @@ func (s *Server) checkRunJSON(c checkRun) object {
 		"output":        output,
 		"status":        "completed",
 		"conclusion":    c.state,
-		"check_suite":   object{"id": 1},
+		"check_suite":   object{"id": c.suite()},
 		"pull_requests": []object{},
 	}.
 		fill(fmt.Sprint(s.htmlURL(), "/runs/", c.id), "html_url details_url").
 		fill(timestamp(c.started), "started_at completed_at").
 		fill(nil, "app external_id")
+	if c.workflow != "" {
+		o["app"] = s.actionsAppJSON()
+	}
 	if c.state == "pending" {
 		o.fill("in_progress", "status").fill(nil, "conclusion completed_at")
 	}

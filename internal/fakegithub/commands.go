@@ -32,6 +32,8 @@ func (s *Server) commands() map[string]command {
 		"review":         {"N USER approve|changes|comment BODY", s.doReview},
 		"review-comment": {"N USER PATH BODY", s.doReviewComment},
 		"check":          {"REF NAME success|failure|pending|cancelled [ANNOTATION]", s.doCheck},
+		"review-reply":   {"N USER BODY", s.doReviewReply},
+		"job":            {"REF WORKFLOW NAME success|failure|pending|cancelled|skipped [LOG]", s.doJob},
 		"await-approval": {"BRANCH", s.doAwaitApproval},
 		"open-issue":     {"USER TITLE BODY [LABEL...]", s.doOpenIssue},
 		"open-pull":      {"USER BRANCH TITLE BODY", s.doOpenPull},

@@ -42,6 +42,7 @@
 //	comment N USER BODY
 //	review N USER approve|changes|comment BODY
 //	review-comment N USER PATH BODY        on line 1
+//	review-reply N USER BODY               in the thread of the latest review-comment
 //	open-issue USER TITLE BODY [LABEL...]  prints #N; USER applies the labels
 //	open-pull USER BRANCH TITLE BODY       prints #N
 //	delete-issue N
@@ -52,6 +53,9 @@
 //	check REF NAME success|failure|pending|cancelled [ANNOTATION]
 //	                                       sets a check run on REF's present commit; each line
 //	                                       of ANNOTATION is PATH:LINE: MESSAGE or only a message
+//	job REF WORKFLOW NAME success|failure|pending|cancelled|skipped [LOG]
+//	                                       adds a workflow run with one job, in a check suite of its
+//	                                       own, so that earlier runs stay listed; \n in LOG ends a line
 //	await-approval BRANCH                  a workflow run on its present commit needs approval,
 //	                                       until that commit gets a check
 //	seed N                                 adds N year-old issues and PRs from forks,

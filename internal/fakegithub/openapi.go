@@ -53,6 +53,8 @@ func undescribed() []string {
 	return []string{
 		"POST " + graphQLPath,
 		"GET /repos/{owner}/{repo}/actions/runs",
+		"GET /repos/{owner}/{repo}/actions/runs/{id}/jobs",
+		"GET /repos/{owner}/{repo}/actions/jobs/{id}/logs",
 		"GET /repos/{owner}/{repo}/actions/permissions/workflow",
 		"POST /repos/{owner}/{repo}/issues/{number}/assignees",
 		"DELETE /repos/{owner}/{repo}/issues/comments/{id}",

@@ -9,7 +9,7 @@ import (
 
 // A review may hold one comment on a line, which shares its id.
 type review struct {
-	id, pull                    int
+	id, pull, replyTo           int
 	author, state, body, commit string
 	path, remark                string
 	submitted                   time.Time
@@ -30,6 +30,20 @@ func (s *Server) doReviewComment(args []string) (string, error) {
 		return "", validationError("Path and body cannot be blank")
 	}
 	return "", s.submit(args[0], review{author: args[1], state: "COMMENTED", path: args[2], remark: args[3]})
+}
+
+func (s *Server) doReviewReply(args []string) (string, error) {
+	i, err := s.pullArg(args[0])
+	if err != nil {
+		return "", err
+	}
+	for _, first := range slices.Backward(i.pull.reviews) {
+		if first.path != "" && first.replyTo == 0 {
+			v := review{author: args[1], state: "COMMENTED", path: first.path, remark: args[2], replyTo: first.id}
+			return "", s.submit(args[0], v)
+		}
+	}
+	return "", fmt.Errorf("#%s has no thread; start one with review-comment", args[0])
 }
 
 // submit waits for a new second, since no person reviews in the second of a beat.
@@ -66,7 +80,10 @@ func (s *Server) listReviewComments(r *http.Request, i *issue) reply {
 		o := s.reviewJSON(v, v.remark)
 		o["url"] = fmt.Sprint(s.apiURL(), "/pulls/comments/", v.id)
 		o["path"] = v.path
-		o["diff_hunk"] = "@@ -0,0 +1 @@"
+		o["diff_hunk"] = "@@ -0,0 +1 @@\n+the first line of " + v.path
+		if v.replyTo != 0 {
+			o["in_reply_to_id"] = v.replyTo
+		}
 		o["pull_request_review_id"] = v.id
 		o["original_commit_id"] = v.commit
 		return o.fill(1, "line original_line").fill(timestamp(v.submitted), "created_at updated_at")

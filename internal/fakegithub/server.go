@@ -107,6 +107,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		handle = s.serveGit
 	} else if isLFS(r) {
 		handle = s.serveLFS
+	} else if strings.HasPrefix(r.URL.Path, logStore) {
+		handle = s.serveLog
 	}
 	out := httptest.NewRecorder()
 	goOn := s.watching(r, body)
