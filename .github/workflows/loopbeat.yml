@@ -23,7 +23,7 @@ jobs:
       issues: write # the High Priority mirror, the dashboard and replies
       statuses: write # loopbeat/verify
       checks: read # failed checks and their annotations
-      actions: read # to see that a run which holds a claim has ended
+      actions: read # logs of red jobs, and whether a run that holds a claim has ended
     steps:
       - uses: actions/checkout@v6 # the action, from the default branch
         with: {ref: "${{ github.event.repository.default_branch }}", persist-credentials: false}

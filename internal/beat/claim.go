@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -39,12 +40,23 @@ func Claim(ctx context.Context, deps Deps) (Claimed, error) {
 	warnings := view.Policy.Warnings
 	claimed, err := claimFrom(ctx, deps, view)
 	if err == nil {
-		warnings = slices.Concat(warnings, queue.Ignored(claimed.View.Turn()))
+		warnings = slices.Concat(warnings, queue.Ignored(claimed.View.Turn()), pullWarnings(claimed.View))
 	}
 	for _, warning := range warnings {
 		claimed.Report = claimed.Report.withWarning(deps.Secrets, warning)
 	}
 	return claimed, err
+}
+
+// pullWarnings say what could not be read of the loop's pull requests.
+func pullWarnings(view observe.View) spine.Problems {
+	var warnings spine.Problems
+	for _, series := range slices.Sorted(maps.Keys(view.Facts.Pulls)) {
+		for _, message := range view.Facts.Pulls[series].Warnings {
+			warnings = append(warnings, spine.Problem{Severity: spine.Warning, Code: "github", Message: message})
+		}
+	}
+	return warnings
 }
 
 func claimFrom(ctx context.Context, deps Deps, view observe.View) (Claimed, error) {

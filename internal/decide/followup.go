@@ -12,7 +12,10 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-const longestFeedback = 8000
+const (
+	longestFeedback = 8000
+	longestHeard    = 24_000 // characters: more than one look at a pull request gives, so only older words are cut
+)
 
 // NeedsFeedback reports whether Reconcile or Claim may need a pull request's feedback and CI checks.
 func NeedsFeedback(t turn.Turn, record spine.Record) bool {
@@ -51,21 +54,23 @@ func startFollowUpIfDue(t turn.Turn, record *spine.Record) error {
 // takeFeedback keeps what was said of a pull request until a follow-up has dealt with it.
 func takeFeedback(t turn.Turn, record *spine.Record) {
 	pull := t.Facts.Pulls[record.Target.Series]
-	if pull.FeedbackAt.After(record.Target.Tended) {
+	for _, fault := range []string{pull.Faults, pull.Logs} {
+		if !strings.Contains(record.Feedback, fault) {
+			record.Feedback += "\n\n" + fault
+		}
+	}
+	if pull.HeardAt.After(record.Target.Tended) {
 		record.Feedback += "\n\n" + pull.Feedback
-		record.Target.Tended = pull.FeedbackAt
+		record.Target.Tended = pull.HeardAt
 	}
-	if !strings.Contains(record.Feedback, pull.Faults) {
-		record.Feedback += "\n\n" + pull.Faults
-	}
-	record.Feedback = textfile.Cut(strings.TrimSpace(record.Feedback), longestFeedback)
+	record.Feedback = textfile.LastLines(strings.TrimSpace(record.Feedback), longestHeard)
 }
 
 // asFollowUp has the agent go on from the proposed commit, unless a follow-up is already under way.
 func asFollowUp(t turn.Turn, a handoff.Assignment) handoff.Assignment {
 	target := a.Record.Target
 	pull := t.Facts.Pulls[target.Series]
-	a.RedInCI = pull.Faults != "" && pull.Feedback == ""
+	a.RedInCI = pull.Faults != "" && pull.FeedbackAt.IsZero()
 	if t.Stacks() || canResume(a.Record.Checkpoint) {
 		return a
 	}

@@ -113,7 +113,7 @@ func (s Sources) AddFeedback(ctx context.Context, view View) (turn.Facts, error)
 		if !decide.NeedsFeedback(t, record) || !pull.Open || pull.Head != record.Target.Commit {
 			continue
 		}
-		pull, err := s.Forge.WithFeedback(ctx, pull, record.Target.Tended)
+		pull, err := s.Forge.WithFeedback(ctx, pull, record, view.Snapshot.Files, t.Now)
 		if err != nil {
 			return facts, err
 		}

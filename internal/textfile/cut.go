@@ -17,3 +17,13 @@ func Cut(text string, characters int) string {
 	}
 	return string([]rune(text)[:characters-1]) + "…"
 }
+
+// LastLines gives the whole lines among the last so many characters of text, after a line that says what is missing.
+func LastLines(text string, characters int) string {
+	runes := []rune(text)
+	if len(runes) <= characters {
+		return text
+	}
+	_, lines, _ := strings.Cut(string(runes[len(runes)-characters-1:]), "\n")
+	return "[Older lines are left out.]\n" + lines
+}

@@ -48,8 +48,11 @@ type Pull struct {
 
 	// These are looked up only where a follow-up may be due.
 	Feedback   string    // by people with write access, since the target was last tended
-	FeedbackAt time.Time // of the last of it
+	HeardAt    time.Time // of the last of it
+	FeedbackAt time.Time // of the last review that asks for something, which an ordinary comment does not
 	Faults     string    // red CI checks, and a conflict
+	Logs       string    // the failing part of red jobs' logs
+	Warnings   []string  // about what could not be read
 	Conflict   bool
 	Green      bool
 }

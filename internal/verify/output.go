@@ -42,10 +42,7 @@ var terminalCode = lazy.Regexp(`\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:
 // text is what was kept, as plain text without secrets and with paths relative to the worktree.
 func (c *capture) text(secrets *secret.Set, work string) string {
 	clean := func(data []byte) string {
-		text := strings.ReplaceAll(string(data), "\r\n", "\n")
-		text = terminalCode().ReplaceAllString(text, "")
-		text = strings.Map(printable, text)
-		return strings.ReplaceAll(secrets.Scrub(text), work+"/", "")
+		return strings.ReplaceAll(secrets.Scrub(Plain(string(data))), work+"/", "")
 	}
 	if !c.cut {
 		return clean(slices.Concat(c.head, c.tail))
@@ -58,6 +55,13 @@ func (c *capture) text(secrets *secret.Set, work string) string {
 	return head[:strings.LastIndexByte(head, '\n')+1] + "[…]\n" + tail[strings.IndexByte(tail, '\n')+1:]
 }
 
+// Plain gives a program's output without escape codes and control characters.
+func Plain(output string) string {
+	text := strings.ReplaceAll(output, "\r\n", "\n")
+	text = terminalCode().ReplaceAllString(text, "")
+	return strings.Map(printable, text)
+}
+
 func printable(r rune) rune {
 	switch {
 	case r == '\r':
@@ -68,22 +72,25 @@ func printable(r rune) rune {
 	return r
 }
 
-// trim keeps the end, where runners sum up, and then the first failures with their surroundings.
-func trim(text string) string {
-	if len(text) <= outputLimit {
+func trim(text string) string { return Excerpt(text, outputLimit) }
+
+// Excerpt shortens output to limit bytes. It keeps the end, where runners sum up,
+// and then the first failures with their surroundings.
+func Excerpt(text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
 	const before, after = 3, 8
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	e := excerpt{lines: lines, kept: make([]bool, len(lines))}
-	e.keepEnd(outputLimit / 4)
-	for i := 0; i < len(lines) && e.size < outputLimit-lineLimit; i++ {
+	e.keepEnd(limit / 4)
+	for i := 0; i < len(lines) && e.size < limit-lineLimit; i++ {
 		if isFailure(lines[i]) {
 			e.size += len("[… 1000000 lines …]\n")
-			e.keepAround(i, before, after)
+			e.keepAround(i, before, after, limit)
 		}
 	}
-	e.keepEnd(outputLimit)
+	e.keepEnd(limit)
 	return e.String()
 }
 
@@ -109,10 +116,10 @@ func (e *excerpt) keepEnd(limit int) {
 	}
 }
 
-func (e *excerpt) keepAround(at, before, after int) {
-	e.keep(at, outputLimit)
+func (e *excerpt) keepAround(at, before, after, limit int) {
+	e.keep(at, limit)
 	for i := max(0, at-before); i < min(len(e.lines), at+after+1); i++ {
-		e.keep(i, outputLimit)
+		e.keep(i, limit)
 	}
 }
 
