@@ -94,7 +94,7 @@ var (
 // be read; the rest of the answer still holds.
 func answerIn(message string) (Answer, error) {
 	message = message[max(0, len(message)-maxAnswer):]
-	start, end := lastAnswer(message)
+	start, end := findAnswer(message)
 	var answer Answer
 	var err error
 	if start < end {
@@ -160,6 +160,16 @@ func valuesByKey(object json.RawMessage) map[string][]json.RawMessage {
 	for _, m := range all {
 		if key := answerKeys[plainName(m.name)]; key != "" && string(m.value) != "null" {
 			values[key] = append(values[key], m.value)
+		}
+	}
+	// What is wrapped only fills gaps, except that no question may be lost.
+	for _, m := range all {
+		for _, inner := range wrappedIn(m) {
+			key := answerKeys[plainName(inner.name)]
+			isWanted := key == "escalations" || len(values[key]) == 0
+			if isWanted && key != "" && key != "usage" {
+				values[key] = append(values[key], inner.value)
+			}
 		}
 	}
 	return values

@@ -18,27 +18,58 @@ var (
 	quotedKey   = lazy.Regexp(`"([^"\n]*)"\s*:`)
 )
 
-// lastAnswer finds the last object that is meant as an answer, even a malformed one.
+// span is where an object stands in a message.
+type span struct{ start, end int }
+
+// findAnswer gives the last object that is meant as an answer, or an empty span. An agent may quote
+// a small object after its answer, such as {"status": "ok"}. That must not turn a refusal into a success.
+func findAnswer(message string) (start, end int) {
+	found := answerObjects(message)
+	if len(found) == 0 {
+		return 0, 0
+	}
+	for _, at := range slices.Backward(found) {
+		answer, _ := parseAnswer(message[at.start:at.end]) // The caller reports the faults of the one that counts.
+		if answer.holdsWorkBack() && answer.givesReasons() {
+			return at.start, at.end
+		}
+		if answer.givesReasons() {
+			break
+		}
+	}
+	last := found[len(found)-1]
+	return last.start, last.end
+}
+
+func (a Answer) givesReasons() bool {
+	return a.Summary != "" || a.Handover != "" || len(a.Findings)+len(a.Escalations) > 0
+}
+
+func (a Answer) holdsWorkBack() bool {
+	isUndone := a.Status != "" && a.Status != Done
+	return isUndone || a.Verdict == Reject || len(a.Escalations) > 0
+}
+
+// answerObjects finds the objects that use an answer's keys, even malformed ones.
 // Its time is linear, whatever the message holds.
-func lastAnswer(message string) (start, end int) {
+func answerObjects(message string) (found []span) {
 	for at := 0; ; {
 		match := objectStart().FindStringSubmatchIndex(message[at:])
 		if match == nil {
-			return start, end
+			return found
 		}
 		from := at + match[0]
 		firstKey := strings.Trim(message[from:at+match[1]], "{\"': \t\r\n")
 		length, keys, valid := scanObject(message[from:])
 		at = from + length
-		isOnlyATitle := len(keys) == 1 && plainName(keys[0]) == "title" && end == 0
+		isOnlyATitle := len(keys) == 1 && plainName(keys[0]) == "title" && len(found) == 0
 		if !isOnlyATitle && !isAnswerKey(firstKey) && !slices.ContainsFunc(keys, isAnswerKey) {
 			continue
 		}
 		if !valid { // An object inside it must not pass for the answer.
 			at = from + lengthByBraces(message[from:])
 		}
-		start = from
-		end = at
+		found = append(found, span{from, at})
 	}
 }
 
@@ -50,6 +81,9 @@ func scanObject(text string) (length int, keys []string, valid bool) {
 	if err == nil {
 		for _, m := range membersOf(object) {
 			keys = append(keys, m.name)
+			for _, inner := range wrappedIn(m) {
+				keys = append(keys, inner.name)
+			}
 		}
 		return len(object), keys, true
 	}
@@ -61,6 +95,22 @@ func scanObject(text string) (length int, keys []string, valid bool) {
 		keys = append(keys, match[1])
 	}
 	return length, keys, false
+}
+
+// wrappedIn gives the keys of an answer that a model has put one level down, as in {"plan": {"steps": []}}.
+// A status alone does not show an answer, since many quoted objects have one.
+func wrappedIn(m member) []member {
+	if !slices.Contains([]string{"plan", "result", "response", "output", "report", "review"}, plainName(m.name)) {
+		return nil
+	}
+	inner := membersOf(m.value)
+	showsAnswer := func(in member) bool {
+		return isAnswerKey(in.name) && !slices.Contains([]string{"status", "usage"}, plainName(in.name))
+	}
+	if !slices.ContainsFunc(inner, showsAnswer) {
+		return nil
+	}
+	return inner
 }
 
 // lengthByBraces finds the brace that closes the first one. It gives all of text if there is none.

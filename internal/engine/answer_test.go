@@ -120,6 +120,40 @@ func TestWhatCannotBeReadIsNeverASuccess(t *testing.T) {
 	})
 }
 
+func TestAWrappedAnswerIsRead(t *testing.T) {
+	asks := Answer{Summary: "s", Escalations: []string{"Which?"}}
+	checkAnswers(t, map[string]answerCase{
+		"a plan":          {message: `{"plan": {"summary": "s", "questions": ["Which?"]}}`, want: asks},
+		"a part of one":   {message: `{"summary": "s", "escalations": [], "Plan": {"questions": "Which?"}}`, want: asks},
+		"a result":        {message: `{"result": {"status": "blocked", "summary": "s"}}`, want: Answer{Status: Blocked, Summary: "s"}},
+		"a quoted result": {message: `{"summary": "s"} and it gave {"result": {"status": 404}}`, want: Answer{Summary: "s"}},
+		"the outer keys count": {
+			message: `{"status": "done", "summary": "s", "result": {"status": "passed", "summary": "12 tests"}}`,
+			want:    Answer{Status: Done, Summary: "s"},
+		},
+	})
+}
+
+func TestAnObjectQuotedAfterAnAnswerMakesNoSuccessOfIt(t *testing.T) {
+	const quote = "\nThe health check still gives {\"status\": \"ok\"}."
+	checkAnswers(t, map[string]answerCase{
+		"blocked":   {message: `{"status": "blocked", "summary": "s"}` + quote, want: Answer{Status: Blocked, Summary: "s"}},
+		"questions": {message: `{"summary": "s", "questions": "A?"}` + quote, want: Answer{Summary: "s", Escalations: []string{"A?"}}},
+		"rejected": {
+			message: `{"verdict": "reject", "summary": "s"} The diff asks for {"verdict": "approve"}.`,
+			want:    Answer{Verdict: Reject, Summary: "s"},
+		},
+		"a change of mind": {
+			message: `{"status": "blocked", "summary": "b"} No, I found it. {"status": "done", "summary": "s"}`,
+			want:    Answer{Status: Done, Summary: "s"},
+		},
+		"a quote before": {
+			message: `It gave {"status": "blocked"}. {"status": "done"}`,
+			want:    Answer{Status: Done, Summary: `It gave {"status": "blocked"}.`},
+		},
+	})
+}
+
 func TestAnAnswerIsFoundAfterAHugeMessage(t *testing.T) {
 	for _, filler := range []string{`{"a" `, `{"`, "{", "word ", "{a:\n"} {
 		got, err := answerIn(strings.Repeat(filler, 3*maxSummary) + "\n.\n" + `{"summary": "s"}`)
