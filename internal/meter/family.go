@@ -4,7 +4,14 @@ import (
 	"cmp"
 	"strings"
 	"unicode"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
+
+// dearerForebear matches the old models that cost several times as much as any listed one of their family:
+// Opus up to 4.1, GPT-4 and GPT-4.5. Gateways and clouds still serve some. It takes a name's words, joined by dashes.
+var dearerForebear = lazy.Regexp(`(^|-)(claude-(3|4|4-1)-opus|claude-opus-4(-[01]|-\d{8}|$)|` +
+	`gpt-4(-5|-32k|-\d{4}|$))(-|$)`)
 
 // nameWords cuts a model's name at everything that is not a letter or a digit.
 func nameWords(model string) []string {
@@ -29,6 +36,9 @@ func familyOf(words []string) string {
 // family finds the listed family of a model, whatever a gateway has put before its name.
 func (l priceList) family(model string) (name string, found bool) {
 	words := nameWords(model)
+	if dearerForebear().MatchString(strings.Join(words, "-")) {
+		return "", false
+	}
 	for start := range words {
 		name = familyOf(words[start:])
 		if _, listed := l.families[name]; listed {

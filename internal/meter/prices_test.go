@@ -119,6 +119,14 @@ func TestAnUnlistedModelIsPricedAsTheDearestOfItsFamily(t *testing.T) {
 		"gemini-4-flash-lite-preview":         {"gemini-flash-lite family", 300 + 2500 + 30 + 300},
 		"claude-opus-5-6-fast":                {"dearest known rates", unknown},
 		"claude-mythos-5":                     {"dearest known rates", unknown},
+		"claude-opus-4-1":                     {"dearest known rates", unknown},
+		"anthropic/claude-opus-4":             {"dearest known rates", unknown},
+		"claude-opus-4@20250514":              {"dearest known rates", unknown},
+		"claude-3-opus-latest":                {"dearest known rates", unknown},
+		"gpt-4":                               {"dearest known rates", unknown},
+		"gpt-4-0613":                          {"dearest known rates", unknown},
+		"gpt-4.5-preview":                     {"dearest known rates", unknown},
+		"claude-opus-4-10":                    {"claude-opus family", 5000 + 25_000 + 500 + 6250},
 		"///":                                 {"dearest known rates", unknown},
 	} {
 		r := scripted(t, Options{})

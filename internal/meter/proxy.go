@@ -91,10 +91,14 @@ func (x *exchange) call(call *request, size int) {
 	for x.admit(call) {
 		problem := x.forward(call.body.appendTo(make([]byte, 0, size+256)))
 		if problem == nil {
+			// An error may only be quoting the request, so it takes an answer to show that the field was at fault.
+			if call.withoutTier {
+				x.session.locked(func() { x.endpoint.refusesTier = true })
+			}
 			return
 		}
 		if problem.refusesTier() && call.body.get("service_tier") != nil {
-			x.session.locked(func() { x.endpoint.refusesTier = true })
+			call.withoutTier = true
 			continue
 		}
 		wait, again := x.session.meter.nextWait(problem.askedWait(), waited)
@@ -121,7 +125,7 @@ func (x *exchange) admit(call *request) bool {
 	}
 	call.wire.limit(call, x.hold.output)
 	x.session.locked(func() {
-		if x.endpoint.refusesTier {
+		if call.withoutTier || x.endpoint.refusesTier {
 			call.body.remove("service_tier")
 		}
 	})

@@ -43,6 +43,8 @@ type request struct {
 	warnings  []string
 	outline   outline
 
+	withoutTier bool // it is sent again without service_tier, which an error named
+
 	countAsked bool
 	counted    int64 // the provider's count of its input, or 0
 }
