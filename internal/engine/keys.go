@@ -29,15 +29,11 @@ func Upstreams(variables []string) map[meter.Provider]meter.Upstream {
 }
 
 // Secrets gives every credential of any engine in variables. Of a gateway's headers, it gives the secret values.
-func Secrets(variables []string) []string {
-	env := environ(variables)
-	names := catalog.SecretVariables()
-	var inHeaders []string
-	for _, p := range catalog.Providers() {
-		names = slices.DeleteFunc(names, func(name string) bool { return name == p.HeadersVariable })
-		inHeaders = append(inHeaders, meter.Upstream{Headers: env.get(p.HeadersVariable)}.Secrets()...)
+func Secrets(variables []string) (secrets []string) {
+	for _, name := range catalog.SecretVariables() {
+		secrets = append(secrets, environ(variables).secretsOf(name)...)
 	}
-	return append(env.values(names), inHeaders...)
+	return secrets
 }
 
 // meterVariables points a provider's clients at the meter, with the session's stand-in key.
@@ -123,9 +119,21 @@ func (e environ) credentialIn(name string, credentials []string) string {
 		return name
 	}
 	for _, credential := range credentials {
-		if value := e.get(credential); len(value) >= secret.Shortest && strings.Contains(e.get(name), value) {
-			return credential
+		for _, value := range e.secretsOf(credential) {
+			if len(value) >= secret.Shortest && strings.Contains(e.get(name), value) {
+				return credential
+			}
 		}
 	}
 	return ""
+}
+
+// secretsOf gives a credential's value, or the secret values among a gateway's headers.
+func (e environ) secretsOf(credential string) []string {
+	for _, p := range catalog.Providers() {
+		if credential == p.HeadersVariable {
+			return meter.Upstream{Headers: e.get(credential)}.Secrets()
+		}
+	}
+	return e.values([]string{credential})
 }

@@ -26,16 +26,19 @@ const secretLength = 16
 var (
 	headerLine     = lazy.Regexp(`^([\w.-]+)[ \t]*:[ \t]*([ -~]*)$`)
 	credentialName = lazy.Regexp(`(?i)auth|key|token|secret|password|cookie`)
+	labelName      = lazy.Regexp(`(?i)-(referer|title|agent|beta|version|repo|repository)$`)
 )
 
 // Secrets gives the key, the token, and each header's value that is long or is named like a credential.
-// Any other, such as "openai" or "true", is a word that honest text has too.
+// Any other, such as "openai" or "true", is a word that honest text has too. So is a label of
+// any length, such as the repository's address, and a change that held it would be thrown away.
 func (u Upstream) Secrets() []string {
 	secrets := []string{u.Key, u.Token}
 	headers, _ := readHeaders(u.Headers) // Start reports a line that cannot be read.
 	for name := range headers {
 		value := strings.TrimPrefix(headers.Get(name), "Bearer ")
-		if len(value) >= secretLength || credentialName().MatchString(name) {
+		mayBeAKey := len(value) >= secretLength && !labelName().MatchString(name)
+		if mayBeAKey || credentialName().MatchString(name) {
 			secrets = append(secrets, value)
 		}
 	}

@@ -41,6 +41,10 @@ func TestAGatewayGetsItsTokenAndHeadersAndTheAgentNeverSeesThem(t *testing.T) {
 func TestWhichHeadersAreSecrets(t *testing.T) {
 	u := Upstream{Key: "k", Headers: "X-Title: loopbeat\nProxy-Authorization: Bearer short\nX-Tenant: 0123456789abcdef"}
 	want(t, "secrets", fmt.Sprint(u.Secrets()), "[0123456789abcdef short k]")
+
+	labels := "HTTP-Referer: https://example.com/acme/dates\nanthropic-beta: context-1m-2025-08-07\n"
+	u = Upstream{Headers: labels + "X-Key-Version: 0123456789abcdef"}
+	want(t, "secrets beside labels", fmt.Sprint(u.Secrets()), "[0123456789abcdef]")
 }
 
 func TestTheTierIsLeftOutForAGatewayThatRefusesIt(t *testing.T) {
@@ -58,4 +62,20 @@ func TestTheTierIsLeftOutForAGatewayThatRefusesIt(t *testing.T) {
 		want(t, "status", r.ask(viaResponses, false, 100, "hello").status, 200)
 	}
 	want(t, "refusals", refusals.Load(), 1)
+}
+
+func TestAnErrorThatOnlyQuotesTheTierLeavesItPinned(t *testing.T) {
+	var pinned atomic.Bool
+	r := behind(t, Options{}, func(w http.ResponseWriter, q *http.Request) {
+		body, _ := readBody(q)
+		if strings.Contains(string(body), "malformed") {
+			answering(400, "application/json", `{"error":{"message":"bad input in {service_tier, input}"}}`)(w, q)
+			return
+		}
+		pinned.Store(strings.Contains(string(body), `"service_tier"`))
+		answering(200, "application/json", `{"status":"completed","usage":{"output_tokens":1}}`)(w, q)
+	})
+	want(t, "the bad call", r.ask(viaResponses, false, 100, "malformed").status, 400)
+	want(t, "the next call", r.ask(viaResponses, false, 100, "hello").status, 200)
+	want(t, "its tier is pinned", pinned.Load(), true)
 }
