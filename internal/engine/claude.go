@@ -79,7 +79,10 @@ func configureClaude(_ context.Context, inv *invocation) error {
 		"--permission-mode", claudePermissionMode(inv),
 		"--tools", strings.Join(tools, ","),
 		"--allowedTools", strings.Join(allowed, ","),
-		"--setting-sources", "", "--strict-mcp-config", "--no-session-persistence", "--forward-subagent-text")
+		"--setting-sources", "", "--strict-mcp-config", "--no-session-persistence")
+	if inv.login != nil || inv.Transcript != nil { // Only these need it, and older versions do not have it.
+		inv.args = append(inv.args, "--forward-subagent-text")
+	}
 	if inv.effort != "" {
 		inv.args = append(inv.args, "--effort="+inv.effort)
 	}
@@ -98,9 +101,10 @@ func configureClaude(_ context.Context, inv *invocation) error {
 }
 
 // claudePermissionMode leaves permissions to the sandbox and the diff rules where it can. With only a
-// list of allowed tools, Claude Code refuses to write files such as .npmrc. It gives root no other choice.
+// list of allowed tools, Claude Code refuses to write files such as .npmrc. It gives root no other choice,
+// and without a sandbox that refusal is all that guards the user's own shell profile and git hooks.
 func claudePermissionMode(inv *invocation) string {
-	if inv.Role.ReadOnly() || inv.Sandbox.RunsAsRoot() {
+	if inv.Role.ReadOnly() || inv.Sandbox.RunsAsRoot() || !inv.Sandbox.LimitsWrites() {
 		return "dontAsk"
 	}
 	return "bypassPermissions"

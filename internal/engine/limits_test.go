@@ -76,6 +76,28 @@ func TestClaudeIsToldWhatIsLeft(t *testing.T) {
 	}
 }
 
+func TestClaudeKeepsItsOwnPermissionChecksWithoutASandbox(t *testing.T) {
+	const keepArguments = `echo "$@" >../tmp/arguments` + "\n"
+	r := standIn(t, "claude", keepArguments+printing(`{"type":"result"}`)).withKeys()
+	r.isolate = false
+	r.succeed(Make)
+	equal(t, "the sandbox limits writes", r.sandbox.LimitsWrites(), false)
+	contains(t, r.worked("../tmp/arguments"), "--permission-mode dontAsk")
+}
+
+func TestClaudeForwardsNestedAgentsOnlyForATranscript(t *testing.T) {
+	const keepFlag = `printf '%s\n' "$@" | grep subagent >../tmp/flag` + "\n"
+	r := standIn(t, "claude", keepFlag+printing(`{"type":"result"}`)).withKeys()
+	r.succeed(Make)
+	equal(t, "with one", r.worked("../tmp/flag"), "--forward-subagent-text\n")
+
+	call := r.call(Make)
+	call.Transcript = nil
+	_, err := r.engine.Run(t.Context(), call)
+	r.must(err)
+	equal(t, "without one", r.worked("../tmp/flag"), "")
+}
+
 func TestClaudesOwnStopAtTheBudgetIsAStopAtTheCap(t *testing.T) {
 	const result = `{"type":"result","subtype":"error_max_budget_usd","is_error":true}`
 	stop := standIn(t, "claude", printing(result)+"exit 1").withKeys().stopped(Make, meter.Cap).Usage.Stop
@@ -98,4 +120,17 @@ func TestAGatewaysCredentialsStayWithTheMeter(t *testing.T) {
 	r.spec.Env = []string{"COPY"}
 	_, err := r.prepare("")
 	failsWith(t, err, "the real ANTHROPIC_AUTH_TOKEN")
+}
+
+func TestAVariableWithAGatewayHeadersSecretIsKeptFromTheAgent(t *testing.T) {
+	r := standIn(t, "claude", "").withKeys()
+	r.set("GATEWAY_KEY=gateway-secret", "SITE=https://example.com/dates",
+		"ANTHROPIC_CUSTOM_HEADERS=HTTP-Referer: https://example.com/dates\nX-Gateway-Key: gateway-secret")
+	r.spec.Env = []string{"SITE"}
+	_, err := r.prepare("")
+	r.must(err)
+
+	r.spec.Env = []string{"GATEWAY_KEY"}
+	_, err = r.prepare("")
+	failsWith(t, err, "lists GATEWAY_KEY", "the real ANTHROPIC_CUSTOM_HEADERS")
 }

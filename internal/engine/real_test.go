@@ -268,7 +268,7 @@ func TestRealCLIWritesADotFileOrSaysThatItRefused(t *testing.T) {
 				fakemodel.Step{Run: "mkdir .vscode && echo {} > .vscode/settings.json"},
 			)
 			warnings := strings.Join(r.succeed(Make).Usage.Warnings, "\n")
-			if r.sandbox.RunsAsRoot() {
+			if r.sandbox.RunsAsRoot() || !r.sandbox.LimitsWrites() {
 				contains(t, warnings, "refused the agent's call of Write (.npmrc)")
 				return
 			}

@@ -34,6 +34,8 @@ func weaknesses(isolate, switchesUser bool, landlock int) []string {
 	return nil
 }
 
+func hasLandlock() bool { return landlockVersion() >= oldestLandlock }
+
 // executable works even if the binary has been replaced or removed.
 func executable() (string, error) { return "/proc/self/exe", nil }
 

@@ -24,6 +24,8 @@ func Weaknesses(isolate bool) []string {
 
 func executable() (string, error) { return os.Executable() }
 
+func hasLandlock() bool { return false }
+
 func harden() {}
 
 func adoptOrphans() error { return nil }

@@ -21,6 +21,8 @@ func Supported() error { return errWindows }
 // Weaknesses says that nothing can be enforced on Windows.
 func Weaknesses(bool) []string { return []string{"Agents do not run on Windows."} }
 
+func hasLandlock() bool { return false }
+
 // Run runs a trusted tool, such as git, with exactly c.Env, out of reach of Ctrl-C.
 // On cancel it is ended with its children, and the error is the context's cause.
 func Run(ctx context.Context, c Command) error {
