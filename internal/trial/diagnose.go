@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/verify"
 )
 
@@ -136,6 +138,14 @@ func (l Loop) passVariable(name string) *Finding {
 	has := slices.Concat(l.Loop.Env, l.Loop.Secrets, []string{"HOME", "PATH", "PWD", "TMPDIR", "CI"})
 	if slices.Contains(has, name) || proc.Getenv(proc.Inherited(l.Environ), name) != "" {
 		return nil
+	}
+	if slices.Contains(slices.Concat(catalog.ModelCredentials(), secret.GitHubVariables()), name) {
+		return &Finding{
+			Code: "unset_variable",
+			Fix: "No command gets " + name + ", since an agent's code could use it. Leave out what needs it. " +
+				"Or begin the command with " + name + "=$VARIABLE, and name a key that can do little harm:",
+			Config: listLine("secrets", l.Loop.Secrets, "VARIABLE"),
+		}
 	}
 	finding := &Finding{
 		Code:   "unset_variable",

@@ -56,6 +56,15 @@ func TestEachKindOfTroubleGetsALineThatTheConfigTakes(t *testing.T) {
 	}
 }
 
+func TestAVariableThatNoConfigMayNameIsNotSuggested(t *testing.T) {
+	for _, name := range []string{"GITHUB_TOKEN", "OPENAI_API_KEY"} {
+		found := Loop{}.Baseline(failing("pytest", "KeyError: '"+name+"'"))[0]
+		if found.Config != "secrets: [VARIABLE]" || !strings.Contains(found.Fix, name+"=$VARIABLE") {
+			t.Errorf("for %s, the finding is %+v", name, found)
+		}
+	}
+}
+
 func summary(findings []Finding) string {
 	var words []string
 	for _, finding := range findings {
