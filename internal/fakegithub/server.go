@@ -103,11 +103,12 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return // The client has gone.
 	}
 	handle := s.serveAPI
-	if isGit(r) {
+	switch {
+	case isGit(r):
 		handle = s.serveGit
-	} else if isLFS(r) {
+	case isLFS(r):
 		handle = s.serveLFS
-	} else if strings.HasPrefix(r.URL.Path, logStore) {
+	case strings.HasPrefix(r.URL.Path, logStore):
 		handle = s.serveLog
 	}
 	out := httptest.NewRecorder()
