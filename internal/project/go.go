@@ -119,12 +119,6 @@ func (p project) addGolangCI(c *Conventions) {
 	if !p.ci.runs("golangci-lint run") {
 		return
 	}
-	action := p.ci.step("golangci/golangci-lint-action")
-	if action.With["only-new-issues"] == "true" {
-		c.Notes = append(c.Notes, "CI runs golangci-lint on new lines only, so it is not among the checks; "+
-			"to add it, give it --new-from-rev with origin/ and the base branch")
-		return
-	}
 	settings := p.text(p.glob(".golangci.*")...)
 	versions := Toolchain{}.orFrom("CI", p.ci.inputs("golangci/golangci-lint-action", "version")...)
 	version := versions.Newest()
@@ -136,8 +130,15 @@ func (p project) addGolangCI(c *Conventions) {
 	if version != "" {
 		version = "v" + version
 	}
-	c.Tools = append(c.Tools, p.goInstall(source, version))
-	p.ci.addLinters(c, "", []linter{{name: "lint", command: "golangci-lint run"}})
+	install := p.goInstall(source, version)
+	c.Tools = append(c.Tools, install)
+	lint := linter{name: "lint", command: "golangci-lint run"}
+	// Each release finds more in old code, which no change should have to answer for.
+	floats := strings.HasSuffix(install, "@latest")
+	if floats || p.ci.step("golangci/golangci-lint-action").With["only-new-issues"] == "true" {
+		lint.check = "--new-from-rev=origin/HEAD"
+	}
+	p.ci.addLinters(c, "", []linter{lint})
 	if !isVersion1 && strings.Contains(settings, "formatters") {
 		c.Fix = append(c.Fix, "golangci-lint fmt")
 	}
