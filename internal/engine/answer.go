@@ -78,7 +78,8 @@ var answerKeys = map[string]string{
 	"answer": "answer", // holds all the others
 }
 
-// isAnswerKey reports whether a name shows that its object is an answer. Many objects that an agent quotes have a title.
+// isAnswerKey reports whether a name shows that its object is an answer.
+// Many objects that an agent quotes have a title.
 func isAnswerKey(name string) bool {
 	key := answerKeys[plainName(name)]
 	return key != "" && key != "title"

@@ -31,7 +31,7 @@ func Upstreams(variables []string) map[meter.Provider]meter.Upstream {
 // Secrets gives every credential of any engine in variables. Of a gateway's headers, it gives the secret values.
 func Secrets(variables []string) (secrets []string) {
 	for _, name := range catalog.SecretVariables() {
-		secrets = append(secrets, environ(variables).secretsOf(name)...)
+		secrets = append(secrets, meter.SecretsIn(name, environ(variables).get(name))...)
 	}
 	return secrets
 }
@@ -119,21 +119,11 @@ func (e environ) credentialIn(name string, credentials []string) string {
 		return name
 	}
 	for _, credential := range credentials {
-		for _, value := range e.secretsOf(credential) {
+		for _, value := range meter.SecretsIn(credential, e.get(credential)) {
 			if len(value) >= secret.Shortest && strings.Contains(e.get(name), value) {
 				return credential
 			}
 		}
 	}
 	return ""
-}
-
-// secretsOf gives a credential's value, or the secret values among a gateway's headers.
-func (e environ) secretsOf(credential string) []string {
-	for _, p := range catalog.Providers() {
-		if credential == p.HeadersVariable {
-			return meter.Upstream{Headers: e.get(credential)}.Secrets()
-		}
-	}
-	return e.values([]string{credential})
 }

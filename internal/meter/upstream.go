@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
@@ -45,6 +46,16 @@ func (u Upstream) Secrets() []string {
 	// The longest come first, since one may hold another.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
+}
+
+// SecretsIn gives what is secret in a variable that holds a credential: all of it, or some of a gateway's headers.
+func SecretsIn(variable, value string) []string {
+	for _, p := range catalog.Providers() {
+		if variable == p.HeadersVariable {
+			return Upstream{Headers: value}.Secrets()
+		}
+	}
+	return Upstream{Key: value}.Secrets()
 }
 
 // readHeaders gives the headers that it could read, and the number of a line that is not one, or 0.

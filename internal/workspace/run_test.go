@@ -156,15 +156,17 @@ func TestVariablesAreCheckedByValue(t *testing.T) {
 		"GITHUB_TOKEN=dummy-github-token", "ANTHROPIC_API_KEY=dummy-model-key", "PASSWORD=dummy-password", "BLANK= ", "PIN=1234",
 		"REGISTRY=https://x:dummy-github-token@example.invalid", "LLM=dummy-model-key", "URL=db://u:dummy-password@localhost",
 		"LOOPBEAT_CACHE_MB=lots", "COPILOT_GITHUB_TOKEN=dummy-copilot-token", "COPY=dummy-copilot-token",
+		"OPENAI_CUSTOM_HEADERS=X-Team: tools\nX-Gateway-Key: dummy-gateway-key", "GATEWAY=dummy-gateway-key",
 	}
 	loop := config.Loop{
 		Level:   config.DraftPulls,
-		Env:     []string{"PIN", "UNSET", "LLM", "URL", "COPY"},
+		Env:     []string{"PIN", "UNSET", "LLM", "URL", "GATEWAY", "COPY"},
 		Secrets: []string{"PASSWORD", "BLANK", "PIN", "REGISTRY"},
 	}
 	want := []string{
 		"env: lists UNSET, which is not set", "env: lists LLM, which holds the model's key",
 		"env: lists URL, which would give the agent the secret in PASSWORD",
+		"env: lists GATEWAY, which holds the model's key from OPENAI_CUSTOM_HEADERS",
 		"env: lists COPY, which holds the loop's own GitHub token", "secrets: lists BLANK, which is not set",
 		"secrets: lists PIN, which has under 8", "secrets: lists REGISTRY, which holds the loop's own GitHub token",
 		`LOOPBEAT_CACHE_MB cannot be "lots"`,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/secret"
 )
@@ -66,7 +67,8 @@ func problemWithValue(environ []string, name string) string {
 // heldIn names one of the credentials whose value a variable contains, if there is one.
 func heldIn(environ []string, name string, credentials []string) string {
 	for _, credential := range credentials {
-		if secret.NewSet(valueOf(environ, credential)).HasValue([]byte(valueOf(environ, name))) {
+		secrets := meter.SecretsIn(credential, valueOf(environ, credential))
+		if secret.NewSet(secrets...).HasValue([]byte(valueOf(environ, name))) {
 			return credential
 		}
 	}
