@@ -53,8 +53,7 @@ func (c commits) inspect(ctx context.Context, d draft) (draft, error) {
 	d.changes = changes
 	d.signs = nil
 	if err != nil {
-		// Work that could not be inspected must not be kept.
-		return d, failed(handoff.WorkError, err.Error(), notAtAll)
+		return d, notInspected(ctx, err)
 	}
 	if violations := c.ticket.Rules.Diff(changes, c.secrets); len(violations) > 0 {
 		return d, breaksRules(violations)

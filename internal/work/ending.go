@@ -29,6 +29,8 @@ type ending struct {
 
 	handover string               // the note of an agent that is unfinished
 	slips    []diffrule.Violation // of unsafe work that has no other fault
+
+	uninspected bool // the diff rules could not be applied to the work
 }
 
 func (e *ending) Error() string { return e.reason }
@@ -54,15 +56,28 @@ func Halt(reason handoff.Reason) error {
 }
 
 // endingOf says how an error ends the work. Once ctx has ended, its cause counts
-// and not the errors that followed from it, but nothing hides that work is unsafe.
+// and not the errors that followed from it, but nothing hides that work is unsafe, or may be.
 func endingOf(ctx context.Context, err error) *ending {
-	if ctx.Err() != nil && asUnsafe(err) == nil {
+	if ctx.Err() != nil && !forbidsKeeping(err) {
 		err = context.Cause(ctx)
 	}
 	if end, expected := errors.AsType[*ending](err); expected {
 		return end
 	}
 	return failed(handoff.WorkError, err.Error(), toResume)
+}
+
+func forbidsKeeping(err error) bool {
+	end, expected := errors.AsType[*ending](err)
+	return expected && (end.outcome == spine.Unsafe || end.uninspected)
+}
+
+// notInspected is the ending of work whose diff cannot be read, which must not be kept.
+// If the stop of ctx is what broke off the reading, that stop counts instead.
+func notInspected(ctx context.Context, err error) *ending {
+	end := failed(handoff.WorkError, err.Error(), notAtAll)
+	end.uninspected = ctx.Err() == nil
+	return end
 }
 
 // success is the ending of work that did all that its level asks.

@@ -54,6 +54,18 @@ func TestEndingsHaveCodes(t *testing.T) {
 	}
 }
 
+func TestAStopDoesNotKeepWorkThatCouldNotBeInspected(t *testing.T) {
+	halted, halt := context.WithCancelCause(t.Context())
+	halt(Halt(handoff.Reason{Code: handoff.LoopPaused, Text: "paused"}))
+	unreadable := notInspected(context.WithoutCancel(halted), errors.New("an object is missing"))
+	if endingOf(halted, unreadable).keep != notAtAll {
+		t.Error("work whose diff cannot be read is kept")
+	}
+	if endingOf(halted, notInspected(halted, context.Canceled)).keep != toResume {
+		t.Error("an earlier beat's work is dropped because the stop broke off its reading")
+	}
+}
+
 func TestAdviceCanBeTakenOffTheReason(t *testing.T) {
 	const advice = "; raise it"
 	for _, statement := range []string{"the cap is used up", strings.Repeat("long ", longestReason)} {
