@@ -57,9 +57,10 @@ func ReadSide(policy, files fs.FS, named Paths) Side {
 	return side
 }
 
-// CountLogOf takes in the entries that other tools, or beats in a checkout, have written to the base's log.
-// Each counts once, whichever branches have it.
+// CountLogOf takes in the log entries and the receipts that other tools, or beats in a checkout, have written
+// to the base. Each counts once, whichever branches have it.
 func (s *Spine) CountLogOf(base Side, now time.Time) {
+	s.countReceiptsOf(base.found.tree.files, now)
 	theirs := &runLog{}
 	for _, file := range []*source{base.found.log, base.found.otherLog} {
 		s.Problems = append(s.Problems, file.problems...)

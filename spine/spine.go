@@ -29,6 +29,7 @@ type Spine struct {
 	ownStates []*State // of named loops
 	rows      limits.Rows
 	newBudget []byte
+	base      fs.FS // the base's files, once CountLogOf has been given them
 }
 
 // Read never fails: what is wrong is in Problems. The budget and constraints come
@@ -117,6 +118,10 @@ func (s *Spine) Charges(now time.Time) []budget.Charge {
 // ChargesSince is Charges for a time that begins before this week. It opens older receipts, so no beat calls it.
 func (s *Spine) ChargesSince(start, now time.Time) ([]budget.Charge, Problems) {
 	receipts, problems := readReceipts(s.state, start)
+	if s.base != nil {
+		theirs, _ := readReceipts(s.base, start) // Those at fault that count toward a cap are in s.Problems.
+		receipts = joinReceipts(receipts, theirs)
+	}
 	longer := Records{Ledger: s.Ledger, Receipts: receipts}
 	return append(longer.charges(now), s.loggedWithoutReceipts(start)...), problems
 }

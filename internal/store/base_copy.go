@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"io/fs"
@@ -117,14 +118,35 @@ func movedRecords(snapshot *Snapshot) []string {
 			if err != nil || entry.IsDir() {
 				return nil //nolint:nilerr // most of these folders do not exist
 			}
-			hasMoved := view.tree.ID(name) != "" || path.Base(dir) == "ledger-parts" // each write renames those
-			if hasMoved && !linked[name] {
+			if hasMoved(base, view.tree, name) && !linked[name] {
 				names = append(names, name)
 			}
 			return nil
 		})
 	}
 	return append(names, snapshot.Spine.Expired(base, snapshot.Now.AddDate(0, 0, -snapshot.Config.RetentionDays))...)
+}
+
+// hasMoved reports whether the record has all that a file of evidence on the base holds.
+func hasMoved(base, record *gitrepo.Tree, name string) bool {
+	switch {
+	case isLedgerPart(name): // Each write renames those.
+		return true
+	case record.ID(name) == "":
+		return false
+	case path.Ext(name) != ".jsonl" || record.ID(name) == base.ID(name):
+		return true
+	}
+	// Another tool may have added lines on the base since the move.
+	theirs, err := fs.ReadFile(base, name)
+	ours, _ := fs.ReadFile(record, name)
+	return err == nil && bytes.HasPrefix(ours, theirs)
+}
+
+// isLedgerPart reports whether a path is the folder that holds a large ledger's parts, or one of them.
+func isLedgerPart(name string) bool {
+	const dir = ".loop/ledger-parts"
+	return name == dir || path.Dir(name) == dir
 }
 
 // linkedEvidence gives the traces and plans to which pull requests that were open at the move link on the base.

@@ -194,3 +194,24 @@ func TestANamedLoopsStateFileIsCopied(t *testing.T) {
 	r.publish(r.open())
 	r.is(r.git("show main:DOCS.md"), "- [x] D1: write")
 }
+
+// anotherToolsReceipt is a script that adds a receipt of ten tokens to today's file.
+const anotherToolsReceipt = `mkdir -p .loop/receipts; echo '{"tokens": 10}' >>.loop/receipts/$(date -u +%F).jsonl`
+
+func TestOtherToolsReceiptsOnTheBaseCountOnceAndStay(t *testing.T) {
+	r := newRig(t)
+	r.keepOnBase()
+	r.ok(r.beat(r.open(), "a", ""))
+	r.edit("main", "rm .loop/config.yaml; "+anotherToolsReceipt)
+	r.ok(r.beat(r.open(), "b", ""))
+	r.is(r.spent(), 12)
+
+	r.edit("main", anotherToolsReceipt)
+	r.is(r.spent(), 22)
+	r.publish(r.open())
+	r.is(slices.Contains(r.filesOnBase(), spine.LedgerPath), false)
+	r.is(r.spent(), 22)
+
+	r.edit("main", "echo torn >>.loop/receipts/$(date -u +%F).jsonl")
+	r.says(r.read().Problems.Err(), "on the base branch, this is not a receipt")
+}
