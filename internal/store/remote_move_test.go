@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 func TestTheFirstWriteGoesToTheStateBranch(t *testing.T) {
@@ -222,4 +223,47 @@ func TestARewrittenBaseLosesNoItem(t *testing.T) {
 	r.edit(config.AutoStateBranch, "sed -i.bak 's/taken: .*/taken: abcdef0123456789abcdef0123456789abcdef01/' .loop/ledger.yaml; rm .loop/*.bak")
 	r.edit("main", "echo '- [ ] three' >>.loop/state.md; sed -i.bak /two/d .loop/state.md; rm .loop/*.bak")
 	r.is(queue(r.read()), "one two three")
+}
+
+func (r rig) pause(s *Store) {
+	r.Helper()
+	_, err := s.Update(r.Context(), func(snapshot *Snapshot) (Change, error) {
+		snapshot.Spine.Ledger.Pause = &spine.Pause{By: "me", At: snapshot.Now}
+		return Change{}, nil
+	})
+	r.ok(err)
+}
+
+func TestAStaleStateBranchThatIsForcePushedClearsNoPause(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.claim(r.open(), "a"))
+	r.pause(r.open())
+	r.git("branch -f loopbeat-state loopbeat-state~")
+	err := r.claim(r.open(), "b")
+	r.says(err, "has been set back")
+	r.obey(err, 0)
+	r.is(r.read().Spine.Ledger.Pause.By, "me")
+}
+
+func TestABaseThatIsSetBackDuringAMoveTakesNothingWithIt(t *testing.T) {
+	r := newRig(t)
+	r.keepOnBase()
+	r.ok(r.beat(r.open(), "a", ""))
+	r.ok(r.beat(r.open(), "b", ""))
+	r.pause(r.open())
+	r.leaveToAuto()
+	r.says(r.open().backend.(*remoteBackend).startMove(t.Context(), config.AutoStateBranch), "state is moving")
+	r.edit("main", "git revert -n HEAD~ HEAD~2")
+	r.ok(r.claim(r.open(), "c"))
+	r.is(r.spent(), 2)
+	r.is(r.read().Spine.Ledger.Pause != nil, true)
+}
+
+func TestAPauseThatWasMadeInACheckoutIsNotIgnoredInSilence(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.claim(r.open(), "a"))
+	r.edit("main", `printf 'version: 2\npause: {by: me, at: 2020-01-01T00:00:00Z}\n' >.loop/ledger.yaml`)
+	r.is(strings.Contains(fmt.Sprint(r.read().Problems), "run loopbeat pause without --local"), true)
+	r.pause(r.open())
+	r.is(len(r.read().Problems), 0)
 }

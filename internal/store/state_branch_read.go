@@ -38,7 +38,8 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 	switch {
 	case ours.Ledger.Base != nil:
 		v.next = *ours.Ledger.Base
-		v.moving = v.next.Moving
+		// The branch began with the base's ledger. It keeps that one if the base has been set back since.
+		v.moving = v.next.Moving && (v.base.Problems != nil || !isSetBack(v.base.Ledger, ours.Ledger))
 		if err := b.checkNotSetBack(ctx, base, ours); err != nil {
 			return err
 		}
@@ -67,6 +68,7 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 	read.CountUnreceipted(snapshot.Now)
 	read.CountLogOf(v.base, snapshot.Now)
 	snapshot.setSpine(read, v.tree)
+	snapshot.Problems = append(snapshot.Problems, b.pauseOnBase(v, snapshot)...)
 	snapshot.StateBranch = b.name
 	snapshot.view = v
 	snapshot.readOnly = []string{snapshot.Config.Path, read.Paths.Budget}
@@ -76,17 +78,42 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 	return nil
 }
 
-// checkNotSetBack refuses a state branch on which a revert or a force-push has undone a beat that spent something.
+// checkNotSetBack refuses a state branch on which a revert or a force-push has undone a beat or a pause.
 func (b *stateBranchBackend) checkNotSetBack(ctx context.Context, base *gitrepo.Tree, ours spine.Side) error {
 	backup := b.refs[b.backupRef()]
 	if backup == "" || backup == b.refs[b.name] {
 		return nil
 	}
 	last := spine.ReadSide(base, b.repo.Tree(ctx, backup), b.settings.Paths)
-	if ours.Ledger.Iteration < last.Ledger.Iteration {
+	if isSetBack(ours.Ledger, last.Ledger) {
 		return b.lostError(b.name, "has been set back")
 	}
 	return nil
+}
+
+// isSetBack reports whether a ledger lacks a beat or the pause of one that was written before it.
+func isSetBack(ledger, earlier spine.Ledger) bool {
+	if ledger.Iteration != earlier.Iteration {
+		return ledger.Iteration < earlier.Iteration
+	}
+	return ledger.Pause == nil && earlier.Pause != nil
+}
+
+// pauseOnBase warns of a pause that loopbeat pause --local has left in a ledger on the base, where it stops nothing.
+func (b *stateBranchBackend) pauseOnBase(v *stateBranchView, snapshot *Snapshot) spine.Problems {
+	theirs := v.base.Ledger
+	isCopy := theirs.Base != nil || snapshot.Tree.ID(spine.LedgerPath) == v.next.Moved
+	if theirs.Pause == nil || isCopy || snapshot.Spine.Ledger.Pause != nil {
+		return nil
+	}
+	if until := theirs.Pause.Until; !until.IsZero() && until.Before(snapshot.Now) {
+		return nil
+	}
+	return spine.Problems{{
+		File: spine.LedgerPath, Line: 1, Severity: spine.Warning, Code: "ignored_pause",
+		Message: "the pause in this file on " + b.base + " stops only beats with --local, since the record is on " +
+			b.name + "; to stop the others, run loopbeat pause without --local",
+	}}
 }
 
 // mergeBase fills in the view's merged files and its tree. During a move it first copies the base's records.
