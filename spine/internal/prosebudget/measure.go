@@ -8,6 +8,7 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/spine/internal/figures"
 )
 
 // measure is what a label says a figure counts, and over how long. Either may be unknown.
@@ -129,4 +130,21 @@ func (m measure) whyNot() string {
 		return "this cap is not enforced, as runs are capped only by the day; state a number of runs per day"
 	}
 	return "this cap is not enforced, as time and calls are capped only by the run; state it per run"
+}
+
+var wholeDay = lazy.Regexp(`(?i)(\b(?:per|each|every|a|in|within|over|after|last|rolling) |/ ?)?\b24 ?h(?:ours)?\b`)
+
+// withDayAsLength writes "24h" in minutes where it is the value of a cap on time. Anywhere else it means "a day".
+func withDayAsLength(label, text string) string {
+	at := wholeDay().FindStringSubmatchIndex(text)
+	if at == nil {
+		return text
+	}
+	namesPeriod := at[2] >= 0
+	before := measureOf(label + " " + text[:at[0]])
+	isAboutTime := before.unit == unitSeconds || before == measure{period: perRun}
+	if namesPeriod || !isAboutTime || figures.In(text) != nil {
+		return text
+	}
+	return text[:at[0]] + "1440 minutes" + text[at[1]:]
 }

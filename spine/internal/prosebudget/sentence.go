@@ -43,6 +43,7 @@ func (r *reader) sentences(line markdown.Line) {
 
 // sentence reads each figure by the words after it, then by those before the first, then by the heading.
 func (r *reader) sentence(text string, listed, labelled bool, at diag.Place) {
+	text = withDayAsLength("", text)
 	amounts := figures.In(text)
 	if len(amounts) == 0 {
 		return
@@ -178,6 +179,7 @@ func (r *reader) keyFor(m measure, at diag.Place) budget.Key {
 
 // single reads a label and a value that is one cap for the whole file.
 func (r *reader) single(label, value string, at diag.Place) {
+	value = withDayAsLength(label, value)
 	m := measureOf(label)
 	if amounts := figures.In(value); amounts != nil {
 		m = measureAfter(amounts[0]).or(m).or(measure{period: measureOf(value).period})
@@ -204,6 +206,7 @@ const (
 
 // cell reads the value of one cap. Of several figures it takes the lowest.
 func (r *reader) cell(key budget.Key, label, text string, at diag.Place) (limits.Stated, cellKind) {
+	text = withDayAsLength(label, text)
 	head, _, _ := strings.Cut(strings.ReplaceAll(text, "（", "("), "(")
 	amounts := figures.In(text)
 	switch said := markdown.Words(head); {
