@@ -142,26 +142,29 @@ func obeyCommands(ctx context.Context, deps Deps, view observe.View) (observe.Vi
 	return view, err
 }
 
-// enginesNeeded abandons an update that has found work. Engines are readied only then, and outside the update.
-type enginesNeeded struct{ loop config.Loop }
+// preflightNeeded abandons an update that has found work. Only then, and outside the update,
+// are the loop's engines readied and its work branches probed.
+type preflightNeeded struct{ loop config.Loop }
 
-func (e enginesNeeded) Error() string { return "the engines of " + e.loop.Name + " are not ready" }
+func (e preflightNeeded) Error() string { return "the loop " + e.loop.Name + " is not ready" }
 
 // pushClaim reconciles, chooses and claims in one commit.
 func pushClaim(ctx context.Context, deps Deps, view observe.View) (Claimed, error) {
+	probed := map[string]bool{} // by loop, and for this beat alone: a rule may have come since the last
 	rules := func(snapshot *store.Snapshot) (decision[Claimed], error) {
-		return decideClaim(ctx, deps, view.At(snapshot))
+		return decideClaim(ctx, deps, view.At(snapshot), probed)
 	}
 	for {
 		// A push that is under way is seen through, or its claim would be left to expire.
 		claimed, snapshot, err := update(context.WithoutCancel(ctx), deps.Store, rules)
-		if needed, isNeeded := errors.AsType[enginesNeeded](err); isNeeded {
+		if needed, isNeeded := errors.AsType[preflightNeeded](err); isNeeded {
 			if _, err := deps.Engines.Prepare(ctx, needed.loop); err != nil {
 				return Claimed{}, err
 			}
 			if err := checkWorkBranches(ctx, deps, view, needed.loop); err != nil {
 				return Claimed{}, err
 			}
+			probed[needed.loop.Name] = true
 			continue
 		}
 		if err != nil {
@@ -177,7 +180,9 @@ func pushClaim(ctx context.Context, deps Deps, view observe.View) (Claimed, erro
 }
 
 // decideClaim applies the rules that come before work to one snapshot.
-func decideClaim(ctx context.Context, deps Deps, view observe.View) (decided decision[Claimed], err error) {
+func decideClaim(
+	ctx context.Context, deps Deps, view observe.View, probed map[string]bool,
+) (decided decision[Claimed], err error) {
 	snapshot := view.Snapshot
 	if snapshot.Spine.Ledger.Claim(deps.BeatID) != nil {
 		return decision[Claimed]{alreadyMade: true}, nil
@@ -202,10 +207,10 @@ func decideClaim(ctx context.Context, deps Deps, view observe.View) (decided dec
 	claimed := Claimed{Ticket: ticket, View: view}
 	if ticket == nil {
 		claimed.Report = ReportOf(choice)
-	} else if _, ready := deps.Engines.Ready(ticket.Loop); ready {
+	} else if _, ready := deps.Engines.Ready(ticket.Loop); ready && probed[ticket.Loop.Name] {
 		change.Message = "claim " + safetext.Title(ticket.Item.ID, 50)
 	} else {
-		return decided, enginesNeeded{ticket.Loop}
+		return decided, preflightNeeded{ticket.Loop}
 	}
 	outbox.LeaseWrites(t, deps.Holder)
 	return decision[Claimed]{change: change, value: claimed}, nil
