@@ -15,9 +15,9 @@ import (
 // The largest files that are read, in megabytes.
 const (
 	stateLimit  = 8
-	logLimit    = 64
+	logLimit    = textfile.LogLimit >> 20
 	policyLimit = 1
-	ledgerLimit = 16
+	ledgerLimit = textfile.LedgerLimit >> 20
 )
 
 // source is a file as it was read, or the place for one that does not exist.

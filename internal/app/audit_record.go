@@ -182,7 +182,7 @@ func isUnedited(disk fs.FS, name string, trees []*gitrepo.Tree) bool {
 
 // onlyLags reports whether a log on disk is the start of the record's.
 func onlyLags(disk, record fs.FS, name string) bool {
-	recorded, err := fs.ReadFile(record, name)
+	recorded, err := store.ReadFile(record, name)
 	return err == nil && bytes.HasPrefix(recorded, plainText(disk, name))
 }
 
@@ -191,7 +191,7 @@ func idOnDisk(disk fs.FS, tree *gitrepo.Tree, name string) string {
 	if _, err := fs.Stat(disk, name); err != nil {
 		return ""
 	}
-	if raw, _ := fs.ReadFile(disk, name); tree.IDOf(raw) == tree.ID(name) {
+	if raw, _ := store.ReadFile(disk, name); tree.IDOf(raw) == tree.ID(name) {
 		return tree.ID(name)
 	}
 	return tree.IDOf(plainText(disk, name))
@@ -199,7 +199,7 @@ func idOnDisk(disk fs.FS, tree *gitrepo.Tree, name string) string {
 
 // plainText undoes the line endings that a checkout on Windows has.
 func plainText(disk fs.FS, name string) []byte {
-	raw, _ := fs.ReadFile(disk, name)
+	raw, _ := store.ReadFile(disk, name)
 	return bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\n"))
 }
 

@@ -161,8 +161,11 @@ func (c *check) text(files fs.FS, name string) string {
 	if info, err := fs.Stat(files, name); err != nil || info.IsDir() {
 		return ""
 	}
-	raw, err := fs.ReadFile(files, name)
-	c.err = errors.Join(c.err, err)
+	raw, err := store.ReadFile(files, name)
+	isNamedAlready := errors.Is(err, textfile.ErrTooLarge) && (!c.before.canRead(name) || !c.after.canRead(name))
+	if err != nil && !isNamedAlready {
+		c.err = errors.Join(c.err, fmt.Errorf("read %s: %w", name, err))
+	}
 	// Either side may name the encoding: a change that converts the files to UTF-8 also drops the setting.
 	encoding, _ := textfile.Named(string(cmp.Or(c.before.Config.Spine.Encoding, c.after.Config.Spine.Encoding)))
 	return strings.ReplaceAll(encoding.KeepingInvalid().Decode(raw), "\r\n", "\n")

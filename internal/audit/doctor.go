@@ -234,7 +234,7 @@ func (e *examination) report(level severity, source, code, format string, args .
 
 // inConfig is the source of the first line of the config that holds text.
 func (s Subject) inConfig(text string) string {
-	raw, _ := fs.ReadFile(s.Files, s.Config.Path)
+	raw, _ := store.ReadFile(s.Files, s.Config.Path)
 	before, _, found := strings.Cut(string(raw), text)
 	if !found {
 		before = ""

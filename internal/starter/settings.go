@@ -55,7 +55,7 @@ func (s *initRun) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
 // addSchema gives editors the schema, for a new config and for a kept one that asks for it.
 func addSchema(files spine.Files, snapshot *store.Snapshot) {
 	name := snapshot.Config.Path
-	text, _ := fs.ReadFile(snapshot.Files, name)
+	text, _ := store.ReadFile(snapshot.Files, name)
 	if !snapshot.Config.Found {
 		text = append([]byte(config.Modeline), files[name]...)
 		files[name] = text
@@ -84,7 +84,7 @@ func (s *initRun) spellOut(implied config.Loop, configPath string) string {
 // addLoop fits a loop's entry to the config as it is written.
 func addLoop(project fs.FS, configPath, entry string) Addition {
 	var parsed struct{ Loops yaml.Node }
-	text, _ := fs.ReadFile(project, configPath)
+	text, _ := store.ReadFile(project, configPath)
 	if yaml.Unmarshal(text, &parsed) != nil || parsed.Loops.IsZero() {
 		return Addition{configPath, "at the end", "loops:\n" + indent(entry, 2)}
 	}

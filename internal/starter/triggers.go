@@ -56,7 +56,7 @@ func readWorkflow(project fs.FS, file string) (name string, events []string) {
 		Name string
 		On   yaml.Node
 	}
-	text, _ := fs.ReadFile(project, file)
+	text, _ := store.ReadFile(project, file)
 	if yaml.Unmarshal(text, &parsed) != nil {
 		return file, nil
 	}

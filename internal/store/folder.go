@@ -102,12 +102,9 @@ type rememberingFS struct {
 	first sync.Map // name to content
 }
 
-// largestRemembered is more than the spine reads of any file.
-const largestRemembered = 128 << 20
-
 func (r *rememberingFS) Open(name string) (fs.File, error) {
 	if _, seen := r.first.Load(name); !seen {
-		if info, err := r.Stat(name); err != nil || info.Mode().IsRegular() && info.Size() <= largestRemembered {
+		if info, err := r.Stat(name); err != nil || info.Mode().IsRegular() && info.Size() <= limitOf(name) {
 			content, _ := fs.ReadFile(r.FS, name)
 			r.first.Store(name, content)
 		}

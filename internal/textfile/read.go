@@ -48,3 +48,9 @@ func ReadUpTo(files fs.FS, name string, limit int64) ([]byte, error) {
 	}
 	return content.Bytes(), nil
 }
+
+// The sizes in bytes of the largest ledger file, and of the largest spine file of any kind, that are read.
+const (
+	LedgerLimit = 16 << 20
+	LogLimit    = 64 << 20
+)
