@@ -22,12 +22,13 @@ type Ledger struct {
 	Items       []Record          `yaml:"items,omitempty"`
 	Mirrors     []Mirror          `yaml:"mirrors,omitempty"`
 
-	Archived  Archived              `yaml:"archived,omitempty"`
-	Loops     map[string]LoopRecord `yaml:"loops,omitempty"`
-	Comments  Comments              `yaml:"comments,omitempty"`
-	Dashboard Dashboard             `yaml:"dashboard,omitempty"`
-	Errands   []Errand              `yaml:"errands,omitempty"`
-	Notified  []string              `yaml:"notified,omitempty"` // conditions that hold, and that chat has been told of
+	Archived      Archived              `yaml:"archived,omitempty"`
+	Loops         map[string]LoopRecord `yaml:"loops,omitempty"`
+	Comments      Comments              `yaml:"comments,omitempty"`
+	Dashboard     Dashboard             `yaml:"dashboard,omitempty"`
+	Errands       []Errand              `yaml:"errands,omitempty"`
+	IssuesToClose []int                 `yaml:"issues_to_close,omitempty,flow"` // of work merged to another base than the default
+	Notified      []string              `yaml:"notified,omitempty"`             // conditions that hold, and that chat has been told of
 }
 
 // Archived counts what has moved to the archives.
@@ -118,6 +119,8 @@ type Record struct {
 	Spend         budget.Spend `yaml:"spend,flow"`
 	Approval      *Approval    `yaml:"approval,omitempty"`
 	Checkpoint    *Checkpoint  `yaml:"checkpoint,omitempty"`
+	Question      *Question    `yaml:"question,omitempty"`   // while it waits for a person
+	Notes         []string     `yaml:"notes,omitempty"`      // from maintainers, for each attempt
 	NextInput     string       `yaml:"next_input,omitempty"` // what the next attempt is told
 	Feedback      string       `yaml:"feedback,omitempty"`   // on its pull request, until a follow-up has been pushed
 	StopCondition string       `yaml:"stop_condition,omitempty"`

@@ -33,7 +33,8 @@ type Reply struct {
 	ID     string `yaml:"id"`
 	Issue  int    `yaml:"issue"`
 	Text   string `yaml:"text,omitempty"`
-	Status bool   `yaml:"status,omitempty"` // it shows where the loop stands
+	Status bool   `yaml:"status,omitempty"`    // it shows where the loop stands
+	Asks   *Key   `yaml:"asks,omitempty,flow"` // it shows this item's question
 }
 
 // Dashboard is the one issue that shows the loop.
@@ -48,4 +49,13 @@ type Errand struct {
 	Holder Holder    `yaml:"holder,flow"`
 	Since  time.Time `yaml:"since"`
 	Owes   []string  `yaml:"owes,flow"`
+}
+
+// Question is what an item that is blocked, or awaits approval, asks of a person.
+type Question struct {
+	At     time.Time `yaml:"at"`
+	On     int       `yaml:"on,omitempty"` // the item's own issue or pull request; 0 if its inbox entry is mirrored instead
+	Text   string    `yaml:"text"`
+	Output string    `yaml:"output,omitempty"` // of the checks that failed
+	Run    int64     `yaml:"run,omitempty"`    // the workflow run that asked
 }

@@ -71,7 +71,7 @@ func claimFrom(ctx context.Context, deps Deps, view observe.View) (Claimed, erro
 		view.Facts.Event = deps.Event.Event
 	}
 	if deps.Forge != nil {
-		view.Facts.Comments, err = deps.Forge.Commands(ctx, view.Snapshot.Spine.Ledger.Comments, view.Snapshot.Now)
+		view.Facts.Comments, err = deps.Forge.Commands(ctx, view.Snapshot.Spine.Ledger, view.Snapshot.Now)
 		if err != nil {
 			return Claimed{}, err
 		}

@@ -88,12 +88,12 @@ func writeToGitHub(ctx context.Context, deps Deps, view observe.View, paused boo
 	replies, givenUp := outbox.PendingReplies(t)
 	writesDashboard := repository.HasIssues && snapshot.Config.Dashboard && outbox.DashboardIsPending(t, paused)
 	var dashboard render.Dashboard
-	if writesDashboard || slices.ContainsFunc(replies, func(reply spine.Reply) bool { return reply.Status }) {
+	if writesDashboard || slices.ContainsFunc(replies, func(reply outbox.Reply) bool { return reply.Status }) {
 		current, _ := policy.Read(snapshot, view.Policy.Overrides) // As much as can be read will do.
 		dashboard = overview.Dashboard(t, current)
 	}
 
-	posted, failures := deps.Forge.PostReplies(ctx, replies, dashboard)
+	posted, failures := deps.Forge.PostReplies(ctx, place, replies, dashboard)
 	written.Replies = slices.Concat(givenUp, posted)
 	if writesDashboard {
 		written.Dashboard, err = deps.Forge.WriteDashboard(ctx, place, t.Ledger().Dashboard, dashboard)

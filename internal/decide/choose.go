@@ -197,6 +197,9 @@ func whyNoRoom(t turn.Turn, next queue.Entry) string {
 		open[claim.ID] = true
 	}
 	if stack, exists := ledger.Stacks[t.Loop.Name]; exists && t.Stacks() {
+		if next.Record.Target.Live() && t.Loop.HasQueue() {
+			return "" // A follow-up was asked for, so it builds on what people have added.
+		}
 		return whyStackIsClosed(t, stack)
 	}
 	for _, record := range ledger.Items {

@@ -10,7 +10,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/inbox"
 	"github.com/loopbeat/loopbeat/internal/item"
 	"github.com/loopbeat/loopbeat/internal/queue"
-	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -49,10 +48,7 @@ func Claim(t turn.Turn, choice Choice, holder spine.Holder, trigger string) (han
 		Stacked:  t.Stacks(),
 		Branches: t.Facts.Branches,
 	}
-	if answers := inbox.Answers(t, entry.ID); answers != "" {
-		told := "A maintainer has written in the entry that asked about this item:\n\n" + textfile.Cut(answers, longestFeedback)
-		assignment.Record.NextInput = strings.TrimSpace(told + "\n\n" + record.NextInput)
-	}
+	assignment.Record.NextInput = strings.TrimSpace(wordsOfPeople(t, *record) + "\n\n" + record.NextInput)
 	if stack, exists := ledger.Stacks[t.Loop.Name]; exists && t.Stacks() {
 		stack.Commit = t.Facts.Branches[stack.Branch]
 		assignment.Stack = stack

@@ -21,21 +21,29 @@ func ApplyEvent(t turn.Turn, record *spine.Record, event item.Event) error {
 	for _, effect := range effects {
 		switch effect {
 		case item.AddInboxEntry:
-			inbox.AddForItem(t, next, event.Reason.Text)
+			ask(t, record, event)
 		case item.ClearInboxEntry:
 			inbox.Clear(t, inbox.About(next.ID))
+			record.Question = nil
 		case item.TickBox:
-			if next.Issue == nil { // An issue has no box.
-				t.State().Tick(next.ID)
-			}
+			tick(t, next)
 		}
 	}
 	return nil
 }
 
+// tick marks a finished item where people asked for it. A merge closes an issue, but only on the default branch.
+func tick(t turn.Turn, record spine.Record) {
+	if record.Issue == nil {
+		t.State().Tick(record.ID)
+	} else if t.Facts.OtherBase && handoff.StopReason(record).Code == handoff.Merged {
+		t.Ledger().IssuesToClose = append(t.Ledger().IssuesToClose, record.Issue.Number)
+	}
+}
+
 // block hands an item to a person.
 func block(t turn.Turn, record *spine.Record, code handoff.Code, why string) error {
-	reason := handoff.Reason{Code: code, Text: turn.Shorten(why)}
+	reason := handoff.Reason{Code: code, Text: why}
 	return ApplyEvent(t, record, item.Event{Kind: item.Blocked, Reason: reason})
 }
 
@@ -43,7 +51,7 @@ func block(t turn.Turn, record *spine.Record, code handoff.Code, why string) err
 func askApproval(t turn.Turn, record *spine.Record, gate, covers, why string) error {
 	return ApplyEvent(t, record, item.Event{
 		Kind:   item.ApprovalAsked,
-		Reason: handoff.Reason{Text: turn.Shorten(why)},
+		Reason: handoff.Reason{Text: why},
 		At:     t.Now,
 		Gate:   gate,
 		Covers: covers,

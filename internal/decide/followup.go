@@ -21,10 +21,23 @@ const (
 func NeedsFeedback(t turn.Turn, record spine.Record) bool {
 	owner := t.As(record.Loop)
 	isProposed := record.Target.Live() || pullWasReopened(owner, record)
-	if !isProposed || record.Target.WithoutPull {
+	if !isProposed || record.Target.WithoutPull || !isLastOnItsBranch(owner, record.Target) {
 		return false
 	}
 	return record.Status == spine.Open || record.Status == spine.Covered && owner.Loop.Level == config.TendsPulls
+}
+
+// isLastOnItsBranch is false for the lower items of a stack. What is said of a pull request goes to its last item.
+func isLastOnItsBranch(t turn.Turn, target spine.Target) bool {
+	stack, exists := t.Ledger().Stacks[t.Loop.Name]
+	return !exists || stack.Series != target.Series || stack.Commit == target.Commit
+}
+
+// hasOtherCommits reports whether a target's branch holds more than the item's one commit. It is then never rewritten.
+func hasOtherCommits(t turn.Turn, target spine.Target) bool {
+	tip := t.Facts.Branches[target.Branch]
+	wasAddedTo := tip != "" && tip != target.Commit
+	return t.Stacks() || target.Start != target.Base || wasAddedTo
 }
 
 // startFollowUpIfDue opens an item again at L3, when its pull request needs more work. People's feedback
@@ -34,13 +47,16 @@ func startFollowUpIfDue(t turn.Turn, record *spine.Record) error {
 		return nil
 	}
 	pull := t.Facts.Pulls[record.Target.Series]
+	hasFeedback := pull.FeedbackAt.After(record.Target.Tended)
 	switch {
-	case pull.Head != record.Target.Commit:
-		return nil // The head is a person's commit, or a later item of the stack.
-	case pull.Conflict && t.Stacks():
+	case !isLastOnItsBranch(t, record.Target):
+		return nil
+	case pull.Head != record.Target.Commit && !hasFeedback:
+		return nil // A person is at work on the branch, and has not asked for help.
+	case pull.Conflict && hasOtherCommits(t, record.Target):
 		const why = "its pull request conflicts with the base, and holds several commits; resolve that by hand"
 		return block(t, record, handoff.StackConflicts, why)
-	case pull.FeedbackAt.After(record.Target.Tended):
+	case hasFeedback:
 		return ApplyEvent(t, record, item.Event{Kind: item.FeedbackGiven})
 	case pull.Faults == "":
 		return nil
@@ -67,11 +83,20 @@ func takeFeedback(t turn.Turn, record *spine.Record) {
 }
 
 // asFollowUp has the agent go on from the proposed commit, unless a follow-up is already under way.
+// Where people have added to the branch, the work becomes a commit on top of theirs.
 func asFollowUp(t turn.Turn, a handoff.Assignment) handoff.Assignment {
 	target := a.Record.Target
 	pull := t.Facts.Pulls[target.Series]
 	a.RedInCI = pull.Faults != "" && pull.FeedbackAt.IsZero()
-	if t.Stacks() || canResume(a.Record.Checkpoint) {
+	if t.Stacks() {
+		return a
+	}
+	if hasOtherCommits(t, target) {
+		a.Stack = target
+		a.Stack.Commit = t.Facts.Branches[target.Branch]
+		return a
+	}
+	if canResume(a.Record.Checkpoint) {
 		return a
 	}
 	trace, _ := t.Spine.Trace(target.Trace) // Without it, only the title and the summary are lost.

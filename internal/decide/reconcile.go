@@ -115,10 +115,11 @@ func reconcileQueues(t turn.Turn) error {
 			}
 		}
 	}
-	for _, record := range t.Ledger().Items {
+	for i, record := range t.Ledger().Items {
 		needsPerson := record.Status == spine.Blocked || record.Status == item.AwaitingApproval
 		if needsPerson && !wanted[record.Key] {
 			inbox.Clear(t.As(record.Loop), inbox.About(record.ID))
+			t.Ledger().Items[i].Question = nil
 		}
 	}
 	return nil
@@ -149,7 +150,7 @@ func whyBranchIsTaken(t turn.Turn, entry queue.Entry, taken map[string]string) s
 	record.Key = entry.Key() // An item that has never been claimed has an empty record.
 	branch := ownBranch(t, record)
 	isTheStacks := t.Ledger().Stacks[t.Loop.Name].Branch == branch
-	if isTheStacks {
+	if isTheStacks || entry.Record.Target.Live() { // A follow-up builds on what people have added.
 		return ""
 	}
 	if below := taken[branch]; below != "" {

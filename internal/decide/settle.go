@@ -45,6 +45,10 @@ func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlemen
 	if err := advance(t, a, record, result); err != nil {
 		return Settlement{}, false, err
 	}
+	if question := record.Question; question != nil && question.At.Equal(t.Now) {
+		question.Output = result.Output
+		question.Run = a.Claim.Holder.Run
+	}
 	appendToLog(t, logEntry(a.Claim.ID, trace, placed.branch, tracePath))
 	if err := takeInNotes(t, result.Notes, a.Item.ID); err != nil {
 		return Settlement{}, false, err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/outbox"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/steer"
@@ -19,7 +20,10 @@ const (
 )
 
 // Commands reads the whole repository's new comments, so that a command acts even if its event was dropped.
-func (f *Forge) Commands(ctx context.Context, read spine.Comments, now time.Time) (turn.Comments, error) {
+// It gives the commands, and the replies to the loop's questions, of people with write access.
+func (f *Forge) Commands(ctx context.Context, ledger spine.Ledger, now time.Time) (turn.Comments, error) {
+	read := ledger.Comments
+	questions := decide.OpenQuestions(ledger)
 	since := read.Since
 	if since.IsZero() {
 		since = now.Add(-firstLookBack)
@@ -31,7 +35,10 @@ func (f *Forge) Commands(ctx context.Context, read spine.Comments, now time.Time
 	found := turn.Comments{Read: now}
 	strangers := map[string]bool{}
 	for _, comment := range comments {
-		if !steer.IsCommand(comment.Body) || !decide.IsUnhandled(read, comment.ID, comment.Created) {
+		asked, hasQuestion := questions[comment.Issue]
+		isReply := hasQuestion && !comment.Created.Before(asked.Question.At)
+		isForTheLoop := isReply || steer.IsCommand(comment.Body)
+		if !isForTheLoop || !decide.IsUnhandled(read, comment.ID, comment.Created) {
 			continue
 		}
 		trusted, err := f.canWrite(ctx, comment.Author)
@@ -43,11 +50,12 @@ func (f *Forge) Commands(ctx context.Context, read spine.Comments, now time.Time
 			continue
 		}
 		found.Commands = append(found.Commands, turn.Comment{
-			ID:     comment.ID,
-			Issue:  comment.Issue,
-			Author: comment.Author,
-			Body:   f.Secrets.Scrub(safetext.Visible(comment.Body)),
-			At:     comment.Created,
+			ID:      comment.ID,
+			Issue:   comment.Issue,
+			Author:  comment.Author,
+			Body:    f.Secrets.Scrub(safetext.Visible(comment.Body)),
+			At:      comment.Created,
+			IsReply: !steer.IsCommand(comment.Body),
 		})
 	}
 	found.Many = len(comments) > manyComments || len(strangers) >= manyStrangers
@@ -65,10 +73,13 @@ func (f *Forge) canWrite(ctx context.Context, login string) (bool, error) {
 // PostReplies gives the ids of the replies that it posted, and why others could not be.
 // A reply that shows where the loop stands takes that from the dashboard.
 func (f *Forge) PostReplies(
-	ctx context.Context, replies []spine.Reply, dashboard render.Dashboard,
+	ctx context.Context, place Place, replies []outbox.Reply, dashboard render.Dashboard,
 ) (posted []string, failures []error) {
 	for _, reply := range replies {
 		body := render.Reply(reply.Text)
+		if reply.Asked != nil {
+			body = render.Question(*reply.Asked, place.Links)
+		}
 		if reply.Status {
 			body += dashboard.Brief()
 		}

@@ -41,7 +41,7 @@ func (f *Forge) issueSpec(place Place, issue outbox.Issue) ghclient.IssueSpec {
 	entry.Title = f.Secrets.Scrub(entry.Title)
 	return ghclient.IssueSpec{
 		Title:  render.IssueTitle(entry),
-		Body:   render.IssueBody(entry, issue.StatePath, place.Links),
+		Body:   render.IssueBody(entry, issue.Asked, issue.StatePath, place.Links),
 		Marker: issueMarker(issue.Key),
 		Labels: []string{ownLabel},
 	}

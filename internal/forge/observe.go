@@ -41,7 +41,9 @@ func (f *Forge) Switches(ctx context.Context) ([]budget.Switch, error) {
 
 // Observe adds what GitHub knows of the ledger's claims, pull requests and issues to the turn's facts.
 // Any failure stops the beat, since acting on half the facts could do something twice.
-func (f *Forge) Observe(ctx context.Context, t turn.Turn, self spine.Holder, issue int) (turn.Facts, error) {
+func (f *Forge) Observe(
+	ctx context.Context, t turn.Turn, base string, self spine.Holder, issue int,
+) (turn.Facts, error) {
 	facts := t.Facts
 	ledger := *t.Ledger()
 	repository, err := f.Client.Repository(ctx)
@@ -49,6 +51,7 @@ func (f *Forge) Observe(ctx context.Context, t turn.Turn, self spine.Holder, iss
 		return facts, err
 	}
 	facts.GitHub = true
+	facts.OtherBase = base != repository.DefaultBranch
 	facts.HasIssues = repository.HasIssues
 	facts.Dead = maps.Clone(facts.Dead)
 	for beatID, holder := range turn.Holders(ledger) {

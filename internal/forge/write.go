@@ -46,6 +46,16 @@ func (f *Forge) Write(ctx context.Context, place Place, writes outbox.Writes) Wr
 			written.Ready = append(written.Ready, series)
 		}
 	}
+	for _, number := range writes.Close {
+		// One that was deleted counts as closed.
+		issue, err := f.issue(ctx, number)
+		if err == nil && issue.Open {
+			err = f.Client.CloseIssue(ctx, number)
+		}
+		if written.succeeded(err) {
+			written.Closed = append(written.Closed, number)
+		}
+	}
 	switch {
 	case place.HasIssues:
 		f.writeIssues(ctx, place, writes.Issues, &written)

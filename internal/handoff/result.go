@@ -15,6 +15,7 @@ type Result struct {
 	Plan       *spine.Plan       // made in this beat
 	Checkpoint *spine.Checkpoint // nil leaves the item's last one as it is
 	Notes      Notes
+	Output     string // of the checks that failed, for people
 	NextInput  string // for the next attempt
 	Next       Next
 	Unprovable bool   // a holdout is red, or a check cannot run at all

@@ -39,7 +39,7 @@ type Assignment struct {
 	RedInCI  bool              // a follow-up for that alone is held to the rules of a repair
 	BaseCode string            // identifies the base's files, the loop's own aside
 	Stacked  bool              // the loop's items build on one branch
-	Stack    spine.Target      // that branch, with its present tip; empty if work starts from the base
+	Stack    spine.Target      // the branch to add a commit to, with its present tip; empty to start from the base
 	Branches map[string]string // tips of the work branches
 
 	// BranchRefused is set by Settle once the remote has refused the item's branch.

@@ -81,6 +81,16 @@ func Entries(t turn.Turn) map[string]spine.Item {
 	return entries
 }
 
+// AskedAbout gives the item whose open question an entry holds, or the zero record.
+func AskedAbout(t turn.Turn, entry spine.Item) spine.Record {
+	for _, record := range t.Ledger().Items {
+		if record.Question != nil && t.Shares(record.Key) && About(record.ID).Matches(entry) {
+			return record
+		}
+	}
+	return spine.Record{}
+}
+
 // AddForItem tells people why an item is blocked or awaits approval, and what they can do.
 func AddForItem(t turn.Turn, record spine.Record, why string) {
 	what := "is blocked: " + Sentence(why)

@@ -95,7 +95,11 @@ func addMirrors(t turn.Turn) {
 		}
 	}
 	for _, entry := range t.State().Items(spine.Inbox) {
-		if needsIssue(entry) && !mirrored[entry.ID] {
+		if !needsIssue(entry) || mirrored[entry.ID] {
+			continue
+		}
+		// A question that is asked on the item's own issue or pull request gets no second issue.
+		if question := AskedAbout(t, entry).Question; question == nil || question.On == 0 {
 			mirrored[entry.ID] = true
 			key := spine.Key{Loop: t.Loop.Name, ID: entry.ID}
 			ledger.Mirrors = append(ledger.Mirrors, spine.Mirror{Key: key, Since: t.Now})

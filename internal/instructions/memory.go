@@ -32,7 +32,7 @@ func Recall(sp *spine.Spine, loop config.Loop, a handoff.Assignment, mayResolve 
 	if a.Record.Target.Live() {
 		earlier, _ := sp.Trace(a.Record.Target.Trace) // a trace that is gone has nothing to carry forward
 		memory.EarlierTitle = earlier.Title
-		if a.Stacked {
+		if a.Stack.Branch != "" {
 			memory.EarlierSummary = earlier.Summary
 			memory.EarlierWarnings = earlier.Warnings
 			memory.EarlierArtifacts = earlier.Artifacts

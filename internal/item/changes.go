@@ -1,11 +1,12 @@
 package item
 
 import (
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -30,6 +31,7 @@ func clearStop(record *spine.Record, _ Event) {
 }
 
 func awaitMerge(record *spine.Record, _ Event) {
+	record.Notes = nil
 	setStop(record, handoff.AwaitsMerge, "its branch is merged")
 }
 
@@ -38,6 +40,7 @@ func finish(record *spine.Record, event Event) {
 	if record.Target.Live() {
 		record.Target.Ended = true
 	}
+	record.Notes = nil
 	record.NextInput = ""
 	record.Checkpoint = nil
 	if record.Issue != nil {
@@ -56,7 +59,7 @@ func ask(record *spine.Record, event Event) {
 }
 
 func block(record *spine.Record, event Event) {
-	setStop(record, event.Reason.Code, event.Reason.Text)
+	setStop(record, event.Reason.Code, turn.Shorten(event.Reason.Text))
 }
 
 func endProposal(record *spine.Record, _ Event) {
@@ -145,9 +148,16 @@ func retry(record *spine.Record, event Event) {
 	record.CappedBeats = 0
 	record.Repairs = 0
 	record.Steps = 0
-	note := "A maintainer says: " + event.Note
-	if event.Note != "" && !strings.HasPrefix(record.NextInput, note) {
-		record.NextInput = strings.TrimSpace(note + "\n\n" + record.NextInput)
+	AddNote(record, event.Note)
+}
+
+const mostNotes = 10
+
+// AddNote keeps a maintainer's words for every attempt at an item, until its work is proposed or finished.
+func AddNote(record *spine.Record, note string) {
+	if note != "" && !slices.Contains(record.Notes, note) {
+		record.Notes = append(slices.Clone(record.Notes), note)
+		record.Notes = record.Notes[max(0, len(record.Notes)-mostNotes):]
 	}
 }
 

@@ -145,8 +145,8 @@ func TestApprovalOpensTheGateAndARetryDoesNot(t *testing.T) {
 	if retried.Checkpoint.Phase != "" || retried.Approval.Decision != "declined" || retried.Attempts != 0 {
 		t.Errorf("retried: %+v, %+v", retried, retried.Approval)
 	}
-	if want := "A maintainer says: Try less\n\nEarlier"; retried.NextInput != want {
-		t.Errorf("the next attempt is told %q", retried.NextInput)
+	if !slices.Equal(retried.Notes, []string{"Try less"}) || retried.NextInput != "Earlier" {
+		t.Errorf("the next attempt is told %q and %q", retried.Notes, retried.NextInput)
 	}
 }
 

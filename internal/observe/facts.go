@@ -47,7 +47,7 @@ func (s Sources) Gather(ctx context.Context, view View, issue int) (turn.Facts, 
 	}
 	view.Facts.Dead = s.deadBeats(view.Snapshot.Spine.Ledger)
 	if s.Forge != nil {
-		view.Facts, err = s.Forge.Observe(ctx, view.Turn(), s.Holder, issue)
+		view.Facts, err = s.Forge.Observe(ctx, view.Turn(), view.Snapshot.Base, s.Holder, issue)
 		if err != nil {
 			return view.Facts, err
 		}
@@ -110,7 +110,7 @@ func (s Sources) AddFeedback(ctx context.Context, view View) (turn.Facts, error)
 	facts.Pulls = maps.Clone(facts.Pulls)
 	for _, record := range t.Ledger().Items {
 		pull := facts.Pulls[record.Target.Series]
-		if !decide.NeedsFeedback(t, record) || !pull.Open || pull.Head != record.Target.Commit {
+		if !decide.NeedsFeedback(t, record) || !pull.Open {
 			continue
 		}
 		pull, err := s.Forge.WithFeedback(ctx, pull, record, view.Snapshot.Files, t.Now)

@@ -17,7 +17,8 @@ type Writes struct {
 	Pulls       []Pull   // oldest first
 	Ready       []string // the series whose pull request is to be taken out of draft
 	Issues      []Issue
-	WantsIssues bool // the inbox has an open entry to mirror
+	Close       []int // items' issues that a merge has not closed
+	WantsIssues bool  // the inbox has an open entry to mirror
 }
 
 // Pending gives the writes that the spine calls for.
@@ -27,6 +28,7 @@ func Pending(t turn.Turn) Writes {
 		Pulls:       pendingPulls(t),
 		Ready:       readyPulls(t),
 		Issues:      pendingIssues(t),
+		Close:       t.Ledger().IssuesToClose,
 		WantsIssues: t.Loop.Mirror != "off" && slices.ContainsFunc(t.State().Items(spine.Inbox), isOpen),
 	}
 }
@@ -121,6 +123,7 @@ type Issue struct {
 	Exists    bool // the entry is still in its file
 	MayClose  bool // the loop closes the issue with the entry
 	StatePath string
+	Asked     spine.Record // the item that the entry asks about, if any
 }
 
 // ShouldBeOpen reports whether the entry still waits for a person.
@@ -153,6 +156,7 @@ func pendingIssues(t turn.Turn) []Issue {
 		issue := Issue{Mirror: mirror, MayClose: owner.Loop.Mirror == "sync", StatePath: owner.State().Path()}
 		issue.Entry, issue.Exists = entriesByLoop[mirror.Loop][mirror.ID]
 		if !issue.isUpToDate() && len(issues) < issuesPerBeat {
+			issue.Asked = inbox.AskedAbout(owner, issue.Entry)
 			issues = append(issues, issue)
 		}
 	}

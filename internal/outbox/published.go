@@ -13,6 +13,7 @@ type Published struct {
 	Ready     []string       // series whose pull request was marked ready
 	Mirrors   []spine.Mirror
 	Retired   []spine.Key // mirrors whose entry is gone, and whose issue is dealt with
+	Closed    []int       // items' issues
 	Replies   []string
 	Dashboard int // if it is new
 }
@@ -42,6 +43,9 @@ func Record(t turn.Turn, published Published) {
 	})
 	ledger.Comments.Replies = slices.DeleteFunc(ledger.Comments.Replies, func(reply spine.Reply) bool {
 		return slices.Contains(published.Replies, reply.ID)
+	})
+	ledger.IssuesToClose = slices.DeleteFunc(ledger.IssuesToClose, func(number int) bool {
+		return slices.Contains(published.Closed, number)
 	})
 	if published.Dashboard != 0 {
 		ledger.Dashboard.Issue = published.Dashboard

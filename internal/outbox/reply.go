@@ -19,12 +19,28 @@ func AddReply(t turn.Turn, reply spine.Reply) {
 	comments.Replies = append(comments.Replies, reply)
 }
 
-// PendingReplies gives the comments that are this beat's to post, and the ids of older ones that are given up.
-func PendingReplies(t turn.Turn) (pending []spine.Reply, givenUp []string) {
-	for _, reply := range t.Ledger().Comments.Replies {
-		if !LeasedByAnother(t, reply.ID) {
-			pending = append(pending, reply)
+// Reply is a comment to post.
+type Reply struct {
+	spine.Reply
+	Asked *spine.Record // the item whose question it shows, or nil
+}
+
+// PendingReplies gives the comments that are this beat's to post, and the ids of those that are given up:
+// the oldest of too many, and questions that have been dealt with meanwhile.
+func PendingReplies(t turn.Turn) (pending []Reply, givenUp []string) {
+	for _, stored := range t.Ledger().Comments.Replies {
+		if LeasedByAnother(t, stored.ID) {
+			continue
 		}
+		reply := Reply{Reply: stored}
+		if stored.Asks != nil {
+			reply.Asked = t.Ledger().Record(*stored.Asks)
+			if reply.Asked == nil || reply.Asked.Question == nil {
+				givenUp = append(givenUp, stored.ID)
+				continue
+			}
+		}
+		pending = append(pending, reply)
 	}
 	for len(pending) > mostWaiting {
 		givenUp = append(givenUp, pending[0].ID)

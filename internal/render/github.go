@@ -15,8 +15,12 @@ type Links struct{ Repository, Branch string }
 
 // To gives a file's address.
 func (l Links) To(path string) string {
-	escaped := (&url.URL{Path: l.Branch + "/" + path}).EscapedPath()
-	return l.Repository + "/blob/" + strings.NewReplacer("(", "%28", ")", "%29").Replace(escaped)
+	return l.Repository + "/blob/" + escapePath(l.Branch+"/"+path)
+}
+
+// escapePath makes a path fit in the address of a Markdown link.
+func escapePath(path string) string {
+	return strings.NewReplacer("(", "%28", ")", "%29").Replace((&url.URL{Path: path}).EscapedPath())
 }
 
 const (

@@ -10,7 +10,6 @@ import (
 
 var (
 	nextSteps = lazy.Regexp(`(?s) (The plan is in|The work is on the branch|To go on:|To try again:) .*?(”?)$`)
-	planPath  = lazy.Regexp(`\.loop/plans/[\w-]+\.yml`)
 )
 
 // IssueTitle is the title of an inbox entry's issue. The loop's instructions are left to the body.
@@ -24,17 +23,17 @@ func IssueTitle(entry spine.Item) string {
 	return safetext.Title(entry.Title, 120)
 }
 
-// IssueBody is the text of an inbox entry's issue.
-func IssueBody(entry spine.Item, statePath string, links Links) string {
+// IssueBody is the text of an inbox entry's issue. asked is the item that the entry asks about, if any.
+func IssueBody(entry spine.Item, asked spine.Record, statePath string, links Links) string {
 	text := entry.Text
 	if entry.ByLoop { // The question stands by itself.
 		text = nextSteps().ReplaceAllString(text, "\n\n$0")
 	}
-	text = safetext.Markdown(text)
-	if plans := planPath().FindAllString(entry.Text, -1); entry.ByLoop && plans != nil {
-		text += "\n\n[Read the plan](" + links.To(plans[len(plans)-1]) + ")"
+	text = safetext.Markdown(text) + "\n\n" + questionDetails(asked, links)
+	if asked.Status == spine.Blocked {
+		text += "Or reply here, and the agent tries again with your words at the next beat.\n\n"
 	}
-	return fmt.Sprintf("%s\n\n<sub>This mirrors an entry under High Priority in [%s](%s). "+
+	return fmt.Sprintf("%s<sub>This mirrors an entry under High Priority in [%s](%s). "+
 		"Closing it only ticks the entry.</sub>\n",
 		text, safetext.Inline(statePath), links.To(statePath))
 }

@@ -40,6 +40,7 @@ func nextWord(text string) (word, rest string) {
 func ApplyComments(t turn.Turn) {
 	t.Named = false // A comment is for whichever loop has its item.
 	read := &t.Ledger().Comments
+	questions := decide.OpenQuestions(*t.Ledger())
 	for _, comment := range t.Facts.Comments.Commands {
 		if !decide.IsUnhandled(*read, comment.ID, comment.At) {
 			continue
@@ -48,7 +49,15 @@ func ApplyComments(t turn.Turn) {
 			read.Handled = map[int64]time.Time{}
 		}
 		read.Handled[comment.ID] = comment.At
-		reply := applyComment(t, comment)
+		var reply spine.Reply
+		if !comment.IsReply {
+			reply = applyComment(t, comment)
+		} else if asked, isOpen := questions[comment.Issue]; isOpen {
+			reply = applyReply(t, asked, comment)
+		}
+		if reply == (spine.Reply{}) {
+			continue
+		}
 		reply.ID = strconv.FormatInt(comment.ID, 10)
 		reply.Issue = comment.Issue
 		outbox.AddReply(t, reply)
@@ -57,12 +66,20 @@ func ApplyComments(t turn.Turn) {
 }
 
 func applyComment(t turn.Turn, comment turn.Comment) spine.Reply {
-	_, rest := nextWord(comment.Body)
-	verb, rest := nextWord(rest)
-	if strings.EqualFold(verb, "status") {
+	_, words := nextWord(comment.Body)
+	first, rest := nextWord(words)
+	verb := Verb(strings.ToLower(first))
+	if verb == "status" {
 		return spine.Reply{Status: true}
 	}
-	command, err := parse(t, Verb(strings.ToLower(verb)), rest, comment)
+	if !slices.Contains(commandNames, string(verb)) {
+		if err := checkIsNote(first, rest); err != nil {
+			return refusal(err)
+		}
+		verb = Retry // Plain words are a note for another try.
+		rest = words
+	}
+	command, err := parse(t, verb, rest, comment)
 	if err != nil {
 		return refusal(err)
 	}
@@ -81,16 +98,11 @@ func refusal(err error) spine.Reply {
 // parse reads: approve [ID], retry [ID] [NOTE], skip [ID] [until DATE], pause [until DATE] [REASON], resume.
 func parse(t turn.Turn, verb Verb, rest string, comment turn.Comment) (c Command, err error) {
 	c = Command{Verb: verb, By: comment.Author, At: comment.At}
-	switch verb {
-	case Approve, Retry, Skip:
+	if verb != Pause && verb != Resume {
 		c.Item, rest, err = parseItem(t, verb, rest, comment.Issue)
-	case Pause, Resume:
-	default:
-		err = fmt.Errorf("%q is not a command; use approve, retry, skip, pause, resume or status",
-			textfile.Cut(string(verb), 30))
-	}
-	if err != nil {
-		return c, err
+		if err != nil {
+			return c, err
+		}
 	}
 	if verb == Skip || verb == Pause {
 		c.Until, rest, err = parseUntil(verb, rest)

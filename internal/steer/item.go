@@ -113,11 +113,6 @@ func approve(t turn.Turn, record *spine.Record, c Command) error {
 }
 
 func retry(t turn.Turn, record *spine.Record, c Command) error {
-	target := record.Target
-	if target.Live() && !t.Stacks() && t.Facts.Branches[target.Branch] != target.Commit {
-		return fmt.Errorf("someone has committed to %s, so the loop keeps its hands off it; "+
-			"finish the work there, or close its pull request and retry", target.Branch)
-	}
 	decide.ClearRedBase(t)
 	return decide.ApplyEvent(t, record, item.Event{Kind: item.Retried, By: c.By, At: c.At, Note: c.Text})
 }

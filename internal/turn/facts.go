@@ -18,6 +18,7 @@ type Facts struct {
 	Event    Event
 
 	GitHub      bool
+	OtherBase   bool // the base is not the default branch, so GitHub closes no issue on a merge
 	HasIssues   bool
 	Pulls       map[string]Pull   // by the series of their branch; zero where there is none
 	InReopened  map[string]bool   // whether a commit is in its pull request, where that was reopened
@@ -83,6 +84,7 @@ type Comment struct {
 	Issue        int
 	Author, Body string
 	At           time.Time
+	IsReply      bool // it answers a question of the loop's, and is no command
 }
 
 // Event is what woke the beat, where a recurring loop can name it.

@@ -22,6 +22,7 @@ func (j *journal) close(d draft, end *ending) handoff.Result {
 	if end.isToldToNextAttempt() {
 		told := "The last attempt ended: " + end.reason + "\n\n" + end.detail
 		result.NextInput = j.secrets.Scrub(strings.TrimSpace(told))
+		result.Output = j.secrets.Scrub(end.detail)
 	}
 	if end.next == handoff.NoProgress {
 		result.Checkpoint = &spine.Checkpoint{} // what was dropped is not resumed
