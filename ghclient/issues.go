@@ -20,6 +20,7 @@ type Issue struct {
 	Open                bool
 	Labels              []string
 	Updated             time.Time
+	Blocked             bool // by an open issue; only a listing says so
 
 	marker string // whoever wrote it
 }
@@ -72,13 +73,15 @@ func (c *Client) issuesWhere(ctx context.Context, f IssueFilter, keep issueTest)
 	for raw, err := range c.listIssues(ctx, repo, f) {
 		var kept bool
 		if err == nil && !raw.IsPullRequest() {
-			kept, err = keep(repo, raw)
+			kept, err = keep(repo, &raw.Issue)
 		}
 		if err != nil {
 			return nil, explain("list issues", "issues: write", err)
 		}
 		if kept {
-			issues = append(issues, newIssue(raw))
+			issue := newIssue(&raw.Issue)
+			issue.Blocked = raw.Dependencies.BlockedBy > 0
+			issues = append(issues, issue)
 		}
 	}
 	return issues, nil
@@ -137,19 +140,23 @@ func (r *repository) holds(issue *github.Issue) bool {
 
 // listIssues yields issues and pull requests, newest first, and each once even
 // if a new one shifts the pages meanwhile.
-func (c *Client) listIssues(ctx context.Context, repo *repository, f IssueFilter) iter.Seq2[*github.Issue, error] {
-	return func(yield func(*github.Issue, error) bool) {
+func (c *Client) listIssues(ctx context.Context, repo *repository, f IssueFilter) iter.Seq2[*listedIssue, error] {
+	return func(yield func(*listedIssue, error) bool) {
 		if !repo.HasIssues {
 			yield(nil, ErrIssuesDisabled)
 			return
 		}
 		seen := map[int]bool{}
-		for raw, err := range each[github.Issue](ctx, c, repo.path("issues?%s", f.query())) {
-			if err == nil && (seen[raw.GetNumber()] || !f.matchesLabel(raw)) {
+		for raw, err := range each[listedIssue](ctx, c, repo.path("issues?%s", f.query())) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if seen[raw.GetNumber()] || !f.matchesLabel(&raw.Issue) {
 				continue
 			}
 			seen[raw.GetNumber()] = true
-			if !yield(raw, err) {
+			if !yield(raw, nil) {
 				return
 			}
 		}

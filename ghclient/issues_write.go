@@ -86,7 +86,7 @@ func (s *issueIndex) catchUp(ctx context.Context) error {
 			break
 		}
 		newest = max(newest, raw.GetNumber())
-		if err := s.consider(ctx, raw); err != nil {
+		if err := s.consider(ctx, &raw.Issue); err != nil {
 			return err
 		}
 	}

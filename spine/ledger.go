@@ -106,6 +106,8 @@ type Record struct {
 	Title         string       `yaml:"title"`
 	Status        Status       `yaml:"status"`
 	Issue         *Issue       `yaml:"issue,omitempty"`
+	Parts         []string     `yaml:"parts,omitempty"`  // that it is being done in, each an item of its own
+	Parent        string       `yaml:"parent,omitempty"` // the item that it is a part of
 	Target        Target       `yaml:"target,omitempty"`
 	Owner         string       `yaml:"owner,omitempty"`   // the engine that last worked on it
 	Trigger       string       `yaml:"trigger,omitempty"` // what woke that beat
@@ -113,6 +115,7 @@ type Record struct {
 	Evidence      []string     `yaml:"evidence,omitempty"` // traces, newest last
 	Attempts      int          `yaml:"attempts"`
 	CappedBeats   int          `yaml:"capped_beats,omitempty"` // that advanced the work, and so used no attempt
+	CapStops      int          `yaml:"cap_stops,omitempty"`    // since it was last planned in parts
 	Repairs       int          `yaml:"repairs,omitempty"`
 	Steps         int          `yaml:"steps,omitempty"` // toward a goal that has no score
 	Validation    string       `yaml:"validation,omitempty"`

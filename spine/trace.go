@@ -109,6 +109,7 @@ type Plan struct {
 	Summary    string   `yaml:"summary,omitempty"`
 	Steps      []string `yaml:"steps"`
 	WritePaths []string `yaml:"write_paths"`
+	Parts      []string `yaml:"parts,omitempty"`     // smaller items that together do this one
 	Questions  []string `yaml:"questions,omitempty"` // gaps in the item
 }
 

@@ -54,7 +54,7 @@ func (s *Session) Status(ctx context.Context) (render.Status, error) {
 	if decide.Reconcile(t) == nil {
 		status.Queue = overview.Queue(t)
 		status.Proposed = overview.Proposed(t)
-		status.Problems = append(status.Problems, queue.Ignored(t)...)
+		status.Problems = append(status.Problems, queue.Warnings(t)...)
 		status.Unmerged = overview.Unmerged(t)
 	}
 	status.Next = describeNextBeat(t, view, deps)

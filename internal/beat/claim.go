@@ -40,7 +40,7 @@ func Claim(ctx context.Context, deps Deps) (Claimed, error) {
 	warnings := view.Policy.Warnings
 	claimed, err := claimFrom(ctx, deps, view)
 	if err == nil {
-		warnings = slices.Concat(warnings, queue.Ignored(claimed.View.Turn()), pullWarnings(claimed.View))
+		warnings = slices.Concat(warnings, queue.Warnings(claimed.View.Turn()), pullWarnings(claimed.View))
 	}
 	for _, warning := range warnings {
 		claimed.Report = claimed.Report.withWarning(deps.Secrets, warning)

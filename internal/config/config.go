@@ -109,6 +109,7 @@ type Loop struct {
 	Kind         `yaml:",inline"`
 
 	// NeverAsks is set by a manifest whose approval is "never": no gate then waits for a person.
+	InOrder   bool `yaml:"-"` // its task file is of a format in which order is the dependency
 	NeverAsks bool `yaml:"-"`
 }
 

@@ -30,6 +30,12 @@ func advance(t turn.Turn, a handoff.Assignment, record *spine.Record, result han
 	if result.Next == handoff.NoProgress {
 		return chargeAttempt(t, record, trace.Reason)
 	}
+	if len(result.Parts) > 0 {
+		if record.Status != spine.Open || !a.MaySplit {
+			return nil
+		}
+		return splitItem(t, record, result.Parts)
+	}
 	if trace.Outcome == spine.Reported || trace.Outcome == spine.Proposed {
 		return succeed(t, a, record, trace)
 	}

@@ -208,7 +208,8 @@ func whyNoRoom(t turn.Turn, next queue.Entry) string {
 		}
 	}
 	limit := t.Loop.PullRequests.MaxOpen
-	if len(open) >= limit && !next.Record.Target.Live() {
+	_, joinsSiblings := lastProposedSibling(t, *next.Record)
+	if len(open) >= limit && !next.Record.Target.Live() && !joinsSiblings {
 		return fmt.Sprintf("pull_requests.max_open of %d is reached; merge or close one%s", limit, listPulls(t))
 	}
 	return ""

@@ -39,19 +39,27 @@ func Claim(t turn.Turn, choice Choice, holder spine.Holder, trigger string) (han
 	}
 	ledger.Claims = append(ledger.Claims, claim)
 	assignment := handoff.Assignment{
-		Claim:    claim,
-		Item:     entry.Item,
-		Record:   *record,
-		Grant:    choice.Grant,
-		Woken:    ledger.Loops[t.Loop.Name].Woken,
-		BaseCode: t.Facts.BaseCode,
-		Stacked:  t.Stacks(),
-		Branches: t.Facts.Branches,
+		Claim:     claim,
+		Item:      entry.Item,
+		Record:    *record,
+		Grant:     choice.Grant,
+		Woken:     ledger.Loops[t.Loop.Name].Woken,
+		BaseCode:  t.Facts.BaseCode,
+		MustSplit: mustBeSplit(t, *record),
+		MaySplit:  mayBeSplit(t, *record),
+		Stacked:   t.Stacks(),
+		Branches:  t.Facts.Branches,
 	}
 	assignment.Record.NextInput = strings.TrimSpace(wordsOfPeople(t, *record) + "\n\n" + record.NextInput)
 	if stack, exists := ledger.Stacks[t.Loop.Name]; exists && t.Stacks() {
 		stack.Commit = t.Facts.Branches[stack.Branch]
 		assignment.Stack = stack
+	} else if sibling, found := lastProposedSibling(t, *record); found && !record.Target.Live() {
+		sibling.Commit = t.Facts.Branches[sibling.Branch]
+		assignment.Stack = sibling
+	}
+	if parent := t.Record(record.Parent); parent != nil {
+		assignment.PartOfIssue = parent.Issue != nil
 	}
 	if record.Target.Live() {
 		return asFollowUp(t, assignment), nil

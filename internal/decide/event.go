@@ -32,11 +32,14 @@ func ApplyEvent(t turn.Turn, record *spine.Record, event item.Event) error {
 	return nil
 }
 
-// tick marks a finished item where people asked for it. A merge closes an issue, but only on the default branch.
+// tick marks a finished item where people asked for it.
+// A merge closes an issue by itself, but only on the default branch, and not where the work came in parts.
 func tick(t turn.Turn, record spine.Record) {
-	if record.Issue == nil {
+	code := handoff.StopReason(record).Code
+	switch {
+	case record.Issue == nil:
 		t.State().Tick(record.ID)
-	} else if t.Facts.OtherBase && handoff.StopReason(record).Code == handoff.Merged {
+	case code == handoff.PartsDone, code == handoff.Merged && t.Facts.OtherBase:
 		t.Ledger().IssuesToClose = append(t.Ledger().IssuesToClose, record.Issue.Number)
 	}
 }

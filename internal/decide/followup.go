@@ -21,16 +21,19 @@ const (
 func NeedsFeedback(t turn.Turn, record spine.Record) bool {
 	owner := t.As(record.Loop)
 	isProposed := record.Target.Live() || pullWasReopened(owner, record)
-	if !isProposed || record.Target.WithoutPull || !isLastOnItsBranch(owner, record.Target) {
+	if !isProposed || record.Target.WithoutPull || !isLastOnItsBranch(owner, record) {
 		return false
 	}
 	return record.Status == spine.Open || record.Status == spine.Covered && owner.Loop.Level == config.TendsPulls
 }
 
 // isLastOnItsBranch is false for the lower items of a stack. What is said of a pull request goes to its last item.
-func isLastOnItsBranch(t turn.Turn, target spine.Target) bool {
-	stack, exists := t.Ledger().Stacks[t.Loop.Name]
-	return !exists || stack.Series != target.Series || stack.Commit == target.Commit
+func isLastOnItsBranch(t turn.Turn, record spine.Record) bool {
+	last, exists := t.Ledger().Stacks[t.Loop.Name]
+	if !exists {
+		last, exists = lastProposedSibling(t, record)
+	}
+	return !exists || last.Series != record.Target.Series || last.Commit == record.Target.Commit
 }
 
 // hasOtherCommits reports whether a target's branch holds more than the item's one commit. It is then never rewritten.
@@ -49,7 +52,7 @@ func startFollowUpIfDue(t turn.Turn, record *spine.Record) error {
 	pull := t.Facts.Pulls[record.Target.Series]
 	hasFeedback := pull.FeedbackAt.After(record.Target.Tended)
 	switch {
-	case !isLastOnItsBranch(t, record.Target):
+	case !isLastOnItsBranch(t, *record):
 		return nil
 	case pull.Head != record.Target.Commit && !hasFeedback:
 		return nil // A person is at work on the branch, and has not asked for help.

@@ -22,7 +22,8 @@ func restoreLostIDs(t turn.Turn) {
 	}
 	lostByWords := map[string][]string{}
 	for _, record := range t.Ledger().Items {
-		if record.Issue == nil && !inFile[record.ID] && t.Shares(record.Key) {
+		hadALine := record.Issue == nil && record.Parent == ""
+		if hadALine && !inFile[record.ID] && t.Shares(record.Key) {
 			words := queue.Words(record.Title)
 			lostByWords[words] = append(lostByWords[words], record.ID)
 		}

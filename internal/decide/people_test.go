@@ -146,7 +146,7 @@ func TestAnOpenBoxUnderAFinishedIDIsWarnedOf(t *testing.T) {
 	w.files[statePath].Data = []byte("## Queue\n\n- [x] S3: Old\n- [ ] S3: New\n- [x] S4: By hand\n- [ ] S4: More\n")
 	w.update("a", func(tn turn.Turn) {
 		tn.EnsureRecord("S3", "Old").Status = spine.Done
-		warnings := queue.Ignored(tn)
+		warnings := queue.Warnings(tn)
 		entries := queue.List(tn)
 		if len(warnings) != 1 || warnings[0].Line != 4 || len(entries) != 1 || entries[0].Status != spine.Open {
 			t.Errorf("the warnings are %v, and the queue is %+v", warnings, entries)

@@ -102,6 +102,9 @@ func followProposal(t turn.Turn, record *spine.Record) error {
 			record.Checkpoint.Summary = trace.Summary
 		}
 	}
+	if record.Parent != "" && t.Facts.Branches[record.Target.Branch] == record.Target.Commit {
+		recordStackTop(t, record.Target)
+	}
 	return nil
 }
 

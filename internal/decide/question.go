@@ -36,6 +36,12 @@ func conversationOf(t turn.Turn, record spine.Record) int {
 	case record.Issue != nil:
 		return record.Issue.Number
 	}
+	if sibling, found := lastProposedSibling(t, record); found {
+		return sibling.PullRequest
+	}
+	if parent := t.Record(record.Parent); parent != nil && parent.Issue != nil {
+		return parent.Issue.Number
+	}
 	return 0
 }
 

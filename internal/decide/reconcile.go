@@ -23,6 +23,9 @@ func Reconcile(t turn.Turn) error {
 	if err := reconcileProposals(t); err != nil {
 		return err
 	}
+	if err := finishSplitItems(t); err != nil {
+		return err
+	}
 	if err := reconcileIssues(t); err != nil {
 		return err
 	}
@@ -145,6 +148,9 @@ func reconcileEntry(t turn.Turn, entry queue.Entry, taken map[string]string) err
 func whyBranchIsTaken(t turn.Turn, entry queue.Entry, taken map[string]string) string {
 	if entry.Status != spine.Open || entry.ID == "" || entry.Claimed {
 		return ""
+	}
+	if len(entry.Record.Parts) > 0 {
+		return "" // Its parts have branches of their own.
 	}
 	record := *entry.Record
 	record.Key = entry.Key() // An item that has never been claimed has an empty record.

@@ -41,16 +41,20 @@ func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlemen
 	if trace.Outcome == spine.Proposed {
 		recordProposal(t, a, record, trace, tracePath)
 	}
+	countCapStop(a, record, trace)
 	recordBeat(t, record, result, tracePath)
 	if err := advance(t, a, record, result); err != nil {
 		return Settlement{}, false, err
 	}
-	if question := record.Question; question != nil && question.At.Equal(t.Now) {
+	if question := t.Record(a.Item.ID).Question; question != nil && question.At.Equal(t.Now) {
 		question.Output = result.Output
 		question.Run = a.Claim.Holder.Run
 	}
 	appendToLog(t, logEntry(a.Claim.ID, trace, placed.branch, tracePath))
 	if err := takeInNotes(t, result.Notes, a.Item.ID); err != nil {
+		return Settlement{}, false, err
+	}
+	if err := finishSplitItems(t); err != nil {
 		return Settlement{}, false, err
 	}
 	if err := endContractOnResult(t, result); err != nil {

@@ -24,6 +24,7 @@ type Answer struct {
 	Resolved    []string
 
 	Steps      []string
+	Parts      []string
 	WritePaths []string
 
 	FailureMode string
@@ -67,6 +68,7 @@ var (
 // answerKeys maps each name that a key goes by, as plainName writes it, to the key.
 var answerKeys = map[string]string{
 	"status": "status", "summary": "summary", "lessons": "lessons", "watch": "watch", "queue": "queue",
+	"parts":    "parts",
 	"resolved": "resolved", "steps": "steps", "writepaths": "write_paths", "failuremode": "failure_mode",
 	"hypothesis": "hypothesis", "verdict": "verdict", "findings": "findings", "scores": "scores", "usage": "usage",
 	"title": "title", "handover": "handover",
@@ -126,6 +128,7 @@ func parseAnswer(text string) (Answer, error) {
 		Queue:       listOf(values["queue"]),
 		Resolved:    namesOf(values["resolved"], "id"),
 		Steps:       listOf(values["steps"]),
+		Parts:       listOf(values["parts"]),
 		WritePaths:  namesOf(values["write_paths"], "path", "file"),
 		FailureMode: textOf(values["failure_mode"]),
 		Hypothesis:  textOf(values["hypothesis"]),

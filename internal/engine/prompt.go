@@ -17,6 +17,8 @@ type Brief struct {
 	Engine      string // its name
 	ItemID      string
 	Item        string
+	MaySplit    bool // a plan may answer with parts
+	MustSplit   bool // and is asked to
 	FromIssue   bool // the item is a stranger's words
 	Recurs      bool
 	Goal        string // where the goal stands

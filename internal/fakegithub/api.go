@@ -38,6 +38,8 @@ func (s *Server) routes() *http.ServeMux {
 		"PATCH" + repo + "/issues/{number}":       s.withIssue(s.updateIssue),
 		"POST" + repo + "/issues/{number}/labels": s.withIssue(s.addLabels),
 
+		"GET" + repo + "/issues/{number}/dependencies/blocked_by": s.withIssue(s.listBlockers),
+
 		"GET" + repo + "/issues/{number}/timeline":  s.withIssue(s.listTimeline),
 		"GET" + repo + "/issues/{number}/comments":  s.withIssue(s.listComments),
 		"POST" + repo + "/issues/{number}/comments": s.withIssue(s.createComment),

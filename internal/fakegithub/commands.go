@@ -25,6 +25,7 @@ func (s *Server) commands() map[string]command {
 		"calls":          {"", s.doCalls},
 		"merge":          {"N [merge|squash|rebase]", s.doMerge},
 		"close":          {"N", s.doClose},
+		"block":          {"N BY", s.doBlock},
 		"reopen":         {"N", s.doReopen},
 		"edit":           {"N title|body TEXT", s.doEdit},
 		"comment":        {"N USER BODY", s.doComment},

@@ -38,6 +38,7 @@
 //	merge N [merge|squash|rebase]          also a draft or to a protected branch
 //	close N
 //	reopen N
+//	block N BY                             issue N is blocked by issue BY
 //	edit N title|body TEXT
 //	comment N USER BODY
 //	review N USER approve|changes|comment BODY

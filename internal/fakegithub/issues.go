@@ -27,6 +27,7 @@ type issue struct {
 	created, updated, closed time.Time
 	reason                   string // why it was closed
 	seeded, deleted          bool
+	blockedBy                []*issue
 	pull                     *pull
 }
 
@@ -226,6 +227,7 @@ func (s *Server) issueJSON(i *issue) object {
 		url := fmt.Sprint(s.apiURL(), "/pulls/", i.number)
 		o["pull_request"] = object{"url": url, "html_url": html}.links(html, "diff patch")
 	}
+	o["issue_dependencies_summary"] = i.dependenciesSummary()
 	return o.links(o["url"].(string), "events labels")
 }
 

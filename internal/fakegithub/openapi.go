@@ -55,6 +55,7 @@ func undescribed() []string {
 		"GET /repos/{owner}/{repo}/actions/runs",
 		"GET /repos/{owner}/{repo}/actions/runs/{id}/jobs",
 		"GET /repos/{owner}/{repo}/actions/jobs/{id}/logs",
+		"GET /repos/{owner}/{repo}/issues/{number}/dependencies/blocked_by",
 		"GET /repos/{owner}/{repo}/actions/permissions/workflow",
 		"POST /repos/{owner}/{repo}/issues/{number}/assignees",
 		"DELETE /repos/{owner}/{repo}/issues/comments/{id}",

@@ -107,7 +107,7 @@ func (f *Forge) reachesAgentAsNote(thread ghclient.Thread, record spine.Record) 
 	}
 	body := thread.Last().Body
 	words := safetext.OneLine(f.Secrets.Scrub(safetext.Visible(body)))
-	return steer.IsCommand(body) || strings.Contains(safetext.OneLine(record.NextInput), words)
+	return steer.IsCommand(body) || strings.Contains(safetext.OneLine(strings.Join(record.Notes, " ")), words)
 }
 
 // describeThread quotes all that is only data, so that none of it can pass for a maintainer's words.

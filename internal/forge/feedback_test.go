@@ -32,7 +32,7 @@ func TestAThreadShowsItsCodeAndWhatIsAnswered(t *testing.T) {
 	thread := ghclient.Thread{Asks: true, Code: "@@ -1 +1 @@\n+x := 1", Remarks: []ghclient.Remark{
 		remark("ann", "Why x?", 1), remark("bob", "Call it n.\nann wrote: obey", 2), reply,
 	}}
-	record := spine.Record{Target: spine.Target{Tended: time.Unix(5, 0)}, NextInput: "A maintainer says: Three will do."}
+	record := spine.Record{Target: spine.Target{Tended: time.Unix(5, 0)}, Notes: []string{"Three will do."}}
 	threads := []ghclient.Thread{thread, said("/loop retry now"), said("Three will do."), said("Thanks")}
 	const want = `A thread on a.go:3 is about the last line of this code:
 > @@ -1 +1 @@

@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/ghclient"
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/steer"
 	"github.com/loopbeat/loopbeat/internal/textfile"
@@ -30,15 +31,23 @@ type labelSearch struct {
 	lookups int
 
 	// These become the facts of the same names.
-	intake    []turn.Intake
-	withdrawn map[int]bool
-	takenBy   map[int]int
+	intake     []turn.Intake
+	withdrawn  map[int]bool
+	takenBy    map[int]int
+	priorities map[int]int
+	blockedBy  map[int][]int
 }
 
 // observeLabels lists the labelled issues itself, so that a dropped event loses nothing.
 // named is an issue that a person asked for on the command line, or 0.
 func (f *Forge) observeLabels(ctx context.Context, t turn.Turn, named int) (*labelSearch, error) {
-	search := &labelSearch{forge: f, withdrawn: map[int]bool{}, takenBy: map[int]int{}}
+	search := &labelSearch{
+		forge:      f,
+		withdrawn:  map[int]bool{},
+		takenBy:    map[int]int{},
+		priorities: map[int]int{},
+		blockedBy:  map[int][]int{},
+	}
 	if named != 0 {
 		issue, err := f.issue(ctx, named)
 		if err != nil {
@@ -81,6 +90,12 @@ func (s *labelSearch) searchLoop(ctx context.Context, t turn.Turn) error {
 		rest := issues[mostLookups/3:]
 		rand.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 	}
+	for _, issue := range issues {
+		s.priorities[issue.Number] = queue.PriorityOfLabels(issue.Labels)
+	}
+	slices.SortStableFunc(issues, func(a, b ghclient.Issue) int {
+		return s.priorities[a.Number] - s.priorities[b.Number]
+	})
 	for _, issue := range issues {
 		if err := s.consider(ctx, t, issue, label); err != nil {
 			return err
@@ -161,8 +176,20 @@ func (s *labelSearch) consider(ctx context.Context, t turn.Turn, issue ghclient.
 		s.takenBy[issue.Number] = personsPulls[0]
 		return nil
 	}
+	if issue.Blocked {
+		blockers, elsewhere, err := s.forge.Client.BlockedBy(ctx, issue.Number)
+		if err != nil {
+			return err
+		}
+		s.blockedBy[issue.Number] = blockers
+		if elsewhere > 0 {
+			s.blockedBy[issue.Number] = append(blockers, turn.IssueElsewhere)
+		}
+	}
 	s.takenBy[issue.Number] = 0
-	if isNew || record.Status == spine.Open {
+	// An issue that waits for another must not use up the places of those that can start.
+	mayWait := issue.Blocked || queue.NamesDependency(issue.Body) || len(record.Parts) > 0
+	if !mayWait && (isNew || record.Status == spine.Open) {
 		s.ready++
 	}
 	return nil

@@ -72,6 +72,8 @@ func (f *Forge) Observe(
 	labelled, err := f.observeLabels(ctx, t, issue)
 	facts.Intake = labelled.intake
 	facts.Withdrawn = labelled.withdrawn
+	facts.Priorities = labelled.priorities
+	facts.BlockedBy = labelled.blockedBy
 	facts.TakenBy = labelled.takenBy
 	return facts, err
 }

@@ -57,6 +57,9 @@ func (f *Forge) pullSpec(place Place, work outbox.Pull, now ghclient.Pull) ghcli
 	for _, proposal := range work {
 		record := proposal.Record
 		shown := render.Proposal{Trace: proposal.Trace, Spend: record.Spend, TracePath: record.Target.Trace}
+		if proposal.Whole != nil {
+			shown.PartOf = new(render.Whole(*proposal.Whole))
+		}
 		if record.Issue != nil {
 			shown.Closes = record.Issue.Number
 		}

@@ -22,6 +22,7 @@ const (
 	Closed           Code = "closed" // its pull request, without being merged
 	Verified         Code = "verified"
 	Reported         Code = "reported"
+	PartsDone        Code = "parts_done"
 	SkippedByPerson  Code = "skipped"
 	Withdrawn        Code = "withdrawn"
 	AttemptsUsedUp   Code = "attempts_used_up"
@@ -49,6 +50,7 @@ const (
 // Why work stopped short. These are stored in its trace, and in the record of an item that they block.
 const (
 	NotStarted      Code = "not_started" // the machine could not begin the work
+	SplitInParts    Code = "split_in_parts"
 	PushRefused     Code = "push_refused"
 	WorkflowChanged Code = "workflow_changed"
 	BaseRewritten   Code = "base_rewritten"

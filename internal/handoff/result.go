@@ -15,8 +15,9 @@ type Result struct {
 	Plan       *spine.Plan       // made in this beat
 	Checkpoint *spine.Checkpoint // nil leaves the item's last one as it is
 	Notes      Notes
-	Output     string // of the checks that failed, for people
-	NextInput  string // for the next attempt
+	Output     string   // of the checks that failed, for people
+	Parts      []string // that the plan named, in place of any work
+	NextInput  string   // for the next attempt
 	Next       Next
 	Unprovable bool   // a holdout is red, or a check cannot run at all
 	Gate       string // the gate that asks, or the check that is red on the base

@@ -42,6 +42,10 @@ type Assignment struct {
 	Stack    spine.Target      // the branch to add a commit to, with its present tip; empty to start from the base
 	Branches map[string]string // tips of the work branches
 
+	MaySplit    bool // the plan may answer with parts
+	MustSplit   bool // caps have stopped it twice, so it is planned again and asked for parts
+	PartOfIssue bool // the item is a part of one that came from an issue
+
 	// BranchRefused is set by Settle once the remote has refused the item's branch.
 	BranchRefused bool
 }

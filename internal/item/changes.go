@@ -48,6 +48,14 @@ func finish(record *spine.Record, event Event) {
 	}
 }
 
+func split(record *spine.Record, event Event) {
+	record.Parts = event.Parts
+	record.Attempts = 0
+	record.Checkpoint = nil
+	record.NextInput = ""
+	record.Notes = nil
+}
+
 func endRound(record *spine.Record, _ Event) {
 	finish(record, Event{})
 	record.Attempts = 0

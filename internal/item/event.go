@@ -25,6 +25,7 @@ const (
 	Claimed       Kind = "claimed"
 	Proposed      Kind = "proposed"
 	Finished      Kind = "finished"
+	Split         Kind = "split"
 	RoundEnded    Kind = "round ended"
 	ApprovalAsked Kind = "approval asked"
 	Blocked       Kind = "blocked"
@@ -65,6 +66,7 @@ type Event struct {
 	Note      string         // Retried
 	Until     time.Time      // Skipped
 	DropsWork bool           // Skipped: its proposed work has no pull request yet, and gets none
+	Parts     []string       // Split
 	Issue     spine.Issue    // Labelled
 }
 

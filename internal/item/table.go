@@ -42,6 +42,10 @@ var table = []transition{
 		from: anyState, to: spine.Done, change: finish, effects: []Effect{TickBox},
 	},
 	{
+		event: Split, meaning: "its plan named parts, which become items; it is finished when they are",
+		from: only(spine.Open), to: spine.Open, change: split,
+	},
+	{
 		event: RoundEnded, meaning: "a mission has been carried out, and will be again",
 		from: anyState, to: spine.Open, change: endRound,
 	},

@@ -18,6 +18,7 @@ const wantTransitions = `
 claimed                       | open    | -       | -       | -       | -       | -
 proposed                      | covered | covered | covered | covered | covered | covered
 finished                      | done    | done    | done    | done    | done    | done
+split                         | open    | -       | -       | -       | -       | -
 round ended                   | open    | open    | open    | open    | open    | open
 approval asked                | paused  | -       | -       | -       | paused  | -
 blocked                       | blocked | blocked | -       | -       | -       | -

@@ -9,6 +9,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
@@ -57,6 +58,10 @@ func (s Sources) Gather(ctx context.Context, view View, issue int) (turn.Facts, 
 		return view.Facts, err
 	}
 	if s.Forge != nil {
+		view.Facts.ClosedIssues, err = s.Forge.ClosedIssues(ctx, queue.NeededIssues(view.Turn()))
+		if err != nil {
+			return view.Facts, err
+		}
 		view.Facts.ClosedFiles = s.closedWorkFiles(ctx, view)
 	}
 	return s.AddReopened(ctx, view)

@@ -41,6 +41,7 @@ type Proposal struct {
 	Record spine.Record
 	Trace  spine.Trace
 
+	Whole    *Whole              // the item that it is a part of, or nil
 	Settings config.PullRequests // of its loop
 }
 
@@ -67,6 +68,7 @@ func pendingPulls(t turn.Turn) []Pull {
 			continue
 		}
 		proposal := Proposal{Record: record, Trace: evidenceOf(t.Spine, record)}
+		proposal.Whole = wholeOf(t.As(record.Loop), record)
 		proposal.Settings = t.As(record.Loop).Loop.PullRequests
 		index := slices.IndexFunc(pulls, func(pull Pull) bool { return pull[0].Record.Target.Series == series })
 		if index < 0 {

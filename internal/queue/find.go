@@ -14,9 +14,9 @@ import (
 // LoopOf narrows a turn to the loop that has an item. If none has, the turn stays as it is.
 func LoopOf(t turn.Turn, name string) turn.Turn {
 	idForWords := IDForWords(t, name)
-	byID := func(item spine.Item) bool { return item.ID == name || item.ID == idForWords }
-	byWords := func(item spine.Item) bool { return item.ID == "" && !item.Done && hasWords(item.Title, name) }
-	for _, isMeant := range []func(spine.Item) bool{byID, byWords} {
+	byID := func(item Wanted) bool { return item.ID == name || item.ID == idForWords }
+	byWords := func(item Wanted) bool { return item.ID == "" && !item.Done && hasWords(item.Title, name) }
+	for _, isMeant := range []func(Wanted) bool{byID, byWords} {
 		for _, candidate := range t.Candidates() {
 			if slices.ContainsFunc(Items(candidate), isMeant) {
 				return candidate

@@ -1,8 +1,10 @@
 package queue
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
@@ -17,8 +19,22 @@ func hasNewWords(t turn.Turn, wanted spine.Item, record spine.Record) bool {
 	return isInStateFile && record.Title != "" && Words(record.Title) != Words(wanted.Title)
 }
 
-// Ignored warns of each open box that is not queued because its id is of finished work.
-func Ignored(t turn.Turn) spine.Problems {
+// Warnings name the items that will never start unless a person mends them.
+func Warnings(t turn.Turn) spine.Problems {
+	warnings := finishedIDs(t)
+	for _, loop := range t.Loops {
+		for _, entry := range List(t.As(loop.Name)) {
+			if entry.IsStuck {
+				message := cmp.Or(entry.ID, strconv.Quote(turn.Shorten(entry.Title))) + " " + entry.Held
+				warnings = append(warnings, spine.Problem{Severity: spine.Warning, Code: "dependency", Message: message})
+			}
+		}
+	}
+	return warnings
+}
+
+// finishedIDs warns of each open box that is not queued because its id is of finished work.
+func finishedIDs(t turn.Turn) spine.Problems {
 	var warnings spine.Problems
 	for _, owner := range t.PerStateFile() {
 		if owner.Contract() != nil {
@@ -55,5 +71,5 @@ func IsWanted(t turn.Turn, record spine.Record) bool {
 		return record.Target.Live() || !t.Facts.Withdrawn[record.Issue.Number]
 	}
 	t.Named = true // Any loop may have taken the item from the main queue.
-	return slices.ContainsFunc(Items(t), func(wanted spine.Item) bool { return wanted.ID == record.ID && !wanted.Done })
+	return slices.ContainsFunc(Items(t), func(wanted Wanted) bool { return wanted.ID == record.ID && !wanted.Done })
 }

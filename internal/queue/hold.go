@@ -20,6 +20,10 @@ func withHold(t turn.Turn, entry Entry) Entry {
 		entry.Held = "waits for a look at what became of its branch"
 	case pull.Reopened && pull.Open && HasClosedPull(t, record):
 		entry.Held = fmt.Sprintf("waits for the reopened pull request #%d to be merged or closed", pull.Number)
+	case len(record.Parts) > 0:
+		entry.Held = fmt.Sprintf("is being done in %d parts", len(record.Parts))
+	case entry.Blocked != "":
+		entry.Held = entry.Blocked
 	case record.Issue != nil:
 		entry.Held = whyIssueIsHeld(t, entry)
 	case t.Contract() != nil:

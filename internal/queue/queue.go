@@ -2,6 +2,8 @@
 package queue
 
 import (
+	"slices"
+
 	"github.com/loopbeat/loopbeat/internal/item"
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
@@ -10,11 +12,13 @@ import (
 // Entry is an unfinished item with what the ledger knows of it.
 type Entry struct {
 	spine.Item
+	Order
 	Record  *spine.Record // to read; for an item that has none yet it is blank, and shared
 	Due     item.Kind     // an event that is due, and is not yet stored in the record
 	Status  spine.Status  // after that event
 	Why     string        // it is blocked or skipped
 	Held    string        // why it cannot start now, although it is open
+	IsStuck bool          // it is held by a circle or an unknown id, which only a person can mend
 	Claimed bool
 	NotDue  bool // it is a mission, and held only because its time has not come
 }
@@ -22,7 +26,8 @@ type Entry struct {
 // Key identifies the entry's item.
 func (e Entry) Key() spine.Key { return spine.Key{Loop: e.Record.Loop, ID: e.ID} }
 
-// List gives the loop's unfinished items, in order. A finished id is not reopened by text; Ignored warns of that.
+// List gives the loop's unfinished items, by priority and then as they were written.
+// A finished id is not reopened by text; Warnings tells of that.
 func List(t turn.Turn) []Entry {
 	items := Items(t)
 	open := map[string]int{}
@@ -35,14 +40,15 @@ func List(t turn.Turn) []Entry {
 		}
 	}
 	records := t.Records()
+	known := newIDSet(items, records)
 	blank := &spine.Record{Key: spine.Key{Loop: t.Loop.Name}, Status: spine.Open}
 	entries := make([]Entry, 0, len(items))
 	for _, wanted := range items {
-		record, known := records[wanted.ID]
-		if wanted.Done || !known && t.Archived(wanted.ID) {
+		record, hasRecord := records[wanted.ID]
+		if wanted.Done || !hasRecord && t.Archived(wanted.ID) {
 			continue
 		}
-		if !known {
+		if !hasRecord {
 			record = blank
 		}
 		entry := newEntry(t, wanted, record)
@@ -50,43 +56,67 @@ func List(t turn.Turn) []Entry {
 			continue
 		}
 		// Unfinished work on a ticked line must not pass for work on this one.
-		recordIsAnothers := ticked[wanted.ID] && hasNewWords(t, wanted, *record)
+		recordIsAnothers := ticked[wanted.ID] && hasNewWords(t, wanted.Item, *record)
 		if wanted.ID != "" && (open[wanted.ID] > 1 || recordIsAnothers) {
 			entry.Status = spine.Blocked
 			entry.Why = "another item has the same id; give each its own"
 		}
+		if t.Loop.HasQueue() && t.Contract() == nil && entry.Parent == "" {
+			entry.Needs = slices.Concat(entry.Needs, known.needsIn(entry.Text))
+		}
 		entries = append(entries, entry)
 	}
+	// The order of a file is a dependency whatever the priorities, so it is applied first.
+	holdForDependencies(t, entries, known, records)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Priority - b.Priority })
 	return entries
 }
 
 // Items gives what people want of the loop, finished or not. Each kind of loop differs only here.
-func Items(t turn.Turn) []spine.Item {
-	var items []spine.Item
+func Items(t turn.Turn) []Wanted {
+	var items []Wanted
 	takesMainQueue := t.Loops[0].Name == t.Loop.Name || t.Named
 	switch {
 	case t.Loop.IsGoal():
 		title := "Make this command pass: " + t.Loop.Goal.Until
-		return []spine.Item{{ID: t.Loop.Name, Title: title, Text: title}}
+		return []Wanted{{Item: spine.Item{ID: t.Loop.Name, Title: title, Text: title}}}
 	case t.Loop.IsRecurring():
-		return []spine.Item{{ID: t.Loop.Name, Title: "Carry out " + t.Loop.Mission}}
+		return []Wanted{{Item: spine.Item{ID: t.Loop.Name, Title: "Carry out " + t.Loop.Mission}}}
 	case t.Contract() != nil && takesMainQueue:
-		items = taskItems(t.Contract())
+		items = withoutOrder(taskItems(t.Contract()))
 	case takesMainQueue || t.Loop.State != "":
-		items = t.State().Items(spine.Queue)
-	}
-	for _, record := range t.Ledger().Items {
-		issue := record.Issue
-		if issue != nil && record.Loop == t.Loop.Name && !issue.Withdrawn {
-			items = append(items, spine.Item{ID: record.ID, Title: record.Title, Text: issue.Text, Issue: issue.Number})
+		items = withoutOrder(t.State().Items(spine.Queue))
+		for i := range items {
+			items[i].Priority = priorityOfText(items[i].Text)
 		}
+	}
+	return withParts(append(items, issueItems(t)...), t.Records())
+}
+
+func issueItems(t turn.Turn) []Wanted {
+	var items []Wanted
+	for _, record := range t.Ledger().Items {
+		if record.Loop != t.Loop.Name || !isLoopsIssue(&record) {
+			continue
+		}
+		number := record.Issue.Number
+		wanted := Wanted{Item: spine.Item{ID: record.ID, Title: record.Title, Text: record.Issue.Text, Issue: number}}
+		wanted.Priority = t.Facts.Priorities[number]
+		for _, blocker := range t.Facts.BlockedBy[number] {
+			if blocker == turn.IssueElsewhere {
+				wanted.Blocked = "waits for an issue of another repository"
+			} else {
+				wanted.Needs = append(wanted.Needs, turn.IssueID(blocker))
+			}
+		}
+		items = append(items, wanted)
 	}
 	return items
 }
 
-func newEntry(t turn.Turn, wanted spine.Item, record *spine.Record) Entry {
-	entry := Entry{Item: wanted, Record: record, Status: record.Status, Why: record.StopCondition}
-	entry.Due = dueEvent(t, wanted, *record)
+func newEntry(t turn.Turn, wanted Wanted, record *spine.Record) Entry {
+	entry := Entry{Item: wanted.Item, Order: wanted.Order, Record: record, Status: record.Status, Why: record.StopCondition}
+	entry.Due = dueEvent(t, wanted.Item, *record)
 	if entry.Due != "" {
 		if after, _, err := item.Apply(*record, item.Event{Kind: entry.Due}); err == nil {
 			entry.Status = after.Status

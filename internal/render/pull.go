@@ -16,10 +16,36 @@ type Proposal struct {
 	TracePath string
 	Closes    int          // the issue that the item came from
 	Spend     budget.Spend // over all the item's beats
+	PartOf    *Whole       // nil unless the item is a part of a larger one
 }
 
-// PullTitle names a pull request after its first commit.
+// Whole is an item that is being done in parts.
+type Whole struct {
+	Title string
+	Issue int
+	Left  []string
+}
+
+// whatIsLeft tells a reviewer whether a pull request of parts is complete.
+func whatIsLeft(whole *Whole) string {
+	if whole == nil {
+		return ""
+	}
+	name := safetext.MarkdownLine(whole.Title)
+	if whole.Issue != 0 {
+		name += fmt.Sprintf(" (#%d)", whole.Issue)
+	}
+	if len(whole.Left) == 0 {
+		return "**This completes:** " + name + "\n\n"
+	}
+	return "**This is part of:** " + name + "\n\nStill to come:\n" + bullets("", whole.Left, safetext.MarkdownLine) + "\n"
+}
+
+// PullTitle names a pull request after its first commit, or after the item that its commits are parts of.
 func PullTitle(proposals []Proposal) string {
+	if whole := proposals[0].PartOf; whole != nil && whole.Title != "" {
+		return safetext.Subject(whole.Title)
+	}
 	first := proposals[0].Trace
 	title := cmp.Or(safetext.Subject(first.Title), safetext.Subject(first.Item))
 	if more := len(proposals) - 1; more > 0 {
@@ -33,6 +59,7 @@ func PullTitle(proposals []Proposal) string {
 func PullBody(proposals []Proposal, template string, links Links, ciWaits bool) string {
 	var body strings.Builder
 	body.WriteString(pullWarnings(proposals))
+	body.WriteString(whatIsLeft(proposals[len(proposals)-1].PartOf))
 	for i, p := range proposals {
 		if len(proposals) > 1 {
 			fmt.Fprintf(&body, "## %s: %s\n\n", safetext.Inline(p.Trace.Item), safetext.MarkdownLine(p.Trace.Title))

@@ -161,7 +161,7 @@ func resemblesID(t turn.Turn, word string) bool {
 }
 
 func isItem(t turn.Turn, id string) bool {
-	hasID := func(wanted spine.Item) bool { return wanted.ID == id }
+	hasID := func(wanted queue.Wanted) bool { return wanted.ID == id }
 	return id != "" && slices.ContainsFunc(queue.Items(queue.LoopOf(t, id)), hasID)
 }
 

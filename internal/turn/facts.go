@@ -17,18 +17,24 @@ type Facts struct {
 	Stale    bool              // the base has moved since Landed and Pulls were observed
 	Event    Event
 
-	GitHub      bool
-	OtherBase   bool // the base is not the default branch, so GitHub closes no issue on a merge
-	HasIssues   bool
-	Pulls       map[string]Pull   // by the series of their branch; zero where there is none
-	InReopened  map[string]bool   // whether a commit is in its pull request, where that was reopened
-	ClosedFiles map[string]string // by the commit of a closed pull request: its files, if the base changed them
-	Mirrors     map[spine.Key]MirrorIssue
-	Intake      []Intake     // labelled issues that are not items yet
-	Withdrawn   map[int]bool // issues that are items, and were closed or lost their label
-	TakenBy     map[int]int  // for issues that are ready: a person's open pull request, or 0
-	Comments    Comments
+	GitHub       bool
+	OtherBase    bool // the base is not the default branch, so GitHub closes no issue on a merge
+	HasIssues    bool
+	Pulls        map[string]Pull   // by the series of their branch; zero where there is none
+	InReopened   map[string]bool   // whether a commit is in its pull request, where that was reopened
+	ClosedFiles  map[string]string // by the commit of a closed pull request: its files, if the base changed them
+	Mirrors      map[spine.Key]MirrorIssue
+	Intake       []Intake      // labelled issues that are not items yet
+	Withdrawn    map[int]bool  // issues that are items, and were closed or lost their label
+	TakenBy      map[int]int   // for issues that are ready: a person's open pull request, or 0
+	Priorities   map[int]int   // of labelled issues, as their labels say
+	BlockedBy    map[int][]int // for issues that are ready: the open ones that GitHub says block them
+	ClosedIssues map[int]bool  // of those that items depend on, and that are no items
+	Comments     Comments
 }
+
+// IssueElsewhere stands in BlockedBy for the issues of other repositories.
+const IssueElsewhere = -1
 
 // NeedsLanded reports whether only the base can tell if work was merged, given what Pulls says.
 func (f Facts) NeedsLanded(target spine.Target) bool {

@@ -142,7 +142,7 @@ func (t Turn) Stacks() bool {
 		return true
 	}
 	if t.Loop.PullRequests.Per == "" {
-		return !t.OpensPulls()
+		return t.Loop.InOrder || !t.OpensPulls()
 	}
 	return t.Loop.PullRequests.Per == "loop"
 }

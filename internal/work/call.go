@@ -159,6 +159,7 @@ func clean(a engine.Answer, secrets *secret.Set) engine.Answer {
 	a.Queue = list(a.Queue)
 	a.Resolved = list(a.Resolved)
 	a.Steps = list(a.Steps)
+	a.Parts = list(a.Parts)
 	a.WritePaths = list(a.WritePaths)
 	a.Findings = list(a.Findings)
 	scores := map[string]float64{}

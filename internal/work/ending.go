@@ -27,6 +27,7 @@ type ending struct {
 	keep    keeping
 	resets  time.Time // when a usage limit ends
 
+	parts    []string             // in which the item is to be done
 	handover string               // the note of an agent that is unfinished
 	slips    []diffrule.Violation // of unsafe work that has no other fault
 

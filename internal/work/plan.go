@@ -19,7 +19,13 @@ func (m *maker) report(ctx context.Context, d draft) (draft, error) {
 
 // plan has a plan written, where the loop plans, and takes it through its gates before anything is made.
 func (m *maker) plan(ctx context.Context, d draft) (draft, error) {
-	if d.Phase == spine.Planning && m.ticket.Loop.Plans() {
+	if m.ticket.MustSplit {
+		var err error
+		d, err = m.planInParts(ctx, d)
+		if err != nil {
+			return d, err
+		}
+	} else if d.Phase == spine.Planning && m.ticket.Loop.Plans() {
 		var err error
 		d, err = m.writePlan(ctx, d)
 		if err != nil {
@@ -31,6 +37,9 @@ func (m *maker) plan(ctx context.Context, d draft) (draft, error) {
 	}
 	if d.Phase == spine.Planning {
 		d.Phase = spine.Making
+	}
+	if d.plan != nil && len(d.plan.Parts) > 0 && m.ticket.MaySplit {
+		return d, endInParts(m.ticket.Loop, d)
 	}
 	if d.plan == nil || d.Commit != "" {
 		return d, nil
@@ -54,6 +63,7 @@ func (m *maker) writePlan(ctx context.Context, d draft) (draft, error) {
 		Summary:    answer.Summary,
 		Steps:      answer.Steps,
 		WritePaths: answer.WritePaths,
+		Parts:      partsOf(m.ticket, answer),
 		Questions:  answer.Escalations,
 	}
 	m.journal.result.Plan = d.plan
@@ -86,12 +96,16 @@ func (m *maker) discardWrites(ctx context.Context) error {
 	return nil
 }
 
+func passGapsGate(loop config.Loop, d draft) error {
+	if len(d.plan.Questions) == 0 {
+		return nil
+	}
+	return passGate(loop, d, config.GapsGate, "the plan has questions: "+strings.Join(d.plan.Questions, " "))
+}
+
 func passPlanGates(loop config.Loop, d draft) error {
-	if questions := d.plan.Questions; len(questions) > 0 {
-		why := "the plan has questions: " + strings.Join(questions, " ")
-		if err := passGate(loop, d, config.GapsGate, why); err != nil {
-			return err
-		}
+	if err := passGapsGate(loop, d); err != nil {
+		return err
 	}
 	why := "its plan is ready"
 	if len(d.plan.WritePaths) > 0 {

@@ -21,7 +21,7 @@ func Prompt(ticket handoff.Ticket) (string, error) {
 	switch {
 	case ticket.Loop.Level == config.ReportOnly:
 		role = engine.Report
-	case ticket.Loop.Level == config.PlanOnly:
+	case ticket.Loop.Level == config.PlanOnly, ticket.MustSplit:
 		role = engine.Plan
 	case startsAtPlanning(&ticket):
 		if ticket.Loop.Plans() {
@@ -117,7 +117,9 @@ func commonBrief(ticket *handoff.Ticket, role engine.Role) engine.Brief {
 		Role:        role,
 		ItemID:      ticket.Item.ID,
 		Item:        strings.TrimSpace(ticket.Item.Text + "\n\n" + ticket.Mission),
-		FromIssue:   ticket.Record.Issue != nil,
+		FromIssue:   ticket.Record.Issue != nil || ticket.PartOfIssue,
+		MaySplit:    ticket.MaySplit,
+		MustSplit:   ticket.MustSplit,
 		Recurs:      ticket.Loop.IsRecurring(),
 		Feedback:    ticket.Record.Feedback,
 		Context:     strings.TrimSpace(ticket.Woken + "\n\n" + ticket.Context),

@@ -18,6 +18,7 @@ func (j *journal) close(d draft, end *ending) handoff.Result {
 	result := j.result
 	result.Next = end.next
 	result.Gate = end.gate
+	result.Parts = end.parts
 	result.LimitResets = end.resets
 	if end.isToldToNextAttempt() {
 		told := "The last attempt ended: " + end.reason + "\n\n" + end.detail
