@@ -73,11 +73,7 @@ func (a spineAudit) examine(around audit.Surroundings) {
 	health.Issues = a.annotate(health.Issues)
 	health.Notes = a.annotate(health.Notes)
 	report := a.spine.Report(a.workspace.Root, health)
-	delivery := "A beat could not deliver yet.\n"
-	if report.CanDeliver {
-		delivery = "A beat could deliver.\n"
-	}
-	show(a.cli, report, render.Health(report.Health)+delivery)
+	show(a.cli, report, render.Health(report.Health)+health.Verdict()+"\n")
 	if !report.OK {
 		a.code = 1
 	}
