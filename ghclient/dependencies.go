@@ -22,7 +22,7 @@ func (c *Client) BlockedBy(ctx context.Context, number int) (numbers []int, othe
 	for _, blocker := range blockers {
 		switch {
 		case blocker.GetState() != "open":
-		case blocker.GetRepositoryURL() == "" || repo.holds(blocker):
+		case repo.holds(blocker):
 			numbers = append(numbers, blocker.GetNumber())
 		default:
 			others++

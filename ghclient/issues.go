@@ -134,8 +134,9 @@ func issueGone(err error) bool {
 	return deleted || statusOf(err) == http.StatusNotFound
 }
 
+// holds is false only for an issue that says that it is in another repository.
 func (r *repository) holds(issue *github.Issue) bool {
-	return strings.HasSuffix(issue.GetRepositoryURL(), "/repos/"+r.fullName)
+	return issue.GetRepositoryURL() == "" || strings.HasSuffix(issue.GetRepositoryURL(), "/repos/"+r.fullName)
 }
 
 // listIssues yields issues and pull requests, newest first, and each once even

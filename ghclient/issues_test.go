@@ -26,7 +26,7 @@ func TestIssueFromOpenToDeleted(t *testing.T) {
 	r := newRig(t)
 	spec := IssueSpec{" Help\nme ", "Body", "k", []string{"loop"}}
 	issue := must(r.EnsureIssues(r.ctx, time.Time{}, []IssueSpec{spec}))[0]
-	r.is(issue, Issue{1, "Help me", "Body", "github-actions[bot]", true, []string{"loop"}, issue.Updated, "k"})
+	r.is(issue, Issue{1, "Help me", "Body", "github-actions[bot]", true, []string{"loop"}, issue.Updated, false, "k"})
 	r.is(time.Since(issue.Updated).Abs() < time.Hour, true)
 	r.ok(r.UpdateIssue(r.ctx, issue, spec))
 	r.is(r.calls(), "GET issues 200, POST issues 201")

@@ -129,6 +129,7 @@ func decideSettlement(
 	ticket := way.ticket
 	view := viewOfTicket(ticket, snapshot)
 	view.Facts.Withdrawn = withdrawn
+	view.MayKeepAside = ticket.BranchRefused
 	t, err := view.FreshTurn(ctx, deps.Store)
 	if err != nil {
 		return decided, err

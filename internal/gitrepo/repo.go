@@ -162,11 +162,12 @@ func (r *Repo) fetch(ctx context.Context, objects []string, args ...string) erro
 	return err
 }
 
-// Branches asks the remote for the tips of the branches that match the globs. They are named as in a Move.
-func (r *Repo) Branches(ctx context.Context, globs ...string) (map[string]string, error) {
-	args := []string{"ls-remote", "origin"}
-	for _, glob := range globs {
-		args = append(args, fullName(glob))
+// Branches asks the remote for the tips of the branches that match a glob. They are named as in a Move.
+// A glob under refs/ is dear: the remote then sends all its refs, among them one for each pull request.
+func (r *Repo) Branches(ctx context.Context, glob string) (map[string]string, error) {
+	args := []string{"ls-remote", "--heads", "origin", fullName(glob)}
+	if !strings.HasPrefix(fullName(glob), heads) {
+		args = []string{"ls-remote", "origin", glob}
 	}
 	listing, err := r.git.run(ctx, args...)
 	if err != nil {

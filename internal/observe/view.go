@@ -3,7 +3,9 @@ package observe
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/policy"
@@ -19,6 +21,8 @@ type View struct {
 	Snapshot *store.Snapshot // the spine as last read or written
 	Policy   policy.Policy
 	Facts    turn.Facts // Its BaseCode is that of the moment when they were gathered.
+
+	MayKeepAside bool // work is about to go to the ref for refused work, so the rules need its tip
 }
 
 // At gives the view of a later snapshot, with the same policy and facts.
@@ -56,10 +60,22 @@ func (v View) FreshTurn(ctx context.Context, spineStore *store.Store) (turn.Turn
 		}
 		t.Facts.Branches = branches
 	}
+	if v.MayKeepAside || slices.ContainsFunc(t.Ledger().Items, isKeptAside) {
+		tips, err := spineStore.KeptWork(ctx)
+		if err != nil {
+			return t, err
+		}
+		maps.Copy(tips, t.Facts.Branches)
+		t.Facts.Branches = tips
+	}
 	code, err := baseCode(v.Snapshot, t)
 	t.Facts.BaseCode = code
 	t.Facts.Stale = v.Facts.BaseCode != "" && v.Facts.BaseCode != code
 	return t, err
+}
+
+func isKeptAside(record spine.Record) bool {
+	return record.Checkpoint != nil && strings.HasPrefix(record.Checkpoint.Branch, config.KeptWorkPrefix)
 }
 
 // needsBranches spares a loop with nothing to do a round trip.

@@ -152,7 +152,7 @@ func (c *clone) prefetch(ctx context.Context, tree *gitrepo.Tree, now time.Time)
 // That costs nothing more: the remote sends them all in any case.
 func (c *clone) workBranches(ctx context.Context) (map[string]string, error) {
 	if c.branches == nil {
-		branches, err := c.repo.Branches(ctx, "*", config.KeptWorkPrefix+"*")
+		branches, err := c.repo.Branches(ctx, "*")
 		if err != nil {
 			return nil, retryable{err}
 		}

@@ -12,6 +12,7 @@ package store
 import (
 	"context"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -87,4 +88,13 @@ func (s *Store) Read(ctx context.Context) (*Snapshot, error) {
 // Branches gives the tips of the work branches, as of no earlier than the last fetch.
 func (s *Store) Branches(ctx context.Context) (map[string]string, error) {
 	return s.backend.workBranches(ctx)
+}
+
+// KeptWork gives the tips of the refs that hold work whose branch was refused. Few beats need them.
+func (s *Store) KeptWork(ctx context.Context) (map[string]string, error) {
+	tips, err := s.repo.Branches(ctx, config.KeptWorkPrefix+"*")
+	if err != nil {
+		return nil, retryable{err}
+	}
+	return tips, nil
 }
