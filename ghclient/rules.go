@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -27,17 +26,11 @@ func (c *Client) Branch(ctx context.Context, name string) (Branch, error) {
 	if err != nil && statusOf(err) != http.StatusNotFound {
 		return Branch{}, explain("read branch "+name, "contents: read", err)
 	}
-	// go-github's own type fails on a rule that it does not know.
-	rules, err := all[struct{ Type string }](ctx, c, repo.path("rules/branches/%s?per_page=100", url.PathEscape(name)))
+	rules, err := c.ruleTypes(ctx, repo, name)
 	if err != nil && !lacksRulesets(err) {
 		return Branch{}, explain("read the rules of branch "+name, "contents: read", err)
 	}
-	branch := Branch{Commit: found.GetCommit().GetSHA(), Protected: found.GetProtected()}
-	for _, rule := range rules {
-		branch.Rules = append(branch.Rules, rule.Type)
-	}
-	branch.Rules = slices.Compact(slices.Sorted(slices.Values(branch.Rules)))
-	return branch, nil
+	return Branch{Commit: found.GetCommit().GetSHA(), Protected: found.GetProtected(), Rules: rules}, nil
 }
 
 // lacksRulesets is true of a server that is too old for them, and of a plan that does not include them.

@@ -181,6 +181,7 @@ func (s *Session) openRemote(ctx context.Context, remote gitrepo.Remote) (err er
 	s.store, err = store.OnRemote(ctx, remote, s.scratch, s.Environ)
 	if err == nil && s.forge != nil {
 		s.store.SetQuietPushes(s.forge.HasJobsToken)
+		s.store.Signer().GitHub = s.forge.Client
 	}
 	return err
 }

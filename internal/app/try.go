@@ -27,7 +27,7 @@ import (
 )
 
 // Try runs the baseline of each loop, or of the one that was named, and looks at whether work could be delivered.
-// It calls no model, and writes nothing outside the session's scratch folder.
+// It calls no model, moves no ref, and writes no file outside the session's scratch folder.
 func (s *Session) Try(ctx context.Context) (trial.Report, error) {
 	if s.store.Repo() == nil {
 		return trial.Report{}, fault.Usage(s.cannotWork)
@@ -144,6 +144,7 @@ func (s *Session) tryDelivery(ctx context.Context, subject audit.Subject) trial.
 		seen.GitHub.Err = (&Audit{Subject: subject, session: s}).lookUp(ctx, seen.GitHub)
 		_, seen.PullsErr = s.forge.Client.OpenPulls(ctx, 1)
 	}
+	seen.Signing = s.trySigning(ctx, subject, seen.GitHub)
 	seen.Health = audit.Delivery(subject, seen.Surroundings)
 	return seen
 }

@@ -25,6 +25,7 @@ func (e *examination) examineGitHub() {
 			"branch rules and the Actions settings could not be looked up: %v", e.GitHub.Err)
 	default:
 		e.examineStateBranch()
+		e.examineSigning()
 		if slices.ContainsFunc(e.Loops, Loop.writes) {
 			e.examineWorkBranch(e.GitHub.Work)
 			e.examinePullSetting()
@@ -34,7 +35,7 @@ func (e *examination) examineGitHub() {
 
 // examineStateBranch judges the branch that state is on, or that the next beat would move it to.
 func (e *examination) examineStateBranch() {
-	base := e.GitHub.Base
+	base := e.unmet(e.GitHub.Base)
 	state := e.GitHub.State
 	if state.Name == base.Name {
 		e.examinePush(base, "state", "set spine.branch to auto, so that state moves to a branch of its own")
@@ -61,6 +62,7 @@ func (e *examination) examineWorkBranch(work Branch) {
 }
 
 func (e *examination) examinePush(branch Branch, what, fix string) {
+	branch = e.unmet(branch)
 	level := fatal
 	if len(e.beats) > 0 && !slices.ContainsFunc(e.beats, usesJobsToken) { // another token may be allowed to bypass
 		level = advice
@@ -88,7 +90,7 @@ func (b Branch) hasClassicProtection() bool { return b.Protected && len(b.Rules)
 
 // refusals gives the rules that turn down any plain, unsigned push of a new commit.
 func (b Branch) refusals() []string {
-	rules := b.having("update", "pull_request", "required_status_checks", "required_signatures",
+	rules := b.having("update", "pull_request", "required_status_checks", signatureRule,
 		"required_deployments", "merge_queue", "workflows", "code_scanning")
 	if b.Commit == "" {
 		return append(b.having("creation"), rules...)

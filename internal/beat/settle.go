@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
@@ -143,6 +144,10 @@ func decideSettlement(
 	if err != nil {
 		return decided, err
 	}
+	result, err = signWork(ctx, deps.Store.Signer(), way, result, snapshot.Tree.Commit)
+	if err != nil {
+		return decided, err
+	}
 	settled, isNew, err := decide.Settle(t.As(ticket.Loop.Name), ticket.Assignment, result)
 	if err != nil || !isNew {
 		return decision[decide.Settlement]{alreadyMade: true}, err
@@ -191,11 +196,20 @@ func rescueWork(
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rescueTime)
 	defer cancel()
 	_, commit := result.Work()
-	move := gitrepo.Move{Branch: decide.RescueBranch(ticket), To: commit}
-	if commit == "" || repo.Push(ctx, []gitrepo.Move{move}) != nil {
+	if commit == "" {
 		return cause
 	}
-	return fmt.Errorf("%w\nIts work is on the branch %s", cause, move.Branch)
+	branch := decide.RescueBranch(ticket)
+	err := repo.Push(ctx, []gitrepo.Move{{Branch: branch, To: commit}})
+	if err == nil {
+		return fmt.Errorf("%w\nIts work is on the branch %s", cause, branch)
+	}
+	// No branch rule reaches this ref, not even one for signatures.
+	ref := config.KeptWorkPrefix + ticket.Claim.ID
+	if errors.Is(err, gitrepo.ErrRefused) && repo.Push(ctx, []gitrepo.Move{{Branch: ref, To: commit}}) == nil {
+		return fmt.Errorf("%w\nIts work is kept as %s", cause, ref)
+	}
+	return cause
 }
 
 func notRecorded(ticket handoff.Ticket, result handoff.Result, cause error) error {

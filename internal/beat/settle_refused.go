@@ -37,7 +37,7 @@ func afterRefusal(first settling, refusal *gitrepo.Refusal, secrets *secret.Keep
 
 	why := inBrief(refusal, secrets)
 	if refusal.Rule != "" {
-		why += "; " + store.ExemptBranches
+		why += "; " + store.RemedyFor(refusal, first.ticket.Loop.Commits.Sign)
 	}
 	aside := second
 	aside.ticket.BranchRefused = true

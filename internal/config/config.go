@@ -127,8 +127,19 @@ type PullRequests struct {
 
 // Commits says what a project asks of a commit.
 type Commits struct {
-	SignOff bool `yaml:"sign_off"`
+	Sign    Signing `yaml:"sign"`
+	SignOff bool    `yaml:"sign_off"`
 }
+
+// Signing says when GitHub is asked to sign a commit. Any other value than these, such as auto,
+// signs where a rule asks for it.
+type Signing string
+
+// The values that overrule the repository's rules.
+const (
+	SignAlways Signing = "always"
+	SignNever  Signing = "never"
+)
 
 func defaultLoop() Loop {
 	return Loop{

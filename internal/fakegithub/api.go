@@ -62,6 +62,8 @@ func (s *Server) routes() *http.ServeMux {
 		"GET" + repo + "/check-runs/{id}/annotations": s.listAnnotations,
 		"GET" + repo + "/commits/{ref}/status":        s.withCommit(s.getCombinedStatus),
 
+		"POST" + repo + "/git/commits": s.createCommit,
+
 		"GET" + repo + "/commits/{ref}/statuses": s.listStatuses,
 		"POST" + repo + "/statuses/{sha}":        s.createStatus,
 	} {

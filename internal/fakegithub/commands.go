@@ -22,6 +22,7 @@ func (s *Server) commands() map[string]command {
 		"issues":         {"", s.doIssues},
 		"issue":          {"N", s.doIssue},
 		"statuses":       {"", s.doStatuses},
+		"unverified":     {"RANGE", s.doUnverified},
 		"calls":          {"", s.doCalls},
 		"merge":          {"N [merge|squash|rebase]", s.doMerge},
 		"close":          {"N", s.doClose},

@@ -15,6 +15,9 @@
 // keywords in the body, outside code, and in the commits. GraphQL can only mark
 // a draft ready.
 //
+// POST git/commits signs for a bot's token, and not for a person's. The rule for signatures
+// takes only the commits that the server signed, in a push and in a merge.
+//
 // Times are real, in whole seconds, and since takes in its own second. A review
 // waits for the next second, so that it is later than whatever came before it.
 //
@@ -31,6 +34,7 @@
 //	issue N     as pull N
 //	comments N  a line each, oldest first: USER BODY, as stored but with \n for a newline
 //	statuses    every one posted, oldest first: SHA7 CONTEXT STATE DESCRIPTION
+//	unverified RANGE  the commits of a range such as main..topic that the server did not sign
 //	calls       the API calls since the last look: METHOD PATH?QUERY STATUS|lost
 //
 // act as people do:

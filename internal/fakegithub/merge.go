@@ -18,11 +18,18 @@ func (s *Server) doMerge(args []string) (string, error) {
 	if !i.open() || p.fork != "" {
 		return "", fmt.Errorf("#%d is not an open pull request from a real branch", i.number)
 	}
-	steps, err := s.mergeSteps(i, append(args, "merge")[1])
+	if err := s.checkSignatures(p); err != nil {
+		return "", err
+	}
+	method := append(args, "merge")[1]
+	steps, err := s.mergeSteps(i, method)
 	if err != nil {
 		return "", err
 	}
 	p.mergeCommit, err = s.git.advance(p.base, p.baseCommit, steps)
+	if err == nil && method != "rebase" { // GitHub signs the commit that it adds.
+		err = s.git.markVerified(p.mergeCommit)
+	}
 	if err != nil {
 		return "", err
 	}

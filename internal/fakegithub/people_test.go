@@ -60,6 +60,7 @@ func TestRulesets(t *testing.T) {
 	r.do("protect", "main", "ruleset")
 	r.mustGit("push", r.as(ActionsToken), "main:free")
 	r.do("protect", "*", "signatures")
+	r.commit("f", "y")
 	const declined = "(push declined due to repository rule violations)"
 	r.has(r.failGit("push", r.as(ActionsToken), "main"), "GH013: Repository rule violations found for refs/heads/main.", "through a pull request", declined)
 	r.has(r.failGit("push", r.as(ActionsToken), "main:loop/x"), "found for refs/heads/loop/x.", "Commits must have verified signatures.", declined)

@@ -21,6 +21,13 @@ for protection in $PROTECTIONS; do
 		echo "- Changes must be made through a pull request." ;;
 	signatures)
 		case $3 in *[!0]*) ;; *) exit 0 ;; esac
+		# A new branch answers only for the commits that no other branch has.
+		case $2 in *[!0]*) known=$2 ;; *) known=--branches ;; esac
+		unsigned=
+		for commit in $(git rev-list $3 --not $known); do
+			[ -e ` + verifiedDir + `/$commit ] || unsigned=$commit
+		done
+		[ -n "$unsigned" ] || exit 0
 		echo "error: GH013: Repository rule violations found for $1."
 		echo "- Commits must have verified signatures." ;;
 	esac

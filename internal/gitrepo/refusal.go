@@ -15,11 +15,15 @@ type Refusal struct {
 	// Rule is what the host said, if it was branch protection that refused.
 	Rule string
 
-	cause error
-	ofLFS bool
+	cause    error
+	ofLFS    bool
+	withheld bool // the remote was not asked
 }
 
 func (r *Refusal) Error() string {
+	if r.withheld {
+		return r.cause.Error()
+	}
 	if r.Rule == "" {
 		return ErrRefused.Error() + ": " + r.cause.Error()
 	}

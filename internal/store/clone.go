@@ -13,14 +13,16 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/signing"
 )
 
 // clone is the private copy of a repository, and what is known of its refs. Every backend that uses git embeds it.
 type clone struct {
 	policyReader
-	repo *gitrepo.Repo
-	base string
-	tip  string // of the base
+	repo   *gitrepo.Repo
+	signer *signing.Signer // nil unless the repository is a remote
+	base   string
+	tip    string // of the base
 	// baseIsNamed is false where the base is whichever branch is the remote's default.
 	baseIsNamed bool
 	fresh       bool // tip was fetched and nothing has read it yet
@@ -170,6 +172,10 @@ func subject(message string) string {
 
 // push moves the base, and with it the work branches.
 func (c *clone) push(ctx context.Context, commit string, moves []gitrepo.Move) error {
+	commit, err := c.signFor(ctx, c.base, commit, c.tip)
+	if err != nil {
+		return err
+	}
 	moves = append(slices.Clone(moves), gitrepo.Move{Branch: c.base, From: c.tip, To: commit})
 	if err := c.pushAll(ctx, c.base, moves); err != nil {
 		return err
@@ -189,6 +195,9 @@ func (c *clone) pushAll(ctx context.Context, spineBranch string, moves []gitrepo
 		c.branches = nil
 	}
 	if refusal, refused := errors.AsType[*gitrepo.Refusal](err); refused {
+		if c.signer.Learn(refusal, c.base, spineBranch) {
+			return errMustSign
+		}
 		return fmt.Errorf("write the spine to %s: %w%s", spineBranch, err, c.remedy(refusal))
 	}
 	if err != nil {
@@ -202,11 +211,11 @@ func (c *clone) remedy(refusal *gitrepo.Refusal) string {
 	switch {
 	case refusal.Rule == "":
 		return ""
-	case c.settings.Branch == c.base && slices.Contains(refusal.Branches, c.base):
+	case c.settings.Branch == c.base && !refusal.WantsSignatures() && slices.Contains(refusal.Branches, c.base):
 		return "; set spine.branch to auto, so that state moves to a branch of its own, " +
 			"or let the token's account bypass the rule"
 	}
-	return "; " + ExemptBranches
+	return "; " + RemedyFor(refusal, c.signing)
 }
 
 // ExemptBranches is the remedy for a branch rule that refuses one of the loop's own branches.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/signing"
 )
 
 // autoBranch is the value of spine.branch that puts state on config.AutoStateBranch.
@@ -24,6 +25,7 @@ type remoteBackend struct {
 
 func newRemoteBackend(c *clone) *remoteBackend {
 	c.watched = []string{config.AutoStateBranch + "*", backupRefs + "*"}
+	c.signer = signing.New(c.repo)
 	return &remoteBackend{clone: c, onBase: baseBackend{c}, stateBranch: &stateBranchBackend{clone: c}}
 }
 

@@ -51,6 +51,10 @@ func (b *remoteBackend) startMove(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	commit, err = b.signFor(ctx, name, commit, b.tip)
+	if err != nil {
+		return err
+	}
 	if err := b.pushAll(ctx, name, []gitrepo.Move{{Branch: name, To: commit}}); err != nil {
 		return err
 	}

@@ -43,13 +43,17 @@ func (s *Snapshot) setSpine(read *spine.Spine, stateFiles fs.FS) {
 }
 
 // policyReader remembers where the last readable config put the spine, so that a broken config does not lose it.
-type policyReader struct{ settings config.Spine }
+type policyReader struct {
+	settings config.Spine
+	signing  config.Signing
+}
 
 func (r *policyReader) readPolicy(snapshot *Snapshot, files fs.FS) {
 	snapshot.PolicyFiles = files
 	snapshot.Config, snapshot.Problems = config.Load(files)
 	if snapshot.Problems.Err() == nil {
 		r.settings = snapshot.Config.Spine
+		r.signing = spineSigning(snapshot.Config)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -64,6 +65,9 @@ func (s *Store) UpdateSpinePull(ctx context.Context, seen spine.BaseReview, pull
 			return Change{}, nil // another beat has seen to it, or an earlier attempt
 		}
 		moves, err := s.rebuild(ctx, snapshot, pull, &done)
+		if errors.Is(err, gitrepo.ErrRefused) {
+			return Change{}, err
+		}
 		if err != nil {
 			return Change{}, retryable{err}
 		}
@@ -114,6 +118,10 @@ func (s *Store) rebuild(
 		if unopened {
 			done.Commit = ""
 		}
+		return nil, err
+	}
+	commit, err = s.signSpinePull(ctx, snapshot, commit)
+	if err != nil {
 		return nil, err
 	}
 	tips, err := s.repo.Branches(ctx, spinePullBranch+"*")

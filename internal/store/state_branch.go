@@ -71,6 +71,16 @@ func (b *stateBranchBackend) commitAndPush(
 	if err != nil {
 		return err
 	}
+	if baseCommit != b.tip {
+		baseCommit, err = b.signFor(ctx, b.base, baseCommit, b.tip)
+		if err != nil {
+			return err
+		}
+	}
+	commit, err = b.signFor(ctx, b.name, commit, b.refs[b.name])
+	if err != nil {
+		return err
+	}
 	moves := append(slices.Clone(change.Moves),
 		gitrepo.Move{Branch: b.base, From: b.tip, To: baseCommit},
 		gitrepo.Move{Branch: b.name, From: b.refs[b.name], To: commit},

@@ -17,11 +17,13 @@ type Delivery struct {
 	OpensPulls bool  // the level of some loop has it propose changes
 	PushErr    error // of a push that sent nothing
 	PullsErr   error // of listing the pull requests
+	Signing    Signing
 }
 
 // Findings judges it.
 func (d Delivery) Findings() (findings []Finding) {
 	findings = append(findings, d.push())
+	findings = append(findings, d.signing()...)
 	if d.GitHub != nil && d.GitHub.Err == nil {
 		findings = slices.Concat(findings, d.rules(), d.pulls())
 	}
