@@ -119,6 +119,7 @@ linters:
             - github.com/loopbeat/loopbeat/internal/handoff
             - github.com/loopbeat/loopbeat/internal/safetext
             - github.com/loopbeat/loopbeat/internal/config
+            - github.com/loopbeat/loopbeat/internal/tasks
             - github.com/loopbeat/loopbeat/internal/gitrepo
             - github.com/loopbeat/loopbeat/spine
             - github.com/loopbeat/loopbeat/budget
@@ -137,6 +138,7 @@ linters:
             - "**/internal/diffrule/**"
             - "**/internal/config/**"
             - "**/internal/contract/**"
+            - "**/internal/tasks/**"
             - "**/internal/evidence/**"
             - "**/internal/gitrepo/**"
             - "**/internal/proc/**"

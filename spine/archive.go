@@ -58,6 +58,9 @@ func (s *Spine) archiveRecords(now time.Time) (moved []Record) {
 	for _, record := range moved {
 		gone[record.Key] = true
 		index = fmt.Appendf(index, "%s %s\n", record.Loop, record.ID)
+		if record.Task != "" {
+			index = fmt.Appendf(index, "%s %s\n", record.Loop, record.Task)
+		}
 	}
 	s.written[finishedPath] = index
 	s.finished = &finishedList{text: string(index)}
@@ -68,7 +71,7 @@ func (s *Spine) archiveRecords(now time.Time) (moved []Record) {
 	return moved
 }
 
-// FinishedBy gives the loops whose archived records have an id.
+// FinishedBy gives the loops whose archived records have an id, or have it as their Task.
 func (r *Records) FinishedBy(id string) []string { return r.finished.find(id) }
 
 // readFinished insists on the list once there is one: without it, finished items would be done again.

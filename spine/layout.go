@@ -81,7 +81,7 @@ func locate(policy, state fs.FS, named Paths) *located {
 	l.byLayout()
 	l.flagged = []*source{l.state}
 	if named.State != "" {
-		l.state = l.tree.open(named.State, stateLimit)
+		l.state = l.tree.openState(named.State)
 		l.flagged = append(l.flagged, l.state)
 	}
 	if named.Budget != "" {
@@ -206,7 +206,7 @@ func (l *located) required(name string) *source {
 // onBothBranches adds the base branch's version of each state file, where state is kept elsewhere and differs.
 func (l *located) onBothBranches(files []*source) (all []*source) {
 	for _, file := range files {
-		for _, version := range []*source{file, l.policy.open(file.path, stateLimit)} {
+		for _, version := range []*source{file, l.policy.openState(file.path)} {
 			isSame := func(s *source) bool { return s.path == version.path && s.text == version.text }
 			if !slices.ContainsFunc(all, isSame) {
 				all = append(all, version)

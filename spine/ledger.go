@@ -108,6 +108,8 @@ type Record struct {
 	Issue         *Issue       `yaml:"issue,omitempty"`
 	Parts         []string     `yaml:"parts,omitempty"`  // that it is being done in, each an item of its own
 	Parent        string       `yaml:"parent,omitempty"` // the item that it is a part of
+	Task          string       `yaml:"task,omitempty"`   // identifies the task of another tool's list that it is
+	Marked        bool         `yaml:"marked,omitempty"` // that list has been given its done mark
 	Target        Target       `yaml:"target,omitempty"`
 	Owner         string       `yaml:"owner,omitempty"`   // the engine that last worked on it
 	Trigger       string       `yaml:"trigger,omitempty"` // what woke that beat

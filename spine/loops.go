@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine/internal/limits"
 	"github.com/loopbeat/loopbeat/spine/internal/switches"
 )
@@ -13,7 +14,7 @@ import (
 func (s *Spine) AddLoop(name, statePath string) Problems {
 	problems := s.capLoop(name)
 	if s.StateAt(statePath) == s.State && statePath != "" && !strings.EqualFold(statePath, s.Paths.State) {
-		file := newTree(s.state, s.Paths.Encoding).open(statePath, stateLimit)
+		file := newTree(s.state, s.Paths.Encoding).openState(statePath)
 		own := newState(file, s.Layout)
 		flags := limits.New()
 		switches.Read(flags, file.path, file.lines(), switches.InState)
@@ -23,6 +24,16 @@ func (s *Spine) AddLoop(name, statePath string) Problems {
 	}
 	s.Problems = append(s.Problems, problems...)
 	return problems
+}
+
+// openState refuses JSON, which an added line of Markdown would break.
+func (t tree) openState(name string) *source {
+	file := t.open(name, stateLimit)
+	if file.problems == nil && textfile.IsJSON(file.path, file.text) {
+		file.problems = Problems{errorAt(file.path, 1, "json_state", "a state file is Markdown, and this is JSON; "+
+			"to make it the queue, name it under tasks in the config, and not under state")}
+	}
+	return file
 }
 
 // StateAt gives the state file at a path that AddLoop was given, and otherwise the spine's own.

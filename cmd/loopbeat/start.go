@@ -37,6 +37,7 @@ func (c *cli) init() *cobra.Command {
 	command.Flags().StringVar(&options.Engine, "engine", "",
 		"the `AGENT`: "+strings.Join(config.Engines(), ", ")+" (default "+catalog.Default+")")
 	command.Flags().StringVar(&options.ActionRef, "action-ref", "", "your copy of the action, as `OWNER/REPO@REF`")
+	command.Flags().StringVar(&options.Tasks, "tasks", "", "another tool's task file or folder at `PATH`, as the queue")
 	completeFlag(command, "pattern", oneOf(starter.Patterns()))
 	completeFlag(command, "engine", oneOf(config.Engines()))
 	return command

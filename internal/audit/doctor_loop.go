@@ -54,7 +54,7 @@ func (s Subject) HasWork(loop Loop) bool {
 	if loop.Name != config.DefaultLoop || len(s.Loops) == 1 {
 		return true
 	}
-	return loop.Mission != "" || len(s.Spine.StateAt(loop.State).Items(spine.Queue)) > 0
+	return loop.Mission != "" || loop.Tasks != "" || len(s.Spine.StateAt(loop.State).Items(spine.Queue)) > 0
 }
 
 // agents gives the maker and, where there is a review, the reviewer.

@@ -1,6 +1,7 @@
 package beat
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -76,6 +77,7 @@ func offer(t turn.Turn, view observe.View, deps Deps) (*handoff.Ticket, decide.C
 		return nil, choice, err
 	}
 	told = instructions.ForTask(told, snapshot.Spine, choice.Entry.ID, choice.Entry.Record.Repairs)
+	told.TaskOrigin = t.Tasks().Origin(t.Spine, cmp.Or(choice.Entry.Parent, choice.Entry.ID))
 	if !told.CanProve() {
 		return nil, decide.CannotVerify(t, snapshot.Config.Path), nil
 	}

@@ -18,6 +18,7 @@ import (
 // Kind is how a loop chooses its item. Named loops do not inherit it.
 type Kind struct {
 	State   string   `yaml:"state"`   // its own state file; empty is the spine's
+	Tasks   string   `yaml:"tasks"`   // another tool's task file or folder
 	Mission string   `yaml:"mission"` // a file
 	Every   Interval `yaml:"every"`
 	On      []string `yaml:"on"` // events, each alone or as event:type

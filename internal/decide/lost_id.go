@@ -22,7 +22,7 @@ func restoreLostIDs(t turn.Turn) {
 	}
 	lostByWords := map[string][]string{}
 	for _, record := range t.Ledger().Items {
-		hadALine := record.Issue == nil && record.Parent == ""
+		hadALine := record.Issue == nil && record.Parent == "" && record.Task == ""
 		if hadALine && !inFile[record.ID] && t.Shares(record.Key) {
 			words := queue.Words(record.Title)
 			lostByWords[words] = append(lostByWords[words], record.ID)

@@ -19,6 +19,9 @@ type Instructions struct {
 	Rubric      string // the text of the file that Loop names
 	Mission     string // likewise
 
+	TaskPaths  []string // other tools' task files and folders, whose edits are left out of the work
+	TaskOrigin string   // where in one of them the item is from
+
 	ConfigPath  string
 	Prices      map[string]config.Price
 	PollSeconds int  // how often a beat looks for a reason to stop

@@ -47,6 +47,7 @@ func Read(snapshot *store.Snapshot, loop config.Loop) (handoff.Instructions, err
 		Constraints: constraintsText(snapshot.Spine),
 		Rubric:      rubric,
 		Mission:     mission,
+		TaskPaths:   snapshot.TaskPaths(),
 		ConfigPath:  snapshot.Config.Path,
 		Prices:      snapshot.Config.Prices,
 		PollSeconds: snapshot.Config.PollSeconds,

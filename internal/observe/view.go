@@ -44,6 +44,8 @@ func (v View) Turn() turn.Turn {
 		Facts:  v.Facts,
 		Now:    v.Snapshot.Now,
 		BeatID: v.BeatID,
+
+		TaskLists: v.Snapshot.TaskLists(),
 	}
 }
 
@@ -93,5 +95,5 @@ func baseCode(snapshot *store.Snapshot, t turn.Turn) (string, error) {
 	for _, owner := range t.PerStateFile() {
 		own = append(own, owner.State().Path())
 	}
-	return snapshot.Tree.Digest(own)
+	return snapshot.Tree.Digest(append(own, snapshot.TaskPaths()...))
 }

@@ -56,6 +56,7 @@ func Read(snapshot *store.Snapshot, overrides Overrides) (Policy, error) {
 	}
 	for _, loop := range loops {
 		problems = append(problems, snapshot.Spine.AddLoop(loop.Name, loop.State)...)
+		problems = append(problems, taskProblems(snapshot, loop)...)
 	}
 
 	// The nearer source has the last word on a cap. Any of them can pause.
@@ -105,6 +106,11 @@ func Loops(snapshot *store.Snapshot, overrides Overrides) (loops []config.Loop, 
 	loops = snapshot.Config.Loops()
 	if implied, isImplied := snapshot.Config.Implied(snapshot.Spine, snapshot.Files); isImplied {
 		loops = []config.Loop{implied}
+	}
+	for i := range loops {
+		if list := snapshot.TaskLists()[loops[i].Tasks]; list != nil {
+			loops[i].InOrder = list.InOrder
+		}
 	}
 	if terms := snapshot.Spine.Contract; terms != nil {
 		for i := range loops {

@@ -15,7 +15,7 @@ func Words(title string) string { return onlyWords(turn.Shorten(title)) }
 
 // hasNewWords reports whether an item of a state file is other work than its record is of.
 func hasNewWords(t turn.Turn, wanted spine.Item, record spine.Record) bool {
-	isInStateFile := t.Loop.HasQueue() && t.Contract() == nil && record.Issue == nil
+	isInStateFile := t.Loop.HasQueue() && t.Contract() == nil && record.Issue == nil && record.Task == ""
 	return isInStateFile && record.Title != "" && Words(record.Title) != Words(wanted.Title)
 }
 
@@ -69,6 +69,9 @@ func isFinished(t turn.Turn, wanted spine.Item, record *spine.Record) bool {
 func IsWanted(t turn.Turn, record spine.Record) bool {
 	if record.Issue != nil {
 		return record.Target.Live() || !t.Facts.Withdrawn[record.Issue.Number]
+	}
+	if list := t.Tasks(); record.Task != "" && list != nil && list.Problems.Err() != nil {
+		return true // A list that cannot be read withdraws nothing.
 	}
 	t.Named = true // Any loop may have taken the item from the main queue.
 	return slices.ContainsFunc(Items(t), func(wanted Wanted) bool { return wanted.ID == record.ID && !wanted.Done })

@@ -62,7 +62,7 @@ func List(t turn.Turn) []Entry {
 			entry.Why = "another item has the same id; give each its own"
 		}
 		if t.Loop.HasQueue() && t.Contract() == nil && entry.Parent == "" {
-			entry.Needs = slices.Concat(entry.Needs, known.needsIn(entry.Text))
+			entry.Needs = slices.Concat(entry.Needs, needsInText(wanted, known))
 		}
 		entries = append(entries, entry)
 	}
@@ -90,7 +90,7 @@ func Items(t turn.Turn) []Wanted {
 			items[i].Priority = priorityOfText(items[i].Text)
 		}
 	}
-	return withParts(append(items, issueItems(t)...), t.Records())
+	return withParts(slices.Concat(listedTasks(t), items, issueItems(t)), t.Records())
 }
 
 func issueItems(t turn.Turn) []Wanted {

@@ -27,6 +27,7 @@ type InitOptions struct {
 	Engine    string
 	Pattern   string
 	ActionRef string
+	Tasks     string // another tool's task file or folder
 }
 
 // Initialised is what Init did. Its JSON is the public form.
@@ -72,7 +73,7 @@ func Init(ctx context.Context, o InitOptions) (Initialised, error) {
 		return s.done, fault.Usage(err)
 	}
 	// The workflows follow the config as it then is, whoever wrote that.
-	err = s.write(ctx, s.addSpine)
+	err = s.write(ctx, s.addSpineWithTasks)
 	if err == nil {
 		err = s.write(ctx, s.spareFromFormatters)
 	}

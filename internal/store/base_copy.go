@@ -32,7 +32,7 @@ func (b *stateBranchBackend) isAhead(snapshot *Snapshot, edits spine.Files) bool
 	if !b.copiesToBase() {
 		return false
 	}
-	if view.next.Ahead || view.moving {
+	if len(snapshot.owedMarks().records) > 0 || view.next.Ahead || view.moving {
 		return true
 	}
 	return slices.ContainsFunc(snapshot.Spine.SharedPaths(), func(name string) bool {
@@ -73,6 +73,8 @@ func (b *stateBranchBackend) writeWithCopy(ctx context.Context, snapshot *Snapsh
 	for _, name := range movedRecords(snapshot) {
 		files[name] = nil
 	}
+	owed := snapshot.owedMarks()
+	maps.Copy(files, owed.files)
 	if len(files) == 0 {
 		return b.commitAndPush(ctx, snapshot, change, b.tip)
 	}
@@ -80,7 +82,9 @@ func (b *stateBranchBackend) writeWithCopy(ctx context.Context, snapshot *Snapsh
 	if err != nil {
 		return err
 	}
+	owed.setWritten(true)
 	err = b.commitAndPush(ctx, snapshot, change, commit)
+	owed.setWritten(err == nil)
 	if err == nil {
 		b.newPolicy = nil
 	}

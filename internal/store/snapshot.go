@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/tasks"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -30,6 +31,8 @@ type Snapshot struct {
 	readOnly   []string         // files whose edits are not written
 	mustWrite  bool             // an update has to commit even if it edits nothing
 	view       *stateBranchView // set only by the state branch's backend
+
+	taskLists map[string]*tasks.List // read when they are first asked for
 }
 
 func newSnapshot(base string, files fs.FS) *Snapshot {

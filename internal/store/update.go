@@ -90,6 +90,9 @@ func (s *Store) attempt(ctx context.Context, edit func(*Snapshot) (Change, error
 	if err := checkReadable(snapshot.Problems, files); err != nil {
 		return nil, err
 	}
+	if snapshot.view == nil && files[spine.LedgerPath] != nil {
+		change = withMarks(snapshot, change)
+	}
 	if err := s.backend.write(ctx, snapshot, change); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/tasks"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -18,6 +19,8 @@ type Turn struct {
 	Facts  Facts
 	Now    time.Time
 	BeatID string // random, and the same each time the rules are applied
+
+	TaskLists map[string]*tasks.List // by the path that loops have under tasks
 }
 
 // Ledger is the spine's ledger, to read and to edit.
@@ -115,7 +118,8 @@ func (t Turn) prefers(record, soFar *spine.Record) bool {
 func (t Turn) EnsureRecord(id, title string) *spine.Record {
 	if t.Record(id) == nil {
 		key := spine.Key{Loop: t.Loop.Name, ID: id}
-		t.Ledger().Items = append(t.Ledger().Items, spine.Record{Key: key, Title: title, Status: spine.Open})
+		record := spine.Record{Key: key, Title: title, Status: spine.Open, Task: t.taskKey(id)}
+		t.Ledger().Items = append(t.Ledger().Items, record)
 	}
 	return t.Record(id)
 }

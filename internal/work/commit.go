@@ -36,6 +36,9 @@ func (c commits) fromWorkspace(ctx context.Context, w *workspace.Workspace, d dr
 // onStart makes one commit on the draft's start with the files of another. It gives "" if they are the same as there.
 func (c commits) onStart(ctx context.Context, d draft, files string) (string, error) {
 	commit, err := c.repo.Rebase(ctx, d.Start, files, d.Start, c.message(d))
+	if err == nil {
+		commit, err = c.withoutTaskEdits(ctx, d, commit)
+	}
 	if err != nil || commit == d.Start {
 		return "", err
 	}

@@ -116,7 +116,7 @@ func commonBrief(ticket *handoff.Ticket, role engine.Role) engine.Brief {
 	brief := engine.Brief{
 		Role:        role,
 		ItemID:      ticket.Item.ID,
-		Item:        strings.TrimSpace(ticket.Item.Text + "\n\n" + ticket.Mission),
+		Item:        strings.TrimSpace(ticket.Item.Text + "\n\n" + ticket.Mission + ticket.TaskOrigin),
 		FromIssue:   ticket.Record.Issue != nil || ticket.PartOfIssue,
 		MaySplit:    ticket.MaySplit,
 		MustSplit:   ticket.MustSplit,
