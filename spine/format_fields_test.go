@@ -77,7 +77,7 @@ func TestFormat2OpensWhole(t *testing.T) {
 	s := Read(files, files, Paths{}, now)
 	same(t, "problems and changes", []int{len(s.Problems), len(s.Changes())}, []int{0, 0})
 	spent := budget.Sum(s.Charges(now), "", now).Daily
-	same(t, "spent", []int64{int64(spent.Runs), int64(spent.Cost)}, []int64{2, 1_800_000})
+	same(t, "spent", []int64{spent.Runs, int64(spent.Cost)}, []int64{2, 1_800_000})
 	same(t, "log entries", len(s.Log()), 2)
 	same(t, "pauses", len(s.Budget.Pauses("default", now)), 1)
 	same(t, "the state branch", s.Ledger.Base.Branch, "loopbeat-state")
