@@ -45,3 +45,22 @@ func TestALargeLedgerIsStoredInPartsOnTheStateBranch(t *testing.T) {
 	r.edit(config.AutoStateBranch, "rm .loop/ledger-parts/2-of-*")
 	r.says(r.claim(r.open(), "b"), "its part .loop/ledger-parts/2-of-2-", "is missing")
 }
+
+func TestALedgersPartsAreNoNewsForTheSpinePullRequest(t *testing.T) {
+	r := newRig(t)
+	r.edit("main", "echo 'spine: {review: true}' >.loop/config.yaml")
+	r.ok(r.beat(r.open(), "a", ""))
+	updated, err := r.open().UpdateSpinePull(t.Context(), spine.BaseReview{}, Pull{})
+	r.ok(err)
+	r.ok(r.open().SpinePullOpened(t.Context(), updated.Series, 1))
+	r.edit(config.AutoStateBranch, splitLedger)
+	seen, isDue := r.read().SpinePull()
+	r.is(isDue, false)
+
+	// The pull request has a ledger of its own, so the state branch's parts do not belong in it.
+	r.edit("main", "echo '- [ ] two' >>.loop/state.md")
+	_, err = r.open().UpdateSpinePull(t.Context(), seen, Pull{Open: true})
+	r.ok(err)
+	r.is(r.git("rev-parse "+spinePullBranch+"~"), r.git("rev-parse main"))
+	r.is(r.ledgerParts(spinePullBranch), 0)
+}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -36,7 +37,7 @@ func (s *Snapshot) SpinePull() (review spine.BaseReview, due bool) {
 func (s *Snapshot) digest(tree *gitrepo.Tree, more ...string) string {
 	hash := sha256.New()
 	names := slices.Concat(more, spine.EvidencePaths(), []string{s.Spine.Paths.State, s.Spine.Paths.Log})
-	for _, name := range names {
+	for _, name := range slices.DeleteFunc(names, isLedgerPart) {
 		fmt.Fprintln(hash, tree.ID(name))
 	}
 	return fmt.Sprintf("%.8x", hash.Sum(nil))
@@ -164,8 +165,11 @@ func (s *Store) spinePullCommit(ctx context.Context, snapshot *Snapshot) (string
 			files[name] = nil
 		}
 	}
-	commit, err := s.repo.Copy(ctx, snapshot.view.tree.Commit, base, spinePullMessage, spine.IsEvidence)
-	if err != nil || commit == base && len(files) == 1 {
+	isShown := func(name string) bool { return spine.IsEvidence(name) && !isLedgerPart(name) } // files has its own
+	commit, err := s.repo.Copy(ctx, snapshot.view.tree.Commit, base, spinePullMessage, isShown)
+	isNews := func(name string) bool { return name != spine.LedgerPath && !isLedgerPart(name) }
+	hasNews := commit != base || slices.ContainsFunc(slices.Collect(maps.Keys(files)), isNews)
+	if err != nil || !hasNews {
 		return "", err
 	}
 	commit, err = s.repo.Tree(ctx, commit).With(files, spinePullMessage)
