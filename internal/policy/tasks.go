@@ -20,7 +20,7 @@ func taskProblems(snapshot *store.Snapshot, loop config.Loop) spine.Problems {
 	case slices.Contains(snapshot.Spine.SharedPaths(), list.Path):
 		message = "tasks names " + list.Path + ", which is also a file of the spine; name it only under tasks"
 	default:
-		return slices.Concat(list.Problems, list.Reopened(snapshot.Spine))
+		return slices.Concat(list.Problems, list.Unqueued(snapshot.Spine))
 	}
 	return spine.Problems{{File: snapshot.Config.Path, Severity: spine.Error, Code: "invalid_value", Message: message}}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -78,7 +79,7 @@ func (l *List) Marks(sp *spine.Spine) (spine.Files, []*spine.Record) {
 	var records []*spine.Record
 	for _, t := range l.Track(sp) {
 		isOwed := t.Finished && !t.Done && t.record != nil && !t.record.Marked
-		if isOwed && len(t.mark) > 0 {
+		if isOwed && len(t.mark) > 0 && !t.wasOnlyReported() {
 			tasks = append(tasks, t.Task)
 			records = append(records, t.record)
 		}
@@ -86,23 +87,36 @@ func (l *List) Marks(sp *spine.Spine) (spine.Files, []*spine.Record) {
 	return l.marked(tasks), records
 }
 
-// Reopened warns of each task that the loop has done and marked, and that is open again in its file.
-func (l *List) Reopened(sp *spine.Spine) spine.Problems {
+// wasOnlyReported reports whether the loop finished a task with no change, which its mark would claim.
+func (t Tracked) wasOnlyReported() bool {
+	return t.Finished && t.record != nil && handoff.StopReason(*t.record).Code == handoff.Reported
+}
+
+// Unqueued warns of the tasks that are open in their file, and that the loop will neither work on nor mark.
+func (l *List) Unqueued(sp *spine.Spine) spine.Problems {
+	fix := "reword its title"
+	if l.idsLast {
+		fix = "give it a new id"
+	}
 	var warnings spine.Problems
 	for _, t := range l.Track(sp) {
-		if t.Done || t.record == nil || !t.record.Marked {
+		var why string
+		switch {
+		case t.Done || t.record == nil:
 			continue
-		}
-		fix := "reword its title"
-		if l.idsLast {
-			fix = "give it a new id"
+		case t.record.Marked:
+			why = "is done"
+		case t.wasOnlyReported():
+			why = "was reported on with no change"
+		default:
+			continue
 		}
 		warnings = append(warnings, spine.Problem{
 			File:     t.File,
 			Line:     t.Line,
 			Severity: spine.Warning,
 			Code:     "finished_id",
-			Message:  fmt.Sprintf("%s is done, so it is not queued; mark it, or %s to do it again", t.ItemID, fix),
+			Message:  fmt.Sprintf("%s %s, so it is not queued; mark it, or %s to do it again", t.ItemID, why, fix),
 		})
 	}
 	return warnings

@@ -7,6 +7,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -54,12 +55,22 @@ func TestAMarkThatWasRemovedIsNotPutBack(t *testing.T) {
 	sp := emptySpine()
 	finish(sp, list.Track(sp)[0])
 	_, records := list.Marks(sp)
-	if len(records) != 1 || len(list.Reopened(sp)) > 0 {
-		t.Fatalf("%d marks are owed, with %v", len(records), list.Reopened(sp))
+	if len(records) != 1 || len(list.Unqueued(sp)) > 0 {
+		t.Fatalf("%d marks are owed, with %v", len(records), list.Unqueued(sp))
 	}
 	records[0].Marked = true
-	if files, _ := list.Marks(sp); len(files) > 0 || !strings.Contains(list.Reopened(sp).Error(), "reword its title") {
-		t.Errorf("got %q and %v", files, list.Reopened(sp))
+	if files, _ := list.Marks(sp); len(files) > 0 || !strings.Contains(list.Unqueued(sp).Error(), "reword its title") {
+		t.Errorf("got %q and %v", files, list.Unqueued(sp))
+	}
+}
+
+func TestATaskThatWasOnlyReportedOnIsNotMarked(t *testing.T) {
+	list := readText("TODO.md", "- [ ] Parse\n")
+	sp := emptySpine()
+	finish(sp, list.Track(sp)[0])
+	sp.Ledger.Items[0].StopCode = string(handoff.Reported)
+	if files, _ := list.Marks(sp); len(files) > 0 || !strings.Contains(list.Unqueued(sp).Error(), "reported on") {
+		t.Errorf("got %q and %v", files, list.Unqueued(sp))
 	}
 }
 

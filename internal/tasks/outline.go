@@ -5,6 +5,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
+	"github.com/loopbeat/loopbeat/internal/textfile"
 )
 
 // outline is a Markdown file as the readers of all such formats need it.
@@ -19,7 +20,7 @@ type outline struct {
 type section struct {
 	line   markdown.Line // the zero line for what comes before the first heading
 	parent *section
-	prose  []string // the lines that belong to no bullet
+	prose  strings.Builder // the lines that belong to no bullet
 }
 
 // bullet is a list item.
@@ -65,7 +66,7 @@ func newOutline(d *document) *outline {
 			o.bullets = append(o.bullets, b)
 			last = b
 		case last == nil && line.Kind != markdown.Rule:
-			current.prose = append(current.prose, strings.TrimSpace(line.Shown))
+			current.prose.WriteString(strings.TrimSpace(line.Shown) + "\n")
 			label = labelOf(line)
 		case last != nil && line.Kind == markdown.Text && o.continuesTitle(last, line):
 			last.title = oneLine(last.title + " " + line.Content())
@@ -153,7 +154,7 @@ func (o *outline) task(b *bullet) Task {
 		Done:    b.line.Ticked(),
 	}
 	if b.section.line.Level > 1 {
-		task.Context = strings.Join(b.section.prose, "\n")
+		task.Context = textfile.Head(b.section.prose.String(), longestContext/2)
 	}
 	if b.optional {
 		task.Priority = optional
