@@ -213,12 +213,24 @@ var leastVersion = lazy.Regexp(`^(\^|~|>=|) *v?(\d+)[\d.x]*$`)
 func (p project) nodeToolchain(manifest packageJSON) Toolchain {
 	t := p.toolchain("node", "actions/setup-node", ".nvmrc", ".node-version")
 	t = t.orFrom("package.json", manifest.Volta.Node)
+	isOldPin := t.Source != "CI" && compareVersions(t.Newest(), ImageNode) < 0
+	if isOldPin && p.ciChoosesNode() {
+		t = Toolchain{Language: "node"}
+	}
 	// An open range names a version only if it leaves out the Node of the action's image.
 	least := leastVersion().FindStringSubmatch(manifest.Engines.Node)
 	if least != nil && (least[1] != ">=" || compareVersions(least[2], ImageNode) > 0) {
 		t = t.orFrom("package.json", least[2])
 	}
 	return t
+}
+
+// ciChoosesNode reports whether CI gets its Node in a way that is not known to heed the project's files:
+// by a name such as lts/*, or in another repository's workflow.
+func (p project) ciChoosesNode() bool {
+	const action = "actions/setup-node"
+	hasOwnWay := p.ci.elsewhere() != nil || p.ci.inputs(action, "node-version") != nil
+	return hasOwnWay && p.ci.inputs(action, "node-version-file") == nil
 }
 
 // ImageNode is the major version of Node in the action's image.

@@ -58,9 +58,10 @@ func versionNumbers(version string) (numbers []int) {
 	return numbers
 }
 
-// toolchain reads a language's versions from the files that pin one, or else from the action that CI sets it up with.
+// toolchain reads a language's versions from the action that CI sets it up with, or else from the files that pin one.
+// CI goes first, since the tests are known to pass there, while a file that it does not read may be out of date.
 func (p project) toolchain(language, action string, files ...string) Toolchain {
-	t := Toolchain{Language: language}
+	t := Toolchain{Language: language}.orFrom("CI", p.ci.inputs(action, language+"-version")...)
 	for _, in := range []folder{p.folder, p.root} {
 		for _, file := range files {
 			firstLine, _, _ := strings.Cut(in.text(file), "\n")
@@ -71,7 +72,7 @@ func (p project) toolchain(language, action string, files ...string) Toolchain {
 	if uses := p.ci.step(action).Uses; pinnedAction().MatchString(uses) {
 		t.Action = uses
 	}
-	return t.orFrom("CI", p.ci.inputs(action, language+"-version")...)
+	return t
 }
 
 // toolVersion reads the file of asdf and mise.
