@@ -141,6 +141,7 @@ linters:
             - "**/internal/tasks/**"
             - "**/internal/evidence/**"
             - "**/internal/gitrepo/**"
+            - "**/internal/signing/**"
             - "**/internal/proc/**"
             - "**/internal/cache/**"
             - "**/ghclient/**"
