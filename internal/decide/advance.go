@@ -104,9 +104,15 @@ func succeed(t turn.Turn, a handoff.Assignment, record *spine.Record, trace spin
 		outbox.AddReply(t, spine.Reply{ID: a.Claim.ID, Issue: record.Issue.Number, Text: text})
 	}
 	target := &record.Target
+	unheard := notesSinceClaim(a, *record)
 	switch {
 	case trace.Goal != nil && !trace.Goal.Met:
 		return countStep(t, record, *trace.Goal)
+	case len(unheard) > 0 && record.Status == spine.Open:
+		// It stays open, as if the words had come a moment after the work.
+		record.Notes = unheard
+		record.Attempts = 0
+		return nil
 	case target.Live() && a.Stacked && target.WithoutPull:
 		return finish(t, record, handoff.Verified, "verified on "+target.Branch)
 	case target.Live():

@@ -129,6 +129,17 @@ func mayReplace(tip string, record spine.Record) bool {
 	return tip == "" || tip == record.Target.Commit || tip == record.Target.Top
 }
 
+// closedOnPeoplesCommits reports whether a tip is a follow-up that was built on people's commits, in a pull request
+// that has been closed. Outside a stack, only such a follow-up starts from anything but its base.
+func closedOnPeoplesCommits(t turn.Turn, record spine.Record, tip string) bool {
+	target := record.Target
+	if !queue.HasClosedPull(t, record) || tip != target.Commit {
+		return false
+	}
+	isStacked := t.Stacks() || record.Parent != ""
+	return !isStacked && target.Start != target.Base
+}
+
 // HoldsProposedWork reports whether a branch has work that waits to be merged.
 func HoldsProposedWork(t turn.Turn, branch string) bool {
 	return slices.ContainsFunc(turn.ProposedWork(*t.Ledger()), func(target spine.Target) bool {

@@ -27,8 +27,32 @@ func MoveCommentCursor(t turn.Turn) {
 		}
 	}
 	since := t.Facts.Comments.Read.Add(-listLag)
+	for _, asked := range askedInUnknownIssues(t) {
+		if asked.Before(since) {
+			since = asked
+		}
+	}
 	if since.After(read.Since) {
 		read.Since = since
 		maps.DeleteFunc(read.Handled, func(_ int64, written time.Time) bool { return written.Before(since) })
 	}
+}
+
+// longestHold keeps an issue that GitHub refuses to create from making every beat read ever more comments.
+const longestHold = 7 * 24 * time.Hour
+
+// askedInUnknownIssues gives when each question was asked whose issue may exist, but has no recorded number.
+// Until it has, a reply there cannot be told from any other comment.
+func askedInUnknownIssues(t turn.Turn) []time.Time {
+	var times []time.Time
+	for _, record := range t.Ledger().Items {
+		question := record.Question
+		if question == nil || t.Now.Sub(question.At) > longestHold {
+			continue
+		}
+		if asksOn(*t.Ledger(), record, 0) {
+			times = append(times, question.At)
+		}
+	}
+	return times
 }

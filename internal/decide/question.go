@@ -1,8 +1,12 @@
 package decide
 
 import (
+	"cmp"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/inbox"
 	"github.com/loopbeat/loopbeat/internal/item"
 	"github.com/loopbeat/loopbeat/internal/outbox"
@@ -31,13 +35,13 @@ func conversationOf(t turn.Turn, record spine.Record) int {
 	switch {
 	case !t.Facts.GitHub:
 		return 0
-	case record.Target.Live() && record.Target.PullRequest != 0:
-		return record.Target.PullRequest
+	case record.Target.Live() && pullNumber(t, record.Target) != 0:
+		return pullNumber(t, record.Target)
 	case record.Issue != nil:
 		return record.Issue.Number
 	}
 	if sibling, found := lastProposedSibling(t, record); found {
-		return sibling.PullRequest
+		return pullNumber(t, sibling)
 	}
 	if parent := t.Record(record.Parent); parent != nil && parent.Issue != nil {
 		return parent.Issue.Number
@@ -45,25 +49,66 @@ func conversationOf(t turn.Turn, record spine.Record) int {
 	return 0
 }
 
-// OpenQuestions gives, by issue or pull request, the items whose question there awaits a reply.
-func OpenQuestions(ledger spine.Ledger) map[int]spine.Record {
-	open := map[int]spine.Record{}
+// pullNumber also knows a pull request that a beat opened and did not live to record. It is 0 if there is none.
+func pullNumber(t turn.Turn, target spine.Target) int {
+	return cmp.Or(target.PullRequest, t.Facts.Pulls[target.Series].Number)
+}
+
+// WhoHears gives the items that a maintainer's comment is for, if it is no command. Those are the items that asked
+// in its conversation before it was written, and those that have had a reply there and are still being worked on.
+func WhoHears(ledger spine.Ledger, conversation int, written time.Time) []spine.Record {
+	var hearers []spine.Record
 	for _, record := range ledger.Items {
-		if record.Question == nil {
-			continue
-		}
-		if record.Question.On != 0 {
-			open[record.Question.On] = record
-			continue
-		}
-		for _, mirror := range ledger.Mirrors {
-			isItsIssue := inbox.About(record.ID).Matches(spine.Item{ID: mirror.ID})
-			if isItsIssue && mirror.Issue != 0 && !mirror.Closed {
-				open[mirror.Issue] = record
-			}
+		isAnswer := IsAnswer(record, written) && asksOn(ledger, record, conversation)
+		if isAnswer || hearsAfterthoughtsOn(record, conversation) {
+			hearers = append(hearers, record)
 		}
 	}
-	return open
+	return hearers
+}
+
+// IsAnswer reports whether an item's open question had been asked by the time that something was written.
+func IsAnswer(record spine.Record, written time.Time) bool {
+	return record.Question != nil && !written.Before(record.Question.At)
+}
+
+// asksOn reports whether an item's question is in a conversation. A mirrored issue counts even once it is closed,
+// since people answer and close in one go.
+func asksOn(ledger spine.Ledger, record spine.Record, conversation int) bool {
+	if record.Question.On != 0 {
+		return record.Question.On == conversation
+	}
+	return slices.ContainsFunc(mirrorsOfQuestion(ledger, record), func(mirror spine.Mirror) bool {
+		return mirror.Issue == conversation
+	})
+}
+
+// mirrorsOfQuestion leaves out the mirrors of another loop that has its own item of the same id.
+func mirrorsOfQuestion(ledger spine.Ledger, record spine.Record) []spine.Mirror {
+	var mirrors []spine.Mirror
+	for _, mirror := range ledger.Mirrors {
+		if !inbox.About(record.ID).Matches(spine.Item{ID: mirror.ID}) {
+			continue
+		}
+		if mirror.Loop == record.Loop || ledger.Record(spine.Key{Loop: mirror.Loop, ID: record.ID}) == nil {
+			mirrors = append(mirrors, mirror)
+		}
+	}
+	return mirrors
+}
+
+// hearsAfterthoughtsOn reports whether an item that has been answered still listens on its issue.
+// On a pull request there is no need: a follow-up hears every comment.
+func hearsAfterthoughtsOn(record spine.Record, conversation int) bool {
+	isItsIssue := record.Issue != nil && record.Issue.Number == conversation
+	isUnderWay := record.Status == spine.Open || record.Question != nil
+	return isItsIssue && isUnderWay && len(record.Notes) > 0
+}
+
+// notesSinceClaim gives what maintainers said about an item while its beat worked, which the agent has not heard.
+func notesSinceClaim(a handoff.Assignment, record spine.Record) []string {
+	wasHeard := func(note string) bool { return slices.Contains(a.Record.Notes, note) }
+	return slices.DeleteFunc(slices.Clone(record.Notes), wasHeard)
 }
 
 // wordsOfPeople gives what maintainers have said to the agent about an item, in commands, replies and its inbox entry.

@@ -23,7 +23,6 @@ const (
 // It gives the commands, and the replies to the loop's questions, of people with write access.
 func (f *Forge) Commands(ctx context.Context, ledger spine.Ledger, now time.Time) (turn.Comments, error) {
 	read := ledger.Comments
-	questions := decide.OpenQuestions(ledger)
 	since := read.Since
 	if since.IsZero() {
 		since = now.Add(-firstLookBack)
@@ -35,8 +34,7 @@ func (f *Forge) Commands(ctx context.Context, ledger spine.Ledger, now time.Time
 	found := turn.Comments{Read: now}
 	strangers := map[string]bool{}
 	for _, comment := range comments {
-		asked, hasQuestion := questions[comment.Issue]
-		isReply := hasQuestion && !comment.Created.Before(asked.Question.At)
+		isReply := len(decide.WhoHears(ledger, comment.Issue, comment.Created)) > 0
 		isForTheLoop := isReply || steer.IsCommand(comment.Body)
 		if !isForTheLoop || !decide.IsUnhandled(read, comment.ID, comment.Created) {
 			continue

@@ -101,8 +101,9 @@ func (f *Forge) describeThreads(threads []ghclient.Thread, record spine.Record) 
 }
 
 // reachesAgentAsNote reports whether an ordinary comment is a command, or the answer to a question of the loop's.
+// A note does not hold the comment that it answers, so a thread of several is never one.
 func (f *Forge) reachesAgentAsNote(thread ghclient.Thread, record spine.Record) bool {
-	if thread.Asks {
+	if thread.Asks || len(thread.Remarks) > 1 {
 		return false
 	}
 	body := thread.Last().Body

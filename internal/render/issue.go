@@ -38,10 +38,10 @@ func IssueBody(entry spine.Item, asked spine.Record, statePath string, links Lin
 		text, safetext.Inline(statePath), links.To(statePath))
 }
 
-// Reply is an answer in a comment.
+// Reply is an answer in a comment, such as an agent's report on an issue.
 func Reply(text string) string {
 	if text == "" {
 		return ""
 	}
-	return safetext.Prose(text) + "\n\n"
+	return safetext.Markdown(text) + "\n\n"
 }

@@ -40,7 +40,9 @@ func nextWord(text string) (word, rest string) {
 func ApplyComments(t turn.Turn) {
 	t.Named = false // A comment is for whichever loop has its item.
 	read := &t.Ledger().Comments
-	questions := decide.OpenQuestions(*t.Ledger())
+	// A reply ends its question, and the replies after it are still for the item that asked.
+	before := *t.Ledger()
+	before.Items = slices.Clone(before.Items)
 	for _, comment := range t.Facts.Comments.Commands {
 		if !decide.IsUnhandled(*read, comment.ID, comment.At) {
 			continue
@@ -50,10 +52,12 @@ func ApplyComments(t turn.Turn) {
 		}
 		read.Handled[comment.ID] = comment.At
 		var reply spine.Reply
-		if !comment.IsReply {
+		if comment.IsReply {
+			for _, hearer := range decide.WhoHears(before, comment.Issue, comment.At) {
+				reply = cmp.Or(reply, applyReply(t, hearer, comment))
+			}
+		} else {
 			reply = applyComment(t, comment)
-		} else if asked, isOpen := questions[comment.Issue]; isOpen {
-			reply = applyReply(t, asked, comment)
 		}
 		if reply == (spine.Reply{}) {
 			continue

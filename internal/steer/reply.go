@@ -8,6 +8,7 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/item"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/turn"
@@ -24,7 +25,8 @@ func applyReply(t turn.Turn, asked spine.Record, comment turn.Comment) spine.Rep
 	if record == nil || note == "" {
 		return spine.Reply{}
 	}
-	if waitsForAnAnswer(*record) {
+	isAnswer := decide.IsAnswer(*record, comment.At)
+	if isAnswer && waitsForAnAnswer(*record) {
 		_, err := Apply(t, Command{Verb: Retry, Item: record.ID, Text: note, By: comment.Author, At: comment.At})
 		if err != nil {
 			return refusal(err)
@@ -32,8 +34,8 @@ func applyReply(t turn.Turn, asked spine.Record, comment turn.Comment) spine.Rep
 		return spine.Reply{}
 	}
 	item.AddNote(record, note)
-	if record.Status != item.AwaitingApproval {
-		return spine.Reply{} // An earlier reply has woken it.
+	if !isAnswer || record.Status != item.AwaitingApproval {
+		return spine.Reply{} // It adds to an earlier reply.
 	}
 	// Words alone neither approve work nor throw it away.
 	return spine.Reply{Text: "The agent will get that, but " + record.ID + " still awaits approval. " +
