@@ -13,6 +13,8 @@ import (
 
 var (
 	needsPhrase = lazy.Regexp(`(?i)\b(depends on|blocked by|after)[*_]*:?[*_]*\s+`)
+	// After these verbs, "after" says nothing of time.
+	afterIdiom = lazy.Regexp(`(?i)\b(look(?:s|ed|ing)?|named|modell?ed|patterned)\s+after\b`)
 	// One id of a list, with the words that lead to the next.
 	neededID = lazy.Regexp("^(?:(?i:tasks?|items?|issues?)\\s+)?[*_`\\[]*(#\\d+|\\w(?:[\\w.-]*\\w)?)[*_`\\]]*" +
 		`(\s*(?:,\s*(?:and\s+)?|&\s*|\band\s+))?`)
@@ -49,6 +51,7 @@ func newIDSet(items []Wanted, records map[string]*spine.Record) idSet {
 // A word that is no item's id counts only if it is made like the others: T9 beside T1, but not UTF-8 or ES2020.
 func (set idSet) needsIn(text string) []string {
 	var needs []string
+	text = afterIdiom().ReplaceAllString(text, "$1")
 	for _, phrase := range needsPhrase().FindAllStringIndex(text, -1) {
 		rest := text[phrase[1]:]
 		for {

@@ -39,6 +39,8 @@ func TestWhatAnItemWaitsFor(t *testing.T) {
 		"Use it. Depends on task `T1`":    "waits for T1",
 		"Use it after #40 and #41":        "waits for #41",
 		"Use it after T3":                 "",
+		"Look after T4":                   "",
+		"Add one modelled after T1":       "",
 		"Retry after 3 failures":          "",
 		"It depends on UTF-8 and ES2020":  "",
 		"Clean up after login, as in T1":  "",
