@@ -129,15 +129,16 @@ func mayReplace(tip string, record spine.Record) bool {
 	return tip == "" || tip == record.Target.Commit || tip == record.Target.Top
 }
 
-// closedOnPeoplesCommits reports whether a tip is a follow-up that was built on people's commits, in a pull request
-// that has been closed. Outside a stack, only such a follow-up starts from anything but its base.
+// closedOnPeoplesCommits reports whether a tip is a follow-up on people's commits, whose pull request was closed.
 func closedOnPeoplesCommits(t turn.Turn, record spine.Record, tip string) bool {
-	target := record.Target
-	if !queue.HasClosedPull(t, record) || tip != target.Commit {
-		return false
-	}
+	return queue.HasClosedPull(t, record) && tip == record.Target.Commit && isOnPeoplesCommits(t, record)
+}
+
+// isOnPeoplesCommits reports whether an item's proposed work is a follow-up that was built on what people added.
+// Outside a stack, no other work starts from anything but its base.
+func isOnPeoplesCommits(t turn.Turn, record spine.Record) bool {
 	isStacked := t.Stacks() || record.Parent != ""
-	return !isStacked && target.Start != target.Base
+	return !isStacked && record.Target.Start != record.Target.Base
 }
 
 // HoldsProposedWork reports whether a branch has work that waits to be merged.

@@ -150,7 +150,7 @@ func endingEvents(t turn.Turn, record spine.Record, ending fate) []item.Kind {
 	hasPull := t.Facts.Pulls[target.Series].Number != 0
 	if !target.WithoutPull {
 		mergedByHand := ending == merged && !hasPull && !t.Loop.IsGoal()
-		isStacked := target.Start != target.Base
+		isStacked := target.Start != target.Base && !isOnPeoplesCommits(t, record)
 		switch {
 		case mergedByHand:
 		case !hasPull:

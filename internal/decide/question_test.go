@@ -157,23 +157,31 @@ func TestAQuestionGoesToAPullRequestWhoseNumberIsNotRecorded(t *testing.T) {
 }
 
 func TestARetryAfterClosingKeepsAPersonsCommitBelowAFollowUp(t *testing.T) {
-	for start, want := range map[string]spine.Status{"base": spine.Open, "by-a-person": spine.Blocked} {
+	for _, c := range []struct {
+		start     string
+		published bool // false if the pull request was closed while the follow-up worked
+		want      spine.Status
+	}{
+		{"base", true, spine.Open},
+		{"by-a-person", true, spine.Blocked},
+		{"by-a-person", false, spine.Blocked},
+	} {
 		w := newWorld(t)
 		w.facts.GitHub = true
 		a, _ := w.claim("a")
 		settled, _ := w.settle(a, budget.Dollar/10)
 		w.update("", func(tn turn.Turn) {
-			tn.Record("T1").Target.Start = start
+			tn.Record("T1").Target.Start = c.start
 			tn.Record("T1").Target.PullRequest = 7
-			tn.Record("T1").Target.Published = true
+			tn.Record("T1").Target.Published = c.published
 		})
 		w.facts.Branches = map[string]string{settled.Branch: "by-a"}
 		w.facts.Pulls = map[string]turn.Pull{"a": {Number: 7}}
 		w.claim("sees-it-closed")
 		w.retry("T1", "")
 		w.claim("b")
-		if got := w.recordOf("T1").Status; got != want {
-			t.Errorf("with work on %s, T1 is %s", start, got)
+		if got := w.recordOf("T1").Status; got != c.want {
+			t.Errorf("%+v: T1 is %s", c, got)
 		}
 	}
 }
