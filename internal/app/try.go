@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -78,8 +77,8 @@ func (s *Session) policyFindings(snapshot *store.Snapshot, current policy.Policy
 	}
 	if s.checkout != nil {
 		name := snapshot.Config.Path
-		tried, _ := fs.ReadFile(snapshot.PolicyFiles, name)
-		onDisk, err := fs.ReadFile(os.DirFS(s.checkout.Root), name)
+		tried, _ := store.ReadFile(snapshot.PolicyFiles, name)
+		onDisk, err := store.ReadFile(os.DirFS(s.checkout.Root), name)
 		if err == nil && !slices.EqualFunc(bytes.Fields(tried), bytes.Fields(onDisk), bytes.Equal) {
 			const text = "your %s differs from the one on %s, which was tried; push yours, or try it with --local"
 			warn("other_config", fmt.Sprintf(text, name, snapshot.Base))
