@@ -30,7 +30,7 @@ func (s *Session) Status(ctx context.Context) (render.Status, error) {
 	view := observe.View{BeatID: deps.BeatID, Snapshot: snapshot}
 	overrides, unreachable := s.overridesWithGitHub(ctx)
 	view.Policy, err = policy.Read(snapshot, overrides)
-	broken, _ := errors.AsType[spine.Problems](errors.Join(policy.CheckContract(snapshot), err))
+	broken, isBroken := errors.AsType[spine.Problems](errors.Join(policy.CheckContract(snapshot), err))
 	if unreachable == nil {
 		view.Facts, unreachable = deps.Gather(ctx, view, 0)
 	}
@@ -46,7 +46,7 @@ func (s *Session) Status(ctx context.Context) (render.Status, error) {
 	status.Problems = append(spine.Problems{}, broken...)
 	status.Problems = append(status.Problems, view.Policy.Warnings...)
 	status.Problems = append(status.Problems, s.sessionWarnings(ctx, snapshot, unreachable)...)
-	if broken != nil {
+	if isBroken {
 		status.Next = "stops at the errors below"
 		return status, nil
 	}

@@ -64,7 +64,7 @@ func (b *simBeat) checkClaim() {
 	total := budget.MicroUSD(0)
 	runs := map[string]bool{}
 	for _, open := range b.read().Ledger.Claims {
-		total = total + open.Reserved.Cost
+		total += open.Reserved.Cost
 		runs[open.ID] = true
 	}
 	for _, receipt := range b.receipts {
@@ -99,7 +99,7 @@ func (b *simBeat) checkDay() {
 	var total, allowed budget.MicroUSD
 	for _, other := range b.beats {
 		if since := other.spentAt.Sub(b.now.Truncate(day)); since >= maxSkew && since < day-maxSkew {
-			total = total + other.spent
+			total += other.spent
 			allowed = max(allowed, other.capAtClaim)
 		}
 	}
@@ -116,7 +116,7 @@ func (b *simBeat) checkAccount() {
 	}
 	for _, receipt := range b.receipts {
 		if receipt.Claim == b.id {
-			recorded = recorded + receipt.Cost
+			recorded += receipt.Cost
 			released = released || receipt.Released
 		}
 	}

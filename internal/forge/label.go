@@ -177,13 +177,8 @@ func (s *labelSearch) consider(ctx context.Context, t turn.Turn, issue ghclient.
 		return nil
 	}
 	if issue.Blocked {
-		blockers, elsewhere, err := s.forge.Client.BlockedBy(ctx, issue.Number)
-		if err != nil {
+		if err := s.findBlockers(ctx, issue.Number); err != nil {
 			return err
-		}
-		s.blockedBy[issue.Number] = blockers
-		if elsewhere > 0 {
-			s.blockedBy[issue.Number] = append(blockers, turn.IssueElsewhere)
 		}
 	}
 	s.takenBy[issue.Number] = 0
@@ -192,6 +187,18 @@ func (s *labelSearch) consider(ctx context.Context, t turn.Turn, issue ghclient.
 	if !mayWait && (isNew || record.Status == spine.Open) {
 		s.ready++
 	}
+	return nil
+}
+
+func (s *labelSearch) findBlockers(ctx context.Context, number int) error {
+	blockers, elsewhere, err := s.forge.Client.BlockedBy(ctx, number)
+	if err != nil {
+		return err
+	}
+	if elsewhere > 0 {
+		blockers = append(blockers, turn.IssueElsewhere)
+	}
+	s.blockedBy[number] = blockers
 	return nil
 }
 

@@ -37,7 +37,8 @@ func dropRepeats(texts []string, known []spine.Item) []string {
 	taken := map[int]bool{}
 	for _, m := range matches {
 		if texts[m.text] != "" && !taken[m.entry] {
-			texts[m.text], taken[m.entry] = "", true
+			texts[m.text] = ""
+			taken[m.entry] = true
 		}
 	}
 	return texts

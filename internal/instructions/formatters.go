@@ -10,7 +10,7 @@ import (
 
 // FormatClashes finds the project's formatters that may read what a loop's beats write to the base.
 func FormatClashes(snapshot *store.Snapshot, loop config.Loop) []project.FormatClash {
-	commands := slices.Clone([]string(loop.Fix))
+	commands := slices.Clone(loop.Fix)
 	_, checks := Commands(snapshot, loop)
 	for _, check := range checks {
 		commands = append(commands, check.Run)

@@ -30,15 +30,7 @@ func (e Entry) Key() spine.Key { return spine.Key{Loop: e.Record.Loop, ID: e.ID}
 // A finished id is not reopened by text; Warnings tells of that.
 func List(t turn.Turn) []Entry {
 	items := Items(t)
-	open := map[string]int{}
-	ticked := map[string]bool{}
-	for _, wanted := range items {
-		if wanted.Done {
-			ticked[wanted.ID] = true
-		} else {
-			open[wanted.ID]++
-		}
-	}
+	open, ticked := countIDs(items)
 	records := t.Records()
 	known := newIDSet(items, records)
 	blank := &spine.Record{Key: spine.Key{Loop: t.Loop.Name}, Status: spine.Open}
@@ -70,6 +62,20 @@ func List(t turn.Turn) []Entry {
 	holdForDependencies(t, entries, known, records)
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Priority - b.Priority })
 	return entries
+}
+
+// countIDs says how many open items have each id, and which ids a ticked item has.
+func countIDs(items []Wanted) (open map[string]int, ticked map[string]bool) {
+	open = map[string]int{}
+	ticked = map[string]bool{}
+	for _, wanted := range items {
+		if wanted.Done {
+			ticked[wanted.ID] = true
+		} else {
+			open[wanted.ID]++
+		}
+	}
+	return open, ticked
 }
 
 // Items gives what people want of the loop, finished or not. Each kind of loop differs only here.
