@@ -40,6 +40,10 @@ func (s *Snapshot) digest(tree *gitrepo.Tree, more ...string) string {
 	for _, name := range slices.DeleteFunc(names, isLedgerPart) {
 		fmt.Fprintln(hash, tree.ID(name))
 	}
+	owed := s.owedMarks().files
+	for _, name := range slices.Sorted(maps.Keys(owed)) {
+		fmt.Fprintln(hash, tree.IDOf(owed[name]))
+	}
 	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }
 
@@ -159,6 +163,7 @@ func (s *Store) spinePullCommit(ctx context.Context, snapshot *Snapshot) (string
 	shown.Ledger.Base = snapshot.view.ledgerNote(snapshot)
 	shown.Ledger.Base.Review = spine.BaseReview{}
 	files := shown.CatchUp(snapshot.view.base, snapshot.Now)
+	maps.Copy(files, snapshot.owedMarks().files)
 	base := snapshot.Tree.Commit
 	for _, name := range shown.Expired(snapshot.Tree, snapshot.Now.AddDate(0, 0, -snapshot.Config.RetentionDays)) {
 		if snapshot.view.tree.ID(name) == "" {
