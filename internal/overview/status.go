@@ -112,6 +112,9 @@ func queueEntry(loop string, entry queue.Entry) render.Entry {
 		Detail: detail(entry),
 		Issue:  entry.Issue,
 	}
+	if entry.IsBlockedByItsFile() {
+		shown.Status = spine.Blocked
+	}
 	if loop != config.DefaultLoop {
 		shown.Loop = loop
 	}

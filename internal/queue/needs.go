@@ -27,7 +27,8 @@ func NamesDependency(text string) bool { return len(idSet{}.needsIn(text)) > 0 }
 // idSet tells the words of a text that are ids of items from those that are not.
 type idSet struct {
 	ids      map[string]bool
-	prefixes map[string]bool // such as T or DOC-
+	prefixes map[string]bool     // such as T or DOC-
+	listed   map[string][]string // those of a task's own list, some of which are no item's
 }
 
 func newIDSet(items []Wanted, records map[string]*spine.Record) idSet {
@@ -80,6 +81,9 @@ func (set idSet) idOf(word string) (id string, isID bool) {
 	// "after 3 retries" names no task, even where tasks have numbers.
 	if !strings.ContainsFunc(word, unicode.IsLetter) {
 		return "", false
+	}
+	if _, isListed := set.listed[word]; isListed {
+		return word, true
 	}
 	found := idShape().FindStringSubmatch(word)
 	return word, set.ids[word] || found != nil && set.prefixes[found[1]]

@@ -15,6 +15,7 @@ import (
 type Wanted struct {
 	spine.Item
 	Order
+	listing listing
 }
 
 // Order is what decides when an item starts, beside its place in its file.

@@ -41,7 +41,9 @@ func partsOf(parent Wanted, record spine.Record) []Wanted {
 	var parts []Wanted
 	for i, text := range record.Parts {
 		title, _, _ := strings.Cut(text, "\n")
-		part := Wanted{Order: Order{Needs: ids[:i:i], Priority: parent.Priority, Parent: parent.ID}}
+		part := Wanted{Order: parent.Order}
+		part.Needs = ids[:i:i] // It also waits for what its parent needs.
+		part.Parent = parent.ID
 		part.ID = ids[i]
 		part.Title = title
 		part.Text = fmt.Sprintf("%s\n\nThis is part %d of %d. Do only this part; the earlier ones are in your checkout.\n\n"+

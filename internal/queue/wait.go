@@ -35,7 +35,8 @@ func holdForDependencies(t turn.Turn, entries []Entry, known idSet, records map[
 			d.hold(entry, ahead)
 		}
 		isPassedOver := handoff.StopReason(*entry.Record).Code == handoff.SkippedByPerson
-		if entry.InOrder && ahead == nil && !isPassedOver && !d.canBuildOn(*entry, Entry{}) {
+		mayHoldOthers := entry.InOrder && !isPassedOver
+		if ahead == nil && mayHoldOthers && !d.canBuildOn(*entry, Entry{}) {
 			ahead = entry
 		}
 	}
@@ -47,18 +48,23 @@ func (d dependencies) hold(entry, ahead *Entry) {
 		entry.IsStuck = true
 		return
 	}
+	needs := entry.Needs
+	if parent := d.unfinished[entry.Parent]; entry.Parent != "" && parent != nil {
+		needs = slices.Concat(parent.Needs, needs)
+	}
 	var waitsFor []string
-	for _, id := range entry.Needs {
+	for _, id := range needs {
 		if d.isUnknown(id) {
 			entry.Held = "depends on " + shown(id) + ", which is no item's id; correct that, or take it out"
 			entry.IsStuck = true
 			return
 		}
-		if !d.isMet(id, *entry) {
+		if !d.isMet(id, *entry) && !slices.Contains(waitsFor, shown(id)) {
 			waitsFor = append(waitsFor, shown(id))
 		}
 	}
-	if entry.InOrder && ahead != nil && ahead.ID != entry.Parent && len(waitsFor) == 0 {
+	isBehindAnother := entry.InOrder && ahead != nil && ahead.ID != entry.Parent
+	if isBehindAnother && len(waitsFor) == 0 {
 		waitsFor = append(waitsFor, ahead.ID)
 	}
 	if len(waitsFor) > 0 {
@@ -96,7 +102,8 @@ func (d dependencies) isMet(id string, by Entry) bool {
 // canBuildOn reports whether an unfinished item's work is on the branch that another would be added to.
 func (d dependencies) canBuildOn(needed, by Entry) bool {
 	if len(needed.Record.Parts) > 0 {
-		return d.t.Stacks() && !slices.ContainsFunc(PartIDs(*needed.Record), func(id string) bool { return !d.isMet(id, by) })
+		isMissing := func(id string) bool { return !d.isMet(id, by) }
+		return d.t.Stacks() && !slices.ContainsFunc(PartIDs(*needed.Record), isMissing)
 	}
 	areSiblings := by.Parent != "" && by.Parent == needed.Parent
 	if areSiblings && handoff.StopReason(*needed.Record).Code == handoff.SkippedByPerson {

@@ -109,6 +109,7 @@ func backlogTask(d *document) (Task, bool) {
 	task.Title = oneLine(scalar(fields["title"]))
 	task.Text = paragraphs(task.Title, d.text[front[1]:])
 	task.Priority = priorityNamed(scalar(fields["priority"]))
+	_ = yaml.Unmarshal([]byte(fields["labels"]), &task.Labels) // what is no list has no labels
 	task.setStatus(scalar(fields["status"]))
 	task.parent = backlogID(cmp.Or(scalar(fields["parent_task_id"]), scalar(fields["parent"])))
 	if dot := strings.LastIndex(task.ID, "."); task.parent == "" && dot > 0 {

@@ -29,6 +29,9 @@ var (
 	placeholder = lazy.Regexp(`(?i)^[(_*]*(?:none|n/a|nothing|tbd|empty)(?: yet| currently)?[.)_*]*(?:$|\s+[-–—(])`)
 	saysBlocked = lazy.Regexp(`^(?:BLOCKED\b|(?i:blocked:))|(?i:[(\[]blocked(?:[)\]:]| [-–—]))`)
 	struck      = lazy.Regexp(`^(?:~~.+~~|✅)|✅$`)
+	// An id is set apart from the words after it: "**T1** Parse", "T1: Parse" or "DOC-2 — Parse".
+	leadingID  = lazy.Regexp(`^(?:\*\*([A-Z]+-?\d+)[:.]?\*\*:?|([A-Z]+-?\d+)(?::|\s[-–—]))\s+(?:[-–—]\s+)?(\S.*)`)
+	priorityID = lazy.Regexp(`^P\d$`)
 )
 
 func (s *section) words() string {
@@ -99,6 +102,7 @@ func (o *outline) hasSubtasks(b *bullet) bool {
 
 func (o *outline) checklistTask(b *bullet) Task {
 	task := o.task(b)
+	task.readLeadingID(b.title)
 	if !b.hasBox() {
 		task.mark = []splice{
 			{line: task.Line, from: b.line.End(), to: b.line.End(), text: "~~"},
@@ -120,6 +124,21 @@ func (o *outline) checklistTask(b *bullet) Task {
 	}
 	task.applyHeadings(b.section)
 	return task
+}
+
+// readLeadingID takes the id that a bullet starts with, so that others can depend on it. P0 is a label, and no id.
+func (t *Task) readLeadingID(title string) {
+	found := leadingID().FindStringSubmatch(strings.Trim(title, "~")) // striking it out must not change its id
+	if found == nil {
+		return
+	}
+	id := found[1] + found[2]
+	if priorityID().MatchString(id) {
+		t.Labels = []string{id}
+		return
+	}
+	t.ID = id
+	t.Title = plainTitle(found[3])
 }
 
 // applyHeadings reads the status and the priority that headings give, the nearest last.

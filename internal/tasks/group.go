@@ -21,12 +21,20 @@ func (l *List) dissolveGroups() {
 			f.children[task.parent] = append(f.children[task.parent], task.ID)
 		}
 	}
+	l.leaves = map[string][]string{}
+	for id := range f.byID {
+		l.leaves[safeID(id)] = f.openLeaves([]string{id}, map[string]bool{})
+	}
 	var leaves []Task
 	for _, task := range l.Tasks {
 		if task.group || len(f.children[task.ID]) > 0 {
 			continue
 		}
+		// A child that names its parent, or inherits a need of itself, waits for nothing by that.
+		ignored := map[string]bool{task.ID: task.parent != ""}
 		for _, ancestor := range f.ancestors(task) {
+			ignored[ancestor.ID] = true
+			task.Within = append(task.Within, safeID(ancestor.ID))
 			task.Context = paragraphs("It is part of this larger task:", ancestor.Text, task.Context)
 			task.Needs = slices.Concat(task.Needs, ancestor.Needs)
 			task.begun = task.begun || ancestor.begun
@@ -34,7 +42,7 @@ func (l *List) dissolveGroups() {
 				task.Held = "is part of " + ancestor.ID + ", which " + ancestor.Held
 			}
 		}
-		task.Needs = f.openLeaves(task.Needs, map[string]bool{task.ID: task.parent != ""}) // a child may name its parent
+		task.Needs = f.openLeaves(task.Needs, ignored)
 		leaves = append(leaves, task)
 	}
 	l.Tasks = leaves

@@ -54,12 +54,32 @@ func (l *List) Track(sp *spine.Spine) []Tracked {
 	return tracked
 }
 
-// renameNeeds has dependencies name tasks by their ids in the queue.
-func renameNeeds(tracked []Tracked) {
+// Names says what each id in the list stands for in the queue: a task by the id that it has there, a parent by its
+// open children, and what is done by nothing.
+func (l *List) Names(tracked []Tracked) map[string][]string {
+	itemIDs := itemIDsOf(tracked)
+	names := map[string][]string{}
+	for id, leaves := range l.leaves {
+		names[id] = nil
+		for _, leaf := range leaves {
+			names[id] = append(names[id], itemIDs[safeID(leaf)]...)
+		}
+	}
+	return names
+}
+
+// itemIDsOf gives the ids in the queue by the tasks' own.
+func itemIDsOf(tracked []Tracked) map[string][]string {
 	itemIDs := map[string][]string{}
 	for _, t := range tracked {
 		itemIDs[t.ID] = append(itemIDs[t.ID], t.ItemID)
 	}
+	return itemIDs
+}
+
+// renameNeeds has dependencies name tasks by their ids in the queue.
+func renameNeeds(tracked []Tracked) {
+	itemIDs := itemIDsOf(tracked)
 	for i, t := range tracked {
 		var needs []string
 		for _, need := range t.Needs {

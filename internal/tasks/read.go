@@ -79,6 +79,7 @@ func (l *List) readFile(files fs.FS, encoding spine.Encoding) {
 		return
 	}
 	if textfile.IsJSON(d.path, d.text) {
+		l.IsJSON = true
 		l.readJSON(files, d)
 	} else {
 		l.readMarkdown(d)

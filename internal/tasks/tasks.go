@@ -18,6 +18,7 @@ type List struct {
 	Path     string // the file, or Backlog.md's folder
 	Format   string // its name, for people
 	InOrder  bool   // each task builds on those before it
+	IsJSON   bool   // its tasks have a field for their priority, so their text says nothing of that
 	Tasks    []Task // done ones too, in the order in which their tool would take them
 	Problems spine.Problems
 
@@ -26,6 +27,7 @@ type List struct {
 	beside    []string // documents that the tasks refer to
 	finished  []string // ids of tasks that are done, and no longer in the list
 	documents map[string]*document
+	leaves    map[string][]string // for each id in the list, those of the open tasks that it stands for
 }
 
 // Task is one piece of work. Parents and epics are none: they are the Context of their children.
@@ -36,7 +38,9 @@ type Task struct {
 	Done     bool
 	Held     string // why its file says that it cannot start
 	Priority int    // lower goes first
+	Labels   []string
 	Needs    []string
+	Within   []string // the ids of its parents and epics
 	File     string
 	Line     int
 	Heading  string // the headings above it
