@@ -151,6 +151,8 @@ type Target struct {
 	Ended       bool      `yaml:"ended,omitempty"`
 	Top         string    `yaml:"top,omitempty"`       // the last commit of the stack that it was closed with
 	Rechecked   string    `yaml:"rechecked,omitempty"` // its files on the base, when it was last seen to be closed
+	// HasPeoplesCommits says that the loop built on what people added to the branch, and that it is not merged yet.
+	HasPeoplesCommits bool `yaml:"has_peoples_commits,omitempty"`
 }
 
 // Live reports whether the work is still waiting to be merged.

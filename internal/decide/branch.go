@@ -121,24 +121,38 @@ func unfinishedBranch(t turn.Turn, record spine.Record, beatID string) string {
 	return branch
 }
 
-// mayReplace reports whether a branch's tip is one that the ledger knows as the item's own, or its closed stack's.
+// mayReplace reports whether a branch's tip is one that the ledger knows as the item's own, or its closed stack's,
+// with no person's commit below it.
 func mayReplace(tip string, record spine.Record) bool {
 	if record.Checkpoint != nil && tip == record.Checkpoint.Commit {
 		return true
 	}
+	if record.Target.HasPeoplesCommits {
+		return tip == ""
+	}
 	return tip == "" || tip == record.Target.Commit || tip == record.Target.Top
 }
 
-// closedOnPeoplesCommits reports whether a tip is a follow-up on people's commits, whose pull request was closed.
-func closedOnPeoplesCommits(t turn.Turn, record spine.Record, tip string) bool {
-	return queue.HasClosedPull(t, record) && tip == record.Target.Commit && isOnPeoplesCommits(t, record)
+// atBranchTip gives proposed work as something to build on: with its branch's tip, whoever made that, as its commit.
+func atBranchTip(t turn.Turn, target spine.Target) spine.Target {
+	tip := t.Facts.Branches[target.Branch]
+	madeTip := func(record spine.Record) bool { return record.Target.Commit == tip }
+	isTheLoops := tip == target.Commit || slices.ContainsFunc(t.Ledger().Items, madeTip)
+	if tip != "" && !isTheLoops {
+		target.HasPeoplesCommits = true
+	}
+	target.Commit = tip
+	return target
 }
 
-// isOnPeoplesCommits reports whether an item's proposed work is a follow-up that was built on what people added.
-// Outside a stack, no other work starts from anything but its base.
-func isOnPeoplesCommits(t turn.Turn, record spine.Record) bool {
-	isStacked := t.Stacks() || record.Parent != ""
-	return !isStacked && record.Target.Start != record.Target.Base
+// setPeoplesCommits tells every item of a series whether their branch has people's commits that could be lost.
+func setPeoplesCommits(t turn.Turn, series string, has bool) {
+	records := t.Ledger().Items
+	for i := range records {
+		if records[i].Target.Series == series {
+			records[i].Target.HasPeoplesCommits = has
+		}
+	}
 }
 
 // HoldsProposedWork reports whether a branch has work that waits to be merged.

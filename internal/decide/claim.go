@@ -52,11 +52,9 @@ func Claim(t turn.Turn, choice Choice, holder spine.Holder, trigger string) (han
 	}
 	assignment.Record.NextInput = strings.TrimSpace(wordsOfPeople(t, *record) + "\n\n" + record.NextInput)
 	if stack, exists := ledger.Stacks[t.Loop.Name]; exists && t.Stacks() {
-		stack.Commit = t.Facts.Branches[stack.Branch]
-		assignment.Stack = stack
+		assignment.Stack = atBranchTip(t, stack)
 	} else if sibling, found := lastProposedSibling(t, *record); found && !record.Target.Live() {
-		sibling.Commit = t.Facts.Branches[sibling.Branch]
-		assignment.Stack = sibling
+		assignment.Stack = atBranchTip(t, sibling)
 	}
 	if parent := t.Record(record.Parent); parent != nil {
 		assignment.PartOfIssue = parent.Issue != nil

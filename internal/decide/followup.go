@@ -95,8 +95,7 @@ func asFollowUp(t turn.Turn, a handoff.Assignment) handoff.Assignment {
 		return a
 	}
 	if hasOtherCommits(t, target) {
-		a.Stack = target
-		a.Stack.Commit = t.Facts.Branches[target.Branch]
+		a.Stack = atBranchTip(t, target)
 		return a
 	}
 	if canResume(a.Record.Checkpoint) {

@@ -34,6 +34,9 @@ func recordProposal(t turn.Turn, a handoff.Assignment, record *spine.Record, tra
 		Tended:      earlier.Tended,
 		Ready:       earlier.Ready,
 	}
+	if a.Stack.HasPeoplesCommits {
+		setPeoplesCommits(t, record.Target.Series, true)
+	}
 	if !a.Stacked {
 		return
 	}
@@ -53,7 +56,11 @@ func reconcileProposals(t turn.Turn) error {
 		}
 	}
 	for loop, stack := range ledger.Stacks {
-		if fateOf(t.Facts, stack) != stillOpen {
+		ending := fateOf(t.Facts, stack)
+		if ending == merged {
+			setPeoplesCommits(t, stack.Series, false)
+		}
+		if ending != stillOpen {
 			delete(ledger.Stacks, loop)
 			recordStackTop(t.As(loop), stack)
 		}
@@ -90,6 +97,9 @@ func followProposal(t turn.Turn, record *spine.Record) error {
 	ending := fateOf(t.Facts, record.Target)
 	if ending == stillOpen {
 		return startFollowUpIfDue(t, record)
+	}
+	if ending == merged {
+		record.Target.HasPeoplesCommits = false
 	}
 	tracePath := record.Target.Trace
 	for _, kind := range endingEvents(t, *record, ending) {
@@ -150,12 +160,13 @@ func endingEvents(t turn.Turn, record spine.Record, ending fate) []item.Kind {
 	hasPull := t.Facts.Pulls[target.Series].Number != 0
 	if !target.WithoutPull {
 		mergedByHand := ending == merged && !hasPull && !t.Loop.IsGoal()
-		isStacked := target.Start != target.Base && !isOnPeoplesCommits(t, record)
+		// Proposing the work again by itself would replace or delete its branch.
+		mayMoveOff := target.Start != target.Base && !target.HasPeoplesCommits
 		switch {
 		case mergedByHand:
 		case !hasPull:
 			return []item.Kind{item.BranchDeleted}
-		case !wasInPull(t, target) && (ending == merged || isStacked):
+		case !wasInPull(t, target) && (ending == merged || mayMoveOff):
 			return []item.Kind{item.MissedPull}
 		}
 	}

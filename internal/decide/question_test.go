@@ -172,6 +172,7 @@ func TestARetryAfterClosingKeepsAPersonsCommitBelowAFollowUp(t *testing.T) {
 		settled, _ := w.settle(a, budget.Dollar/10)
 		w.update("", func(tn turn.Turn) {
 			tn.Record("T1").Target.Start = c.start
+			tn.Record("T1").Target.HasPeoplesCommits = c.start == "by-a-person"
 			tn.Record("T1").Target.PullRequest = 7
 			tn.Record("T1").Target.Published = c.published
 		})

@@ -162,8 +162,7 @@ func whyBranchIsTaken(t turn.Turn, entry queue.Entry, taken map[string]string) s
 	if below := taken[branch]; below != "" {
 		return clashText(below, branch)
 	}
-	tip := t.Facts.Branches[branch]
-	if mayReplace(tip, *entry.Record) && !closedOnPeoplesCommits(t, record, tip) {
+	if mayReplace(t.Facts.Branches[branch], record) {
 		return ""
 	}
 	const why = "the branch %s has commits that are not the loop's, and they are never overwritten; merge or delete it"
