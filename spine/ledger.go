@@ -127,7 +127,7 @@ type Record struct {
 	Question      *Question    `yaml:"question,omitempty"`   // while it waits for a person
 	Notes         []string     `yaml:"notes,omitempty"`      // from maintainers, for each attempt
 	NextInput     string       `yaml:"next_input,omitempty"` // what the next attempt is told
-	Feedback      string       `yaml:"feedback,omitempty"`   // on its pull request, until a follow-up has been pushed
+	Feedback      string       `yaml:"feedback,omitempty"`   // on its pull request, until a follow-up has dealt with it
 	StopCondition string       `yaml:"stop_condition,omitempty"`
 	StopCode      string       `yaml:"stop_code,omitempty"` // the kind of StopCondition, for programs
 	SkipUntil     time.Time    `yaml:"skip_until,omitempty"`

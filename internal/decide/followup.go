@@ -85,6 +85,13 @@ func takeFeedback(t turn.Turn, record *spine.Record) {
 	record.Feedback = textfile.LastLines(strings.TrimSpace(record.Feedback), longestHeard)
 }
 
+// dealsWithFeedback reports whether the agent has answered what it heard, with a change or by making none.
+// Work that failed or was cut short has not, so its next attempt hears the same.
+func dealsWithFeedback(result handoff.Result) bool {
+	outcome := result.Trace.Outcome
+	return outcome == spine.Proposed || outcome == spine.Reported || result.Reason().Code == handoff.NothingChanged
+}
+
 // asFollowUp has the agent go on from the proposed commit, unless a follow-up is already under way.
 // Where people have added to the branch, the work becomes a commit on top of theirs.
 func asFollowUp(t turn.Turn, a handoff.Assignment) handoff.Assignment {

@@ -19,7 +19,6 @@ func recordProposal(t turn.Turn, a handoff.Assignment, record *spine.Record, tra
 	}
 	ledger := t.Ledger()
 	record.Checkpoint = nil
-	record.Feedback = ""
 	record.Target = spine.Target{
 		Branch:      proposalBranch(t, a, *record),
 		Series:      cmp.Or(earlier.Series, a.Claim.ID),

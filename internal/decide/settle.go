@@ -41,6 +41,9 @@ func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlemen
 	if trace.Outcome == spine.Proposed {
 		recordProposal(t, a, record, trace, tracePath)
 	}
+	if dealsWithFeedback(result) {
+		record.Feedback = ""
+	}
 	countCapStop(a, record, trace)
 	recordBeat(t, record, result, tracePath)
 	if err := advance(t, a, record, result); err != nil {
