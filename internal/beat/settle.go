@@ -1,6 +1,7 @@
 package beat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ func Settle(
 		Item:    ticket.Item.ID,
 		Branch:  settled.Branch,
 		Spend:   result.Trace.Spend,
-		Trace:   &result.Trace,
+		Trace:   cmp.Or(settled.Trace, &result.Trace),
 	}
 	return Report{Summary: summary, Code: settled.Reason.Code}, snapshot, nil
 }

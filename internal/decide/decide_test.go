@@ -88,6 +88,17 @@ func TestOpenClaimsShareTheDayAndTakeDifferentItems(t *testing.T) {
 	}
 }
 
+func TestAnEarlierSettlementGivesTheCommitThatWasRecorded(t *testing.T) {
+	w := newWorld(t)
+	a, _ := w.claim("a")
+	w.settle(a, budget.Dollar)
+	w.update("", func(tn turn.Turn) {
+		if trace := decide.SettledBefore(tn.Spine, "a").Trace; trace == nil || trace.Commit != "by-a" {
+			t.Errorf("its trace is %+v", trace)
+		}
+	})
+}
+
 func TestSettlingTwiceChangesNothing(t *testing.T) {
 	w := newWorld(t)
 	a, _ := w.claim("a")

@@ -18,6 +18,7 @@ type Settlement struct {
 	Reason  handoff.Reason
 	Branch  string
 	Moves   []gitrepo.Move // to push together with the spine
+	Trace   *spine.Trace   // as it was recorded, so with the id of a signed commit; nil if none was
 }
 
 // Settle records a result and frees its claim. It reports false, and does nothing, if that was done before.
@@ -68,7 +69,13 @@ func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlemen
 	}
 	pauseUntilReset(t, result)
 	inbox.ReconcileMirrors(t)
-	settled := Settlement{Outcome: trace.Outcome, Reason: result.Reason(), Branch: placed.branch, Moves: placed.moves}
+	settled := Settlement{
+		Outcome: trace.Outcome,
+		Reason:  result.Reason(),
+		Branch:  placed.branch,
+		Moves:   placed.moves,
+		Trace:   &trace,
+	}
 	return settled, true, nil
 }
 
@@ -94,9 +101,14 @@ func isLogged(t turn.Turn, beatID string) bool {
 // SettledBefore gives how a beat was settled, as its entry in the run log has it.
 func SettledBefore(sp *spine.Spine, beatID string) Settlement {
 	for _, entry := range sp.Log() {
-		if entry.Beat == beatID {
-			return Settlement{Outcome: entry.Outcome, Reason: handoff.Reason{Text: entry.Reason}, Branch: entry.Branch}
+		if entry.Beat != beatID {
+			continue
 		}
+		settled := Settlement{Outcome: entry.Outcome, Reason: handoff.Reason{Text: entry.Reason}, Branch: entry.Branch}
+		if trace, err := sp.Trace(entry.Trace); err == nil {
+			settled.Trace = &trace
+		}
+		return settled
 	}
 	return Settlement{}
 }
