@@ -180,7 +180,9 @@ func openEntries(t turn.Turn, section spine.Section) []render.Entry {
 	for _, entry := range t.State().Items(section) {
 		if !entry.Done {
 			issue := cmp.Or(entry.Issue, issues[entry.ID])
-			shown = append(shown, render.Entry{ID: entry.ID, Title: entry.Title, Status: spine.Open, Issue: issue})
+			shown = append(shown, render.Entry{
+				ID: entry.ID, Title: entry.Title, Status: spine.Open, Issue: issue, ByLoop: entry.ByLoop,
+			})
 		}
 	}
 	return shown

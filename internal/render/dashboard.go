@@ -117,6 +117,10 @@ func entryList(title string, entries []Entry) string {
 	}
 	text := "## " + title + "\n\n"
 	for _, e := range entries[:min(len(entries), longestList)] {
+		if e.ByLoop { // Its words name the item, and the dashboard's last line has the commands.
+			e.ID = ""
+			e.Title = withoutNextSteps(e.Title)
+		}
 		line := safetext.MarkdownLine(textfile.Cut(e.Title, 200))
 		if number := cmp.Or(e.PullRequest, e.Issue); number != 0 {
 			line = fmt.Sprintf("#%d %s", number, line)

@@ -8,14 +8,14 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-var (
-	nextSteps = lazy.Regexp(`(?s) (The plan is in|The work is on the branch|To go on:|To try again:) .*?(”?)$`)
-)
+var nextSteps = lazy.Regexp(`(?s) (The plan is in|The work is on the branch|To go on:|To try again:) .*?(”?)$`)
+
+func withoutNextSteps(title string) string { return nextSteps().ReplaceAllString(title, "$2") }
 
 // IssueTitle is the title of an inbox entry's issue. The loop's instructions are left to the body.
 func IssueTitle(entry spine.Item) string {
 	if entry.ByLoop {
-		entry.Title = nextSteps().ReplaceAllString(entry.Title, "$2")
+		entry.Title = withoutNextSteps(entry.Title)
 	}
 	if id := spine.LeadingID(entry.Text); id != "" {
 		return safetext.Title(id+": "+entry.Title, 120)

@@ -42,6 +42,7 @@ type Entry struct {
 	Loop        string       `json:"loop,omitempty"` // unless it is the default one
 	Issue       int          `json:"issue,omitempty"`
 	PullRequest int          `json:"pull_request,omitempty"`
+	ByLoop      bool         `json:"-"` // the loop wrote the entry, and made up its id
 }
 
 // Rule is a constraint and where it is stated.
