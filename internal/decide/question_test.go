@@ -15,9 +15,9 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// reply has a beat take in a maintainer's comment that is no command.
-func (w *world) reply(conversation int, body string, written time.Time) {
-	comment := turn.Comment{ID: written.Unix(), Issue: conversation, Author: "ann", Body: body, At: written}
+// reply has a beat take in a maintainer's comment on issue 7 that is no command.
+func (w *world) reply(body string, written time.Time) {
+	comment := turn.Comment{ID: written.Unix(), Issue: 7, Author: "ann", Body: body, At: written}
 	comment.IsReply = true
 	w.update("reader", func(tn turn.Turn) {
 		tn.Facts.Comments = turn.Comments{Commands: []turn.Comment{comment}, Read: w.now}
@@ -72,7 +72,7 @@ func TestAReplyWakesEveryItemThatAskedThere(t *testing.T) {
 		tn.Record("T1").Question.On = 7
 		tn.Record("T2").Question.On = 7
 	})
-	w.reply(7, "Use eu-west-1.", w.now)
+	w.reply("Use eu-west-1.", w.now)
 	for _, id := range []string{"T1", "T2"} {
 		if record := w.recordOf(id); record.Status != spine.Open || len(record.Notes) != 1 {
 			t.Errorf("%s is %s, with the notes %q", id, record.Status, record.Notes)
@@ -87,7 +87,7 @@ func TestAReplyCountsOnAnIssueThatWasClosedWithIt(t *testing.T) {
 		mirror.Issue = 7
 		w.facts.Mirrors = map[spine.Key]turn.MirrorIssue{mirror.Key: {Was: *mirror, Open: false}}
 	})
-	w.reply(7, "Use eu-west-1.", w.now)
+	w.reply("Use eu-west-1.", w.now)
 	if record := w.recordOf("T1"); record.Status != spine.Open || len(record.Notes) != 1 {
 		t.Errorf("T1 is %s, with the notes %q", record.Status, record.Notes)
 	}
@@ -100,7 +100,7 @@ func TestTheCursorWaitsForTheNumberOfAQuestionsIssue(t *testing.T) {
 	w.facts.Comments.Read = w.now
 	w.claim("b")
 	w.update("", func(tn turn.Turn) { tn.Ledger().Mirrors[0].Issue = 7 })
-	w.reply(7, "Use eu-west-1.", replied)
+	w.reply("Use eu-west-1.", replied)
 	if record := w.recordOf("T1"); record.Status != spine.Open {
 		t.Errorf("T1 is %s", record.Status)
 	}
@@ -113,11 +113,11 @@ func TestAnAfterthoughtIsKeptAndAnswersNoLaterQuestion(t *testing.T) {
 	w.files[statePath].Data = []byte("## Queue\n")
 	w.update("", func(tn turn.Turn) { tn.EnsureRecord("issue-7", "One").Issue = &spine.Issue{Number: 7} })
 	w.fail("a", handoff.Block)
-	w.reply(7, "Use two.", w.now)
+	w.reply("Use two.", w.now)
 	duringTheBeat := w.now.Add(time.Minute)
 	w.now = w.now.Add(2 * time.Minute)
 	w.fail("b", handoff.Block)
-	w.reply(7, "No, three.", duringTheBeat)
+	w.reply("No, three.", duringTheBeat)
 	record := w.recordOf("issue-7")
 	if record.Status != spine.Blocked || !slices.Equal(record.Notes, []string{"Use two.", "No, three."}) {
 		t.Errorf("it is %s, with the notes %q", record.Status, record.Notes)
