@@ -39,20 +39,18 @@ func configureOpencode(_ context.Context, inv *invocation) error {
 	// A model that the meter has a key for goes through it, whatever other roles run on.
 	url := inv.session.URL(meter.Provider(provider))
 	metered := url != ""
-	settings := object{}
+	// The CLI refuses a model that is newer than itself, unless it is listed here.
+	settings := object{"models": object{model: object{}}}
 	if metered {
 		version := map[string]string{catalog.Anthropic: "/v1", catalog.Google: "/v1beta"}[provider]
 		settings["options"] = object{"baseURL": url + version, "apiKey": inv.session.Key()}
-		settings["models"] = object{model: object{}}
 		inv.login = nil
 		inv.env = append(inv.env, "OPENCODE_AUTH_CONTENT={}")
 	}
-	if inv.effort != "" { // The CLI drops the effort of a model that is newer than itself, unless told that it reasons.
+	if inv.effort != "" { // It drops the effort of such a model, unless told that it reasons.
 		settings["models"] = object{model: object{"reasoning": true}}
 	}
-	if len(settings) > 0 {
-		config["provider"] = object{provider: settings}
-	}
+	config["provider"] = object{provider: settings}
 	config["permission"] = opencodePermissions(inv, metered)
 
 	inv.args = append(inv.args, "run", "--format=json", "--auto", "--pure", "--model="+inv.model, "--title=loopbeat")
