@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/markdown"
 )
@@ -27,7 +29,8 @@ func (l *List) identify() {
 	for i, task := range l.Tasks {
 		names[i] = task.ID
 		if !l.idsLast || task.ID == "" {
-			names[i] += "\n" + cmp.Or(markdown.Words(task.Title), task.Title)
+			title := norm.NFC.String(task.Title) // An editor may save an accent either way.
+			names[i] += "\n" + cmp.Or(markdown.Words(title), title)
 		}
 		count[names[i]]++
 	}

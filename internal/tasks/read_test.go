@@ -168,3 +168,11 @@ func TestIDsAreSafeInABranchName(t *testing.T) {
 		}
 	}
 }
+
+func TestATaskIsTheSameHoweverItsAccentsAreSaved(t *testing.T) {
+	composed := readText("TODO.md", "- [ ] Parse caf\u00e9 dates\n").Tasks[0]
+	decomposed := readText("TODO.md", "- [ ] Parse cafe\u0301 dates\n").Tasks[0]
+	if composed.key != decomposed.key {
+		t.Errorf("the keys are %s and %s", composed.key, decomposed.key)
+	}
+}
