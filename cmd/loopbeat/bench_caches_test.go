@@ -64,8 +64,8 @@ func BenchmarkRepairAgainstColdTests(b *testing.B) {
 		dir := r.goProject(fmt.Sprint("library", len(cold)))
 		cold = append(cold, r.time("ok", "env", "GOCACHE="+dir+"-cache", "go", "-C", dir, "test", "./..."))
 		r.forgetCaches()
-		beats = append(beats, r.time(`"repairs":1`, r.binary, "-C", dir, "run", "--json"))
-		r.time("200", "git", "-C", dir+".git", "grep", "Status =", "loopbeat/default")
+		beats = append(beats, r.time("repair: command", r.binary, "-C", dir, "run"))
+		r.time("200", "git", "-C", dir+".git", "grep", "Status =", "loopbeat/default/NEW-1")
 	}
 	slices.Sort(cold)
 	slices.Sort(beats)
