@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -24,6 +25,10 @@ type Command struct {
 	Env            []string // of two entries with one name, the later counts
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+
+	// Reachable adds to the sandbox's Options.Reachable. Its commands share one loopback,
+	// so the addresses stay open to the later ones too.
+	Reachable []netip.AddrPort
 }
 
 // ExitError is returned, as a pointer, for a program that ran and did not succeed.

@@ -171,8 +171,11 @@ func (s *Sandbox) Remove(path string) error {
 	return s.files.RemoveAll(name)
 }
 
-// Close removes the sandbox's folder.
+// Close ends the sandbox's network and removes its folder.
 func (s *Sandbox) Close() error {
+	if s.network != nil {
+		s.network.close()
+	}
 	s.files.Close()
 	return RemoveAll(s.place)
 }

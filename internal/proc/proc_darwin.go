@@ -28,6 +28,12 @@ func hasLandlock() bool { return false }
 
 func harden() {}
 
+func keepNetworkIfAsked() {}
+
+func closedNetwork() (network, error) { return nil, nil }
+
+func networkWeaknesses() []string { return []string{notClosed("the program cannot do that on macOS")} }
+
 func adoptOrphans() error { return nil }
 
 func canSwitchUser() bool { return os.Geteuid() == 0 }

@@ -23,6 +23,10 @@ func Weaknesses(bool) []string { return []string{"Agents do not run on Windows."
 
 func hasLandlock() bool { return false }
 
+func closedNetwork() (network, error) { return nil, errWindows }
+
+func networkWeaknesses() []string { return nil }
+
 // Run runs a trusted tool, such as git, with exactly c.Env, out of reach of Ctrl-C.
 // On cancel it is ended with its children, and the error is the context's cause.
 func Run(ctx context.Context, c Command) error {

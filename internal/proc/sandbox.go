@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,11 @@ type Options struct {
 	Readable  []string // what it must be able to read, even inside something hidden
 	Hidden    []string // files and folders whose contents it must not read
 	RealHome  bool     // a logged-in CLI needs the user's HOME, and runs as its owner
+
+	// ClosedNetwork gives the commands only loopback, which they share. NetworkWeaknesses says where it cannot.
+	ClosedNetwork bool
+	// Reachable lists the TCP services on this machine's loopback that they still reach, at the same addresses.
+	Reachable []netip.AddrPort
 }
 
 // Sandbox runs commands that are not trusted. docs/security.md says what it protects.
@@ -35,6 +41,7 @@ type Sandbox struct {
 	env     []string
 	hidden  []string // like open, with symlinks resolved
 	open    []string // what is readable whatever is hidden
+	network network  // nil when it is open
 }
 
 // job is what a supervisor is told to run.
@@ -62,6 +69,10 @@ func NewSandbox(o Options) (*Sandbox, error) {
 		s.open = resolveAll(append(slices.Clone(o.Readable), o.Root))
 	}
 	if err := s.prepareFolders(); err != nil {
+		_ = s.Close()
+		return nil, fmt.Errorf("make a sandbox: %w", err)
+	}
+	if err := s.prepareNetwork(); err != nil {
 		_ = s.Close()
 		return nil, fmt.Errorf("make a sandbox: %w", err)
 	}
@@ -126,6 +137,9 @@ func (s *Sandbox) Run(ctx context.Context, c Command) error {
 	}
 	path, err := s.find(c.Args[0], c.Dir, cmp.Or(Getenv(c.Env, "PATH"), s.searchPath()))
 	if err != nil {
+		return err
+	}
+	if err := s.reach(c.Reachable); err != nil {
 		return err
 	}
 	j := job{

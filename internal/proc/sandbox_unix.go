@@ -27,7 +27,7 @@ func (s *Sandbox) supervise(ctx context.Context, j job, c Command) error {
 			_ = pipe.Chown(s.user.UID, s.user.GID)
 		}
 	}
-	sup, err := startSupervisor(streams)
+	sup, err := startSupervisor(streams, s.network)
 	if err == nil {
 		err = sup.run(ctx, j)
 	}
@@ -44,18 +44,18 @@ type supervisor struct {
 	orders, reports *os.File
 }
 
-func startSupervisor(s *streams) (*supervisor, error) {
+func startSupervisor(s *streams, closed network) (*supervisor, error) {
 	defer s.started()
-	self, selfErr := executable()
+	start := startAsSupervisor
+	if closed != nil {
+		start = closed.start
+	}
 	theirOrders, orders, ordersErr := os.Pipe()
 	reports, theirReports, reportsErr := os.Pipe()
 	sup := &supervisor{orders: orders, reports: reports}
-	err := cmp.Or(selfErr, ordersErr, reportsErr)
+	err := cmp.Or(ordersErr, reportsErr)
 	if err == nil {
-		sup.process, err = os.StartProcess(self, []string{os.Args[0], supervisorFlag}, &os.ProcAttr{
-			Env: []string{}, Files: append(s.child[:3:3], theirOrders, theirReports),
-			Sys: &syscall.SysProcAttr{Setsid: true},
-		})
+		sup.process, err = start(append(s.child[:3:3], theirOrders, theirReports))
 	}
 	theirOrders.Close()
 	theirReports.Close()
@@ -64,6 +64,16 @@ func startSupervisor(s *streams) (*supervisor, error) {
 		return nil, fmt.Errorf("start the sandbox's supervisor: %w", err)
 	}
 	return sup, nil
+}
+
+func startAsSupervisor(files []*os.File) (*os.Process, error) {
+	self, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	return os.StartProcess(self, []string{os.Args[0], supervisorFlag}, &os.ProcAttr{
+		Env: []string{}, Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
 }
 
 func (s *supervisor) close() {
