@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [browser, engines, image]
+  build-tags: [browser, engines, image, runners]
 
 formatters:
   enable: [gofmt, goimports]
@@ -134,6 +134,7 @@ linters:
             - "**/internal/meter/**"
             - "**/internal/transcript/**"
             - "**/internal/verify/**"
+            - "**/internal/testresult/**"
             - "**/internal/proof/**"
             - "**/internal/diffrule/**"
             - "**/internal/config/**"

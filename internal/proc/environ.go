@@ -53,6 +53,9 @@ func (s *Sandbox) environment() []string {
 	return env
 }
 
+// Environ gives the variables that every command gets.
+func (s *Sandbox) Environ() []string { return slices.Clone(s.env) }
+
 // Inherited gives the entries of the program's environment that a sandbox takes over, and PATH.
 func Inherited(environ []string) []string {
 	return append(inherited(Options{Environ: environ}), "PATH="+Getenv(environ, "PATH"))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/proc"
@@ -26,9 +27,17 @@ type Run struct {
 // was cancelled, or exits as a shell does for a missing program, is CannotRun.
 // env is added to the sandbox's environment.
 func Execute(ctx context.Context, box *proc.Sandbox, c spine.Command, secrets *secret.Set, env ...string) Run {
+	return Tee(ctx, box, c, secrets, io.Discard, env...)
+}
+
+// Tee is Execute that also writes all of the output, unscrubbed, to whole.
+func Tee(
+	ctx context.Context, box *proc.Sandbox, c spine.Command, secrets *secret.Set, whole io.Writer, env ...string,
+) Run {
 	var out capture
+	both := io.MultiWriter(&out, whole)
 	began := time.Now()
-	err := box.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", c.Run}, Env: env, Stdout: &out, Stderr: &out})
+	err := box.Run(ctx, proc.Command{Args: []string{"/bin/sh", "-c", c.Run}, Env: env, Stdout: both, Stderr: both})
 	run := Run{Check: spine.Check{Name: c.Name, Command: secrets.Scrub(c.Run)}}
 	run.Millis = time.Since(began).Milliseconds()
 	run.Result, run.ExitCode = resultOf(err)

@@ -1,0 +1,80 @@
+"""Records each test that unittest runs, by wrapping the methods of its result class."""
+
+import os
+import sys
+
+import loopbeat_report
+
+STATUSES = {
+    "addSuccess": "passed",
+    "addFailure": "failed",
+    "addError": "failed",
+    "addUnexpectedSuccess": "failed",
+    "addSkip": "skipped",
+    "addExpectedFailure": "skipped",
+}
+
+
+class Recorder:
+    def __init__(self):
+        self.report = None
+        self.test = None  # the outermost one that is running; those that it runs itself are not recorded
+        self.status = None
+
+    def start(self, *_, **__):
+        self.report = self.report or loopbeat_report.start("unittest")
+
+    def start_test(self, _result, test):
+        self.start()
+        if self.test is None:
+            self.test = test
+            self.status = None
+
+    def stop_test(self, _result, test):
+        if test is self.test:
+            self.test = None
+            self.write(test, self.status or "skipped")  # with no status, a subtest was skipped
+
+    def add(self, test, status):
+        if self.test is None:  # setUpClass or setUpModule
+            self.write(test, status)
+        elif test is self.test and self.status != "failed":
+            self.status = status
+
+    def add_subtest(self, _result, test, _subtest, error):
+        if test is self.test:
+            self.add(test, "failed" if error else "passed")
+
+    def write(self, test, status):
+        if not self.report:
+            return
+        if type(test).__name__ == "_FailedTest":
+            self.report.add("unloadable")
+            return
+        name = test.id().replace("unittest.loader.ModuleSkipped.", "")
+        if name.startswith("__main__."):
+            name = os.path.splitext(os.path.basename(sys.argv[0]))[0] + name[len("__main__") :]
+        self.report.add(status, name)
+
+
+def before(owner, name, hook):
+    original = getattr(owner, name)
+
+    def wrapper(*args, **keywords):
+        hook(*args, **keywords)
+        return original(*args, **keywords)
+
+    setattr(owner, name, wrapper)
+
+
+def install(unittest):
+    if not hasattr(unittest, "TestProgram"):
+        return
+    recorder = Recorder()
+    before(unittest.TestProgram, "__init__", recorder.start)
+    before(unittest.TestLoader, "discover", recorder.start)
+    before(unittest.TestResult, "startTest", recorder.start_test)
+    before(unittest.TestResult, "stopTest", recorder.stop_test)
+    before(unittest.TestResult, "addSubTest", recorder.add_subtest)
+    for method, status in STATUSES.items():
+        before(unittest.TestResult, method, lambda _result, test, *_, status=status, **__: recorder.add(test, status))
