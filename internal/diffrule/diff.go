@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/proof"
 	"github.com/loopbeat/loopbeat/internal/secret"
 )
 
@@ -123,9 +124,7 @@ func (j judge) contentFaults(c gitrepo.Change, added lines) (faults []string) {
 			"of a change, whatever max_bytes says; a person must commit it"
 		return []string{fmt.Sprintf(fault, c.Size, gitrepo.LargestInDiff>>20, gitrepo.LargestDiff>>20)}
 	}
-	if kind, found := j.secrets.Find(added.text()); found {
-		faults = append(faults, "adds "+kind+"; no secret may be committed")
-	}
+	faults = append(faults, j.secretFault(c.Path, added.text()))
 	for i, re := range j.forbidden {
 		if at := slices.IndexFunc(added, func(l line) bool { return re.Match(l.text) }); at >= 0 {
 			rule := j.Forbidden[i]
@@ -135,6 +134,25 @@ func (j judge) contentFaults(c gitrepo.Change, added lines) (faults []string) {
 		}
 	}
 	return faults
+}
+
+// secretFault admits a key in a test's file that Allow names, unless it is one that the program holds.
+func (j judge) secretFault(name string, added []byte) string {
+	const fault = "adds %s; no secret may be committed"
+	if kind, found := j.secrets.FindHeld(added); found {
+		return fmt.Sprintf(fault, kind)
+	}
+	kind, found := j.secrets.Find(added)
+	if !found {
+		return ""
+	}
+	if proof.RoleOf(name) != proof.Test {
+		return fmt.Sprintf(fault, kind)
+	}
+	if _, allowed := j.allow.match(name); allowed {
+		return ""
+	}
+	return fmt.Sprintf(fault, kind) + "; if it is a throw-away key for a test, name the file in allow_paths"
 }
 
 func (j judge) limitFaults(files int, size int64) (faults []string) {
@@ -159,9 +177,6 @@ type line struct {
 }
 
 type lines []line
-
-// AddsLines reports whether after has a line that before has not, or more copies of one.
-func AddsLines(before, after []byte) bool { return len(addedLines(before, after)) > 0 }
 
 // addedLines leaves out a line that only moved or changed its ending, but not a further copy of one.
 func addedLines(before, after []byte) (added lines) {

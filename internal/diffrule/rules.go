@@ -22,7 +22,7 @@ import (
 type Rules struct {
 	Deny           []spine.Rule // paths, with gitignore meaning
 	Forbidden      []spine.Rule // text, or a /regular expression/, that no added line may hold
-	Allow          []string     // lifts the guard on CI, agent and hook settings, and nothing else
+	Allow          []string     // lifts the guard on CI, agent and hook settings, and on throw-away keys in tests
 	SpineFiles     []string     // beside everything below .loop/
 	MaxFiles       int          // 0 is no limit
 	MaxFilesSource string       // the file that sets MaxFiles, where that is not max_files in the config

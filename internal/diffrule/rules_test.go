@@ -1,6 +1,7 @@
 package diffrule
 
 import (
+	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -106,6 +107,30 @@ func TestDiff(t *testing.T) {
 		"small edit, large file":  {diff{changes.Edit("a", strings.Repeat("a\n", 500), strings.Repeat("a\n", 501))}, ""},
 	} {
 		expect(t, name, testRules().Diff(c.diff, held), c.want)
+	}
+}
+
+func TestAllowPathsAdmitsAThrowAwayKeyInATest(t *testing.T) {
+	key := "ghp_" + strings.Repeat("a1", 18)
+	heldKey := "ghp_" + strings.Repeat("b2", 18)
+	rules := Rules{
+		Deny:  sourced([]string{"*.pem"}, "budget.md:7"),
+		Allow: []string{"testdata/keys/", "tests/test_login.py", "AGENTS.md", "src/"},
+	}
+	for _, c := range []struct{ path, text, want string }{
+		{"testdata/keys/a.txt", key, ""},
+		{"tests/test_login.py", key, ""},
+		{"testdata/other.txt", key, "name the file in allow_paths"},
+		{"AGENTS.md", key, "GitHub token"},
+		{"src/login.py", key, "GitHub token"},
+		{"testdata/keys/a.pem", key, "denied"},
+		{"testdata/keys/" + key, "", "in its name"},
+		{"testdata/keys/a.txt", heldKey, "program holds"},
+		{"testdata/keys/a.txt", key + "\n" + heldValue, "program holds"},
+		{"testdata/keys/a.txt", key + hex.EncodeToString([]byte(heldValue)), "program holds"},
+	} {
+		diff := []gitrepo.Change{changes.Add(c.path, c.text)}
+		expect(t, c.path, rules.Diff(diff, secret.NewSet(heldValue, heldKey)), c.want)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -42,7 +41,7 @@ func dataEdit(c gitrepo.Change) []Warning {
 		return nil
 	}
 	// Lines that are only added to a file of tests are new tests.
-	if c.New == nil || isData || diffrule.AddsLines(c.New, c.Old) {
+	if c.New == nil || isData || len(missing(linesOf(c.Old), linesOf(c.New))) > 0 {
 		return []Warning{{Kind: DataChanged, Path: c.OldPath, Message: subject + " was changed"}}
 	}
 	return nil
@@ -56,6 +55,10 @@ func isUnreadableTest(name string) bool {
 func edited(c gitrepo.Change) bool {
 	tooLarge := c.New == nil && c.Size > 0
 	return tooLarge || !bytes.Equal(c.Old, c.New)
+}
+
+func linesOf(data []byte) []string {
+	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
 }
 
 // among reports whether word is one of the space-separated words in list.

@@ -78,6 +78,14 @@ func (s *Set) Find(data []byte) (kind string, found bool) {
 	return "", false
 }
 
+// FindHeld is Find for only the values that the program holds, whatever shape they have.
+func (s *Set) FindHeld(data []byte) (kind string, found bool) {
+	if slices.ContainsFunc(s.values(), func(value []byte) bool { return bytes.Contains(data, value) }) {
+		return heldKind, true
+	}
+	return "", false
+}
+
 func (s *Set) values() [][]byte {
 	if s == nil {
 		return nil
