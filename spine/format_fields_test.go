@@ -56,8 +56,8 @@ func writtenAgain(file txtar.File) ([]byte, error) {
 		plan, err := records.Plan(file.Name)
 		return toYAML(plan), err
 	}
-	ledger, problems := readLedger(records.state)
-	return append([]byte(ledgerHeader), toYAML(ledger)...), problems.Err()
+	ledger, read := readLedger(records.state)
+	return append([]byte(ledgerHeader), toYAML(ledger)...), read.problems.Err()
 }
 
 func TestFormat2KeepsEveryField(t *testing.T) {

@@ -77,13 +77,13 @@ func TestFormat1KeepsEveryField(t *testing.T) {
 		t.Fatal(err)
 	}
 	files, _ := txtar.FS(stored)
-	ledger, problems := readLedger(files)
+	ledger, read := readLedger(files)
 	again := Records{state: files, written: Files{}}
 	trace, _ := again.Trace(stored.Files[1].Name)
 	name, _ := again.AddTrace(trace)
 	for i, content := range [][]byte{toYAML(ledger), again.written[name]} {
 		if file := stored.Files[i]; !bytes.Equal(content, file.Data) {
-			t.Errorf("%s is written again as\n%s\n%v", file.Name, content, problems)
+			t.Errorf("%s is written again as\n%s\n%v", file.Name, content, read.problems)
 		}
 	}
 }

@@ -42,15 +42,22 @@ type Side struct {
 	Problems Problems // of the state file and the ledger
 	Outputs  []string // where a contract has its log, its machine state and its ending; nil without a contract
 
-	found *located
+	found      *located
+	ledgerFile ledgerFile
 }
 
 // ReadSide reads the spine of one branch.
 func ReadSide(policy, files fs.FS, named Paths) Side {
 	found := locate(policy, files, named)
-	ledger, problems := readLedger(files)
-	problems = slices.Concat(found.state.problems, problems)
-	side := Side{Paths: found.paths(), State: found.state.raw, Ledger: ledger, Problems: problems, found: found}
+	ledger, file := readLedger(files)
+	side := Side{
+		Paths:      found.paths(),
+		State:      found.state.raw,
+		Ledger:     ledger,
+		Problems:   slices.Concat(found.state.problems, file.problems),
+		found:      found,
+		ledgerFile: file,
+	}
 	if c := knownContractFiles(); c.areIn(found.policy) {
 		side.Outputs = []string{c.log.usual, c.log.other, c.state.usual, c.terminal.usual, c.terminal.other}
 	}

@@ -49,11 +49,24 @@ type Records struct {
 	finished *finishedList
 }
 
-func readRecords(state fs.FS, now time.Time) (Records, Problems) {
+// ledgerFile is where a ledger came from.
+type ledgerFile struct {
+	state    fs.FS
+	stored   []byte
+	err      error // of reading it
+	problems Problems
+}
+
+func readLedger(state fs.FS) (Ledger, ledgerFile) {
 	stored, err := readStoredLedger(state)
 	ledger, problems := parseLedger(stored, err)
+	return ledger, ledgerFile{state: state, stored: stored, err: err, problems: problems}
+}
+
+func readRecords(file ledgerFile, ledger Ledger, now time.Time) (Records, Problems) {
+	state := file.state
 	asRead := sync.OnceValue(func() []byte {
-		again, _ := parseLedger(stored, err)
+		again, _ := parseLedger(file.stored, file.err)
 		return toYAML(again)
 	})
 	receipts, more := readReceipts(state, budget.WeekStart(now))
@@ -63,14 +76,12 @@ func readRecords(state fs.FS, now time.Time) (Records, Problems) {
 		Receipts: receipts,
 		state:    state,
 		asRead:   asRead,
-		stored:   stored,
+		stored:   file.stored,
 		written:  Files{},
 		finished: finished,
 	}
-	return records, slices.Concat(problems, more, lost)
+	return records, slices.Concat(file.problems, more, lost)
 }
-
-func readLedger(state fs.FS) (Ledger, Problems) { return parseLedger(readStoredLedger(state)) }
 
 func parseLedger(raw []byte, err error) (Ledger, Problems) {
 	if errors.Is(err, fs.ErrNotExist) {

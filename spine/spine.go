@@ -35,7 +35,12 @@ type Spine struct {
 // Read never fails: what is wrong is in Problems. The budget and constraints come
 // from policy, the rest from state. Paths that are not named are found by layout.
 func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
-	found := locate(policy, state, named)
+	return ReadSide(policy, state, named).Spine(now)
+}
+
+// Spine reads the rest of the branch's spine. It takes over the side's ledger, so it is called once.
+func (side Side) Spine(now time.Time) *Spine {
+	found := side.found
 	s := &Spine{Layout: found.layout, Paths: found.paths(), Found: found.any(), Problems: found.problems()}
 	var contractProblems Problems
 	s.Contract, contractProblems = readContract(found.policy, found.tree)
@@ -47,7 +52,7 @@ func Read(policy, state fs.FS, named Paths, now time.Time) *Spine {
 	s.State = newState(found.state, s.Layout)
 	s.log = newLog(found.log, now)
 	s.log.read(found.otherLog, now)
-	records, problems := readRecords(state, now)
+	records, problems := readRecords(side.ledgerFile, side.Ledger, now)
 	s.Records = records
 	s.Problems = slices.Concat(s.Problems, s.State.problems, s.log.problems, problems)
 	if len(problems) == 0 { // a record that cannot be read has been named already

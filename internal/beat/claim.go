@@ -154,6 +154,11 @@ func pushClaim(ctx context.Context, deps Deps, view observe.View) (Claimed, erro
 	rules := func(snapshot *store.Snapshot) (decision[Claimed], error) {
 		return decideClaim(ctx, deps, view.At(snapshot), probed)
 	}
+	// Most beats change nothing, which the snapshot in hand shows without another read.
+	first, err := rules(view.Snapshot)
+	if err == nil && !view.Snapshot.NeedsUpdate(first.change) {
+		return first.value, nil
+	}
 	for {
 		// A push that is under way is seen through, or its claim would be left to expire.
 		claimed, snapshot, err := update(context.WithoutCancel(ctx), deps.Store, rules)

@@ -64,7 +64,10 @@ func (b *stateBranchBackend) readState(ctx context.Context, snapshot *Snapshot) 
 		problem.Message = "edits on " + b.base + " are not taken in while its copy is at fault: " + problem.Message
 		snapshot.Problems = append(snapshot.Problems, problem)
 	}
-	read := spine.Read(base, v.tree, paths, snapshot.Now)
+	if v.tree.Commit != b.refs[b.name] {
+		ours = spine.ReadSide(base, v.tree, paths)
+	}
+	read := ours.Spine(snapshot.Now)
 	read.CountUnreceipted(snapshot.Now)
 	read.CountLogOf(v.base, snapshot.Now)
 	snapshot.setSpine(read, v.tree)

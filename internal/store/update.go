@@ -83,8 +83,7 @@ func (s *Store) attempt(ctx context.Context, edit func(*Snapshot) (Change, error
 		return nil, err
 	}
 	files := changedFiles(snapshot, change)
-	mustWrite := snapshot.mustWrite || snapshot.AheadOfBase && change.ToBase != ""
-	if len(files) == 0 && len(change.Moves) == 0 && !mustWrite {
+	if len(files) == 0 && !snapshot.pushesAnyway(change) {
 		return snapshot, nil
 	}
 	if err := checkReadable(snapshot.Problems, files); err != nil {
@@ -97,6 +96,17 @@ func (s *Store) attempt(ctx context.Context, edit func(*Snapshot) (Change, error
 		return nil, err
 	}
 	return s.backend.read(ctx)
+}
+
+// NeedsUpdate reports whether an update that made the snapshot's edits and the change would write anything.
+func (s *Snapshot) NeedsUpdate(change Change) bool {
+	return s.pushesAnyway(change) || len(changedFiles(s, change)) > 0
+}
+
+// pushesAnyway reports whether an update writes even if it edits no file.
+func (s *Snapshot) pushesAnyway(change Change) bool {
+	copiesToBase := s.AheadOfBase && change.ToBase != ""
+	return s.mustWrite || copiesToBase || len(change.Moves) > 0
 }
 
 // checkReadable refuses to write over a file that could not be read. Adding a line to one loses nothing.

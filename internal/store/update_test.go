@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 func TestALostRaceIsAppliedAgainOnTheWinnersCommit(t *testing.T) {
@@ -43,4 +46,15 @@ func TestAnIdleReadCostsNoRoundTripForTheStateBranch(t *testing.T) {
 	r.protect()
 	r.ok(r.claim(r.open(), "a"))
 	r.is(trips(), 3) // and the blobs that only the state branch has
+}
+
+func TestASnapshotKnowsWhetherAnUpdateWouldWrite(t *testing.T) {
+	r := newRig(t)
+	r.ok(r.claim(r.open(), "a"))
+	snapshot := r.read()
+	r.is(snapshot.NeedsUpdate(Change{Message: "nothing"}), false)
+	r.is(snapshot.NeedsUpdate(Change{Files: spine.Files{"notes.md": []byte("new")}}), true)
+	r.is(snapshot.NeedsUpdate(Change{Moves: []gitrepo.Move{{Branch: "work"}}}), true)
+	addClaim(snapshot, "b")
+	r.is(snapshot.NeedsUpdate(Change{}), true)
 }
