@@ -70,7 +70,8 @@ func countCapStop(a handoff.Assignment, record *spine.Record, trace spine.Trace)
 func lastProposedSibling(t turn.Turn, record spine.Record) (last spine.Target, found bool) {
 	for _, other := range t.Ledger().Items {
 		isSibling := record.Parent != "" && other.Parent == record.Parent && other.Loop == record.Loop
-		if isSibling && other.Target.Live() && (!found || other.Target.Iteration >= last.Iteration) {
+		isLater := !found || other.Target.Iteration >= last.Iteration
+		if isSibling && isLater && other.Target.Live() {
 			last = other.Target
 			found = true
 		}

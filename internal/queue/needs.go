@@ -12,7 +12,8 @@ import (
 )
 
 var (
-	needsPhrase = lazy.Regexp(`(?i)\b(depends on|blocked by|after)[*_]*:?[*_]*\s+`)
+	needsWords  = []string{"depends on", "blocked by", "after"}
+	needsPhrase = lazy.Regexp(`(?i)\b(` + strings.Join(needsWords, "|") + `)[*_]*:?[*_]*\s+`)
 	// After these verbs, "after" says nothing of time.
 	afterIdiom = lazy.Regexp(`(?i)\b(look(?:s|ed|ing)?|named|modell?ed|patterned)\s+after\b`)
 	// One id of a list, with the words that lead to the next.
@@ -51,6 +52,9 @@ func newIDSet(items []Wanted, records map[string]*spine.Record) idSet {
 // needsIn gives the ids that a text says that it depends on. "#12" is the id of that issue.
 // A word that is no item's id counts only if it is made like the others: T9 beside T1, but not UTF-8 or ES2020.
 func (set idSet) needsIn(text string) []string {
+	if !mayNameDependency(text) {
+		return nil
+	}
 	var needs []string
 	text = afterIdiom().ReplaceAllString(text, "$1")
 	for _, phrase := range needsPhrase().FindAllStringIndex(text, -1) {
@@ -72,6 +76,12 @@ func (set idSet) needsIn(text string) []string {
 		}
 	}
 	return needs
+}
+
+// mayNameDependency spares most items the patterns, which are slow on a long queue.
+func mayNameDependency(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(needsWords, func(words string) bool { return strings.Contains(lower, words) })
 }
 
 func (set idSet) idOf(word string) (id string, isID bool) {

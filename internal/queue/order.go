@@ -68,6 +68,9 @@ func PriorityOfLabels(labels []string) int {
 }
 
 func priorityOfText(text string) int {
+	if !strings.ContainsAny(text, "[(:") { // The pattern is slow on a long queue.
+		return 0
+	}
 	priority, _ := priorityIn(priorityMark().FindStringSubmatch(text))
 	return priority
 }
