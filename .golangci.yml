@@ -132,6 +132,7 @@ linters:
             - "**/internal/handoff/**"
             - "**/internal/engine/**"
             - "**/internal/meter/**"
+            - "**/internal/egress/**"
             - "**/internal/transcript/**"
             - "**/internal/verify/**"
             - "**/internal/testresult/**"
