@@ -17,7 +17,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/loopbeat/loopbeat/action"
 	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/proc"
@@ -162,11 +161,4 @@ func show[T any](c *cli, data T, text string) {
 		text = strings.ReplaceAll(string(line), "##[", `##\u005b`) + "\n"
 	}
 	fmt.Fprint(c.stdout, text)
-}
-
-func (c *cli) action() *cobra.Command {
-	return &cobra.Command{
-		Use: "action", Short: "The GitHub Action's entry point", Args: cobra.NoArgs,
-		Run: func(command *cobra.Command, _ []string) { c.code = action.Run(command.Context(), c.environ, c.stdout) },
-	}
 }

@@ -91,7 +91,7 @@ func (s *Slot) Take(sandbox string, folders []Folder, secrets *secret.Set) (kept
 			continue
 		}
 		_, folder.Bytes, err = list(to)
-		if err == nil {
+		if cmp.Or(err, proc.TakeBack(to)) == nil {
 			kept = append(kept, folder)
 		}
 	}

@@ -58,7 +58,7 @@ func (g git) feed(ctx context.Context, input []byte, args ...string) (string, er
 	var stdout, stderr bytes.Buffer
 	err := proc.Run(ctx, proc.Command{
 		Args: append([]string{"git"}, args...), Dir: g.dir, Env: g.env,
-		Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr,
+		Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr, EntersSandboxes: true,
 	})
 	output := strings.TrimSuffix(stdout.String(), "\n")
 	var exit *proc.ExitError

@@ -54,14 +54,28 @@ func (s *Sandbox) access() access {
 // A right on a folder holds for all below it, so file modes alone must guard what is there.
 func (s *Sandbox) mayShare(dir string) bool {
 	inside := func(path string) bool { return within(path, dir) }
-	exposed := func(path string) bool { return within(dir, path) || inside(path) && s.user.barrier(path) == "" }
+	exposed := func(path string) bool { return within(dir, path) || inside(path) && s.barrier(path) == "" }
 	if s.user == nil || s.user.UID != nobody {
 		home := resolveAll([]string{Getenv(s.options.Environ, "HOME")})
 		if slices.ContainsFunc(slices.Concat(home, s.open), inside) {
 			return false
 		}
 	}
+	for _, folder := range resolveAll(filepath.SplitList(Getenv(s.options.Environ, "PATH"))) {
+		if borrowsRoot() && inside(folder) && s.couldFill(folder) {
+			return false // or a command could put a git of its own there, for the program to run
+		}
+	}
 	return !slices.ContainsFunc(s.hidden, exposed)
+}
+
+// couldFill reports whether file modes let the sandbox's user write in a folder, or make it.
+func (s *Sandbox) couldFill(folder string) bool {
+	info, err := os.Stat(folder)
+	if err != nil {
+		return s.couldFill(filepath.Dir(folder))
+	}
+	return s.barrier(folder) == "" && s.user.mayWrite(info)
 }
 
 // TempDir is where to keep the program's folders and its sandboxes. It avoids /tmp where
@@ -70,7 +84,7 @@ func TempDir(environ []string) string {
 	if dir := Getenv(environ, "TMPDIR"); dir != "" {
 		return dir
 	}
-	if runtime.GOOS == "linux" && !canSwitchUser() {
+	if runtime.GOOS == "linux" && (!canSwitchUser() || borrowsRoot()) {
 		if probe, err := os.MkdirTemp("/var/tmp", ""); err == nil && os.Remove(probe) == nil {
 			return "/var/tmp"
 		}
@@ -81,13 +95,18 @@ func TempDir(environ []string) string {
 // obstacle says why the sandbox cannot use a path, or "" if it can.
 func (s *Sandbox) obstacle(path string) string {
 	target := resolve(path)
-	if closed := cmp.Or(s.user.barrier(path), s.user.barrier(target)); closed != "" {
+	if closed := cmp.Or(s.barrier(path), s.barrier(target)); closed != "" {
 		return closed + " is closed to other users"
 	}
-	if hidden := nearest(s.hidden, target); runtime.GOOS == "linux" && len(hidden) > len(nearest(s.open, target)) {
-		return hidden + " is hidden from it"
+	if runtime.GOOS == "linux" && s.isHidden(target) {
+		return nearest(s.hidden, target) + " is hidden from it"
 	}
 	return ""
+}
+
+// isHidden takes a path that holds no symlink.
+func (s *Sandbox) isHidden(path string) bool {
+	return len(nearest(s.hidden, path)) > len(nearest(s.open, path))
 }
 
 // credentialPlaces lists those that exist.
@@ -101,6 +120,9 @@ func credentialPlaces(o Options) []string {
 		under("/run", "secrets credentials"),
 		under(Getenv(o.Environ, "CARGO_HOME"), "credentials credentials.toml"),
 	)
+	if temp := Getenv(o.Environ, "RUNNER_TEMP"); temp != "" { // the runner's own folder is two above
+		places = append(places, under(filepath.Join(temp, "../.."), ".credentials .credentials_rsaparams .env")...)
+	}
 	for _, name := range strings.Fields("XDG_RUNTIME_DIR GH_CONFIG_DIR DOCKER_CONFIG GNUPGHOME KUBECONFIG NETRC") {
 		places = append(places, under(Getenv(o.Environ, name), ".")...)
 	}

@@ -26,6 +26,9 @@ type Command struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
+	// EntersSandboxes lets a trusted tool read and write the files of a sandbox's user, where the program can.
+	EntersSandboxes bool
+
 	// Reachable adds to the sandbox's Options.Reachable. Its commands share one loopback,
 	// so the addresses stay open to the later ones too.
 	Reachable []netip.AddrPort

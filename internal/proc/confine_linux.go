@@ -3,7 +3,6 @@ package proc
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -11,7 +10,10 @@ import (
 
 // Weaknesses says what a sandbox cannot enforce on this machine.
 func Weaknesses(isolate bool) []string {
-	found := weaknesses(isolate, canSwitchUser(), landlockVersion())
+	found := weaknesses(isolate, canSwitchUser() && !keepsOwnUser(), landlockVersion())
+	if isolate && keepsOwnUser() {
+		found = append(found, "Root may not mount here, so commands run as your user, though without its groups.")
+	}
 	if checkTable() != nil {
 		found = append(found, "Without its own /proc the program cannot find a process that leaves its group.")
 	}
@@ -23,7 +25,8 @@ func weaknesses(isolate, switchesUser bool, landlock int) []string {
 	case !isolate:
 		return []string{isolationOff}
 	case landlock < oldestLandlock && switchesUser:
-		return []string{"This kernel has no usable Landlock, so the agent can read every file that all users can."}
+		return []string{"This kernel has no usable Landlock, " +
+			"so the agent can read and write every file that all users can."}
 	case landlock < oldestLandlock:
 		return []string{"This kernel has no usable Landlock, " +
 			"so the agent can read and write all that you can, and signal your processes."}
@@ -45,7 +48,8 @@ func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0,
 
 // canSwitchUser is false too for the root of a user namespace that maps no one else.
 func canSwitchUser() bool {
-	return os.Geteuid() == 0 && mapsNobody("/proc/self/uid_map") && mapsNobody("/proc/self/gid_map")
+	isRoot := os.Geteuid() == 0 || borrowsRoot()
+	return isRoot && mapsNobody("/proc/self/uid_map") && mapsNobody("/proc/self/gid_map")
 }
 
 func mapsNobody(file string) bool {
@@ -65,38 +69,31 @@ func mapsNobody(file string) bool {
 // them, where the child cannot signal it.
 func confined(j job, start func() (int, error)) (pid int, err error) {
 	if !j.Isolate {
-		return start()
+		return withoutBorrowed(0, start)
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread()
-		if unix.Gettid() == unix.Getpid() { // the first thread never ends: hold it, and take another
-			defer runtime.UnlockOSThread()
-			pid, err = confined(j, start)
-			return
+	return onSpareThread(func() (int, error) {
+		if err := confineThread(j); err != nil {
+			return 0, err
 		}
-		err = confineThread(j)
-		if err == nil {
-			pid, err = start()
-		}
-	}()
-	<-done
-	return pid, err
+		return start()
+	})
 }
 
 func confineThread(j job) error {
+	if err := j.View.enter(); err != nil {
+		return fmt.Errorf("show the sandbox its toolchains: %w; %s", err, isolationAdvice)
+	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("give up new privileges: %w; %s", err, isolationAdvice)
 	}
 	if err := restrictThread(j.Access); err != nil {
 		return fmt.Errorf("apply Landlock: %w; %s", err, isolationAdvice)
 	}
-	if j.User != nil { // the change of user drops them
-		return nil
+	var kept capabilities
+	if j.User != nil {
+		kept = changeOfUser // until the command starts
 	}
-	var none [2]unix.CapUserData
-	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
+	if err := keepOnly(kept); err != nil {
 		return fmt.Errorf("give up capabilities: %w; %s", err, isolationAdvice)
 	}
 	return nil

@@ -79,6 +79,9 @@ func prepareNamespace(uid, gid string) error {
 	if err := raiseLoopback(); err != nil {
 		return fmt.Errorf("bring up loopback: %w", err)
 	}
+	if uid == "0" { // root's capabilities, also borrowed ones, go on to the supervisors
+		return nil
+	}
 	// What the keeper starts is not to inherit its capabilities.
 	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0))
 }

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,12 +24,17 @@ const (
 		unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 )
 
+// newestLandlock is lowered only by the build tag landlock7.
+var newestLandlock = math.MaxInt
+
+func closesSockets() bool { return landlockVersion() >= socketLandlock }
+
 func landlockVersion() int {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
 		return 0
 	}
-	return int(version)
+	return min(int(version), newestLandlock)
 }
 
 // limitsOf is all that a version can restrict, but for the network, device ioctls and

@@ -56,13 +56,17 @@ func newNamespace() (network, error) {
 func keeperCommand(line *os.File) *exec.Cmd {
 	self, _ := executable()
 	sys := &syscall.SysProcAttr{Setsid: true, Cloneflags: unix.CLONE_NEWNET}
-	if os.Geteuid() != 0 {
+	uid := os.Geteuid()
+	if borrowsRoot() { // in a user namespace the supervisors could not change the user
+		uid = 0
+	}
+	if uid != 0 {
 		sys.Cloneflags |= unix.CLONE_NEWUSER
 		sys.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE}
 	}
 	return &exec.Cmd{
 		Path:        self,
-		Args:        []string{os.Args[0], keeperFlag, strconv.Itoa(os.Geteuid()), strconv.Itoa(os.Getegid())},
+		Args:        []string{os.Args[0], keeperFlag, strconv.Itoa(uid), strconv.Itoa(os.Getegid())},
 		Env:         []string{},
 		ExtraFiles:  []*os.File{line},
 		SysProcAttr: sys,

@@ -3,6 +3,7 @@ package proc
 import (
 	"fmt"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -29,6 +30,12 @@ func hasLandlock() bool { return false }
 func harden() {}
 
 func keepNetworkIfAsked() {}
+
+func lendRootIfAsked() {}
+
+func startTool(path string, c Command, attributes *syscall.ProcAttr) (int, error) {
+	return syscall.ForkExec(path, c.Args, attributes)
+}
 
 func closedNetwork() (network, error) { return nil, nil }
 

@@ -63,6 +63,10 @@ func (p Process) Gone() bool { return false }
 
 func (s *Sandbox) supervise(context.Context, job, Command) error { return errWindows }
 
+func programMayWrite(string) bool { return false }
+
+func hasAccessList(string) bool { return false }
+
 func canSwitchUser() bool { return false }
 
 func ownerOf(fs.FileInfo) (owner user, links int) { return user{}, 1 }

@@ -35,7 +35,7 @@ func Run(ctx context.Context, c Command) error {
 }
 
 func runGroup(ctx context.Context, path string, c Command, s *streams) error {
-	pid, err := syscall.ForkExec(path, c.Args, &syscall.ProcAttr{
+	pid, err := startTool(path, c, &syscall.ProcAttr{
 		Dir: c.Dir, Env: distinct(c.Env), Files: descriptors(s.child...),
 		Sys: &syscall.SysProcAttr{Setpgid: true},
 	})

@@ -41,7 +41,8 @@ type Sandbox struct {
 	env     []string
 	hidden  []string // like open, with symlinks resolved
 	open    []string // what is readable whatever is hidden
-	network network  // nil when it is open
+	view    view
+	network network // nil when it is open
 }
 
 // job is what a supervisor is told to run.
@@ -51,6 +52,7 @@ type job struct {
 	Isolate   bool
 	User      *user
 	Access    access
+	View      view
 }
 
 // NewSandbox makes Root with the folders work, home and tmp in it.
@@ -63,11 +65,8 @@ func NewSandbox(o Options) (*Sandbox, error) {
 		return nil, fmt.Errorf("make a sandbox: %w", err)
 	}
 	o.Root = files.Name()
-	s := &Sandbox{options: o, place: o.Root, files: files, user: chooseUser(o)}
-	if o.Isolate {
-		s.hidden = resolveAll(slices.Concat(o.Hidden, credentialPlaces(o)))
-		s.open = resolveAll(append(slices.Clone(o.Readable), o.Root))
-	}
+	s := planSandbox(o)
+	s.files = files
 	if err := s.prepareFolders(); err != nil {
 		_ = s.Close()
 		return nil, fmt.Errorf("make a sandbox: %w", err)
@@ -78,6 +77,19 @@ func NewSandbox(o Options) (*Sandbox, error) {
 	}
 	s.env = s.environment()
 	return s, nil
+}
+
+// planSandbox decides who runs the commands and what they can reach. It changes nothing.
+func planSandbox(o Options) *Sandbox {
+	s := &Sandbox{options: o, place: o.Root, user: chooseUser(o)}
+	if o.Isolate {
+		s.hidden = resolveAll(slices.Concat(o.Hidden, credentialPlaces(o)))
+		s.open = resolveAll(append(slices.Clone(o.Readable), o.Root))
+	}
+	if s.user != nil && s.user.UID == nobody && borrowsRoot() {
+		s.view = s.planView()
+	}
+	return s
 }
 
 // makeRoot refuses a folder with anything in it, since Close will remove it.
@@ -102,7 +114,7 @@ func (s *Sandbox) prepareFolders() error {
 		}
 	}
 	for _, path := range s.open {
-		if closed := s.user.barrier(path); closed != "" {
+		if closed := s.barrier(path); closed != "" {
 			return fmt.Errorf("the sandbox's user cannot reach %s, as %s is closed to other users; "+
 				"move it (TMPDIR places the program's own folders), or set `isolation: off`", path, closed)
 		}
@@ -144,7 +156,7 @@ func (s *Sandbox) Run(ctx context.Context, c Command) error {
 	}
 	j := job{
 		Path: path, Dir: c.Dir, Args: c.Args, Env: distinct(slices.Concat(s.env, []string{"PWD=" + c.Dir}, c.Env)),
-		Isolate: s.options.Isolate, User: s.user, Access: s.access(),
+		Isolate: s.options.Isolate, User: s.user, Access: s.access(), View: s.view,
 	}
 	return s.supervise(ctx, j, c)
 }

@@ -31,11 +31,12 @@ type report struct {
 	Problem string // why the job did not start, or could not be ended
 }
 
-// Init must come first in main and in TestMain. In a supervisor or a keeper it does that job and
-// exits; otherwise it closes the program's memory and environment to its own user.
+// Init must come first in main and in TestMain. In a supervisor, a keeper or a lender it does that job
+// and exits; otherwise it closes the program's memory and environment to its own user.
 func Init() {
 	keepNetworkIfAsked()
 	harden()
+	lendRootIfAsked()
 	if len(os.Args) != 2 || os.Args[1] != supervisorFlag {
 		return
 	}

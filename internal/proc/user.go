@@ -25,6 +25,9 @@ func chooseUser(o Options) *user {
 		return nil
 	}
 	u := &user{UID: nobody, GID: unusedGroup(filepath.Dir(o.Root))}
+	if keepsOwnUser() {
+		u.UID = os.Geteuid()
+	}
 	if home, err := os.Stat(Getenv(o.Environ, "HOME")); err == nil && o.RealHome {
 		owner, _ := ownerOf(home)
 		u.UID = owner.UID
@@ -34,6 +37,10 @@ func chooseUser(o Options) *user {
 	}
 	return u
 }
+
+// keepsOwnUser is true where nobody could be given no view of the user's toolchains.
+// Commands then lose only the user's groups.
+func keepsOwnUser() bool { return borrowsRoot() && !canMount() }
 
 // unusedGroup picks at random, avoiding the groups of the sandboxes already in dir.
 func unusedGroup(dir string) int {
@@ -79,14 +86,23 @@ func (u *user) barrier(path string) string {
 	return ""
 }
 
+// The rights of a file's mode.
+const readBit, writeBit, executeBit = 4, 2, 1
+
 // mayUse reports whether u may pass through a folder, or read or run a file.
 func (u *user) mayUse(info fs.FileInfo) bool {
-	const read, execute = 4, 1
+	rights := u.rightsTo(info)
+	return rights&executeBit != 0 || !info.IsDir() && rights&readBit != 0
+}
+
+func (u *user) mayWrite(info fs.FileInfo) bool { return u.rightsTo(info)&writeBit != 0 }
+
+func (u *user) rightsTo(info fs.FileInfo) fs.FileMode {
 	mode := info.Mode().Perm()
 	if owner, _ := ownerOf(info); owner.UID == u.UID {
 		mode >>= 6
 	} else if owner.GID == u.GID {
 		mode >>= 3
 	}
-	return mode&execute != 0 || !info.IsDir() && mode&read != 0
+	return mode & (readBit | writeBit | executeBit)
 }
