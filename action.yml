@@ -36,6 +36,8 @@ outputs:
     description: The branch that holds the work.
   pull-request:
     description: The number of the pull request, or 0.
+  proof:
+    description: With a proposal, tested if a check fails without the change's code and passes with it, and otherwise untested.
   tokens:
     description: The tokens that all beats of the step used.
   cost-usd:

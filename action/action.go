@@ -129,6 +129,7 @@ func (s *invocation) finish() error {
 		{"item", s.last.Item},
 		{"branch", s.last.Branch},
 		{"pull-request", strconv.Itoa(s.last.PullRequest)},
+		{"proof", s.last.Proof},
 		{"tokens", strconv.FormatInt(int64(s.spend.Tokens), 10)},
 		{"cost-usd", string(cost)},
 		{"transcripts", s.transcripts},

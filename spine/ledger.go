@@ -145,6 +145,7 @@ type Target struct {
 	PullRequest int       `yaml:"pull_request,omitempty"`
 	Published   bool      `yaml:"published,omitempty"` // GitHub has the pull request and status for Commit
 	Trace       string    `yaml:"trace,omitempty"`     // the evidence for Commit
+	Proof       string    `yaml:"proof,omitempty"`     // that trace's verdict, which outlives it
 	Iteration   int       `yaml:"iteration,omitempty"` // in which Commit passed
 	Tended      time.Time `yaml:"tended,omitempty"`    // reviews up to this time have been taken in
 	Ready       bool      `yaml:"ready,omitempty"`     // the loop has marked the pull request ready, which it does once
@@ -192,6 +193,8 @@ type Checkpoint struct {
 	// WeakenedKeys identifies the same weakenings as Weakened, for programs.
 	WeakenedKeys []string `yaml:"weakened_keys,omitempty"`
 	Granted      []string `yaml:"granted,omitempty"` // gates that a person has opened for this plan or commit
+	// AskedForTest says that the one repair that require_proof gives has been used.
+	AskedForTest bool `yaml:"asked_for_test,omitempty"`
 }
 
 // Approval is a request to a person and, once made, their decision.

@@ -51,6 +51,7 @@ type Trace struct {
 	Holdouts        []Check  `json:"holdouts,omitempty"`
 	FalseCompletion bool     `json:"false_completion,omitempty"`
 	Goal            *Goal    `json:"goal,omitempty"`
+	Proof           *Proof   `json:"proof,omitempty"`
 	Review          *Review  `json:"review,omitempty"`
 	Repairs         int      `json:"self_healing_retries"`
 	Artifacts       []string `json:"artifacts,omitempty"`
@@ -86,6 +87,15 @@ type Check struct {
 	Result   CheckResult `json:"result"`
 	ExitCode int         `json:"exit_code"`
 	Millis   int64       `json:"duration_ms"`
+}
+
+// Proof is what further runs of the checks showed of a trace's commit.
+type Proof struct {
+	// Verdict is "tested" if a check fails without the change's code and passes with it, and otherwise "untested".
+	Verdict     string   `json:"verdict"`
+	Reason      string   `json:"reason"`
+	OldFailures []string `json:"old_failures,omitempty"` // tests that fail on the new code as they were before the change
+	NotShown    []string `json:"not_shown,omitempty"`
 }
 
 // Goal is where a goal loop stands on a trace's commit.

@@ -40,6 +40,9 @@ outputs:
   pull-request:
     description: The number of the pull request, or 0.
     value: ${{ steps.beat.outputs.pull-request }}
+  proof:
+    description: With a proposal, tested if a check fails without the change's code and passes with it, and otherwise untested.
+    value: ${{ steps.beat.outputs.proof }}
   tokens:
     description: The tokens that all beats of the step used.
     value: ${{ steps.beat.outputs.tokens }}

@@ -176,6 +176,8 @@ func loosens(key, old, value string) bool {
 		return value == "off"
 	case "plan":
 		return value == "false"
+	case "require_proof":
+		return old == "true"
 	case "server_tools":
 		return value == "true"
 	case "prices":

@@ -20,6 +20,7 @@ type Report struct {
 	Days     []DayTotal   `json:"days"`     // oldest first, with none left out
 	Outcomes []Share      `json:"outcomes"` // commonest first
 	Pulls
+	Proof               Proofs      `json:"proof"`
 	Claims              int         `json:"iterations_claiming_success"`
 	FalseCompletions    int         `json:"false_completions"`
 	FalseCompletionRate *float64    `json:"false_completion_rate"`
@@ -102,6 +103,7 @@ func Summarize(past Past, span Span) Report {
 		Claims:              m.Claims,
 		FalseCompletions:    m.FalseCompletions,
 		FalseCompletionRate: evidence.Ratio(m.FalseCompletions, m.Claims),
+		Proof:               m.proofs(),
 		Items:               m.byItem(charges),
 		Beats:               m.beats(log),
 		Problems:            m.caveats(span, log),

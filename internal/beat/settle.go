@@ -48,6 +48,9 @@ func Settle(
 		Spend:   result.Trace.Spend,
 		Trace:   cmp.Or(settled.Trace, &result.Trace),
 	}
+	if settled.Outcome == spine.Proposed {
+		summary.Proof = handoff.ProofOf(*summary.Trace)
+	}
 	return Report{Summary: summary, Code: settled.Reason.Code}, snapshot, nil
 }
 

@@ -86,6 +86,7 @@ type Loop struct {
 	Services     Services          `yaml:"services"`
 	Verify       Commands          `yaml:"verify"`
 	Holdout      Commands          `yaml:"holdout"`
+	RequireProof bool              `yaml:"require_proof"`
 	RepairCap    int               `yaml:"repair_cap"`
 	MaxAttempts  int               `yaml:"max_attempts"`
 	Autonomy     Autonomy          `yaml:"autonomy"`

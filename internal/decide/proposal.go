@@ -29,6 +29,7 @@ func recordProposal(t turn.Turn, a handoff.Assignment, record *spine.Record, tra
 		WithoutPull: !t.OpensPulls(),
 		PullRequest: earlier.PullRequest,
 		Trace:       tracePath,
+		Proof:       handoff.ProofOf(trace),
 		Iteration:   ledger.Iteration,
 		Tended:      earlier.Tended,
 		Ready:       earlier.Ready,

@@ -52,6 +52,7 @@ type Brief struct {
 
 	Failure  string // for a repair
 	Checks   []spine.Check
+	Proof    *spine.Proof
 	Warnings []string
 	Removals []string // the tests that a repair removed
 	Diff     string

@@ -69,4 +69,5 @@ type Memory struct {
 	EarlierSummary   string
 	EarlierWarnings  []string
 	EarlierArtifacts []string
+	EarlierProof     *spine.Proof
 }

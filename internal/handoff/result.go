@@ -3,6 +3,7 @@ package handoff
 import (
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/proof"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -47,6 +48,14 @@ func (r Result) Work() (start, commit string) {
 		return r.Checkpoint.Start, r.Checkpoint.Commit
 	}
 	return "", ""
+}
+
+// ProofOf gives the verdict on a trace's proposed work. Whatever is not shown to be tested is untested.
+func ProofOf(trace spine.Trace) string {
+	if trace.Proof != nil && trace.Proof.Verdict == proof.Tested {
+		return proof.Tested
+	}
+	return proof.Untested
 }
 
 // Next is what becomes of an item whose work did not finish.

@@ -36,6 +36,7 @@ func Recall(sp *spine.Spine, loop config.Loop, a handoff.Assignment, mayResolve 
 			memory.EarlierSummary = earlier.Summary
 			memory.EarlierWarnings = earlier.Warnings
 			memory.EarlierArtifacts = earlier.Artifacts
+			memory.EarlierProof = earlier.Proof
 		}
 	}
 	return memory

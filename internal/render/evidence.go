@@ -13,7 +13,7 @@ import (
 
 // evidence gives a beat's checks and review, and the files that it changed.
 func evidence(trace spine.Trace) string {
-	return checksTable(trace) + goal(trace.Goal) + review(trace.Review) +
+	return checksTable(trace) + proofDetails(trace.Proof) + goal(trace.Goal) + review(trace.Review) +
 		fileList("Changed", trace.Artifacts) + fileList("Touched outside the plan", trace.Unplanned)
 }
 

@@ -54,11 +54,12 @@ func PullTitle(proposals []Proposal) string {
 	return title
 }
 
-// PullBody gives the warnings first, then for each item what changed and why, and the proof.
+// PullBody gives the warnings and what the tests show, then for each item what changed and why, and the evidence.
 // The first item's description follows the project's template, if there is one.
 func PullBody(proposals []Proposal, template string, links Links, ciWaits bool) string {
 	var body strings.Builder
 	body.WriteString(pullWarnings(proposals))
+	body.WriteString(pullProof(proposals))
 	body.WriteString(whatIsLeft(proposals[len(proposals)-1].PartOf))
 	for i, p := range proposals {
 		if len(proposals) > 1 {

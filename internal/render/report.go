@@ -209,7 +209,7 @@ func partOf(which string, shown, all int) string {
 // phaseLetters is the timeline's key, as phase and letter.
 func phaseLetters() [][2]string {
 	return [][2]string{
-		{"setup", "s"}, {"plan", "p"}, {"make", "m"}, {"verify", "v"},
+		{"setup", "s"}, {"plan", "p"}, {"make", "m"}, {"verify", "v"}, {"proof", "f"},
 		{"repair", "r"}, {"review", "w"}, {"holdout", "h"}, {"report", "t"},
 	}
 }

@@ -39,6 +39,7 @@ type page struct {
 	Figures          []figure
 	Charts           []chart
 	Gauges           []usedCap
+	ProofRows        []proofRow
 	Notes            []string
 	Key              [][2]string
 	Scale            int64 // the timelines' full width, in milliseconds
@@ -76,6 +77,7 @@ func (r Report) HTML() ([]byte, error) {
 		Advice:         r.advice(),
 		Figures:        r.figures(),
 		Gauges:         r.gauges(),
+		ProofRows:      r.proofRows(),
 		Notes:          r.notes(),
 		Key:            keyFor(beats),
 		Scale:          longest(beats),

@@ -36,6 +36,7 @@ func (r Report) Text(style Style) string {
 		t.days()
 		t.caps()
 		t.outcomes()
+		t.proofs()
 		t.falseCompletions()
 		t.items()
 		t.timelines()

@@ -17,6 +17,7 @@ type Summary struct {
 	Item        string        `json:"item"`
 	Branch      string        `json:"branch"`
 	PullRequest int           `json:"pull_request"`
+	Proof       string        `json:"proof"` // empty with no proposal
 	budget.Spend
 	Prompt string `json:"prompt,omitempty"` // of a dry run
 
@@ -85,6 +86,9 @@ func (s Summary) Markdown() string {
 	if s.Trace != nil {
 		if len(s.Trace.Warnings) > 0 {
 			text += "**Warnings:**\n" + bullets("", s.Trace.Warnings, safetext.Inline) + "\n"
+		}
+		if line := proofLine(s.Trace.Proof); line != "" {
+			text += line + "\n\n"
 		}
 		text += evidence(*s.Trace) + "**Cost:** " + tokensAndCost(s.Spend) + ", in " + units.Millis(s.Trace.Millis) + "\n\n"
 	}

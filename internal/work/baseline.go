@@ -78,7 +78,9 @@ func (c checks) takeBaseline(ctx context.Context, d draft) (draft, error) {
 	}
 	if d.Start == ticket.BaseCommit {
 		d.redOnBase = baseline.Red()
+		d.checksAtStart = baseline.Checks
 	}
+	d.flaky = baseline.Flaky
 	if d.head() != ticket.BaseCommit {
 		return d, nil
 	}

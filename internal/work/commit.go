@@ -65,5 +65,11 @@ func (c commits) inspect(ctx context.Context, d draft) (draft, error) {
 	commands := slices.Concat(c.ticket.Setup, c.ticket.Verify, loop.Holdout.List, goalCommands(loop.Goal))
 	warnings := proof.Warnings(changes, commands, c.repo.Tree(ctx, d.Start))
 	d.signs = signsOf(warnings, c.secrets)
+	d.expectations = nil
+	for _, warning := range warnings {
+		if warning.Kind == proof.DataChanged {
+			d.expectations = append(d.expectations, warning.Path)
+		}
+	}
 	return d, nil
 }

@@ -24,6 +24,12 @@ type draft struct {
 	changes []gitrepo.Change // from Start to Commit
 	signs   []sign           // that those changes tamper with the checks
 
+	// The trials go by these.
+	expectations  []string     // changed files that hold what tests expect, wherever they lie
+	checksAtStart []verify.Run // the baseline's, if the work starts there
+	flaky         []string     // names of checks
+	shown         shown
+
 	// The maker is told these, beside what the ticket holds.
 	goalState    string       // where the goal stood at Start
 	earlierWork  string       // a kept change that no longer applies
@@ -86,7 +92,7 @@ func (d draft) withCommit(commit string) draft {
 	d.Commit = commit
 	d.Review = nil
 	d.Granted = slices.DeleteFunc(slices.Clone(d.Granted), func(gate string) bool {
-		return gate == string(config.PullGate) || gate == string(config.FindingsGate)
+		return gate == string(config.PullGate) || gate == string(config.FindingsGate) || gate == proofGate
 	})
 	if d.Phase == spine.Reviewing {
 		d.Phase = spine.Verifying
@@ -101,6 +107,7 @@ func (d draft) withWarning(warning string) draft {
 }
 
 func (d draft) withFlakes(names []string) draft {
+	d.flaky = union(d.flaky, names)
 	for _, name := range names {
 		d = d.withWarning(fmt.Sprintf("The check %q is flaky: it both failed and passed on one commit.", name))
 	}

@@ -105,7 +105,8 @@ func reviewerBrief(ticket *handoff.Ticket, d draft, diff string, passed []spine.
 	brief.Diff = diff
 	brief.Checks = passed
 	brief.Account = d.account()
-	brief.Warnings = d.signTexts()
+	brief.Proof = d.proof()
+	brief.Warnings = slices.Concat(d.signTexts(), d.findings().Warnings)
 	brief.Removals = textsOf(d.weakenedSinceRed())
 	brief.Rubric = ticket.Rubric
 	return brief

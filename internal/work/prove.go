@@ -19,22 +19,25 @@ type objection struct {
 	detail      string
 	fingerprint string // equal for the same objection
 	red         []verify.Run
+	wantsTest   bool // and nothing else is wrong
 }
 
 // prove verifies and reviews the commit, and has it repaired until it is accepted or the repairs run out.
-func (j job) prove(ctx context.Context, d draft) (draft, error) {
-	repairCap := j.ticket.Loop.RepairCap
+func (j job) prove(ctx context.Context, d draft, repairCap int) (draft, error) {
 	var last objection
 	for repairs := 0; ; repairs++ {
 		judged, objected, err := j.judge(ctx, d)
 		if objected == nil || err != nil {
 			return judged, err
 		}
+		if objected.wantsTest {
+			return j.repairWithTest(ctx, judged, *objected, repairCap-repairs)
+		}
 		if objected.fingerprint == last.fingerprint {
 			return judged, j.giveUp(ctx, judged, *objected, handoff.SameFailure, "a repair left it just as it was")
 		}
 		if repairs >= repairCap {
-			why := fmt.Sprintf("the repair_cap of %d is used up", repairCap)
+			why := fmt.Sprintf("the repair_cap of %d is used up", j.ticket.Loop.RepairCap)
 			return judged, j.giveUp(ctx, judged, *objected, handoff.RepairsUsedUp, why)
 		}
 		last = *objected
@@ -45,13 +48,21 @@ func (j job) prove(ctx context.Context, d draft) (draft, error) {
 	}
 }
 
-// judge runs the checks, and has a commit that passes them reviewed. It gives no objection to one that is accepted.
+// judge runs the checks, and has a commit that passes them tried and reviewed.
+// It gives no objection to one that is accepted.
 func (j job) judge(ctx context.Context, d draft) (draft, *objection, error) {
 	d, runs, err := j.checks.verify(ctx, d)
 	if err != nil {
 		return d, nil, err
 	}
 	if objected := objectionTo(runs); objected != nil {
+		return d, objected, nil
+	}
+	d, err = j.checks.try(ctx, d, runs)
+	if err != nil {
+		return d, nil, err
+	}
+	if objected := wantOfTest(j.ticket.Loop, d); objected != nil {
 		return d, objected, nil
 	}
 	return j.reviewer.review(ctx, d, checksOf(runs))

@@ -41,6 +41,7 @@ func (j *journal) close(d draft, end *ending) handoff.Result {
 	trace.Reason, result.Advice = cutReason(j.secrets.Scrub(end.reason), end.advice)
 	trace.Title = d.subject()
 	trace.Summary = d.Summary
+	trace.Proof = d.proof()
 	trace.Review = d.Review
 	trace.Start = d.Start
 	trace.Commit = d.Commit
@@ -75,7 +76,7 @@ func cutReason(reason, advice string) (cut, keptAdvice string) {
 }
 
 func warningsOf(ticket *handoff.Ticket, d draft, trace spine.Trace) []string {
-	warnings := slices.Concat(d.signTexts(), d.Warnings)
+	warnings := slices.Concat(d.signTexts(), d.findings().Warnings, d.Warnings)
 	nothingRan := len(trace.Checks) == 0 && !ticket.Loop.IsGoal()
 	if trace.Outcome == spine.Proposed && nothingRan {
 		warnings = append(warnings, "Nothing verified this change: the loop has verify: none.")

@@ -146,14 +146,18 @@ func (j job) propose(ctx context.Context, d draft) (draft, error) {
 	if err != nil {
 		return d, err
 	}
-	d, err = j.prove(ctx, d)
+	d, err = j.prove(ctx, d, j.ticket.Loop.RepairCap)
 	if err != nil {
 		return d, err
 	}
 	if err := j.checks.judgeGoal(ctx, d, before); err != nil {
 		return d, err
 	}
+	d = d.withGoalMet(before, j.journal.result.Trace.Goal)
 	if err := j.checks.holdout(ctx, d.head()); err != nil {
+		return d, err
+	}
+	if err := requireProof(j.ticket.Loop, d); err != nil {
 		return d, err
 	}
 	const why = "the work is verified, and its pull request is not opened without approval"

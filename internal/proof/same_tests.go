@@ -1,0 +1,141 @@
+package proof
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/testresult"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// oldFailures lists what fails when the tests as they were run on the change's code.
+func (e Evidence) oldFailures(check spine.Command) []string {
+	old := e.run(OldTests, check)
+	if old == nil || !old.failed() || slices.Contains(e.Flaky, check.Name) {
+		return nil
+	}
+	failures := old.with(testresult.Failed)
+	switch {
+	case old.didNotCompile():
+		return append(failures, fmt.Sprintf("tests of the check %q, which no longer compile", check.Name))
+	case len(failures) == 0 && !old.hasRunner():
+		return []string{fmt.Sprintf("the check %q", check.Name)}
+	}
+	return failures
+}
+
+// warnings says how a check's pass means less than it seems to.
+func (e Evidence) warnings(check spine.Command) (found []string) {
+	old := e.run(OldTests, check)
+	stillRed := e.atStart(check) == spine.Red && len(e.oldFailures(check)) > 0
+	if stillRed && e.HasCode && !old.didNotCompile() {
+		found = append(found, fmt.Sprintf("The check %q was red, and is still red on the new code with the tests "+
+			"as they were. It passes only with the edits to tests.", check.Name))
+	}
+	now := e.run(Head, check)
+	if !now.canBeCompared() {
+		return found
+	}
+	// One of these shows what the edits to tests keep from running, and the other what the code does.
+	var earlier []*Run
+	for _, ran := range []*Run{old, e.run(OldCode, check)} {
+		if ran != nil && !ran.Incomplete {
+			earlier = append(earlier, ran)
+		}
+	}
+	if len(now.ran()) == 0 {
+		ranBefore := slices.ContainsFunc(earlier, func(ran *Run) bool { return len(ran.ran()) > 0 })
+		if ranBefore || now.hasRunner() && !e.anyTestRan() {
+			return append(found, fmt.Sprintf("No test ran at all in the check %q.", check.Name))
+		}
+	}
+	var gone, silenced []string
+	for _, before := range earlier {
+		gone = append(gone, missing(goneFrom(before, now), gone)...)
+		silenced = append(silenced, missing(common(now.with(testresult.Skipped), before.ran()), silenced)...)
+	}
+	found = appendList(found, "Tests that ran before this change no longer run: ", gone)
+	found = appendList(found, "Tests that ran before this change are now skipped: ", silenced)
+	return appendList(found, "New tests are skipped: ", missing(e.newlySkipped(old, now), silenced))
+}
+
+func (r *Run) canBeCompared() bool { return r != nil && r.Result == spine.Passed && !r.Incomplete }
+
+func (e Evidence) anyTestRan() bool {
+	return slices.ContainsFunc(e.Runs[Head], func(r Run) bool { return len(r.ran()) > 0 })
+}
+
+func appendList(warnings []string, lead string, names []string) []string {
+	if len(names) == 0 {
+		return warnings
+	}
+	return append(warnings, lead+list(names)+".")
+}
+
+// goneFrom names the tests that ran and are not there now. Where as many others run, they are taken for renamed.
+func goneFrom(before, now *Run) []string {
+	gone := missing(before.ran(), now.all())
+	if added := missing(now.ran(), before.all()); len(added) >= len(gone) {
+		return nil
+	}
+	return gone
+}
+
+// newlySkipped names the skipped tests that the change adds.
+func (e Evidence) newlySkipped(old, now *Run) []string {
+	if old == nil {
+		return nil
+	}
+	added := missing(now.with(testresult.Skipped), old.all())
+	if renamed := missing(old.with(testresult.Skipped), now.all()); len(renamed) >= len(added) {
+		return nil
+	}
+	if old.Incomplete || old.failed() { // An old test may be missing there, so only the diff tells what is new.
+		return slices.DeleteFunc(added, func(name string) bool {
+			return !slices.ContainsFunc(e.newTests, func(test newTest) bool { return test.isAmong([]string{name}) })
+		})
+	}
+	return added
+}
+
+// neverRun warns of the tests that the change defines and no runner reports.
+func (e Evidence) neverRun() []string {
+	var reported, before []string
+	for _, check := range e.Checks {
+		now := e.run(Head, check)
+		if mayRunTests(check) && (!now.canBeCompared() || !now.hasRunner()) {
+			return nil // That check may have run them.
+		}
+		if now != nil {
+			reported = append(reported, now.all()...)
+		}
+		if old := e.run(OldTests, check); old != nil {
+			before = append(before, old.all()...)
+		}
+	}
+	// A runner may show a test under a name of its own making.
+	if !e.anyTestRan() || len(missing(reported, before)) >= len(e.newTests) {
+		return nil
+	}
+	var absent []string
+	for _, test := range e.newTests {
+		if test.hasFixedName() && !test.isAmong(reported) {
+			absent = append(absent, test.name+" in "+test.path)
+		}
+	}
+	return appendList(nil, "New tests were never built or run: ", absent)
+}
+
+// hasFixedName is false of a title that is computed, and of a Go example, which need not be meant to run.
+func (t newTest) hasFixedName() bool {
+	return !strings.ContainsAny(t.name, `$%\`) && !among(t.name, "it test") && !strings.HasPrefix(t.name, "Example")
+}
+
+// isAmong reports whether one of a runner's names holds the test's own.
+func (t newTest) isAmong(names []string) bool {
+	title := strings.Join(strings.Fields(strings.Trim(t.name, `"`)), " ")
+	whole, err := regexp.Compile(`(?:^|\W)` + regexp.QuoteMeta(title) + `(?:\W|$)`)
+	return err == nil && slices.ContainsFunc(names, whole.MatchString)
+}

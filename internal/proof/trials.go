@@ -1,0 +1,151 @@
+package proof
+
+import (
+	"slices"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/testresult"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// Trial is one further run of the checks on a verified change. Its value says what is run, for people.
+type Trial string
+
+// The trials, in the order in which they are made.
+const (
+	OldCode      Trial = "the tests without the change's code"
+	OldTests     Trial = "the old tests on the new code"
+	Head         Trial = "the change's own tests, one by one"
+	OldCodeAgain Trial = "the tests without the change's code, once more" // with no hooks in the runners
+)
+
+// mostTrials is exceeded only to repeat a failure that nothing in the change explains.
+const mostTrials = 3
+
+// Run is how a check went in a trial.
+type Run struct {
+	verify.Run
+	testresult.Results
+}
+
+// Evidence is what is known of a change whose checks have passed.
+type Evidence struct {
+	Split
+	Checks  []spine.Command
+	AtStart []verify.Run // the baseline's checks, if the change starts from the base
+	Flaky   []string     // names the checks that both passed and failed on one commit
+
+	Runs   map[Trial][]Run
+	Missed map[Trial]string // why a trial has no runs
+}
+
+// Next gives the next trial that can show something, and the checks to run in it. It gives none at the end.
+func (e Evidence) Next() (Trial, []spine.Command) {
+	checks := slices.DeleteFunc(slices.Clone(e.Checks), onlyLints)
+	for _, trial := range []Trial{OldCode, OldTests, Head, OldCodeAgain} {
+		_, ran := e.Runs[trial]
+		if !ran && e.Missed[trial] == "" && len(checks) > 0 && e.needs(trial) {
+			return trial, checks
+		}
+	}
+	return "", nil
+}
+
+func (e Evidence) needs(trial Trial) bool {
+	if !e.HasCode && !e.HasTests {
+		return false
+	}
+	switch trial {
+	case OldCode:
+		return e.HasCode || e.hasProse
+	case OldTests:
+		return e.HasTests
+	case Head:
+		// The tests may be the project's first, so that no runner has been seen to start without them.
+		mayBringRunner := !e.HasCode && len(e.newTests) > 0
+		return mayBringRunner || e.knowsRunner(OldCode) || e.knowsRunner(OldTests)
+	}
+	return slices.ContainsFunc(e.Checks, func(check spine.Command) bool {
+		found := e.failureOf(check)
+		return found.exists() && !found.certain && (!found.explained || len(e.Runs) < mostTrials)
+	})
+}
+
+func (e Evidence) knowsRunner(trial Trial) bool {
+	return slices.ContainsFunc(e.Runs[trial], Run.hasRunner)
+}
+
+// run gives nil if the check was not run in the trial.
+func (e Evidence) run(trial Trial, check spine.Command) *Run {
+	runs := e.Runs[trial]
+	if i := slices.IndexFunc(runs, func(r Run) bool { return r.Name == check.Name }); i >= 0 {
+		return &runs[i]
+	}
+	return nil
+}
+
+// atStart gives "" where the baseline does not say.
+func (e Evidence) atStart(check spine.Command) spine.CheckResult {
+	if i := slices.IndexFunc(e.AtStart, func(r verify.Run) bool { return r.Name == check.Name }); i >= 0 {
+		return e.AtStart[i].Result
+	}
+	return ""
+}
+
+func (r Run) hasRunner() bool { return len(r.Runners) > 0 }
+
+// failed is true of a missing program too, since a test may call one that the change adds.
+func (r Run) failed() bool { return r.ExitCode > 0 }
+
+var compilerError = anyOf(
+	`\.go:\d+:\d+: (?:undefined: |\S+ undefined |too many |not enough |cannot use |unknown field )`,
+	`\berror(?: TS\d+| CS\d+|\[E\d+\]):`,
+	`cannot find symbol|[uU]nresolved reference|undefined reference to|error: .*(?:undeclared|implicit declaration)`,
+)
+
+// didNotCompile also hears a compiler that stops the command before any runner starts.
+func (r Run) didNotCompile() bool {
+	return r.failed() && (r.DidNotCompile || len(r.Tests) == 0 && compilerError().MatchString(r.Output))
+}
+
+// with names the tests that ended in one of these ways.
+func (r Run) with(statuses ...testresult.Status) (names []string) {
+	for _, test := range r.Tests {
+		if slices.Contains(statuses, test.Status) {
+			names = append(names, test.Name)
+		}
+	}
+	return names
+}
+
+func (r Run) ran() []string { return r.with(testresult.Passed, testresult.Failed) }
+
+func (r Run) all() []string { return r.with(testresult.Passed, testresult.Failed, testresult.Skipped) }
+
+var (
+	testWord = lazy.Regexp(`(?i)test|spec\b|\b(?:jest|mocha|phpunit|tox|nox|bats|e2e)\b`)
+	lintWord = anyOf(
+		`(?i)lint|fmt\b|\bformat\b|\btype-?check|--noEmit`,
+		`\b(?:vet|clippy|staticcheck|ruff|flake8|black|isort|mypy|pyright|prettier|biome|rubocop|phpstan|shellcheck)\b`,
+	)
+	buildWord = lazy.Regexp(`(?i)\b(?:build|compile|tsc)\b`)
+	// A further command may be anything, and a path, as in "ruff check tests", is not what is run.
+	chained  = lazy.Regexp(`[;&|\n]`)
+	testsArg = lazy.Regexp(`\s(?:\./)?(?:tests|specs?/|test/)\S*`)
+)
+
+// onlyLints reports whether a check reads the code and runs no test. On a tree that is half of a change it may fail
+// for no reason to do with tests, such as a helper that nothing uses.
+func onlyLints(check spine.Command) bool { return isOnly(lintWord, check) }
+
+// mayRunTests is false of a check that only lints or builds.
+func mayRunTests(check spine.Command) bool { return !onlyLints(check) && !isOnly(buildWord, check) }
+
+// isOnly goes by the check's name, or else by its command if that is a single one.
+func isOnly(kind lazy.Pattern, check spine.Command) bool {
+	if testWord().MatchString(check.Name + " " + testsArg().ReplaceAllString(check.Run, "")) {
+		return false
+	}
+	return kind().MatchString(check.Name) || kind().MatchString(check.Run) && !chained().MatchString(check.Run)
+}

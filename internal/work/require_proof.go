@@ -1,0 +1,70 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/proof"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// proofGate is what a person approves to have untested work proposed.
+const proofGate = "proof"
+
+// owesProof reports whether the loop's require_proof holds the draft back. A goal has a measure of its own.
+func owesProof(loop config.Loop, d draft) bool {
+	isUntestedCode := d.shown.hasCode && d.findings().Verdict == proof.Untested
+	return loop.RequireProof && !loop.IsGoal() && isUntestedCode && !slices.Contains(d.Granted, proofGate)
+}
+
+// wantOfTest objects once to a change that a test could show.
+func wantOfTest(loop config.Loop, d draft) *objection {
+	if !owesProof(loop, d) || !d.findings().LacksTest || d.AskedForTest {
+		return nil
+	}
+	return &objection{
+		wantsTest: true,
+		reason:    "the checks pass, but this loop requires a test that shows the change",
+		detail: d.findings().Reason + "\n\nAdd a test that fails on the code as it was and passes on yours, " +
+			"where the checks run it. If no test can show this change, as with a refactor, change nothing and say why.",
+	}
+}
+
+// repairWithTest is the one repair to add a test. If that spoils the work, it goes on with the verified draft.
+func (j job) repairWithTest(ctx context.Context, verified draft, o objection, repairCap int) (draft, error) {
+	verified.AskedForTest = true
+	d, err := j.repair(ctx, verified, o)
+	if err == nil {
+		d, err = j.prove(ctx, d, repairCap)
+	}
+	end, isEnding := errors.AsType[*ending](err)
+	spoilt := isEnding && (end.keep == toLookAt || end.next == handoff.WaitForBase)
+	if !spoilt || ctx.Err() != nil {
+		return d, err
+	}
+	j.maker.closeWorkspace()
+	j.maker.uncommitted = false
+	warning := "A repair that was to add a test was dropped: " + end.reason
+	j.journal.say("%s", warning)
+	return j.prove(ctx, verified.withWarning(j.commits.secrets.Scrub(warning)), 0)
+}
+
+// requireProof keeps untested work for a person to decide on.
+func requireProof(loop config.Loop, d draft) error {
+	if !owesProof(loop, d) {
+		return nil
+	}
+	return &ending{
+		outcome: spine.Waiting,
+		code:    handoff.GateAsks,
+		reason:  "the work is verified but untested, so require_proof holds it until it is approved. " + d.findings().Reason,
+		next:    handoff.AskAPerson,
+		gate:    proofGate,
+		keep:    toResume,
+	}
+}
+
+func asksBeforePull(loop config.Loop) bool { return loop.Gate(config.PullGate) == config.Ask }

@@ -1,0 +1,194 @@
+package work
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/proof"
+	"github.com/loopbeat/loopbeat/internal/units"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// trialsPhase is a step of the trace, and never where a checkpoint goes on.
+const trialsPhase spine.Phase = "proof"
+
+// shown is what further runs of the checks have shown of one commit.
+type shown struct {
+	proof.Findings
+	commit  string
+	hasCode bool
+}
+
+// findings is empty unless the draft's own commit has been tried.
+func (d draft) findings() proof.Findings {
+	if d.shown.commit != d.Commit {
+		return proof.Findings{}
+	}
+	return d.shown.Findings
+}
+
+// proof is nil unless the draft's own commit has been tried.
+func (d draft) proof() *spine.Proof {
+	if found := d.findings(); found.Verdict != "" {
+		return &found.Proof
+	}
+	return nil
+}
+
+// try runs the checks in more ways on a commit that has passed them, to find what that pass shows.
+// Only a stop is an error: a trial that cannot be made leaves the work as verified as it was.
+func (c checks) try(ctx context.Context, d draft, passed []verify.Run) (draft, error) {
+	if d.shown.commit != "" {
+		if differing, err := c.commits.repo.Paths(ctx, d.shown.commit, d.Commit); err == nil && len(differing) == 0 {
+			d.shown.commit = d.Commit
+			return d, nil
+		}
+	}
+	evidence := proof.Evidence{
+		Split:   proof.SplitChange(d.changes, d.expectations),
+		Checks:  c.ticket.Verify,
+		AtStart: d.checksAtStart,
+		Flaky:   d.flaky,
+		Runs:    map[proof.Trial][]proof.Run{},
+		Missed:  map[proof.Trial]string{},
+	}
+	c.makeTrials(ctx, d, evidence, patienceAfter(passed))
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return d, context.Cause(ctx)
+	}
+	found := withEarlier(evidence.Judge(), c.ticket.Memory.EarlierProof)
+	d.shown = shown{Findings: c.scrubbed(found), commit: d.Commit, hasCode: evidence.HasCode}
+	c.journal.say("%s: %s", found.Verdict, found.Reason)
+	return d, nil
+}
+
+// makeTrials fills in the evidence's Runs and Missed.
+func (c checks) makeTrials(ctx context.Context, d draft, evidence proof.Evidence, patience time.Duration) {
+	trial, commands := evidence.Next()
+	if trial == "" {
+		return
+	}
+	ctx, cancel := context.WithDeadline(ctx, c.endOfTrials(ctx))
+	defer cancel()
+	step := c.journal.beginStep(trialsPhase)
+	for trial != "" {
+		began := time.Now()
+		runs, err := c.makeTrial(ctx, d, evidence.Split, trial, commands, patience)
+		switch {
+		case err == nil:
+			evidence.Runs[trial] = runs
+			c.journal.say("%s: %s in %s", trial, howTheyWent(runs), units.Millis(time.Since(began).Milliseconds()))
+		case ctx.Err() != nil:
+			evidence.Missed[trial] = "the beat's time cap left no room for it"
+		default:
+			evidence.Missed[trial] = firstLine(err.Error())
+		}
+		trial, commands = evidence.Next()
+	}
+	c.journal.endStep(step, len(evidence.Missed) == 0)
+}
+
+// endOfTrials is the time cap, or half the way there if the work still has something to do that decides on it.
+func (c checks) endOfTrials(ctx context.Context) time.Time {
+	loop := c.ticket.Loop
+	timeCap, _ := ctx.Deadline()
+	_, hasReviewer := loop.ReviewEngine()
+	if hasReviewer || loop.IsGoal() || loop.RequireProof || len(loop.Holdout.List) > 0 || asksBeforePull(loop) {
+		return time.Now().Add(time.Until(timeCap) / 2)
+	}
+	return timeCap
+}
+
+// patienceAfter bounds one trial, since the test of a fix for a hang never ends on the old code.
+func patienceAfter(passed []verify.Run) time.Duration {
+	const least, timesAsLong = 5 * time.Minute, 10
+	var took time.Duration
+	for _, ran := range passed {
+		took += time.Duration(ran.Millis) * time.Millisecond
+	}
+	return max(least, timesAsLong*took).Round(time.Second)
+}
+
+func (c checks) makeTrial(
+	ctx context.Context, d draft, split proof.Split, trial proof.Trial, commands []spine.Command, patience time.Duration,
+) ([]proof.Run, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it had not ended after %s", patience))
+	defer cancel()
+	commit, err := d.Commit, ctx.Err()
+	switch trial {
+	case proof.OldCode, proof.OldCodeAgain:
+		commit, err = c.commits.mix(ctx, d, split.OldCode)
+	case proof.OldTests:
+		commit, err = c.commits.mix(ctx, d, split.OldTests)
+	}
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := c.workspaces.Record(ctx, commit, commands, trial == proof.OldCodeAgain)
+	var runs []proof.Run
+	for _, ran := range recorded {
+		runs = append(runs, proof.Run(ran))
+	}
+	return runs, err
+}
+
+// mix commits a part of the draft's change. That commit is never pushed.
+func (c commits) mix(ctx context.Context, d draft, mix proof.Mix) (string, error) {
+	commit, err := c.repo.Pick(ctx, d.Start, d.Commit, c.message(d), func(change gitrepo.Change) bool {
+		return mix.Take[cmp.Or(change.Path, change.OldPath)]
+	})
+	if err != nil || len(mix.Write) == 0 {
+		return commit, err
+	}
+	return c.repo.Tree(ctx, commit).With(mix.Write, c.message(d))
+}
+
+func howTheyWent(runs []proof.Run) string {
+	if slices.ContainsFunc(runs, func(ran proof.Run) bool { return ran.Result != spine.Passed }) {
+		return "red"
+	}
+	return "green"
+}
+
+// withEarlier keeps in view what was shown of the item's earlier commits, where a follow-up starts from them.
+func withEarlier(found proof.Findings, earlier *spine.Proof) proof.Findings {
+	if earlier == nil {
+		return found
+	}
+	found.OldFailures = union(earlier.OldFailures, found.OldFailures)
+	const lead = "Of an earlier commit: "
+	if found.Verdict == proof.Untested && earlier.Verdict == proof.Tested && len(found.Warnings) == 0 {
+		found.Verdict = proof.Tested
+		found.Reason = lead + strings.TrimPrefix(earlier.Reason, lead)
+		found.LacksTest = false
+	}
+	return found
+}
+
+func (c checks) scrubbed(found proof.Findings) proof.Findings {
+	secrets := c.commits.secrets
+	found.Reason = secrets.Scrub(found.Reason)
+	for _, texts := range [][]string{found.Warnings, found.OldFailures, found.NotShown} {
+		for i := range texts {
+			texts[i] = secrets.Scrub(texts[i])
+		}
+	}
+	return found
+}
+
+// withGoalMet counts a goal's command like any check that was red, if no edit to tests can be what turned it green.
+func (d draft) withGoalMet(before measurement, goal *spine.Goal) draft {
+	turnedGreen := goal != nil && goal.Met && !before.met()
+	if turnedGreen && d.shown.Verdict == proof.Untested && !proof.SplitChange(d.changes, d.expectations).HasTests {
+		d.shown.Verdict = proof.Tested
+		d.shown.Reason = "The goal's command fails without this change, and passes with it."
+	}
+	return d
+}
