@@ -19,16 +19,25 @@ var hooks embed.FS
 // reportsVariable tells the hooks where to write. Without it they do nothing.
 const reportsVariable = "LOOPBEAT_TEST_REPORTS"
 
-// setting is a value at the front of a list in a variable.
+// setting is a variable that loads a hook.
 type setting struct {
-	variable, value, separator string
+	variable, value string
+	separator       string // if the variable is a list, to which the value is added in front
 
 	// programs get a shim on PATH that puts the value back, for a command such as `PYTHONPATH=src pytest`.
 	programs []string
 }
 
-func settings(hooks string) []setting {
-	return slices.Concat(goSettings(hooks), pythonSettings(hooks), nodeSettings(hooks))
+func (s setting) entry(old string) string {
+	if old == "" || s.separator == "" {
+		return s.variable + "=" + s.value
+	}
+	return s.variable + "=" + s.value + s.separator + old
+}
+
+func settings(hooks string, getenv func(string) string) []setting {
+	return slices.Concat(goSettings(hooks), pythonSettings(hooks), nodeSettings(hooks),
+		cargoSettings(hooks, getenv), rspecSettings(hooks), phpSettings(hooks, getenv))
 }
 
 // installHooks gives the command's variables.
@@ -45,8 +54,9 @@ func (r *Recorder) installHooks(root *os.Root, given []string) ([]string, error)
 	}
 
 	env := append(slices.Clone(given), reportsVariable+"="+r.path("reports"))
-	for _, s := range settings(r.path("hooks")) {
-		env = r.prepend(env, s)
+	getenv := func(name string) string { return proc.Getenv(slices.Concat(r.box.Environ(), env), name) }
+	for _, s := range settings(r.path("hooks"), getenv) {
+		env = append(env, s.entry(getenv(s.variable)))
 		for _, program := range s.programs {
 			if _, err := r.box.LookPath(program); err != nil {
 				continue // a shim would make it seem to be installed
@@ -55,21 +65,13 @@ func (r *Recorder) installHooks(root *os.Root, given []string) ([]string, error)
 			if err := r.writeProgram(root, filepath.Join(folder, program), shim(r.path(folder), program, s)); err != nil {
 				return nil, err
 			}
-			env = r.prepend(env, setting{variable: "PATH", value: r.path(folder), separator: ":"})
+			env = append(env, "PATH="+r.path(folder)+":"+getenv("PATH"))
 		}
 	}
 	return env, nil
 }
 
 func (r *Recorder) path(name string) string { return filepath.Join(r.box.Root(), r.folder, name) }
-
-func (r *Recorder) prepend(env []string, s setting) []string {
-	value := s.value
-	if old := proc.Getenv(slices.Concat(r.box.Environ(), env), s.variable); old != "" {
-		value += s.separator + old
-	}
-	return append(env, s.variable+"="+value)
-}
 
 func (r *Recorder) writeProgram(root *os.Root, name string, data []byte) error {
 	if err := r.box.WriteFile(r.path(name), data); err != nil {
@@ -87,7 +89,7 @@ const shimScript = `#!/bin/sh
 folder=FOLDER
 value=VALUE
 case "${VARIABLE-}" in
-*"$value"*) ;;
+"$value"*) ;;
 *) export VARIABLE="$value${VARIABLE:+SEPARATOR$VARIABLE}" ;;
 esac
 while case "$PATH" in *"$folder:"*) true ;; *) false ;; esac; do

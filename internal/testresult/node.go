@@ -8,5 +8,9 @@ func nodeSettings(hooks string) []setting {
 	return []setting{{variable: "NODE_OPTIONS", value: preload, separator: " ", programs: []string{"node"}}}
 }
 
-// With no test file, node --test starts no process that would load the hook.
-var nodeSigns = []sign{{line: lazy.Regexp(`^[#ℹ] tests 0$`), runner: nodeTest}}
+var nodeSigns = []sign{
+	// With no test file, node --test starts no process that would load the hook.
+	{line: lazy.Regexp(`^(?:#|ℹ) tests 0$`), runner: nodeTest},
+	// Mocha loads every test file before it starts its runner.
+	{line: lazy.Regexp(`^\W*Exception during run:`), ifStarted: mocha, didNotCompile: true},
+}

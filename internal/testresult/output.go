@@ -11,11 +11,12 @@ import (
 type sign struct {
 	line          lazy.Pattern
 	runner        string // that started, if the line shows that
+	ifStarted     string // the line counts only if this runner left a report
 	didNotCompile bool
 	unrecorded    bool // the runner ran tests: if it left no report, its hook was bypassed
 }
 
-var signs = slices.Concat(goSigns, nodeSigns)
+var signs = slices.Concat(goSigns, nodeSigns, cargoSigns, phpSigns, junitSigns)
 
 // outputSigns watches a command's output.
 type outputSigns struct {
@@ -53,6 +54,9 @@ func (c *collection) addSigns(seen []*sign) {
 		}
 	}
 	for _, s := range seen {
+		if s.ifStarted != "" && !c.runners[s.ifStarted] {
+			continue
+		}
 		c.didNotCompile = c.didNotCompile || s.didNotCompile
 		if s.runner != "" && !bypassed[s.runner] {
 			c.runners[s.runner] = true

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/secret"
@@ -31,6 +32,7 @@ type Recorder struct {
 
 	box    *proc.Sandbox
 	folder string // relative to the sandbox's root
+	oldXML map[string]time.Time
 	output outputSigns
 }
 
@@ -48,6 +50,7 @@ func Prepare(box *proc.Sandbox, env ...string) (*Recorder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("prepare to record tests: %w", err)
 	}
+	r.oldXML = xmlFiles(root)
 	return r, nil
 }
 
@@ -66,9 +69,12 @@ func (r *Recorder) Read(secrets *secret.Set) (Results, error) {
 	for _, name := range r.reportNames(root) {
 		kind, _, _ := strings.Cut(path.Base(name), ".")
 		if format, known := formats[kind]; known {
-			all.add(files.parse(name, format))
+			parsed := files.parse(name, format.parse)
+			parsed.runner = format.runner
+			all.add(parsed)
 		}
 	}
+	all.addJUnit(files, writtenXML(root, r.oldXML))
 	all.addSigns(r.output.end())
 	_ = r.box.Remove(r.folder) // what is left goes with the sandbox
 	return all.results(), nil
@@ -91,7 +97,8 @@ func (r *Recorder) reportNames(root *os.Root) (names []string) {
 // report is what one process of a runner said.
 type report struct {
 	runner        string
-	tests         []Test // with the runner's own names, and absolute files
+	tests         []Test   // with the runner's own names, and absolute files
+	titles        []string // of JUnit XML: each test's name without its class
 	didNotCompile bool
 	incomplete    bool
 }
@@ -108,6 +115,12 @@ var formats = map[string]format{
 	"pytest":   {pytest, parseEvents},
 	"unittest": {unittest, parseEvents},
 	"node":     {nodeTest, parseEvents},
+	"jest":     {jest, parseEvents},
+	"vitest":   {vitest, parseEvents},
+	"mocha":    {mocha, parseEvents},
+	"rspec":    {rspec, parseEvents},
+	"cargo":    {cargo, parseCargo},
+	"phpunit":  {phpunit, parseJUnit},
 }
 
 // reportFiles reads what a command wrote: only regular files inside the sandbox, and only up to the limits.
@@ -117,8 +130,8 @@ type reportFiles struct {
 	count int
 }
 
-func (f *reportFiles) parse(name string, format format) report {
-	unreadable := report{runner: format.runner, incomplete: true}
+func (f *reportFiles) parse(name string, parse func(io.Reader) report) report {
+	unreadable := report{incomplete: true}
 	f.count++
 	info, err := f.root.Lstat(name)
 	if err != nil || !f.admits(info) {
@@ -130,9 +143,7 @@ func (f *reportFiles) parse(name string, format format) report {
 	}
 	defer file.Close()
 	f.left -= info.Size()
-	parsed := format.parse(io.LimitReader(file, info.Size()))
-	parsed.runner = format.runner
-	return parsed
+	return parse(io.LimitReader(file, info.Size()))
 }
 
 func (f *reportFiles) admits(info fs.FileInfo) bool {

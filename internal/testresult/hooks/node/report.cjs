@@ -22,3 +22,9 @@ exports.add = (status, titles = [], path = '') => {
   const name = titles.join(' > ').slice(0, 4000);
   writeSync(file, stringify({ status, name, file: path }) + '\n');
 };
+
+// Adds options to the program's own. They go last, since one that takes a list would swallow a file's name.
+exports.addOptions = (...options) => {
+  const end = process.argv.indexOf('--');
+  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...options);
+};

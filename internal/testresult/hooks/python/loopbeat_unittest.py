@@ -57,6 +57,9 @@ class Recorder:
         self.report.add(status, name)
 
 
+recorder = Recorder()
+
+
 def before(owner, name, hook):
     original = getattr(owner, name)
 
@@ -68,9 +71,8 @@ def before(owner, name, hook):
 
 
 def install(unittest):
-    if not hasattr(unittest, "TestProgram"):
+    if not hasattr(unittest, "TestProgram"):  # a project's own module of that name
         return
-    recorder = Recorder()
     before(unittest.TestProgram, "__init__", recorder.start)
     before(unittest.TestLoader, "discover", recorder.start)
     before(unittest.TestResult, "startTest", recorder.start_test)

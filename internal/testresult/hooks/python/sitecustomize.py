@@ -14,6 +14,18 @@ def hook_unittest(unittest):
     loopbeat_unittest.install(unittest)
 
 
+def start_if_test_script():
+    """A script that calls unittest.main may import the project first, and be ended by that."""
+    script = getattr(sys, "argv", [""])[0]
+    if script.endswith(".py") and os.path.isfile(script):
+        with open(script, "rb") as source:
+            text = source.read()
+        if b"unittest.main(" in text and "test" in os.path.basename(script):
+            import loopbeat_unittest
+
+            loopbeat_unittest.recorder.start()
+
+
 class AfterImport:
     """Calls a function once a module has been imported, so that other programs pay for neither runner."""
 
@@ -57,4 +69,5 @@ HERE = os.path.dirname(__file__)
 if sys.version_info[0] >= 3:
     if os.environ.get("LOOPBEAT_TEST_REPORTS"):
         sys.meta_path.insert(0, AfterImport())
+        start_if_test_script()
     load_hidden()
