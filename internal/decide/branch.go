@@ -83,6 +83,12 @@ func whyNotPropose(t turn.Turn, a handoff.Assignment, record spine.Record) strin
 // placeWork puts verified work on its branch, and unfinished work on the item's own with a checkpoint in the record.
 func placeWork(t turn.Turn, a handoff.Assignment, record *spine.Record, result handoff.Result) placement {
 	superseded := record.Checkpoint
+	if hasNewerWork(a, *record) { // A late beat has left it, and this work does not hold it.
+		if result.Trace.Outcome == spine.Failed && !canResume(result.Checkpoint) {
+			return placement{}
+		}
+		superseded = nil
+	}
 	if result.Trace.Outcome == spine.Proposed {
 		return moveTo(t, proposalBranch(t, a, *record), result.Trace.Commit, superseded)
 	}
@@ -98,6 +104,9 @@ func placeWork(t turn.Turn, a handoff.Assignment, record *spine.Record, result h
 	kept.Branch = unfinishedBranch(t, *record, a.Claim.ID)
 	if a.BranchRefused {
 		kept.Branch = keptRef(record.Key)
+	}
+	if isClaimed(t, a.Claim.Item) { // This beat is late, and the branch is for the one that took over.
+		kept.Branch = lateRef(a.Claim.ID)
 	}
 	record.Checkpoint = &kept
 	return moveTo(t, kept.Branch, kept.Commit, superseded)

@@ -51,16 +51,16 @@ func releaseDeadClaims(t turn.Turn) error {
 		if !t.Facts.Dead[claim.ID] && !t.Now.After(claim.Deadline.Add(turn.Grace)) {
 			continue
 		}
-		if err := release(t.As(claim.Item.Loop), claim); err != nil {
+		const why = "the beat died without settling, and is charged its whole reservation"
+		if err := release(t.As(claim.Item.Loop), claim, spine.Failed, why); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// release charges a dead beat its whole reservation, since nobody knows what it spent.
-func release(t turn.Turn, claim spine.Claim) error {
-	const why = "the beat died without settling, and is charged its whole reservation"
+// release charges a beat its whole reservation, since nobody knows what it spent.
+func release(t turn.Turn, claim spine.Claim, outcome spine.Outcome, why string) error {
 	dropClaim(t, claim.ID)
 	record := t.EnsureRecord(claim.Item.ID, "")
 	record.Spend = record.Spend.Plus(claim.Reserved)
@@ -72,7 +72,7 @@ func release(t turn.Turn, claim spine.Claim) error {
 		Beat:    claim.ID,
 		Loop:    claim.Item.Loop,
 		Item:    claim.Item.ID,
-		Outcome: spine.Failed,
+		Outcome: outcome,
 		Reason:  why,
 		Spend:   claim.Reserved,
 	})

@@ -26,8 +26,18 @@ func KeptAside(a handoff.Assignment, result handoff.Result, why string) handoff.
 		result.Trace.Reason += "; " + where
 		return result
 	}
-	trace := result.Trace
-	result.Checkpoint = &spine.Checkpoint{
+	result.Checkpoint = verifiedCheckpoint(a, result.Trace)
+	result = withEnding(result, spine.Failed, handoff.PushRefused, where)
+	// A second refusal is of this work and not of every branch, or the beat would not have started.
+	if wasKeptAside {
+		result.Next = handoff.TryAgain
+	}
+	return result
+}
+
+// verifiedCheckpoint keeps verified work that cannot be proposed now. The next beat proposes it with no model call.
+func verifiedCheckpoint(a handoff.Assignment, trace spine.Trace) *spine.Checkpoint {
+	kept := &spine.Checkpoint{
 		Phase:   spine.Reviewing,
 		Start:   trace.Start,
 		Commit:  trace.Commit,
@@ -35,15 +45,10 @@ func KeptAside(a handoff.Assignment, result handoff.Result, why string) handoff.
 		Summary: trace.Summary,
 		Review:  trace.Review,
 	}
-	if earlier != nil && earlier.Commit == trace.Commit {
-		result.Checkpoint.Granted = earlier.Granted
+	if earlier := a.Record.Checkpoint; earlier != nil && earlier.Commit == trace.Commit {
+		kept.Granted = earlier.Granted
 	}
-	result = withEnding(result, spine.Failed, handoff.PushRefused, where)
-	// A second refusal is of this work and not of every branch, or the beat would not have started.
-	if wasKeptAside {
-		result.Next = handoff.TryAgain
-	}
-	return result
+	return kept
 }
 
 // OutOfLFS gives the result of work whose LFS files were refused, and that is kept as a commit with plain files.

@@ -3,7 +3,6 @@ package decide
 import (
 	"slices"
 
-	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/inbox"
@@ -24,7 +23,7 @@ type Settlement struct {
 // Settle records a result and frees its claim. It reports false, and does nothing, if that was done before.
 func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlement, bool, error) {
 	if !mayStillSettle(t, a) {
-		return settleLate(t, a.Claim, result)
+		return settleLate(t, a, result)
 	}
 	dropClaim(t, a.Claim.ID)
 	record := t.EnsureRecord(a.Item.ID, a.Item.Title)
@@ -79,6 +78,34 @@ func Settle(t turn.Turn, a handoff.Assignment, result handoff.Result) (Settlemen
 	return settled, true, nil
 }
 
+// Forfeit frees a claim whose result is missing or refused, and charges its whole reservation.
+// It reports false, and does nothing, if the claim is no longer held.
+func Forfeit(t turn.Turn, beatID string, why handoff.Reason) (Settlement, bool, error) {
+	held := t.Ledger().Claim(beatID)
+	if held == nil {
+		return Settlement{}, false, nil
+	}
+	claim := *held
+	t = t.As(claim.Item.Loop)
+	why.Text += "; the whole reservation is charged"
+	outcome := spine.Failed
+	record := t.EnsureRecord(claim.Item.ID, "")
+	if why.Code == handoff.ChangeBreaksRule {
+		outcome = spine.Unsafe
+	}
+	if outcome == spine.Unsafe && record.Status == spine.Open {
+		if err := block(t, record, why.Code, why.Text); err != nil {
+			return Settlement{}, false, err
+		}
+	}
+	if err := release(t, claim, outcome, why.Text); err != nil {
+		return Settlement{}, false, err
+	}
+	countFailure(t, spine.Trace{Loop: claim.Item.Loop, Item: claim.Item.ID, Outcome: outcome, Reason: why.Text})
+	inbox.ReconcileMirrors(t)
+	return Settlement{Outcome: outcome, Reason: why}, true, nil
+}
+
 // mayStillSettle is true while the claim is held. It is also true if the claim has merely vanished with a
 // rewritten history, provided that nothing else has happened to the item since.
 func mayStillSettle(t turn.Turn, a handoff.Assignment) bool {
@@ -91,7 +118,7 @@ func mayStillSettle(t turn.Turn, a handoff.Assignment) bool {
 	if record := t.Record(a.Item.ID); record != nil && record.LastRun.After(a.Record.LastRun) {
 		return false
 	}
-	return !slices.ContainsFunc(t.Ledger().Claims, func(other spine.Claim) bool { return other.Item == a.Claim.Item })
+	return !isClaimed(t, a.Claim.Item)
 }
 
 func isLogged(t turn.Turn, beatID string) bool {
@@ -111,37 +138,6 @@ func SettledBefore(sp *spine.Spine, beatID string) Settlement {
 		return settled
 	}
 	return Settlement{}
-}
-
-// settleLate adds what a beat spent beyond what it has been charged. Its work is dropped: the item may have moved on.
-func settleLate(t turn.Turn, claim spine.Claim, result handoff.Result) (Settlement, bool, error) {
-	if !wasReleased(t, claim.ID) && isLogged(t, claim.ID) {
-		return Settlement{}, false, nil
-	}
-	var charged budget.Spend
-	for _, receipt := range t.Spine.Receipts {
-		if receipt.Claim == claim.ID {
-			charged = charged.Plus(receipt.Spend)
-		}
-	}
-	const why = "its claim was released while it worked, so its work was dropped"
-	late := Settlement{Outcome: spine.Failed, Reason: handoff.Reason{Code: handoff.ClaimReleased, Text: why}}
-	excess := result.Trace.Beyond(charged)
-	if excess == (budget.Spend{}) {
-		return late, true, nil
-	}
-	receipt := spine.Receipt{Role: "orchestrate", Model: "unknown", Claim: claim.ID, At: t.Now}
-	if len(result.Receipts) > 0 {
-		receipt = result.Receipts[len(result.Receipts)-1]
-	}
-	receipt.Spend = excess
-	receipt.Iteration = t.Ledger().Iteration
-	receipt.Outcome = "fail"
-	// A new record would reopen an item that has been archived.
-	if record := t.Record(claim.Item.ID); record != nil {
-		record.Spend = record.Spend.Plus(excess)
-	}
-	return late, true, t.Spine.AddReceipt(receipt)
 }
 
 // takeInNotes puts an agent's notes in the state file. An item that it came up with waits for approval.

@@ -8,6 +8,7 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/steer"
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
@@ -83,7 +84,7 @@ func TestALateHolderIsKnownAfterItsLogEntryIsArchived(t *testing.T) {
 	w.now = w.now.Add(time.Hour)
 	w.update("b", func(tn turn.Turn) { _ = decide.Reconcile(tn) })
 	w.files[".loop/run-log.md"] = &fstest.MapFile{}
-	if settled, _ := w.settle(late, budget.Dollar); len(settled.Moves) > 0 || w.spent().Cost != 2*budget.Dollar {
+	if settled, _ := w.settle(late, budget.Dollar); settled.Reason.Code != handoff.ClaimReleased || w.spent().Cost != 2*budget.Dollar {
 		t.Errorf("%+v, and the day has %+v", settled, w.spent())
 	}
 }

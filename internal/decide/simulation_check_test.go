@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/spine"
@@ -130,9 +131,19 @@ func (b *simBeat) checkAccount() {
 	b.require(recorded == want, "spend is recorded in full and once, but %s spent %s of %s and is charged %s", b.id, b.spent, reserved, recorded)
 }
 
+// keptLate gives the commits that late beats have put on refs of their own.
+func (s *simulation) keptLate() (commits []*commit) {
+	for _, b := range s.beats {
+		if id := s.branches[config.KeptWorkPrefix+b.id]; id != "" {
+			commits = append(commits, s.commits[id])
+		}
+	}
+	return commits
+}
+
 // checkNothingLost holds after the loop has moved branches.
 func (s *simulation) checkNothingLost(before []*commit) {
-	after := s.kept()
+	after := append(s.kept(), s.keptLate()...)
 	for _, c := range before {
 		if c.merged || slices.Contains(after, c) {
 			continue

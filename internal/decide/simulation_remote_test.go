@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing/fstest"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/turn"
@@ -62,7 +64,11 @@ func (r *remote) history(tip string) (commits []*commit) {
 	return commits
 }
 
-func (r *remote) branchNames() []string { return slices.Sorted(maps.Keys(r.branches)) }
+// branchNames leaves out the refs on which late work is kept, which are no branches.
+func (r *remote) branchNames() []string {
+	isRef := func(name string) bool { return strings.HasPrefix(name, config.KeptWorkPrefix) }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.branches)), isRef)
+}
 
 // kept gives the commits that are on some branch.
 func (r *remote) kept() (commits []*commit) {
@@ -174,7 +180,7 @@ func (s *simulation) write(changes spine.Files) {
 // land is a push of the loop's that the remote has accepted.
 func (s *simulation) land(changes spine.Files, moves []gitrepo.Move) {
 	s.checkAppends(changes)
-	before := s.kept()
+	before := append(s.kept(), s.keptLate()...)
 	s.write(changes)
 	for _, move := range moves {
 		s.setBranch(move.Branch, move.To)

@@ -54,7 +54,8 @@ const (
 	PushRefused     Code = "push_refused"
 	WorkflowChanged Code = "workflow_changed"
 	BaseRewritten   Code = "base_rewritten"
-	ItemMovedOn     Code = "item_moved_on" // a person changed the item or its branch during the beat
+	ResultRefused   Code = "result_refused" // the result of a work step is missing, damaged or tampered with
+	ItemMovedOn     Code = "item_moved_on"  // a person changed the item or its branch during the beat
 )
 
 // ContractTotal is the Key of a limit that a contract's whole budget set.
