@@ -24,6 +24,8 @@ inputs:
     description: One part of a beat, claim, work or settle. Without it, the whole beat.
   handoff:
     description: With step, the folder through which the parts pass the ticket and the result.
+  ticket-digest:
+    description: With the work or settle step, that output of the claim step. A ticket that differs is refused.
 
 outputs:
   outcome:
@@ -44,6 +46,8 @@ outputs:
     description: What all beats of the step cost, in US dollars.
   transcripts:
     description: The folder that holds the transcripts, or nothing if there are none.
+  ticket-digest:
+    description: The SHA-256 of the ticket that a claim step left, or nothing.
 
 runs:
   using: docker

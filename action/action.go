@@ -27,7 +27,8 @@ type invocation struct {
 	markdown string
 	code     int
 
-	transcripts string // the folder, if it holds any
+	transcripts  string // the folder, if it holds any
+	ticketDigest string // of a claim step
 }
 
 // Run is the action. It writes the step's whole log to one stream, and gives its exit code.
@@ -69,7 +70,7 @@ func (s *invocation) run(ctx context.Context) error {
 	defer session.Close()
 	session.OnSecret(s.mask)
 	if in.step != "" {
-		err = session.RunStep(ctx, in.step, in.handoff, s.report)
+		s.ticketDigest, err = session.RunStep(ctx, in.step, in.handoff, s.report)
 	} else {
 		err = session.Run(ctx, in.beats, s.report)
 	}
@@ -133,6 +134,7 @@ func (s *invocation) finish() error {
 		{"tokens", strconv.FormatInt(int64(s.spend.Tokens), 10)},
 		{"cost-usd", string(cost)},
 		{"transcripts", s.transcripts},
+		{"ticket-digest", s.ticketDigest},
 	} {
 		err = errors.Join(err, s.output(output[0], s.secrets.Scrub(output[1])))
 	}

@@ -22,7 +22,7 @@ type inputs struct {
 	options app.Options
 	beats   int
 	step    app.Step // empty for whole beats
-	handoff string
+	handoff app.Handoff
 }
 
 // readInputs names every input that cannot be read, at once.
@@ -38,7 +38,7 @@ func readInputs(r runner) (inputs, error) {
 			Log:            r.log,
 		},
 		step:    app.Step(r.input("step")),
-		handoff: r.input("handoff"),
+		handoff: app.Handoff{Folder: r.input("handoff"), TicketDigest: r.input("ticket-digest")},
 	}
 	var eventErr, beatsErr, dryRunErr, varsErr error
 	in.options.Event, eventErr = readEvent(r)
@@ -65,12 +65,12 @@ func checkEventName(name string) error {
 
 func (in inputs) checkStep() error {
 	switch {
-	case in.step == "" && in.handoff == "":
+	case in.step == "" && in.handoff == app.Handoff{}:
 		return nil
 	case !slices.Contains([]app.Step{app.ClaimStep, app.WorkStep, app.SettleStep}, in.step):
 		const fix = "write claim, work or settle, or leave out step and handoff"
 		return fmt.Errorf("the input step: cannot read %q; %s", in.step, fix)
-	case in.handoff == "":
+	case in.handoff.Folder == "":
 		return errors.New("the input step needs the input handoff; name a folder that all three steps share")
 	case in.beats > 1:
 		return errors.New("the input step runs part of one beat; leave out the input beats")

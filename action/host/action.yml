@@ -23,6 +23,8 @@ inputs:
     description: One part of a beat, claim, work or settle. Without it, the whole beat.
   handoff:
     description: With step, the folder through which the parts pass the ticket and the result.
+  ticket-digest:
+    description: With the work or settle step, that output of the claim step. A ticket that differs is refused.
 
 outputs:
   outcome:
@@ -52,6 +54,9 @@ outputs:
   transcripts:
     description: The folder that holds the transcripts, or nothing if there are none.
     value: ${{ steps.beat.outputs.transcripts }}
+  ticket-digest:
+    description: The SHA-256 of the ticket that a claim step left, or nothing.
+    value: ${{ steps.beat.outputs.ticket-digest }}
 
 runs:
   using: composite
@@ -74,3 +79,4 @@ runs:
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_STEP: ${{ inputs.step }}
         INPUT_HANDOFF: ${{ inputs.handoff }}
+        INPUT_TICKET_DIGEST: ${{ inputs.ticket-digest }}

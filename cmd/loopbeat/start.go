@@ -38,6 +38,8 @@ func (c *cli) init() *cobra.Command {
 		"the `AGENT`: "+strings.Join(config.Engines(), ", ")+" (default "+catalog.Default+")")
 	command.Flags().StringVar(&options.ActionRef, "action-ref", "", "your copy of the action, as `OWNER/REPO@REF`")
 	command.Flags().StringVar(&options.Tasks, "tasks", "", "another tool's task file or folder at `PATH`, as the queue")
+	command.Flags().BoolVar(&options.Split, "split", false,
+		"write the workflow as three jobs, so that the agent's has no token that writes")
 	completeFlag(command, "pattern", oneOf(starter.Patterns()))
 	completeFlag(command, "engine", oneOf(config.Engines()))
 	return command

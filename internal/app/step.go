@@ -2,9 +2,11 @@ package app
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/fault"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -39,14 +42,23 @@ const (
 	startedFile = "work-started"
 )
 
-// RunStep runs one step of a beat. The steps pass the ticket and the result through files in a folder.
-func (s *Session) RunStep(ctx context.Context, step Step, folder string, show func(render.Summary)) error {
+// Handoff is how the steps pass the ticket and the result.
+type Handoff struct {
+	Folder string
+	// TicketDigest is what the claim step gave, if the ticket has been where the work step could change it.
+	TicketDigest string
+}
+
+// RunStep runs one step of a beat. A claim step that leaves a ticket gives its digest.
+func (s *Session) RunStep(
+	ctx context.Context, step Step, files Handoff, show func(render.Summary),
+) (ticketDigest string, err error) {
 	if err := s.canWork(); err != nil {
-		return err
+		return "", err
 	}
-	folder, err := filepath.Abs(folder)
+	files.Folder, err = filepath.Abs(files.Folder)
 	if err != nil {
-		return err
+		return "", err
 	}
 	deps := s.beatDeps()
 	// The beat outlives this process, so only its workflow run can show that it has died.
@@ -54,38 +66,44 @@ func (s *Session) RunStep(ctx context.Context, step Step, folder string, show fu
 	var summary render.Summary
 	switch step {
 	case ClaimStep:
-		summary, err = claimStep(ctx, deps, folder)
+		summary, ticketDigest, err = claimStep(ctx, deps, files.Folder)
 	case WorkStep:
-		summary, err = workStep(ctx, deps, s.workHost(), folder)
+		summary, err = workStep(ctx, deps, s.workHost(), files)
 	case SettleStep:
-		summary, err = settleStep(ctx, deps, folder)
+		summary, err = settleStep(ctx, deps, files)
 	}
 	if summary.Outcome != "" {
 		show(summary)
 	}
-	return err
+	return ticketDigest, err
 }
 
-func claimStep(ctx context.Context, deps beat.Deps, folder string) (render.Summary, error) {
+func claimStep(ctx context.Context, deps beat.Deps, folder string) (_ render.Summary, ticketDigest string, _ error) {
 	if err := emptyHandoff(folder); err != nil {
-		return render.Summary{}, err
+		return render.Summary{}, "", err
 	}
+	deps.WorksApart = true
 	found, err := beat.Claim(ctx, deps)
 	if err != nil {
-		return render.Summary{}, err
+		return render.Summary{}, "", err
 	}
 	if found.Ticket == nil {
 		report, err := beat.Publish(ctx, deps, found.View, found.Report)
-		return report.Summary, err
+		return report.Summary, "", err
 	}
-	if err := writeJSON(filepath.Join(folder, ticketFile), found.Ticket); err != nil {
-		return render.Summary{}, err
+	raw, err := writeJSON(filepath.Join(folder, ticketFile), found.Ticket)
+	if err != nil {
+		return render.Summary{}, "", err
 	}
-	return render.Summary{Outcome: claimed, Item: found.Ticket.Item.ID, Problems: found.Report.Problems}, nil
+	summary := render.Summary{Outcome: claimed, Item: found.Ticket.Item.ID, Problems: found.Report.Problems}
+	return summary, digestOf(raw), nil
 }
 
-func workStep(ctx context.Context, deps beat.Deps, host work.Host, folder string) (render.Summary, error) {
-	ticket, err := readTicket(folder)
+func digestOf(ticket []byte) string { return fmt.Sprintf("%x", sha256.Sum256(ticket)) }
+
+func workStep(ctx context.Context, deps beat.Deps, host work.Host, files Handoff) (render.Summary, error) {
+	folder := files.Folder
+	ticket, err := readTicket(files)
 	if err != nil {
 		return render.Summary{}, err
 	}
@@ -107,21 +125,19 @@ func workStep(ctx context.Context, deps beat.Deps, host work.Host, folder string
 	if err != nil {
 		return render.Summary{}, err
 	}
-	return summary, writeJSON(resultPath, result)
+	_, err = writeJSON(resultPath, result)
+	return summary, err
 }
 
-func settleStep(ctx context.Context, deps beat.Deps, folder string) (render.Summary, error) {
-	ticket, err := readTicket(folder)
+func settleStep(ctx context.Context, deps beat.Deps, files Handoff) (render.Summary, error) {
+	ticket, err := readTicket(files)
 	if err != nil {
 		return render.Summary{}, err
 	}
-	var result handoff.Result
-	if err := readJSON(filepath.Join(folder, resultFile), &result); err != nil {
-		const fix = "run the work step first, with the same handoff folder"
-		return render.Summary{}, fmt.Errorf("read the result: %w; %s", err, fix)
-	}
 	deps.BeatID = ticket.Claim.ID
-	report, snapshot, err := beat.Settle(ctx, deps, ticket, result)
+	report, snapshot, err := beat.SettleApart(ctx, deps, ticket, func() ([]byte, error) {
+		return readResult(files.Folder)
+	})
 	if err != nil {
 		return render.Summary{}, err
 	}
@@ -144,9 +160,16 @@ func emptyHandoff(folder string) error {
 	return nil
 }
 
-func readTicket(folder string) (handoff.Ticket, error) {
+func readTicket(files Handoff) (handoff.Ticket, error) {
 	var ticket handoff.Ticket
-	err := readJSON(filepath.Join(folder, ticketFile), &ticket)
+	raw, err := textfile.ReadUpTo(os.DirFS(files.Folder), ticketFile, handoff.LargestResult)
+	if err == nil && files.TicketDigest != "" && digestOf(raw) != files.TicketDigest {
+		return ticket, errors.New("the ticket is not the one that the claim step made, so nothing is done with it, " +
+			"and a later beat charges the reservation; see whether the work job has changed it")
+	}
+	if err == nil {
+		err = json.Unmarshal(raw, &ticket)
+	}
 	if err == nil && (ticket.Claim.ID == "" || len(ticket.Loops) == 0) {
 		err = errors.New("it names no claim")
 	}
@@ -157,18 +180,22 @@ func readTicket(folder string) (handoff.Ticket, error) {
 	return ticket, nil
 }
 
-func readJSON[T any](path string, into *T) error {
-	raw, err := os.ReadFile(path)
-	if err != nil {
-		return err
+func readResult(folder string) ([]byte, error) {
+	raw, err := textfile.ReadUpTo(os.DirFS(folder), resultFile, handoff.LargestResult)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("the work step left no result; see its log")
 	}
-	return json.Unmarshal(raw, into)
+	if err != nil {
+		return nil, fmt.Errorf("the work step's result cannot be read: %w", err)
+	}
+	return raw, nil
 }
 
-func writeJSON[T any](path string, value T) error {
+// writeJSON gives what it wrote.
+func writeJSON[T any](path string, value T) ([]byte, error) {
 	raw, err := json.Marshal(value)
 	if err != nil {
-		return fmt.Errorf("write %s: %w", path, err)
+		return nil, fmt.Errorf("write %s: %w", path, err)
 	}
-	return os.WriteFile(path, raw, 0o644)
+	return raw, os.WriteFile(path, raw, 0o644)
 }

@@ -35,14 +35,24 @@ func (e *examination) examineWorkflows() (runs bool) {
 
 func (u actionUse) source() string { return lineIn(u.file, u.Uses.Line) }
 
+// runsAgent is false of the claim and settle steps of a split workflow.
+func (u actionUse) runsAgent() bool {
+	return u.literal("step") != "claim" && u.literal("step") != "settle"
+}
+
+// onlyReads is true of its work step.
+func (u actionUse) onlyReads() bool { return u.literal("step") == "work" }
+
 func (e *examination) examineUse(use actionUse) (runs bool) {
 	loops := e.loopsOf(use)
 	e.examinePermissions(use, loops)
 	e.examineVariables(use)
-	for _, loop := range loops {
-		e.examineTimeout(use, loop)
-		e.examineKeys(use, loop)
-		e.examineImage(use, loop)
+	if use.runsAgent() {
+		for _, loop := range loops {
+			e.examineTimeout(use, loop)
+			e.examineKeys(use, loop)
+			e.examineImage(use, loop)
+		}
 	}
 	if strings.HasPrefix(use.Uses.Value, "loopbeat/loopbeat") {
 		e.report(advice, use.source(), "placeholder_action",
@@ -85,7 +95,13 @@ type need struct {
 	level                 severity
 }
 
-func (e *examination) needs(loops []Loop) []need {
+func (e *examination) needs(use actionUse, loops []Loop) []need {
+	if use.onlyReads() {
+		return []need{
+			{"contents", "read", "fetch the code", fatal},
+			{"issues", "read", "see the label that pauses the loop", flaw},
+		}
+	}
 	some := func(test func(Loop) bool) bool { return slices.ContainsFunc(loops, test) }
 	needs := []need{{"contents", "write", "push the spine and the work", fatal}}
 	if some(Loop.writes) {
@@ -112,12 +128,13 @@ func (e *examination) examinePermissions(use actionUse, loops []Loop) {
 			"the rights of this step's github-token cannot be looked up; "+
 				"see that it may write contents, pull requests, issues and statuses")
 	case named:
-		for _, need := range e.needs(loops) {
+		for _, need := range e.needs(use, loops) {
 			if !grants(block, need.name, need.access) {
 				e.report(need.level, lineIn(use.file, block.Line), "missing_permission",
 					"the job's token cannot %s; add %s: %s under permissions", need.purpose, need.name, need.access)
 			}
 		}
+	case use.onlyReads():
 	case settings == nil || slices.Contains(namesIn(use.workflow.On), "workflow_call"):
 		e.report(unseen, use.source(), "default_permissions",
 			"the workflow names no permissions, and the default is often to read only; %s", fix)

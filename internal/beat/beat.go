@@ -40,6 +40,8 @@ type Request struct {
 	First     bool // of its run. Only that beat deals with the event, the item and the issue.
 	DryRun    bool
 	Local     bool // nothing leaves the checkout
+	// WorksApart says that another process does the work, and that only it has the engines and their keys.
+	WorksApart bool
 }
 
 // Report is how a beat has gone so far.

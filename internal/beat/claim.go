@@ -163,10 +163,7 @@ func pushClaim(ctx context.Context, deps Deps, view observe.View) (Claimed, erro
 		// A push that is under way is seen through, or its claim would be left to expire.
 		claimed, snapshot, err := update(context.WithoutCancel(ctx), deps.Store, rules)
 		if needed, isNeeded := errors.AsType[preflightNeeded](err); isNeeded {
-			if _, err := deps.Engines.Prepare(ctx, needed.loop); err != nil {
-				return Claimed{}, err
-			}
-			if err := checkWorkBranches(ctx, deps, view, needed.loop); err != nil {
+			if err := preflight(ctx, deps, view, needed.loop); err != nil {
 				return Claimed{}, err
 			}
 			probed[needed.loop.Name] = true
@@ -212,7 +209,7 @@ func decideClaim(
 	claimed := Claimed{Ticket: ticket, View: view}
 	if ticket == nil {
 		claimed.Report = ReportOf(choice)
-	} else if _, ready := deps.Engines.Ready(ticket.Loop); ready && probed[ticket.Loop.Name] {
+	} else if _, ready := deps.Engines.Ready(ticket.Loop); (ready || deps.WorksApart) && probed[ticket.Loop.Name] {
 		change.Message = "claim " + safetext.Title(ticket.Item.ID, 50)
 	} else {
 		return decided, preflightNeeded{ticket.Loop}

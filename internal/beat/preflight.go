@@ -12,6 +12,16 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
+// preflight readies a loop's engines, if this process is to do the work, and probes its work branches.
+func preflight(ctx context.Context, deps Deps, view observe.View, loop config.Loop) error {
+	if !deps.WorksApart {
+		if _, err := deps.Engines.Prepare(ctx, loop); err != nil {
+			return err
+		}
+	}
+	return checkWorkBranches(ctx, deps, view, loop)
+}
+
 // checkWorkBranches finds a rule that would refuse the work, or a signature that cannot be had, before any is paid for.
 func checkWorkBranches(ctx context.Context, deps Deps, view observe.View, loop config.Loop) error {
 	if deps.Local || loop.Level < config.DraftPulls {

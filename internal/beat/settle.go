@@ -54,19 +54,6 @@ func Settle(
 	return Report{Summary: summary, Code: settled.Reason.Code}, snapshot, nil
 }
 
-// takeInWork checks that a result answers the ticket, and brings its commits from another process.
-func takeInWork(ctx context.Context, repo *gitrepo.Repo, ticket handoff.Ticket, result handoff.Result) error {
-	if result.Trace.Beat != ticket.Claim.ID {
-		return fmt.Errorf("the result is of the beat %q and the ticket of %q; "+
-			"give each beat a handoff folder of its own", result.Trace.Beat, ticket.Claim.ID)
-	}
-	if len(result.GitBundle) == 0 {
-		return nil
-	}
-	start, commit := result.Work()
-	return repo.Unbundle(ctx, result.GitBundle, start, commit)
-}
-
 // settleWithin tries each way to settle until the remote takes one, or the time is up.
 func settleWithin(
 	process context.Context, patience time.Duration, deps Deps, first settling,
@@ -75,9 +62,6 @@ func settleWithin(
 	ctx, cancel := context.WithCancel(context.WithoutCancel(process))
 	timer := time.AfterFunc(patience, cancel)
 	defer timer.Stop()
-	if err := takeInWork(ctx, deps.Store.Repo(), first.ticket, first.result); err != nil {
-		return decide.Settlement{}, nil, err
-	}
 	withdrawn := withdrawnMeanwhile(ctx, deps, first.ticket, first.result)
 	push := func(way settling) (decide.Settlement, *store.Snapshot, error) {
 		rules := func(snapshot *store.Snapshot) (decision[decide.Settlement], error) {

@@ -93,9 +93,6 @@ func offer(t turn.Turn, view observe.View, deps Deps) (*handoff.Ticket, decide.C
 		HasIssues:    t.Facts.HasIssues,
 		BaseBranch:   snapshot.Base,
 	}
-	if prepared, ready := deps.Engines.Ready(t.Loop); ready {
-		ticket.Unpriced = prepared.Subscription()
-	}
 	if snapshot.Tree != nil {
 		ticket.ClaimedOn = snapshot.Tree.Commit
 	}

@@ -3,6 +3,7 @@ package beat
 import (
 	"context"
 
+	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/internal/work"
@@ -16,9 +17,9 @@ func Work(ctx context.Context, deps Deps, host work.Host, ticket handoff.Ticket)
 	if err != nil {
 		return NotStarted(ticket, deps.Secrets.Scrub(err.Error()))
 	}
-	if ticket.Unpriced && !engines.Subscription() {
-		return NotStarted(ticket, "the claim reserved no dollars, as for a subscription, but calls have a price here; "+
-			"give every step the same credentials")
+	if engines.Subscription() { // A claim step has no credentials, so it has reserved dollars all the same.
+		ticket.Grant.Cost = budget.Limit{}
+		ticket.Claim.Reserved.Cost = 0
 	}
 	host.Engines = engines
 	host.Secrets = deps.Secrets.Set

@@ -1,9 +1,13 @@
 package handoff
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/engine"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -45,6 +49,14 @@ func (in Instructions) Fixes() (commands []spine.Command) {
 		commands = append(commands, spine.Command{Name: "fix", Run: line})
 	}
 	return commands
+}
+
+// TouchesTasks reports whether a change is to a task file, which only a merge may mark as done.
+func (in Instructions) TouchesTasks(change gitrepo.Change) bool {
+	return slices.ContainsFunc(in.TaskPaths, func(list string) bool {
+		isIn := func(name string) bool { return name == list || strings.HasPrefix(name, list+"/") }
+		return isIn(change.OldPath) || isIn(change.Path)
+	})
 }
 
 // CanProve reports whether the loop has a way to prove work, or needs none.

@@ -16,8 +16,6 @@ type Ticket struct {
 	Memory      Memory
 	Conventions engine.Conventions
 
-	Unpriced bool // the grant has no dollar cap, since the engines were logged in to a subscription
-
 	// Settle goes by these, as they were at the claim.
 	Loops     []config.Loop
 	HasGitHub bool

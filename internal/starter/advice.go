@@ -135,6 +135,9 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 // changed gives, as shell words, the files that init writes or asks for lines in.
 func (s *initRun) changed(snapshot *store.Snapshot) string {
 	paths := slices.Concat(s.done.Written, missingWorkflows(snapshot))
+	if s.writesLintConfig(snapshot) {
+		paths = append(paths, lintConfigPath)
+	}
 	for _, addition := range s.done.Add {
 		paths = append(paths, addition.File)
 	}

@@ -28,6 +28,7 @@ type InitOptions struct {
 	Pattern   string
 	ActionRef string
 	Tasks     string // another tool's task file or folder
+	Split     bool   // the workflow has a job for each step of a beat
 }
 
 // Initialised is what Init did. Its JSON is the public form.
@@ -149,14 +150,17 @@ func (s *initRun) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
 		s.tellDetected(found)
 	}
 	s.advise(snapshot, loops[0], w)
+	lintFiles := s.prepareSplit(snapshot)
 	s.done.stages = s.nextSteps(snapshot, loops, w.Keys)
 	s.done.Next = nil
 	for _, stage := range s.done.stages {
 		s.done.Next = append(s.done.Next, stage.commands...)
 	}
-	beats, err := fill(workflowTemplate, w)
+	beats, err := fill(s.beatsTemplate(), w)
 	check, checkErr := fill(checkTemplate, ref)
-	return spine.Files{workflowPath: []byte(beats), checkPath: []byte(check)}, errors.Join(err, checkErr)
+	files := spine.Files{workflowPath: []byte(beats), checkPath: []byte(check)}
+	maps.Copy(files, lintFiles)
+	return files, errors.Join(err, checkErr)
 }
 
 // patternsOf gives the pattern that was asked for, and those that the config has taken up before.

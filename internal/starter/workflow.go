@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+	"time"
 
+	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/instructions"
@@ -22,8 +24,17 @@ const (
 	placeholderRef = "loopbeat/loopbeat@v1"
 )
 
+// jobMargin is what a job needs beside its beats' time caps, to set up and to settle.
+const jobMargin = 15 * time.Minute
+
 //go:embed workflow.yml.tmpl
 var workflowTemplate string
+
+//go:embed split.yml.tmpl
+var splitTemplate string
+
+//go:embed parts.yml.tmpl
+var partsTemplate string
 
 //go:embed check.yml.tmpl
 var checkTemplate string
@@ -46,6 +57,16 @@ type workflow struct {
 	Keys   []string    // the repository's secrets that the step gets
 	Vars   []string    // likewise its variables
 	Labels []string
+
+	BeatMinutes int64 // the limit of a job that runs one beat
+}
+
+// OwnSteps are those that loopbeat itself needs, for a job that runs none of the project's commands.
+func (w workflow) OwnSteps() []setupStep {
+	if len(w.Steps) == 0 {
+		return nil
+	}
+	return []setupStep{{Uses: w.Steps[0].Uses, With: "go-version: stable, cache: false", Comment: "builds loopbeat"}}
 }
 
 // newWorkflow picks the Docker action where its image can run the commands, and else the runner with its toolchains.
@@ -54,6 +75,8 @@ func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop, foun
 	var commands []string
 	for _, loop := range loops {
 		commands = append(commands, commandsOf(snapshot, loop)...)
+		timeCap := budget.Grant{Seconds: budget.Limit{Value: snapshot.Spine.Budget.For(loop.Name)[budget.RunSeconds].Value}}
+		w.BeatMinutes = max(w.BeatMinutes, int64((timeCap.Duration() + jobMargin).Minutes()))
 		w.Labels = append(w.Labels, loop.Label)
 		w.Keys = append(w.Keys, loop.Secrets...)
 		w.Vars = append(w.Vars, loop.Env...)
@@ -126,7 +149,10 @@ func keys(engine config.Engine) (names []string) {
 func fill[T any](text string, values T) (string, error) {
 	var filled strings.Builder
 	functions := template.FuncMap{"literal": literal}
-	parsed, err := template.New("workflow").Delims("[[", "]]").Funcs(functions).Parse(text)
+	parsed, err := template.New("parts").Delims("[[", "]]").Funcs(functions).Parse(partsTemplate)
+	if err == nil {
+		parsed, err = parsed.New("workflow").Parse(text)
+	}
 	if err == nil {
 		err = parsed.Execute(&filled, values)
 	}

@@ -22,6 +22,11 @@ type workflowStep struct {
 // initIn runs Init on the files of a txtar archive.
 func initIn(t *testing.T, files string) Initialised {
 	t.Helper()
+	return initWith(t, files, InitOptions{})
+}
+
+func initWith(t *testing.T, files string, options InitOptions) Initialised {
+	t.Helper()
 	dir := t.TempDir()
 	project, err := txtar.FS(txtar.Parse([]byte(files)))
 	if err == nil {
@@ -30,8 +35,10 @@ func initIn(t *testing.T, files string) Initialised {
 	if err != nil {
 		t.Fatal(err)
 	}
-	environ := []string{"PATH=" + os.Getenv("PATH"), "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}
-	done, err := Init(t.Context(), InitOptions{Dir: dir, Environ: environ, ActionRef: "acme/loopbeat@v1"})
+	options.Dir = dir
+	options.Environ = []string{"PATH=" + os.Getenv("PATH"), "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}
+	options.ActionRef = "acme/loopbeat@v1"
+	done, err := Init(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -45,11 +45,9 @@ func partsOf(ticket *handoff.Ticket, answer engine.Answer) []string {
 	if !ticket.MaySplit || len(parts) < 2 {
 		return nil
 	}
-	if len(parts) > mostParts {
-		parts = append(parts[:mostParts-1], strings.Join(parts[mostParts-1:], "\n"))
+	if len(parts) > handoff.MostParts { // What it names beyond that joins the last part.
+		const last = handoff.MostParts - 1
+		parts = append(parts[:last], strings.Join(parts[last:], "\n"))
 	}
 	return parts
 }
-
-// mostParts bounds what one plan can make of an item. What it names beyond that joins the last part.
-const mostParts = 10

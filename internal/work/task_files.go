@@ -2,8 +2,6 @@ package work
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 )
@@ -14,12 +12,7 @@ func (c commits) withoutTaskEdits(ctx context.Context, d draft, commit string) (
 	if len(c.ticket.TaskPaths) == 0 {
 		return commit, nil
 	}
-	isTaskFile := func(name string) bool {
-		return slices.ContainsFunc(c.ticket.TaskPaths, func(list string) bool {
-			return name == list || strings.HasPrefix(name, list+"/")
-		})
-	}
 	return c.repo.Pick(ctx, d.Start, commit, c.message(d), func(change gitrepo.Change) bool {
-		return !isTaskFile(change.OldPath) && !isTaskFile(change.Path)
+		return !c.ticket.TouchesTasks(change)
 	})
 }
