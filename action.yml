@@ -17,6 +17,8 @@ inputs:
   beats:
     description: The most beats to run, or all.
     default: "1"
+  timeout-minutes:
+    description: The job's own timeout-minutes. No beat starts that might not end and settle before it.
   dry-run:
     description: Show what a beat would do, and change nothing.
     default: "false"

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/app"
+	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/fault"
 )
 
@@ -40,7 +42,8 @@ func readInputs(r runner) (inputs, error) {
 		step:    app.Step(r.input("step")),
 		handoff: app.Handoff{Folder: r.input("handoff"), TicketDigest: r.input("ticket-digest")},
 	}
-	var eventErr, beatsErr, dryRunErr, varsErr error
+	var eventErr, beatsErr, dryRunErr, varsErr, timeoutErr error
+	in.options.WorkUntil, timeoutErr = parseTimeout(r.input("timeout-minutes"), time.Now())
 	in.options.Event, eventErr = readEvent(r)
 	in.options.Vars, varsErr = parseVars(r.input("vars"))
 	in.beats, beatsErr = app.ParseBeats(cmp.Or(r.input("beats"), "1"))
@@ -51,8 +54,23 @@ func readInputs(r runner) (inputs, error) {
 	if dryRunErr != nil {
 		dryRunErr = fmt.Errorf("the input dry-run: cannot read %q; write true or false", r.input("dry-run"))
 	}
-	err := errors.Join(checkEventName(in.options.Event.Name), beatsErr, dryRunErr, varsErr, eventErr, in.checkStep())
-	return in, fault.Usage(err)
+	nameErr := checkEventName(in.options.Event.Name)
+	return in, fault.Usage(errors.Join(nameErr, beatsErr, timeoutErr, dryRunErr, varsErr, eventErr, in.checkStep()))
+}
+
+// parseTimeout gives when work must end in a job with that limit, or the zero time if none is given.
+func parseTimeout(text string, now time.Time) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	const shortest = beat.JobMargin + 5*time.Minute
+	minutes, err := strconv.ParseUint(text, 10, 16)
+	limit := time.Duration(minutes) * time.Minute
+	if err != nil || limit < shortest {
+		const fix = "write the job's own timeout-minutes, which must be %g or more"
+		return time.Time{}, fmt.Errorf("the input timeout-minutes: cannot use %q; "+fix, text, shortest.Minutes())
+	}
+	return now.Add(limit - beat.JobMargin), nil
 }
 
 func checkEventName(name string) error {

@@ -25,16 +25,18 @@ func TestVarsAreTextNamedInCapitals(t *testing.T) {
 
 func TestBadInputIsNamed(t *testing.T) {
 	for variable, want := range map[string]string{
-		"INPUT_BEATS=0":           "the input beats",
-		"INPUT_BEATS=-1":          "the input beats",
-		"INPUT_BEATS=many":        "the input beats",
-		"INPUT_DRY-RUN=perhaps":   "write true or false",
-		"INPUT_VARS=Object":       "toJSON(vars)", // what ${{ vars }} gives
-		"INPUT_VARS=[]":           "toJSON(vars)",
-		"INPUT_STEP=all":          "write claim, work or settle",
-		"INPUT_STEP=work":         "needs the input handoff",
-		"INPUT_HANDOFF=folder":    "the input step",
-		"GITHUB_EVENT_NAME=watch": `the event "watch"`,
+		"INPUT_BEATS=0":            "the input beats",
+		"INPUT_BEATS=-1":           "the input beats",
+		"INPUT_BEATS=many":         "the input beats",
+		"INPUT_TIMEOUT-MINUTES=2h": "the input timeout-minutes",
+		"INPUT_TIMEOUT-MINUTES=15": "must be 20 or more",
+		"INPUT_DRY-RUN=perhaps":    "write true or false",
+		"INPUT_VARS=Object":        "toJSON(vars)", // what ${{ vars }} gives
+		"INPUT_VARS=[]":            "toJSON(vars)",
+		"INPUT_STEP=all":           "write claim, work or settle",
+		"INPUT_STEP=work":          "needs the input handoff",
+		"INPUT_HANDOFF=folder":     "the input step",
+		"GITHUB_EVENT_NAME=watch":  `the event "watch"`,
 	} {
 		if _, err := readInputs(runner{environ: []string{onSchedule, variable}}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q in it", variable, err, want)

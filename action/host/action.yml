@@ -16,6 +16,8 @@ inputs:
   beats:
     description: The most beats to run, or all.
     default: "1"
+  timeout-minutes:
+    description: The job's own timeout-minutes. No beat starts that might not end and settle before it.
   dry-run:
     description: Show what a beat would do, and change nothing.
     default: "false"
@@ -76,6 +78,7 @@ runs:
         INPUT_ENGINE: ${{ inputs.engine }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_BEATS: ${{ inputs.beats }}
+        INPUT_TIMEOUT_MINUTES: ${{ inputs.timeout-minutes }}
         INPUT_DRY_RUN: ${{ inputs.dry-run }}
         INPUT_STEP: ${{ inputs.step }}
         INPUT_HANDOFF: ${{ inputs.handoff }}

@@ -28,7 +28,7 @@ func ParseBeats(text string) (int, error) {
 	return beats, nil
 }
 
-// Run runs up to the given number of beats, and shows each. It ends early after one that had no work.
+// Run runs up to the given number of beats, and shows each. It ends early after one that had no work, or stalled.
 func (s *Session) Run(ctx context.Context, beats int, show func(render.Summary)) error {
 	if err := s.canWork(); err != nil {
 		return err
@@ -51,9 +51,10 @@ func (s *Session) Run(ctx context.Context, beats int, show func(render.Summary))
 	return nil
 }
 
+// mayHaveMoreWork is false after a beat that stalled, since no count of attempts would bound those that follow.
 func mayHaveMoreWork(last beat.Report) bool {
 	hadWork := last.Trace != nil || last.Outcome == spine.Proposed
-	return hadWork && last.Outcome != spine.Halted
+	return hadWork && last.Outcome != spine.Halted && !last.Stalled
 }
 
 func (s *Session) canWork() error {
@@ -79,6 +80,7 @@ func (s *Session) beatDeps() beat.Deps {
 			First:     true,
 			DryRun:    s.DryRun,
 			Local:     s.Local,
+			WorkUntil: s.WorkUntil,
 		},
 		BeatID:   beat.NewID(),
 		Project:  s.project,

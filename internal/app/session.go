@@ -45,6 +45,7 @@ type Options struct {
 	Issue          int
 	Event          beat.Event
 	InstallEngines bool
+	WorkUntil      time.Time // when all work must have ended; zero for no limit
 
 	Log      io.Writer             // a safe line at a time
 	Progress func(render.Progress) // optional

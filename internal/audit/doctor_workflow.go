@@ -2,6 +2,7 @@ package audit
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -47,6 +48,7 @@ func (e *examination) examineUse(use actionUse) (runs bool) {
 	loops := e.loopsOf(use)
 	e.examinePermissions(use, loops)
 	e.examineVariables(use)
+	e.examineJobLimit(use)
 	if use.runsAgent() {
 		for _, loop := range loops {
 			e.examineTimeout(use, loop)
@@ -166,6 +168,23 @@ func (e *examination) examineTimeout(use actionUse, loop Loop) {
 				"before the time cap of %d seconds (%s) can stop a beat and keep its work; "+
 				"raise timeout-minutes to %d or more",
 			minutes, limit.Value, limit.Source, limit.Value/60+10)
+	}
+}
+
+// examineJobLimit sees that a step which runs several beats knows when the runner will kill it.
+func (e *examination) examineJobLimit(use actionUse) {
+	minutes, line := use.timeout()
+	told, err := strconv.ParseFloat(use.input("timeout-minutes"), 64)
+	runsSeveral := use.literal("beats") != "" && use.literal("beats") != "1"
+	switch {
+	case isExpression(use.job.Timeout.Value):
+	case err == nil && told > minutes:
+		e.report(flaw, lineIn(use.file, line), "timeout_too_short",
+			"the runner kills the job after %g minutes, but the action's input timeout-minutes says %g; make them the same",
+			minutes, told)
+	case runsSeveral && use.input("timeout-minutes") == "":
+		e.report(advice, use.source(), "timeout_not_told",
+			"the step runs several beats, and the runner may kill the last; add timeout-minutes: %g under with", minutes)
 	}
 }
 

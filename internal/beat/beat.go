@@ -8,12 +8,14 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/observe"
 	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -42,12 +44,19 @@ type Request struct {
 	Local     bool // nothing leaves the checkout
 	// WorksApart says that another process does the work, and that only it has the engines and their keys.
 	WorksApart bool
+	WorkUntil  time.Time // when all work must have ended; zero for no limit
 }
+
+// JobMargin is what a job needs beside the time for work: ten minutes for the steps
+// before the action, which cannot see when its job began, and five to settle and publish.
+const JobMargin = 10*time.Minute + turn.Grace
 
 // Report is how a beat has gone so far.
 type Report struct {
 	render.Summary
 	Code handoff.Code // of Summary.Reason
+	// Stalled says that the machine, the provider or a red base stopped the work, so that no attempt was used.
+	Stalled bool
 }
 
 // NewID gives a beat its id.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -83,7 +84,11 @@ func passesOnBase(ctx context.Context, deps Deps, host work.Host, view observe.V
 	host.Secrets = deps.Secrets.Set
 
 	timeCap := budget.Grant{Seconds: budget.Limit{Value: view.Policy.Limits.For(loop.Name)[budget.RunSeconds].Value}}
-	capped, cancel := context.WithTimeout(ctx, timeCap.Duration())
+	allowed := timeCap.Duration()
+	if !deps.WorkUntil.IsZero() {
+		allowed = min(allowed, time.Until(deps.WorkUntil))
+	}
+	capped, cancel := context.WithTimeout(ctx, allowed)
 	defer cancel()
 	looking, stop := context.WithCancelCause(capped)
 	waitForWatcher := watchSwitches(looking, deps, handoff.Ticket{Instructions: told}, stop)

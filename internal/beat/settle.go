@@ -51,7 +51,9 @@ func Settle(
 	if settled.Outcome == spine.Proposed {
 		summary.Proof = handoff.ProofOf(*summary.Trace)
 	}
-	return Report{Summary: summary, Code: settled.Reason.Code}, snapshot, nil
+	failedFree := settled.Outcome == spine.Failed && result.Next == handoff.TryAgainFree
+	stalled := failedFree || result.Next == handoff.WaitForBase
+	return Report{Summary: summary, Code: settled.Reason.Code, Stalled: stalled}, snapshot, nil
 }
 
 // settleWithin tries each way to settle until the remote takes one, or the time is up.

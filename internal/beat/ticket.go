@@ -68,6 +68,9 @@ func (r Request) itemAskedFor() string {
 // offer gives one loop the chance to claim an item.
 func offer(t turn.Turn, view observe.View, deps Deps) (*handoff.Ticket, decide.Choice, error) {
 	choice, err := decide.Choose(t, limitsFor(t, view.Policy, deps.Engines), deps.itemAskedFor())
+	if !deps.WorkUntil.IsZero() {
+		choice = decide.WithinJob(choice, deps.WorkUntil.Sub(t.Now), deps.First)
+	}
 	if err != nil || choice.Outcome != "" {
 		return nil, choice, err
 	}

@@ -44,6 +44,7 @@ const (
 	PullPending     Code = "pull_request_pending"
 	PullRefused     Code = "pull_request_refused"
 	ClaimReleased   Code = "claim_released"
+	JobEndsSoon     Code = "job_ends_soon"
 	ContractEnded   Code = "contract_ended"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"text/template"
-	"time"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/instructions"
@@ -23,9 +23,6 @@ const (
 	checkPath      = ".github/workflows/loopbeat-check.yml"
 	placeholderRef = "loopbeat/loopbeat@v1"
 )
-
-// jobMargin is what a job needs beside its beats' time caps, to set up and to settle.
-const jobMargin = 15 * time.Minute
 
 //go:embed workflow.yml.tmpl
 var workflowTemplate string
@@ -61,6 +58,9 @@ type workflow struct {
 	BeatMinutes int64 // the limit of a job that runs one beat
 }
 
+// RunMinutes is the limit of a job that runs beats while it has time. GitHub's runners allow six hours.
+func (w workflow) RunMinutes() int64 { return min(w.BeatMinutes+75, 360) }
+
 // OwnSteps are those that loopbeat itself needs, for a job that runs none of the project's commands.
 func (w workflow) OwnSteps() []setupStep {
 	if len(w.Steps) == 0 {
@@ -76,7 +76,7 @@ func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop, foun
 	for _, loop := range loops {
 		commands = append(commands, commandsOf(snapshot, loop)...)
 		timeCap := budget.Grant{Seconds: budget.Limit{Value: snapshot.Spine.Budget.For(loop.Name)[budget.RunSeconds].Value}}
-		w.BeatMinutes = max(w.BeatMinutes, int64((timeCap.Duration() + jobMargin).Minutes()))
+		w.BeatMinutes = max(w.BeatMinutes, int64((timeCap.Duration() + beat.JobMargin).Minutes()))
 		w.Labels = append(w.Labels, loop.Label)
 		w.Keys = append(w.Keys, loop.Secrets...)
 		w.Vars = append(w.Vars, loop.Env...)

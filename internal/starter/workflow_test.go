@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -56,8 +57,8 @@ func initSteps(t *testing.T, files string) []workflowStep {
 	err := yaml.Unmarshal(text, &parsed)
 	steps := parsed.Jobs["beat"].Steps
 	toolchains := max(0, len(steps)-2) // beside Go and the action
-	if err != nil || len(steps) == 0 || strings.Count(string(text), "\n") > 35+2*toolchains {
-		t.Fatalf("want a workflow of about 30 lines, and two for each toolchain; got %v in\n%s", err, text)
+	if err != nil || len(steps) == 0 || strings.Count(string(text), "\n") > 37+2*toolchains {
+		t.Fatalf("want a workflow of about 35 lines, and two for each toolchain; got %v in\n%s", err, text)
 	}
 	return steps
 }
@@ -178,6 +179,32 @@ func TestWorkflowPassesTheVariablesThatTheConfigNames(t *testing.T) {
 	got := initSteps(t, "-- .loop/config.yaml --\nengine: {name: command, run: ./a.sh}\nenv: [DB]\nsecrets: [NPM_TOKEN]\n")[0].Env
 	if want := map[string]string{"DB": "${{ vars.DB }}", "NPM_TOKEN": "${{ secrets.NPM_TOKEN }}"}; !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestWorkflowRunsSeldomAndFull(t *testing.T) {
+	for _, pattern := range Patterns() {
+		for _, split := range []bool{false, true} {
+			done := initWith(t, "", InitOptions{Pattern: pattern, Split: split})
+			text, _ := os.ReadFile(filepath.Join(done.Root, workflowPath))
+			var parsed struct {
+				On struct{ Schedule []struct{ Cron string } }
+			}
+			err := yaml.Unmarshal(text, &parsed)
+			if err != nil || len(parsed.On.Schedule) != 1 {
+				t.Fatalf("%s: want one schedule; got %v in\n%s", pattern, err, text)
+			}
+			var minute, everyHours int
+			_, err = fmt.Sscanf(parsed.On.Schedule[0].Cron, "%d */%d * * *", &minute, &everyHours)
+			if err != nil || 31*(23/everyHours+1) > 250 {
+				t.Errorf("%s: %v may run over 250 times a month: %v", pattern, parsed.On.Schedule, err)
+			}
+		}
+	}
+	for files, want := range map[string]string{"": "120", "-- .loop/budget.md --\nper_run: {max_duration_seconds: 7200}\n": "210"} {
+		if with := initSteps(t, files)[0].With; with["beats"] != "all" || with["timeout-minutes"] != want {
+			t.Errorf("got %v, want all beats within %s minutes", with, want)
+		}
 	}
 }
 
