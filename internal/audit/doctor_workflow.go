@@ -180,11 +180,12 @@ func (e *examination) examineJobLimit(use actionUse) {
 	case isExpression(use.job.Timeout.Value):
 	case err == nil && told > minutes:
 		e.report(flaw, lineIn(use.file, line), "timeout_too_short",
-			"the runner kills the job after %g minutes, but the action's input timeout-minutes says %g; make them the same",
+			"the runner kills the job after %g minutes, but the input timeout-minutes says %g; make them the same",
 			minutes, told)
 	case runsSeveral && use.input("timeout-minutes") == "":
 		e.report(advice, use.source(), "timeout_not_told",
-			"the step runs several beats, and the runner may kill the last; add timeout-minutes: %g under with", minutes)
+			"the step runs several beats, and the runner may kill the last; add timeout-minutes: %g under with",
+			minutes)
 	}
 }
 

@@ -89,10 +89,10 @@ func keepLateWork(t turn.Turn, a handoff.Assignment, record *spine.Record, resul
 		result.Trace.Outcome = spine.Waiting
 	}
 	_, commit := result.Work()
-	hasPlan := result.Plan != nil && canResume(result.Checkpoint)
+	hasFirstPlan := result.Plan != nil && canResume(result.Checkpoint) && record.Checkpoint == nil
 	isTaken := record.Status == item.AwaitingApproval || len(record.Parts) > 0 || hasNewerWork(a, *record)
 	switch {
-	case commit == "" && (!hasPlan || isTaken || record.Checkpoint != nil):
+	case commit == "" && (!hasFirstPlan || isTaken):
 		return lateSettlement(spine.Failed, "it has no work to keep", placement{})
 	case isTaken:
 		ref := lateRef(a.Claim.ID)

@@ -109,6 +109,7 @@ func (t Ticket) vetEvidence(result Result) error {
 	}
 
 	const verificationsBesideRepairs = 10
+	isHalfScored := trace.Goal != nil && trace.Goal.Score != nil && trace.Goal.Before == nil
 	switch {
 	case slices.ContainsFunc(words, func(word string) bool { return !plainWord().MatchString(word) }):
 		return errors.New("its evidence has text where a status belongs")
@@ -118,7 +119,7 @@ func (t Ticket) vetEvidence(result Result) error {
 		return errors.New("it counts more verifications or repairs than the loop allows, or fewer than none")
 	case trace.Millis < 0 || trace.Millis > (365*24*time.Hour).Milliseconds():
 		return errors.New("its duration is negative or absurd")
-	case trace.Goal != nil && (!t.Loop.IsGoal() || trace.Goal.Score != nil && trace.Goal.Before == nil):
+	case isHalfScored || trace.Goal != nil && !t.Loop.IsGoal():
 		return errors.New("it has a goal that the loop did not measure")
 	case trace.Plan != "" && trace.Plan != t.checkpoint().Plan:
 		return errors.New("it names a stored plan that is not the item's")

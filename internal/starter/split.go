@@ -34,8 +34,8 @@ func (s *initRun) prepareSplit(snapshot *store.Snapshot) spine.Files {
 	kept, err := fs.ReadFile(snapshot.Files, workflowPath)
 	switch {
 	case err != nil:
-		addition := Addition{File: ownLintConfig(snapshot), Where: "so that actionlint takes the workflow", Lines: lintConfig}
-		s.done.Add = append(s.done.Add, addition)
+		const where = "so that actionlint takes the workflow"
+		s.done.Add = append(s.done.Add, Addition{File: ownLintConfig(snapshot), Where: where, Lines: lintConfig})
 	case !strings.Contains(string(kept), "step: settle"):
 		s.warn("%s was kept, and is not split; delete it and run init --split again", workflowPath)
 	}

@@ -75,7 +75,8 @@ func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop, foun
 	var commands []string
 	for _, loop := range loops {
 		commands = append(commands, commandsOf(snapshot, loop)...)
-		timeCap := budget.Grant{Seconds: budget.Limit{Value: snapshot.Spine.Budget.For(loop.Name)[budget.RunSeconds].Value}}
+		seconds := snapshot.Spine.Budget.For(loop.Name)[budget.RunSeconds].Value
+		timeCap := budget.Grant{Seconds: budget.Limit{Value: seconds}}
 		w.BeatMinutes = max(w.BeatMinutes, int64((timeCap.Duration() + beat.JobMargin).Minutes()))
 		w.Labels = append(w.Labels, loop.Label)
 		w.Keys = append(w.Keys, loop.Secrets...)
