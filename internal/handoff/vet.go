@@ -108,14 +108,15 @@ func (t Ticket) vetEvidence(result Result) error {
 		words = append(words, string(check.Result))
 	}
 
-	const verificationsBesideRepairs = 10
+	// An item gets a few verifications and repairs beside those that repair_cap counts, and may get two rounds.
+	repairsNeeded := (slices.Max(counts) - 10) / 2
 	isHalfScored := trace.Goal != nil && trace.Goal.Score != nil && trace.Goal.Before == nil
 	switch {
 	case slices.ContainsFunc(words, func(word string) bool { return !plainWord().MatchString(word) }):
 		return errors.New("its evidence has text where a status belongs")
 	case slices.ContainsFunc(commits, func(commit string) bool { return !commitOrNo().MatchString(commit) }):
 		return errors.New("its evidence has text where a commit belongs")
-	case slices.Min(counts) < 0 || slices.Max(counts)-verificationsBesideRepairs > t.Loop.RepairCap:
+	case slices.Min(counts) < 0 || repairsNeeded > t.Loop.RepairCap:
 		return errors.New("it counts more verifications or repairs than the loop allows, or fewer than none")
 	case trace.Millis < 0 || trace.Millis > (365*24*time.Hour).Milliseconds():
 		return errors.New("its duration is negative or absurd")
@@ -134,16 +135,13 @@ func (t Ticket) vetEnding(result Result) error {
 	outcomes := []spine.Outcome{
 		spine.Proposed, spine.Reported, spine.Halted, spine.OverBudget, spine.Waiting, spine.Failed, spine.Unsafe,
 	}
-	gates := []config.Gate{
-		config.PlanGate, config.BudgetGate, config.FindingsGate, config.GapsGate, config.RepairsGate, config.PullGate,
-	}
 	// An item of a plain queue ends only by a change that a person merges.
 	needsChange := t.Loop.Level >= config.DraftPulls && t.Loop.HasQueue() && !t.IsContract
 	switch {
 	case !slices.Contains(outcomes, result.Trace.Outcome) || result.Next < TryAgain || result.Next > GoOn:
 		return errors.New("it ends in a way that work does not")
-	case result.Next == AskAPerson && !slices.Contains(gates, config.Gate(result.Gate)):
-		return errors.New("it waits at a gate that does not exist")
+	case result.Next == AskAPerson && (result.Gate == "" || !plainWord().MatchString(result.Gate)):
+		return errors.New("it has text where a gate belongs")
 	case len(result.Parts) > MostParts || len(result.Parts) > 0 && !t.MaySplit:
 		return errors.New("it has parts that the item may not be split into")
 	case result.Trace.Outcome == spine.Reported && len(result.Parts) == 0 && needsChange:
