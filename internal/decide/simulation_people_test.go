@@ -143,7 +143,7 @@ func (s *simulation) command(c steer.Command) bool {
 
 // review has a person do something to a work branch or its pull request.
 func (s *simulation) review() {
-	if len(s.branches) == 0 {
+	if len(s.branchNames()) == 0 {
 		return
 	}
 	branch := pick(s, s.branchNames())
