@@ -1,6 +1,6 @@
 name: release
 
-# release-v1.2.3 asks for a release. The job makes the tag v1.2.3 itself, once the image that it names exists.
+# release-v1.2.3 asks for a release. The job makes the tag v1.2.3 itself, once the image and the programs that it names exist.
 on:
   push:
     tags: ["release-v*"]
@@ -25,7 +25,8 @@ jobs:
       - name: Prepare to build the image for arm64 too
         run: |
           sudo apt-get update -q
-          sudo apt-get install -qy qemu-user-static
+          # From Ubuntu 26.04 on, the static emulator that a container needs is in the second package.
+          sudo apt-get install -qy qemu-user-static || sudo apt-get install -qy qemu-user-binfmt
           docker buildx create --use
       - name: Publish
         env:

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 if ! command -v go >/dev/null; then
-	echo "::error title=loopbeat::go is not on PATH, and the host action is built with it; add actions/setup-go before this step"
+	echo "::error title=loopbeat::go is not on PATH, and loopbeat has to be built; add actions/setup-go before this step"
 	exit 2
 fi
 

@@ -16,7 +16,10 @@ func TestPublish(t *testing.T) {
 		Files: []string{"testdata/publish.txtar"}, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Join(env.WorkDir, "bin")+":"+env.Getenv("PATH"))
-			for _, name := range []string{".ci/publish", ".ci/release", ".ci/version.sh", "action.yml", "LICENSE"} {
+			for _, name := range []string{
+				".ci/publish", ".ci/release", ".ci/version.sh", "action.yml", "LICENSE",
+				"action/host/digest.sh", "action/host/install.sh",
+			} {
 				text, err := os.ReadFile("../../" + name)
 				if err == nil {
 					err = os.WriteFile(filepath.Join(env.WorkDir, "source", name), text, 0o755)
