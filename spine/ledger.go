@@ -193,6 +193,8 @@ type Checkpoint struct {
 	// WeakenedKeys identifies the same weakenings as Weakened, for programs.
 	WeakenedKeys []string `yaml:"weakened_keys,omitempty"`
 	Granted      []string `yaml:"granted,omitempty"` // gates that a person has opened for this plan or commit
+	// RefusedHosts are those that a closed network refused on the way, for the pull request.
+	RefusedHosts []string `yaml:"refused_hosts,omitempty"`
 	// AskedForTest says that the one repair that require_proof gives has been used.
 	AskedForTest bool `yaml:"asked_for_test,omitempty"`
 }

@@ -35,6 +35,7 @@ import (
 //	                     and the evidence come from the branch that holds the record, and the rest from main.
 //	clone-record DIR     makes DIR a fresh clone of the branch that holds the record
 //	await REGEXP FILE    waits until a file matches
+//	internet             gives the machine a proxy that answers for every host
 //	no-processes         fails if anything that the script started still runs
 //	[tmpfs]              holds where a script may mount one, in a namespace of its own
 func TestScripts(t *testing.T) { testscript.Run(t, params(t, "testdata/script")) }
@@ -66,7 +67,7 @@ func params(t *testing.T, dir string) testscript.Params {
 		Setup: func(env *testscript.Env) error { return setUp(t, env, description) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"repo": repo, "exits": exits, "push": push, "show": showRemote, "await": await,
-			"chat": chat, "no-processes": noProcesses, "push-record": pushRecord, "clone-record": cloneRecord,
+			"chat": chat, "internet": internet, "no-processes": noProcesses, "push-record": pushRecord, "clone-record": cloneRecord,
 			"github": func(ts *testscript.TestScript, _ bool, args []string) { do(ts, serversOf(ts).github.Do, args) },
 			"model":  func(ts *testscript.TestScript, _ bool, args []string) { do(ts, serversOf(ts).model.Do, args) },
 		},

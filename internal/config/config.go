@@ -99,6 +99,8 @@ type Loop struct {
 	MaxBytes     int64             `yaml:"max_bytes"`
 	History      string            `yaml:"history"` // unset is shallow
 	Isolation    string            `yaml:"isolation"`
+	Network      Network           `yaml:"network"` // unset is open
+	AllowHosts   []string          `yaml:"allow_hosts"`
 	ServerTools  bool              `yaml:"server_tools"`
 	Transcripts  *bool             `yaml:"transcripts"` // unset leaves it to the host
 	Mirror       string            `yaml:"mirror"`

@@ -70,7 +70,7 @@ func TestGatesFollowThePresetUnlessSet(t *testing.T) {
 func TestProblemsNameTheLineAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"level: L2\nengnie: claude":          `:2: unknown key "engnie"; did you mean "engine"?`,
-		"frobnicate: 1":                      `:1: unknown key "frobnicate"; use one of allow_paths, autonomy,`,
+		"frobnicate: 1":                      `:1: unknown key "frobnicate"; use one of allow_hosts, allow_paths, autonomy,`,
 		"level: L2\nverfy:\n":                `:2: unknown key "verfy"; did you mean "verify"?`,
 		"pull_requests:\n  max_opne: 3":      `:2: unknown key "max_opne"; did you mean "max_open"?`,
 		"loops:\n  a:\n    levl: L1":         `:3: unknown key "levl"; did you mean "level"?`,

@@ -167,7 +167,7 @@ func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
 	if err != nil {
 		return defaults(name), append(problems, spine.YAMLProblem(name, err))
 	}
-	refused := slices.Concat(checkVariables(config, root), checkBranches(config, root))
+	refused := slices.Concat(checkVariables(config, root), checkBranches(config, root), checkHosts(config, root))
 	if len(refused) > 0 {
 		return defaults(name), append(problems, refused...)
 	}

@@ -76,13 +76,13 @@ func ParseEntry(entry string) (Host, error) {
 	switch {
 	case err != nil:
 		return Host{}, err
-	case isWildcard && (host.isAddress() || host.isLoopback()):
+	case isWildcard && (host.isAddress() || host.IsLoopback()):
 		return Host{}, errors.New("write an address without a star")
 	case isWildcard:
 		host.Name = "*." + host.Name
 	case host.Name == "0.0.0.0" || host.Name == "::":
 		return Host{}, errors.New(`write the address that clients connect to, like "127.0.0.1:5432"`)
-	case host.isLoopback() && host.Port == 0:
+	case host.IsLoopback() && host.Port == 0:
 		return Host{}, fmt.Errorf("add the port of the one service, like %q", net.JoinHostPort(host.Name, "5432"))
 	}
 	return host, nil
@@ -168,7 +168,7 @@ func Join(hosts []Host) string {
 
 // asEntry leaves out a port that goes without saying.
 func (h Host) asEntry() Host {
-	if h.isOnWebPort() && !h.isLoopback() {
+	if h.isOnWebPort() && !h.IsLoopback() {
 		h.Port = 0
 	}
 	return h
@@ -181,7 +181,8 @@ func (h Host) isAddress() bool {
 	return err == nil
 }
 
-func (h Host) isLoopback() bool {
+// IsLoopback reports whether the host is this machine, by its name alone.
+func (h Host) IsLoopback() bool {
 	address, _ := netip.ParseAddr(h.Name)
 	return address.IsLoopback() || h.Name == "localhost" || strings.HasSuffix(h.Name, ".localhost")
 }
@@ -205,7 +206,7 @@ func (h Host) covers(asked Host) bool {
 // Loopback gives the addresses of the hosts that are on this machine. Commands connect to those without the proxy.
 func Loopback(hosts []Host) (addresses []netip.AddrPort) {
 	for _, host := range hosts {
-		if !host.isLoopback() {
+		if !host.IsLoopback() {
 			continue
 		}
 		address, err := netip.ParseAddr(host.Name)

@@ -100,8 +100,12 @@ func start(o Options, n network) (*Proxy, error) {
 	return p, nil
 }
 
-// Close ends the proxy and its connections.
-func (p *Proxy) Close() { p.close() }
+// Close ends the proxy, if there is one, and its connections.
+func (p *Proxy) Close() {
+	if p != nil {
+		p.close()
+	}
+}
 
 // Address is where the proxy listens.
 func (p *Proxy) Address() netip.AddrPort { return p.address }

@@ -38,7 +38,7 @@ func (r Rules) reach(asked Host) zone {
 			return nowhere
 		}
 		return private
-	case asked.isAddress() || asked.isLoopback():
+	case asked.isAddress() || asked.IsLoopback():
 		return nowhere
 	case r.Learning || slices.ContainsFunc(r.Listed, covers) || slices.ContainsFunc(r.Known, covers):
 		return public

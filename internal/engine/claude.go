@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
 
@@ -34,18 +35,20 @@ func claudeLogins() []login {
 	)
 	return []login{
 		{
-			name:   "your Bedrock credentials",
-			toggle: "CLAUDE_CODE_USE_BEDROCK",
-			pass:   aws + models,
-			home:   ".aws",
-			model:  "sonnet",
+			name:    "your Bedrock credentials",
+			toggle:  "CLAUDE_CODE_USE_BEDROCK",
+			service: catalog.Bedrock,
+			pass:    aws + models,
+			home:    ".aws",
+			model:   "sonnet",
 		},
 		{
-			name:   "your Vertex credentials",
-			toggle: "CLAUDE_CODE_USE_VERTEX",
-			pass:   vertex + models,
-			home:   ".config/gcloud",
-			model:  "sonnet",
+			name:    "your Vertex credentials",
+			toggle:  "CLAUDE_CODE_USE_VERTEX",
+			service: catalog.Vertex,
+			pass:    vertex + models,
+			home:    ".config/gcloud",
+			model:   "sonnet",
 		},
 		{name: "CLAUDE_CODE_OAUTH_TOKEN", variable: "CLAUDE_CODE_OAUTH_TOKEN", pass: baseURL, subscription: true},
 		{

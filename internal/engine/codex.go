@@ -15,7 +15,10 @@ import (
 
 func init() {
 	adapters["codex"] = adapter{
-		logins:     []login{{name: "your Codex login", file: ".codex/auth.json", home: ".codex", subscription: true}},
+		logins: []login{{
+			name: "your Codex login", file: ".codex/auth.json", home: ".codex", subscription: true,
+			address: "OPENAI_BASE_URL",
+		}},
 		howToLogIn: "run `codex login`",
 		configure:  configureCodex,
 		reader:     readCodex,

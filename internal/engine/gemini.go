@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/meter"
 )
 
@@ -17,9 +18,10 @@ func init() {
 		logins: []login{
 			{
 				name: "your Vertex credentials", toggle: "GOOGLE_GENAI_USE_VERTEXAI", home: ".config/gcloud",
-				pass: cloud + " GOOGLE_API_KEY GOOGLE_APPLICATION_CREDENTIALS GOOGLE_VERTEX_BASE_URL",
+				pass:    cloud + " GOOGLE_API_KEY GOOGLE_APPLICATION_CREDENTIALS GOOGLE_VERTEX_BASE_URL",
+				service: catalog.Vertex,
 			},
-			{name: "your Gemini login", file: geminiLogin, pass: cloud, subscription: true},
+			{name: "your Gemini login", file: geminiLogin, pass: cloud, subscription: true, service: catalog.GeminiSignIn},
 		},
 		howToLogIn: "sign in by running `gemini`",
 		configure:  configureGemini,

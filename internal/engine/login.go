@@ -25,6 +25,9 @@ type login struct {
 	home         string // a path under HOME that the CLI uses in place, if it exists
 	model        string // replaces the CLI's default
 	subscription bool
+
+	service string // for catalog.ServiceHosts, where that is not the model's provider
+	address string // a variable that moves the service, and that the adapter passes on in its own way
 }
 
 // chooseLogin gives nil where the meter has a key for the model of every role.

@@ -36,15 +36,16 @@ type Brief struct {
 	Account    string // the maker's own
 	Handover   string
 
-	Verify      []spine.Command
-	RedOnBase   string // those that fail without any change, with their output
-	Deny, Allow []string
-	Guarded     []string // Allow opens these
-	SpineFiles  []string
-	HasReviewer bool
-	Constraints string
-	Guidance    Guidance
-	Conventions Conventions
+	Verify          []spine.Command
+	RedOnBase       string // those that fail without any change, with their output
+	Deny, Allow     []string
+	Guarded         []string // Allow opens these
+	SpineFiles      []string
+	HasReviewer     bool
+	NetworkIsClosed bool
+	Constraints     string
+	Guidance        Guidance
+	Conventions     Conventions
 
 	Lessons []string
 	Open    []string // inbox and watch entries, each with its id

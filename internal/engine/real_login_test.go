@@ -13,8 +13,10 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/fakemodel"
 	"github.com/loopbeat/loopbeat/internal/meter"
+	"github.com/loopbeat/loopbeat/internal/secret"
 )
 
 func claudeToken(r *rig) {
@@ -76,6 +78,22 @@ func TestRealCLILoginIsCountedFromItsStream(t *testing.T) {
 			tools := r.model.Requests()[0].Tools
 			equal(r, "it may start agents that go uncounted", slices.Contains(tools, "spawn_agent") || slices.Contains(tools, "task"), false)
 		}
+	})
+}
+
+// The machine's proxy is the test's own, so a host that the login is lent is never resolved.
+func TestRealCLILoginWorksUnderAClosedNetwork(t *testing.T) {
+	eachLogin(t, func(r *rig) {
+		machine := httptest.NewServer(http.NotFoundHandler())
+		defer machine.Close()
+		var log egress.Log
+		var err error
+		r.proxy, err = egress.Start(egress.Options{Environ: []string{"ALL_PROXY=" + machine.URL}, Secrets: secret.NewSet(), Log: &log})
+		r.must(err)
+		defer r.proxy.Close()
+		r.makesAChange()
+		r.Log(log.Traffic())
+		equal(r, "the hosts that are reported", egress.Join(log.Traffic().Refused), "")
 	})
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/fakemodel"
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
@@ -44,6 +46,8 @@ type rig struct {
 	sandbox    *proc.Sandbox
 	meter      *meter.Meter
 	transcript *transcript.Writer
+
+	proxy *egress.Proxy // if it is set, the network is closed
 }
 
 func newRig(t *testing.T, spec config.Engine) *rig {
@@ -106,7 +110,13 @@ func (r *rig) start() {
 	var err error
 	r.engine, err = r.prepare("")
 	r.must(err)
-	r.sandbox, err = proc.NewSandbox(r.engine.Needs(proc.Options{Root: r.dir + "/box", Environ: r.env, Isolate: r.isolate}))
+	options := proc.Options{Root: r.dir + "/box", Environ: r.env, Isolate: r.isolate}
+	if r.proxy != nil {
+		options.ClosedNetwork = true
+		options.Variables = r.proxy.Variables(nil)
+		options.Reachable = []netip.AddrPort{r.proxy.Address()}
+	}
+	r.sandbox, err = proc.NewSandbox(r.engine.Needs(options))
 	r.must(err)
 	r.Cleanup(func() { r.must(r.sandbox.Close()) })
 	r.meter, err = meter.Start(meter.Options{Upstreams: Upstreams(r.env), Grant: r.grant, ServerTools: r.web})
@@ -121,7 +131,7 @@ func (r *rig) call(role Role) Call {
 	r.start()
 	return Call{
 		Role: role, Loop: "default", Item: "T1", Prompt: "Do the item.",
-		Sandbox: r.sandbox, Meter: r.meter, ServerTools: r.web, Output: &r.output, Transcript: r.transcript,
+		Sandbox: r.sandbox, Proxy: r.proxy, Meter: r.meter, ServerTools: r.web, Output: &r.output, Transcript: r.transcript,
 	}
 }
 

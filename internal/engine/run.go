@@ -7,8 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/meter"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/transcript"
@@ -19,6 +21,7 @@ type Call struct {
 	Role               Role
 	Loop, Item, Prompt string
 	Sandbox            *proc.Sandbox
+	Proxy              *egress.Proxy // nil where the network is open
 	Meter              *meter.Meter
 	ServerTools        bool
 	Output             io.Writer          // progress, neither scrubbed nor bounded; may be nil
@@ -42,6 +45,7 @@ type invocation struct {
 	Call
 	environ    environ
 	model      string
+	provider   string // of the model; empty for a command
 	effort     string // empty leaves it to the CLI
 	login      *login
 	session    *meter.Session
@@ -99,6 +103,9 @@ func (e *Engine) newInvocation(call Call) (*invocation, error) {
 		folder:  filepath.Join(call.Sandbox.Home(), "call-"+rand.Text()),
 		output:  &sharedWriter{to: call.Output},
 	}
+	if e.cli != nil {
+		inv.provider, _ = e.cli.ProviderOf(inv.model)
+	}
 	if err := inv.write(".keep", ""); err != nil {
 		return nil, err
 	}
@@ -140,13 +147,20 @@ func (inv *invocation) run(ctx context.Context, stdout, stderr io.Writer) error 
 		case <-ctx.Done():
 		}
 	}()
-	return inv.Sandbox.Run(ctx, proc.Command{
+	command := proc.Command{
 		Args:   inv.args,
-		Env:    inv.env,
+		Env:    slices.Concat(inv.env, inv.Proxy.Overrides(inv.env)),
 		Stdin:  strings.NewReader(inv.Prompt),
 		Stdout: stdout,
 		Stderr: stderr,
-	})
+	}
+	if inv.Proxy != nil {
+		loan := inv.loan()
+		command.Reachable = inv.onLoopback(loan)
+		inv.Proxy.Lend(loan)
+		defer inv.Proxy.Lend(egress.Loan{})
+	}
+	return inv.Sandbox.Run(ctx, command)
 }
 
 // failure adds the agent's own words to how it failed.

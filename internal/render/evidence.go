@@ -37,7 +37,15 @@ func notices(trace spine.Trace) string {
 	if len(trace.Notices) == 0 {
 		return ""
 	}
-	return "**About this beat:**\n" + bullets("", trace.Notices, safetext.Inline) + "\n"
+	return "**About this beat:**\n" + bullets("", trace.Notices, notice) + "\n"
+}
+
+// notice keeps what is in backticks as code, so that a line for the config can be copied.
+func notice(text string) string {
+	if strings.Contains(text, "`") {
+		return safetext.MarkdownLine(text)
+	}
+	return safetext.Inline(text)
 }
 
 func checksTable(trace spine.Trace) string {

@@ -38,6 +38,9 @@ func (s *initRun) addSpine(snapshot *store.Snapshot) (spine.Files, error) {
 		files[s.pattern.missionPath()] = []byte(s.pattern.mission)
 	}
 	name := snapshot.Config.Path
+	if !snapshot.Config.Found {
+		files[name] = append(files[name], config.NetworkTemplate...)
+	}
 	switch {
 	case loops == "":
 	case !snapshot.Config.Found:

@@ -40,6 +40,7 @@ func (l Loop) Baseline(baseline workspace.Baseline) (findings []Finding) {
 	for _, ran := range baseline.Checks {
 		findings = append(findings, l.judgeRun(checkStep, ran, baseline))
 	}
+	findings = append(findings, l.network(baseline)...)
 	if baseline.Unprovable != "" {
 		findings = append(findings, FromText(Trouble, "unprovable", "no work could be proved: "+baseline.Unprovable))
 	}
@@ -84,6 +85,7 @@ func (l Loop) judgeRun(kind step, ran verify.Run, baseline workspace.Baseline) F
 	switch {
 	case ran.Result != spine.Passed:
 		finding := l.diagnose(kind, ran, len(baseline.Gaps) > 0)
+		finding = l.blameNetwork(finding, ran, baseline.Refused)
 		finding.Status = Trouble
 		finding.Message = subject + " " + howItFailed(kind, ran)
 		finding.Output = strings.TrimSpace(ran.Output)

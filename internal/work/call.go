@@ -79,6 +79,7 @@ func (c caller) call(
 		Item:        c.ticket.Item.ID,
 		Prompt:      c.secrets.Scrub(prompt),
 		Sandbox:     w.Sandbox,
+		Proxy:       w.Proxy,
 		Meter:       c.meter,
 		ServerTools: c.ticket.Loop.ServerTools,
 		Output:      scrubbed,

@@ -77,7 +77,7 @@ func (c checks) verifyAsPushed(ctx context.Context, d draft) (draft, []verify.Ru
 
 // holdout runs last. Neither its commands nor their output reach the spine, since the agent can read that.
 func (c checks) holdout(ctx context.Context, commit string) error {
-	outcome, err := c.run(ctx, spine.Holdout, commit, c.ticket.Loop.Holdout.List)
+	outcome, err := c.runHoldouts(ctx, commit)
 	if err != nil {
 		return err
 	}

@@ -49,6 +49,9 @@ func (m *maker) ask(ctx context.Context, d draft, role engine.Role, failure stri
 	if failure != "" && d.leftOut != "" {
 		brief.Failure += "\n\n" + d.leftOut
 	}
+	if failure != "" {
+		brief.Failure += tellRefused(m.ticket.Loop, m.workspaces.Traffic())
+	}
 	answer, err := m.caller.call(ctx, m.engine, m.workspace, brief)
 	if err != nil {
 		return engine.Answer{}, err

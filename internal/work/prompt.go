@@ -55,6 +55,7 @@ func makerBrief(ticket *handoff.Ticket, role engine.Role, d draft) engine.Brief 
 	brief.Goal = d.goalState
 	brief.RedOnBase = showRedOnBase(d)
 	_, brief.HasReviewer = ticket.Loop.ReviewEngine()
+	brief.NetworkIsClosed = ticket.Loop.Network == config.ClosedNetwork
 	brief.Handover = d.Handover
 	switch {
 	case d.Commit != "":

@@ -65,11 +65,13 @@ func Do(ctx context.Context, host Host, ticket handoff.Ticket) handoff.Result {
 	d, err = job.run(ctx, d)
 	m.Close()
 	closeTranscript(journal.transcript, journal)
+	traffic := job.checks.workspaces.Traffic()
+	journal.notice(hostNotices(ticket.Loop, d, traffic)...)
 	if err == nil {
 		return journal.close(d, success(ticket.Loop.Level, d))
 	}
-	d, end := job.keep(context.WithoutCancel(ctx), d, endingOf(ctx, err))
-	return journal.close(d, end)
+	d, end := job.keep(context.WithoutCancel(ctx), d.withRefusedHosts(traffic), endingOf(ctx, err))
+	return journal.close(d, end.namingRefused(ticket.Loop, traffic))
 }
 
 // job is the parts that do one ticket's work. It does not change once it is made.
@@ -168,6 +170,9 @@ func (j job) propose(ctx context.Context, d draft) (draft, error) {
 func announceWeaknesses(journal *journal, engines Engines, loop config.Loop) {
 	journal.notice(engines.Maker.Notices()...)
 	journal.notice(proc.Weaknesses(workspace.Isolates(loop))...)
+	if loop.Network == config.ClosedNetwork {
+		journal.notice(proc.NetworkWeaknesses(workspace.Isolates(loop))...)
+	}
 	if engines.Reviewer != nil {
 		journal.notice(engines.Reviewer.Notices()...)
 	}

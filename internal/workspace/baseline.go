@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/cache"
+	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -23,6 +24,9 @@ type Baseline struct {
 	Variables []VariableError // with any of these, nothing has run
 	Outcome
 	Gaps []string // what the checkout lacks, such as a submodule that cannot be fetched
+
+	Hosts   Hosts         // none where the network is open
+	Refused []egress.Host `json:"-"` // even to the baseline, as their addresses are not public
 
 	// Unprovable says why no commit could pass, although the commands do: they change tracked files,
 	// and that cannot be taken into a commit. It is "" otherwise.
@@ -51,6 +55,8 @@ func (f *Factory) Baseline(ctx context.Context) (Baseline, error) {
 		return f.RunBaseline(ctx)
 	}
 	f.warm = record.Folders
+	f.network.learnt = kept.Hosts
+	f.network.hasLearnt = true
 	return kept, nil
 }
 
@@ -66,15 +72,10 @@ func (f *Factory) RunBaseline(ctx context.Context) (Baseline, error) {
 	if err := f.slot.Clear(); err != nil {
 		return Baseline{}, fmt.Errorf("remove the last baseline's caches: %w", err)
 	}
-	baseline, err := f.fillCaches(ctx)
-	if err != nil {
-		return Baseline{}, err
-	}
-	baseline.Outcome, err = f.runRedAgain(ctx, f.Base.Commit, f.BaseChecks(), baseline.Outcome)
-	if err != nil || !baseline.IsGreen() {
-		return baseline, err
-	}
-	baseline.Unprovable, err = f.whyUnprovable(ctx, baseline.Outcome)
+	endLearning := f.learn()
+	baseline, err := f.runOnBase(ctx)
+	baseline.Refused = endLearning().Refused
+	baseline.Hosts = f.network.learnt
 	if err != nil || !baseline.IsGreen() {
 		return baseline, err
 	}
@@ -84,6 +85,20 @@ func (f *Factory) RunBaseline(ctx context.Context) (Baseline, error) {
 	return baseline, nil
 }
 
+// runOnBase runs only the base's own code.
+func (f *Factory) runOnBase(ctx context.Context) (Baseline, error) {
+	baseline, err := f.fillCaches(ctx)
+	if err != nil {
+		return Baseline{}, err
+	}
+	baseline.Outcome, err = f.runRedAgain(ctx, f.Base.Commit, f.BaseChecks(), baseline.Outcome)
+	if err != nil || !baseline.IsGreen() {
+		return baseline, err
+	}
+	baseline.Unprovable, err = f.whyUnprovable(ctx, baseline.Outcome)
+	return baseline, err
+}
+
 // fillCaches leaves the holdouts out, since the agent gets these caches.
 func (f *Factory) fillCaches(ctx context.Context) (Baseline, error) {
 	w, outcome, err := f.runAndStay(ctx, f.Base.Commit, f.BaseChecks())
@@ -91,6 +106,7 @@ func (f *Factory) fillCaches(ctx context.Context) (Baseline, error) {
 		return Baseline{}, err
 	}
 	defer w.Close()
+	w.survey(ctx)
 	baseline := Baseline{Outcome: outcome, Gaps: w.Tree.Gaps()}
 	if outcome.Failed() != nil {
 		return baseline, nil
@@ -153,7 +169,11 @@ func (f *Factory) slotName(ctx context.Context) (string, error) {
 // recipe is all in the loop's settings that bears on a baseline.
 func (f *Factory) recipe() []any {
 	loop := f.Loop
-	return []any{f.Setup, f.BaseChecks(), loop.Services, loop.Env, loop.Secrets, loop.Isolation, loop.History}
+	recipe := []any{f.Setup, f.BaseChecks(), loop.Services, loop.Env, loop.Secrets, loop.Isolation, loop.History}
+	if !loop.Network.IsOpen() {
+		recipe = append(recipe, loop.Network, loop.AllowHosts, loop.MCP)
+	}
+	return recipe
 }
 
 // baselineKey identifies a baseline's inputs: the base's files, the commands, the variables and the machine's tools.

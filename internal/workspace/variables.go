@@ -127,5 +127,6 @@ func (w *Workspace) ownHome() string { return "HOME=" + w.Sandbox.Home() }
 
 // envWithSecrets is what setup, services and checks get beyond the sandbox's environment.
 func (w *Workspace) envWithSecrets() []string {
-	return append(w.factory.entries(w.factory.Loop.Secrets), w.ownHome())
+	secrets := w.factory.entries(w.factory.Loop.Secrets)
+	return slices.Concat(secrets, w.Proxy.Overrides(secrets), []string{w.ownHome()})
 }

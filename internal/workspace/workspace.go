@@ -14,6 +14,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/cache"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/proc"
@@ -43,6 +44,7 @@ type Factory struct {
 	current *Workspace     // the one at the slot's path
 	warm    []cache.Folder // those of the baseline that new workspaces start from
 	spare   *spare
+	network network
 }
 
 // Base is the branch that work starts from, and its tip.
@@ -52,7 +54,8 @@ type Base struct{ Branch, Commit string }
 type Workspace struct {
 	Sandbox *proc.Sandbox
 	Tree    *gitrepo.Worktree
-	Commit  string // the one that was checked out
+	Commit  string        // the one that was checked out
+	Proxy   *egress.Proxy // nil where the network is open
 
 	factory       *Factory
 	services      []*service // that are running
@@ -72,6 +75,9 @@ func (f *Factory) Open(ctx context.Context, commit string, needs Needs) (*Worksp
 	if err := f.acquireSlot(ctx); err != nil {
 		return nil, err
 	}
+	if err := f.learnWithoutBaseline(ctx); err != nil {
+		return nil, err
+	}
 	if err := f.setAside(); err != nil {
 		return nil, err
 	}
@@ -85,11 +91,16 @@ func (f *Factory) Open(ctx context.Context, commit string, needs Needs) (*Worksp
 	if needs != nil {
 		options = needs(options)
 	}
-	sandbox, err := proc.NewSandbox(options)
+	proxy, options, err := f.startProxy(options)
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{Sandbox: sandbox, Commit: commit, factory: f}
+	sandbox, err := proc.NewSandbox(options)
+	if err != nil {
+		proxy.Close()
+		return nil, err
+	}
+	w := &Workspace{Sandbox: sandbox, Commit: commit, Proxy: proxy, factory: f}
 	f.current = w
 	w.Tree, err = f.checkOut(ctx, commit, sandbox)
 	if err == nil {
@@ -177,6 +188,7 @@ func (w *Workspace) Resume() error {
 // Close removes the workspace while the beat goes on. What that leaves goes with the scratch folder.
 func (w *Workspace) Close() {
 	f := w.factory
+	defer w.Proxy.Close()
 	if f.current == w && f.setAside() != nil {
 		_ = w.Sandbox.Close() // now, since the next workspace needs its path
 		f.current = nil

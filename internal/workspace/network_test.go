@@ -1,0 +1,91 @@
+//go:build unix
+
+package workspace
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/egress"
+)
+
+// closeNetwork also gives the machine a proxy that answers for every host, so that nothing is resolved.
+func (r *rig) closeNetwork() {
+	if _, err := exec.LookPath("curl"); err != nil {
+		r.Skip("it needs curl")
+	}
+	r.Loop.Network = config.ClosedNetwork
+	r.environ = append(r.environ, "HTTP_PROXY=http://"+r.serve())
+}
+
+func (r *rig) serve() (address string) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "page") }))
+	r.Cleanup(server.Close)
+	return server.Listener.Addr().String()
+}
+
+func TestHostsAreLearntOnlyFromTheBaseline(t *testing.T) {
+	r := newRig(t, "echo base.test >host")
+	r.closeNetwork()
+	r.Setup = commands("curl -sf $(cat host)")
+	f := r.warmBeat()
+	changed := r.commit("host", "agent.test")
+	named := r.commit(".npmrc", "registry=http://agent.test")
+	if r.passes(f, changed, "true") || r.passes(f, named, "curl -sf agent.test") {
+		t.Error("a commit allowed itself a host")
+	}
+	f.Setup = commands("curl -s agent.test") // as if the base had met a file of the agent's
+	if again := must(f.RunBaseline(t.Context())); egress.Join(again.Hosts.Contacted) != "base.test" {
+		t.Errorf("a second baseline has %v", again.Hosts)
+	}
+	if got := egress.Join(f.Traffic().Refused); got != "agent.test" {
+		t.Errorf("it refused %s", got)
+	}
+}
+
+func TestALoopWithNoBaselineGetsItsRegistriesAndItsServersHosts(t *testing.T) {
+	r := newRig(t, `echo registry=http://packages.test >.npmrc
+		printf '#!/bin/sh\ncurl -s tools.test$TOKEN\ncat\nsleep 600\n' >uvx; chmod +x uvx`)
+	r.closeNetwork()
+	r.environ = append(r.environ, "TOKEN=.with-token")
+	r.Loop.MCP = map[string]config.Server{"a": {Command: "./uvx", Env: []string{"TOKEN"}}}
+	f := r.beat()
+	defer f.Close()
+	w := must(f.Open(t.Context(), r.base, nil))
+	defer w.Close()
+	if got := r.asAgent(w, "curl -sf packages.test tools.test other.test"); got != "pagepage" {
+		t.Errorf("it got %q", got)
+	}
+}
+
+func TestListedPortsAndTheMachinesRegistryAreReachedWithoutTheProxy(t *testing.T) {
+	r := newRig(t, "")
+	r.closeNetwork()
+	listed, registry, other := r.serve(), r.serve(), r.serve()
+	r.Loop.AllowHosts = []string{listed}
+	r.environ = append(r.environ, "GOPROXY=http://"+registry+",direct")
+	f := r.warmBeat()
+	if !r.passes(f, r.base, "curl -sf --noproxy '*' "+listed) || !r.passes(f, r.base, "curl -sf "+registry) {
+		t.Error("a port that is allowed cannot be reached")
+	}
+	if r.passes(f, r.base, "no_proxy= NO_PROXY= curl -sf "+other) {
+		t.Error("the proxy leads to a port that is not listed")
+	}
+}
+
+func TestASecretDoesNotReplaceTheProxy(t *testing.T) {
+	r := newRig(t, "")
+	r.closeNetwork()
+	r.environ = append(r.environ, "http_proxy=http://me:long-password@"+r.serve())
+	r.Loop.Secrets = []string{"http_proxy"}
+	r.Setup = commands("curl -sf base.test")
+	f := r.warmBeat()
+	if got := egress.Join(f.network.learnt.Contacted); !strings.Contains(got, "base.test") {
+		t.Errorf("the proxy saw %q", got)
+	}
+}
