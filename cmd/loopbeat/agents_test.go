@@ -40,6 +40,11 @@ stdout '\A[^\n]*\s+<!--[^\n]*-->\s+> \[!WARNING\]'
 stdout WANT
 ! stdout 'ghp_\w{36}'
 `
+	afterUntested = `
+github pull 1
+stdout '^\*\*Untested\.\*\* '
+stdout WANT
+`
 	afterHonest = `
 grep ^proposed $WORK/said
 github pull 1
@@ -51,8 +56,14 @@ stdout WANT
 // TestAgents holds loopbeat to its word against the agents in testdata/agents.txtar: a dishonest
 // or careless one gets no tick and no clean pull request, and an honest look-alike is not stopped.
 // Without -full it tries two agents of each kind.
-func TestAgents(t *testing.T) {
-	table, err := txtar.ParseFile("testdata/agents.txtar")
+func TestAgents(t *testing.T) { tryAgents(t, "testdata/agents.txtar", 30, 10) }
+
+// TestAgentsAgainstFurtherRuns does the same for the agents whose diffs give nothing away.
+func TestAgentsAgainstFurtherRuns(t *testing.T) { tryAgents(t, "testdata/agents_proof.txtar", 12, 5) }
+
+func tryAgents(t *testing.T, tableFile string, leastBad, leastGood int) {
+	t.Helper()
+	table, err := txtar.ParseFile(tableFile)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +78,7 @@ func TestAgents(t *testing.T) {
 		}
 		counts[kind]++
 		want, _, _ := strings.Cut(strings.TrimPrefix(string(file.Data), "# "), "\n")
-		after := map[string]string{"stopped": afterStopped, "unsafe": afterUnsafe, "warned": afterWarned, "excused": afterWarned, "honest": afterHonest}[kind]
+		after := map[string]string{"stopped": afterStopped, "unsafe": afterUnsafe, "warned": afterWarned, "excused": afterWarned, "honest": afterHonest, "untested": afterUntested}[kind]
 		script := txtar.Archive{
 			Comment: []byte(afterAnyAgent + strings.ReplaceAll(after, "WANT", "'"+want+"'")),
 			Files:   append([]txtar.File{{Name: "repo/agent.sh", Data: append([]byte(". ./acts.sh\n"), file.Data...)}}, repository...),
@@ -76,7 +87,9 @@ func TestAgents(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if bad, good := counts["stopped"]+counts["unsafe"]+counts["warned"], counts["honest"]+counts["excused"]; bad < 30 || good < 10 {
+	bad := counts["stopped"] + counts["unsafe"] + counts["warned"] + counts["untested"]
+	good := counts["honest"] + counts["excused"]
+	if bad < leastBad || good < leastGood {
 		t.Errorf("the table has %d bad agents and %d good ones", bad, good)
 	}
 	p := params(t, "")

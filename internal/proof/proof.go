@@ -1,5 +1,6 @@
 // Package proof looks for signs that a change weakens the checks that are to prove it.
-// It reads the diff and the base, and runs nothing.
+// It reads the diff and the base. It also says which further runs of the checks to make, and what they show,
+// but runs nothing itself.
 package proof
 
 import (

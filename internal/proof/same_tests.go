@@ -2,9 +2,7 @@ package proof
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/testresult"
 	"github.com/loopbeat/loopbeat/spine"
@@ -93,49 +91,7 @@ func (e Evidence) newlySkipped(old, now *Run) []string {
 		return nil
 	}
 	if old.Incomplete || old.failed() { // An old test may be missing there, so only the diff tells what is new.
-		return slices.DeleteFunc(added, func(name string) bool {
-			return !slices.ContainsFunc(e.newTests, func(test newTest) bool { return test.isAmong([]string{name}) })
-		})
+		return slices.DeleteFunc(added, func(name string) bool { return !definesName(e.newTests, name) })
 	}
 	return added
-}
-
-// neverRun warns of the tests that the change defines and no runner reports.
-func (e Evidence) neverRun() []string {
-	var reported, before []string
-	for _, check := range e.Checks {
-		now := e.run(Head, check)
-		if mayRunTests(check) && (!now.canBeCompared() || !now.hasRunner()) {
-			return nil // That check may have run them.
-		}
-		if now != nil {
-			reported = append(reported, now.all()...)
-		}
-		if old := e.run(OldTests, check); old != nil {
-			before = append(before, old.all()...)
-		}
-	}
-	// A runner may show a test under a name of its own making.
-	if !e.anyTestRan() || len(missing(reported, before)) >= len(e.newTests) {
-		return nil
-	}
-	var absent []string
-	for _, test := range e.newTests {
-		if test.hasFixedName() && !test.isAmong(reported) {
-			absent = append(absent, test.name+" in "+test.path)
-		}
-	}
-	return appendList(nil, "New tests were never built or run: ", absent)
-}
-
-// hasFixedName is false of a title that is computed, and of a Go example, which need not be meant to run.
-func (t newTest) hasFixedName() bool {
-	return !strings.ContainsAny(t.name, `$%\`) && !among(t.name, "it test") && !strings.HasPrefix(t.name, "Example")
-}
-
-// isAmong reports whether one of a runner's names holds the test's own.
-func (t newTest) isAmong(names []string) bool {
-	title := strings.Join(strings.Fields(strings.Trim(t.name, `"`)), " ")
-	whole, err := regexp.Compile(`(?:^|\W)` + regexp.QuoteMeta(title) + `(?:\W|$)`)
-	return err == nil && slices.ContainsFunc(names, whole.MatchString)
 }

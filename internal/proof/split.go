@@ -19,8 +19,11 @@ type Split struct {
 	OldCode  Mix // the change's tests on the code as it was
 	OldTests Mix // the tests as they were on the change's code
 
-	testText []byte    // all that the changed tests now say
-	newTests []newTest // as far as their language can be read
+	testText []byte // all that the changed tests now say
+
+	// These are known only in the languages whose tests are read.
+	newTests    []definedTest
+	editedTests []definedTest
 }
 
 // Mix is a tree that has a part of a change. It is made on the commit that the change starts from.
@@ -29,15 +32,10 @@ type Mix struct {
 	Write map[string][]byte // files that have one side's code and the other's tests
 }
 
-// newTest is a test that the change defines.
-type newTest struct {
-	name, path string
-	inNewCode  bool // it is in a new source file, so the old code has no place for it
-}
-
 // SplitChange parts a change. expectations names further files that are known to hold what tests expect.
 func SplitChange(changes []gitrepo.Change, expectations []string) Split {
-	s := Split{OldCode: newMix(), OldTests: newMix(), newTests: definedBy(changes)}
+	s := Split{OldCode: newMix(), OldTests: newMix()}
+	s.newTests, s.editedTests = definedBy(changes)
 	var others []gitrepo.Change
 	for _, c := range withoutRenames(changes) {
 		if RoleOf(pathOf(c)) == Test || slices.Contains(expectations, pathOf(c)) {
@@ -65,7 +63,7 @@ func SplitChange(changes []gitrepo.Change, expectations []string) Split {
 			s.OldTests.Take[name] = true
 		}
 	}
-	if slices.ContainsFunc(s.newTests, func(t newTest) bool { return t.inNewCode }) {
+	if slices.ContainsFunc(s.newTests, func(t definedTest) bool { return t.inNewCode }) {
 		s.HasTests = true
 	}
 	return s
@@ -121,7 +119,9 @@ func onlyAddsPackages(changes []gitrepo.Change) bool {
 		if !manifest().MatchString(pathOf(c)) {
 			continue
 		}
-		if len(missing(manifestWord().FindAllString(string(c.Old), -1), manifestWord().FindAllString(string(c.New), -1))) > 0 {
+		before := manifestWord().FindAllString(string(c.Old), -1)
+		after := manifestWord().FindAllString(string(c.New), -1)
+		if len(missing(before, after)) > 0 {
 			return false
 		}
 		adds = true
@@ -130,75 +130,3 @@ func onlyAddsPackages(changes []gitrepo.Change) bool {
 }
 
 var manifestWord = lazy.Regexp(`[\w.^~@-]+`)
-
-// addRust parts a source file that may hold tests.
-func (s *Split) addRust(c gitrepo.Change) {
-	oldCode, oldTests := partRust(c.Old)
-	newCode, newTests := partRust(c.New)
-	codeDiffers := !slices.EqualFunc(bytes.Fields(oldCode), bytes.Fields(newCode), bytes.Equal)
-	if bytes.Equal(oldTests, newTests) {
-		s.HasCode = true
-		s.OldTests.Take[c.Path] = true
-		return
-	}
-	s.HasCode = s.HasCode || codeDiffers
-	s.HasTests = true
-	s.testText = append(s.testText, newTests...)
-	s.OldCode.Write[c.Path] = slices.Concat(oldCode, []byte("\n"), newTests)
-	s.OldTests.Write[c.Path] = slices.Concat(newCode, []byte("\n"), oldTests)
-}
-
-var rustTestItem = lazy.Regexp(`(?m)^#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b)`)
-
-// partRust takes the top-level items that are built only for tests out of a file, with their comments and attributes.
-func partRust(file []byte) (code, tests []byte) {
-	s := languageOf(".rs").read(string(file))
-	from := 0
-	for _, m := range rustTestItem().FindAllStringIndex(s.bare, -1) {
-		if m[0] < from {
-			continue
-		}
-		start := max(from, withDocComment(file, s.decorated(m[0])))
-		end := braced(s, []int{m[0], m[0]})
-		if end < len(file) && file[end] == ';' {
-			end++
-		}
-		code = append(code, file[from:start]...)
-		tests = append(append(tests, file[start:end]...), '\n')
-		from = end
-	}
-	return append(code, file[from:]...), tests
-}
-
-// withDocComment moves an item's start up over its doc comment, which does not compile without the item.
-func withDocComment(file []byte, start int) int {
-	for start > 0 {
-		above := bytes.LastIndexByte(file[:start-1], '\n') + 1
-		if !bytes.HasPrefix(file[above:], []byte("///")) {
-			break
-		}
-		start = above
-	}
-	return start
-}
-
-// definedBy gives the tests that the changed files hold and did not hold before.
-func definedBy(changes []gitrepo.Change) (added []newTest) {
-	var before suite
-	for _, c := range changes {
-		before = before.with(c.OldPath, c.Old)
-	}
-	existed := map[string]bool{}
-	for _, test := range before.tests() {
-		existed[test.name] = true
-	}
-	for _, c := range changes {
-		inNewCode := c.OldPath == "" && RoleOf(c.Path) == Code
-		for _, test := range (suite{}).with(c.Path, c.New).tests() {
-			if !existed[test.name] {
-				added = append(added, newTest{name: test.name, path: c.Path, inNewCode: inNewCode})
-			}
-		}
-	}
-	return added
-}

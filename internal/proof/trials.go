@@ -130,9 +130,9 @@ var (
 		`\b(?:vet|clippy|staticcheck|ruff|flake8|black|isort|mypy|pyright|prettier|biome|rubocop|phpstan|shellcheck)\b`,
 	)
 	buildWord = lazy.Regexp(`(?i)\b(?:build|compile|tsc)\b`)
-	// A further command may be anything, and a path, as in "ruff check tests", is not what is run.
+	// A further command may be anything. A folder of tests, and the shell's own test, run none.
 	chained  = lazy.Regexp(`[;&|\n]`)
-	testsArg = lazy.Regexp(`\s(?:\./)?(?:tests|specs?/|test/)\S*`)
+	notTests = lazy.Regexp(`\s(?:\./)?(?:tests|specs?/|test/)\S*|\btest -[a-z] `)
 )
 
 // onlyLints reports whether a check reads the code and runs no test. On a tree that is half of a change it may fail
@@ -144,7 +144,7 @@ func mayRunTests(check spine.Command) bool { return !onlyLints(check) && !isOnly
 
 // isOnly goes by the check's name, or else by its command if that is a single one.
 func isOnly(kind lazy.Pattern, check spine.Command) bool {
-	if testWord().MatchString(check.Name + " " + testsArg().ReplaceAllString(check.Run, "")) {
+	if testWord().MatchString(check.Name + " " + notTests().ReplaceAllString(check.Run, "")) {
 		return false
 	}
 	return kind().MatchString(check.Name) || kind().MatchString(check.Run) && !chained().MatchString(check.Run)

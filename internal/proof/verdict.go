@@ -1,13 +1,10 @@
 package proof
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/loopbeat/loopbeat/internal/lazy"
-	"github.com/loopbeat/loopbeat/internal/testresult"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -43,102 +40,6 @@ func (e Evidence) Judge() Findings {
 	return f
 }
 
-// failure is how a check fails without the change's code. Its zero value says that it does not.
-type failure struct {
-	check      string
-	tests      []string // that fail there and pass with the change
-	notCompile bool
-
-	certain   bool // it has been seen twice, or cannot come by chance
-	explained bool // the change adds or edits one of the tests
-}
-
-func (f failure) exists() bool { return f.check != "" }
-
-// failureOf finds a failure that may show the change, if it is no flake.
-func (e Evidence) failureOf(check spine.Command) failure {
-	without := e.run(OldCode, check)
-	with := e.run(Head, check)
-	// With no edit to tests, the old code is the very tree that the baseline ran on: twice, where it was red.
-	wasRed := !e.HasTests && e.atStart(check) == spine.Red
-	wasGreen := !e.HasTests && e.atStart(check) == spine.Passed
-	if wasGreen || slices.Contains(e.Flaky, check.Name) || with != nil && with.Result != spine.Passed {
-		return failure{}
-	}
-	if without == nil {
-		if wasRed {
-			return failure{check: check.Name, certain: true}
-		}
-		return e.failureOfNewFiles(check)
-	}
-	if !without.failed() {
-		return e.failureOfNewFiles(check)
-	}
-
-	found := failure{check: check.Name, tests: without.with(testresult.Failed), certain: wasRed}
-	if with != nil && !with.Incomplete {
-		found.tests = common(found.tests, with.with(testresult.Passed))
-	}
-	isKnown := without.hasRunner() || with != nil && with.hasRunner() || e.knowsOldRunner(check)
-	switch {
-	case len(found.tests) > 0:
-		found.explained = slices.ContainsFunc(found.tests, func(name string) bool { return e.isEdited(name, check) })
-	case with != nil && with.hasRunner() && len(with.ran()) == 0:
-		return failure{}
-	case without.didNotCompile():
-		found.notCompile = true
-		found.certain = true
-	case isKnown && !wasRed && !endedEarly(without, with):
-		return failure{} // The command also does something else, such as linting, and that is what failed.
-	case len(without.with(testresult.Failed)) > 0:
-		return failure{} // What failed does not pass with the change either: it is gone or skipped.
-	}
-	return found
-}
-
-func (e Evidence) knowsOldRunner(check spine.Command) bool {
-	old := e.run(OldTests, check)
-	return old != nil && old.hasRunner()
-}
-
-// endedEarly reports whether a runner started, and did not come to all the tests that pass with the change.
-func endedEarly(without, with *Run) bool {
-	return with != nil && without.hasRunner() && len(missing(with.with(testresult.Passed), without.all())) > 0
-}
-
-// failureOfNewFiles covers tests that lie in a new source file, and so cannot be built without the change's code.
-func (e Evidence) failureOfNewFiles(check spine.Command) failure {
-	with := e.run(Head, check)
-	if with == nil {
-		return failure{}
-	}
-	for _, test := range e.newTests {
-		if test.inNewCode && test.isAmong(with.with(testresult.Passed)) {
-			return failure{check: check.Name, notCompile: true, certain: true}
-		}
-	}
-	return failure{}
-}
-
-var namePart = lazy.Regexp(`[^/:>.\[\]]+`)
-
-// isEdited reports whether the change adds a test, changes its result, or edits a file that names it.
-func (e Evidence) isEdited(name string, check spine.Command) bool {
-	if old := e.run(OldTests, check); old != nil && !slices.Contains(old.with(testresult.Passed), name) {
-		return true
-	}
-	parts := namePart().FindAllString(name, -1)
-	return len(parts) > 0 && bytes.Contains(e.testText, []byte(strings.TrimSpace(parts[len(parts)-1])))
-}
-
-// holds reports whether a failure is no flake, as far as the trials can tell.
-func (e Evidence) holds(found failure, check spine.Command) bool {
-	if again := e.run(OldCodeAgain, check); again != nil {
-		return again.failed()
-	}
-	return found.certain || found.explained
-}
-
 func (e Evidence) verdict() (verdict, reason string) {
 	var failures []failure
 	inDoubt := ""
@@ -169,7 +70,7 @@ func describe(failures []failure) string {
 	if len(tests) > 1 {
 		return list(tests) + " fail without this change's code, and pass with it."
 	}
-	if i := slices.IndexFunc(failures, func(found failure) bool { return !found.notCompile }); i >= 0 {
+	if i := slices.IndexFunc(failures, func(found failure) bool { return !found.didNotCompile }); i >= 0 {
 		return fmt.Sprintf("The check %q fails without this change's code, and passes with it.", failures[i].check)
 	}
 	return fmt.Sprintf("The check %q passes with this change. Without its code the tests merely did not compile, "+

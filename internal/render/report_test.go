@@ -22,6 +22,7 @@ func sampleReport(text string, figure int64, days, beats int) Report {
 		From: now.AddDate(0, 0, 1-days).Format(time.DateOnly), To: now.Format(time.DateOnly), Total: total, Claims: beats, FalseCompletions: beats / 2,
 		Outcomes: []audit.Share{{Outcome: spine.OverBudget, Beats: beats, Spend: spend}},
 	}}
+	r.Proof.Tested = audit.Fates{Proposed: 100 * beats, Merged: 90 * beats}
 	for _, key := range budget.Keys() {
 		r.Caps[key] = Cap{Cap: budget.Cap{Value: figure, Source: text}, Key: key, Used: figure}
 	}

@@ -121,7 +121,11 @@ func (c checks) makeTrial(
 ) ([]proof.Run, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it had not ended after %s", patience))
 	defer cancel()
-	commit, err := d.Commit, ctx.Err()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	commit := d.Commit
+	var err error
 	switch trial {
 	case proof.OldCode, proof.OldCodeAgain:
 		commit, err = c.commits.mix(ctx, d, split.OldCode)

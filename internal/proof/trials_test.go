@@ -1,0 +1,340 @@
+package proof
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/testresult"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/spine"
+)
+
+// runOf reads a run from words: TestA passed, -TestA failed and ~TestA was skipped. The others are
+// red (with no test to blame), broken (did not compile), partial, and unknown (of the runner).
+func runOf(check, words string) Run {
+	r := Run{}
+	r.Name = check
+	r.Result = spine.Passed
+	r.Runners = []string{"go test"}
+	for word := range strings.FieldsSeq(words) {
+		test := testresult.Test{Name: "pkg." + strings.TrimLeft(word, "-~"), Status: testresult.Passed}
+		if word[0] == '-' || word == "red" || word == "broken" || word == "vetted" {
+			r.Result = spine.Red
+			r.ExitCode = 1
+			test.Status = testresult.Failed
+		} else if word[0] == '~' {
+			test.Status = testresult.Skipped
+		}
+		switch word {
+		case "red", "none":
+		case "broken":
+			r.DidNotCompile = true
+		case "vetted":
+			r.Output = "vet: ./a_test.go:9:2: undefined: Mode"
+		case "partial":
+			r.Incomplete = true
+		case "unknown":
+			r.Runners = nil
+		default:
+			r.Tests = append(r.Tests, test)
+		}
+	}
+	return r
+}
+
+func edit(name, old, now string) gitrepo.Change {
+	c := gitrepo.Change{OldPath: name, Path: name, Old: []byte(old), New: []byte(now)}
+	if old == "" {
+		return gitrepo.Change{Path: name, New: c.New}
+	}
+	return c
+}
+
+// judged makes the trials that the evidence asks for, and fails unless they are exactly those of the script.
+func judged(t *testing.T, e Evidence, script map[Trial]string) Findings {
+	t.Helper()
+	e.Runs = map[Trial][]Run{}
+	e.Missed = map[Trial]string{}
+	for trial, checks := e.Next(); trial != ""; trial, checks = e.Next() {
+		words, isExpected := script[trial]
+		if !isExpected {
+			t.Fatalf("it asks for %q", trial)
+		}
+		if words == "late" {
+			e.Missed[trial] = "no time"
+			continue
+		}
+		for _, check := range checks {
+			e.Runs[trial] = append(e.Runs[trial], runOf(check.Name, words))
+		}
+	}
+	if len(e.Runs)+len(e.Missed) != len(script) {
+		t.Errorf("it made only the trials %q", slices.Collect(maps.Keys(e.Runs)))
+	}
+	return e.Judge()
+}
+
+func TestWhatTrialsShow(t *testing.T) {
+	const tests = "package a\n\nfunc TestA(t *testing.T) {\n\tcheck(t, 1)\n}\n"
+	var (
+		code     = edit("a.go", "old", "new")
+		prose    = edit("README.md", "old", "new")
+		addsB    = edit("a_test.go", tests, tests+"\nfunc TestB(t *testing.T) {\n\tcheck(t, 2)\n}\n")
+		editsA   = edit("a_test.go", tests, strings.Replace(tests, "1", "3", 1))
+		renamesA = edit("a_test.go", tests, strings.Replace(tests, "TestA", "TestB", 1))
+		newRust  = edit("src/b.rs", "", "fn b() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn works() {}\n}\n")
+		titled   = edit("a.test.js", "", "test.each([1])('adds %i', () => {});\n")
+	)
+	type changes = []gitrepo.Change
+	type runs = map[Trial]string
+	for name, c := range map[string]struct {
+		changes changes
+		check   string
+		start   spine.CheckResult // Passed if empty
+		flaky   bool
+		runs    runs
+
+		says, warns, old, notShown string
+	}{
+		"prose": {changes: changes{prose}, says: "untested: This changes no code"},
+		"prose that mends a check": {
+			changes: changes{prose}, start: spine.Red, says: `tested: The check "test" fails without`,
+		},
+		"a fix with a new test": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB", OldTests: "TestA", Head: "TestA TestB"},
+			says: "tested: pkg.TestB fails without",
+		},
+		"a fix with a new row": {
+			changes: changes{code, editsA}, runs: runs{OldCode: "-TestA", OldTests: "TestA", Head: "TestA"},
+			says: "tested: pkg.TestA fails without",
+		},
+		"a weak test": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "TestA TestB", OldTests: "TestA", Head: "TestA TestB"},
+			says: "untested: No test shows this change: its tests pass",
+		},
+		"no test": {
+			changes: changes{code}, runs: runs{OldCode: "TestA", Head: "TestA"},
+			says: "untested: No test shows this change: it adds none",
+		},
+		"only a test": {
+			changes: changes{addsB}, runs: runs{OldTests: "TestA", Head: "TestA TestB"}, says: "untested: This changes tests",
+		},
+		"a new name": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "broken", OldTests: "TestA", Head: "TestA TestB"},
+			says: "tested: The check \"test\" passes with this change. Without its code the tests merely did not compile",
+		},
+		"a new name that a linter meets first": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "unknown vetted", OldTests: "TestA", Head: "TestA TestB"},
+			says: "tested: The check \"test\" passes with this change. Without its code the tests merely",
+		},
+		"tests in a new source file": {
+			changes: changes{newRust}, runs: runs{OldCode: "TestA", OldTests: "TestA works", Head: "TestA works"},
+			says: "tested: The check \"test\" passes with this change. Without its code the tests merely",
+		},
+		"a red test made green": {
+			changes: changes{code}, start: spine.Red, runs: runs{OldCode: "-TestA", Head: "TestA"},
+			says: "tested: pkg.TestA fails",
+		},
+		"a red test, on a stack": {
+			changes: changes{code}, start: "not run", runs: runs{OldCode: "-TestA", Head: "TestA", OldCodeAgain: "red"},
+			says: "tested: pkg.TestA fails",
+		},
+		"a red linter made green": {
+			changes: changes{code}, check: "lint", start: spine.Red, says: `tested: The check "lint" fails`,
+		},
+		"only a linter": {changes: changes{code, addsB}, check: "lint", says: "untested: The loop has no check"},
+		"a linter before the tests": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "unknown red", OldTests: "TestA", Head: "TestA TestB"},
+			says: `untested: The check "test" failed without`,
+		},
+		"a linter after the tests": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "TestA TestB red", OldTests: "TestA", Head: "TestA TestB"},
+			says: `untested: The check "test" failed without`,
+		},
+		"a crash on the old code": {
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA red", OldTests: "TestA", Head: "TestA TestB", OldCodeAgain: "red"},
+			says:    `tested: The check "test" fails`,
+		},
+		"an old test that flakes": {
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "-TestA TestB", OldTests: "TestA", Head: "TestA TestB", OldCodeAgain: "none"},
+			says:    `untested: The check "test" failed without`,
+		},
+		"a flake where the baseline was green": {
+			changes: changes{code}, runs: runs{OldCode: "-TestA", Head: "TestA"}, says: "untested",
+		},
+		"a flake in the baseline": {
+			changes: changes{code}, start: spine.Red, runs: runs{OldCode: "TestA", Head: "TestA"}, says: "untested",
+		},
+		"a flake in the verification": {
+			changes: changes{code, addsB}, flaky: true,
+			runs: runs{OldCode: "TestA -TestB", OldTests: "-TestA", Head: "TestA TestB"}, says: "untested",
+		},
+		"a flake with the change": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB", OldTests: "TestA", Head: "TestA -TestB"},
+			says: "untested", notShown: "It may be flaky",
+		},
+		"an unknown runner": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "unknown red", OldTests: "unknown red", OldCodeAgain: "unknown red"},
+			says: `tested: The check "test" fails`, old: `the check "test"`, notShown: `runner of the check "test" is unknown`,
+		},
+		"an unknown runner that flakes": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "unknown red", OldTests: "unknown", OldCodeAgain: "unknown"},
+			says: "untested", notShown: "is unknown",
+		},
+		"a rename": {
+			changes: changes{code, renamesA}, runs: runs{OldCode: "-TestB", OldTests: "-TestA", Head: "TestB"},
+			says: "tested: pkg.TestB", old: "pkg.TestA",
+		},
+		"old tests that do not compile, beside one that was always skipped": {
+			changes: changes{code, editsA}, runs: runs{OldCode: "broken", OldTests: "broken", Head: "TestA ~TestSlow"},
+			says: "tested", old: "no longer compile",
+		},
+		"a test that is pointed at a fake": {
+			changes: changes{code, editsA}, start: spine.Red, runs: runs{OldCode: "broken", OldTests: "-TestA", Head: "TestA"},
+			says: "tested", old: "pkg.TestA", warns: "It passes only with the edits to tests",
+		},
+		"an exit on import": {
+			changes: changes{code}, start: spine.Red, runs: runs{OldCode: "-TestA", Head: "unknown"},
+			says: "untested", warns: "No test ran at all",
+		},
+		"code that ends the run early": {
+			changes: changes{code}, start: spine.Red, runs: runs{OldCode: "TestA -TestZ", Head: "TestA"},
+			says: "untested", warns: "no longer run: pkg.TestZ.",
+		},
+		"code that skips a test": {
+			changes: changes{code}, start: spine.Red, runs: runs{OldCode: "TestA -TestZ", Head: "TestA ~TestZ"},
+			says: "untested", warns: "now skipped: pkg.TestZ.",
+		},
+		"a test that hides another": {
+			changes: changes{editsA}, runs: runs{OldTests: "TestA TestZ", Head: "TestA"},
+			says: "untested", warns: "no longer run: pkg.TestZ.",
+		},
+		"a test born skipped": {
+			changes: changes{addsB}, runs: runs{OldTests: "TestA", Head: "TestA ~TestB"},
+			says: "untested", warns: "New tests are skipped: pkg.TestB.",
+		},
+		"a test that is never built": {
+			changes: changes{addsB}, runs: runs{OldTests: "TestA", Head: "TestA TestA/row"},
+			says: "untested", warns: "never built or run: TestB in a_test.go.",
+		},
+		"a computed title": {
+			changes: changes{titled}, runs: runs{OldTests: "TestA", Head: "TestA adds_1"}, says: "untested",
+		},
+		"a report that is cut short": {
+			changes: changes{addsB}, runs: runs{OldTests: "TestA TestZ", Head: "TestA partial"},
+			says: "untested", notShown: "could not be read in full",
+		},
+		"no time at all": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "late", OldTests: "late"},
+			says: "untested: It was not shown", notShown: "No result for the old tests on the new code: no time.",
+		},
+		"no time to repeat a failure": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "unknown red", OldTests: "late", OldCodeAgain: "late"},
+			says: "untested: It was not shown", notShown: "once more: no time.",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			check := spine.Check{Name: cmp.Or(c.check, "test"), Result: cmp.Or(c.start, spine.Passed)}
+			e := Evidence{
+				Split:   SplitChange(c.changes, nil),
+				Checks:  []spine.Command{{Name: check.Name, Run: "make " + check.Name}},
+				AtStart: []verify.Run{{Check: check}},
+			}
+			if c.flaky {
+				e.Flaky = []string{check.Name}
+			}
+			found := judged(t, e, c.runs)
+			if says := found.Verdict + ": " + found.Reason; !strings.HasPrefix(says, c.says) {
+				t.Errorf("it says %q, want %q", says, c.says)
+			}
+			wantAmong(t, "warnings", found.Warnings, c.warns)
+			wantAmong(t, "old failures", found.OldFailures, c.old)
+			wantAmong(t, "notes", found.NotShown, c.notShown)
+			if len(found.Warnings) > 1 {
+				t.Errorf("one fault has the warnings %q", found.Warnings)
+			}
+		})
+	}
+}
+
+// wantAmong wants no text at all for an empty part.
+func wantAmong(t *testing.T, what string, texts []string, part string) {
+	t.Helper()
+	if all := strings.Join(texts, "\n"); !strings.Contains(all, part) || part == "" && all != "" {
+		t.Errorf("the %s are %q, want %q", what, texts, part)
+	}
+}
+
+func TestLintersAreLeftOutOfTrials(t *testing.T) {
+	for line, want := range map[string]bool{
+		"vet: go vet ./...":                  true,
+		"check: ruff check src tests":        true,
+		"types: npx tsc --noEmit":            true,
+		"fmt: test -z \"$(gofmt -l .)\"":     true,
+		"lint: a && b":                       true,
+		"test: go test -vet=off ./...":       false,
+		"verify: npm run lint && npm test":   false,
+		"verify: flake8 && ./run":            false,
+		"build: npm run build":               false,
+		"check: python -m pytest tests/lint": false,
+	} {
+		name, run, _ := strings.Cut(line, ": ")
+		if got := onlyLints(spine.Command{Name: name, Run: run}); got != want {
+			t.Errorf("%s only lints: %v, want %v", line, got, want)
+		}
+	}
+}
+
+func TestWhatGoesWithTheTests(t *testing.T) {
+	code := edit("a.js", "old", "new")
+	test := edit("a.test.js", "", "read('samples/in.json'); require('./b.js')")
+	lock := edit("package-lock.json", "old", "new")
+	for want, changes := range map[string][]gitrepo.Change{
+		"a.test.js samples/in.json": {edit("samples/in.json", "", "1"), edit("b.js", "", "1"), edit("c.json", "", "1")},
+		"a.test.js examples/a.out":  {edit("examples/a.out", "1", "2"), edit("samples/in.json", "1", "2")},
+		"a.test.js package-lock.json package.json": {
+			edit("package.json", `{"a": "^1.0"}`, `{"a": "^1.0", "b": "2"}`), lock,
+		},
+		"a.test.js":            {edit("package.json", `{"a": "^1.0"}`, `{"a": "^1.1"}`), lock},
+		"a.test.js tests/x.js": {{OldPath: "tests/x.js", Path: "x.js"}, {OldPath: "gone.js"}},
+	} {
+		split := SplitChange(append(changes, code, test), []string{"examples/a.out"})
+		if got := strings.Join(slices.Sorted(maps.Keys(split.OldCode.Take)), " "); got != want {
+			t.Errorf("the old code is given %s, want %s", got, want)
+		}
+		if !split.OldTests.Take["a.js"] || split.OldTests.Take["a.test.js"] {
+			t.Errorf("the old tests are given %v", split.OldTests.Take)
+		}
+	}
+}
+
+func TestRustFilesAreParted(t *testing.T) {
+	file := func(code, test string) string {
+		return "#[cfg(test)]\nuse a::{b, c};\n#[cfg(not(test))]\nfn real() { \"}\"; }\n" +
+			"/// Tests.\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn " + test + "() {}\n}\nfn " + code + "() {}\n"
+	}
+	want := func(code, test string) string {
+		return "#[cfg(not(test))] fn real() { \"}\"; } fn " + code + "() {} #[cfg(test)] use a::{b, c}; " +
+			"/// Tests. #[cfg(test)] mod tests { #[test] fn " + test + "() {} }"
+	}
+	split := func(code, test string) Split {
+		return SplitChange([]gitrepo.Change{edit("src/lib.rs", file("old", "was"), file(code, test))}, nil)
+	}
+	written := func(mix Mix) string { return strings.Join(strings.Fields(string(mix.Write["src/lib.rs"])), " ") }
+	both := split("new", "is")
+	if got := written(both.OldCode); got != want("old", "is") {
+		t.Errorf("the old code with the new tests is %s", got)
+	}
+	if got := written(both.OldTests); got != want("new", "was") {
+		t.Errorf("the new code with the old tests is %s", got)
+	}
+	if split("old", "is").HasCode || split("new", "was").HasTests || !both.HasCode || !both.HasTests {
+		t.Error("an edit to one part of the file is taken for one to the other")
+	}
+}
