@@ -70,7 +70,8 @@ func ParseEntry(entry string) (Host, error) {
 	}
 	domain, isWildcard := strings.CutPrefix(name, "*.")
 	if strings.Contains(domain, "*") || isWildcard && !strings.Contains(domain, ".") {
-		return Host{}, errors.New(`write a star only before a domain, like "*.example.com"; network: open allows every host`)
+		const advice = `write a star only before a domain, like "*.example.com"; network: open allows every host`
+		return Host{}, errors.New(advice)
 	}
 	host, err := newHost(domain, port)
 	switch {

@@ -137,8 +137,11 @@ func (p *Proxy) rules() (Rules, []Host) {
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	isTunnel := r.Method == http.MethodConnect
 	host, err := hostOf(r.URL)
-	if err != nil || !isTunnel && r.URL.Scheme != "http" && r.URL.Scheme != "https" {
-		http.Error(w, "loopbeat's proxy takes CONNECT, or a whole web address, with a valid host", http.StatusBadRequest)
+	isWebRequest := r.URL.Scheme == "http" || r.URL.Scheme == "https"
+	isUnderstood := err == nil && (isTunnel || isWebRequest)
+	if !isUnderstood {
+		const text = "loopbeat's proxy takes CONNECT, or a whole web address, with a valid host"
+		http.Error(w, text, http.StatusBadRequest)
 		return
 	}
 	way, err := p.findRoute(r.Context(), schemeOf(r, host), host)
@@ -209,6 +212,6 @@ func (p *Proxy) answerError(w http.ResponseWriter, r *http.Request, err error) {
 		return
 	}
 	defer client.Close()
-	const answer = "HTTP/1.1 %d %s: %s\r\nContent-Type: text/plain\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%[3]s\n"
-	fmt.Fprintf(client, answer, status, http.StatusText(status), text, len(text)+1)
+	fmt.Fprintf(client, "HTTP/1.1 %d %s: %s\r\n", status, http.StatusText(status), text)
+	fmt.Fprintf(client, "Content-Length: %d\r\nConnection: close\r\n\r\n%s\n", len(text)+1, text)
 }

@@ -62,7 +62,8 @@ func (p *Proxy) dialUpstream(ctx context.Context, way route) (net.Conn, error) {
 
 func askForTunnel(conn net.Conn, way route) (net.Conn, error) {
 	target := way.host.String()
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: target}, Host: target, Header: http.Header{}}
+	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: target}, Host: target}
+	request.Header = http.Header{}
 	if user := way.upstream.User; user != nil {
 		password, _ := user.Password()
 		login := base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))
@@ -77,7 +78,8 @@ func askForTunnel(conn net.Conn, way route) (net.Conn, error) {
 		return nil, err
 	}
 	if answer.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("it answered %d %s for %s", answer.StatusCode, http.StatusText(answer.StatusCode), target)
+		code := answer.StatusCode
+		return nil, fmt.Errorf("it answered %d %s for %s", code, http.StatusText(code), target)
 	}
 	return bufferedConn{Conn: conn, reader: buffered}, nil
 }

@@ -34,8 +34,8 @@ func (p *Proxy) Variables(env []string) []string {
 		entries = append(entries, name+"="+address)
 	}
 	// Java leaves loopback out by itself. Maven heeds Java's properties only when it is told to.
-	const properties = " -Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]d -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]d" +
-		" -Daether.connector.http.useSystemProperties=true"
+	const properties = " -Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]d" +
+		" -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]d -Daether.connector.http.useSystemProperties=true"
 	java := proc.Getenv(env, "JAVA_TOOL_OPTIONS") + fmt.Sprintf(properties, p.address.Addr(), p.address.Port())
 	return append(entries, "JAVA_TOOL_OPTIONS="+strings.TrimSpace(java))
 }

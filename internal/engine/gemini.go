@@ -21,7 +21,10 @@ func init() {
 				pass:    cloud + " GOOGLE_API_KEY GOOGLE_APPLICATION_CREDENTIALS GOOGLE_VERTEX_BASE_URL",
 				service: catalog.Vertex,
 			},
-			{name: "your Gemini login", file: geminiLogin, pass: cloud, subscription: true, service: catalog.GeminiSignIn},
+			{
+				name: "your Gemini login", file: geminiLogin, pass: cloud, subscription: true,
+				service: catalog.GeminiSignIn,
+			},
 		},
 		howToLogIn: "sign in by running `gemini`",
 		configure:  configureGemini,

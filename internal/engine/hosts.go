@@ -9,18 +9,18 @@ import (
 	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/proc"
 )
 
-var addressVariable = lazy.Regexp(`^(\w+_(BASE_URL|API_BASE|ENDPOINT)|OLLAMA_HOST)=`)
+var addressVariable = lazy.Regexp(`^(\w+_(BASE_URL|API_BASE|ENDPOINT)|OLLAMA_HOST)$`)
 
 // loan gives the hosts that only the agent may reach: its provider, where it does not go through the meter,
 // and those whose addresses it is given in a variable.
 func (inv *invocation) loan() (loan egress.Loan) {
-	for i, entry := range inv.env {
+	for _, entry := range inv.env {
 		name, _, _ := strings.Cut(entry, "=")
-		isReplaced := slices.ContainsFunc(inv.env[i+1:], func(later string) bool { return strings.HasPrefix(later, name+"=") })
-		if addressVariable().MatchString(entry) && !isReplaced {
-			loan.Named = append(loan.Named, egress.HostsIn(entry)...)
+		if addressVariable().MatchString(name) {
+			loan.Named = egress.Union(loan.Named, egress.HostsIn(proc.Getenv(inv.env, name)))
 		}
 	}
 	if inv.login == nil {

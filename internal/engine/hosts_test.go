@@ -30,7 +30,7 @@ func TestAMeteredAgentIsLentOnlyTheAddressesThatItIsGiven(t *testing.T) {
 		"ANTHROPIC_BASE_URL=https://gateway.test", "LOCAL_API_BASE=http://model.test:8000/v1", "NOTE=https://note.test",
 		"ANTHROPIC_BASE_URL=http://127.0.0.1:9",
 	}}
-	if loan := inv.loan(); egress.Join(loan.Named) != "model.test:8000, 127.0.0.1:9" || len(loan.Known) > 0 {
+	if loan := inv.loan(); egress.Join(loan.Named) != "127.0.0.1:9, model.test:8000" || len(loan.Known) > 0 {
 		t.Errorf("it is lent %v", loan)
 	}
 }

@@ -28,7 +28,8 @@ var questions = []struct{ files, run string }{
 	{"yarn.lock", "yarn config get registry; yarn config get npmRegistryServer"},
 	{
 		"pyproject.toml setup.py Pipfile requirements*.txt",
-		"COLUMNS=500 python3 -m pip download --help | grep -e '-i, --index-url'; python3 -m pip config list | grep index-url",
+		"COLUMNS=500 python3 -m pip download --help | grep -e '-i, --index-url'; " +
+			"python3 -m pip config list | grep index-url",
 	},
 }
 

@@ -40,7 +40,8 @@ func hostNotices(loop config.Loop, d draft, traffic egress.Traffic) (notices []s
 	if loop.Network == config.WatchedNetwork {
 		verb = "would have refused"
 		contacted := cmp.Or(inCode(egress.Union(traffic.Allowed, traffic.Refused)), "no host")
-		notices = append(notices, "The network was watched. After the baseline, commands asked the proxy for "+contacted+".")
+		const notice = "The network was watched. After the baseline, commands asked the proxy for %s."
+		notices = append(notices, fmt.Sprintf(notice, contacted))
 	}
 	if len(refused) > 0 {
 		const notice = "A closed network %s %s. To allow that, the config needs `%s`."
@@ -70,7 +71,8 @@ func tellRefused(loop config.Loop, traffic egress.Traffic) string {
 	if loop.Network != config.ClosedNetwork || len(traffic.Refused) == 0 {
 		return ""
 	}
-	const text = "\n\nThe closed network has refused %s. Only a maintainer can allow that, with this line in the config:\n%s"
+	const text = "\n\nThe closed network has refused %s. " +
+		"Only a maintainer can allow that, with this line in the config:\n%s"
 	return fmt.Sprintf(text, egress.Join(traffic.Refused), egress.AllowLine(loop.ListedHosts(), traffic.Refused))
 }
 
@@ -95,7 +97,8 @@ func refusedInReason(listed, refused []egress.Host) string {
 		if more := len(refused) - count; more > 0 {
 			names += fmt.Sprintf(" and %d more", more)
 		}
-		text := "; the closed network refused " + names + "; to allow that: " + egress.AllowLine(listed, refused[:count])
+		line := egress.AllowLine(listed, refused[:count])
+		text := "; the closed network refused " + names + "; to allow that: " + line
 		if len(text) <= longest {
 			return text
 		}
