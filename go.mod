@@ -25,7 +25,12 @@ require (
 	golang.org/x/mod v0.44.0
 )
 
-require golang.org/x/net v0.64.0
+require (
+	github.com/vishvananda/netlink v1.3.1
+	golang.org/x/net v0.64.0
+)
+
+require github.com/vishvananda/netns v0.0.5 // indirect
 
 require (
 	github.com/go-openapi/jsonpointer v0.22.5 // indirect

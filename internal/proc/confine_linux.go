@@ -89,6 +89,9 @@ func confineThread(j job) error {
 	if err := restrictThread(j.Access); err != nil {
 		return fmt.Errorf("apply Landlock: %w; %s", err, isolationAdvice)
 	}
+	if err := closeThreadNetwork(j); err != nil {
+		return fmt.Errorf("close the network: %w; %s", err, networkAdvice)
+	}
 	var kept capabilities
 	if j.User != nil {
 		kept = changeOfUser // until the command starts
@@ -97,4 +100,18 @@ func confineThread(j job) error {
 		return fmt.Errorf("give up capabilities: %w; %s", err, isolationAdvice)
 	}
 	return nil
+}
+
+// closeThreadNetwork comes after the rules for files, since each new ruleset copies those before it.
+func closeThreadNetwork(j job) error {
+	if j.Network.ClosePorts {
+		if err := enforce(portsFD); err != nil {
+			return err
+		}
+	}
+	if !j.Network.Pin {
+		return nil
+	}
+	_, err := pinThread(j.User)
+	return err
 }

@@ -14,6 +14,7 @@ import (
 const (
 	oldestLandlock   = 2 // the first forbids moving a file between folders, which builds need
 	truncateLandlock = 3
+	portsLandlock    = 4
 	scopedLandlock   = 6
 	socketLandlock   = 9
 )
@@ -62,10 +63,9 @@ func restrictThread(a access) error {
 		return nil
 	}
 	limits := limitsOf(version)
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
-		uintptr(unsafe.Pointer(&limits)), unsafe.Sizeof(limits), 0)
-	if errno != 0 {
-		return errno
+	ruleset, err := newRuleset(limits)
+	if err != nil {
+		return err
 	}
 	defer unix.Close(int(ruleset))
 	for _, path := range a.Read {
@@ -77,6 +77,19 @@ func restrictThread(a access) error {
 	for _, path := range a.Shared {
 		allow(ruleset, path, limits.Handled_access_fs&^unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX)
 	}
+	return enforce(ruleset)
+}
+
+func newRuleset(limits unix.LandlockRulesetAttr) (uintptr, error) {
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&limits)), unsafe.Sizeof(limits), 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return ruleset, nil
+}
+
+func enforce(ruleset uintptr) error {
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
 		return errno
 	}

@@ -52,6 +52,14 @@ func newNamespace() (network, error) {
 	return n, nil
 }
 
+func tryNamespace() error {
+	n, err := newNamespace()
+	if err == nil {
+		n.close()
+	}
+	return err
+}
+
 // keeperCommand adds a user namespace for an ordinary user, who may make no network namespace without one.
 func keeperCommand(line *os.File) *exec.Cmd {
 	self, _ := executable()
@@ -101,6 +109,8 @@ func (n *namespace) start(files []*os.File) (*os.Process, error) {
 	}
 	return os.FindProcess(reply.PID)
 }
+
+func (n *namespace) limits() networkLimits { return networkLimits{} }
 
 func (n *namespace) ask(request message, files ...*os.File) (message, []*os.File, error) {
 	if err := send(n.line, request, files...); err != nil {

@@ -6,13 +6,23 @@ import (
 	"os"
 )
 
+const networkAdvice = "set `network: open` to do without"
+
 // network is the loopback that all commands of one sandbox share. Its methods may be called concurrently.
 type network interface {
 	// open lets commands reach a loopback address outside the sandbox, until close. A second call does nothing.
 	open(netip.AddrPort) error
 	// start starts a supervisor, as the program's child, on the given descriptors.
 	start(files []*os.File) (*os.Process, error)
+	// limits is what that supervisor must apply.
+	limits() networkLimits
 	close()
+}
+
+// networkLimits is the part of closing the network that is done for each command.
+type networkLimits struct {
+	Pin        bool
+	ClosePorts bool // the supervisor is given a Landlock ruleset
 }
 
 // NetworkWeaknesses says what Options.ClosedNetwork cannot enforce, or breaks, on this machine.
@@ -34,7 +44,7 @@ func (s *Sandbox) prepareNetwork() (err error) {
 		s.network, err = closedNetwork()
 	}
 	if err != nil {
-		return fmt.Errorf("close the network: %w; set `network: open` to do without", err)
+		return fmt.Errorf("close the network: %w; %s", err, networkAdvice)
 	}
 	return s.reach(s.options.Reachable)
 }

@@ -35,7 +35,13 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// roles holds those that only one system's tests have.
+var roles = map[string]func(argument string) error{}
+
 func playProgram(role string, args []string) error {
+	if play := roles[role]; play != nil {
+		return play(args[0])
+	}
 	c := Command{Args: []string{"sh", "-c", args[0]}, Env: []string{testPath}, Stdout: os.Stdout, Stderr: os.Stdout}
 	switch role {
 	case "tool":

@@ -53,6 +53,7 @@ type job struct {
 	User      *user
 	Access    access
 	View      view
+	Network   networkLimits
 }
 
 // NewSandbox makes Root with the folders work, home and tmp in it.
@@ -157,6 +158,9 @@ func (s *Sandbox) Run(ctx context.Context, c Command) error {
 	j := job{
 		Path: path, Dir: c.Dir, Args: c.Args, Env: distinct(slices.Concat(s.env, []string{"PWD=" + c.Dir}, c.Env)),
 		Isolate: s.options.Isolate, User: s.user, Access: s.access(), View: s.view,
+	}
+	if s.network != nil {
+		j.Network = s.network.limits()
 	}
 	return s.supervise(ctx, j, c)
 }
