@@ -63,14 +63,16 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build loopbeat
+    - name: Install loopbeat
       shell: bash
-      run: exec bash "$GITHUB_ACTION_PATH/build.sh" "$RUNNER_TEMP/loopbeat"
+      run: exec bash "$GITHUB_ACTION_PATH/install.sh" "$RUNNER_TEMP/loopbeat"
+      env:
+        RELEASE_TOKEN: ${{ inputs.github-token }}
     - name: Run loopbeat
       id: beat
       shell: bash
       # exec, so that a cancelled job's signal reaches the beat, and no shell that holds the secrets stays behind.
-      run: exec "$RUNNER_TEMP/loopbeat" action
+      run: exec "$RUNNER_TEMP/loopbeat" action --sudo
       env:
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         INPUT_VARS: ${{ inputs.vars }}

@@ -89,7 +89,7 @@ func (r *rig) time(says string, args ...string) time.Duration {
 	var out bytes.Buffer
 	command.Stdout = &out
 	command.Stderr = &out
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TMPDIR=" + r.dir, "GIT_CONFIG_NOSYSTEM=1"}
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TMPDIR=" + r.dir, "GIT_CONFIG_NOSYSTEM=1", "LOOPBEAT_RUN_DIR=" + r.dir}
 	began := time.Now()
 	done := make(chan error, 1)
 	if err := command.Start(); err != nil {

@@ -106,7 +106,7 @@ func setUp(t *testing.T, env *testscript.Env, description string) error {
 		"GIT_COMMITTER_NAME=maintainer", "GIT_COMMITTER_EMAIL=maintainer@example.invalid",
 		"REMOTE=" + github.GitDir(), "MODEL_URL=" + model.URL(), "MODEL_KEY=" + modelKey, "TODAY=" + time.Now().UTC().Format(time.DateOnly),
 		"ACTIONS_TOKEN=" + fakegithub.ActionsToken, "MAINTAINER_TOKEN=" + fakegithub.MaintainerToken, "TRIAGER_TOKEN=" + fakegithub.TriagerToken,
-		"APP_TOKEN=" + fakegithub.AppToken,
+		"APP_TOKEN=" + fakegithub.AppToken, "LOOPBEAT_RUN_DIR=" + filepath.Join(temp, "run"),
 	}
 	return errors.Join(err, tempErr, gitErr, os.Chmod(temp, 0o755))
 }

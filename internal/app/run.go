@@ -11,6 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/fault"
+	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
@@ -101,7 +102,8 @@ func (s *Session) workHost() work.Host {
 		Progress: func(progress work.Progress) { s.Progress(render.Progress(progress)) },
 		Removals: &s.removals,
 
-		Transcripts: work.Transcripts{Folder: s.transcriptFolder(), ByDefault: s.checkout != nil},
+		ContainerEngines: proc.EngineAddresses(s.Environ),
+		Transcripts:      work.Transcripts{Folder: s.transcriptFolder(), ByDefault: s.checkout != nil},
 	}
 }
 

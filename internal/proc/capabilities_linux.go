@@ -13,9 +13,10 @@ import (
 type capabilities uint64
 
 const (
-	changeOfUser       capabilities = 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID
-	allFiles           capabilities = 1 << unix.CAP_DAC_OVERRIDE
-	neededToSwitchUser              = changeOfUser | allFiles | 1<<unix.CAP_CHOWN | 1<<unix.CAP_FOWNER | 1<<unix.CAP_KILL
+	changeOfUser capabilities = 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID
+	allFiles     capabilities = 1 << unix.CAP_DAC_OVERRIDE
+
+	neededToSwitchUser = changeOfUser | allFiles | 1<<unix.CAP_CHOWN | 1<<unix.CAP_FOWNER | 1<<unix.CAP_KILL
 )
 
 func (c capabilities) list() (numbers []uintptr) {

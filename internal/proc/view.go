@@ -25,7 +25,8 @@ func (s *Sandbox) planView() view {
 			v.Covered = append(v.Covered, closed)
 		}
 	}
-	v.Covered = outermost(slices.DeleteFunc(v.Covered, func(dir string) bool { return dir == "/" || !isOwnFolder(dir) }))
+	v.Covered = slices.DeleteFunc(v.Covered, func(dir string) bool { return dir == "/" || !isOwnFolder(dir) })
+	v.Covered = outermost(v.Covered)
 
 	v.Shown = slices.Clone(s.open)
 	for _, path := range wanted {
@@ -89,19 +90,23 @@ func (s *Sandbox) visibleParts(path string) (parts []string) {
 
 // linksTo gives every symlink that the system follows to find path, which must exist.
 func linksTo(path string) (links []string) {
-	for path = filepath.Clean(path); path != filepath.Dir(path); path = filepath.Dir(path) {
-		target, err := os.Readlink(path)
-		if err != nil {
-			continue
-		}
-		parent := resolve(filepath.Dir(path))
-		links = append(links, filepath.Join(parent, filepath.Base(path)))
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(parent, target)
-		}
-		if _, err := os.Stat(target); err == nil && !within(path, target) {
-			links = append(links, linksTo(target)...)
-		}
+	path = filepath.Clean(path)
+	above := filepath.Dir(path)
+	if above == path {
+		return nil
+	}
+	links = linksTo(above)
+	target, err := os.Readlink(path)
+	if err != nil {
+		return links
+	}
+	above = resolve(above)
+	links = append(links, filepath.Join(above, filepath.Base(path)))
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(above, target)
+	}
+	if _, err := os.Stat(target); err == nil && !within(path, target) {
+		links = append(links, linksTo(target)...)
 	}
 	return links
 }

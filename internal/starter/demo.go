@@ -54,7 +54,8 @@ func Demo(ctx context.Context, environ []string, story io.Writer, report func(re
 	environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		return !strings.HasPrefix(entry, "PATH=") && !strings.HasPrefix(entry, "TMPDIR=")
 	})
-	environ = append(environ, "GIT_CONFIG_NOSYSTEM=1")
+	// The agent is a known script, so the machine's container engines are of no concern.
+	environ = append(environ, "GIT_CONFIG_NOSYSTEM=1", "LOOPBEAT_RUN_DIR="+os.DevNull)
 	dir, err := demoRepository(ctx, environ)
 	if err != nil {
 		return fmt.Errorf("make the demo's repository: %w", err)

@@ -72,7 +72,7 @@ func (p *project) onHost(e event) job {
 	cache := filepath.Join(p.rig, "gocache")
 	p.run("chown", "-R", fmt.Sprint(runnerUser), p.dir, cache)
 	defer p.run("chown", "-R", "0", p.dir)
-	act.Env = append(act.Env, "GOROOT=", "GOCACHE="+cache, "GOMODCACHE="+filepath.Join(p.rig, "gomod"), "GOPROXY=off")
+	act.Env = append(act.Env, "GOROOT=", "GOCACHE="+cache, "GOMODCACHE="+filepath.Join(p.rig, "gomod"), "GOPROXY=off", "LOOPBEAT_RUN_DIR="+p.dir)
 	act.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: runnerUser, Gid: runnerUser}}
 	return p.runJob(e, act)
 }

@@ -33,7 +33,8 @@ type Host struct {
 	Removals *sync.WaitGroup // of workspaces; the owner of Scratch waits for them
 	Engines  Engines
 
-	Transcripts Transcripts
+	ContainerEngines []string // the addresses at which one may listen
+	Transcripts      Transcripts
 }
 
 // Progress is how far the work has come.
@@ -61,7 +62,7 @@ func Do(ctx context.Context, host Host, ticket handoff.Ticket) handoff.Result {
 	defer job.checks.workspaces.Close()
 	defer job.maker.closeWorkspace()
 
-	announceWeaknesses(journal, host.Engines, ticket.Loop)
+	announceWeaknesses(journal, host, ticket.Loop)
 	d, err = job.run(ctx, d)
 	m.Close()
 	closeTranscript(journal.transcript, journal)
@@ -167,13 +168,16 @@ func (j job) propose(ctx context.Context, d draft) (draft, error) {
 }
 
 // announceWeaknesses says at the start what is weaker than promised.
-func announceWeaknesses(journal *journal, engines Engines, loop config.Loop) {
+func announceWeaknesses(journal *journal, host Host, loop config.Loop) {
+	engines := host.Engines
 	journal.notice(engines.Maker.Notices()...)
 	journal.notice(proc.Weaknesses(workspace.Isolates(loop))...)
 	if loop.Network == config.ClosedNetwork {
 		journal.notice(proc.NetworkWeaknesses(workspace.Isolates(loop))...)
 	}
+	journal.notice(workspace.OpenEngines(loop, host.Environ, engines.Maker.Needs, host.ContainerEngines)...)
 	if engines.Reviewer != nil {
 		journal.notice(engines.Reviewer.Notices()...)
+		journal.notice(workspace.OpenEngines(loop, host.Environ, engines.Reviewer.Needs, host.ContainerEngines)...)
 	}
 }
