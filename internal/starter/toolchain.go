@@ -39,7 +39,7 @@ func setupSteps(found project.Conventions) []setupStep {
 	goStep := setupStep{
 		Uses:    "actions/setup-go@v6",
 		With:    "go-version: stable, cache: false",
-		Comment: "builds loopbeat; add steps here for other tools that your checks need",
+		Comment: "builds loopbeat if no release can be downloaded; add steps here for other tools that your checks need",
 	}
 	var steps []setupStep
 	for _, toolchain := range found.Toolchains {

@@ -66,7 +66,8 @@ func (w workflow) OwnSteps() []setupStep {
 	if len(w.Steps) == 0 {
 		return nil
 	}
-	return []setupStep{{Uses: w.Steps[0].Uses, With: "go-version: stable, cache: false", Comment: "builds loopbeat"}}
+	const comment = "builds loopbeat if no release can be downloaded"
+	return []setupStep{{Uses: w.Steps[0].Uses, With: "go-version: stable, cache: false", Comment: comment}}
 }
 
 // newWorkflow picks the Docker action where its image can run the commands, and else the runner with its toolchains.
