@@ -47,15 +47,14 @@ var (
 type cargoParser struct {
 	section string // "" outside a run, then "tests", and then the heading of a list
 	tests   []Test
-	place   map[string]int
-	unsure  []int // tests whose status was parted from their name by what a child process printed
+	unsure  map[string]int // the places of tests whose status was pushed off its line by a child process
 	full    bool
 }
 
 // parseCargo reads the package's folder, the target's name, and then the harness's output.
 func parseCargo(r io.Reader) report {
 	var header []string
-	p := cargoParser{place: map[string]int{}}
+	p := cargoParser{unsure: map[string]int{}}
 	eachLine(r, func(line string) {
 		if len(header) < 2 {
 			header = append(header, line)
@@ -63,6 +62,7 @@ func parseCargo(r io.Reader) report {
 			p.read(verify.Plain(line))
 		}
 	})
+	p.tests = slices.DeleteFunc(p.tests, func(test Test) bool { return test.Status == "" }) // the process ended in them
 	// The doc tests of one item differ only by line, so they are put in that order and then lose it.
 	slices.SortStableFunc(p.tests, func(a, b Test) int { return cmp.Compare(lineOf(a), lineOf(b)) })
 	for i, test := range p.tests {
@@ -78,19 +78,19 @@ func (p *cargoParser) read(line string) {
 		for _, i := range p.unsure {
 			p.tests[i].Status = Passed
 		}
-		p.unsure = nil
+		clear(p.unsure)
 		p.section = ""
-	case p.section == "":
-		if cargoStart().MatchString(line) {
-			p.section = "tests"
-		}
-	case line == "failures:" || line == "successes:":
+	case p.section == "" && cargoStart().MatchString(line):
+		p.section = "tests"
+	case p.section != "" && (line == "failures:" || line == "successes:"):
 		p.section = line
 	case p.section == "tests":
 		p.readTest(line)
 	case p.section == "failures:":
-		if i, known := p.place[strings.TrimPrefix(line, "    ")]; known {
-			p.unsure = slices.DeleteFunc(p.unsure, func(other int) bool { return other == i })
+		name := strings.TrimPrefix(line, "    ")
+		if i, known := p.unsure[name]; known {
+			p.tests[i].Status = Failed
+			delete(p.unsure, name)
 		}
 	}
 }
@@ -104,16 +104,17 @@ func (p *cargoParser) readTest(line string) {
 		p.full = true
 		return
 	}
-	test := Test{Name: strings.Clone(match[1]), Status: Failed}
+	test := Test{Name: strings.Clone(match[1])}
 	switch outcome := match[2]; {
 	case outcome == "ok":
 		test.Status = Passed
 	case outcome == "ignored" || strings.HasPrefix(outcome, "ignored, "):
 		test.Status = Skipped
-	case outcome != "FAILED":
-		p.unsure = append(p.unsure, len(p.tests))
+	case outcome == "FAILED":
+		test.Status = Failed
+	default:
+		p.unsure[test.Name] = len(p.tests)
 	}
-	p.place[test.Name] = len(p.tests)
 	p.tests = append(p.tests, test)
 }
 

@@ -54,7 +54,8 @@ func (r *Recorder) installHooks(root *os.Root, given []string) ([]string, error)
 	}
 
 	env := append(slices.Clone(given), reportsVariable+"="+r.path("reports"))
-	getenv := func(name string) string { return proc.Getenv(slices.Concat(r.box.Environ(), env), name) }
+	inherited := slices.Concat(savedGoFlags(r.box), r.box.Environ())
+	getenv := func(name string) string { return proc.Getenv(slices.Concat(inherited, env), name) }
 	for _, s := range settings(r.path("hooks"), getenv) {
 		env = append(env, s.entry(getenv(s.variable)))
 		for _, program := range s.programs {
@@ -62,7 +63,8 @@ func (r *Recorder) installHooks(root *os.Root, given []string) ([]string, error)
 				continue // a shim would make it seem to be installed
 			}
 			folder := filepath.Join("shims", program)
-			if err := r.writeProgram(root, filepath.Join(folder, program), shim(r.path(folder), program, s)); err != nil {
+			script := shim(r.path(folder), program, s)
+			if err := r.writeProgram(root, filepath.Join(folder, program), script); err != nil {
 				return nil, err
 			}
 			env = append(env, "PATH="+r.path(folder)+":"+getenv("PATH"))

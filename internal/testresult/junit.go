@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
@@ -14,6 +15,8 @@ import (
 // Maven and Gradle write no report when they have nothing to run.
 var junitSigns = []sign{
 	{line: lazy.Regexp(`^\[INFO\] (?:No tests to run|Tests are skipped)\.$`), runner: junit},
+	{line: lazy.Regexp(`^(?:> Task )?[\w:-]*:test NO-SOURCE$`), runner: junit},
+	{line: lazy.Regexp(`^(?:> Task )?[\w:-]*:test UP-TO-DATE$`), incomplete: true},
 	{line: lazy.Regexp(`^\[ERROR\] COMPILATION ERROR`), didNotCompile: true},
 	{line: lazy.Regexp(`^Execution failed for task '[\w:-]*:compile\w*(?:Java|Kotlin)'`), didNotCompile: true},
 }
@@ -45,12 +48,11 @@ func parseJUnit(r io.Reader) (parsed report) {
 			}
 			parsed.runner = junit
 			if name == "testcase" {
-				test, title := testOf(element)
-				parsed.tests = append(parsed.tests, test)
-				parsed.titles = append(parsed.titles, title)
+				parsed.tests = append(parsed.tests, testOf(element))
+				parsed.titles = append(parsed.titles, attribute(element, "name"))
 			} else if len(open) > 0 && open[len(open)-1] == "testcase" {
 				last := &parsed.tests[len(parsed.tests)-1]
-				last.Status = statusWith(name, last.Status)
+				last.Status = statusWith(element, last.Status)
 			}
 			open = append(open, name)
 		}
@@ -65,29 +67,38 @@ func asLatin1(_ string, r io.Reader) (io.Reader, error) {
 // javaIdentity is how Java prints an argument that has no text of its own. It differs from run to run.
 var javaIdentity = lazy.Regexp(`(?:\$\$Lambda[$/\w]*)?@[0-9a-f]{6,8}\b`)
 
-func testOf(testcase xml.StartElement) (test Test, title string) {
-	attributes := map[string]string{}
-	for _, attribute := range testcase.Attr {
-		attributes[attribute.Name.Local] = attribute.Value
-	}
-	name := javaIdentity().ReplaceAllString(attributes["name"], "")
-	if class := attributes["classname"]; class != "" && !strings.HasPrefix(name, class) {
+func testOf(testcase xml.StartElement) Test {
+	name := javaIdentity().ReplaceAllString(attribute(testcase, "name"), "")
+	if class := attribute(testcase, "classname"); class != "" && !strings.HasPrefix(name, class) {
 		name = class + "." + name
 	}
-	test = Test{Name: name, File: attributes["file"], Status: Passed}
-	if status := attributes["status"]; status == "notrun" || status == "disabled" || status == "skipped" {
+	test := Test{Name: name, File: attribute(testcase, "file"), Status: Passed}
+	if slices.Contains([]string{"notrun", "disabled", "skipped"}, attribute(testcase, "status")) {
 		test.Status = Skipped
 	}
-	return test, attributes["name"]
+	return test
 }
 
 // statusWith gives a test's status once it is seen to hold an element.
-func statusWith(element string, status Status) Status {
+func statusWith(element xml.StartElement, status Status) Status {
+	name := element.Name.Local
+	assertsNothing := strings.HasSuffix(attribute(element, "type"), "RiskyTestError") // PHPUnit lets it pass
 	switch {
-	case element == "failure" || element == "error":
+	case status == Failed:
 		return Failed
-	case element == "skipped" && status != Failed:
+	case name == "skipped" || assertsNothing:
 		return Skipped
+	case name == "failure" || name == "error":
+		return Failed
 	}
 	return status
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
 }

@@ -13,6 +13,7 @@ type sign struct {
 	runner        string // that started, if the line shows that
 	ifStarted     string // the line counts only if this runner left a report
 	didNotCompile bool
+	incomplete    bool // some results were taken from an earlier run
 	unrecorded    bool // the runner ran tests: if it left no report, its hook was bypassed
 }
 
@@ -58,6 +59,7 @@ func (c *collection) addSigns(seen []*sign) {
 			continue
 		}
 		c.didNotCompile = c.didNotCompile || s.didNotCompile
+		c.incomplete = c.incomplete || s.incomplete
 		if s.runner != "" && !bypassed[s.runner] {
 			c.runners[s.runner] = true
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func TestRealRunners(t *testing.T) {
 	if *runners == "" {
 		t.Fatal("run .ci/runners, which installs the runners")
 	}
-	for _, name := range []string{"go", "cargo", "rspec", "phpunit", "maven"} {
+	for _, name := range []string{"go", "cargo", "rspec", "phpunit", "maven", "gradle"} {
 		t.Run(name, func(t *testing.T) { runArchive(t, name, "new") })
 	}
 	for _, name := range []string{"pytest", "unittest", "node", "jest", "vitest", "mocha", "mixed"} {
@@ -86,7 +87,7 @@ func sandboxWith(t *testing.T, name, toolset string) *proc.Sandbox {
 	_, err = os.Stat(filepath.Join(tools, "pins"))
 	must(t, err)
 	folder := "a box"
-	if name == "cargo" || name == "rspec" || name == "maven" { // these cannot have a space in their paths
+	if slices.Contains([]string{"cargo", "rspec", "maven", "gradle"}, name) { // these cannot have a space in their paths
 		folder = "box"
 	}
 	return newSandbox(t, folder, proc.Options{

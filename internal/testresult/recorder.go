@@ -39,6 +39,10 @@ type Recorder struct {
 // Prepare writes the hooks into the sandbox, outside its worktree. env is what the command would get beyond the
 // sandbox's environment. Options that either already sets, such as GOFLAGS, are kept.
 func Prepare(box *proc.Sandbox, env ...string) (*Recorder, error) {
+	if strings.ContainsAny(box.Root(), `'":\`) {
+		return nil, fmt.Errorf("prepare to record tests: the runners' variables cannot hold the path %s; "+
+			"set TMPDIR to a folder with no quote, colon or backslash in its path", box.Root())
+	}
 	// The folder's name is new each time, and is part of the key of Go's test cache. So no result is cached.
 	r := &Recorder{box: box, folder: filepath.Join("home", ".test-results-"+rand.Text())}
 	root, err := os.OpenRoot(box.Root())

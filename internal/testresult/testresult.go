@@ -35,7 +35,7 @@ type Results struct {
 	// DidNotCompile says that some tests could not be built or imported. Others may have run.
 	DidNotCompile bool
 
-	// Incomplete says that a report was too large or was damaged, so a test that is missing may still have run.
+	// Incomplete says that a report was too large, damaged or not written again, so a missing test may have run.
 	Incomplete bool
 }
 

@@ -27,4 +27,5 @@ pwd >"$report"
 "$binary" -test.v=test2json "$@" >>"$report" 2>&1
 status=$?
 tail -n +2 "$report" | LC_ALL=C tr -d "$marks"
+[ $status != 0 ] || printf '\n\026exit 0\n' >>"$report"
 exit $status

@@ -13,7 +13,7 @@ function program() {
   try {
     return require.resolve(process.argv[1]);
   } catch {
-    return '';
+    return process.argv[1] ?? ''; // Yarn keeps programs in archives
   }
 }
 

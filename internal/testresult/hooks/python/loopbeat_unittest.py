@@ -20,9 +20,19 @@ class Recorder:
         self.report = None
         self.test = None  # the outermost one that is running; those that it runs itself are not recorded
         self.status = None
+        self.script = os.path.splitext(os.path.basename(getattr(sys, "argv", [""])[0]))[0]
 
     def start(self, *_, **__):
-        self.report = self.report or loopbeat_report.start("unittest")
+        if self.report:
+            return
+        self.report = loopbeat_report.start("unittest")
+        if self.report:
+            before(sys, "excepthook", self.uncaught)
+
+    def uncaught(self, kind, *_):
+        """The loader lets some errors of an import through, and a test script has no loader yet."""
+        if self.status is None and issubclass(kind, Exception):
+            self.report.add("unloadable")
 
     def start_test(self, _result, test):
         self.start()
@@ -52,9 +62,7 @@ class Recorder:
             self.report.add("unloadable")
             return
         name = test.id().replace("unittest.loader.ModuleSkipped.", "")
-        if name.startswith("__main__."):
-            name = os.path.splitext(os.path.basename(sys.argv[0]))[0] + name[len("__main__") :]
-        self.report.add(status, name)
+        self.report.add(status, name.replace("__main__.", self.script + ".", 1))
 
 
 recorder = Recorder()
