@@ -27,7 +27,8 @@ func cargoSettings(hooks string, getenv func(string) string) []setting {
 	}
 	for target := range strings.FieldsSeq(cargoTargets) {
 		variable := "CARGO_TARGET_" + target + "_RUNNER"
-		all = append(all, setting{variable: variable, value: strings.TrimSpace(getenv(variable) + " " + hooks + "/cargo.sh")})
+		runner := strings.TrimSpace(getenv(variable) + " " + hooks + "/cargo.sh")
+		all = append(all, setting{variable: variable, value: runner})
 	}
 	return all
 }

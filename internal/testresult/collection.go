@@ -64,7 +64,7 @@ func (c *collection) add(r report) {
 	}
 }
 
-// combine gives the status of a test that ran twice. One that is skipped in a quick run and passes in a full one passed.
+// combine gives the status of a test that ran twice. A skip in a quick run does not undo a pass in a full one.
 func combine(a, b Status) Status {
 	switch {
 	case a == Failed || b == Failed:

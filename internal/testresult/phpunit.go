@@ -13,7 +13,8 @@ func phpSettings(hooks string, getenv func(string) string) []setting {
 
 // PHPUnit loads every test file before it starts its report.
 var phpSigns = []sign{{
-	line:          lazy.Regexp(`^(?:PHP )?(?:Parse|Fatal) error: +(?:syntax error|Uncaught )|^An error occurred inside PHPUnit`),
+	line: lazy.Regexp(`^(?:PHP )?(?:Parse|Fatal) error: +(?:syntax error|Uncaught )|` +
+		`^An error occurred inside PHPUnit`),
 	ifStarted:     phpunit,
 	didNotCompile: true,
 }}

@@ -13,9 +13,9 @@ module LoopbeatRSpec
       @file&.write(%({"status":"#{status}","name":"#{escape(name[0, 4000])}","file":"#{escape(file)}"}\n))
     end
 
-    # An example with no description is named by its line, which is left out.
+    # Its full description, unlike its short one, never holds its line.
     def add_example(status, example)
-      name = example.full_description.scrub.sub(/example at \S+:\d+\z/, "example")
+      name = example.full_description.scrub
       add(status, name, File.expand_path(example.metadata[:rerun_file_path] || example.file_path, @root))
     end
 
