@@ -108,8 +108,15 @@ func (f *finishedList) find(id string) []string {
 	return f.byID[id]
 }
 
+const (
+	ownMarkdownEntry = `^## \d{4}-\S+ .*\n(?:\r?\n)?` + // the heading
+		`(?:(?:- \*\*|  - ).*\n)*?` + // its fields
+		`- \*\*Loopbeat claim:.*\n(?:\r?\n)?`
+	ownJSONEntry = `^\{.*"loopbeat":\{.*\n`
+)
+
 // ownEntry matches one of our entries in either form, up to where any other text starts.
-var ownEntry = lazy.Regexp(`(?m)^## \d{4}-\S+ .*\n(?:\r?\n)?(?:(?:- \*\*|  - ).*\n)*?- \*\*Loopbeat claim:.*\n(?:\r?\n)?|^\{.*"loopbeat":\{.*\n`)
+var ownEntry = lazy.Regexp(`(?m)` + ownMarkdownEntry + `|` + ownJSONEntry)
 
 // archiveLog moves only our own entries, which no cap counts. What others wrote stays where they put it.
 func (s *Spine) archiveLog(now time.Time) {

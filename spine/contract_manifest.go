@@ -27,10 +27,11 @@ type Manifest struct {
 }
 
 var totalKeys = map[budget.Key]lazy.Pattern{
-	budget.RunCost:    lazy.Regexp(`^(max_)?(cost|usd|cost_usd)(_budget)?(_usd)?$|^budget_usd$`),
-	budget.RunTokens:  lazy.Regexp(`^(max_)?tokens?(_budget)?$`),
-	budget.RunSeconds: lazy.Regexp(`^(max_)?(time|duration|(duration_|time_)?(seconds|minutes|hours))(_budget)?(_seconds|_minutes|_hours)?$`),
-	budget.RunCalls:   lazy.Regexp(`^(max_)?iterations?(_budget)?$`),
+	budget.RunCost:   lazy.Regexp(`^(max_)?(cost|usd|cost_usd)(_budget)?(_usd)?$|^budget_usd$`),
+	budget.RunTokens: lazy.Regexp(`^(max_)?tokens?(_budget)?$`),
+	budget.RunSeconds: lazy.Regexp(`^(max_)?(time|duration|(duration_|time_)?(seconds|minutes|hours))` +
+		`(_budget)?(_seconds|_minutes|_hours)?$`),
+	budget.RunCalls: lazy.Regexp(`^(max_)?iterations?(_budget)?$`),
 }
 
 // ManifestProblems gives what a beat would object to in a manifest, beyond its schema.

@@ -137,7 +137,8 @@ type terms struct {
 
 var (
 	// Amounts and dates change from day to day while the finding stays.
-	amount = lazy.Regexp(`(?i)\d{4}-\d\d-\d\d\S*|(^|[\s(])\d[\d.,]*\s?(%|(of|x|st|nd|rd|th|[smhd]|ms|[kmg]i?b|second|minute|hour|day|week|month)\b|[a-z]{3,}s\b)|` +
+	amount = lazy.Regexp(`(?i)\d{4}-\d\d-\d\d\S*|(^|[\s(])\d[\d.,]*\s?(%|` +
+		`(of|x|st|nd|rd|th|[smhd]|ms|[kmg]i?b|second|minute|hour|day|week|month)\b|[a-z]{3,}s\b)|` +
 		`\b(day|last) \d+|\b(mon|tues|wednes|thurs|fri|satur|sun|yester|to)day\b|['’]s\b`)
 	numbered = lazy.Regexp(`(?i)\b(?:issue|pr|pull request) #?(\d+)\b|\bhttps?://\S+/(?:issues|pull)/(\d+)\S*`)
 	term     = lazy.Regexp(`#\d+|!?[\pL\d]+(?:[-_./][\pL\d]+)*|[,;:.()]`)
@@ -146,16 +147,22 @@ var (
 	namePart = lazy.Regexp(`\p{Lu}?[\p{Ll}\d]+|\p{Lu}+`)
 	locative = lazy.Regexp(`^(on|in|for|under|with)$`)
 	ending   = lazy.Regexp(`^(.{3,}?)(ations?|ificates?|ers?|ing|ed|ies|es|s|ly|y|e)$`)
-	filler   = lazy.Regexp(`^(\W|an?|the|is|are|was|were|be|been|ha[sd]|have|it|its|this|that|which|when|of|on|in|at|to|for|from|with|by|and|or|but|as|` +
-		`still|again|now|yet|since|after|before|about|keeps?|remains?|continues?|needs?|should|could|must|can|see|makes?|looks?|like|seems?|appears?|` +
+	filler   = lazy.Regexp(`^(\W|an?|the|is|are|was|were|be|been|ha[sd]|have|it|its|this|that|which|when|of|on|` +
+		`in|at|to|for|from|with|by|and|or|but|as|` +
+		`still|again|now|yet|since|after|before|about|keeps?|remains?|continues?|needs?|should|could|must|can|` +
+		`see|makes?|looks?|like|seems?|appears?|` +
 		`probably|known|open|left|there|our|days?|nights?|weeks?|row|running|runs|job|dependency|will|` +
 		`fix|renew|rotate|upgrade|update|investigate)$`)
 
 	// Each group is one symptom in its many words. failure is too general to tell findings apart.
-	symptom = lazy.Regexp(`(?i)\b(?:(?P<flaky>flak\w+|intermittent\w*|sporadic\w*|now and then|unstable)|(?P<crash>crash\w*|panic\w*|segfault\w*)|` +
-		`(?P<slow>slow\w*|sluggish)|(?P<outdated>out[ -]of[ -]date|outdated|obsolete)|(?P<missing>missing|absent|lack\w*)|(?P<leak>leak\w*)|` +
-		`(?P<timeout>time[sd]? ?outs?|timing out|hangs?)|(?P<review>(?:un)?review\w*)|(?P<conflict>conflict\w*|rebase)|(?P<duplicate>duplicat\w+|dupe)|` +
-		`(?P<vulnerable>vulnerab\w+|insecure|advisory)|(?P<expiry>expir\w+)|(?P<drop>dropp\w+|drops|fell|fall(?:s|en|ing)|declin\w+)|` +
+	symptom = lazy.Regexp(`(?i)\b(?:(?P<flaky>flak\w+|intermittent\w*|sporadic\w*|now and then|unstable)|` +
+		`(?P<crash>crash\w*|panic\w*|segfault\w*)|` +
+		`(?P<slow>slow\w*|sluggish)|(?P<outdated>out[ -]of[ -]date|outdated|obsolete)|` +
+		`(?P<missing>missing|absent|lack\w*)|(?P<leak>leak\w*)|` +
+		`(?P<timeout>time[sd]? ?outs?|timing out|hangs?)|(?P<review>(?:un)?review\w*)|` +
+		`(?P<conflict>conflict\w*|rebase)|(?P<duplicate>duplicat\w+|dupe)|` +
+		`(?P<vulnerable>vulnerab\w+|insecure|advisory)|(?P<expiry>expir\w+)|` +
+		`(?P<drop>dropp\w+|drops|fell|fall(?:s|en|ing)|declin\w+)|` +
 		`(?P<idle>inactive|no activity|abandoned|stalled)|(?P<failure>fail\w*|broken?|breaks?|red))\b`)
 )
 

@@ -21,9 +21,22 @@ type Figure struct {
 const compoundTime = `\d+ ?(?:h|hrs?|hours?) ?\d+ ?(?:m|mins?|minutes?)\b|` +
 	`\d+ ?(?:m|mins?|minutes?) ?\d+ ?(?:s|secs?|seconds?)\b`
 
+const (
+	currency   = `[$€£¥]? ?`
+	digits     = `\d(?:[\d,._'’]*\d)?`
+	thousands  = `(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*` // groups that are set apart by spaces
+	exponent   = `(?:e\+?\d+)?`
+	multiplier = `(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`
+
+	dateOrClock      = `\d{4}-\d\d-\d\d\S*|\b\d\d?:\d\d\b`
+	percentage       = `\d+(?:\.\d+)? ?%`
+	nameOrIssue      = `\b[a-z]+\d+\b|#\d+`
+	periodWithDigits = `\b24 ?h(?:ours)?\b|1[日回]`
+)
+
 var (
-	figurePattern = lazy.Regexp(`(?i) ?(?:` + compoundTime + `)|[$€£¥]? ?\d(?:[\d,._'’]*\d)?(?:[ \x{a0}\x{202f}\x{2009}]\d{3}\b)*(?:e\+?\d+)?(?: ?(?:k\b|m\b|million\b|thousand\b|mio\b|万|千))?`)
-	notFigures    = lazy.Regexp(`(?i)\d{4}-\d\d-\d\d\S*|\b\d\d?:\d\d\b|\d+(?:\.\d+)? ?%|\b[a-z]+\d+\b|#\d+|\b24 ?h(?:ours)?\b|1[日回]`)
+	figurePattern = lazy.Regexp(`(?i) ?(?:` + compoundTime + `)|` + currency + digits + thousands + exponent + multiplier)
+	notFigures    = lazy.Regexp(`(?i)` + dateOrClock + `|` + percentage + `|` + nameOrIssue + `|` + periodWithDigits)
 	minusSign     = lazy.Regexp(`(?:^|[:=]\W*?)-[$\d]$`)
 	remarks       = lazy.Regexp(`[(（][^()（）]*\d[^()（）]*[)）]`)
 	multipliers   = strings.NewReplacer("million", "m", "mio", "m", "thousand", "k", "千", "k", "'", ",", "’", ",")

@@ -17,6 +17,12 @@ const (
 	separator = `\s*(?:[—–:：]|--?\s|$)\s*`
 )
 
+const (
+	issueNumber = `#([1-9]\d{0,8})`
+	// In brackets it may be a link, but only to an issue.
+	bracketedIssue = `\[(?:[Ii]ssue )?` + issueNumber + `\](?:\([^)]*/issues/\d+\)|[^(]|$)`
+)
+
 var (
 	leadingID = lazy.Regexp(`^(?:~~)?(?:` + strings.Join([]string{
 		`(?:\*\*|__)(` + boldID + `)(?::(?:\*\*|__)\s*|(?:\*\*|__)` + separator + `)`,
@@ -26,7 +32,7 @@ var (
 	}, "|") + `)`)
 	// These are shaped like ids, but name standards and products.
 	notAnID      = lazy.Regexp(`^(?:UTF|SHA|ISO|RFC|GPT|AES|CVE|PEP|HTTP|TLS|COVID)-`)
-	leadingIssue = lazy.Regexp(`^(?:~~)?(?:\*\*)?(?:[Ii]ssue )?(?:#([1-9]\d{0,8})\b|\[(?:[Ii]ssue )?#([1-9]\d{0,8})\](?:\([^)]*/issues/\d+\)|[^(]|$))`)
+	leadingIssue = lazy.Regexp(`^(?:~~)?(?:\*\*)?(?:[Ii]ssue )?(?:` + issueNumber + `\b|` + bracketedIssue + `)`)
 )
 
 // SplitID parts the id that a text leads with, if any, from the rest.
@@ -64,9 +70,11 @@ const doneWords = `(?:DONE|CLOSED|RESOLVED|FIXED|COMPLETED?|MERGED|Done|Closed|R
 
 var (
 	doneWord = lazy.Regexp(`^[*_\[(]*` + doneWords + `(?:[*_\])]|\s*[:：—–(]| - | \d{4}-|\.?$)|` +
-		`(?:[—–:：→]| -) ?[*_]*(?:DONE|CLOSED|RESOLVED|COMPLETED?)\b|\*\*(?:DONE|CLOSED|RESOLVED)\b|[\[(](?:DONE|CLOSED|RESOLVED)\b`)
+		`(?:[—–:：→]| -) ?[*_]*(?:DONE|CLOSED|RESOLVED|COMPLETED?)\b|\*\*(?:DONE|CLOSED|RESOLVED)\b|` +
+		`[\[(](?:DONE|CLOSED|RESOLVED)\b`)
 	doneSign  = lazy.Regexp(`^[*_]*[✅✔✓]|(?:[—–:：→]| -) ?[*_]*✅|✅[*_\x{fe0f}]*$`)
-	stillOpen = lazy.Regexp(`(?i)\b(?:still|but|pending|remaining|remains|a?waiting|needs?|to ?do|next|blocked)\b|待|未`)
+	stillOpen = lazy.Regexp(`(?i)\b(?:still|but|pending|remaining|remains|a?waiting|needs?|to ?do|next|` +
+		`blocked)\b|待|未`)
 )
 
 // SaysDone reads the ways of writing "done" without a tick. Beside an empty box, ✅ is not one of them.
@@ -128,9 +136,12 @@ func IsNoTask(text string) bool {
 }
 
 var (
-	noneWords = lazy.Regexp(`^(?:none|nothing|no (?:(?:active|open|current|new|pending|outstanding|urgent|high|priority|watch|list|work) )*` +
-		`(?:items?|tasks?|work|blockers?|issues|escalations|entries|lessons|findings)|(?:currently )?none|keine|aucune?|rien|ningun[oa]|nada|(?:暂|当前|目前)?无|暂無|無し?|(?:特に|現在)?なし|없음)` +
-		`(?: (?:yet|currently|open|active|pending|outstanding|here|today|identified|found|right now|for now|so far|at present|at the moment|at this time|this run|to (?:do|report|watch)))*$`)
+	noneWords = lazy.Regexp(`^(?:none|nothing|no (?:(?:active|open|current|new|pending|outstanding|urgent|high|` +
+		`priority|watch|list|work) )*` +
+		`(?:items?|tasks?|work|blockers?|issues|escalations|entries|lessons|findings)|(?:currently )?none|keine|` +
+		`aucune?|rien|ningun[oa]|nada|(?:暂|当前|目前)?无|暂無|無し?|(?:特に|現在)?なし|없음)` +
+		`(?: (?:yet|currently|open|active|pending|outstanding|here|today|identified|found|right now|for now|` +
+		`so far|at present|at the moment|at this time|this run|to (?:do|report|watch)))*$`)
 	emptyWords  = lazy.Regexp(`^(?:|n a|nil|empty|tbd|leer|vide)$`)
 	remarkStart = lazy.Regexp(`[.。—–:：;；(（)）]| - `)
 	hint        = lazy.Regexp(`^[_*]\(.*\)[_*]$|^<[^<>]* [^<>]*>$`)
@@ -158,7 +169,8 @@ func Placeholder(text string) (is, bare bool) {
 	return hint().MatchString(text), false
 }
 
-var detailLabel = lazy.Regexp(`^(?:evidence|resolution(?: date)?|(?:suggested )?loop action|human decision|blocked (?:on|by)|last touched|` +
+var detailLabel = lazy.Regexp(`^(?:evidence|resolution(?: date)?|(?:suggested )?loop action|human decision|` +
+	`blocked (?:on|by)|last touched|` +
 	`reason|next (?:planned )?(?:action|step)|owner|status|why|impact|effort)$`)
 
 // IsDetail recognises a line that tells more about the item above it, even if it has lost its indent.

@@ -34,10 +34,13 @@ var (
 	archiveRemark  = lazy.Regexp(`^(?:` + archiveWords + `|old)(?: \d.*)?$`)
 	sectionHeading = lazy.Regexp(`^(?:\d+ )?(?:` +
 		`((?:work |task )?queue$|(?:任务)?队列$|キュー$|warteschlange$)|` +
-		`(high ?prio(?:rity|rities)?\b|高优先|高優先|優先度 ?高|hohe priorität|haute priorité|priorité haute|alta priorida|prioridade? alta)|` +
-		`(watch ?list\b|watch(?:ing| items)?$|观察|关注列表|监控列表|ウォッチ|監視リスト|beobachtung|liste de surveillance|à surveiller)|` +
+		`(high ?prio(?:rity|rities)?\b|高优先|高優先|優先度 ?高|hohe priorität|haute priorité|priorité haute|` +
+		`alta priorida|prioridade? alta)|` +
+		`(watch ?list\b|watch(?:ing| items)?$|观察|关注列表|监控列表|ウォッチ|監視リスト|beobachtung|liste de surveillance|` +
+		`à surveiller)|` +
 		`(lessons?(?: learn(?:ed|t))?$|learnings$|经验教训|教訓)|` +
-		`((?:human )?inbox$|(?:waiting|awaiting)(?: on| for)?(?: a)? humans?\b|needs(?: a)? human\b|escalat(?:ions?|ed)\b|等待人工|待人工))`)
+		`((?:human )?inbox$|(?:waiting|awaiting)(?: on| for)?(?: a)? humans?\b|needs(?: a)? human\b|` +
+		`escalat(?:ions?|ed)\b|等待人工|待人工))`)
 )
 
 // Named gives the section that a heading names, or "".

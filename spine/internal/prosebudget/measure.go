@@ -29,12 +29,24 @@ const (
 	perOther = "other"
 )
 
+const (
+	capNouns   = `max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota`
+	capPhrases = `at most|up to|(?:keep|kept|stay)(?: [a-z]+){0,4} (?:under|below|within)|` +
+		`(?:no|not|never)(?: [a-z]+)? more than|exceeds?|total|aggregate`
+	capInEuropean = `maximale?|höchstens|plafond|au plus|máximo|límite|presupuesto`
+	// These count inside a longer word too, as in "Tageslimit".
+	capAnywhere = `上限|限额|预算|予算|不超过|最多|最大|limit|budget`
+)
+
 var (
 	// In each, the first group that matches anywhere wins.
 	periodWords = []lazy.Pattern{
-		lazy.Regexp(`\b(?:per|each) (?:item|task|story|pr|issue|fix|agent|sub ?agent|file|hour|call|request|response|message)\b|\b(?:output|context) tokens$|\bhourly\b|小时内|每小时`),
-		lazy.Regexp(`\b(?:per|each|a|single|pro|par|por) (?:[a-z]+ ){0,2}?(?:run|pass|beat|iteration|tick|cycle|session|lauf)\b|par exécution|por ejecución|每次|单次|每轮|1回`),
-		lazy.Regexp(`\b(?:day|daily|24 ?h|tag|täglich|jour|quotidien|dia|diari[oa]s?)\b|día|tages|每日|每天|单日|日次|1日|per [日天]`),
+		lazy.Regexp(`\b(?:per|each) (?:item|task|story|pr|issue|fix|agent|sub ?agent|file|hour|call|request|` +
+			`response|message)\b|\b(?:output|context) tokens$|\bhourly\b|小时内|每小时`),
+		lazy.Regexp(`\b(?:per|each|a|single|pro|par|por) (?:[a-z]+ ){0,2}?(?:run|pass|beat|iteration|tick|cycle|` +
+			`session|lauf)\b|par exécution|por ejecución|每次|单次|每轮|1回`),
+		lazy.Regexp(`\b(?:day|daily|24 ?h|tag|täglich|jour|quotidien|dia|diari[oa]s?)\b|día|tages|每日|每天|单日|日次|` +
+			`1日|per [日天]`),
 		lazy.Regexp(`\b(?:week|weekly|woche|semaine|hebdomadaire|semana|semanal)\b|wochen|wöchentlich|每周|週|per 周`),
 		lazy.Regexp(`\b(?:month|monthly|monat|mois|mes)\b|每月|月間|per 月`),
 	}
@@ -42,21 +54,26 @@ var (
 		lazy.Regexp(`token|令牌|トークン|jeton`),
 		lazy.Regexp(`\b(?:usd|dollars?|cost|spend|kosten|coût|cost[eo])\b|美元|费用|成本|コスト|費用`),
 		lazy.Regexp(`\b(?:api|model|llm) (?:calls|requests)\b`),
-		lazy.Regexp(`\b(?:spawns?|agents?|attempts?|retries|files?|prs?|entries|worktrees?|searches|actions|items|commits)\b`),
-		lazy.Regexp(`\b(?:runtime|duration|wall clock|time|timeout|minutes?|mins?|seconds?|secs?|hours?|laufzeit|durée|duración)\b|分钟|时长`),
-		lazy.Regexp(`\b(?:runs|iterations|beats|passes|cycles|run (?:cap|limit|count|per))\b|läufe|exécutions|ejecuciones|次数|回数|^次`),
+		lazy.Regexp(`\b(?:spawns?|agents?|attempts?|retries|files?|prs?|entries|worktrees?|searches|actions|` +
+			`items|commits)\b`),
+		lazy.Regexp(`\b(?:runtime|duration|wall clock|time|timeout|minutes?|mins?|seconds?|secs?|hours?|` +
+			`laufzeit|durée|duración)\b|分钟|时长`),
+		lazy.Regexp(`\b(?:runs|iterations|beats|passes|cycles|run (?:cap|limit|count|per))\b|läufe|exécutions|` +
+			`ejecuciones|次数|回数|^次`),
 	}
-	capWord = lazy.Regexp(`\b(?:max|maximum|cap|caps|capped|limit|limits|limited|budget|ceiling|quota|at most|up to|(?:keep|kept|stay)(?: [a-z]+){0,4} (?:under|below|within)|(?:no|not|never)(?: [a-z]+)? more than|exceeds?|total|aggregate|` +
-		`maximale?|höchstens|plafond|au plus|máximo|límite|presupuesto)\b|上限|限额|预算|予算|不超过|最多|最大|limit|budget`)
+	capWord = lazy.Regexp(`\b(?:` + capNouns + `|` + capPhrases + `|` + capInEuropean + `)\b|` + capAnywhere)
 	// These make a cap of a figure even where the words around it are about something else.
 	firmCap = lazy.Regexp(`\b(?:max|maximum|cap|limit|ceiling|quota)\b|上限`)
 	// These mark a figure that is no cap.
-	notCap = lazy.Regexp(`\b(?:estimated?|estimates|estimation|realistic|typical(?:ly)?|average|avg|expected|used|spent|consumed|actual|remaining|so far|` +
-		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog$|resets?|exit codes?|prices?|pricing|per \d+[km]|context window|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
+	notCap = lazy.Regexp(`\b(?:estimated?|estimates|estimation|realistic|typical(?:ly)?|average|avg|expected|` +
+		`used|spent|consumed|actual|remaining|so far|` +
+		`warn|warning|alerts?|threshold|soft|example|was|previous(?:ly)?|raised|lowered|history|changelog$|` +
+		`resets?|exit codes?|prices?|pricing|per \d+[km]|context window|min(?:imum)? (?:tokens|runs))\b|估|约|已用|实际|実績`)
 	// A 0 beside one of these forbids one kind of work, not the loop.
 	qualifier = lazy.Regexp(`\b(?:l[0-4]|paid|remote|external|manual|fix|write|assisted|unattended)\b`)
-	unlimited = lazy.Regexp(`^(?:|n a|na|none|unlimited|unbounded|uncapped|no (?:cap|limit)|as needed|on demand|nach bedarf|unbegrenzt|illimité|不限|无限制?|无上限|無制限|上限なし)$`)
-	disabled  = lazy.Regexp(`^(?:not (?:approved|allowed|enabled)|disabled|off|paused|forbidden|禁用)$`)
+	unlimited = lazy.Regexp(`^(?:|n a|na|none|unlimited|unbounded|uncapped|no (?:cap|limit)|as needed|on demand|` +
+		`nach bedarf|unbegrenzt|illimité|不限|无限制?|无上限|無制限|上限なし)$`)
+	disabled = lazy.Regexp(`^(?:not (?:approved|allowed|enabled)|disabled|off|paused|forbidden|禁用)$`)
 )
 
 var (

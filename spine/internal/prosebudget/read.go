@@ -31,7 +31,8 @@ type surroundings struct {
 	intro   markdown.Line
 }
 
-var aboutOtherThings = lazy.Regexp(`\b(?:on (?:budget )?exceed|exceeded|kill switch(?:es)?|usage|log|notes)\b|\d{4} \d\d \d\d`)
+var aboutOtherThings = lazy.Regexp(`\b(?:on (?:budget )?exceed|exceeded|kill switch(?:es)?|usage|log|notes)\b|` +
+	`\d{4} \d\d \d\d`)
 
 func surroundingsOf(text string) surroundings {
 	words := markdown.Words(text)

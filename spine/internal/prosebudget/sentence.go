@@ -17,7 +17,8 @@ import (
 
 var (
 	sentenceEnd = lazy.Regexp(`[;；。，·]|\.\s| [—–] \D`)
-	conditional = lazy.Regexp(`^(?:if|when|once (?:the|it|we|you|a loop|daily|tokens|spend|\d+)|at \d|after|on exceed)\b|如果|达到`)
+	conditional = lazy.Regexp(`^(?:if|when|once (?:the|it|we|you|a loop|daily|tokens|spend|\d+)|at \d|after|` +
+		`on exceed)\b|如果|达到`)
 	smallNumber = lazy.Regexp(`(?i)\b(?:one|two|three|four)\b`)
 	lastWords   = lazy.Regexp(`(?i)[,(（]|\b(?:and|or|with|across|for|then)\b`)
 )

@@ -18,7 +18,8 @@ type statement struct {
 	isTotal bool // it says that it is for all loops together
 }
 
-var totalWord = lazy.Regexp(`\b(?:total|aggregate|together|combined|overall|global|shared|across|all(?: \w+)? loops|` +
+var totalWord = lazy.Regexp(`\b(?:total|aggregate|together|combined|overall|global|shared|across|` +
+	`all(?: \w+)? loops|` +
 	`gesamt\w*|insgesamt)\b|总|合计|合計|全体`)
 
 // takeStatements sets the caps that waited for the tables. A sentence gives way to a table's figure.

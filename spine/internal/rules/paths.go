@@ -10,18 +10,37 @@ import (
 	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
+const (
+	never    = `\b(?:never|do not|don['’]t|must not|may not|cannot|no)\W{1,3}`
+	inAnyWay = `(?:(?:auto|hand)-|automatically |directly |manually |ever )*`
+	// "Write" means editing only beside another verb, as in "read or write".
+	verbsThatEdit = `(?:(?:` + otherVerb + verbJoin + `)*` + editVerb + `|` +
+		`(?:` + otherVerb + verbJoin + `)+write|` +
+		`write` + verbJoin + otherVerb + `)\b`
+	furtherVerbs    = `(?:` + verbJoin + `(?:` + editVerb + `|` + otherVerb + `)\b)*`
+	neverEditAbroad = `\bne (?:jamais|pas) (?:modifier|éditer|toucher)|` +
+		`\b(?:nunca|no) (?:edit|modifi|to)(?:es|ar|ques|car)\b|` +
+		`\b(?:ändere|bearbeite) (?:nie|niemals)\b|` +
+		`(?:禁止|不得|不要|不允许|严禁|永不|绝不)(?:自动|读取或)?(?:修改|编辑|改动|触碰|提交)`
+
+	mustNotBeEdited = `(?:must|may|should) (?:not|never) be (?:edited|modified|changed|touched)`
+	editInGerman    = `(?:ändern|bearbeiten|anfassen)`
+)
+
 var (
-	neverEdit = lazy.Regexp(`(?i)\b(?:never|do not|don['’]t|must not|may not|cannot|no)\W{1,3}(?:(?:auto|hand)-|automatically |directly |manually |ever )*` +
-		`(?:(?:` + otherVerb + verbJoin + `)*` + editVerb + `|(?:` + otherVerb + verbJoin + `)+write|write` + verbJoin + otherVerb + `)\b(?:` + verbJoin + `(?:` + editVerb + `|` + otherVerb + `)\b)*|` +
-		`\bne (?:jamais|pas) (?:modifier|éditer|toucher)|\b(?:nunca|no) (?:edit|modifi|to)(?:es|ar|ques|car)\b|\b(?:ändere|bearbeite) (?:nie|niemals)\b|` +
-		`(?:禁止|不得|不要|不允许|严禁|永不|绝不)(?:自动|读取或)?(?:修改|编辑|改动|触碰|提交)`)
+	neverEdit = lazy.Regexp(`(?i)` + never + inAnyWay + verbsThatEdit + furtherVerbs + `|` + neverEditAbroad)
 	// Here the paths come before the verb.
-	neverEdited = lazy.Regexp(`(?i)^(.+?) (?:(?:must|may|should) (?:not|never) be (?:edited|modified|changed|touched)|(?:is|are) off[- ]limits)|` +
-		`^(?:nie|niemals) (.+) (?:ändern|bearbeiten|anfassen)|^(.+) (?:nie|niemals|nicht) (?:ändern|bearbeiten|anfassen)|^(.+?)[はを](?:絶対に)?(?:編集|変更)(?:しない|禁止|してはい)`)
-	exception = lazy.Regexp(`(?i)\b(?:except|unless|outside|other than|but|instead|see|without|blocks? in|into|because|(?:generated|built) (?:by|from))\b|` +
-		`(?:[,:]| -) (?:and |just |please )?` + adviceVerb + ` | [—–] |;|\.\s+[A-Z]|除|，(?:请|改用)|\b(?:sauf|excepto|außer)\b`)
+	neverEdited = lazy.Regexp(`(?i)^(.+?) (?:` + mustNotBeEdited + `|(?:is|are) off[- ]limits)|` +
+		`^(?:nie|niemals) (.+) ` + editInGerman + `|` +
+		`^(.+) (?:nie|niemals|nicht) ` + editInGerman + `|` +
+		`^(.+?)[はを](?:絶対に)?(?:編集|変更)(?:しない|禁止|してはい)`)
+	exception = lazy.Regexp(`(?i)\b(?:except|unless|outside|other than|but|instead|see|without|blocks? in|into|` +
+		`because|(?:generated|built) (?:by|from))\b|` +
+		`(?:[,:]| -) (?:and |just |please )?` + adviceVerb + ` | [—–] |;|\.\s+[A-Z]|除|，(?:请|改用)|` +
+		`\b(?:sauf|excepto|außer)\b`)
 	bracketed = lazy.Regexp(`[(（][^()（）]*[)）]`)
-	advice    = lazy.Regexp(`(?i)[\s(（](?:` + adviceVerb + `|edit|change|update|modify|only|not|they|it|from|via|with)\s|请|改用|代わりに`)
+	advice    = lazy.Regexp(`(?i)[\s(（](?:` + adviceVerb + `|edit|change|update|modify|only|not|they|it|from|` +
+		`via|with)\s|请|改用|代わりに`)
 	permitted = lazy.Regexp(`(?i)\b(?:is|are) (?:fine|ok|okay|allowed|editable|safe)\b`)
 	codeSpan  = lazy.Regexp("`[^`]*`")
 )
@@ -68,7 +87,8 @@ var (
 	barePath      = lazy.Regexp(`^\.[\w*]|\*|[\w]/$|^/\w|\w\w\.[a-z]{1,6}$|^[a-z_.-]+(?:/[\w.-]+){2,}$`)
 	wellKnownFile = lazy.Regexp(`^(?:[A-Z][a-z]+file|LICENSE|CODEOWNERS|id_rsa)$`)
 	emphasised    = lazy.Regexp(`^\*\*([^*/]+|[^*/].*[^*]/?)\*\*$`)
-	filler        = lazy.Regexp(`^(?:|and|or|the|any|anything|files?|in|under|paths?|these|directory|directories|folders?|denylist|deny|protected|forbidden|和|或)$`)
+	filler        = lazy.Regexp(`^(?:|and|or|the|any|anything|files?|in|under|paths?|these|directory|` +
+		`directories|folders?|denylist|deny|protected|forbidden|和|或)$`)
 )
 
 // Denied gives the paths that a statement forbids, and whether it forbids nothing else.

@@ -34,9 +34,12 @@ type Statement struct {
 var (
 	topicWords = []lazy.Pattern{
 		lazy.Regexp(`^(?:allow|permitted|safe|exceptions?\b|auto merge)|^[a-z]+ allow ?list`),
-		lazy.Regexp(`\b(?:deny ?list(?:ed)?|block ?list|off limits|(?:denied|forbidden|protected|restricted|blocked|prohibited) (?:paths?|files?|directories|folders|areas)|` +
+		lazy.Regexp(`\b(?:deny ?list(?:ed)?|block ?list|off limits|` +
+			`(?:denied|forbidden|protected|restricted|blocked|prohibited) (?:paths?|files?|directories|` +
+			`folders|areas)|` +
 			`(?:do not|don t|never) (?:touch|edit|modify)|no touch)\b|^deny$|禁止(?:修改|路径|编辑)|黑名单|禁区|編集禁止|sperrliste`),
-		lazy.Regexp(`\b(?:forbidden|banned|prohibited|disallowed) (?:code |diff )?(?:patterns?|text|strings?|content)\b`),
+		lazy.Regexp(`\b(?:forbidden|banned|prohibited|disallowed) (?:code |diff )?(?:patterns?|text|` +
+			`strings?|content)\b`),
 		lazy.Regexp(`\b(?:required|mandatory) (?:checks?|commands?|verification|gates?)\b|^must pass$`),
 	}
 )
@@ -174,8 +177,15 @@ func (s Statement) Checks() []string {
 	return s.literals()
 }
 
-var fileLimit = lazy.Regexp(`(?i)\b(?:max(?:imum)?(?: of)?|at most|no more than|(?:never|not|don't) (?:change|touch|edit|modify) more than) (\d+) (?:changed )?files(?: changed| touched)?(?: per| in| a|\W*$)|` +
-	`\bmax(?:imum)? (?:changed (?:tracked )?files|files(?: changed| touched| modified)?(?: per| ?/|\W*:))[^:\d]*:?\W*(\d+)\W*$`)
+const (
+	atMost = `\b(?:max(?:imum)?(?: of)?|at most|no more than|` +
+		`(?:never|not|don't) (?:change|touch|edit|modify) more than)`
+	countOfFiles  = ` (\d+) (?:changed )?files(?: changed| touched)?(?: per| in| a|\W*$)`
+	maxFilesLabel = `\bmax(?:imum)? (?:changed (?:tracked )?files|` +
+		`files(?: changed| touched| modified)?(?: per| ?/|\W*:))`
+)
+
+var fileLimit = lazy.Regexp(`(?i)` + atMost + countOfFiles + `|` + maxFilesLabel + `[^:\d]*:?\W*(\d+)\W*$`)
 
 // MaxFiles gives the most files that one change may touch, or 0.
 func (s Statement) MaxFiles() int {

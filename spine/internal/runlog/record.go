@@ -34,9 +34,12 @@ type record struct {
 }
 
 var (
-	tokensLabel = lazy.Regexp(`^(?:(?:total|est|estimated|approx) ?)?tokens?(?: ?(?:estimated?|est|used|total|spent|count|usage|spend|approx))?$|^(?:令牌|トークン|jetons|tokens? ?(?:消耗|用量))`)
-	partLabel   = lazy.Regexp(`^(?:(?:input|output|prompt|completion) ?tokens|tokens (?:in|out|input|output))$`)
-	costLabel   = lazy.Regexp(`^(?:(?:total|est|estimated) ?)?(?:cost|usd|kosten|coût|cost[eo]|费用|成本|コスト)(?: ?(?:estimate|est|usd))*$`)
+	tokensLabel = lazy.Regexp(`^(?:(?:total|est|estimated|approx) ?)?tokens?` +
+		`(?: ?(?:estimated?|est|used|total|spent|count|usage|spend|approx))?$|` +
+		`^(?:令牌|トークン|jetons|tokens? ?(?:消耗|用量))`)
+	partLabel = lazy.Regexp(`^(?:(?:input|output|prompt|completion) ?tokens|tokens (?:in|out|input|output))$`)
+	costLabel = lazy.Regexp(`^(?:(?:total|est|estimated) ?)?` +
+		`(?:cost|usd|kosten|coût|cost[eo]|费用|成本|コスト)(?: ?(?:estimate|est|usd))*$`)
 )
 
 // set takes one field, under any of the names that tools give it, and reports whether it knew the name.
@@ -103,7 +106,8 @@ func (r *record) setTime(label, value string) {
 	r.example = r.example || strings.Contains(value, "YYYY") || strings.HasPrefix(value, "<")
 }
 
-var notStated = lazy.Regexp(`^(?:|null|none|n a|na|unknown|not (?:measured|tracked|available|recorded)|unmeasured|unavailable)$`)
+var notStated = lazy.Regexp(`^(?:|null|none|n a|na|unknown|not (?:measured|tracked|available|recorded)|` +
+	`unmeasured|unavailable)$`)
 
 func (r *record) setSpend(label, value string) bool {
 	if !mayNameSpend(label) {
@@ -162,8 +166,10 @@ func spendIn(key budget.Key, text string) (amount int64, ok bool) {
 }
 
 var (
-	tokensInText = lazy.Regexp(`(?i)\btokens?(?:[_ ](?:estimate|used|est))?\W{0,2}[=:≈]\s*([^\s|;)]+)|(?:^|[\s(~≈，：*])(\d[\d,._]*\s?[km]?) tokens\b(/day| per)?`)
-	costInText   = lazy.Regexp(`(?i)\bcost(?:_usd)?\s*[=:]?\s*~?(\$\d[\d.]*\d|\$\d)|\bcost_usd[=:]\s*([\d.]+)|\btokens[ ,;|/(·~]+(\$\d[\d.]*\d|\$\d)`)
+	tokensInText = lazy.Regexp(`(?i)\btokens?(?:[_ ](?:estimate|used|est))?\W{0,2}[=:≈]\s*([^\s|;)]+)|` +
+		`(?:^|[\s(~≈，：*])(\d[\d,._]*\s?[km]?) tokens\b(/day| per)?`)
+	costInText = lazy.Regexp(`(?i)\bcost(?:_usd)?\s*[=:]?\s*~?(\$\d[\d.]*\d|\$\d)|\bcost_usd[=:]\s*([\d.]+)|` +
+		`\btokens[ ,;|/(·~]+(\$\d[\d.]*\d|\$\d)`)
 )
 
 // findSpend looks in free text for the spend that no field has stated.

@@ -27,26 +27,46 @@ type pauseFlag struct {
 	general bool // the label, such as "Status", is about pausing only in some places
 }
 
+const (
+	flagWithValue  = `\s+(?:is )?(?:now )?((?:on|off|active|set|true|false|enabled)\b.*)`
+	flagWithRemark = `\s*([—–(#].*|- .*)`
+
+	theSwitch   = `(?:the )?(?:global )?kill[ _-]?switch[*_\x60]*`
+	isNow       = `(?: is| was| has been| [—–-])? (?:now |currently |still |turned |switched )?[*_\x60(]*`
+	onWord      = `(?:on|active|activated|set|true|enabled|engaged|tripped)[*_\x60)]*`
+	afterOnWord = `(?:$|[.!,;]| [—–(-]| (?:until|since|while|because|by|for|as of|due)\b)`
+)
+
 var (
-	flagLabel = lazy.Regexp(`^(?:(?:global |loop )?kill ?switch(?: status| state| enabled| active| flag)?|(?:loop |global |is )?paused?(?: all)?(?: flag)?|` +
-		`(?:flag )?loop pause all|emergency stop|暂停|全局暂停|已暂停|紧急停止|一時停止|緊急停止|停止フラグ|キルスイッチ|pausiert|not ?aus|pausado|en paus[ae]|arrêt d urgence)$`)
+	flagLabel = lazy.Regexp(`^(?:(?:global |loop )?kill ?switch(?: status| state| enabled| active| flag)?|` +
+		`(?:loop |global |is )?paused?(?: all)?(?: flag)?|` +
+		`(?:flag )?loop pause all|emergency stop|暂停|全局暂停|已暂停|紧急停止|一時停止|緊急停止|停止フラグ|キルスイッチ|pausiert|not ?aus|` +
+		`pausado|en paus[ae]|arrêt d urgence)$`)
 	loopFlagLabel = lazy.Regexp(`^([a-z][a-z0-9_-]*)[_-]paused?\W*[:=]`)
-	untilLabel    = lazy.Regexp(`^(?:(?:loop )?paused? ?(?:until|till)|pausiert bis|en pause jusqu (?:au|à)|pausado hasta|暂停至)$`)
-	statusLabel   = lazy.Regexp(`^(?:(?:loop )?(?:status|state)|状态|状態|statut|estado|enabled|active|current(?:ly| status| state| value)?|value|flag)$`)
-	bareFlag      = lazy.Regexp("(?i)^[^\\pL\\pN“~]*loop[-_]pause[-_]all[*_`]*(?:\\s*$|\\s+(?:is )?(?:now )?((?:on|off|active|set|true|false|enabled)\\b.*)|\\s*([—–(#].*|- .*))")
-	onValue       = lazy.Regexp(`^(?:true|on|yes|y|1|active|activated|enabled|engaged|set|paused|stopped|halted|tripped|triggered|loop pause all|是|开启?|已?暂停|はい|有効|ja|an|aktiv|oui|sí)$`)
-	offValue      = lazy.Regexp(`^(?:|false|off|no|n|0|none|null|nil|n a|inactive|disabled|deactivated|disengaged|unset|absent|clear|cleared|lifted|running|` +
-		`not (?:set|active|engaged|paused|enabled|triggered|present)|never|否|无|关闭?|未(?:启用|暂停|触发)|いいえ|なし|無効|nein|aus|inaktiv|non)$`)
+	untilLabel    = lazy.Regexp(`^(?:(?:loop )?paused? ?(?:until|till)|pausiert bis|en pause jusqu (?:au|à)|` +
+		`pausado hasta|暂停至)$`)
+	statusLabel = lazy.Regexp(`^(?:(?:loop )?(?:status|state)|状态|状態|statut|estado|enabled|active|` +
+		`current(?:ly| status| state| value)?|value|flag)$`)
+	bareFlag = lazy.Regexp("(?i)^[^\\pL\\pN“~]*loop[-_]pause[-_]all[*_`]*" +
+		`(?:\s*$|` + flagWithValue + `|` + flagWithRemark + `)`)
+	onValue = lazy.Regexp(`^(?:true|on|yes|y|1|active|activated|enabled|engaged|set|paused|stopped|halted|` +
+		`tripped|triggered|loop pause all|是|开启?|已?暂停|はい|有効|ja|an|aktiv|oui|sí)$`)
+	offValue = lazy.Regexp(`^(?:|false|off|no|n|0|none|null|nil|n a|inactive|disabled|deactivated|` +
+		`disengaged|unset|absent|clear|cleared|lifted|running|` +
+		`not (?:set|active|engaged|paused|enabled|triggered|present)|never|否|无|关闭?|未(?:启用|暂停|触发)|いいえ|なし|無効|nein|` +
+		`aus|inaktiv|non)$`)
 	valueRemark = lazy.Regexp("[—–(（#,，;；:。`]|\\.(?:\\s|$)| - | (?:since|until|by|for|because|as of|due) ")
-	describing  = lazy.Regexp(`(?i)\b(?:if|when|whenever|means|will|would|stops|pauses|halts|exits|disables|label|to (?:stop|pause|halt|disable)|loops? (?:stop|exit|halt)|in\W+state\.md)\b|时|場合`)
-	choices     = lazy.Regexp(`(?i)^\W*(?:on|off|true|false|yes|no)\W*(?:[|/]|or)\W*(?:on|off|true|false|yes|no)\b`)
-	pointer     = lazy.Regexp(`(?i)loop[-_]pause|\.md\b|^\W*\.\w|\w=\w|^\W*see\b`)
+	describing  = lazy.Regexp(`(?i)\b(?:if|when|whenever|means|will|would|stops|pauses|halts|exits|disables|` +
+		`label|to (?:stop|pause|halt|disable)|loops? (?:stop|exit|halt)|in\W+state\.md)\b|时|場合`)
+	choices = lazy.Regexp(`(?i)^\W*(?:on|off|true|false|yes|no)\W*(?:[|/]|or)\W*(?:on|off|true|false|yes|no)\b`)
+	pointer = lazy.Regexp(`(?i)loop[-_]pause|\.md\b|^\W*\.\w|\w=\w|^\W*see\b`)
 	// These tell of one occasion on which the switch was set, which a description does not.
-	occasion    = lazy.Regexp(`\b(?i:until|since|while|because|pending|lift(?:ed)?|today|yesterday)\b|\bby [@A-Z]|\d{4}-\d\d`)
-	explanation = lazy.Regexp(`(?i)^\W*(?:(?:this|it|which) )?(?:if|when|whenever|means|stops|pauses|halts|exits|disables|add|put|write|use|set (?:this|it)|` +
+	occasion = lazy.Regexp(`\b(?i:until|since|while|because|pending|lift(?:ed)?|today|yesterday)\b|` +
+		`\bby [@A-Z]|\d{4}-\d\d`)
+	explanation = lazy.Regexp(`(?i)^\W*(?:(?:this|it|which) )?(?:if|when|whenever|means|stops|pauses|halts|` +
+		`exits|disables|add|put|write|use|set (?:this|it)|` +
 		`(?:will|would|to) (?:stop|pause|halt|disable)|in\W+state\.md)\b`)
-	switchIs = lazy.Regexp(`(?i)^[^\pL\pN]*(?:the )?(?:global )?kill[ _-]?switch[*_\x60]*(?: is| was| has been| [—–-])? (?:now |currently |still |turned |switched )?[*_\x60(]*` +
-		`((?:on|active|activated|set|true|enabled|engaged|tripped)[*_\x60)]*(?:$|[.!,;]| [—–(-]| (?:until|since|while|because|by|for|as of|due)\b).*)`)
+	switchIs    = lazy.Regexp(`(?i)^[^\pL\pN]*` + theSwitch + isNow + `(` + onWord + afterOnWord + `.*)`)
 	instruction = lazy.Regexp(`(?i)\b(?:examples?|e\.g|add|write|put|insert|append)\b|state\.md|例`)
 )
 

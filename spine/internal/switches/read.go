@@ -110,8 +110,16 @@ func (r *flagReader) inHeader() bool {
 
 func (r *flagReader) aboutSwitch() bool { return r.underSwitch || r.opener != nil }
 
+const (
+	shoutedPause = `(?:LOOPS? )?PAUSED\b`
+	theLoopIs    = `(?:(?:the |this |all )?loops? (?:is |are )?(?:now |currently )?)?`
+	// The statement ends, or goes on with its circumstances.
+	afterPaused = `(?:$|[.!]| [—–(-]| (?:by|until|since|while|for|because)\b)`
+)
+
 var (
-	pausedBanner = lazy.Regexp(`^[^\pL\pN“~]*(?:(?:LOOPS? )?PAUSED\b|(?i:(?:(?:the |this |all )?loops? (?:is |are )?(?:now |currently )?)?paused[*_]*(?:$|[.!]| [—–(-]| (?:by|until|since|while|for|because)\b)))`)
+	pausedBanner = lazy.Regexp(`^[^\pL\pN“~]*(?:` + shoutedPause + `|` +
+		`(?i:` + theLoopIs + `paused[*_]*` + afterPaused + `))`)
 	pausedStatus = lazy.Regexp(`^(?:paused|pausiert|en paus[ae]|pausad[oa]|一時停止)|暂停中?$`)
 	leadingUntil = lazy.Regexp(`(?i)^\W*(?:until|till)\b`)
 )

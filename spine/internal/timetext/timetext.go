@@ -11,12 +11,19 @@ import (
 	"github.com/loopbeat/loopbeat/spine/internal/plaintext"
 )
 
+const (
+	halfOfDay   = `(?: ?([AaPp])[Mm]\b)?`
+	fullOffset  = `(?: ?(?:UTC|GMT))? ?([+-])(\d\d):?(\d\d)\b`
+	hoursOffset = `(?: ?(?:UTC|GMT))?(\+)(\d\d?)\b`
+	zoneName    = `[Zz]| ?([A-Z]{3,4})\b`
+)
+
 // Only forms that lead with the year are read: 01/02/2026 could be either of two days.
 var (
 	looseTime = lazy.Regexp(`^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?` +
 		`(?:(?:[Tt_-]|,? +|,? at )?(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?|[T_-](\d\d)(\d\d)(\d\d)?)?`)
 	compactTime = lazy.Regexp(`^(\d{4})(\d\d)(\d\d)[T_-](\d\d)(\d\d)(\d\d)?()()()`)
-	afterClock  = lazy.Regexp(`^(?: ?([AaPp])[Mm]\b)?(?:(?: ?(?:UTC|GMT))? ?([+-])(\d\d):?(\d\d)\b|(?: ?(?:UTC|GMT))?(\+)(\d\d?)\b|[Zz]| ?([A-Z]{3,4})\b)?`)
+	afterClock  = lazy.Regexp(`^` + halfOfDay + `(?:` + fullOffset + `|` + hoursOffset + `|` + zoneName + `)?`)
 )
 
 // zoneHours knows the abbreviations that have one meaning. A time with any other, or none, is UTC.
