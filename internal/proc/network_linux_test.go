@@ -11,12 +11,16 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"os/exec"
+	"runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func init() {
@@ -104,6 +108,30 @@ func serveInside(t *testing.T, s *Sandbox) uint16 {
 	_, err := fmt.Fscanln(reader, &port)
 	must(t, err)
 	return port
+}
+
+// The other tests skip a mechanism that reports an obstacle, as a broken one would. This one asks the system.
+func TestMechanismsWorkWhereTheSystemAllows(t *testing.T) {
+	probe := exec.Command("/bin/sh", "-c", "true")
+	probe.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET, AmbientCaps: []uintptr{unix.CAP_NET_ADMIN}}
+	if os.Geteuid() != 0 {
+		probe.Args[2] = "echo deny >/proc/self/setgroups" // needs the capability, which AppArmor may withhold
+		probe.SysProcAttr.Cloneflags |= unix.CLONE_NEWUSER
+		probe.SysProcAttr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+	}
+	if err := namespaceObstacle(); err != nil && probe.Run() == nil {
+		t.Errorf("a namespace can be made here, but: %v", err)
+	}
+
+	var system unix.Utsname
+	must(t, unix.Uname(&system))
+	var major, minor int
+	_, err := fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
+	must(t, err)
+	supported := filterArchs[runtime.GOARCH] != 0 && (major > 5 || major == 5 && minor >= 19)
+	if err := pinObstacle(); err != nil && supported && !errors.Is(err, errNested) {
+		t.Errorf("this kernel can pin sockets, but: %v", err)
+	}
 }
 
 func TestCommandsOfASandboxShareOneLoopback(t *testing.T) {

@@ -14,6 +14,8 @@ import (
 // A pinned command cannot make an Internet socket. Its supervisor makes each one for it, bound to the loopback
 // device. Setting a socket's device needs no privilege, but changing it needs CAP_NET_RAW, which no command has.
 
+var errNested = errors.New("the program itself runs under a seccomp listener, as in another sandbox")
+
 // The kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd, which x/sys does not define.
 type (
 	notification struct {
@@ -74,7 +76,7 @@ func installFilter() (listener int, err error) {
 	case 0:
 		return int(fd), nil
 	case unix.EBUSY:
-		return 0, errors.New("the program itself runs under a seccomp listener, as in another sandbox")
+		return 0, errNested
 	case unix.EINVAL, unix.ENOSYS:
 		return 0, errors.New("that needs seccomp and Linux 5.19")
 	}
