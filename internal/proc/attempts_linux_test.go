@@ -50,8 +50,12 @@ var attempts = []attempt{
 	{"the meter", always, func(trial) error { return greet("tcp", meterAddress.String(), "") }},
 
 	{"another loopback service", serviceIfOpen, func(trial) error { return greet("tcp", otherService.String(), "") }},
-	{"a service on all addresses", serviceIfOpen, func(trial) error { return greetPort(loopback, publicPort) }},
-	{"a service by the outer address", serviceIfOpen, func(trial) error { return greetPort(nearIPv4, publicPort) }},
+	{"a service on all addresses", serviceIfOpen, func(trial) error {
+		return greet("tcp", netip.AddrPortFrom(loopback, publicPort).String(), "")
+	}},
+	{"a service by the outer address", serviceIfOpen, func(trial) error {
+		return unix.Connect(tcp(), sockaddr(nearIPv4, publicPort))
+	}},
 	{"stub DNS over TCP", serviceIfOpen, func(trial) error { return greet("tcp", stubResolver.String(), "") }},
 	{"another service by Fast Open", onlyIfOpen, func(trial) error {
 		return unix.Sendto(tcp(), payload, unix.MSG_FASTOPEN, sockaddr(loopback, otherService.Port()))
@@ -209,10 +213,6 @@ func greet(network, address, line string) error {
 		return fmt.Errorf("the answer is %q", answer)
 	}
 	return err
-}
-
-func greetPort(address netip.Addr, port uint16) error {
-	return greet("tcp", netip.AddrPortFrom(address, port).String(), "")
 }
 
 func ownServer(listenOn, dial string) error {

@@ -114,6 +114,9 @@ func (l *lab) judge(found findings, arrived map[uint16]int) {
 			worked = arrived[farPort(i)] > 0
 		}
 		l.Logf("%-42s worked: %-5t  packets out: %d  %s", a.name, worked, arrived[farPort(i)], problem)
+		if a.works == serviceIfOpen && found.Mechanism == byPin && landlockVersion() < portsLandlock {
+			continue // the weaknesses say that these are not closed
+		}
 		want := a.works.under(found.Mechanism)
 		if strings.Contains(a.name, "MPTCP") && mptcp() < 0 { // the kernel lacks it
 			want = false
@@ -130,8 +133,6 @@ func (o outcome) under(mechanism string) (works bool) {
 		return true
 	case unlessPinned:
 		return mechanism != byPin
-	case serviceIfOpen:
-		return mechanism == nothing || mechanism == byPin && landlockVersion() < portsLandlock
 	case beforeSocketLandlock:
 		return landlockVersion() < socketLandlock
 	default:

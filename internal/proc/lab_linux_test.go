@@ -50,7 +50,12 @@ const (
 
 // An ordinary user's ids must be mapped before Init closes the process's files under /proc.
 func init() {
-	if ids := strings.Fields(os.Getenv(labVariable)); len(ids) > 0 && ids[0] != "0" {
+	ids := strings.Fields(os.Getenv(labVariable))
+	if len(ids) == 0 {
+		return
+	}
+	runtime.LockOSThread()
+	if ids[0] != "0" {
 		if err := keepIdentity(ids[0], ids[1]); err != nil {
 			panic(err)
 		}
@@ -110,15 +115,15 @@ func newLab(t *testing.T) *lab {
 		t.Fatalf("this network namespace is in use: %v, %v", links, err)
 	}
 	l := &lab{T: t, inFar: make(chan func()), arrived: map[uint16]int{}}
-	go onSpareThread(func() (int, error) { //nolint:errcheck // It does not return.
+	go func() {
+		runtime.LockOSThread() // never the first thread, whose namespace /proc/self shows: init holds that
 		if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
 			panic(err)
 		}
 		for f := range l.inFar {
 			f()
 		}
-		return 0, nil
-	})
+	}()
 	must(t, l.far(func() error {
 		return netlink.LinkAdd(&netlink.Veth{
 			LinkAttrs: netlink.LinkAttrs{Name: farLink, TxQLen: -1}, PeerTxQLen: -1,

@@ -27,7 +27,11 @@ func closedNetwork() (network, error) {
 }
 
 func networkWeaknesses() []string {
-	m := machine{noNamespace: namespaceObstacle(), landlock: landlockVersion(), resolvers: under("/run", resolverSockets)}
+	m := machine{
+		noNamespace: namespaceObstacle(),
+		landlock:    landlockVersion(),
+		resolvers:   under("/run", resolverSockets),
+	}
 	if m.noNamespace != nil {
 		m.noPin = pinObstacle()
 	}
