@@ -89,7 +89,7 @@ func (t Ticket) Correct(result Result, now time.Time) Result {
 	if result.Checkpoint != nil {
 		kept := *result.Checkpoint
 		if kept.Commit != t.checkpoint().Commit || kept.Phase != spine.Reviewing {
-			isForPull := func(gate string) bool { return gate == string(config.PullGate) }
+			isForPull := func(gate string) bool { return gate == string(config.PullGate) || gate == ProofGate }
 			kept.Granted = slices.DeleteFunc(slices.Clone(kept.Granted), isForPull)
 		}
 		result.Checkpoint = &kept

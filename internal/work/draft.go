@@ -92,7 +92,7 @@ func (d draft) withCommit(commit string) draft {
 	d.Commit = commit
 	d.Review = nil
 	d.Granted = slices.DeleteFunc(slices.Clone(d.Granted), func(gate string) bool {
-		return gate == string(config.PullGate) || gate == string(config.FindingsGate) || gate == proofGate
+		return gate == string(config.PullGate) || gate == string(config.FindingsGate) || gate == handoff.ProofGate
 	})
 	if d.Phase == spine.Reviewing {
 		d.Phase = spine.Verifying

@@ -11,13 +11,10 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// proofGate is what a person approves to have untested work proposed.
-const proofGate = "proof"
-
 // owesProof reports whether the loop's require_proof holds the draft back. A goal has a measure of its own.
 func owesProof(loop config.Loop, d draft) bool {
 	isUntestedCode := d.shown.hasCode && d.findings().Verdict == proof.Untested
-	return loop.RequireProof && !loop.IsGoal() && isUntestedCode && !slices.Contains(d.Granted, proofGate)
+	return loop.RequireProof && !loop.IsGoal() && isUntestedCode && !slices.Contains(d.Granted, handoff.ProofGate)
 }
 
 // wantOfTest objects once to a change that a test could show.
@@ -62,7 +59,7 @@ func requireProof(loop config.Loop, d draft) error {
 		code:    handoff.GateAsks,
 		reason:  "the work is verified but untested, so require_proof holds it until it is approved. " + d.findings().Reason,
 		next:    handoff.AskAPerson,
-		gate:    proofGate,
+		gate:    handoff.ProofGate,
 		keep:    toResume,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/proof"
 	"github.com/loopbeat/loopbeat/internal/units"
 	"github.com/loopbeat/loopbeat/internal/verify"
@@ -63,7 +64,7 @@ func (c checks) try(ctx context.Context, d draft, passed []verify.Run) (draft, e
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return d, context.Cause(ctx)
 	}
-	found := withEarlier(evidence.Judge(), c.ticket.Memory.EarlierProof)
+	found := withEarlier(evidence.Judge(), c.ticket)
 	d.shown = shown{Findings: c.scrubbed(found), commit: d.Commit, hasCode: evidence.HasCode}
 	c.journal.say("%s: %s", found.Verdict, found.Reason)
 	return d, nil
@@ -161,14 +162,17 @@ func howTheyWent(runs []proof.Run) string {
 	return "green"
 }
 
-// withEarlier keeps in view what was shown of the item's earlier commits, where a follow-up starts from them.
-func withEarlier(found proof.Findings, earlier *spine.Proof) proof.Findings {
+// withEarlier keeps in view what was shown of the item's earlier commits, where the work starts from them.
+// A follow-up amends that work, so it keeps its verdict. A mission's next round has to earn its own.
+func withEarlier(found proof.Findings, ticket *handoff.Ticket) proof.Findings {
+	earlier := ticket.Memory.EarlierProof
 	if earlier == nil {
 		return found
 	}
 	found.OldFailures = union(earlier.OldFailures, found.OldFailures)
 	const lead = "Of an earlier commit: "
-	if found.Verdict == proof.Untested && earlier.Verdict == proof.Tested && len(found.Warnings) == 0 {
+	stillHolds := ticket.Record.Feedback != "" && earlier.Verdict == proof.Tested && len(found.Warnings) == 0
+	if found.Verdict == proof.Untested && stillHolds {
 		found.Verdict = proof.Tested
 		found.Reason = lead + strings.TrimPrefix(earlier.Reason, lead)
 		found.LacksTest = false
