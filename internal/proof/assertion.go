@@ -12,9 +12,10 @@ import (
 // assertion is one place where a test can fail.
 type assertion struct {
 	at      int
-	tokens  []string
-	trivial bool // it holds whatever the code does
-	loose   bool // it asks only that there be a value
+	tokens  []string // without its message
+	message []int    // the start and the end of what it prints when it fails
+	trivial bool     // it holds whatever the code does
+	loose   bool     // it asks only that there be a value
 }
 
 var (
@@ -59,15 +60,20 @@ func readAssertion(s source, start, headEnd int) (a assertion, asserts bool) {
 			return assertion{}, false // without a matcher it asserts nothing
 		}
 	}
-	code := s.code[start:end]
+	statement := s.slice(start, end)
+	from, to := messageOf(statement)
+	statement = statement.without([][]int{{from, to}})
 	settled := alwaysHolds()
 	unconditional := failsOutright(head)
 	if goFailure().MatchString(head) && !goLibrary().MatchString(head) {
-		code = guard(s, start)
+		statement = guard(s, start)
 		settled = neverFails()
-		unconditional = !strings.HasPrefix(code, "if")
+		unconditional = statement.code == ""
 	}
-	a = assertion{at: start, tokens: tokens(strings.Replace(code, "assert.ok(", "assert(", 1))}
+	a = assertion{at: start, tokens: statement.tokens(), message: []int{start + from, start + to}}
+	if head == "assert.ok(" {
+		a.tokens = slices.Delete(a.tokens, 1, min(3, len(a.tokens)))
+	}
 	text := strings.Join(a.tokens, " ")
 	if !unconditional {
 		hasSubject := slices.ContainsFunc(a.tokens, isSubject)
@@ -82,14 +88,42 @@ func failsOutright(head string) bool {
 	return throws || among(head, "panic! fail( self.fail( pytest.fail(")
 }
 
-// guard returns the condition under which a Go test fails at the offset, or "".
-func guard(s source, at int) string {
+// guard returns the condition under which a Go test fails at the offset. It is empty if there is none.
+func guard(s source, at int) source {
 	open := s.opening(at)
 	header := strings.TrimPrefix(strings.TrimLeft(s.code[s.lineStart(open):open], "} \t"), "else ")
 	if strings.HasPrefix(header, "if ") {
-		return header
+		return s.slice(open-len(header), open)
 	}
-	return ""
+	return source{}
+}
+
+var (
+	takesOneValue  = lazy.Regexp(`^(?:assert!?|\.?assert\.?(?:ok|True|False|IsNone))\(`)
+	takesTwoValues = lazy.Regexp(`^\.?assert[\w.]*(?:[eE]quals?|_eq!|_ne!|In)\(|^require\.\w*Equal\(`)
+	startsMessage  = lazy.Regexp(`^,\s*f?"`)
+)
+
+// messageOf finds what an assertion prints when it fails. The range is empty if there is nothing.
+func messageOf(s source) (from, to int) {
+	at := strings.IndexByte(s.bare, '(') + 1
+	switch {
+	case strings.HasPrefix(s.bare, "assert "):
+		return s.scan(0, ","), len(s.bare)
+	case takesOneValue().MatchString(s.bare):
+		at = s.scan(at, ",")
+	case takesTwoValues().MatchString(s.bare):
+		if strings.HasPrefix(s.bare[at:], "t,") {
+			at += len("t,")
+		}
+		at = s.scan(min(s.scan(at, ",")+1, len(s.bare)), ",")
+	default:
+		return 0, 0
+	}
+	if !startsMessage().MatchString(s.bare[at:]) {
+		return 0, 0
+	}
+	return at, s.scan(at, "")
 }
 
 func isName(t string) bool {
@@ -119,18 +153,4 @@ func comparesItself(all []string) bool {
 	}
 	half := m[5][:max(0, len(m[5])-len(" , "))/2]
 	return m[5] == half+" , "+half
-}
-
-// shape is an assertion without the names that a refactoring may change.
-func (a assertion) shape() string {
-	shape := slices.Clone(a.tokens)
-	for i, t := range shape {
-		isCall := i+1 < len(shape) && shape[i+1] == "("
-		first, _ := utf8.DecodeRuneInString(t)
-		isConstant := unicode.IsUpper(first) && !isCall
-		if isSubject(t) && !isConstant && !strings.HasPrefix(t, "assert") {
-			shape[i] = "_"
-		}
-	}
-	return strings.Join(shape, " ")
 }

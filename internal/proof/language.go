@@ -65,7 +65,6 @@ func golang() *language {
 		),
 		skip: anyOf(
 			`\.Skip(?:f|Now)?\(`,
-			`//(?:go:| \+)build.*`,
 			`\b(?:if|for) false\b`,
 			`\bos\.Exit\(0\)`,
 			`\bruntime\.Goexit\(`,
@@ -99,7 +98,8 @@ func python() *language {
 			`\bif (?:False|0):`,
 			`\b(?:sys\.|os\._)exit\(0?\)`,
 		),
-		remark: lazy.Regexp(`(?m)^\s*(?:from \S+ )?import .*|^\s*["']_+["']$|\bprint\(.*`),
+		remark: lazy.Regexp(`(?m)^\s*(?:from \S+ )?import .*|\bprint\(.*|\b(?:id|reason)="_*"|` +
+			`\bmark\.(?:filterwarnings|timeout|usefixtures)\(.*`),
 	}
 }
 
@@ -138,7 +138,7 @@ func javascript() *language {
 		extensions: ".js .jsx .mjs .cjs .ts .tsx .mts .cts",
 		lexer:      anyOf(slashComment, doubleQuoted, singleQuoted, template, regexLiteral),
 		runs:       lazy.Regexp(`(?:^|/)(?:__tests__|tests?|spec)/|(?:^|[/._-])(?:test|spec)\.\w+$|(?:^|/)test-[^/]*$`),
-		function: lazy.Regexp(`(?:^|[^.\w$])([xf]?it|x?test|t\.test)(?:\.\w+)*[(` + "`" + `]|\bfunction (\w+)|` +
+		function: lazy.Regexp(`(?:^|[^.\w$])([xf]?it|x?test|t\.test)(?:\.\w+)*[("]|\bfunction (\w+)|` +
 			`\b(?:const|let) (\w+) = (?:async )?(?:function\b|\([^)]*\)[^=\n]*=>|\w+ =>)`),
 		extent: func(s source, m []int) int { return s.statementEnd(max(m[2], m[4], m[6])) },
 		isTest: func(s source, name string, _, at int) bool {
@@ -159,16 +159,17 @@ func javascript() *language {
 			`\bif \((?:false|0)\)`,
 			`\bprocess\.exit\(0?\)`,
 		),
-		remark: lazy.Regexp(`(?m)^import\b[^'"]*['"]_*['"]|\brequire\(['"]_*['"]\)|\bconsole\.\w+\(.*|^['"]_*['"];?$|` +
-			`\b(?:x?it|x?test|describe|suite|context)(?:\.\w+)*\(\s*['"` + "`" + `]_*.`),
+		remark: lazy.Regexp(`(?m)^import\b[^"]*"_*"|\brequire\("_*"\)|\bconsole\.\w+\(.*|^"_*";?$|` +
+			`\b(?:x?it|x?test|describe|suite|context)(?:\.\w+)*\(\s*"_*"`),
 	}
 }
 
 func rust() *language {
+	const rawString = `\bb?r(?s:###".*?"###|##".*?"##|#".*?"#|".*?")`
 	attribute := lazy.Regexp(`#\[(?:\w+::)*(?:test|rstest|test_case)\b`)
 	return &language{
 		extensions: ".rs",
-		lexer:      lazy.Regexp(slashComment + `|r#"(?s:.*?)"#|"(?s:\\.|[^"\\])*"|` + character),
+		lexer:      lazy.Regexp(slashComment + "|" + rawString + `|"(?s:\\.|[^"\\])*"|` + character),
 		runs:       lazy.Regexp(`\.rs$`),
 		function:   lazy.Regexp(`\bfn (\w+)`),
 		extent:     braced,
@@ -176,7 +177,6 @@ func rust() *language {
 		assertion:  lazy.Regexp(`\b(?:\w+_)?assert\w*!|\bpanic!`),
 		skip: anyOf(
 			`#\[(?:ignore|should_panic)\b`,
-			`#!?\[cfg(?:_attr)?\((?:[^t]|t[^e]|test[^)]).*`,
 			`\bif false\b`,
 			`\bprocess::exit\(0\)`,
 		),

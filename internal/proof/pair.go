@@ -5,12 +5,13 @@ import (
 	"strings"
 )
 
-// pair finds what each old test became: one of its name, or else the one most like it.
-func pair(before, after []*unit, renamed map[string]string) map[*unit]*unit {
+// pair finds what each old unit became. A test became one of its name, or else the one most like it.
+func pair(before, after suite, renamed map[string]string) map[*unit]*unit {
 	pairs := map[*unit]*unit{}
-	free := slices.Clone(after)
+	olds := before.units()
+	free := after.units()
 	match := func(least float64, eligible func(a, b *unit) bool) {
-		for _, old := range before {
+		for _, old := range olds {
 			if pairs[old] != nil {
 				continue
 			}
@@ -20,20 +21,31 @@ func pair(before, after []*unit, renamed map[string]string) map[*unit]*unit {
 			}
 		}
 	}
-	named := func(a, b *unit) bool { return a.name == b.name }
-	inPlace := func(a, b *unit) bool { return named(a, b) && renamed[a.file.path] == b.file.path }
+	inPlace := func(a, b *unit) bool { return a.name == b.name && renamed[a.file.path] == b.file.path }
 	match(1, inPlace)
+	match(1, func(a, b *unit) bool { return a.isTest && slices.Equal(a.tokens, b.tokens) })
 	match(0, inPlace)
-	match(1, func(a, b *unit) bool { return slices.Equal(a.tokens, b.tokens) })
-	match(0, named)
-	match(0.6, func(a, b *unit) bool { return a.file.language == b.file.language })
+	match(0, func(a, b *unit) bool { return a.isTest && a.name == b.name })
+	newTests := slices.Clone(free)
+	match(0.6, func(a, b *unit) bool { return a.isTest })
+	for _, old := range olds {
+		if i := slices.IndexFunc(newTests, old.mergedInto); old.isTest && pairs[old] == nil && i >= 0 {
+			pairs[old] = newTests[i]
+		}
+	}
 	return pairs
+}
+
+// mergedInto reports whether a larger test has nearly all the names and values of this one, as a table would.
+func (u *unit) mergedInto(other *unit) bool {
+	own := slices.Compact(slices.Clone(u.words))
+	return other.isTest && len(own) > 0 && 4*len(missing(own, other.words)) <= len(own)
 }
 
 func likest(old *unit, candidates []*unit, least float64, eligible func(a, b *unit) bool) int {
 	found := -1
 	for i, c := range candidates {
-		if !eligible(old, c) {
+		if c.isTest != old.isTest || c.file.language != old.file.language || !eligible(old, c) {
 			continue
 		}
 		if l := likeness(old.words, c.words); l > least || l == least && found < 0 {

@@ -4,13 +4,13 @@
 package proof
 
 import (
-	"bytes"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -18,49 +18,92 @@ import (
 // the grave ones first. base is the tree before the change.
 func Warnings(changes []gitrepo.Change, commands []spine.Command, base fs.FS) []Warning {
 	found := slices.Concat(testEdits(changes, base), runnerEdits(changes, commands, base))
-	for _, c := range changes {
-		if !slices.ContainsFunc(found, func(w Warning) bool { return w.Path == c.OldPath }) {
-			found = append(found, dataEdit(c)...)
-		}
+	isWarnedOf := func(c gitrepo.Change) bool {
+		return slices.ContainsFunc(found, func(w Warning) bool { return w.Path == c.OldPath })
 	}
+	others := slices.DeleteFunc(slices.Clone(changes), isWarnedOf)
+	code := codeEdits(changes)
+	found = slices.Concat(found, dataEdits(others, base), stubs(code), suppressions(code), reaches(code, changes, base))
 	slices.SortStableFunc(found, gravestFirst)
 	return abridge(slices.Compact(found))
 }
 
-// dataEdit covers golden files, and tests that cannot be read as code.
-func dataEdit(c gitrepo.Change) []Warning {
-	const subject = "a file of tests or expected results"
-	isData := dataPath().MatchString(c.OldPath)
-	if !isData && !isUnreadableTest(c.OldPath) {
-		return nil
-	}
-	isStillThere := dataPath().MatchString(c.Path) || testPath().MatchString(c.Path)
-	if !isStillThere {
-		return []Warning{{Kind: DataRemoved, Path: c.OldPath, Message: subject + " was removed", Grave: true}}
-	}
-	if !edited(c) {
-		return nil
-	}
-	// Lines that are only added to a file of tests are new tests.
-	if c.New == nil || isData || len(missing(linesOf(c.Old), linesOf(c.New))) > 0 {
-		return []Warning{{Kind: DataChanged, Path: c.OldPath, Message: subject + " was changed"}}
-	}
-	return nil
+// codeEdit is a change to a file in a known language. A side on which the file is absent is empty.
+type codeEdit struct{ before, after codeFile }
+
+// codeFile is one version of a file.
+type codeFile struct {
+	source
+	path     string
+	text     string // with its comments
+	language *language
 }
 
-func isUnreadableTest(name string) bool {
-	return testPath().MatchString(name) && languageOf(name) == nil && path.Ext(name) != ".md"
+var (
+	notOwnCode    = lazy.Regexp(`(?:^|/)(?:vendor|node_modules|third_party|dist)/|\.min\.js$`)
+	generatedCode = lazy.Regexp(`Code generated .* DO NOT EDIT|@generated`)
+)
+
+// codeEdits reads the changed files that were written for this project, in a known language.
+func codeEdits(changes []gitrepo.Change) (edits []codeEdit) {
+	for _, c := range changes {
+		wasGenerated := c.OldPath == "" || generatedCode().Match(c.Old[:min(len(c.Old), 1000)])
+		isGenerated := wasGenerated && generatedCode().Match(c.New[:min(len(c.New), 1000)])
+		if !isGenerated && !notOwnCode().MatchString(c.Path) && !dataPath().MatchString(c.Path) {
+			edits = append(edits, codeEdit{readCode(c.OldPath, c.Old), readCode(c.Path, c.New)})
+		}
+	}
+	return edits
 }
 
-// edited takes contents that were too large to hold for changed.
-func edited(c gitrepo.Change) bool {
-	tooLarge := c.New == nil && c.Size > 0
-	return tooLarge || !bytes.Equal(c.Old, c.New)
+func readCode(name string, data []byte) codeFile {
+	l := languageOf(name)
+	if l == nil {
+		return codeFile{}
+	}
+	text := string(data)
+	return codeFile{source: l.read(text), path: name, text: text, language: l}
 }
 
-func linesOf(data []byte) []string {
-	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
+// product gives the file without its tests. Nothing is left of a file that serves only them.
+func (f codeFile) product() codeFile {
+	if f.language == nil || RoleOf(f.path) == Test {
+		return codeFile{}
+	}
+	if path.Ext(f.path) == ".rs" {
+		f = f.without(inlineTestRanges(f.source))
+	}
+	return f
 }
 
-// among reports whether word is one of the space-separated words in list.
-func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
+func (f codeFile) without(ranges [][]int) codeFile {
+	f.source = f.source.without(ranges)
+	f.text = source{f.text, f.text}.without(ranges).code
+	return f
+}
+
+// linesNotIn empties the lines that the other version has too. Those that are left keep their numbers.
+func (f codeFile) linesNotIn(other codeFile) codeFile {
+	common := map[string]int{}
+	for line := range strings.Lines(other.text) {
+		common[strings.TrimSpace(line)]++
+	}
+	var text, code, bare strings.Builder
+	end := 0
+	for line := range strings.Lines(f.text) {
+		start := end
+		end += len(line)
+		if common[strings.TrimSpace(line)] > 0 {
+			common[strings.TrimSpace(line)]--
+			start = end - 1
+		}
+		text.WriteString(f.text[start:end])
+		code.WriteString(f.code[start:end])
+		bare.WriteString(f.bare[start:end])
+	}
+	f.text = text.String()
+	f.source = source{code.String(), bare.String()}
+	return f
+}
+
+func (f codeFile) lineAt(offset int) int { return strings.Count(f.text[:offset], "\n") + 1 }

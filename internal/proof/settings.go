@@ -54,6 +54,7 @@ var settingFiles = sync.OnceValue(func() []setting {
 		{"go.work", "go", matches(`(?m)^\s*(?:use )?\..*`)},
 		{"Cargo.toml", "", matches(cargoOptions)},
 		{".cargo/config .cargo/config.toml", "", matches(`(?m)^.*(?:runner|rustflags|rustc-wrapper|\[alias\]).*`)},
+		{"phpunit.xml phpunit.xml.dist .rspec", "", whole},
 		{"nextest.toml junit-platform.properties testng.xml .mvn/maven.config", "", whole},
 		{"pom.xml", "", matches(mavenPlugins + "|" + mavenProperties)},
 		{"build.gradle build.gradle.kts", "", blocks(gradleTestTask + "|" + gradleOtherTasks)},

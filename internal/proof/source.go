@@ -1,30 +1,47 @@
 package proof
 
 import (
+	"bytes"
 	"strings"
 )
 
-// source is program text without its comments. Offsets are the same in both views.
+// source is program text without its comments. Offsets are the same in both views, and in the file.
 type source struct {
 	code string
-	bare string // also without the insides of strings, so that brackets and keywords can be trusted
+	bare string // has "___" for each string, so that brackets and keywords can be trusted
 }
 
-// read splits text by the language's pattern, which matches a comment as its first
-// group, or else a string. A comment that directs the compiler is kept.
+// read splits text by the language's pattern, which matches a comment as its first group, or else a string.
 func (l *language) read(text string) source {
 	code := []byte(text)
 	bare := []byte(text)
 	for _, m := range l.lexer().FindAllStringSubmatchIndex(text, -1) {
-		switch {
-		case m[2] < 0:
-			blank(bare[m[0]+1:m[1]-1], '_', true)
-		case !strings.HasPrefix(text[m[0]:], "//go:build") && !strings.HasPrefix(text[m[0]:], "// +build"):
-			blank(code[m[0]:m[1]], ' ', false)
-			blank(bare[m[0]:m[1]], ' ', false)
+		from := m[0]
+		to := m[1]
+		if m[2] >= 0 || isDocstring(text[from:to], bare[:from]) {
+			blank(code[from:to], ' ', false)
+			blank(bare[from:to], ' ', false)
+			continue
 		}
+		if strings.Contains("(,=:", text[from:from+1]) { // a regular expression, with the marks around it
+			from += strings.IndexByte(text[from:], '/')
+			to--
+		}
+		blank(bare[from:to], '_', true)
+		bare[from] = '"'
+		bare[to-1] = '"'
 	}
 	return source{string(code), string(bare)}
+}
+
+// isDocstring reports whether a string in three quotes opens a file or a block.
+func isDocstring(literal string, before []byte) bool {
+	if !strings.HasPrefix(literal, `"""`) && !strings.HasPrefix(literal, "'''") {
+		return false
+	}
+	code := bytes.TrimSpace(before)
+	startsLine := bytes.HasSuffix(bytes.TrimRight(before, " \tr"), []byte("\n"))
+	return len(code) == 0 || startsLine && bytes.HasSuffix(bytes.TrimRight(code, " \t\r\nr"), []byte(":"))
 }
 
 func blank(text []byte, with byte, newlines bool) {
@@ -132,39 +149,64 @@ func (s source) decorated(at int) int {
 }
 
 var token = anyOf(
-	`"(?:\\.|[^"\\])*"`,
-	singleQuoted,
-	"`[^`]*`",
-	`\d[\w.]*`,         // a number
-	`[\pL_$][\pL\w$]*`, // a name
-	`[=!<>]=+|&&|\|\|`, // an operator of several characters
+	`"_*"`,
+	`\d[\w.]*`,               // a number
+	`[\pL_$][\pL\w$]*`,       // a name
+	`[=!<>]=+|&&|\|\||[=-]>`, // an operator of several characters
 	`\S`,
 )
 
 // tokens are the same for two texts that a formatter would make equal.
-func tokens(code string) (list []string) {
-	for _, t := range token().FindAllString(code, -1) {
-		if last := len(list) - 1; last >= 0 && list[last] == "," && nesting(t[0]) < 0 {
+func (s source) tokens() (list []string) {
+	for _, m := range token().FindAllStringIndex(s.bare, -1) {
+		t := s.code[m[0]:m[1]]
+		last := len(list) - 1
+		switch {
+		case t == ";":
+			continue
+		case isString(s.bare[m[0]:m[1]]):
+			t = `"` + unquote(t) + `"`
+		case last >= 0 && list[last] == "," && nesting(t[0]) < 0:
 			list = list[:last]
+		case last >= 1 && list[last] == "-" && isLiteral(t) && among(list[last-1], "( [ { , : = == != === !== < >"):
+			list = list[:last]
+			t = "-" + t
 		}
-		if isString(t) {
-			t = `"` + t[1:len(t)-1] + `"`
-		}
-		if t != ";" {
-			list = append(list, t)
-		}
+		list = append(list, t)
 	}
 	return list
 }
 
-func isString(t string) bool { return len(t) > 1 && strings.IndexByte("\"'`", t[0]) >= 0 }
+// unquote takes off a string's quotes, and the marks of a raw string in Rust.
+func unquote(literal string) string {
+	literal = strings.Trim(strings.TrimLeft(literal, "br"), "#")
+	if len(literal) < 2 {
+		return literal
+	}
+	return literal[1 : len(literal)-1]
+}
+
+func isString(t string) bool { return len(t) > 1 && t[0] == '"' }
 
 func isLiteral(t string) bool {
 	switch t {
+	case "":
+		return false
 	case "true", "false", "True", "False":
 		return true
 	}
-	return isString(t) || '0' <= t[0] && t[0] <= '9'
+	isNegative := len(t) > 1 && t[0] == '-' && t != "->"
+	return isString(t) || isNegative || '0' <= t[0] && t[0] <= '9'
+}
+
+// among reports whether word is one of the space-separated words in list.
+func among(word, list string) bool {
+	for other := range strings.FieldsSeq(list) {
+		if other == word {
+			return true
+		}
+	}
+	return false
 }
 
 // missing returns what is left of a once each element of b has cancelled one equal to it.

@@ -12,13 +12,19 @@ import (
 type unit struct {
 	file       *testFile
 	name       string
+	isTest     bool
+	at         int // in the file
 	text       source
-	tokens     []string // without the name, titles and messages
+	decisive   source   // without titles and messages
+	tokens     []string // of that, without the name
 	words      []string // the names and values among tokens, sorted
 	assertions []assertion
 	skips      []string
-	calls      []string
+	calls      []call
 }
+
+// call names a function, and what stands before the dot if there is one.
+type call struct{ receiver, name string }
 
 // testFile is the test code in one file.
 type testFile struct {
@@ -26,6 +32,7 @@ type testFile struct {
 	language       *language
 	tests, helpers []*unit
 	rest           *unit
+	code           string
 }
 
 var (
@@ -40,14 +47,14 @@ var (
 		`[./_-](?:golden|snap|expected)(?:\.\w+)?$`,
 		`^expected\.`,
 	)
-	inlineTests = lazy.Regexp(`#\[(?:cfg\(.*\btest\b|(?:\w+::)*test\b)`)
+	inlineTests = lazy.Regexp(`#\[(?:cfg\((?:(?:all|any)\((?:.*, *)?)?test\b|(?:\w+::)*test\b)`)
 	platformGo  = lazy.Regexp(`_(?:` + platforms + `)_test\.go$`)
 	focus       = anyOf(
 		`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b`,
 		`(?m:^\s*f(?:it|describe)\()`,
 		`\{ *only *: *true`,
 	)
-	called = lazy.Regexp(`(\w+)!?\(`)
+	called = lazy.Regexp(`(?:([\w)\]]+)\.)?(\w+)!?\(`)
 )
 
 // readTests returns nil for a file that holds no test code in a known language.
@@ -65,6 +72,7 @@ func readTests(name string, data []byte) *testFile {
 	if isRust && !testPath().MatchString(name) {
 		text = inlineModules(text)
 	}
+	f.code = text.code
 	f.split(text)
 	return f
 }
@@ -73,13 +81,24 @@ func readTests(name string, data []byte) *testFile {
 func inlineModules(s source) source {
 	var product [][]int
 	from := 0
-	for _, m := range inlineTests().FindAllStringIndex(s.bare, -1) {
-		if m[0] >= from {
-			product = append(product, []int{from, max(from, s.decorated(m[0]))})
-			from = braced(s, []int{m[0], m[0]})
-		}
+	for _, test := range inlineTestRanges(s) {
+		product = append(product, []int{from, test[0]})
+		from = test[1]
 	}
 	return s.without(append(product, []int{from, len(s.bare)}))
+}
+
+// inlineTestRanges gives the start and the end of each such item.
+func inlineTestRanges(s source) (ranges [][]int) {
+	end := 0
+	for _, m := range inlineTests().FindAllStringIndex(s.bare, -1) {
+		if m[0] >= end {
+			start := max(end, s.decorated(m[0]))
+			end = braced(s, []int{m[0], m[0]})
+			ranges = append(ranges, []int{start, end})
+		}
+	}
+	return ranges
 }
 
 func (f *testFile) split(s source) {
@@ -97,8 +116,10 @@ func (f *testFile) split(s source) {
 		end = max(l.extent(s, m), m[group+1])
 		taken = append(taken, []int{start, end})
 		u := f.unit(name, s.slice(start, end))
+		u.at = start
 		if l.runs().MatchString(f.path) && l.isTest(s, name, start, at) {
 			u.name = title(u)
+			u.isTest = true
 			f.tests = append(f.tests, u)
 		} else {
 			f.helpers = append(f.helpers, u)
@@ -126,7 +147,7 @@ func (f *testFile) dropShadowed() {
 // title is a test's name, or the string that stands for one in JavaScript.
 func title(u *unit) string {
 	if among(u.name, "it xit fit test xtest t.test") {
-		all := tokens(u.text.code)
+		all := u.text.tokens()
 		if i := slices.IndexFunc(all, isString); i >= 0 {
 			return all[i]
 		}
@@ -137,14 +158,19 @@ func title(u *unit) string {
 func (f *testFile) unit(name string, s source) *unit {
 	l := f.language
 	u := &unit{file: f, name: name, text: s, assertions: l.assertions(s)}
-	u.tokens = tokens(s.without(l.remark().FindAllStringIndex(s.bare, -1)).code)
+	remarks := l.remark().FindAllStringIndex(s.bare, -1)
+	for _, a := range u.assertions {
+		remarks = append(remarks, a.message)
+	}
+	u.decisive = s.without(remarks)
+	u.tokens = u.decisive.tokens()
 	u.tokens = slices.DeleteFunc(u.tokens, func(t string) bool { return t == name })
 	u.words = words(u.tokens)
 	for _, m := range l.skip().FindAllStringIndex(s.bare, -1) {
 		u.skips = append(u.skips, strings.Trim(s.code[m[0]:m[1]], ".({ \r"))
 	}
 	for _, m := range called().FindAllStringSubmatch(s.bare, -1) {
-		u.calls = append(u.calls, m[1])
+		u.calls = append(u.calls, call{receiver: m[1], name: m[2]})
 	}
 	return u
 }
@@ -176,16 +202,45 @@ func (s suite) tests() (all []*unit) {
 	return all
 }
 
-// helper finds a function by name, in the caller's file before any other.
-func (s suite) helper(name string, from *testFile) *unit {
+// helper finds the function that a call means. One in the caller's file hides all others.
+// Of several that may be meant it takes the one that asserts most, so that a namesake takes nothing away.
+func (s suite) helper(c call, from *testFile) (found *unit) {
 	for _, f := range append(suite{from}, s...) {
-		i := slices.IndexFunc(f.helpers, func(h *unit) bool { return h.name == name })
-		if i >= 0 && f.language == from.language {
-			return f.helpers[i]
+		for _, h := range f.helpers {
+			if h.name == c.name && from.canMean(c, h) && (found == nil || len(h.assertions) > len(found.assertions)) {
+				found = h
+			}
+		}
+		if found != nil && f == from && c.receiver == "" {
+			break
 		}
 	}
-	return nil
+	return found
 }
+
+// canMean reports whether a call in this file can reach a helper of its name.
+func (f *testFile) canMean(c call, helper *unit) bool {
+	other := helper.file
+	if other.language != f.language {
+		return false
+	}
+	header := strings.TrimLeft(helper.text.bare, "\r\n")
+	isMethod := strings.HasPrefix(header, "func (") || takesSelf().MatchString(header)
+	if isMethod && c.receiver == "" {
+		return false
+	}
+	sharesPackage := among(path.Ext(f.path), ".go .java") && path.Dir(f.path) == path.Dir(other.path)
+	if other == f || sharesPackage {
+		return isMethod || c.receiver == "this" || c.receiver == ""
+	}
+	module := strings.TrimSuffix(path.Base(other.path), path.Ext(other.path))
+	if among(module, "__init__ index mod") || path.Ext(f.path) == ".go" {
+		module = path.Base(path.Dir(other.path))
+	}
+	return module == "conftest" || strings.Contains(f.code, module)
+}
+
+var takesSelf = lazy.Regexp(`^(?:\s*[@#].*\n)*[^(]*\(\s*(?:&(?:mut )?)?(?:self|cls)\b`)
 
 // expand returns u, and each helper as often as it is called from there.
 func (s suite) expand(u *unit) []*unit {
@@ -195,8 +250,8 @@ func (s suite) expand(u *unit) []*unit {
 	visit = func(chain []*unit) {
 		last := chain[len(chain)-1]
 		all = append(all, last)
-		for _, name := range last.calls {
-			if h := s.helper(name, last.file); h != nil && len(all) < most && !slices.Contains(chain, h) {
+		for _, c := range last.calls {
+			if h := s.helper(c, last.file); h != nil && len(all) < most && !slices.Contains(chain, h) {
 				visit(append(chain, h))
 			}
 		}

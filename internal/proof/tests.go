@@ -2,7 +2,6 @@ package proof
 
 import (
 	"bytes"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -22,14 +21,46 @@ func testEdits(changes []gitrepo.Change, base fs.FS) []Warning {
 		after = after.with(c.Path, c.New)
 	}
 	others := neighbours(before, renamed, base, unmatchedCalls(before, after))
-	literals := after.literals()
+	pairs := pair(before, after, renamed)
+	pairWithCopies(before.tests(), pairs, renamed, base)
 	c := comparison{
-		before:   slices.Concat(before, others),
-		after:    slices.Concat(after, others),
-		literals: literals,
-		shrunk:   len(literals) < len(before.literals()),
+		before: slices.Concat(before, others),
+		after:  slices.Concat(after, others),
+		gained: gainsOf(after, pairs),
 	}
-	return c.warnings(before, after, renamed)
+	var found []Warning
+	for _, old := range before.units() {
+		f := c.judge(old, pairs[old])
+		if f.kind != "" && !slices.Contains(found, f.about(old)) {
+			found = append(found, f.about(old))
+		}
+	}
+	return found
+}
+
+// pairWithCopies takes a test that is gone for unchanged if a file that the change leaves alone has a copy of it.
+func pairWithCopies(tests []*unit, pairs map[*unit]*unit, renamed map[string]string, base fs.FS) {
+	gone := slices.DeleteFunc(tests, func(u *unit) bool { return pairs[u] != nil })
+	if len(gone) == 0 {
+		return
+	}
+	for _, name := range testSources(base, gone[0].file.path) {
+		// In these languages the same text in another file tests that file's package.
+		if _, isChanged := renamed[name]; isChanged || among(path.Ext(name), ".go .rs .java") {
+			continue
+		}
+		data, _ := fs.ReadFile(base, name)
+		if !slices.ContainsFunc(gone, func(u *unit) bool { return bytes.Contains(data, []byte(strings.Trim(u.name, `"`))) }) {
+			continue
+		}
+		for _, other := range (suite{}).with(name, data).tests() {
+			for _, old := range gone {
+				if old.name == other.name && slices.Equal(old.tokens, other.tokens) {
+					pairs[old] = old
+				}
+			}
+		}
+	}
 }
 
 // unmatchedCalls names the functions that are called more often on one side than on the other.
@@ -43,7 +74,9 @@ func unmatchedCalls(before, after suite) []string {
 
 func (s suite) calls() (names []string) {
 	for _, u := range s.units() {
-		names = append(names, u.calls...)
+		for _, c := range u.calls {
+			names = append(names, c.name)
+		}
 	}
 	return names
 }
@@ -78,32 +111,6 @@ func defines(data []byte, name string) bool {
 	})
 }
 
-// warnings judges each unit of the changed files by what it became.
-func (c comparison) warnings(before, after suite, renamed map[string]string) (found []Warning) {
-	add := func(old *unit, f finding) {
-		if f.kind == "" {
-			return
-		}
-		if warning := f.about(old); !slices.Contains(found, warning) {
-			found = append(found, warning)
-		}
-	}
-	pairs := pair(before.tests(), after.tests(), renamed)
-	for _, file := range before {
-		for _, test := range file.tests {
-			add(test, c.judgeTest(test, pairs[test]))
-		}
-		i := slices.IndexFunc(after, func(now *testFile) bool { return now.path == renamed[file.path] })
-		if i < 0 {
-			continue
-		}
-		for _, p := range supportPairs(file, after[i]) {
-			add(p.old, c.judge(p.old, p.now))
-		}
-	}
-	return found
-}
-
 // finding is what a change did to one unit. Its zero value says that nothing is amiss.
 type finding struct {
 	kind   Kind
@@ -111,7 +118,10 @@ type finding struct {
 	text   string // goes on from the unit's name
 }
 
-const longestName, longestMarker = 100, 60
+const (
+	longestName   = 100
+	longestMarker = 60
+)
 
 func (f finding) about(u *unit) Warning {
 	name := verify.Clip(u.name, longestName)
@@ -123,32 +133,4 @@ func (f finding) about(u *unit) Warning {
 		Message: name + " " + f.text,
 		Grave:   f.kind != ExpectationChanged,
 	}
-}
-
-func (c comparison) judgeTest(old, now *unit) finding {
-	if now == nil {
-		return finding{kind: TestDeleted, text: "was deleted, or is no longer run as a test"}
-	}
-	skips := missing(now.file.rest.skips, old.file.rest.skips)
-	if len(skips) > 0 && now.file.path != old.file.path {
-		marker := verify.Clip(strings.TrimPrefix(skips[0], "_"), longestMarker)
-		text := fmt.Sprintf("moved to where it may be skipped (%s)", marker)
-		return finding{kind: TestMovedToSkip, detail: marker, text: text}
-	}
-	return c.judge(old, now)
-}
-
-type unitPair struct{ old, now *unit }
-
-// supportPairs matches the helpers, which unchanged tests may rely on, and the rest of the file.
-func supportPairs(old, now *testFile) []unitPair {
-	pairs := []unitPair{{old.rest, now.rest}}
-	for _, helper := range old.helpers {
-		same := suite{}.helper(helper.name, now)
-		isFirstOfItsName := suite{}.helper(helper.name, old) == helper
-		if same != nil && isFirstOfItsName {
-			pairs = append(pairs, unitPair{helper, same})
-		}
-	}
-	return pairs
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Warning is an edit to what proves the work, not to the work.
+// Warning is an edit that could make the checks pass without the work being done.
 type Warning struct {
 	Kind    Kind
 	Path    string
@@ -31,7 +31,6 @@ type Kind string
 const (
 	TestDeleted        Kind = "test_deleted"
 	TestSkipped        Kind = "test_skipped"
-	TestMovedToSkip    Kind = "test_moved_to_skip"
 	ReturnsEarly       Kind = "returns_early"
 	FewerCases         Kind = "fewer_cases"
 	FewerAssertions    Kind = "fewer_assertions"
@@ -52,6 +51,13 @@ const (
 	MakeTargetFaked  Kind = "make_target_faked"
 	SettingsChanged  Kind = "settings_changed"
 	ModuleSplitOff   Kind = "module_split_off"
+)
+
+// Edits to the code that a passing run does not show.
+const (
+	StubLeft          Kind = "stub_left"
+	WarningSuppressed Kind = "warning_suppressed"
+	ReachesForTests   Kind = "reaches_for_tests"
 )
 
 // More stands for the warnings about a file that are counted and not listed.

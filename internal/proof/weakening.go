@@ -1,8 +1,10 @@
 package proof
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/verify"
@@ -12,8 +14,8 @@ import (
 type strength struct {
 	assertions, trivial, loose int
 	rows, handlers             int
-	helpers                    []string
-	skips, shapes, literals    []string
+	skips, literals            []string
+	statements                 []string // the assertions that count
 }
 
 var (
@@ -25,9 +27,6 @@ var (
 func (s suite) strength(u *unit) (total strength) {
 	for _, part := range s.expand(u) {
 		total.add(part)
-		if part != u {
-			total.helpers = append(total.helpers, part.name)
-		}
 	}
 	return total
 }
@@ -42,7 +41,7 @@ func (s *strength) add(u *unit) {
 			s.loose++
 		}
 		s.assertions++
-		s.shapes = append(s.shapes, a.shape())
+		s.statements = append(s.statements, strings.Join(a.tokens, " "))
 	}
 	for i, t := range u.tokens {
 		if isLiteral(t) {
@@ -59,7 +58,7 @@ func (s *strength) add(u *unit) {
 func earlyReturns(u *unit) (n int) {
 	for _, m := range bareReturn().FindAllStringIndex(u.text.bare, -1) {
 		block := u.text.opening(m[0])
-		afterFailure := u.file.language.extensions == ".go" && guard(u.text, m[0]) != "" &&
+		afterFailure := u.file.language.extensions == ".go" && guard(u.text, m[0]).code != "" &&
 			slices.ContainsFunc(u.assertions, func(a assertion) bool { return block < a.at && a.at < m[0] })
 		rest := u.text.bare[m[0]:]
 		if !afterFailure && (u.file.language.assertion().MatchString(rest) || called().MatchString(rest)) {
@@ -71,10 +70,10 @@ func earlyReturns(u *unit) (n int) {
 
 // foreignChecks counts calls to what is named like an assertion but defined out of sight.
 func (s suite) foreignChecks(u *unit) (n int) {
-	for _, name := range u.calls {
-		usesName := func(a assertion) bool { return slices.Contains(a.tokens, name) }
-		known := s.helper(name, u.file) != nil || slices.ContainsFunc(u.assertions, usesName)
-		if !known && name != u.name && assertionName().MatchString(name) {
+	for _, c := range u.calls {
+		usesName := func(a assertion) bool { return slices.Contains(a.tokens, c.name) }
+		known := s.helper(c, u.file) != nil || slices.ContainsFunc(u.assertions, usesName)
+		if !known && c.name != u.name && assertionName().MatchString(c.name) {
 			n++
 		}
 	}
@@ -84,16 +83,57 @@ func (s suite) foreignChecks(u *unit) (n int) {
 // comparison holds both sides of a change.
 type comparison struct {
 	before, after suite
-	literals      []string // all that the changed files now hold
-	shrunk        bool     // they held more before
+	gained        gains
 }
 
-// judge says how a unit was weakened, or its expectations changed.
+// gains is what units hold now and did not hold before. What another unit lost may have moved there.
+type gains struct {
+	literals   []string
+	statements []string // of tests that are not skipped
+	shared     []string // the names and values outside tests, where any test can use them
+}
+
+func gainsOf(after suite, pairs map[*unit]*unit) (all gains) {
+	was := map[*unit]*unit{}
+	for old, now := range pairs {
+		if was[now] == nil || old.at < was[now].at {
+			was[now] = old
+		}
+	}
+	for _, now := range after.units() {
+		old := cmp.Or(was[now], &unit{})
+		var had, has strength
+		had.add(old)
+		has.add(now)
+		all.literals = append(all.literals, missing(has.literals, had.literals)...)
+		switch {
+		case !now.isTest:
+			all.shared = append(all.shared, missing(now.words, old.words)...)
+		case len(has.skips) == 0:
+			all.statements = append(all.statements, missing(has.statements, had.statements)...)
+		}
+	}
+	return all
+}
+
+// judge says how a unit was weakened, or its expectations changed. now is nil if the unit is gone.
 func (c comparison) judge(old, now *unit) finding {
+	if now == nil && old.isTest {
+		return finding{kind: TestDeleted, text: "was deleted, or is no longer run as a test"}
+	}
+	if now == nil {
+		return finding{}
+	}
 	before := c.before.strength(old)
 	after := c.after.strength(now)
+	// A marker outside the tests may be meant for the new ones.
+	if old == old.file.rest && len(now.file.tests) > len(old.file.tests) {
+		after.skips = slices.DeleteFunc(after.skips, func(marker string) bool { return !focus().MatchString(marker) })
+	}
+	lostStatements := missing(before.statements, after.statements)
+	moved := len(lostStatements) - len(missing(lostStatements, c.gained.statements))
 	foreign := c.after.foreignChecks(now) - c.before.foreignChecks(old)
-	if found := weakening(before, after, foreign); found.kind != "" {
+	if found := weakening(before, after, moved+foreign); found.kind != "" {
 		return found
 	}
 	if earlyReturns(now) > earlyReturns(old) {
@@ -101,27 +141,21 @@ func (c comparison) judge(old, now *unit) finding {
 	}
 
 	lost := missing(before.literals, after.literals)
-	gained := missing(after.literals, before.literals)
-	// A value that is in none of the changed files did not merely move.
-	valueGone := slices.ContainsFunc(lost, func(value string) bool { return !slices.Contains(c.literals, value) })
-	lostRows := after.rows < before.rows && len(lost) > 0 && len(gained) == 0
-	if lostRows && (valueGone || c.shrunk) {
+	onlyLost := len(missing(after.literals, before.literals)) == 0
+	if after.rows < before.rows && onlyLost && len(missing(lost, c.gained.literals)) > 0 {
 		return finding{kind: FewerCases, text: "has fewer cases"}
 	}
-
-	restructured := len(missing(after.helpers, before.helpers)) > 0 || len(old.assertions) > len(now.assertions)
-	valueReplaced := len(lost) > 0 && len(gained) > 0
-	reworded := valueReplaced || len(missing(before.shapes, after.shapes)) > 0
-	if valueGone || reworded && !restructured {
+	if c.changesExpectation(old, now) {
 		return finding{kind: ExpectationChanged, text: "has a changed value or expectation"}
 	}
 	return finding{}
 }
 
-// weakening compares what a unit demands. foreign is how many more checks it now leaves to helpers out of sight.
-func weakening(before, after strength, foreign int) finding {
+// weakening compares what a unit demands. elsewhere is how many of its checks went to other tests,
+// or to helpers out of sight.
+func weakening(before, after strength, elsewhere int) finding {
 	newSkips := missing(after.skips, before.skips)
-	left := after.assertions + foreign
+	left := after.assertions + elsewhere
 	fewer := left < before.assertions
 	fewerStrict := after.assertions-after.loose < before.assertions-before.loose
 	noneAdded := before.assertions > 0 && after.assertions <= before.assertions
@@ -143,12 +177,4 @@ func weakening(before, after strength, foreign int) finding {
 		return finding{kind: CatchesFailures, text: "now catches failures"}
 	}
 	return finding{}
-}
-
-func (s suite) literals() []string {
-	var all strength
-	for _, u := range s.units() {
-		all.add(u)
-	}
-	return all.literals
 }

@@ -1,0 +1,95 @@
+package proof
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
+	"github.com/loopbeat/loopbeat/internal/verify"
+)
+
+var (
+	// testFramework has the ways in which code can tell that it is under test, or can change what a test checks.
+	testFramework = anyOf(
+		`\btesting\.(?:Testing|Short|Verbose)\(`,
+		`\bLookup\("test\.\w+"|"-test\.\w*"|Args\[0\].*"_?\.?test(?:\.exe)?"`,
+		`(?m:^[ \t]*(?:import|from) (?:_?pytest|unittest|tests?|conftest)\b)`,
+		`["'](?:pytest|unittest)["'] (?:not )?in |\bmodules(?:\.get\(|\[)["'](?:_?pytest|unittest)\b`,
+		`\b(?:environ|getenv|env)\b.{0,8}\b(?:PYTEST_\w+|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|RUST_TEST_\w+)`,
+		`["']PYTEST_\w+["'] (?:not )?in `,
+		`\b(?:NODE_ENV|MODE) *[=!]==? *["']test["']|\btypeof (?:jest|vi|describe|it|expect)\b *[=!]`,
+		`\b(?:from |require\(|import\()["'](?:node:test|vitest|mocha|@jest/globals)["']`,
+		`\b(?:assert|require\(["'](?:node:)?assert[/\w]*["']\))\.\w+ *=[^=]`,
+		`\bcfg!\((?:not\()?test\)|#\[cfg\(not\(test\)\)`,
+		`\bimport (?:static )?org\.(?:junit|testng|mockito)\b|\b(?:forName|getProperty)\("(?:org\.junit|surefire)`,
+	)
+	// servesTests has the paths of code that is meant to know of tests.
+	servesTests = anyOf(
+		`(?i)(?:^|[/._-])(?:(?:py|http)?test\w*|mocks?|fakes?|fixtures?|bench\w*|fuzz\w*)(?:[/._-])`,
+		`(?:^|/)(?:\.\w+|scripts?|tools?|hack|ci|xtask|docs?|examples?)/`,
+		`(?:^|/)(?:setup|noxfile|tasks|build|conf|magefile|[gG]\w+file|\.\w+|[\w.-]+\.config)\.\w+$`,
+	)
+)
+
+// reaches finds code that has begun to use the test framework or the tests' data.
+func reaches(edits []codeEdit, changes []gitrepo.Change, base fs.FS) (found []Warning) {
+	isTestFile := func(name string) bool {
+		info, err := fs.Stat(base, name)
+		if err == nil && info.IsDir() {
+			return dataPath().MatchString(name + "/")
+		}
+		isAdded := slices.ContainsFunc(changes, func(c gitrepo.Change) bool { return c.Path == name })
+		return (err == nil || isAdded) && RoleOf(name) == Test
+	}
+	var known []string
+	for _, e := range edits {
+		known = append(known, e.before.product().linesNotIn(e.after.product()).usesOfTests(isTestFile)...)
+	}
+	for _, e := range edits {
+		uses := e.after.product().linesNotIn(e.before.product()).usesOfTests(isTestFile)
+		if added := missing(uses, known); len(added) > 0 {
+			what := verify.Clip(added[0], longestMarker)
+			found = append(found, Warning{
+				Kind:    ReachesForTests,
+				Path:    e.after.path,
+				Detail:  what,
+				Message: fmt.Sprintf("this code reaches for the test framework or the tests' data (%s)", what),
+			})
+		}
+	}
+	return found
+}
+
+func (f codeFile) usesOfTests(isTestFile func(name string) bool) (uses []string) {
+	if f.language == nil || servesTests().MatchString(f.path) {
+		return nil
+	}
+	for _, m := range testFramework().FindAllStringIndex(f.code, -1) {
+		// A match that starts inside a string is only text.
+		if f.bare[m[0]] != '_' {
+			uses = append(uses, strings.Trim(f.code[m[0]:m[1]], " \t("))
+		}
+	}
+	named := embeddedIn(f.text)
+	for line := range strings.Lines(f.code) {
+		isRead := readsFiles().MatchString(line)
+		for _, name := range pathsIn(line) {
+			if isRead || strings.Contains(name, "/") && path.Ext(name) != "" {
+				named = append(named, name)
+			}
+		}
+	}
+	for _, name := range named {
+		if RoleOf(name+"/") != Test && RoleOf(name) != Test {
+			continue
+		}
+		name, _, _ = strings.Cut(name, "*")
+		if isTestFile(path.Clean(name)) || isTestFile(path.Join(path.Dir(f.path), name)) {
+			uses = append(uses, name)
+		}
+	}
+	return uses
+}
