@@ -111,7 +111,7 @@ func lendRootIfAsked() {
 	}
 	code, err := lend(os.Stdin)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		fmt.Fprintln(os.Stderr, err) //nolint:forbidigo // a lender is a program of its own
 		code = 1
 	}
 	syscall.Exit(code)
@@ -136,7 +136,7 @@ func lend(orders io.Reader) (code int, err error) {
 	self, _ := executable()
 	program, err := os.StartProcess(self, append([]string{os.Args[0]}, l.Args...), &os.ProcAttr{
 		Env:   distinct(l.Env),
-		Files: []*os.File{null, os.Stdout, os.Stderr},
+		Files: []*os.File{null, os.Stdout, os.Stderr}, //nolint:forbidigo // they are the caller's
 		Sys:   &syscall.SysProcAttr{Credential: &l.Caller, AmbientCaps: ownCapabilities().list()},
 	})
 	if err != nil {

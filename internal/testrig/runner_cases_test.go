@@ -167,12 +167,23 @@ func TestRunnerClosesTheNetwork(t *testing.T) {
 	const agent = "-- agent.sh --\n#!/bin/sh\n{ id -un; curl -s --noproxy '*' $PROBE || echo closed; } >found.txt\n"
 	service := httptest.NewServer(http.NotFoundHandler())
 	defer service.Close()
-	for network, want := range map[string]string{"open": "nobody\n404 page not found", "closed": "nobody\nclosed"} {
-		t.Run(network, func(t *testing.T) {
-			m := newMachine(t, freeSudo, explorer(lightCheck+"env: [PROBE]\nnetwork: "+network)+agent)
+	for name, c := range map[string]struct {
+		network     string
+		inContainer bool
+		want        string
+	}{
+		"open":                  {"open", false, "nobody\n404 page not found"},
+		"closed":                {"closed", false, "nobody\nclosed"},
+		"closed in a container": {"closed", true, "runner\nclosed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t, freeSudo, explorer(lightCheck+"env: [PROBE]\nnetwork: "+c.network)+agent)
+			if c.inContainer {
+				m.asInContainer()
+			}
 			m.env = append(m.env, "PROBE="+service.URL)
 			m.beat(0, "proposed")
-			m.equal("what the agent found", m.found(), want)
+			m.equal("what the agent found", m.found(), c.want)
 			m.leftNothing()
 		})
 	}
@@ -186,12 +197,28 @@ func TestRunnerWarnsOfASocketThatIsOpenToAll(t *testing.T) {
 	m.matches("the log", m.log.String(), engineNote+groupSocket+".*chmod o-w")
 }
 
-// A runner that is itself in a container has sudo, but its root may not mount.
-func TestRunnerInAContainerLosesItsGroups(t *testing.T) {
-	m := newMachine(t, freeSudo, explorer(lightCheck))
+func TestRunnerLetsNoCommandPutAProgramOnPath(t *testing.T) {
+	const agent = "-- agent.sh --\n#!/bin/sh\nmkdir /tmp/tools 2>/dev/null && rmdir /tmp/tools; echo $? >found.txt\n"
+	for path, want := range map[string]string{runnerPath: "0", "/tmp/tools:" + runnerPath: "1"} {
+		t.Run(want, func(t *testing.T) {
+			m := newMachine(t, freeSudo, explorer(lightCheck)+agent)
+			m.env = append(m.env, "PATH="+path)
+			m.beat(0, "proposed")
+			m.equal("the exit code of mkdir", m.found(), want)
+		})
+	}
+}
+
+// asInContainer takes from sudo's root the right to make namespaces, as a container around the runner does.
+func (m *machine) asInContainer() {
 	m.plant("bin/sudo", "#!/bin/sh\nshift 2\nexec /usr/bin/sudo -n setpriv --bounding-set -sys_admin \"$@\"\n")
 	m.must(os.Chmod(runnerHome+"/bin/sudo", 0o755))
 	m.env = append(m.env, "PATH="+runnerHome+"/bin:"+runnerPath)
+}
+
+func TestRunnerInAContainerLosesItsGroups(t *testing.T) {
+	m := newMachine(t, freeSudo, explorer(lightCheck))
+	m.asInContainer()
 	m.beat(0, "proposed")
 	m.equal("what the agent found", m.found(), "user runner\nreached "+ownSocket+"\n.config/some-tool/token\nend")
 	m.matches("the log", m.log.String(), `(?s)Root may not mount here.*`+engineNote+ownSocket)
