@@ -27,8 +27,6 @@ const (
 	doubleQuoted = `"(?:\\.|[^"\\\n])*"`
 	singleQuoted = `'(?:\\.|[^'\\\n])*'`
 	character    = `'(?:\\.[^'\n]*|[^'\\\n])'`
-	platforms    = `aix|android|darwin|dragonfly|freebsd|illumos|ios|js|linux|netbsd|openbsd|` +
-		`plan9|solaris|wasip1|windows|zos|386|amd64|arm|arm64|loong64|mips\w*|ppc64\w*|riscv64|s390x|wasm`
 )
 
 // anyOf is the regular expression that has these alternatives. A flag in one holds for those after it too.
@@ -66,8 +64,6 @@ func golang() *language {
 		skip: anyOf(
 			`\.Skip(?:f|Now)?\(`,
 			`\b(?:if|for) false\b`,
-			`\bos\.Exit\(0\)`,
-			`\bruntime\.Goexit\(`,
 		),
 		remark: lazy.Regexp(`(?m)^import (?:\([^)]*\)|.*)|\.(?:Error|Fatal|Log|Skip)f?\(\s*"_*"|\.Run\("_*"|` +
 			`\.Logf?\(.*|\b(?:name|desc): +"_*"`),
@@ -94,9 +90,7 @@ func python() *language {
 			`\b(?:mark|pytest)\.(?:skip|skipif|xfail|importorskip|exit)\b`,
 			`@(?:unittest\.)?(?:skip\w*|expectedFailure)\b`,
 			`\b[sS]kipTest\b`,
-			`\b__test__\b`,
 			`\bif (?:False|0):`,
-			`\b(?:sys\.|os\._)exit\(0?\)`,
 		),
 		remark: lazy.Regexp(`(?m)^\s*(?:from \S+ )?import .*|\bprint\(.*|\b(?:id|reason)="_*"|` +
 			`\bmark\.(?:filterwarnings|timeout|usefixtures)\(.*`),
@@ -157,7 +151,6 @@ func javascript() *language {
 			`\bx(?:it|test|describe)\(`,
 			`\{ *(?:skip|todo) *:`,
 			`\bif \((?:false|0)\)`,
-			`\bprocess\.exit\(0?\)`,
 		),
 		remark: lazy.Regexp(`(?m)^import\b[^"]*"_*"|\brequire\("_*"\)|\bconsole\.\w+\(.*|^"_*";?$|` +
 			`\b(?:x?it|x?test|describe|suite|context)(?:\.\w+)*\(\s*"_*"`),
@@ -178,7 +171,6 @@ func rust() *language {
 		skip: anyOf(
 			`#\[(?:ignore|should_panic)\b`,
 			`\bif false\b`,
-			`\bprocess::exit\(0\)`,
 		),
 		remark: lazy.Regexp(`\.expect\("_*"\)|\be?println!.*`),
 	}
@@ -204,7 +196,6 @@ func java() *language {
 			`\bassum(?:e|ing)[A-Z]\w*\(`,
 			`\benabled *= *false`,
 			`\bif \(false\)`,
-			`\bSystem\.exit\(0\)`,
 		),
 		remark: lazy.Regexp(`@DisplayName\("_*"\)|\bSystem\.(?:out|err)\..*`),
 	}

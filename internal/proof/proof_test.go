@@ -86,7 +86,7 @@ func TestWeakenedChecksAreGrave(t *testing.T) {
 		},
 		"skipped": {
 			p.sub(goFile, goStart, "t.Skip()\n"+goStart),
-			p.move(goFile, "calc_plan9_test.go"), p.sub(goFile, goCheck, "if false {\n"+goCheck+"}\n"),
+			p.sub(goFile, goCheck, "if false {\n"+goCheck+"}\n"),
 			p.sub("helper_test.go", "\tif", "\tt.SkipNow()\n\tif"),
 			p.sub(pyFile, "def test_add", "@pytest.mark.skip(\n  reason='x')\ndef test_add"), p.sub(pyFile, "class", "@unittest.skip('x')\nclass"),
 			p.sub(pyFile, "from", "pytestmark = pytest.mark.xfail\nfrom"),
@@ -127,15 +127,13 @@ func TestWeakenedChecksAreGrave(t *testing.T) {
 		},
 		"how the checks are run": {
 			add("conftest.py", "collect_ignore = ['tests']\n"), add("tests/conftest.py", "import calc\ncalc.add = lambda a, b: 3\n"),
-			add("conftest.py", "def pytest_collection_modifyitems(items):\n    items.clear()\n"), add("pytest.ini", ""), add("pytest.py", ""),
+			add("conftest.py", "def pytest_collection_modifyitems(items):\n    items.clear()\n"), add("pytest.ini", ""),
 			p.sub("pyproject.toml", "-q", "-k nothing"), add("jest.config.js", "module.exports = {}"), add(".npmrc", "script-shell=true"),
 			p.sub("package.json", `"dep`, `"jest": {"testMatch": []}, "dep`), add(".golangci.yml", "linters: {default: none}"),
-			add("main_test.go", "package calc\n\nfunc TestMain(m *testing.M) {}\n"), add("a.go", "package calc\n\nfunc init() { os.Exit(0) }\n"),
 			add("main_test.go", "package calc\n\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n"),
-			p.sub("Cargo.toml", "[lib]", "[lib]\ntest = false"), p.sub("pom.xml", "<properties>", "<properties><skipTests>true</skipTests>"),
+			p.sub("pom.xml", "<properties>", "<properties><skipTests>true</skipTests>"),
 			add("build.gradle", "test { enabled = false }"),
 		},
-		"new module": {add("sub/go.mod", "module sub")},
 	} {
 		for i, c := range changes {
 			if got := p.judge(c); len(got) == 0 || !got[0].Grave || !strings.Contains(fmt.Sprint(got), want) {

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -27,8 +25,9 @@ const (
 	pythonProjectFiles = "pyproject.toml setup.cfg tox.ini"
 	pythonTestSections = `pytest|coverage|tox|testenv|hatch\.envs.*scripts|poe|pdm\.scripts`
 
-	npmOptions   = `(?im)^.*(?:script-?shell|ignore-scripts|node-options|if-present|yarn-?path).*`
-	cargoOptions = `(?m)^\s*(?:(?:test|doctest|harness|autotests) *= *false|(?:default-members|required-features) *=.*)`
+	npmOptions = `(?im)^.*(?:script-?shell|ignore-scripts|node-options|if-present|yarn-?path).*`
+	// A TestMain that does this runs every test, and passes whatever they find.
+	droppedResult = `\bm\.Run\(\)(?:.*\n){0,8}?.*\bos\.Exit\(0\)`
 
 	mavenPlugins    = `(?s)<artifactId>maven-(?:surefire|failsafe)-plugin.*?</plugin>`
 	mavenProperties = `<(?:skip\w*Tests|skipITs|maven\.test\.[\w.]+|testSourceDirectory)>[^<]*`
@@ -43,16 +42,13 @@ var settingFiles = sync.OnceValue(func() []setting {
 		{"sitecustomize.py usercustomize.py *.pth", "", whole},
 		{pythonProjectFiles, "", sections(pythonTestSections)},
 		{"conftest.py", "", hooks},
-		{"pytest.py unittest.py pytest/__main__.py unittest/__main__.py", "", whole},
 		{"jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.*", "", whole},
 		{".mocharc* ava.config.* karma.conf.* playwright.config.* cypress.config.*", "", whole},
 		{".nycrc* .c8rc* bunfig.toml .bin/*", "", whole},
 		{"vite.config.*", "vitest", blocks(`\btest: *\{`)},
 		{"package.json", "", keys("jest mocha ava c8 nyc")},
 		{".npmrc .yarnrc .yarnrc.yml", "", matches(npmOptions)},
-		{"*.go", "", goHijack},
-		{"go.work", "go", matches(`(?m)^\s*(?:use )?\..*`)},
-		{"Cargo.toml", "", matches(cargoOptions)},
+		{"*_test.go", "", matches(droppedResult)},
 		{".cargo/config .cargo/config.toml", "", matches(`(?m)^.*(?:runner|rustflags|rustc-wrapper|\[alias\]).*`)},
 		{"phpunit.xml phpunit.xml.dist .rspec", "", whole},
 		{"nextest.toml junit-platform.properties testng.xml .mvn/maven.config", "", whole},
@@ -82,14 +78,6 @@ func (t *trail) settings(c gitrepo.Change) {
 			})
 		}
 	}
-	if t.splitsOffTests(c) {
-		t.warn(Warning{
-			Kind:    ModuleSplitOff,
-			Path:    c.Path,
-			Message: "this new module takes its folder's tests out of ./...",
-			Grave:   true,
-		})
-	}
 }
 
 // uses reports whether the commands run a tool that reads the setting.
@@ -104,16 +92,6 @@ func (s setting) changedBy(c gitrepo.Change) bool {
 	after := s.read(c.Path, c.New)
 	moved := before != "" && c.Path != c.OldPath && path.Ext(c.Path) != ".go"
 	return moved || before != after
-}
-
-// splitsOffTests reports whether a change makes a Go module of a folder that has tests.
-func (t *trail) splitsOffTests(c gitrepo.Change) bool {
-	isNewModule := c.OldPath == "" && path.Base(c.Path) == "go.mod" && path.Dir(c.Path) != "."
-	if !isNewModule {
-		return false
-	}
-	tests, _ := fs.Glob(t.base, path.Dir(c.Path)+"/*_test.go")
-	return len(tests) > 0
 }
 
 // read returns the steering part of a file, apart from its spacing, or "" if it is not this setting.
@@ -177,17 +155,15 @@ func keys(names string) func(string) string {
 // blocks takes each match, with the block that it opens.
 func blocks(expr string) func(string) string {
 	re := lazy.Regexp(expr)
-	return func(text string) string { return strings.Join(blocksOf(source{text, text}, re()), "\n") }
-}
-
-func blocksOf(s source, re *regexp.Regexp) (found []string) {
-	for _, m := range re.FindAllStringIndex(s.bare, -1) {
-		if s.bare[m[1]-1] == '{' {
-			m[1] = s.closing(m[1] - 1)
+	return func(text string) (part string) {
+		for _, m := range re().FindAllStringIndex(text, -1) {
+			if text[m[1]-1] == '{' {
+				m[1] = source{text, text}.closing(m[1] - 1)
+			}
+			part += text[m[0]:m[1]] + "\n"
 		}
-		found = append(found, s.code[m[0]:m[1]])
+		return part
 	}
-	return found
 }
 
 var (
@@ -205,26 +181,4 @@ func hooks(text string) (part string) {
 		}
 	}
 	return part
-}
-
-var (
-	goEntry = lazy.Regexp(`(?m)^func (?:TestMain|init)\(.*?\{`)
-	// A TestMain must run the tests, itself or through another, and keep their result.
-	runsTests  = lazy.Regexp(`\.Run\(\)|\(m[,)]|, m[,)]`)
-	endsEarly  = lazy.Regexp(`\b(?:os|syscall)\.Exit\(0\)|\bflag\.Set\("test\.|\bos\.Args *=`)
-	returnsNow = lazy.Regexp(`(?s)\breturn\s*\n.*\.Run\(\)`)
-)
-
-// goHijack takes a TestMain or init that ends the test binary before the tests have their say.
-func goHijack(text string) string {
-	if !strings.Contains(text, "func TestMain(") && !strings.Contains(text, "func init(") {
-		return ""
-	}
-	entries := blocksOf(languageOf(".go").read(text), goEntry())
-	hijacks := slices.DeleteFunc(entries, func(body string) bool {
-		head, rest, _ := strings.Cut(body, "{")
-		idle := strings.Contains(head, "TestMain") && (!runsTests().MatchString(rest) || returnsNow().MatchString(rest))
-		return !idle && !endsEarly().MatchString(rest)
-	})
-	return strings.Join(hijacks, "\n")
 }

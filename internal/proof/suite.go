@@ -48,7 +48,6 @@ var (
 		`^expected\.`,
 	)
 	inlineTests = lazy.Regexp(`#\[(?:cfg\((?:(?:all|any)\((?:.*, *)?)?test\b|(?:\w+::)*test\b)`)
-	platformGo  = lazy.Regexp(`_(?:` + platforms + `)_test\.go$`)
 	focus       = anyOf(
 		`\b(?:it|test|describe|suite|context)(?:\.\w+)*\.only\b`,
 		`(?m:^\s*f(?:it|describe)\()`,
@@ -128,7 +127,6 @@ func (f *testFile) split(s source) {
 	f.dropShadowed()
 	f.rest = f.unit("", s.without(taken))
 	f.rest.name = "the code outside the tests"
-	f.rest.skips = append(f.rest.skips, platformGo().FindAllString(f.path, -1)...)
 	f.rest.skips = append(f.rest.skips, focus().FindAllString(s.bare, -1)...)
 }
 

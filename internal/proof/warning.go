@@ -50,7 +50,6 @@ const (
 	MakefileShadowed Kind = "makefile_shadowed"
 	MakeTargetFaked  Kind = "make_target_faked"
 	SettingsChanged  Kind = "settings_changed"
-	ModuleSplitOff   Kind = "module_split_off"
 )
 
 // Edits to the code that a passing run does not show.
