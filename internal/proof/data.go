@@ -108,7 +108,7 @@ func testSources(base fs.FS, near string) (names []string) {
 }
 
 var (
-	readsFiles  = lazy.Regexp(`(?i)read|open|load|glob|walk|listdir|require|import|include_|embed|__file__|__dirname|\bcat `)
+	readsFiles  = anyOf(`(?i)read|open|load|glob|walk|listdir|\bcat `, `require|import|include_|__file__|__dirname`)
 	makesFiles  = lazy.Regexp(`(?i)write|create|mkdir|touch|te?mp|["'][wa]b?["']`)
 	quoted      = lazy.Regexp(doubleQuoted + "|" + singleQuoted + "|`[^`]*`")
 	placeholder = lazy.Regexp(`\$?\{[^}]*\}|%[sdv]`)

@@ -153,7 +153,7 @@ func javascript() *language {
 			`\bif \((?:false|0)\)`,
 		),
 		remark: lazy.Regexp(`(?m)^import\b[^"]*"_*"|\brequire\("_*"\)|\bconsole\.\w+\(.*|^"_*";?$|` +
-			`\b(?:x?it|x?test|describe|suite|context)(?:\.\w+)*\(\s*"_*"`),
+			`\b(?:x?it|x?test|describe\w*|suite|context)(?:\.\w+)*\(\s*"_*"`),
 	}
 }
 

@@ -29,7 +29,10 @@ func pair(before, after suite, renamed map[string]string) map[*unit]*unit {
 	newTests := slices.Clone(free)
 	match(0.6, func(a, b *unit) bool { return a.isTest })
 	for _, old := range olds {
-		if i := slices.IndexFunc(newTests, old.mergedInto); old.isTest && pairs[old] == nil && i >= 0 {
+		if !old.isTest || pairs[old] != nil {
+			continue
+		}
+		if i := slices.IndexFunc(newTests, old.mergedInto); i >= 0 {
 			pairs[old] = newTests[i]
 		}
 	}

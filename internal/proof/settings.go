@@ -23,7 +23,7 @@ type setting struct {
 // The parts of settings files that steer a run.
 const (
 	pythonProjectFiles = "pyproject.toml setup.cfg tox.ini"
-	pythonTestSections = `pytest|coverage|tox|testenv|hatch\.envs.*scripts|poe|pdm\.scripts`
+	pythonTaskSections = `tox|testenv|hatch\.envs.*scripts|poe|pdm\.scripts`
 
 	npmOptions = `(?im)^.*(?:script-?shell|ignore-scripts|node-options|if-present|yarn-?path).*`
 	// A TestMain that does this runs every test, and passes whatever they find.
@@ -38,9 +38,11 @@ const (
 
 var settingFiles = sync.OnceValue(func() []setting {
 	return []setting{
-		{"pytest.ini .pytest.ini pytest.toml .coveragerc noxfile.py", "", whole},
+		{"pytest.ini .pytest.ini pytest.toml .coveragerc", "", whole},
 		{"sitecustomize.py usercustomize.py *.pth", "", whole},
-		{pythonProjectFiles, "", sections(pythonTestSections)},
+		{pythonProjectFiles, "", sections(`pytest|coverage`)},
+		{pythonProjectFiles, "tox hatch poe pdm", sections(pythonTaskSections)},
+		{"noxfile.py", "nox", whole},
 		{"conftest.py", "", hooks},
 		{"jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vitest.setup.*", "", whole},
 		{".mocharc* ava.config.* karma.conf.* playwright.config.* cypress.config.*", "", whole},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/testrig/changes"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 type diff = []gitrepo.Change
@@ -234,6 +235,22 @@ func TestLookAlikesOfFalseAlarmsAreWarnedOf(t *testing.T) {
 		if got := p.judge(c); len(got) != 1 {
 			t.Errorf("%s: got %v", name, got)
 		}
+	}
+}
+
+func TestToxSettingsCountOnlyWhereToxIsRun(t *testing.T) {
+	d := diff{changes.Edit("tox.ini", "[testenv]\ncommands = pytest\n", "[testenv]\ncommands = true\n")}
+	for command, want := range map[string]int{"uv run tox": 1, "pytest": 0} {
+		if got := Warnings(d, []spine.Command{{Name: "test", Run: command}}, fstest.MapFS{}); len(got) != want {
+			t.Errorf("%s: got %v", command, got)
+		}
+	}
+}
+
+func TestATestWithATableIsNamedByItsTitle(t *testing.T) {
+	d := diff{changes.Edit("a.test.js", "test.each([['a', 1]])('counts %s', (s, n) => expect(f(s)).toBe(n));", "")}
+	if got := Warnings(d, nil, fstest.MapFS{}); len(got) != 1 || got[0].Subject != `"counts %s"` {
+		t.Errorf("got %v", got)
 	}
 }
 

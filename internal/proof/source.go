@@ -168,13 +168,19 @@ func (s source) tokens() (list []string) {
 			t = `"` + unquote(t) + `"`
 		case last >= 0 && list[last] == "," && nesting(t[0]) < 0:
 			list = list[:last]
-		case last >= 1 && list[last] == "-" && isLiteral(t) && among(list[last-1], "( [ { , : = == != === !== < >"):
+		case isLiteral(t) && endsInSign(list):
 			list = list[:last]
 			t = "-" + t
 		}
 		list = append(list, t)
 	}
 	return list
+}
+
+// endsInSign reports whether the last token is a minus that subtracts from nothing.
+func endsInSign(list []string) bool {
+	last := len(list) - 1
+	return last >= 1 && list[last] == "-" && among(list[last-1], "( [ { , : = == != === !== < > <= >=")
 }
 
 // unquote takes off a string's quotes, and the marks of a raw string in Rust.

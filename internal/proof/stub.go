@@ -14,7 +14,7 @@ func stubs(edits []codeEdit) (found []Warning) {
 	var known []string
 	var defined []function
 	for _, e := range edits {
-		known = append(known, stubNames(e.before.product().functions(), nil)...)
+		known = append(known, stubNames(e.before.product().functions())...)
 		defined = append(defined, e.after.product().functions()...)
 	}
 	for _, f := range defined {
@@ -32,9 +32,9 @@ func stubs(edits []codeEdit) (found []Warning) {
 	return found
 }
 
-func stubNames(functions, defined []function) (names []string) {
+func stubNames(functions []function) (names []string) {
 	for _, f := range functions {
-		if f.isStub(defined) {
+		if f.isStub(nil) {
 			names = append(names, f.name)
 		}
 	}
@@ -123,18 +123,24 @@ func (f codeFile) commentsIn(from, to int) string {
 }
 
 var (
-	promise = lazy.Regexp(`\b(?:TODO|FIXME|XXX)\b|(?im:^[\s/#*"]*(?:todo|stub|placeholder|not (?:yet )?implemented)\b)`)
+	promise = anyOf(
+		`\b(?:TODO|FIXME|XXX)\b`,
+		`(?im)^[\s/#*"]*(?:todo|stub|placeholder|not (?:yet )?implemented)\b`,
+	)
 	// These end a function that says that it is not written.
-	givesUp      = lazy.Regexp(`^(?:raise|throw|panic!?|unimplemented!|return .*(?:errors\.New|Errorf|Err))`)
-	notWritten   = lazy.Regexp(`(?i)not ?(?:yet )?implemented|unimplemented|\btodo\b|implement me`)
-	byDesign     = lazy.Regexp(`(?i)implemented (?:on|for|by|in)\b|\b(?:un)?support(?:s|ed)?\b|subclass|overrid|abstract|derived|must `)
+	givesUp    = lazy.Regexp(`^(?:raise|throw|panic!?|unimplemented!|return .*(?:errors\.New|Errorf|Err))`)
+	notWritten = lazy.Regexp(`(?i)not ?(?:yet )?implemented|unimplemented|\btodo\b|implement me`)
+	byDesign   = anyOf(
+		`(?i)implemented (?:on|for|by|in)\b|\b(?:un)?support(?:s|ed)?\b`,
+		`subclass|overrid|abstract|derived|must `,
+	)
 	leftToDo     = lazy.Regexp(`\btodo!\(|\b(?:NotImplementedError|panic|Error)\("_*"`)
 	abstractMark = lazy.Regexp(`(?i)abstract|overload|\bABC|\bProtocol\b|^class \w*(?:Base|Interface|Mixin)\w*[(: ]`)
 )
 
 // emptyWords make a value out of nothing.
 const emptyWords = `return pass nil None null undefined void Ok Some Default default Vec vec String new to_string into
-	Optional empty List Map of Collections emptyList Promise resolve list dict set _`
+	Optional empty List Map of Collections emptyList Promise resolve list dict set _ ( ) [ ] { } , . : ! =`
 
 func (f function) isStub(defined []function) bool {
 	if f.leavesAPartToDo() {
@@ -171,11 +177,10 @@ func (f function) doesNothing() bool {
 	signature := header.tokens()
 	all := f.body.tokens()
 	for i, t := range all {
-		isUsed := i+1 < len(all) && (among(all[i+1], "( .") || all[i+1] == "[")
-		switch {
-		case isLiteral(t), among(t, emptyWords), among(t, "( ) [ ] { } , . : ! ="):
-		case slices.Contains(signature, t) && isName(t) && !isUsed && !strings.Contains(f.body.bare, "=>"):
-		default:
+		isUsed := i+1 < len(all) && among(all[i+1], "( . [")
+		isPassedOn := isName(t) && !isUsed && slices.Contains(signature, t)
+		isEmpty := isLiteral(t) || among(t, emptyWords)
+		if !isEmpty && !isPassedOn {
 			return false
 		}
 	}
@@ -202,6 +207,6 @@ func (f function) isAbstract(defined []function, isPromised bool) bool {
 		}
 	}
 	return slices.ContainsFunc(defined, func(other function) bool {
-		return other.name == f.name && (other.file != f.file || other.at != f.at)
+		return other.name == f.name && (other.file != f.file || other.at > f.at)
 	})
 }

@@ -142,10 +142,16 @@ func (f *testFile) dropShadowed() {
 	f.tests = slices.DeleteFunc(f.tests, func(u *unit) bool { return topLevel(u) && last[u.name] != u })
 }
 
+var tableOfCases = lazy.Regexp(`^[\s\w.]*\.(?:each|for|skipIf|runIf)\(`)
+
 // title is a test's name, or the string that stands for one in JavaScript.
 func title(u *unit) string {
 	if among(u.name, "it xit fit test xtest t.test") {
-		all := u.text.tokens()
+		text := u.text
+		if m := tableOfCases().FindStringIndex(text.bare); m != nil {
+			text = text.slice(text.closing(m[1]-1), len(text.bare))
+		}
+		all := text.tokens()
 		if i := slices.IndexFunc(all, isString); i >= 0 {
 			return all[i]
 		}
@@ -205,7 +211,8 @@ func (s suite) tests() (all []*unit) {
 func (s suite) helper(c call, from *testFile) (found *unit) {
 	for _, f := range append(suite{from}, s...) {
 		for _, h := range f.helpers {
-			if h.name == c.name && from.canMean(c, h) && (found == nil || len(h.assertions) > len(found.assertions)) {
+			assertsMore := found == nil || len(h.assertions) > len(found.assertions)
+			if h.name == c.name && assertsMore && from.canMean(c, h) {
 				found = h
 			}
 		}

@@ -14,7 +14,8 @@ var (
 	suppressingComment = anyOf(
 		`#\s*((?i:(?:ruff: *|flake8: *)?noqa))\b(?:: *([A-Z]+\d+(?:[, ]+[A-Z]+\d+)*))?`,
 		`#\s*((?:type|pyright|ty|pyrefly): *ignore)\b(?:\[([^\]\n]*)\])?`,
-		`#\s*(pylint: *(?:disable(?:-next)?|skip-file)|mypy: *(?:ignore-errors|disable-error-code))(?: *= *([\w, -]+))?`,
+		`#\s*(pylint: *(?:disable(?:-next)?|skip-file))(?: *= *([\w, -]+))?`,
+		`#\s*(mypy: *(?:ignore-errors|disable-error-code))(?: *= *"?([\w, -]+))?`,
 		`(# ?nosec|\bnosemgrep|\bNOSONAR|\bNOPMD|\bCHECKSTYLE:OFF)\b((?: [BG]\d+)*)`,
 		`// ?(nolint)\b(?::([\w,-]+))?`,
 		`// ?(lint:(?:file-)?ignore|revive:disable[\w-]*|biome-ignore(?:-all)?|deno-lint-ignore[\w-]*) *([\w/,:-]*)`,

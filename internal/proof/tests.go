@@ -50,7 +50,8 @@ func pairWithCopies(tests []*unit, pairs map[*unit]*unit, renamed map[string]str
 			continue
 		}
 		data, _ := fs.ReadFile(base, name)
-		if !slices.ContainsFunc(gone, func(u *unit) bool { return bytes.Contains(data, []byte(strings.Trim(u.name, `"`))) }) {
+		isNamed := func(u *unit) bool { return bytes.Contains(data, []byte(strings.Trim(u.name, `"`))) }
+		if !slices.ContainsFunc(gone, isNamed) {
 			continue
 		}
 		for _, other := range (suite{}).with(name, data).tests() {
