@@ -44,7 +44,8 @@ type Client struct {
 
 	repo           atomic.Pointer[repository]
 	self           atomic.Pointer[string]
-	trust, writers sync.Map // login to bool
+	viewer         atomic.Pointer[string] // where another query has brought it
+	trust, writers sync.Map               // login to bool
 	noVariables    atomic.Bool
 }
 

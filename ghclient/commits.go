@@ -40,21 +40,54 @@ func (c *Client) CreateCommit(ctx context.Context, message, tree string, parents
 	return CreatedCommit{ID: made.GetSHA(), Verified: verification.GetVerified(), Reason: verification.GetReason()}, nil
 }
 
-// RequiresSignatures reports whether a ruleset wants signed commits on a branch, which need not exist.
-// It does not see classic protection, nor rules that are hidden from the token.
+// RequiresSignatures reports whether a ruleset or classic protection wants signed commits on a branch.
+// It does not see what is hidden from the token, nor the classic protection of a branch that does not exist.
 func (c *Client) RequiresSignatures(ctx context.Context, branch string) (bool, error) {
 	repo, err := c.repository(ctx)
 	if err != nil {
 		return false, err
 	}
 	rules, err := c.ruleTypes(ctx, repo, branch)
+	if err != nil && !hidden(err) {
+		return false, explain("read the rules of branch "+branch, "contents: read", err)
+	}
+	if slices.Contains(rules, "required_signatures") {
+		return true, nil
+	}
+	required, err := c.protectionRequiresSignatures(ctx, repo, branch)
+	return required, explain("read the protection of branch "+branch, "contents: read", err)
+}
+
+// REST shows classic protection only to administrators. Here refUpdateRule has what binds the caller,
+// and branchProtectionRule has the rule for an administrator, whom it may not bind.
+// The viewer comes along, which saves a working beat its call for that.
+const protectionQuery = `query($owner: String!, $name: String!, $ref: String!) { viewer { login } ` +
+	`repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) { ` +
+	`refUpdateRule { requiresSignatures } branchProtectionRule { requiresCommitSignatures } } } }`
+
+// protectionRequiresSignatures passes over the reply's errors, since most tokens may read only one of the two fields.
+func (c *Client) protectionRequiresSignatures(ctx context.Context, repo *repository, branch string) (bool, error) {
+	var answer struct {
+		Data struct {
+			Viewer     struct{ Login string }
+			Repository struct {
+				Ref struct {
+					RefUpdateRule        struct{ RequiresSignatures bool }
+					BranchProtectionRule struct{ RequiresCommitSignatures bool }
+				}
+			}
+		}
+	}
+	variables := map[string]string{"owner": repo.owner, "name": repo.name, "ref": "refs/heads/" + branch}
+	err := c.retry.repeat(ctx, func() error { return c.postGraphQL(ctx, protectionQuery, variables, &answer) })
 	if hidden(err) {
 		return false, nil
 	}
-	if err != nil {
-		return false, explain("read the rules of branch "+branch, "contents: read", err)
+	if login := answer.Data.Viewer.Login; login != "" {
+		c.viewer.Store(&login)
 	}
-	return slices.Contains(rules, "required_signatures"), nil
+	ref := answer.Data.Repository.Ref
+	return ref.RefUpdateRule.RequiresSignatures || ref.BranchProtectionRule.RequiresCommitSignatures, err
 }
 
 // ruleTypes gives the types of the rulesets' active rules for a branch, sorted.

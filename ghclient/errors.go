@@ -50,7 +50,8 @@ func refusalRemedy(r *github.ErrorResponse, permission string) error {
 			"put a current one in GITHUB_TOKEN or the github-token input")
 	case refused(r, http.StatusForbidden, "not permitted to create"):
 		return errors.New("GitHub Actions may not create pull requests; " +
-			`switch on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`)
+			`switch on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General` +
+			", which an organisation must allow in its own settings first")
 	case refused(r, http.StatusForbidden, "not accessible"):
 		return errors.New("the token lacks a permission; " + grant(permission))
 	case refused(r, http.StatusGone, "disabled"):

@@ -45,20 +45,26 @@ func (c *Client) MarkReady(ctx context.Context, pull Pull) error {
 	return explain(fmt.Sprintf("mark PR #%d ready", pull.Number), "pull-requests: write", err)
 }
 
-// mutate acts on one node. GraphQL reports a failure in a reply of status 200.
-func (c *Client) mutate(ctx context.Context, query, node string) error {
+// postGraphQL decodes the whole reply into answer. GraphQL reports a failure in a reply of status 200.
+func (c *Client) postGraphQL(ctx context.Context, query string, variables map[string]string, answer any) error {
 	req, err := c.api.NewRequest(http.MethodPost, c.graphQL, struct {
 		Query     string            `json:"query"`
-		Variables map[string]string `json:"variables"`
-	}{query, map[string]string{"id": node}})
+		Variables map[string]string `json:"variables,omitempty"`
+	}{query, variables})
 	if err != nil {
 		return err
 	}
+	_, err = c.api.Do(ctx, req, answer)
+	return err
+}
+
+// mutate acts on one node.
+func (c *Client) mutate(ctx context.Context, query, node string) error {
 	var answer struct {
 		Data   *struct{}
 		Errors []graphQLError
 	}
-	_, err = c.api.Do(ctx, req, &answer)
+	err := c.postGraphQL(ctx, query, map[string]string{"id": node}, &answer)
 	switch {
 	case err != nil:
 		return err

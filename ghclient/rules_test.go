@@ -32,3 +32,34 @@ func TestWorkflowSettingsAreForAdministrators(t *testing.T) {
 		r.is(fmt.Sprint(settings), want)
 	}
 }
+
+func TestSignaturesAreSeenInRulesetsAndInClassicProtection(t *testing.T) {
+	r := newRig(t)
+	r.branch("topic")
+	for _, c := range []struct {
+		protect []string
+		want    bool
+	}{
+		{[]string{"protect", "main"}, false},
+		{[]string{"protect", "main", "ruleset"}, false},
+		{[]string{"protect", "main", "signatures"}, true},
+		{[]string{"protect", "main", "classic-signatures"}, true},
+	} {
+		r.do(c.protect...)
+		for _, token := range []string{fakegithub.ActionsToken, fakegithub.MaintainerToken} {
+			required, err := r.as(token).RequiresSignatures(r.ctx, "main")
+			r.ok(err)
+			if required != c.want {
+				t.Errorf("after %v, %s sees %v", c.protect, token, required)
+			}
+		}
+	}
+
+	// Where one of the two is hidden, the other still counts.
+	r.do("fail", "403", "GET", "rules")
+	required, err := r.RequiresSignatures(r.ctx, "main")
+	r.is(fmt.Sprint(required, err), "true <nil>")
+	r.do("fail", "403", "POST", "graphql")
+	required, err = r.RequiresSignatures(r.ctx, "main")
+	r.is(fmt.Sprint(required, err), "false <nil>")
+}

@@ -1,23 +1,17 @@
 package ghclient
 
-import (
-	"context"
-	"net/http"
-)
+import "context"
 
 // Viewer gives the login that the token acts as. Unlike REST's /user, it also answers for an installation's token.
 func (c *Client) Viewer(ctx context.Context) (string, error) {
-	req, err := c.api.NewRequest(http.MethodPost, c.graphQL, map[string]string{"query": "query { viewer { login } }"})
-	if err != nil {
-		return "", err
+	if login := c.viewer.Load(); login != nil {
+		return *login, nil
 	}
+	const query = "query { viewer { login } }"
 	var answer struct {
 		Data struct{ Viewer struct{ Login string } }
 	}
-	err = c.retry.repeat(ctx, func() error {
-		_, err := c.api.Do(ctx, req, &answer)
-		return err
-	})
+	err := c.retry.repeat(ctx, func() error { return c.postGraphQL(ctx, query, nil, &answer) })
 	if err == nil && answer.Data.Viewer.Login == "" {
 		err = errNotGitHub
 	}

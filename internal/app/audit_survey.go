@@ -107,6 +107,17 @@ func (a *Audit) lookUp(ctx context.Context, found *audit.GitHub) error {
 			return err
 		}
 	}
+	if found.Base.Protected && !slices.Contains(found.Base.Rules, "required_signatures") {
+		found.ClassicSignatures, err = client.RequiresSignatures(ctx, found.Base.Name)
+		if err != nil {
+			return err
+		}
+	}
 	found.Settings, err = client.WorkflowSettings(ctx)
+	if err != nil {
+		return err
+	}
+	workflows, copies := a.WorkflowsAndCopies()
+	found.Setup, err = lookAtSetup(ctx, client, workflows, copies)
 	return err
 }

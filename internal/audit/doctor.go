@@ -51,6 +51,8 @@ type Surroundings struct {
 type GitHub struct {
 	Base, State, Work Branch
 	Settings          *ghclient.WorkflowSettings // nil where the token may not read them
+	Setup             Setup
+	ClassicSignatures bool // the base's classic protection requires signed commits
 	Err               error
 }
 

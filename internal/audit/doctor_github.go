@@ -24,6 +24,7 @@ func (e *examination) examineGitHub() {
 		e.report(unseen, "", "github_unreachable",
 			"branch rules and the Actions settings could not be looked up: %v", e.GitHub.Err)
 	default:
+		e.examineSetup()
 		e.examineStateBranch()
 		e.examineSigning()
 		if slices.ContainsFunc(e.Loops, Loop.writes) {
@@ -109,19 +110,19 @@ func (b Branch) having(types ...string) (rules []string) {
 
 func usesJobsToken(use actionUse) bool { return !use.hasOwnToken() }
 
+const pullSetting = `"Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`
+
 // examinePullSetting matters only to a job's own token.
 func (e *examination) examinePullSetting() {
-	const setting = `"Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`
 	at := slices.IndexFunc(e.beats, usesJobsToken)
-	settings := e.GitHub.Settings
 	switch {
 	case at < 0:
-	case settings == nil:
+	case e.GitHub.ForbidsPulls():
+		e.report(fatal, e.beats[at].source(), "pull_requests_forbidden",
+			"Actions may not open pull requests in this repository; %s", e.GitHub.HowToAllowPulls())
+	case e.GitHub.Settings == nil:
 		e.report(unseen, e.beats[at].source(), "pull_requests_unknown",
 			"only an administrator's token can read whether Actions may open pull requests, which is off by default; "+
-				"look at %s", setting)
-	case !settings.OpensPulls:
-		e.report(fatal, e.beats[at].source(), "pull_requests_forbidden",
-			"Actions may not open pull requests in this repository; switch on %s", setting)
+				"look at %s", pullSetting)
 	}
 }

@@ -8,9 +8,13 @@ import (
 
 const signatureRule = "required_signatures"
 
-// WantsSignatures reports whether a ruleset requires signed commits on a branch that a loop writes or proposes to.
+// WantsSignatures reports whether a rule requires signed commits on a branch that a loop writes or proposes to.
 func (g *GitHub) WantsSignatures() bool {
-	return slices.Contains(slices.Concat(g.Base.Rules, g.State.Rules, g.Work.Rules), signatureRule)
+	return g.baseWantsSignatures() || slices.Contains(slices.Concat(g.State.Rules, g.Work.Rules), signatureRule)
+}
+
+func (g *GitHub) baseWantsSignatures() bool {
+	return g.ClassicSignatures || slices.Contains(g.Base.Rules, signatureRule)
 }
 
 func (e *examination) signsCommits() bool {
@@ -30,7 +34,7 @@ func (e *examination) unmet(branch Branch) Branch {
 
 func (e *examination) examineSigning() {
 	if !e.signsCommits() {
-		if slices.Contains(e.GitHub.Base.Rules, signatureRule) {
+		if e.GitHub.baseWantsSignatures() {
 			e.report(advice, "", "unsigned_commits",
 				"%s requires signed commits, so the loop's pull requests cannot be merged; set commits.sign to auto",
 				e.GitHub.Base.Name)
@@ -40,7 +44,7 @@ func (e *examination) examineSigning() {
 	at := slices.IndexFunc(e.beats, actionUse.hasOwnToken)
 	if at >= 0 && e.GitHub.WantsSignatures() {
 		e.report(advice, e.beats[at].source(), "signing_token",
-			"a ruleset requires signed commits, which GitHub does not make for a personal token; "+
+			"a rule requires signed commits, which GitHub does not make for a personal token; "+
 				"see that github-token is an App's, or leave it out")
 	}
 }

@@ -101,7 +101,8 @@ func TestBranchRules(t *testing.T) {
 		"work cannot be amended": {work: ruled("", "non_fast_forward"), want: "| branch_rule"},
 		"a rule of tomorrow":     {work: ruled("", "unheard_of"), want: "| branch_rule"},
 	} {
-		github := &GitHub{Branch{"main", c.base}, Branch{"state", c.state}, Branch{"work", c.work}, &ghclient.WorkflowSettings{OpensPulls: true}, nil}
+		github := &GitHub{Base: Branch{"main", c.base}, State: Branch{"state", c.state}, Work: Branch{"work", c.work}}
+		github.Settings = &ghclient.WorkflowSettings{OpensPulls: true}
 		if got := codes(examine(soundWorkflow, "npm test", github)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}

@@ -28,6 +28,10 @@ func (s *Server) routes() *http.ServeMux {
 		"GET" + repo + "/actions/runs/{id}/jobs": s.listJobs,
 		"GET" + repo + "/actions/jobs/{id}/logs": s.redirectToLog,
 
+		"GET /orgs/{org}/actions/permissions/workflow": s.getOrganisationSettings,
+		"GET" + repo + "/actions/permissions/access":   s.getAccess,
+		"GET" + repo + "/actions/workflows/{file}":     s.getWorkflow,
+
 		"GET" + repo + "/actions/permissions/workflow": s.getWorkflowSettings,
 		"GET" + repo + "/branches/{branch}":            s.getBranch,
 		"GET" + repo + "/rules/branches/{branch}":      s.listRules,
@@ -127,6 +131,9 @@ func (s *Server) admit(r *http.Request, m failure) (reply, bool) {
 	rebase(r.URL, byID, "/repos/"+s.name())
 	if path, ok := strings.CutPrefix(r.URL.Path, "/repos/"); ok {
 		name, rest, known := s.cutRepository(path)
+		if s.showsCopy(r, name, rest) {
+			return reply{}, true
+		}
 		if !known {
 			return notFound(), false
 		}

@@ -102,6 +102,24 @@ func TestBreachesOfTheDescriptionAreFaults(t *testing.T) {
 	}
 }
 
+func TestARouteThatASubsetMayLackIsHeldWhereItIsDescribed(t *testing.T) {
+	r := newRig(t)
+	path := filepath.Join(t.TempDir(), "api.json")
+	err := os.WriteFile(path, []byte(`{"openapi":"3.0.3","info":{"title":"t","version":"1"},"paths":{
+		"/repos/o/r/actions/runs":{"get":{"responses":{"200":{"description":"",
+		"content":{"application/json":{"schema":{"type":"object","required":["answered"]}}}}}}}}}`), 0o644)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := r.CheckAgainst(path); err != nil {
+		t.Fatal(err)
+	}
+	r.api("GET", "/actions/permissions/workflow", "")
+	r.is(r.takeFaults(), "")
+	r.api("GET", "/actions/runs", "")
+	r.has(r.takeFaults(), `"answered" is missing`)
+}
+
 func TestTrouble(t *testing.T) {
 	r := newRig(t)
 	r.do("fail", "502", "POST", "issues", "2")

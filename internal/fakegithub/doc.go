@@ -13,7 +13,7 @@
 // A pull request has its refs/pull/N/head, and conflicts if git says so. #N in a
 // body shows in the timeline of N, and a merge to main acts on the closing
 // keywords in the body, outside code, and in the commits. GraphQL can only mark
-// a draft ready.
+// a draft ready, name the viewer, and say whether classic protection wants signatures.
 //
 // POST git/commits signs for a bot's token, and not for a person's. The rule for signatures
 // takes only the commits that the server signed, in a push and in a merge.
@@ -66,11 +66,17 @@
 //	seed N                                 adds N year-old issues and PRs from forks,
 //	                                       which pulls and issues do not show
 //	rename NAME|OWNER/NAME                 old names redirect
-//	setting NAME on|off                    actions-pull-requests, issues, drafts, lfs and mergeability
-//	                                       (off: still being worked out) start on; enterprise
-//	                                       (also serve /api/v3 and /api/graphql) starts off
-//	protect BRANCH [ruleset|signatures]    pushes over HTTP are refused with GH006, or with
-//	                                       GH013 for those rules; * is every branch
+//	setting NAME on|off                    actions-pull-requests, organisation-pull-requests, issues,
+//	                                       drafts, lfs and mergeability (off: still being worked out)
+//	                                       start on; organisation (the owner is one), private (only
+//	                                       said, not enforced) and enterprise (also serve /api/v3 and
+//	                                       /api/graphql) start off
+//	copy OWNER/NAME public|ACCESS          another repository, which holds an action; a private one has
+//	                                       the Access setting none, user or organization
+//	workflow FILE STATE                    active, disabled_inactivity, disabled_manually or disabled_fork
+//	protect BRANCH [RULE]                  pushes over HTTP are refused with GH006, or with GH013 for
+//	                                       ruleset; signatures and classic-signatures refuse only
+//	                                       unsigned commits; * is every branch
 //	unprotect BRANCH
 //
 // and make things go wrong:

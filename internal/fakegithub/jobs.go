@@ -66,9 +66,24 @@ func (s *Server) listJobs(r *http.Request) reply {
 		return notFound()
 	}
 	check := s.checkRunJSON(c)
-	job := object{"id": c.id, "run_id": id, "name": c.name}
-	job["status"] = check["status"]
-	job["conclusion"] = check["conclusion"]
+	job := object{
+		"id":            c.id,
+		"node_id":       check["node_id"],
+		"run_id":        id,
+		"run_url":       fmt.Sprint(s.apiURL(), "/actions/runs/", id),
+		"check_run_url": check["url"],
+		"url":           fmt.Sprint(s.apiURL(), "/actions/jobs/", c.id),
+		"html_url":      check["html_url"],
+		"name":          c.name,
+		"workflow_name": c.workflow,
+		"head_sha":      c.commit,
+		"status":        check["status"],
+		"conclusion":    check["conclusion"],
+		"completed_at":  check["completed_at"],
+		"labels":        []string{"ubuntu-latest"},
+	}.
+		fill(timestamp(c.started), "created_at started_at").
+		fill(nil, "head_branch runner_id runner_name runner_group_id runner_group_name")
 	return found(object{"total_count": 1, "jobs": []object{job}})
 }
 

@@ -48,7 +48,7 @@ func loadDescription(path string) (routers.Router, error) {
 	return gorillamux.NewRouter(doc)
 }
 
-// undescribed names the routes that the subset of GitHub's description lacks.
+// undescribed names the routes that a subset of GitHub's description may lack. One that has them holds them too.
 func undescribed() []string {
 	return []string{
 		"POST " + graphQLPath,
@@ -57,6 +57,9 @@ func undescribed() []string {
 		"GET /repos/{owner}/{repo}/actions/jobs/{id}/logs",
 		"GET /repos/{owner}/{repo}/issues/{number}/dependencies/blocked_by",
 		"GET /repos/{owner}/{repo}/actions/permissions/workflow",
+		"GET /repos/{owner}/{repo}/actions/permissions/access",
+		"GET /repos/{owner}/{repo}/actions/workflows/{file}",
+		"GET /orgs/{org}/actions/permissions/workflow",
 		"POST /repos/{owner}/{repo}/issues/{number}/assignees",
 		"DELETE /repos/{owner}/{repo}/issues/comments/{id}",
 	}
@@ -66,12 +69,11 @@ func (s *Server) check(r *http.Request, body []byte, out *httptest.ResponseRecor
 	if s.description == nil || r.Pattern == "/" { // An unknown route is a fault already.
 		return
 	}
-	if slices.Contains(undescribed(), r.Pattern) {
-		return
-	}
 	route, params, err := s.description.FindRoute(r)
 	if err != nil {
-		s.fault(r, "not in the OpenAPI description")
+		if !slices.Contains(undescribed(), r.Pattern) {
+			s.fault(r, "not in the OpenAPI description")
+		}
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))

@@ -19,7 +19,7 @@ for protection in $PROTECTIONS; do
 	ruleset)
 		echo "error: GH013: Repository rule violations found for $1."
 		echo "- Changes must be made through a pull request." ;;
-	signatures)
+	*signatures)
 		case $3 in *[!0]*) ;; *) exit 0 ;; esac
 		# A new branch answers only for the commits that no other branch has.
 		case $2 in *[!0]*) known=$2 ;; *) known=--branches ;; esac
@@ -28,16 +28,22 @@ for protection in $PROTECTIONS; do
 			[ -e ` + verifiedDir + `/$commit ] || unsigned=$commit
 		done
 		[ -n "$unsigned" ] || exit 0
-		echo "error: GH013: Repository rule violations found for $1."
-		echo "- Commits must have verified signatures." ;;
+		if [ ${protection%%:*} = signatures ]; then
+			echo "error: GH013: Repository rule violations found for $1."
+			echo "- Commits must have verified signatures."
+		else
+			echo "error: GH006: Protected branch update failed for $1."
+			echo "error: Commits must have valid signatures."
+		fi ;;
 	esac
 	exit 1
 done
 `
 
 const (
-	classic     = "classic"
-	everyBranch = "*"
+	classic           = "classic"
+	classicSignatures = "classic-signatures"
+	everyBranch       = "*"
 )
 
 // protections maps a branch, or everyBranch, to its rule.
@@ -57,8 +63,10 @@ func (p protections) String() string {
 	return strings.Join(list, " ")
 }
 
+func (p protections) isClassic(branch string) bool { return strings.HasPrefix(p.of(branch), classic) }
+
 func (p protections) reason(ref string) string {
-	if p.of(strings.TrimPrefix(ref, "refs/heads/")) == classic {
+	if p.isClassic(strings.TrimPrefix(ref, "refs/heads/")) {
 		return "protected branch hook declined"
 	}
 	return "push declined due to repository rule violations"
@@ -66,8 +74,9 @@ func (p protections) reason(ref string) string {
 
 func (s *Server) doProtect(args []string) (string, error) {
 	rule := append(args, classic)[1]
-	if len(args) > 1 && rule != "ruleset" && rule != "signatures" {
-		return "", fmt.Errorf("there is no rule %q; use ruleset or signatures", rule)
+	isKnown := rule == "ruleset" || rule == "signatures" || rule == classicSignatures
+	if len(args) > 1 && !isKnown {
+		return "", fmt.Errorf("there is no rule %q; use ruleset or signatures, or classic-signatures", rule)
 	}
 	s.protected[args[0]] = rule
 	return "", nil

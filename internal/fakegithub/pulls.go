@@ -110,7 +110,7 @@ func (s *Server) createPull(r *http.Request) reply {
 	switch {
 	case !decode(r, &request):
 		return unreadable()
-	case caller(r) == actionsBot && !s.settings[allowActionsPulls]:
+	case caller(r) == actionsBot && !s.actionsMayOpenPulls():
 		return refusal(http.StatusForbidden, "GitHub Actions is not permitted to create or approve pull requests.")
 	case request.Draft && !s.settings[allowDrafts]:
 		return refusal(http.StatusUnprocessableEntity, "Draft pull requests are not supported in this repository.")

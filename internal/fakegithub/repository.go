@@ -13,6 +13,7 @@ import (
 const (
 	repositoryID  = 1
 	forkID        = 2
+	copyID        = 3
 	byID          = "/repositories/1"
 	defaultBranch = "main"
 	longAgo       = "2020-01-01T00:00:00Z"
@@ -26,6 +27,10 @@ const (
 	allowLFS          = "lfs"
 	knowMergeability  = "mergeability"
 	enterprise        = "enterprise"
+	private           = "private"
+	inOrganisation    = "organisation"
+
+	organisationAllowsPulls = "organisation-pull-requests"
 )
 
 var fullName = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
@@ -39,8 +44,15 @@ func (s *Server) owner() string {
 	return owner
 }
 
-func (s *Server) getRepository(*http.Request) reply {
-	return found(s.repositoryJSON(repositoryID, s.name()))
+func (s *Server) getRepository(r *http.Request) reply {
+	if access, isCopy := s.copies[nameIn(r)]; isCopy {
+		return found(s.repositoryJSON(copyID, nameIn(r)).fill(access != public, "private"))
+	}
+	repository := s.repositoryJSON(repositoryID, s.name()).fill(s.settings[private], "private")
+	if s.settings[inOrganisation] {
+		repository["owner"] = s.userJSON(s.owner()).fill("Organization", "type")
+	}
+	return found(repository)
 }
 
 func (s *Server) repositoryJSON(id int, full string) object {

@@ -47,6 +47,6 @@ func (s *Server) getWorkflowSettings(r *http.Request) reply {
 	}
 	return found(object{
 		"default_workflow_permissions":     "read",
-		"can_approve_pull_request_reviews": s.settings[allowActionsPulls],
+		"can_approve_pull_request_reviews": s.actionsMayOpenPulls(),
 	})
 }

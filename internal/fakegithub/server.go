@@ -24,10 +24,12 @@ type Server struct {
 	names        []string   // every owner/name it has had, the current one last
 	settings     map[string]bool
 	protected    protections
-	issues       []*issue   // pull requests too; number N is at N-1
-	comments     []*comment // oldest first
-	lastID       int        // of a comment or a review
-	justReviewed bool       // no API call has come since the last review
+	copies       map[string]string // other repositories, by owner/name: public, or else their Access setting
+	workflows    map[string]string // the states that were set, by the file's name
+	issues       []*issue          // pull requests too; number N is at N-1
+	comments     []*comment        // oldest first
+	lastID       int               // of a comment or a review
+	justReviewed bool              // no API call has come since the last review
 	statuses     []status
 	checks       []checkRun
 	unapproved   []run
@@ -61,8 +63,14 @@ func New(dir string) (*Server, error) {
 			allowLFS:          true,
 			knowMergeability:  true,
 			enterprise:        false,
+			private:           false,
+			inOrganisation:    false,
+
+			organisationAllowsPulls: true,
 		},
 		protected:  protections{},
+		copies:     map[string]string{},
+		workflows:  map[string]string{},
 		variables:  map[string]string{},
 		lfsObjects: map[string][]byte{},
 		runs:       map[string]run{},

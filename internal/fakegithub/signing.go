@@ -102,7 +102,7 @@ func (s *Server) doUnverified(args []string) (string, error) {
 
 // checkSignatures blocks the merge of unsigned commits into a base that wants signatures, whatever the method.
 func (s *Server) checkSignatures(p *pull) error {
-	if s.protected.of(p.base) != "signatures" {
+	if !strings.HasSuffix(s.protected.of(p.base), "signatures") {
 		return nil
 	}
 	commits, err := s.git.unverified(p.baseCommit + ".." + p.head)

@@ -87,11 +87,12 @@ func missingWorkflows(snapshot *store.Snapshot) []string {
 	return slices.DeleteFunc([]string{workflowPath, checkPath}, isThere)
 }
 
-// stage is some commands to paste, and the words above them.
+// stage is some commands to paste, with the words above them and the notes below.
 // No command carries a comment, which zsh would pass on as arguments.
 type stage struct {
 	heading  string
 	commands []string
+	notes    []string
 }
 
 func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys []string) []stage {
@@ -127,8 +128,16 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 			"gh api -X PUT 'repos/{owner}/{repo}/actions/permissions/workflow' "+
 				"-F can_approve_pull_request_reviews=true")
 		github.heading = strings.TrimSuffix(github.heading, ":") + " (gh api lets Actions open pull requests):"
+		github.notes = append(github.notes,
+			"If gh api answers 409, the organisation forbids that. An owner must first switch on\n"+
+				`"Allow GitHub Actions to create and approve pull requests" in its Settings > Actions > General.`)
 	}
 	github.commands = append(github.commands, "gh workflow run loopbeat.yml")
+	github.notes = append(github.notes,
+		"If your copy of loopbeat is private, set Access under its Settings > Actions > General.\n"+
+			"A public repository cannot use a private copy.",
+		"In a public repository, GitHub disables the workflow after 60 days without activity.\n"+
+			"gh workflow enable loopbeat.yml switches it on again.")
 	return []stage{here, github}
 }
 
@@ -172,6 +181,9 @@ func (done Initialised) String() string {
 	for _, stage := range done.stages {
 		if len(stage.commands) > 0 {
 			text += "\n" + stage.heading + "\n  " + strings.Join(stage.commands, "\n  ") + "\n"
+		}
+		for _, note := range stage.notes {
+			text += "\n" + note + "\n"
 		}
 	}
 	return text + "\nloopbeat try finds what would stop a beat, and costs nothing. " +

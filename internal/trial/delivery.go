@@ -25,7 +25,7 @@ func (d Delivery) Findings() (findings []Finding) {
 	findings = append(findings, d.push())
 	findings = append(findings, d.signing()...)
 	if d.GitHub != nil && d.GitHub.Err == nil {
-		findings = slices.Concat(findings, d.rules(), d.pulls())
+		findings = slices.Concat(findings, d.rules(), d.pulls(), d.setup())
 	}
 	for _, problem := range slices.Concat(d.Health.Issues, d.Health.Notes) {
 		status := Warning
@@ -79,19 +79,18 @@ func (d Delivery) pulls() (findings []Finding) {
 		return strings.HasPrefix(problem.Code, "pull_requests_")
 	})
 	setting := Finding{Code: "actions_setting"}
-	switch settings := d.GitHub.Settings; {
+	switch {
 	case isTold:
-	case settings == nil:
-		setting.Status = Unseen
-		setting.Message = "whether Actions may open pull requests, which only an administrator's token can read"
-	case settings.OpensPulls:
-		setting.Status = Passed
-		setting.Message = "Actions may open pull requests"
-	default:
+	case d.GitHub.ForbidsPulls():
 		setting.Status = Warning
 		setting.Message = "Actions may not open pull requests, which will stop a workflow that uses the job's own token"
-		setting.Fix = `Switch on "Allow GitHub Actions to create and approve pull requests" ` +
-			"under Settings > Actions > General."
+		setting.Fix = d.GitHub.HowToAllowPulls()
+	case d.GitHub.Settings == nil:
+		setting.Status = Unseen
+		setting.Message = "whether Actions may open pull requests, which only an administrator's token can read"
+	default:
+		setting.Status = Passed
+		setting.Message = "Actions may open pull requests"
 	}
 	if setting.Status != "" {
 		findings = append(findings, setting)
