@@ -16,10 +16,9 @@ import (
 	"github.com/loopbeat/loopbeat/internal/store"
 )
 
-// notices are texts to post, by service and then by key.
-type notices map[notify.Service]map[string]string
+type notices map[notify.Service]outbox.Notices
 
-// tellChat records each notice before it posts it, so that two beats cannot both do so.
+// tellChat takes the notices that are due, posts them, and records how that went.
 func tellChat(ctx context.Context, deps Deps, view observe.View, report Report) error {
 	webhooks, unset := findWebhooks(view.Snapshot.Config.Notify, deps.Overrides.Env)
 	deps.Secrets.Add(slices.Collect(maps.Values(webhooks))...)
@@ -40,15 +39,17 @@ func tellChat(ctx context.Context, deps Deps, view observe.View, report Report) 
 	}
 
 	failures := []error{unset}
-	var unposted []string
+	unposted := map[notify.Service][]string{}
 	for _, service := range services {
-		left, err := post(ctx, deps, service, webhooks[service], taken[service])
-		unposted = append(unposted, left...)
+		left, err := post(ctx, deps, service, webhooks[service], taken[service].Texts)
+		unposted[service] = left
 		failures = append(failures, err)
 	}
 	_, err = deps.Store.Update(ctx, func(snapshot *store.Snapshot) (store.Change, error) {
-		outbox.ReturnNotices(view.At(snapshot).Turn(), unposted)
-		return store.Change{Message: "note what chat did not take"}, nil
+		for _, service := range services {
+			outbox.RecordPosts(view.At(snapshot).Turn(), taken[service], unposted[service])
+		}
+		return store.Change{Message: "note what chat took"}, nil
 	})
 	return errors.Join(append(failures, err)...)
 }

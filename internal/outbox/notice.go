@@ -12,20 +12,37 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// TakeNotices gives, by key, what a chat has not been told: inbox entries, and the pause or cap that ended the beat.
-// It records them as told. It forgets conditions that are over, so that one that returns is told again.
-func TakeNotices(t turn.Turn, chat string, outcome spine.Outcome, reason handoff.Reason) map[string]string {
+// down is kept like a condition for a chat whose last post failed.
+const down = "is down"
+
+// Notices are what one chat has not been told.
+type Notices struct {
+	Chat     string
+	Texts    map[string]string // by key
+	recorded bool              // as told, ahead of being posted
+}
+
+// TakeNotices gives what a chat has not been told: inbox entries, and the pause or cap that ended the beat.
+// It forgets conditions that are over, so that one that returns is told again.
+//
+// It records the notices as told, so that two beats cannot both post one. For a chat that is down it does not,
+// since each beat would then commit once to take them and once to give them back.
+func TakeNotices(t turn.Turn, chat string, outcome spine.Outcome, reason handoff.Reason) Notices {
 	ledger := t.Ledger()
 	current := conditions(t, outcome, reason)
 	ledger.Notified = slices.DeleteFunc(slices.Clone(ledger.Notified), func(key string) bool {
 		_, condition, _ := strings.Cut(key, " ")
-		return current[condition] == "" && !strings.HasPrefix(condition, todaysCaps(t))
+		return current[condition] == "" && condition != down && !strings.HasPrefix(condition, todaysCaps(t))
 	})
-	notices := map[string]string{}
+	notices := Notices{Chat: chat, Texts: map[string]string{}}
+	notices.recorded = !slices.Contains(ledger.Notified, chat+" "+down)
 	for _, condition := range slices.Sorted(maps.Keys(current)) {
 		key := chat + " " + condition
-		if !slices.Contains(ledger.Notified, key) {
-			notices[key] = current[condition]
+		if slices.Contains(ledger.Notified, key) {
+			continue
+		}
+		notices.Texts[key] = current[condition]
+		if notices.recorded {
 			ledger.Notified = append(ledger.Notified, key)
 		}
 	}
@@ -60,8 +77,27 @@ func conditions(t turn.Turn, outcome spine.Outcome, reason handoff.Reason) map[s
 	return current
 }
 
-// ReturnNotices takes back notices that could not be posted, for the next beat to try.
-func ReturnNotices(t turn.Turn, keys []string) {
+// RecordPosts records what came of posting notices. Those that were not posted are left for the next beat.
+func RecordPosts(t turn.Turn, notices Notices, unposted []string) {
+	if len(notices.Texts) == 0 {
+		return
+	}
 	ledger := t.Ledger()
-	ledger.Notified = slices.DeleteFunc(ledger.Notified, func(key string) bool { return slices.Contains(keys, key) })
+	for _, key := range slices.Sorted(maps.Keys(notices.Texts)) {
+		wasPosted := !slices.Contains(unposted, key)
+		if wasPosted || notices.recorded {
+			setNotified(ledger, key, wasPosted)
+		}
+	}
+	setNotified(ledger, notices.Chat+" "+down, len(unposted) > 0)
+}
+
+func setNotified(ledger *spine.Ledger, key string, holds bool) {
+	at := slices.Index(ledger.Notified, key)
+	switch {
+	case holds && at < 0:
+		ledger.Notified = append(ledger.Notified, key)
+	case !holds && at >= 0:
+		ledger.Notified = slices.Delete(slices.Clone(ledger.Notified), at, at+1)
+	}
 }
