@@ -58,6 +58,10 @@ type Trace struct {
 	Unplanned       []string `json:"unplanned,omitempty"` // artifacts that the plan did not name
 	Warnings        []string `json:"warnings,omitempty"`  // about the change
 	Notices         []string `json:"notices,omitempty"`   // about the beat, such as a softer cap
+
+	// The daily caps at the claim: those that all loops share, and this loop's own. A figure of 0 is no cap.
+	DailyCaps     budget.Total `json:"daily_caps,omitzero"`
+	LoopDailyCaps budget.Total `json:"loop_daily_caps,omitzero"`
 }
 
 // Step is one phase of a beat on its timeline.

@@ -76,6 +76,11 @@ func (s *Session) addCaps(ctx context.Context, report *render.Report, past audit
 		maps.DeleteFunc(report.Caps, func(key budget.Key, limit render.Cap) bool { return own[key] == limit.Cap })
 		warn("loop_caps", "caps that bind one loop alone are left out; name it with --loop to see them")
 	}
+	today := budget.Caps{}
+	for key, limit := range report.Caps {
+		today[key] = limit.Cap
+	}
+	report.Days[len(report.Days)-1].Caps = policy.Daily(today)
 	return problems
 }
 

@@ -19,8 +19,8 @@ type Report struct {
 	Total    budget.Total `json:"total"`
 	Days     []DayTotal   `json:"days"`     // oldest first, with none left out
 	Outcomes []Share      `json:"outcomes"` // commonest first
+	Proof    Proofs       `json:"proof"`
 	Pulls
-	Proof               Proofs      `json:"proof"`
 	Claims              int         `json:"iterations_claiming_success"`
 	FalseCompletions    int         `json:"false_completions"`
 	FalseCompletionRate *float64    `json:"false_completion_rate"`
@@ -34,6 +34,7 @@ type Report struct {
 type DayTotal struct {
 	Date string `json:"date"`
 	budget.Total
+	Caps budget.Total `json:"caps,omitzero"` // that day's; a figure is 0 where there was none, or none is on record
 }
 
 // Share is the beats that had one outcome.
@@ -109,6 +110,7 @@ func Summarize(past Past, span Span) Report {
 		Problems:            m.caveats(span, log),
 	}
 	r.Days, r.Total = byDay(charges, span.Start, past.Now)
+	m.addCaps(r.Days, charges)
 	r.Outcomes = byOutcome(r.Beats)
 	return r
 }

@@ -138,6 +138,8 @@ func decideSettlement(
 	if err != nil {
 		return decided, err
 	}
+	result.Trace.DailyCaps = ticket.DailyCaps
+	result.Trace.LoopDailyCaps = ticket.LoopDailyCaps
 	settled, isNew, err := decide.Settle(t.As(ticket.Loop.Name), ticket.Assignment, result)
 	if err != nil || !isNew {
 		return decision[decide.Settlement]{alreadyMade: true}, err

@@ -96,6 +96,7 @@ func offer(t turn.Turn, view observe.View, deps Deps) (*handoff.Ticket, decide.C
 		HasIssues:    t.Facts.HasIssues,
 		BaseBranch:   snapshot.Base,
 	}
+	ticket.DailyCaps, ticket.LoopDailyCaps = view.Policy.DailyCaps(t.Loop.Name)
 	if snapshot.Tree != nil {
 		ticket.ClaimedOn = snapshot.Tree.Commit
 	}

@@ -21,6 +21,8 @@ type Ticket struct {
 	HasGitHub bool
 	HasIssues bool
 
+	DailyCaps, LoopDailyCaps budget.Total // for the trace
+
 	BaseBranch string
 	BaseCommit string // the base's tip once the claim had landed
 	ClaimedOn  string // the base's tip before that

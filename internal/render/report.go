@@ -110,7 +110,7 @@ func (r Report) falseBeats() (beats []audit.Beat) {
 type series struct {
 	Key       budget.Key
 	Name      string
-	Cap, Peak int64 // Cap is 0 where there is none
+	Cap, Peak int64 // Cap is today's, and 0 where there is none
 }
 
 // series gives cost, tokens and runs. The first that is both capped and spent leads, or else the first that is spent.
@@ -138,7 +138,11 @@ func (r Report) series(days []audit.DayTotal) []series {
 
 func (s series) of(day audit.DayTotal) int64 { return budget.Spent{Daily: day.Total}.Against(s.Key) }
 
-func (s series) reached(day audit.DayTotal) bool { return s.Cap > 0 && s.of(day) >= s.Cap }
+func (s series) capOn(day audit.DayTotal) int64 { return budget.Spent{Daily: day.Caps}.Against(s.Key) }
+
+func (s series) reached(day audit.DayTotal) bool {
+	return s.capOn(day) > 0 && s.of(day) >= s.capOn(day)
+}
 
 // full is the top of the scale. A cap far above every day is left off it, or it would flatten them all.
 func (s series) full() int64 {

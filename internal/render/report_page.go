@@ -53,16 +53,36 @@ type page struct {
 // chart is a series as columns.
 type chart struct {
 	series
-	Full    int64
-	Columns []column
-	Ticks   []string
-	Reached int // days
+	Full     int64
+	Columns  []column
+	CapLines []capLine
+	Ticks    []string
+	Reached  int // days
 }
 
 type column struct {
 	Date    string
 	Value   int64
 	Reached bool
+}
+
+// capLine is a cap over some days in a row.
+type capLine struct {
+	Cap         int64
+	First, Days int
+}
+
+// capLines runs each day's cap on through the quiet days after it. It leaves out caps that are off the scale.
+func capLines(s series, days []audit.DayTotal) (lines []capLine) {
+	for i, day := range days {
+		isQuiet := day.Total == (budget.Total{}) && day.Caps == (budget.Total{})
+		if last := len(lines) - 1; last >= 0 && (isQuiet || s.capOn(day) == lines[last].Cap) {
+			lines[last].Days++
+		} else {
+			lines = append(lines, capLine{Cap: s.capOn(day), First: i, Days: 1})
+		}
+	}
+	return slices.DeleteFunc(lines, func(line capLine) bool { return line.Cap == 0 || line.Cap > s.full() })
 }
 
 // HTML is the report as one page that needs no script and asks for nothing outside itself.
@@ -103,7 +123,7 @@ func (r Report) HTML() ([]byte, error) {
 }
 
 func chartOf(s series, days []audit.DayTotal) chart {
-	c := chart{series: s, Full: s.full()}
+	c := chart{series: s, Full: s.full(), CapLines: capLines(s, days)}
 	for _, day := range days {
 		c.Columns = append(c.Columns, column{day.Date, s.of(day), s.reached(day)})
 		if s.reached(day) {

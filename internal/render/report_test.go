@@ -27,7 +27,7 @@ func sampleReport(text string, figure int64, days, beats int) Report {
 		r.Caps[key] = Cap{Cap: budget.Cap{Value: figure, Source: text}, Key: key, Used: figure}
 	}
 	for n := range days {
-		r.Days = append(r.Days, audit.DayTotal{Date: now.AddDate(0, 0, n+1-days).Format(time.DateOnly), Total: total})
+		r.Days = append(r.Days, audit.DayTotal{Date: now.AddDate(0, 0, n+1-days).Format(time.DateOnly), Total: total, Caps: total})
 	}
 	for n := range beats {
 		beat := audit.Beat{Time: now, Item: text, Title: text, Reason: text, Outcome: spine.OverBudget, FalseCompletion: n%2 == 1, Spend: spend, Millis: figure}
@@ -84,6 +84,23 @@ func TestReportDrawsPhasesInProportion(t *testing.T) {
 			if !strings.Contains(shown, want) {
 				t.Errorf("no %q in:\n%s", want, shown)
 			}
+		}
+	}
+}
+
+func TestAPastDayIsHeldAgainstItsOwnCap(t *testing.T) {
+	r := sampleReport("T1", 2_000_000, 4, 1)
+	for i, dollars := range []budget.MicroUSD{0, 1, 9, 2} {
+		r.Days[i].Caps = budget.Total{Spend: budget.Spend{Cost: dollars * budget.Dollar}}
+	}
+	want := regexp.MustCompile(`Sun 09 Mar .* run\nMon 10 .*! cost cap\nTue 11 .* cap \$9.00\nWed 12 .*! cost cap\n`)
+	if text := strings.ReplaceAll(r.Text(Style{}), "\n  ", "\n"); !want.MatchString(text) {
+		t.Errorf("got:\n%s", text)
+	}
+	page, _ := r.HTML()
+	for _, want := range []string{"cap reached on 2 days", "bottom:50.0%;left:25.0%;width:25.0%", "bottom:100.0%;left:75.0%"} {
+		if !strings.Contains(string(page), want) {
+			t.Errorf("the page lacks %q", want)
 		}
 	}
 }

@@ -103,9 +103,9 @@ func (t *reportText) days() {
 	lead := all[0]
 	scale := "a full bar is " + amount(all[0].Key, all[0].full())
 	if lead.Cap > 0 && lead.full() == lead.Cap {
-		scale = "a full bar is the cap, " + amount(lead.Key, lead.Cap)
+		scale = "a full bar is today's cap, " + amount(lead.Key, lead.Cap)
 	} else if lead.Cap > 0 {
-		scale += ", the cap " + amount(lead.Key, lead.Cap)
+		scale += ", today's cap " + amount(lead.Key, lead.Cap)
 	}
 	t.heading(lead.Name+" by day", scale, partOf("last", len(days), len(t.Days)))
 	for len(days) > 0 {
@@ -124,6 +124,8 @@ func (t *reportText) days() {
 		if at := slices.IndexFunc(all, func(s series) bool { return s.reached(day) }); at >= 0 {
 			paint = t.Warn
 			mark = t.Warn("! " + strings.ToLower(all[at].Name) + " cap")
+		} else if then := lead.capOn(day); then > 0 && then != lead.Cap {
+			mark = t.Faint("cap " + amount(lead.Key, then))
 		}
 		drawn := t.bar(lead.of(day), lead.full(), t.Width-58, paint)
 		_, runs, _ := strings.Cut(Count(int(day.Runs), "run"), " ")
