@@ -23,6 +23,7 @@ type Steered struct {
 	Paused   bool     `json:"paused"`
 	Switches []string `json:"switches"` // that hold the loop now
 	Needless bool     `json:"-"`        // a resume found no pause to clear
+	Held     string   `json:"-"`        // why the item that was retried still cannot start
 }
 
 // Steer carries out a person's command in one commit.
@@ -51,6 +52,7 @@ func (s *Session) Steer(ctx context.Context, command steer.Command) (Steered, er
 		}
 		change := policy.CreateIfMissing(snapshot, s.project)
 		done.Item, err = steer.Apply(t, command)
+		done.Held = command.StillHeld(t, done.Item)
 		change.Message = strings.TrimSpace(string(command.Verb) + " " + safetext.Title(done.Item, 50))
 		change.ToBase = change.Message
 		return change, fault.Usage(err)

@@ -78,7 +78,8 @@ func (d Dashboard) Markdown(links Links) string {
 	text += "<details><summary>Spend against the caps</summary>\n\n" + d.capsTable() + d.chart() + "</details>\n\n"
 	return text + "<sub>loopbeat rewrites this issue. Steer the loop with a comment: " +
 		"`/loop pause`, `/loop resume`, `/loop status`, " +
-		"or `/loop approve`, `retry` or `skip` with an item's id.</sub>\n"
+		"or `/loop approve`, `retry` or `skip` with an item's id, " +
+		"or words of its title in quotes if it has none.</sub>\n"
 }
 
 func (d Dashboard) capsTable() string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/inbox"
+	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -54,6 +55,18 @@ func (c Command) Done(id string) string {
 		text += " until " + c.Until.Format(time.RFC3339)
 	}
 	return text
+}
+
+// StillHeld gives a sentence to follow Done, where the item that was retried still cannot start. Otherwise it gives "".
+func (c Command) StillHeld(t turn.Turn, id string) string {
+	if c.Verb != Retry || id == "" {
+		return ""
+	}
+	entry, err := queue.Find(queue.LoopOf(t, id), id)
+	if err != nil || !entry.IsBlockedByItsFile() {
+		return ""
+	}
+	return " " + inbox.Sentence("It cannot start while it "+entry.Blocked)
 }
 
 // Apply carries out a command, and gives the id of the item that it concerned. Applying it again changes nothing.

@@ -13,6 +13,7 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/decide"
 	"github.com/loopbeat/loopbeat/internal/inbox"
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/outbox"
 	"github.com/loopbeat/loopbeat/internal/queue"
 	"github.com/loopbeat/loopbeat/internal/textfile"
@@ -91,7 +92,7 @@ func applyComment(t turn.Turn, comment turn.Comment) spine.Reply {
 	if err != nil {
 		return refusal(err)
 	}
-	return spine.Reply{Text: command.Done(id) + ".", Status: command.Verb == Resume}
+	return spine.Reply{Text: command.Done(id) + "." + command.StillHeld(t, id), Status: command.Verb == Resume}
 }
 
 func refusal(err error) spine.Reply {
@@ -124,17 +125,25 @@ func parse(t turn.Turn, verb Verb, rest string, comment turn.Comment) (c Command
 	return c, nil
 }
 
-// parseItem takes an item's id from the start of the text, or else gives the conversation's item.
+var leadingQuote = lazy.Regexp(`(?s)^["“]([^"“”]+)["”](.*)`)
+
+// parseItem takes an item's id, or words of its title in quotes, from the start of the text.
+// Otherwise it gives the conversation's item.
 func parseItem(t turn.Turn, verb Verb, text string, conversation int) (id, rest string, err error) {
 	word, after := nextWord(text)
 	if isItem(t, word) {
 		return word, after, nil
 	}
 	id = itemOfConversation(t, conversation)
+	// A note for the conversation's item may well begin with a quote.
+	mayBeNote := verb == Retry && id != ""
+	if quoted := leadingQuote().FindStringSubmatch(text); quoted != nil && !mayBeNote {
+		return quoted[1], strings.TrimSpace(quoted[2]), nil
+	}
 	retriesRedBase := verb == Retry && t.Ledger().RedBase != nil
 	if id == "" && !retriesRedBase {
 		return "", "", fmt.Errorf("no item belongs to this conversation, and the comment has no item's id; "+
-			"name one, like: /loop %s T1", verb)
+			`name one, like: /loop %s T1, or /loop %[1]s "words of its title" if it has no id yet`, verb)
 	}
 	return id, text, nil
 }

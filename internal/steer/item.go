@@ -26,6 +26,9 @@ func applyToItem(t turn.Turn, c Command) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if c.Verb == Retry && entry.IsBlockedByItsFile() {
+		return "", fmt.Errorf("%s %s; a retry cannot start it, but a change in that file will", entry.ID, entry.Blocked)
+	}
 	contract := t.Contract()
 	if contract != nil && contract.Ended != "" {
 		return "", fmt.Errorf("the contract has ended as %s, which is final; scaffold a new one", contract.Ended)
