@@ -31,7 +31,7 @@ func Log(entries []spine.Entry) []LogEntry {
 	return log
 }
 
-// LogTable shows entries a line each.
+// LogTable shows entries a line each. On a terminal, a line is cut to its width.
 func LogTable(log []LogEntry, style Style) string {
 	if len(log) == 0 {
 		return "No beat has run yet; loopbeat status says what the next would do.\n"
@@ -46,7 +46,12 @@ func LogTable(log []LogEntry, style Style) string {
 		reason := textfile.Cut(e.Reason, 100)
 		rows = append(rows, []string{when, e.Item, outcome, e.Tokens.String(), e.Cost.String(), reason})
 	}
-	lines := strings.Split(table("", rows), "\n")
+	lines := strings.Split(table("", rows, 0), "\n")
+	for i, line := range lines {
+		if style.Width > 0 {
+			lines[i] = cutLine(line, style.Width)
+		}
+	}
 	lines[0] = style.Bold(lines[0])
 	for i, e := range log {
 		if e.Outcome != "" {

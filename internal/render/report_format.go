@@ -78,7 +78,10 @@ func shortDuration(millis int64) string {
 
 // cutTo makes text safe for a terminal, on one line of at most so many columns.
 func cutTo(text string, columns int) string {
-	text = safetext.Terminal(safetext.OneLine(text))
+	return cutLine(safetext.Terminal(safetext.OneLine(text)), columns)
+}
+
+func cutLine(text string, columns int) string {
 	if columnsOf(text) <= columns {
 		return text
 	}

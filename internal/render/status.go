@@ -75,7 +75,7 @@ const longestSection = 25
 
 // Text is the report for a terminal.
 func (s Status) Text(style Style) string {
-	section := func(title string, rows [][]string) string { return section(style.Bold(title), rows) }
+	section := func(title string, rows [][]string) string { return section(title, rows, style) }
 	state := "off"
 	if s.Paused {
 		state = s.PauseReason
@@ -89,7 +89,7 @@ func (s Status) Text(style Style) string {
 	if len(s.Unmerged) > 0 {
 		head = append(head, []string{"Work branch", strings.Join(s.Unmerged, ", ")})
 	}
-	text := table("", head)
+	text := table("", head, style.Width)
 	text += section("Queue", entryRows(s.Queue, true))
 	text += section("Waiting to be merged", entryRows(s.Proposed, true))
 	text += section("High Priority", entryRows(s.HighPriority, false))
@@ -104,11 +104,11 @@ func (s Status) Text(style Style) string {
 	return text + section("Problems", problems)
 }
 
-func section(title string, rows [][]string) string {
+func section(title string, rows [][]string, style Style) string {
 	if len(rows) == 0 {
 		return ""
 	}
-	text := "\n" + title + "\n" + table("  ", rows[:min(len(rows), longestSection)])
+	text := "\n" + style.Bold(title) + "\n" + table("  ", rows[:min(len(rows), longestSection)], style.Width)
 	if more := len(rows) - longestSection; more > 0 {
 		text += fmt.Sprintf("  and %d more; --json lists all\n", more)
 	}

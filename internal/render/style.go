@@ -1,13 +1,6 @@
 package render
 
-import (
-	"fmt"
-	"strings"
-	"text/tabwriter"
-
-	"github.com/loopbeat/loopbeat/internal/safetext"
-	"github.com/loopbeat/loopbeat/spine"
-)
+import "github.com/loopbeat/loopbeat/spine"
 
 // Style is what an output can show. The zero Style is a pipe: plain text of any width.
 // Colour goes on last, around text that is already safe for a terminal.
@@ -49,20 +42,4 @@ func (s Style) paint(code, text string) string {
 		return text
 	}
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
-}
-
-func table(indent string, rows [][]string) string {
-	var text, trimmed strings.Builder
-	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = safetext.OneLine(row[i])
-		}
-		fmt.Fprintln(columns, strings.Join(row, "\t"))
-	}
-	_ = columns.Flush() // a Builder cannot fail
-	for line := range strings.Lines(text.String()) {
-		trimmed.WriteString(indent + strings.TrimRight(line, " \n") + "\n")
-	}
-	return safetext.Terminal(trimmed.String())
 }
