@@ -163,7 +163,10 @@ func (j job) propose(ctx context.Context, d draft) (draft, error) {
 	if err := requireProof(j.ticket.Loop, d); err != nil {
 		return d, err
 	}
-	const why = "the work is verified, and its pull request is not opened without approval"
+	why := "the work is verified, and its pull request is not opened without approval"
+	if !j.ticket.HasGitHub {
+		why = "the work is verified, and is not offered for merging without approval"
+	}
 	return d, passGate(j.ticket.Loop, d, config.PullGate, why)
 }
 
