@@ -15,6 +15,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/render"
+	"github.com/loopbeat/loopbeat/internal/steer"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -23,19 +24,28 @@ var demoFiles []byte
 
 type scene struct {
 	caption string
+	answer  string // a person's, given to the item that asked before the beat starts
 	vars    map[string]string
 	want    spine.Outcome
 }
 
 func scenes() []scene {
 	return []scene{
-		{caption: "The work passes the tests, which loopbeat runs itself.", want: spine.Proposed},
+		{
+			caption: "loopbeat runs the tests itself. They pass, and fail without the new code, so the work is tested.",
+			want:    spine.Proposed,
+		},
 		{
 			caption: "The agent says that it is done. The tests disagree, so it has to repair its work.",
 			want:    spine.Proposed,
 		},
 		{caption: "The agent has a question, which goes to High Priority.", want: spine.Waiting},
-		{caption: "The budget allows three runs a day, so the fourth does not start.", want: spine.OverBudget},
+		{
+			caption: "A person answers, and the agent goes on. On GitHub, a reply to the question does the same.",
+			answer:  "French only",
+			want:    spine.Proposed,
+		},
+		{caption: "The budget allows four runs a day, so the fifth does not start.", want: spine.OverBudget},
 		{
 			caption: "Someone raises that cap, but sets the kill switch.",
 			want:    spine.Halted,
@@ -48,7 +58,7 @@ func scenes() []scene {
 	}
 }
 
-// Demo runs five beats in a new repository, which it leaves behind.
+// Demo runs six beats in a new repository, which it leaves behind.
 // Nothing of the user's settings or keys reaches them.
 func Demo(ctx context.Context, environ []string, story io.Writer, report func(render.Summary)) error {
 	environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
@@ -81,6 +91,12 @@ func (s scene) play(ctx context.Context, options app.Options, report func(render
 		return err
 	}
 	defer session.Close()
+	if s.answer != "" {
+		fmt.Fprintf(options.Log, "$ loopbeat retry --note %q\n", s.answer)
+		if _, err := session.Steer(ctx, steer.Command{Verb: steer.Retry, Text: s.answer}); err != nil {
+			return err
+		}
+	}
 	var got spine.Outcome
 	err = session.Run(ctx, 1, func(summary render.Summary) {
 		got = summary.Outcome
