@@ -11,6 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/policy"
+	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/store"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -34,13 +35,18 @@ func OpenAudit(options Options, files fs.FS, record *Record) *Audit {
 		return nil
 	}
 	snapshot.Problems = append(snapshot.Problems, snapshot.Spine.Problems...)
-	a := &Audit{session: newSession(options), record: record, around: audit.Surroundings{Environ: options.Environ}}
+	a := &Audit{session: newSession(options), record: record, around: machine(options.Environ)}
 	current, err := policy.Read(snapshot, a.session.overrides())
 	broken, _ := errors.AsType[spine.Problems](err)
 	snapshot.Problems = slices.Concat(broken, current.Warnings)
 	a.Subject = subjectOf(snapshot, current)
 	a.Stale = record.Stale
 	return a
+}
+
+// machine gives what is known of the surroundings before git and GitHub are asked.
+func machine(environ []string) audit.Surroundings {
+	return audit.Surroundings{Environ: environ, ContainerEngines: proc.EngineAddresses(environ)}
 }
 
 // subjectOf resolves each loop as a beat would.

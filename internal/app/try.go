@@ -129,7 +129,7 @@ func (s *Session) tryBaseline(
 
 func (s *Session) tryDelivery(ctx context.Context, subject audit.Subject) trial.Delivery {
 	seen := trial.Delivery{Local: s.location != ""}
-	seen.Environ = s.Environ
+	seen.Surroundings = machine(s.Environ)
 	proposes := func(loop audit.Loop) bool { return loop.Level >= config.DraftPulls }
 	seen.OpensPulls = slices.ContainsFunc(subject.Loops, proposes)
 	branch := config.WorkBranchPrefix + spine.Slug(subject.Loops[0].Name) + "/" + beat.NewID()

@@ -45,6 +45,8 @@ type Surroundings struct {
 	Unpushed    []string
 	NoToken     string  // why there is none, where the remote is on GitHub
 	GitHub      *GitHub // nil without a token
+
+	ContainerEngines []string // the addresses at which one may listen
 }
 
 // GitHub is what could be looked up there.

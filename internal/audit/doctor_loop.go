@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/proc"
+	"github.com/loopbeat/loopbeat/internal/workspace"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -81,9 +82,13 @@ func (s Subject) missingScript(loop Loop, command string) string {
 
 // engineFault says what keeps an agent from starting in an environment. With no version to compare, nothing is run.
 func engineFault(agent config.Engine, environ []string) error {
-	agent.Version = ""
-	_, err := engine.Prepare(context.Background(), agent, engine.Host{Environ: environ})
+	_, err := prepareEngine(agent, environ)
 	return err
+}
+
+func prepareEngine(agent config.Engine, environ []string) (*engine.Engine, error) {
+	agent.Version = ""
+	return engine.Prepare(context.Background(), agent, engine.Host{Environ: environ})
 }
 
 // lacksKey reports whether an engine's fault is one that a variable in its environment would mend.
@@ -119,7 +124,8 @@ func (e *examination) examineMachine(inWorkflow bool) (ready bool) {
 	}
 	for _, loop := range e.Loops {
 		for _, agent := range loop.agents() {
-			err := engineFault(agent, e.Environ)
+			prepared, err := prepareEngine(agent, e.Environ)
+			e.examineSandbox(loop, prepared)
 			if errors.Is(err, engine.ErrNotInstalled) {
 				lacks(e.inConfig(agent.Name), "engine_not_installed", err)
 			} else if lacksKey(err) {
@@ -128,4 +134,15 @@ func (e *examination) examineMachine(inWorkflow bool) (ready bool) {
 		}
 	}
 	return ready && e.NoToken == ""
+}
+
+// examineSandbox speaks also where a workflow runs the beats, since try runs commands here. agent may be nil.
+func (e *examination) examineSandbox(loop Loop, agent *engine.Engine) {
+	var needs workspace.Needs
+	if agent != nil {
+		needs = agent.Needs
+	}
+	for _, warning := range workspace.OpenEngines(loop.Loop, e.Environ, needs, e.ContainerEngines) {
+		e.report(advice, "", "container_engine", "on this machine, %s", warning)
+	}
 }
