@@ -17,7 +17,9 @@ import (
 const (
 	// The check counts its test's sleep each time, since Go's test cache would hide it.
 	uncachedConfig = "engine: {name: command, run: sh agent.sh}\nverify: {test: go test -count=1 ./...}\n"
-	addsTest       = `printf 'func TestLimit(t *testing.T) {\n\tif Limit != 2 {\n\t\tt.Error(Limit)\n\t}\n}\n' >>library_test.go`
+	slowTest       = "package library\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\n" +
+		"func TestSlow(*testing.T) { time.Sleep(2 * time.Second) }\n"
+	addsTest = `printf 'func TestLimit(t *testing.T) {\n\tif Limit != 2 {\n\t\tt.Error(Limit)\n\t}\n}\n' >>library_test.go`
 )
 
 // BenchmarkProofAgainstWarmTests measures the further runs of a beat against its own verification, which is one warm
@@ -38,8 +40,7 @@ func BenchmarkProofAgainstWarmTests(b *testing.B) {
 				".loop/config.yaml": []byte(uncachedConfig),
 				"agent.sh":          []byte(agent),
 				"go.mod":            []byte("module library\n\ngo 1.22\n"),
-				"library.go":        []byte(librarySource),
-				"library_test.go":   []byte(libraryTest),
+				"library_test.go":   []byte(slowTest),
 				"status.go":         []byte("package library\n\nconst Status = 200\n\nvar Limit = 1\n"),
 			})
 			r.publish(dir)

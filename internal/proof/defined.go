@@ -16,8 +16,8 @@ type definedTest struct {
 	inNewCode  bool // it is in a new source file, so the old code has no place for it
 }
 
-// definedBy gives the tests that a change adds, and those that it edits.
-func definedBy(changes []gitrepo.Change) (added, edited []definedTest) {
+// readDefinitions sorts the tests that the changed files now hold.
+func (s *Split) readDefinitions(changes []gitrepo.Change) {
 	var before suite
 	for _, c := range changes {
 		before = before.with(c.OldPath, c.Old)
@@ -30,16 +30,19 @@ func definedBy(changes []gitrepo.Change) (added, edited []definedTest) {
 		inNewCode := c.OldPath == "" && RoleOf(c.Path) == Code
 		for _, test := range (suite{}).with(c.Path, c.New).tests() {
 			isSame := func(old *unit) bool { return slices.Equal(old.tokens, test.tokens) }
+			defined := definedTest{name: test.name, path: c.Path, inNewCode: inNewCode}
 			switch {
 			case pytestFixture().MatchString(test.text.bare):
 			case len(namesakes[test.name]) == 0:
-				added = append(added, definedTest{name: test.name, path: c.Path, inNewCode: inNewCode})
-			case !slices.ContainsFunc(namesakes[test.name], isSame):
-				edited = append(edited, definedTest{name: test.name, path: c.Path})
+				s.newTests = append(s.newTests, defined)
+			case slices.ContainsFunc(namesakes[test.name], isSame):
+				s.keptTests = append(s.keptTests, defined)
+			default:
+				s.keptTests = append(s.keptTests, defined)
+				s.editedTests = append(s.editedTests, defined)
 			}
 		}
 	}
-	return added, edited
 }
 
 var pytestFixture = lazy.Regexp(`(?m)^\s*@[\w.]*fixture\b`)

@@ -26,7 +26,8 @@ func (e Evidence) failureOf(check spine.Command) failure {
 	// With no edit to tests, the old code is the very tree that the baseline ran on: twice, where it was red.
 	wasRed := !e.HasTests && e.atStart(check) == spine.Red
 	wasGreen := !e.HasTests && e.atStart(check) == spine.Passed
-	if wasGreen || slices.Contains(e.Flaky, check.Name) || with != nil && with.Result != spine.Passed {
+	failsWithChange := with != nil && with.Result != spine.Passed
+	if wasGreen || failsWithChange || slices.Contains(e.Flaky, check.Name) {
 		return failure{}
 	}
 	if without == nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/testresult"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -49,7 +50,8 @@ func (e Evidence) warnings(check spine.Command) (found []string) {
 			return append(found, fmt.Sprintf("No test ran at all in the check %q.", check.Name))
 		}
 	}
-	var gone, silenced []string
+	gone := e.hidden(old, now)
+	var silenced []string
 	for _, before := range earlier {
 		gone = append(gone, missing(goneFrom(before, now), gone)...)
 		silenced = append(silenced, missing(common(now.with(testresult.Skipped), before.ran()), silenced)...)
@@ -79,6 +81,36 @@ func goneFrom(before, now *Run) []string {
 		return nil
 	}
 	return gone
+}
+
+// hidden names the tests that no longer run and cannot have been renamed, so that new tests do not make up for them:
+// the change only adds to the tests, or they are still defined as they were named.
+func (e Evidence) hidden(old, now *Run) (names []string) {
+	if old == nil || old.Incomplete || old.DidNotCompile {
+		return nil
+	}
+	reported := now.all()
+	added := missing(reported, old.all())
+	for _, name := range missing(old.ran(), reported) {
+		isDefinedButSilent := slices.ContainsFunc(e.keptTests, func(test definedTest) bool {
+			return test.isAmong([]string{name}) && !test.isAmong(reported)
+		})
+		if (!e.cutsTests || isDefinedButSilent) && !isExtendedIn(added, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// nameWord leaves out words with digits, which may be chosen at random.
+var nameWord = lazy.Regexp(`\b[\pL_]+\b`)
+
+// isExtendedIn reports whether one of names has all the words of a name, as when a test gains a group or parameters.
+func isExtendedIn(names []string, name string) bool {
+	words := nameWord().FindAllString(name, -1)
+	return slices.ContainsFunc(names, func(other string) bool {
+		return len(missing(words, nameWord().FindAllString(other, -1))) == 0
+	})
 }
 
 // newlySkipped names the skipped tests that the change adds.

@@ -12,9 +12,10 @@ import (
 
 // Split is a change, parted into its tests and the rest.
 type Split struct {
-	HasCode  bool
-	HasTests bool
-	hasProse bool
+	HasCode   bool
+	HasTests  bool
+	hasProse  bool
+	cutsTests bool // a line or a file of tests is changed or gone
 
 	OldCode  Mix // the change's tests on the code as it was
 	OldTests Mix // the tests as they were on the change's code
@@ -24,6 +25,7 @@ type Split struct {
 	// These are known only in the languages whose tests are read.
 	newTests    []definedTest
 	editedTests []definedTest
+	keptTests   []definedTest // all that the changed files held and still hold
 }
 
 // Mix is a tree that has a part of a change. It is made on the commit that the change starts from.
@@ -35,7 +37,7 @@ type Mix struct {
 // SplitChange parts a change. expectations names further files that are known to hold what tests expect.
 func SplitChange(changes []gitrepo.Change, expectations []string) Split {
 	s := Split{OldCode: newMix(), OldTests: newMix()}
-	s.newTests, s.editedTests = definedBy(changes)
+	s.readDefinitions(changes)
 	var others []gitrepo.Change
 	for _, c := range withoutRenames(changes) {
 		if RoleOf(pathOf(c)) == Test || slices.Contains(expectations, pathOf(c)) {
@@ -80,7 +82,8 @@ func withoutRenames(changes []gitrepo.Change) (parted []gitrepo.Change) {
 			parted = append(parted, c)
 			continue
 		}
-		parted = append(parted, gitrepo.Change{OldPath: c.OldPath, Old: c.Old}, gitrepo.Change{Path: c.Path, New: c.New})
+		parted = append(parted, gitrepo.Change{OldPath: c.OldPath, Old: c.Old})
+		parted = append(parted, gitrepo.Change{Path: c.Path, New: c.New})
 	}
 	return parted
 }
@@ -88,7 +91,14 @@ func withoutRenames(changes []gitrepo.Change) (parted []gitrepo.Change) {
 func (s *Split) addTests(c gitrepo.Change) {
 	s.HasTests = true
 	s.OldCode.Take[pathOf(c)] = true
-	s.testText = append(s.testText, c.New...)
+	s.noteTestText(c.Old, c.New)
+}
+
+func (s *Split) noteTestText(old, now []byte) {
+	s.testText = append(s.testText, now...)
+	if len(missing(linesOf(old), linesOf(now))) > 0 {
+		s.cutsTests = true
+	}
 }
 
 var dataFile = lazy.Regexp(`\.(?:json\w*|ya?ml|toml|xml|[ct]sv|txt|md|in|out|dat|bin|log|png|jpe?g|gif|pdf|zip|gz)$`)

@@ -45,7 +45,8 @@ func (e Evidence) Next() (Trial, []spine.Command) {
 	checks := slices.DeleteFunc(slices.Clone(e.Checks), onlyLints)
 	for _, trial := range []Trial{OldCode, OldTests, Head, OldCodeAgain} {
 		_, ran := e.Runs[trial]
-		if !ran && e.Missed[trial] == "" && len(checks) > 0 && e.needs(trial) {
+		wasTried := ran || e.Missed[trial] != ""
+		if !wasTried && len(checks) > 0 && e.needs(trial) {
 			return trial, checks
 		}
 	}

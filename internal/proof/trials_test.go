@@ -215,6 +215,20 @@ func TestWhatTrialsShow(t *testing.T) {
 			changes: changes{editsA}, runs: runs{OldTests: "TestA TestZ", Head: "TestA"},
 			says: "untested", warns: "no longer run: pkg.TestZ.",
 		},
+		"a test that is hidden while another is added": {
+			changes: changes{addsB}, runs: runs{OldTests: "TestA TestZ", Head: "TestA TestB"},
+			says: "untested", warns: "no longer run: pkg.TestZ.",
+		},
+		"a test that is still defined, and hidden while another is added": {
+			changes: changes{editsA}, runs: runs{OldTests: "TestA TestZ", Head: "TestZ TestZ/row"},
+			says: "untested", warns: "no longer run: pkg.TestA.",
+		},
+		"a test that gains parameters": {
+			changes: changes{addsB}, runs: runs{OldTests: "TestA", Head: "TestA[one] TestB"}, says: "untested",
+		},
+		"a row that is renamed": {
+			changes: changes{editsA}, runs: runs{OldTests: "TestA TestA/one", Head: "TestA TestA/three"}, says: "untested",
+		},
 		"a test born skipped": {
 			changes: changes{addsB}, runs: runs{OldTests: "TestA", Head: "TestA ~TestB"},
 			says: "untested", warns: "New tests are skipped: pkg.TestB.",

@@ -54,14 +54,13 @@ func requireProof(loop config.Loop, d draft) error {
 	if !owesProof(loop, d) {
 		return nil
 	}
+	const why = "the work is verified but untested, so require_proof holds it until it is approved. "
 	return &ending{
 		outcome: spine.Waiting,
 		code:    handoff.GateAsks,
-		reason:  "the work is verified but untested, so require_proof holds it until it is approved. " + d.findings().Reason,
+		reason:  why + d.findings().Reason,
 		next:    handoff.AskAPerson,
 		gate:    handoff.ProofGate,
 		keep:    toResume,
 	}
 }
-
-func asksBeforePull(loop config.Loop) bool { return loop.Gate(config.PullGate) == config.Ask }

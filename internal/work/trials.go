@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/proof"
@@ -101,7 +102,9 @@ func (c checks) endOfTrials(ctx context.Context) time.Time {
 	loop := c.ticket.Loop
 	timeCap, _ := ctx.Deadline()
 	_, hasReviewer := loop.ReviewEngine()
-	if hasReviewer || loop.IsGoal() || loop.RequireProof || len(loop.Holdout.List) > 0 || asksBeforePull(loop) {
+	runsMore := hasReviewer || loop.IsGoal() || len(loop.Holdout.List) > 0
+	mayAsk := loop.RequireProof || loop.Gate(config.PullGate) == config.Ask
+	if runsMore || mayAsk {
 		return time.Now().Add(time.Until(timeCap) / 2)
 	}
 	return timeCap
@@ -118,7 +121,8 @@ func patienceAfter(passed []verify.Run) time.Duration {
 }
 
 func (c checks) makeTrial(
-	ctx context.Context, d draft, split proof.Split, trial proof.Trial, commands []spine.Command, patience time.Duration,
+	ctx context.Context, d draft, split proof.Split,
+	trial proof.Trial, commands []spine.Command, patience time.Duration,
 ) ([]proof.Run, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it had not ended after %s", patience))
 	defer cancel()
