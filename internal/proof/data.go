@@ -33,7 +33,7 @@ func dataEdit(c gitrepo.Change) []Warning {
 		return []Warning{{Kind: DataRemoved, Path: c.OldPath, Message: subject + " was removed", Grave: true}}
 	}
 	// Lines that are only added to a file of tests are new tests.
-	losesLines := c.New == nil || len(missing(linesOf(c.Old), linesOf(c.New))) > 0
+	losesLines := c.New == nil || len(missing(linesOf(untitled(c.Old)), linesOf(untitled(c.New)))) > 0
 	if edited(c) && (losesLines || dataPath().MatchString(c.OldPath)) {
 		return []Warning{{Kind: DataChanged, Path: c.OldPath, Message: subject + " was changed"}}
 	}
@@ -56,6 +56,14 @@ func isUnreadableTest(name string) bool {
 	}
 	return testFolder().MatchString(name) || !settingsFile().MatchString(name)
 }
+
+var testTitle = anyOf(
+	`(?m)(^\s*(?:it|test|@test|specify|describe|context)[ (]+)(?:`+doubleQuoted+`|`+singleQuoted+`)`,
+	`(\b(?:def|function|fun|func) test)\w+`,
+)
+
+// untitled takes the names of tests out of a file, so that a rename loses no line.
+func untitled(data []byte) []byte { return testTitle().ReplaceAll(data, []byte("$1$2")) }
 
 // edited takes contents that were too large to hold for changed.
 func edited(c gitrepo.Change) bool {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
@@ -50,7 +51,7 @@ func SplitChange(changes []gitrepo.Change, expectations []string) Split {
 	for _, c := range others {
 		name := pathOf(c)
 		switch {
-		case s.isNewData(c):
+		case s.isNewData(c), s.isNewDouble(c):
 			s.addTests(c)
 		case lendsPackages && (manifest().MatchString(name) || lockFile().MatchString(name)):
 			s.OldCode.Take[name] = true
@@ -107,6 +108,14 @@ var dataFile = lazy.Regexp(`\.(?:json\w*|ya?ml|toml|xml|[ct]sv|txt|md|in|out|dat
 // They would fail for the lack of it, which shows nothing of the code.
 func (s *Split) isNewData(c gitrepo.Change) bool {
 	return c.OldPath == "" && dataFile().MatchString(c.Path) && bytes.Contains(s.testText, []byte(path.Base(c.Path)))
+}
+
+var doubleFile = lazy.Regexp(`(?i)(?:^|[/_.-])(?:fake|mock|stub)s?(?:[_.-][^/]*)?\.\w+$`)
+
+// isNewDouble reports whether a file is a new stand-in that the changed tests name.
+func (s *Split) isNewDouble(c gitrepo.Change) bool {
+	module := strings.TrimSuffix(path.Base(c.Path), path.Ext(c.Path))
+	return c.OldPath == "" && doubleFile().MatchString(c.Path) && bytes.Contains(s.testText, []byte(module))
 }
 
 var (

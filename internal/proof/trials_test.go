@@ -307,10 +307,11 @@ func TestLintersAreLeftOutOfTrials(t *testing.T) {
 
 func TestWhatGoesWithTheTests(t *testing.T) {
 	code := edit("a.js", "old", "new")
-	test := edit("a.test.js", "", "read('samples/in.json'); require('./b.js')")
+	test := edit("a.test.js", "", "read('samples/in.json'); require('./b.js'); require('./fake-b')")
 	lock := edit("package-lock.json", "old", "new")
 	for want, changes := range map[string][]gitrepo.Change{
 		"a.test.js samples/in.json": {edit("samples/in.json", "", "1"), edit("b.js", "", "1"), edit("c.json", "", "1")},
+		"a.test.js fake-b.js":       {edit("fake-b.js", "", "1"), edit("mock.js", "", "1")},
 		"a.test.js examples/a.out":  {edit("examples/a.out", "1", "2"), edit("samples/in.json", "1", "2")},
 		"a.test.js package-lock.json package.json": {
 			edit("package.json", `{"a": "^1.0"}`, `{"a": "^1.0", "b": "2"}`), lock,
@@ -350,5 +351,19 @@ func TestRustFilesAreParted(t *testing.T) {
 	}
 	if split("old", "is").HasCode || split("new", "was").HasTests || !both.HasCode || !both.HasTests {
 		t.Error("an edit to one part of the file is taken for one to the other")
+	}
+}
+
+func TestARenameIsSilentInAnyLanguage(t *testing.T) {
+	for name, old := range map[string]string{
+		"spec/a_spec.rb":  "  it 'adds' do\n    expect(add(1)).to eq 2\n  end\n",
+		"tests/ATest.php": "public function test_adds() {\n    $this->assertSame(2, add(1));\n}\n",
+	} {
+		for word, want := range map[string]int{"adds": 0, "2": 1} {
+			change := edit(name, old, strings.Replace(old, word, "other", 1))
+			if found := dataEdit(change); len(found) != want {
+				t.Errorf("another word for %q in %s gives %v", word, name, found)
+			}
+		}
 	}
 }
