@@ -37,7 +37,7 @@ linters:
       forbid:
         - pattern: ^(os\.(Getenv|LookupEnv|Environ|Exit|Stdout|Stderr)|fmt\.Print.*)$
           msg: only cmd and action read the environment, print or exit
-    # The layers are those of docs/architecture.md. No package imports from a layer above its own.
+    # The layers are those of docs/development/architecture.md. No package imports from a layer above its own.
     depguard:
       rules:
         # The beat knows nothing of its entries.

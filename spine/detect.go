@@ -18,7 +18,7 @@ type Conventions struct {
 	Verify      []Command // each can run in a fresh checkout, after Setup
 }
 
-// Detect finds a project's conventions from its files and its own workflows, as docs/init.md describes.
+// Detect finds a project's conventions from its files and its own workflows, as docs/setup.md describes.
 func Detect(root fs.FS) Conventions {
 	found := project.Detect(root)
 	conventions := Conventions{

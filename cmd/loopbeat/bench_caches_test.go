@@ -56,7 +56,7 @@ func TestServe(t *testing.T) {
 )
 
 // BenchmarkRepairAgainstColdTests measures a beat with one repair against one run of a Go project's tests.
-// Both start with no cache on the machine. docs/performance.md has the command and the method.
+// Both start with no cache on the machine. docs/development/performance.md has the command and the method.
 func BenchmarkRepairAgainstColdTests(b *testing.B) {
 	r := newRig(b)
 	var cold, beats []time.Duration

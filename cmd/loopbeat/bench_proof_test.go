@@ -23,7 +23,7 @@ const (
 )
 
 // BenchmarkProofAgainstWarmTests measures the further runs of a beat against its own verification, which is one warm
-// run of the tests on a fresh checkout. docs/performance.md has the command and the method.
+// run of the tests on a fresh checkout. docs/development/performance.md has the command and the method.
 func BenchmarkProofAgainstWarmTests(b *testing.B) {
 	r := newRig(b)
 	agents := map[string]string{

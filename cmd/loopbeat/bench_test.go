@@ -29,7 +29,7 @@ git add -A; git commit -qm Work; git push -q origin "$branch"
 git switch -q "$base"; date >>bare-log; git add bare-log; git commit -qm Record; git push -q origin "$base"`
 
 // BenchmarkRatios measures each job against its baseline, in turns, and reports the ratios of the medians.
-// docs/performance.md has the command and the method.
+// docs/development/performance.md has the command and the method.
 func BenchmarkRatios(b *testing.B) {
 	r := newRig(b)
 	young := r.repository("young", 100)

@@ -117,5 +117,5 @@ func TestManualListsEnginesAndPatterns(t *testing.T) {
 	agree(t, "the schema, an engine's name", engine.Properties["name"].Enum, engines)
 	agree(t, "the schema, an engine's examples", append(engine.Examples, "command"), engines)
 	agree(t, "docs/engines.md", readPage(t, "docs/engines.md").names("Engine"), engines)
-	agree(t, "docs/patterns.md", readPage(t, "docs/patterns.md").names("Pattern"), starter.Patterns())
+	agree(t, "docs/loops.md", readPage(t, "docs/loops.md").names("Pattern"), starter.Patterns())
 }

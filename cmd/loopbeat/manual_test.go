@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io/fs"
 	"net/url"
 	"os"
 	"path"
@@ -42,9 +43,11 @@ func readPage(t *testing.T, name string) page {
 
 func readManual(t *testing.T) []page {
 	pages := []page{readPage(t, "README.md"), readPage(t, "CONTRIBUTING.md")}
-	files, _ := filepath.Glob(projectRoot + "/docs/*.md")
-	for _, file := range files {
-		pages = append(pages, readPage(t, "docs/"+filepath.Base(file)))
+	for _, pattern := range []string{"docs/*.md", "docs/*/*.md"} {
+		names, _ := fs.Glob(os.DirFS(projectRoot), pattern)
+		for _, name := range names {
+			pages = append(pages, readPage(t, name))
+		}
 	}
 	return pages
 }

@@ -115,7 +115,7 @@ func TestTheShareOfTheCapThatIsUsable(t *testing.T) {
 	onDefault.model = Anthropic.entry().DefaultModel
 	for _, c := range []struct {
 		growth  int
-		atLeast int64 // per cent of the cost cap, as docs/meter.md states it
+		atLeast int64 // per cent of the cost cap, as docs/development/performance.md states it
 	}{
 		{2_000, 88},
 		{4_000, 84},

@@ -46,7 +46,7 @@ var ecosystems = []func(project) Conventions{
 	project.golang, project.node, project.python, project.rust, project.java, project.ruby, project.dotnet, project.php,
 }
 
-// Detect finds a repository's conventions. docs/init.md has the rules.
+// Detect finds a repository's conventions. docs/setup.md has the rules.
 func Detect(files fs.FS) Conventions {
 	root := folder{files}
 	workflows := readWorkflows(root)
