@@ -113,8 +113,6 @@ func (p *Proxy) Address() netip.AddrPort { return p.address }
 // Loan is what an agent's CLI is allowed beyond the rules, while it runs.
 type Loan struct {
 	Named, Known []Host // as in Rules
-	// Chatter is what the CLI asks for by itself and does not need. It is refused, and left out of the log.
-	Chatter []Host
 }
 
 // Lend makes a loan, in place of the last one.
@@ -124,14 +122,14 @@ func (p *Proxy) Lend(loan Loan) {
 	p.loan = loan
 }
 
-// rules gives those that hold now, and the chatter.
-func (p *Proxy) rules() (Rules, []Host) {
+// rules gives those that hold now.
+func (p *Proxy) rules() Rules {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	rules := p.options.Rules
 	rules.Named = slices.Concat(rules.Named, p.loan.Named)
 	rules.Known = slices.Concat(rules.Known, p.loan.Known)
-	return rules, p.loan.Chatter
+	return rules
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
@@ -167,15 +165,14 @@ func schemeOf(r *http.Request, host Host) string {
 
 // record needs the name as the client spelt it, since a secret in small letters would not be recognised.
 func (p *Proxy) record(spelt string, host Host, isRefused bool) {
-	_, chatter := p.rules()
 	entry := []Host{host.asEntry()}
 	switch {
 	case p.options.Secrets.Scrub(spelt) != spelt:
 		p.options.Log.Add(Traffic{More: true})
-	case !isRefused:
-		p.options.Log.Add(Traffic{Allowed: entry})
-	case !slices.ContainsFunc(chatter, func(other Host) bool { return other.covers(host) }):
+	case isRefused:
 		p.options.Log.Add(Traffic{Refused: entry})
+	default:
+		p.options.Log.Add(Traffic{Allowed: entry})
 	}
 }
 

@@ -186,10 +186,9 @@ func TestWatchLetsAllThroughAndTellsWhatIsUnlisted(t *testing.T) {
 
 func TestALoanEnds(t *testing.T) {
 	r := newRig(t, Options{}, nil)
-	r.Lend(Loan{Known: entries("model.test"), Named: entries("inner.test"), Chatter: entries("stats.test")})
+	r.Lend(Loan{Known: entries("model.test"), Named: entries("inner.test")})
 	r.gets("http://model.test", "200 page")
 	r.gets("https://inner.test", "200 page")
-	r.gets("https://stats.test", "refuses")
 	r.Lend(Loan{})
 	r.gets("http://model.test", "refuses")
 	r.logged("{[model.test inner.test] [model.test] [] false}")

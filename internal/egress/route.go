@@ -23,7 +23,7 @@ type route struct {
 // findRoute gives a refusal before it resolves, since a query would carry the name out.
 // The machine's proxy resolves for itself, so there the addresses are its to judge.
 func (p *Proxy) findRoute(ctx context.Context, scheme string, host Host) (route, error) {
-	rules, _ := p.rules()
+	rules := p.rules()
 	refused := refusal{host: host.asEntry(), listed: rules.Listed}
 	way := route{host: host, onlyWatched: rules.reach(host) == nowhere}
 	if way.onlyWatched && !p.options.Watch {

@@ -64,8 +64,7 @@ func (p *Proxy) send(server net.Conn, client *bufio.Reader, host Host) {
 // What it reads goes into opening. Other protocols pass, but on the port of HTTPS only to a host that a person named.
 func (p *Proxy) opensRightly(client *bufio.Reader, opening *bytes.Buffer, host Host) bool {
 	const tlsHandshake = 0x16
-	rules, _ := p.rules()
-	isNamed := rules.reach(host) > public
+	isNamed := p.rules().reach(host) > public
 	first, _ := client.Peek(1)
 	if first[0] != tlsHandshake {
 		return host.Port != httpsPort || isNamed

@@ -64,7 +64,21 @@ func configureOpencode(_ context.Context, inv *invocation) error {
 		inv.env = append(inv.env, "OPENCODE_DISABLE_"+feature+"=1")
 	}
 	inv.model = model
+	if inv.Proxy != nil {
+		return skipOpencodeInstall(inv)
+	}
 	return nil
+}
+
+// skipOpencodeInstall has the CLI's library for plugins count as installed. No plugin runs,
+// yet the CLI would ask a registry for it, and every pull request would name that as a refused host.
+func skipOpencodeInstall(inv *invocation) error {
+	const lock = `{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}`
+	folder := inv.Sandbox.Home() + "/.config/opencode"
+	if err := inv.Sandbox.WriteFile(folder+"/node_modules/.keep", nil); err != nil {
+		return err
+	}
+	return inv.Sandbox.WriteFile(folder+"/package-lock.json", []byte(lock))
 }
 
 func opencodePermissions(inv *invocation, metered bool) object {

@@ -92,7 +92,6 @@ func TestRealCLILoginWorksUnderAClosedNetwork(t *testing.T) {
 		r.must(err)
 		defer r.proxy.Close()
 		r.makesAChange()
-		r.Log(log.Traffic())
 		equal(r, "the hosts that are reported", egress.Join(log.Traffic().Refused), "")
 	})
 }
