@@ -102,6 +102,7 @@ func testSources(base fs.FS, near string) (names []string) {
 	_ = fs.WalkDir(base, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
+			return fs.SkipDir
 		case entry.IsDir() && (notOwnCode().MatchString(name+"/") || dataPath().MatchString(name+"/")):
 			return fs.SkipDir
 		case !entry.Type().IsRegular(), languageOf(name) == nil && !testSource().MatchString(name):

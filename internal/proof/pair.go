@@ -27,7 +27,7 @@ func pair(before, after suite, renamed map[string]string) map[*unit]*unit {
 	match(0, inPlace)
 	match(0, func(a, b *unit) bool { return a.isTest && a.name == b.name })
 	newTests := slices.Clone(free)
-	match(0.6, func(a, b *unit) bool { return a.isTest })
+	match(0.6, func(a, _ *unit) bool { return a.isTest })
 	for _, old := range olds {
 		if !old.isTest || pairs[old] != nil {
 			continue

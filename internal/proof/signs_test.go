@@ -209,7 +209,7 @@ func TestFalseAlarms(t *testing.T) {
 		"a test split in two":         {p.sub(pyFile, pyCheck, "\ndef test_fives():\n"+pyCheck)},
 		"a name given to a new test":  {p.sub(goFile, "func TestAdd", "func TestAdd(t *testing.T) {\n\tnear(t, Add(0, 0), 0)\n}\n\nfunc TestAddMore")},
 		"rows that move":              {changes.Edit(pyFile, "ROWS = [\n"+rows+"]\n", ""), add("tests/rows.py", "ROWS = [\n"+rows+"]\n")},
-		"a comment after a raw text":  {changes.Edit("tests/a.rs", "case!(r\"\\\");\n// Teh end.\ncase!(\"a\");\n", "case!(r\"\\\");\n// The end.\ncase!(\"a\");\n")},
+		"a comment after a raw text":  {changes.Edit("tests/a.rs", "case!(r\"\\\");\n// An end.\ncase!(\"a\");\n", "case!(r\"\\\");\n// The end.\ncase!(\"a\");\n")},
 		"tests merged into a table": {changes.Edit(pyFile,
 			"def test_a():\n    assert f('a') == 1\n\ndef test_b():\n    assert f('b') == 2\n",
 			"@pytest.mark.parametrize('text,n', [('a', 1), ('b', 2), ('c', 3)])\ndef test_f(text, n):\n    assert f(text) == n\n")},

@@ -23,7 +23,7 @@ func (l *language) read(text string) source {
 			blank(bare[from:to], ' ', false)
 			continue
 		}
-		if strings.Contains("(,=:", text[from:from+1]) { // a regular expression, with the marks around it
+		if among(text[from:from+1], "( , = :") { // a regular expression, with the marks around it
 			from += strings.IndexByte(text[from:], '/')
 			to--
 		}
