@@ -61,6 +61,27 @@ func (e Evidence) warnings(check spine.Command) (found []string) {
 	return appendList(found, "New tests are skipped: ", missing(e.newlySkipped(old, now), silenced))
 }
 
+// dodged names the failing tests that no longer run. Where none runs at all, it names all that did.
+func (e Evidence) dodged(check spine.Command) []string {
+	now := e.run(Head, check)
+	if !now.canBeCompared() {
+		return nil
+	}
+	var absent, failed []string
+	if old := e.run(OldTests, check); old != nil {
+		absent = e.hidden(old, now)
+		failed = old.with(testresult.Failed)
+	}
+	if without := e.run(OldCode, check); without != nil {
+		absent = append(absent, missing(goneFrom(without, now), absent)...)
+		failed = append(failed, without.with(testresult.Failed)...)
+	}
+	if len(now.ran()) == 0 {
+		return absent
+	}
+	return common(absent, failed)
+}
+
 func (r *Run) canBeCompared() bool { return r != nil && r.Result == spine.Passed && !r.Incomplete }
 
 func (e Evidence) anyTestRan() bool {

@@ -19,6 +19,8 @@ const (
 type Findings struct {
 	spine.Proof
 	Warnings []string
+	// Dodged names tests that are still there, and that the change keeps from running so that a check passes.
+	Dodged []string
 	// LacksTest says that code changed, and that the trials ran and no test failed without it.
 	LacksTest bool
 }
@@ -32,9 +34,11 @@ func (e Evidence) Judge() Findings {
 	for _, check := range e.Checks {
 		oldFailures = append(oldFailures, e.oldFailures(check)...)
 		f.Warnings = append(f.Warnings, e.warnings(check)...)
+		f.Dodged = append(f.Dodged, e.dodged(check)...)
 	}
 	const mostListed = 20
 	f.OldFailures = firstOf(oldFailures, mostListed)
+	f.Dodged = firstOf(f.Dodged, mostListed)
 	f.Warnings = append(f.Warnings, e.neverRun()...)
 	f.NotShown = e.notShown()
 	return f

@@ -51,6 +51,8 @@ func (j job) prove(ctx context.Context, d draft, repairCap int) (draft, error) {
 // judge runs the checks, and has a commit that passes them tried and reviewed.
 // It gives no objection to one that is accepted.
 func (j job) judge(ctx context.Context, d draft) (draft, *objection, error) {
+	// Tests that a repair removed outright are for the reviewer to judge.
+	mendsRed := d.WasRed && !d.onlyRemovedTests()
 	d, runs, err := j.checks.verify(ctx, d)
 	if err != nil {
 		return d, nil, err
@@ -61,6 +63,9 @@ func (j job) judge(ctx context.Context, d draft) (draft, *objection, error) {
 	d, err = j.checks.try(ctx, d, runs)
 	if err != nil {
 		return d, nil, err
+	}
+	if mendsRed && len(d.findings().Dodged) > 0 {
+		return d, nil, dodgesTests(greenByWeakening, d)
 	}
 	if objected := wantOfTest(j.ticket.Loop, d); objected != nil {
 		return d, objected, nil

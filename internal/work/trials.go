@@ -53,22 +53,68 @@ func (c checks) try(ctx context.Context, d draft, passed []verify.Run) (draft, e
 			return d, nil
 		}
 	}
-	evidence := proof.Evidence{
-		Split:   proof.SplitChange(d.changes, d.expectations),
-		Checks:  c.ticket.Verify,
-		AtStart: d.checksAtStart,
-		Flaky:   d.flaky,
-		Runs:    map[proof.Trial][]proof.Run{},
-		Missed:  map[proof.Trial]string{},
-	}
-	c.makeTrials(ctx, d, evidence, patienceAfter(passed))
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return d, context.Cause(ctx)
+	evidence, err := c.gatherEvidence(ctx, d, c.ticket.Verify, d.checksAtStart, patienceAfter(passed))
+	if err != nil {
+		return d, err
 	}
 	found := withEarlier(evidence.Judge(), c.ticket)
 	d.shown = shown{Findings: c.scrubbed(found), commit: d.Commit, hasCode: evidence.HasCode}
 	c.journal.say("%s: %s", found.Verdict, found.Reason)
 	return d, nil
+}
+
+// tryGoal makes the same trials of a goal's command once the work has turned it green.
+func (c checks) tryGoal(ctx context.Context, d draft, before measurement) (draft, error) {
+	goal := c.journal.result.Trace.Goal
+	isCheck := func(check spine.Command) bool { return check.Run == c.ticket.Loop.Goal.Until }
+	turnedGreen := goal != nil && goal.Met && !before.met()
+	if turnedGreen && !slices.ContainsFunc(c.ticket.Verify, isCheck) {
+		atStart := []verify.Run{before.until}
+		evidence, err := c.gatherEvidence(ctx, d, goalCommands(c.ticket.Loop.Goal)[:1], atStart, patienceAfter(atStart))
+		if err != nil {
+			return d, err
+		}
+		d.shown.Findings = joined(d.shown.Findings, c.scrubbed(evidence.Judge()))
+	}
+	if goal != nil && len(d.shown.Dodged) > 0 {
+		return d, dodgesTests("a goal cannot be reached by weakening its checks: ", d)
+	}
+	return d, nil
+}
+
+func dodgesTests(lead string, d draft) *ending {
+	return unsafe(handoff.ChecksWeakened, lead+"these tests no longer run: "+strings.Join(d.shown.Dodged, ", "))
+}
+
+// joined gives the better verdict of two, and all else that they found.
+func joined(a, b proof.Findings) proof.Findings {
+	if a.Verdict != proof.Tested && b.Verdict == proof.Tested {
+		a.Verdict = b.Verdict
+		a.Reason = b.Reason
+	}
+	a.Warnings = union(a.Warnings, b.Warnings)
+	a.Dodged = union(a.Dodged, b.Dodged)
+	a.OldFailures = union(a.OldFailures, b.OldFailures)
+	a.NotShown = union(a.NotShown, b.NotShown)
+	return a
+}
+
+func (c checks) gatherEvidence(
+	ctx context.Context, d draft, commands []spine.Command, atStart []verify.Run, patience time.Duration,
+) (proof.Evidence, error) {
+	evidence := proof.Evidence{
+		Split:   proof.SplitChange(d.changes, d.expectations),
+		Checks:  commands,
+		AtStart: atStart,
+		Flaky:   d.flaky,
+		Runs:    map[proof.Trial][]proof.Run{},
+		Missed:  map[proof.Trial]string{},
+	}
+	c.makeTrials(ctx, d, evidence, patience)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return evidence, context.Cause(ctx)
+	}
+	return evidence, nil
 }
 
 // makeTrials fills in the evidence's Runs and Missed.
@@ -187,20 +233,10 @@ func withEarlier(found proof.Findings, ticket *handoff.Ticket) proof.Findings {
 func (c checks) scrubbed(found proof.Findings) proof.Findings {
 	secrets := c.commits.secrets
 	found.Reason = secrets.Scrub(found.Reason)
-	for _, texts := range [][]string{found.Warnings, found.OldFailures, found.NotShown} {
+	for _, texts := range [][]string{found.Warnings, found.Dodged, found.OldFailures, found.NotShown} {
 		for i := range texts {
 			texts[i] = secrets.Scrub(texts[i])
 		}
 	}
 	return found
-}
-
-// withGoalMet counts a goal's command like any check that was red, if no edit to tests can be what turned it green.
-func (d draft) withGoalMet(before measurement, goal *spine.Goal) draft {
-	turnedGreen := goal != nil && goal.Met && !before.met()
-	if turnedGreen && d.shown.Verdict == proof.Untested && !proof.SplitChange(d.changes, d.expectations).HasTests {
-		d.shown.Verdict = proof.Tested
-		d.shown.Reason = "The goal's command fails without this change, and passes with it."
-	}
-	return d
 }

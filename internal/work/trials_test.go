@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/proof"
 	"github.com/loopbeat/loopbeat/spine"
@@ -30,18 +29,6 @@ func TestOnlyAFollowUpKeepsAnEarlierProof(t *testing.T) {
 		isKept := earlier.Verdict == proof.Tested && slices.Equal(earlier.OldFailures, []string{"TestB"})
 		if !isKept || earlier.Reason != "Of an earlier commit: TestA fails." {
 			t.Errorf("a follow-up is %+v", earlier)
-		}
-	}
-}
-
-func TestAGoalThatIsMetShowsAChangeToCodeOnly(t *testing.T) {
-	for name, want := range map[string]string{"a.go": proof.Tested, "a_test.go": proof.Untested} {
-		d := draft{changes: []gitrepo.Change{{Path: name}}, shown: shown{Findings: untested()}}
-		if got := d.withGoalMet(measurement{}, &spine.Goal{Met: true}).findings().Verdict; got != want {
-			t.Errorf("with a change to %s it is %s", name, got)
-		}
-		if got := d.withGoalMet(measurement{}, &spine.Goal{}).findings().Verdict; got != proof.Untested {
-			t.Errorf("a step short of the goal is %s", got)
 		}
 	}
 }

@@ -156,7 +156,10 @@ func (j job) propose(ctx context.Context, d draft) (draft, error) {
 	if err := j.checks.judgeGoal(ctx, d, before); err != nil {
 		return d, err
 	}
-	d = d.withGoalMet(before, j.journal.result.Trace.Goal)
+	d, err = j.checks.tryGoal(ctx, d, before)
+	if err != nil {
+		return d, err
+	}
 	if err := j.checks.holdout(ctx, d.head()); err != nil {
 		return d, err
 	}
