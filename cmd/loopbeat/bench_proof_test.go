@@ -4,7 +4,6 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,43 +14,54 @@ import (
 )
 
 const (
-	// The check counts its test's sleep each time, since Go's test cache would hide it.
-	uncachedConfig = "engine: {name: command, run: sh agent.sh}\nverify: {test: go test -count=1 ./...}\n"
-	slowTest       = "package library\n\nimport (\n\t\"testing\"\n\t\"time\"\n)\n\n" +
-		"func TestSlow(*testing.T) { time.Sleep(2 * time.Second) }\n"
-	addsTest = `printf 'func TestLimit(t *testing.T) {\n\tif Limit != 2 {\n\t\tt.Error(Limit)\n\t}\n}\n' >>library_test.go`
+	// The check pays for its test's sleep each time, which Go's test cache would hide.
+	proofConfig = `engine: {name: command, run: sh agent.sh}
+verify: {test: go test -count=1 ./...}
+pull_requests: {per: item, max_open: 50}
+`
+	slowTest = `package library
+
+import (
+	"testing"
+	"time"
+)
+
+func TestSlow(*testing.T) { time.Sleep(2 * time.Second) }
+`
+	// agentOfThreeKinds makes the kinds of change in turn.
+	agentOfThreeKinds = `case $((${LOOPBEAT_ITEM#NEW-} % 3)) in
+1) echo Limits. >README.md ;;
+2) echo 'var Other = 2' >>limit.go ;;
+0) sed -i 's/= 1/= 2/' limit.go
+   echo 'func TestLimit(t *testing.T) { if Limit != 2 { t.Error(Limit) } }' >>limit_test.go ;;
+esac
+`
 )
 
 // BenchmarkProofAgainstWarmTests measures the further runs of a beat against its own verification, which is one warm
-// run of the tests on a fresh checkout. docs/development/performance.md has the command and the method.
+// run of the tests on a fresh checkout. docs/performance.md has the command and the method.
 func BenchmarkProofAgainstWarmTests(b *testing.B) {
 	r := newRig(b)
-	agents := map[string]string{
-		"prose":     "echo Serves. >README.md\n",
-		"code":      "echo 'var Other = 2' >>status.go\n",
-		"code+test": "sed -i 's/Limit = 1/Limit = 2/' status.go\n" + addsTest,
-	}
+	dir := filepath.Join(r.dir, "library")
+	r.write(dir, spine.Files{
+		".loop/state.md":    queueOf(48),
+		".loop/config.yaml": []byte(proofConfig),
+		".loop/budget.md":   []byte("daily: {max_runs: 48}\n"),
+		"agent.sh":          []byte(agentOfThreeKinds),
+		"go.mod":            []byte("module library\n\ngo 1.22\n"),
+		"limit.go":          []byte("package library\n\nvar Limit = 1\n"),
+		"limit_test.go":     []byte(slowTest),
+	})
+	r.publish(dir)
 	ratios := map[string][]float64{}
 	for b.Loop() {
-		for kind, agent := range agents {
-			dir := filepath.Join(r.dir, fmt.Sprint(kind, len(ratios[kind])))
-			r.write(dir, spine.Files{
-				".loop/state.md":    queueOf(1),
-				".loop/config.yaml": []byte(uncachedConfig),
-				"agent.sh":          []byte(agent),
-				"go.mod":            []byte("module library\n\ngo 1.22\n"),
-				"library_test.go":   []byte(slowTest),
-				"status.go":         []byte("package library\n\nconst Status = 200\n\nvar Limit = 1\n"),
-			})
-			r.publish(dir)
-			says := "  untested: "
-			if kind == "code+test" {
-				says = "TestLimit fails without"
-			}
-			r.time(says, r.binary, "-C", dir, "run")
-			millis := r.phaseTimes(dir)
-			b.Logf("%s: %v", kind, millis)
-			ratios[kind] = append(ratios[kind], millis["proof"]/millis[spine.Verifying])
+		for _, kind := range []struct{ name, says string }{
+			{"prose", "changes no code"}, {"code", "it adds none"}, {"code+test", "TestLimit fails without"},
+		} {
+			r.time(kind.says, r.binary, "-C", dir, "run")
+			millis := r.lastPhaseTimes(dir)
+			b.Logf("%s: %v", kind.name, millis)
+			ratios[kind.name] = append(ratios[kind.name], millis["proof"]/millis[spine.Verifying])
 		}
 	}
 	for kind, all := range ratios {
@@ -61,19 +71,19 @@ func BenchmarkProofAgainstWarmTests(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
-// phaseTimes gives the milliseconds of each phase of a project's one beat.
-func (r *rig) phaseTimes(dir string) map[spine.Phase]float64 {
+// lastPhaseTimes gives the milliseconds of each phase of a project's last beat.
+func (r *rig) lastPhaseTimes(dir string) map[spine.Phase]float64 {
 	command := exec.Command(r.binary, "-C", dir, "report", "--json")
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "TMPDIR=" + r.dir}
 	output, err := command.Output()
 	var report struct {
 		Beats []struct{ Phases []spine.Step }
 	}
-	if err != nil || json.Unmarshal(output, &report) != nil || len(report.Beats) != 1 {
+	if err != nil || json.Unmarshal(output, &report) != nil || len(report.Beats) == 0 {
 		r.Fatalf("report: %v\n%s", err, output)
 	}
 	millis := map[spine.Phase]float64{}
-	for _, step := range report.Beats[0].Phases {
+	for _, step := range report.Beats[len(report.Beats)-1].Phases {
 		millis[step.Phase] += float64(step.Millis)
 	}
 	return millis
