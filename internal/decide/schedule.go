@@ -2,6 +2,7 @@ package decide
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/turn"
@@ -16,19 +17,28 @@ func wakeMissions(t turn.Turn) {
 		record := t.Ledger().Loops[loop.Name]
 		if namesEvent && loop.IsRecurring() && record.Event != event.ID {
 			record.Event = event.ID
-			record.Woken = event.Text
+			record.Woken = withEvent(record.Woken, event.Text)
 			setLoopRecord(t, loop.Name, record)
 		}
 	}
 }
 
-// recordMissionDone leaves a mission awake if another event woke it while it ran.
+// longestWoken bounds, in bytes, what the ledger keeps of the events that wait for one mission.
+const longestWoken = 32 << 10
+
+// withEvent adds an event's text to those that wait. If they grow too long, only the newest is kept.
+func withEvent(waiting, text string) string {
+	if waiting == "" || len(waiting)+len(text) > longestWoken {
+		return text
+	}
+	return waiting + "\n\n" + text
+}
+
+// recordMissionDone leaves a mission awake for the events that came while it ran, even if they say the same.
 func recordMissionDone(t turn.Turn, a handoff.Assignment) {
 	record := t.Ledger().Loops[t.Loop.Name]
 	record.Done = a.Claim.Started
-	if record.Woken == a.Woken {
-		record.Woken = ""
-	}
+	record.Woken = strings.TrimSpace(strings.TrimPrefix(record.Woken, a.Woken))
 	setLoopRecord(t, t.Loop.Name, record)
 }
 

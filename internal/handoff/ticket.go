@@ -35,7 +35,7 @@ type Assignment struct {
 	Item     spine.Item
 	Record   spine.Record
 	Grant    budget.Grant
-	Woken    string            // the event that woke a recurring loop
+	Woken    string            // the events that woke a recurring loop
 	RedInCI  bool              // a follow-up for that alone is held to the rules of a repair
 	BaseCode string            // identifies the base's files, the loop's own aside
 	Stacked  bool              // the loop's items build on one branch
