@@ -17,10 +17,13 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
+// allBeats is as many beats as have work.
+const allBeats = math.MaxInt
+
 // ParseBeats reads how many beats to run.
 func ParseBeats(text string) (int, error) {
 	if text == "all" {
-		return math.MaxInt, nil
+		return allBeats, nil
 	}
 	beats, err := strconv.Atoi(text)
 	if err != nil || beats < 1 {
@@ -29,7 +32,7 @@ func ParseBeats(text string) (int, error) {
 	return beats, nil
 }
 
-// Run runs up to the given number of beats, and shows each. It ends early after one that had no work, or stalled.
+// Run runs up to the given number of beats, and shows each. It ends early after one that had no work.
 func (s *Session) Run(ctx context.Context, beats int, show func(render.Summary)) error {
 	if err := s.canWork(); err != nil {
 		return err
@@ -46,16 +49,19 @@ func (s *Session) Run(ctx context.Context, beats int, show func(render.Summary))
 		if err != nil || isLast {
 			return err
 		}
+		// No count of attempts bounds the beats that stall, so without a number each loop may stall only once.
+		if report.Stalled && beats == allBeats {
+			deps.StalledLoops = append(deps.StalledLoops, report.Trace.Loop)
+		}
 		deps.BeatID = beat.NewID()
 		deps.First = false
 	}
 	return nil
 }
 
-// mayHaveMoreWork is false after a beat that stalled, since no count of attempts would bound those that follow.
 func mayHaveMoreWork(last beat.Report) bool {
 	hadWork := last.Trace != nil || last.Outcome == spine.Proposed
-	return hadWork && last.Outcome != spine.Halted && !last.Stalled
+	return hadWork && last.Outcome != spine.Halted
 }
 
 func (s *Session) canWork() error {

@@ -45,6 +45,8 @@ type Request struct {
 	// WorksApart says that another process does the work, and that only it has the engines and their keys.
 	WorksApart bool
 	WorkUntil  time.Time // when all work must have ended; zero for no limit
+	// StalledLoops have had a beat that stalled in this run, and get no other.
+	StalledLoops []string
 }
 
 // JobMargin is what a job needs beside the time for work: ten minutes for the steps

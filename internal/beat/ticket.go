@@ -67,6 +67,10 @@ func (r Request) itemAskedFor() string {
 
 // offer gives one loop the chance to claim an item.
 func offer(t turn.Turn, view observe.View, deps Deps) (*handoff.Ticket, decide.Choice, error) {
+	if slices.Contains(deps.StalledLoops, t.Loop.Name) {
+		why := "the loop " + t.Loop.Name + " could not go on, so it is left to the next run"
+		return nil, decide.NoWork(spine.Idle, handoff.NothingReady, why), nil
+	}
 	choice, err := decide.Choose(t, limitsFor(t, view.Policy, deps.Engines), deps.itemAskedFor())
 	if !deps.WorkUntil.IsZero() {
 		choice = decide.WithinJob(choice, deps.WorkUntil.Sub(t.Now), deps.First)

@@ -35,7 +35,7 @@ func NoWork(outcome spine.Outcome, code handoff.Code, why string) Choice {
 // Outweighs reports whether c says more than other about a beat in which no loop had work.
 func (c Choice) Outweighs(other Choice) bool {
 	if c.Outcome == other.Outcome {
-		return other.Reason.Code == handoff.QueueEmpty
+		return other.Reason.Code == handoff.QueueEmpty || c.Reason.Code == handoff.JobEndsSoon
 	}
 	order := []spine.Outcome{spine.Halted, spine.Idle, spine.OverBudget, spine.Waiting, spine.Failed, spine.Proposed}
 	return slices.Index(order, c.Outcome) > slices.Index(order, other.Outcome)
