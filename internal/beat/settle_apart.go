@@ -16,6 +16,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -35,10 +36,16 @@ func SettleApart(
 		return forfeit(ctx, deps, ticket, handoff.Reason{Code: refused.code, Text: refused.Error()})
 	}
 	if err != nil {
-		return Report{}, nil, fmt.Errorf("look at the result of %s: %w; run this step again", ticket.Item.ID, err)
+		return Report{}, nil, fmt.Errorf("look at the result of %s: %w\n%s", ticket.Item.ID, err, settleAgain)
 	}
-	return Settle(ctx, deps, ticket, result)
+	report, snapshot, err := Settle(ctx, deps, ticket, result)
+	if err != nil {
+		return Report{}, nil, fmt.Errorf("%w\n%s", err, settleAgain)
+	}
+	return report, snapshot, nil
 }
+
+const settleAgain = `To keep the work, run this step again with "Re-run failed jobs". "Re-run all jobs" drops its result.`
 
 // refusedResult is a fault of the result itself. Any other error is the machine's, and may pass.
 type refusedResult struct {
@@ -68,8 +75,18 @@ func accept(ctx context.Context, deps Deps, ticket handoff.Ticket, raw []byte) (
 	if err := takeInCommit(ctx, repo, result.GitBundle, start, commit); err != nil {
 		return result, err
 	}
-	if err := applyDiffRules(ctx, deps, ticket, start, commit); err != nil {
+	changes, err := repo.Diff(ctx, start, commit)
+	if err != nil {
 		return result, err
+	}
+	if err := applyDiffRules(ctx, deps, ticket, changes); err != nil {
+		return result, err
+	}
+	if result.Trace.Outcome == spine.Proposed {
+		result.Trace, err = work.Recheck(ctx, repo, deps.Secrets.Set, ticket, result.Trace, changes)
+		if err != nil {
+			return result, damaged(err)
+		}
 	}
 	if kept := ticket.Record.Checkpoint; kept != nil && kept.Commit == commit {
 		return result, nil // An earlier beat has pushed it, and an approval may name it.
@@ -93,11 +110,7 @@ func takeInCommit(ctx context.Context, repo *gitrepo.Repo, bundle []byte, start,
 }
 
 // applyDiffRules judges the change by the rules of the claim, and by those that the base has now.
-func applyDiffRules(ctx context.Context, deps Deps, ticket handoff.Ticket, start, commit string) error {
-	changes, err := deps.Store.Repo().Diff(ctx, start, commit)
-	if err != nil {
-		return err
-	}
+func applyDiffRules(ctx context.Context, deps Deps, ticket handoff.Ticket, changes []gitrepo.Change) error {
 	snapshot, err := deps.Store.Read(ctx)
 	if err != nil {
 		return err

@@ -19,27 +19,31 @@ func WorkApart(ctx context.Context, deps Deps, host work.Host, ticket handoff.Ti
 	if err != nil {
 		return NotStarted(ticket, deps.Secrets.Scrub(err.Error())), nil
 	}
+	const fix = "; start a new beat from the claim step"
 	if snapshot.Spine.Ledger.Claim(ticket.Claim.ID) == nil {
-		return handoff.Result{}, errors.New("the ticket's claim is no longer held, so its work could not be recorded; " +
-			"start a new beat from the claim step")
+		return handoff.Result{}, errors.New("the ticket's claim is no longer held" + fix)
 	}
 	if ticket.Claim.Holder != deps.Holder {
-		return handoff.Result{}, errors.New("the ticket is of another run or attempt, which may have spent its budget; " +
-			"start a new beat from the claim step")
+		return handoff.Result{}, errors.New("the ticket is of another run or attempt, which may have spent it" + fix)
 	}
 	for _, readLimits := range []limitsReader{limitsInGit, limitsOnGitHub} {
 		if why := whyStop(ctx, deps, readLimits, ticket.Loop.Name); why != "" {
 			return endedBeforeStart(ticket, spine.Halted, handoff.LoopPaused, why), nil
 		}
 	}
+	// Fetching and installing can take minutes, which the claim's deadline does not wait for.
+	err = host.Repo.FetchCommits(ctx, ticket.BaseCommit)
+	if err == nil {
+		_, err = deps.Engines.Prepare(ctx, ticket.Loop)
+	}
+	if err != nil {
+		return NotStarted(ticket, deps.Secrets.Scrub(err.Error())), nil
+	}
 	secondsLeft := int64(time.Until(ticket.Claim.Deadline).Seconds())
 	if secondsLeft <= 0 {
 		return NotStarted(ticket, "the claim ran out before the work step began; raise max_duration_seconds"), nil
 	}
 	ticket.Grant.Seconds.Value = min(ticket.Grant.Seconds.Value, secondsLeft)
-	if err := host.Repo.FetchCommits(ctx, ticket.BaseCommit); err != nil {
-		return NotStarted(ticket, deps.Secrets.Scrub(err.Error())), nil
-	}
 
 	result := Work(ctx, deps, host, ticket)
 	start, commit := result.Work()

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -85,12 +84,11 @@ func (t Ticket) Correct(result Result, now time.Time) Result {
 			receipt.At = t.Claim.Started
 		}
 	}
-	// The approval of a pull request is for one verified commit.
+	// An approval of a commit is for that verified commit alone.
 	if result.Checkpoint != nil {
 		kept := *result.Checkpoint
 		if kept.Commit != t.checkpoint().Commit || kept.Phase != spine.Reviewing {
-			isForPull := func(gate string) bool { return gate == string(config.PullGate) || gate == ProofGate }
-			kept.Granted = slices.DeleteFunc(slices.Clone(kept.Granted), isForPull)
+			kept.Granted = WithoutCommitApprovals(kept.Granted)
 		}
 		result.Checkpoint = &kept
 	}

@@ -50,9 +50,6 @@ func (r Result) Work() (start, commit string) {
 	return "", ""
 }
 
-// ProofGate is what a person approves to have work proposed that require_proof holds back.
-const ProofGate = "proof"
-
 // ProofOf gives the verdict on a trace's proposed work. Whatever is not shown to be tested is untested.
 func ProofOf(trace spine.Trace) string {
 	if trace.Proof != nil && trace.Proof.Verdict == proof.Tested {

@@ -97,6 +97,9 @@ func (t Ticket) vetEvidence(result Result) error {
 		counts = append(counts, bundle.Iteration)
 		checks = append(checks, bundle.Checks...)
 	}
+	if trace.Proof != nil {
+		words = append(words, trace.Proof.Verdict)
+	}
 	for _, receipt := range result.Receipts {
 		words = append(words, receipt.Role, receipt.Outcome, string(receipt.Phase))
 		counts = append(counts, receipt.Iteration)
@@ -164,13 +167,20 @@ func (t Ticket) vetProposal(result Result) error {
 	if !allPassed(t.Verify, trace.Checks) || !allPassed(t.Loop.Holdout.List, trace.Holdouts) {
 		return errors.New("it proposes work that has not passed every check")
 	}
-	kept := t.checkpoint()
-	isApproved := kept.Commit == trace.Commit && slices.Contains(kept.Granted, string(config.PullGate))
-	action := t.Loop.Gate(config.PullGate)
-	if !isApproved && (action == config.Ask || action == config.Abort) {
+	if _, hasReviewer := t.Loop.ReviewEngine(); hasReviewer && trace.Review == nil {
+		return errors.New("it proposes work that has had no review")
+	}
+	wasRejected := trace.Review != nil && !trace.Review.Approved
+	if t.holdsBack(config.PullGate, trace.Commit) || wasRejected && t.holdsBack(config.FindingsGate, trace.Commit) {
 		return errors.New("it proposes work that needs a person's approval, and has none")
 	}
 	return nil
+}
+
+// holdsBack reports whether a commit that reaches a gate cannot be proposed as it is.
+func (t Ticket) holdsBack(gate config.Gate, commit string) bool {
+	stops := slices.Contains([]config.Action{config.Ask, config.Abort, config.AutoFix}, t.Loop.Gate(gate))
+	return stops && !t.HasApproval(string(gate), commit)
 }
 
 func allPassed(wanted []spine.Command, ran []spine.Check) bool {

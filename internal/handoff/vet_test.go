@@ -33,6 +33,7 @@ func honestBeat() (Ticket, Result) {
 			Beat: "b1", Loop: "default", Item: "T1", Started: claimedAt, Level: "L2",
 			Outcome: spine.Proposed, ReasonCode: string(Verified), Spend: spend, Start: baseCommit, Commit: workCommit,
 			Checks: []spine.Check{{Name: "test", Result: spine.Passed}},
+			Review: &spine.Review{Approved: true},
 		},
 		Receipts: []spine.Receipt{{Claim: "b1", Loop: "default", Item: "T1", Role: "write", Spend: spend, At: claimedAt}},
 		Bundles:  []spine.Bundle{{Iteration: 1, Task: "T1", Outcome: "PASS", Commit: workCommit}},
@@ -87,6 +88,18 @@ func TestVet(t *testing.T) {
 		"its approval":    {func(t *Ticket, _ *Result) { approved(t, workCommit) }, ""},
 		"a branch":        {func(_ *Ticket, r *Result) { keeping(r, spine.Checkpoint{Branch: "main"}) }, "branch"},
 		"a phase":         {func(_ *Ticket, r *Result) { keeping(r, spine.Checkpoint{Phase: "merge"}) }, "phase"},
+		"no review":       {func(_ *Ticket, r *Result) { r.Trace.Review = nil }, "no review"},
+		"rejected":        {func(_ *Ticket, r *Result) { r.Trace.Review.Approved = false }, "approval"},
+		"a verdict":       {func(_ *Ticket, r *Result) { r.Trace.Proof = &spine.Proof{Verdict: "@all"} }, "a status"},
+		"rejected, and findings are skipped": {func(t *Ticket, r *Result) {
+			t.Loop.Gates.Findings.Action = config.Skip
+			r.Trace.Review.Approved = false
+		}, ""},
+		"rejected, and approved by a person": {func(t *Ticket, r *Result) {
+			t.Loop.Gates.Findings.Action = config.Ask
+			t.Record.Checkpoint = &spine.Checkpoint{Commit: workCommit, Granted: []string{string(config.FindingsGate)}}
+			r.Trace.Review.Approved = false
+		}, ""},
 		"a forged grant": {
 			func(_ *Ticket, r *Result) { keeping(r, spine.Checkpoint{Granted: []string{"plan"}}) }, "no person gave",
 		},
@@ -112,7 +125,8 @@ func TestVet(t *testing.T) {
 func TestCorrectDatesReceiptsAndKeepsAnApprovalWithItsCommit(t *testing.T) {
 	ticket, result := honestBeat()
 	approved(&ticket, elsewhere)
-	keeping(&result, spine.Checkpoint{Phase: spine.Reviewing, Commit: workCommit, Granted: []string{"pull_request", "budget"}})
+	granted := []string{"pull_request", "budget", ProofGate, string(config.FindingsGate)}
+	keeping(&result, spine.Checkpoint{Phase: spine.Reviewing, Commit: workCommit, Granted: granted})
 	now := claimedAt.Add(time.Minute)
 	result.Receipts = []spine.Receipt{{At: claimedAt.AddDate(0, -1, 0)}, {At: now.AddDate(1, 0, 0)}}
 	got := ticket.Correct(result, now)

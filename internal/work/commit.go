@@ -61,9 +61,14 @@ func (c commits) inspect(ctx context.Context, d draft) (draft, error) {
 	if violations := c.ticket.Rules.Diff(changes, c.secrets); len(violations) > 0 {
 		return d, breaksRules(violations)
 	}
+	return c.withSigns(ctx, d), nil
+}
+
+// withSigns finds what the draft's changes do to the checks.
+func (c commits) withSigns(ctx context.Context, d draft) draft {
 	loop := c.ticket.Loop
 	commands := slices.Concat(c.ticket.Setup, c.ticket.Verify, loop.Holdout.List, goalCommands(loop.Goal))
-	warnings := proof.Warnings(changes, commands, c.repo.Tree(ctx, d.Start))
+	warnings := proof.Warnings(d.changes, commands, c.repo.Tree(ctx, d.Start))
 	d.signs = signsOf(warnings, c.secrets)
 	d.expectations = nil
 	for _, warning := range warnings {
@@ -71,5 +76,5 @@ func (c commits) inspect(ctx context.Context, d draft) (draft, error) {
 			d.expectations = append(d.expectations, warning.Path)
 		}
 	}
-	return d, nil
+	return d
 }

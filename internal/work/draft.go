@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/proof"
@@ -91,9 +90,7 @@ func (d draft) weakenings() []sign {
 func (d draft) withCommit(commit string) draft {
 	d.Commit = commit
 	d.Review = nil
-	d.Granted = slices.DeleteFunc(slices.Clone(d.Granted), func(gate string) bool {
-		return gate == string(config.PullGate) || gate == string(config.FindingsGate) || gate == handoff.ProofGate
-	})
+	d.Granted = handoff.WithoutCommitApprovals(d.Granted)
 	if d.Phase == spine.Reviewing {
 		d.Phase = spine.Verifying
 	}

@@ -47,6 +47,7 @@ func (j job) saveCheckpoint(ctx context.Context, d draft, end *ending) (draft, e
 		kept.Phase = ""
 	}
 	if kept.Commit != "" && kept.Phase != spine.Reviewing {
+		kept.Granted = handoff.WithoutCommitApprovals(kept.Granted)
 		kept.Commit, err = j.commits.markUnverified(ctx, d)
 		if err != nil {
 			return d, err
