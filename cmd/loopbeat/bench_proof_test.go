@@ -39,7 +39,7 @@ esac
 )
 
 // BenchmarkProofAgainstWarmTests measures the further runs of a beat against its own verification, which is one warm
-// run of the tests on a fresh checkout. docs/performance.md has the command and the method.
+// run of the tests on a fresh checkout. docs/development/performance.md has the command and the method.
 func BenchmarkProofAgainstWarmTests(b *testing.B) {
 	r := newRig(b)
 	dir := filepath.Join(r.dir, "library")
