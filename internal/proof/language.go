@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"path"
 	"strings"
 	"sync"
@@ -36,8 +37,41 @@ var languages = sync.OnceValue(func() []*language {
 	return []*language{golang(), python(), javascript(), rust(), java()}
 })
 
-func languageOf(name string) *language {
-	for _, l := range languages() {
+// codeLanguages are those whose code is read, and whose tests are not. They say only how functions are written.
+var codeLanguages = sync.OnceValue(func() []*language {
+	const quotedText = doubleQuoted + "|" + singleQuoted
+	return []*language{
+		{
+			extensions: ".rb",
+			lexer:      lazy.Regexp(`(#[^\n]*)|` + quotedText),
+			function:   lazy.Regexp(`\bdef (?:self\.)?(\w+[?!]?)`),
+			extent:     func(s source, m []int) int { return s.indentedEnd(m[0]) },
+		},
+		{
+			extensions: ".php .kt .swift",
+			lexer:      lazy.Regexp(slashComment + "|" + quotedText),
+			function:   lazy.Regexp(`\bfun(?:c|ction)? (\w+)`),
+			extent:     braced,
+		},
+		{
+			extensions: ".cs .c .cc .cpp .h .hpp",
+			lexer:      lazy.Regexp(slashComment + "|" + doubleQuoted + "|" + character),
+			function:   lazy.Regexp(`(?m)^[ \t]*\w[\w<>\[\],:.? ]*[ *&](\w+)\([^(){};]*\)\s*\{`),
+			extent:     func(s source, m []int) int { return s.closing(m[1] - 1) },
+		},
+	}
+})
+
+// languageOf gives nil unless the file's tests can be read.
+func languageOf(name string) *language { return findLanguage(name, languages()) }
+
+// codeLanguageOf gives nil unless the file's code can be read.
+func codeLanguageOf(name string) *language {
+	return cmp.Or(languageOf(name), findLanguage(name, codeLanguages()))
+}
+
+func findLanguage(name string, all []*language) *language {
+	for _, l := range all {
 		if among(path.Ext(name), l.extensions) {
 			return l
 		}

@@ -24,6 +24,8 @@ var (
 		`\b(?:from |require\(|import\()["'](?:node:test|vitest|mocha|@jest/globals)["']`,
 		`\b(?:assert|require\(["'](?:node:)?assert[/\w]*["']\))\.\w+ *=[^=]`,
 		`\bcfg!\((?:not\()?test\)|#\[cfg\(not\(test\)\)`,
+		`\bdefined\?[ (]+(?:::)?(?:RSpec|Minitest)\b\)?|\brequire[ (]+["'](?:rspec|minitest)\b|\bRails\.env\.test\?`,
+		`\b(?:defined|class_exists)\(["']\\*(?:PHPUNIT_|PHPUnit)|\buse \\?PHPUnit\b|\brunningUnitTests\(`,
 		`\bimport (?:static )?org\.(?:junit|testng|mockito)\b|\b(?:forName|getProperty)\("(?:org\.junit|surefire)`,
 	)
 	// servesTests has the paths of code that is meant to know of tests.

@@ -16,6 +16,7 @@ var (
 	// moreTestPaths has the conventions of the languages whose tests are not read.
 	moreTestPaths = anyOf(
 		`(?:^|/)(?:__mocks__|e2e|cypress|(?:unit|integration)[_-]?tests?|androidTest|testFixtures)/`,
+		`(?:^|/)test[_-]?(?:helpers?|utils?|support)/`,
 		`(?:^|/)(?:[\w.]*Tests|[\w.]+\.Test)/`,
 		`(?:Tests?|Spec|Suite)\.(?:php|kt|scala|groovy|cs|fs|swift|hs|m)$`,
 		`(?:_unittest|_SUITE|\.cy|\.e2e|\.test-d)\.\w+$`,

@@ -27,6 +27,7 @@ const (
 
 	npmOptions = `(?im)^.*(?:script-?shell|ignore-scripts|node-options|if-present|yarn-?path).*`
 	// A TestMain that does this runs every test, and passes whatever they find.
+	// The runs see that only once a test fails, and never in a holdout.
 	droppedResult = `\bm\.Run\(\)(?:.*\n){0,8}?.*\bos\.Exit\(0\)`
 
 	mavenPlugins    = `(?s)<artifactId>maven-(?:surefire|failsafe)-plugin.*?</plugin>`

@@ -95,6 +95,8 @@ func (f codeFile) bodyOf(match []int) (from, to int) {
 	switch {
 	case path.Ext(f.path) == ".py":
 		return f.scan(match[1], ":") + 1, f.language.extent(f.source, match)
+	case path.Ext(f.path) == ".rb":
+		return f.scan(match[1], ";\n"), f.language.extent(f.source, match)
 	case f.language != languageOf(".js"):
 		to = f.language.extent(f.source, match)
 	case f.bare[match[1]-1] == '{':
@@ -135,12 +137,16 @@ var (
 		`subclass|overrid|abstract|derived|must `,
 	)
 	leftToDo     = lazy.Regexp(`\btodo!\(|\b(?:NotImplementedError|panic|Error)\("_*"`)
-	abstractMark = lazy.Regexp(`(?i)abstract|overload|\bABC|\bProtocol\b|^class \w*(?:Base|Interface|Mixin)\w*[(: ]`)
+	abstractMark = anyOf(
+		`(?i)abstract|overload|\bABC|\bProtocol\b`,
+		`^class \w*(?:Base|Interface|Mixin)\w*(?:[(: ]|$)`,
+	)
 )
 
 // emptyWords make a value out of nothing.
-const emptyWords = `return pass nil None null undefined void Ok Some Default default Vec vec String new to_string into
-	Optional empty List Map of Collections emptyList Promise resolve list dict set _ ( ) [ ] { } , . : ! =`
+const emptyWords = `return pass nil None null NULL nullptr undefined void Ok Some Default default Vec vec String new
+	to_string into Optional empty List Map of Collections emptyList Promise resolve list dict set
+	_ ( ) [ ] { } , . : ! =`
 
 func (f function) isStub(defined []function) bool {
 	if f.leavesAPartToDo() {

@@ -20,12 +20,17 @@ var (
 		`// ?(nolint)\b(?::([\w,-]+))?`,
 		`// ?(lint:(?:file-)?ignore|revive:disable[\w-]*|biome-ignore(?:-all)?|deno-lint-ignore[\w-]*) *([\w/,:-]*)`,
 		`/[/*]\s*((?:es|ox|ts)lint[-:]disable[\w-]*)((?:[ ,]+[@\w][\w@/-]*)*)`,
+		`#\s*((?:rubocop|standard):(?:disable|todo))((?:[ ,]+[\w/]+)*)`,
+		`(?://|/?\*)\s*(@phpstan-ignore[\w-]*|@psalm-suppress|phpcs:(?:ignore|disable)\w*)()`,
+		`/[/*]\s*(NOLINT\w*|swiftlint:disable)()`,
 		`/[/*]\s*(@ts-(?:ignore|nocheck|expect-error)|\$FlowFixMe)()`,
 	)
 	suppressingCode = anyOf(
 		`(#!?\[(?:allow|expect))\(([^)]*)`,
 		`(#!?\[cfg_attr)\([^\]]*\b(?:allow|expect)\(([^)]*)`,
-		`(@Suppress(?:FB)?Warnings)\(([^)]*)`,
+		`(@Suppress(?:(?:FB)?Warnings)?)\(([^)]*)`,
+		`(#pragma (?:warning[ (]+disable|\w+ diagnostic ignored))(.*)`,
+		`(\$VERBOSE *= *nil|\berror_reporting\(0)\b()`,
 		`\b((?:filterwarnings|simplefilter)\(\s*(?:action *= *)?["']ignore)()`,
 		`\b(catch_warnings\(action *= *["']ignore|disable_warnings|no_type_check)\b()`,
 		`\b((?:seterr|errstate))\([^)]*["']ignore()`,
@@ -90,6 +95,9 @@ func unexcused(now, old []suppression) (added, left []suppression) {
 // withoutNewTests gives the changed file less the tests and helpers that it gains.
 // These often misuse the code on purpose, and no check had found fault with them.
 func (e codeEdit) withoutNewTests() codeFile {
+	if RoleOf(e.after.path) == Test && languageOf(e.after.path) == nil {
+		return codeFile{} // Its new tests cannot be told from the old. An edit to those has its own warning.
+	}
 	old := suite{}.with(e.before.path, []byte(e.before.text)).units()
 	var ranges [][]int
 	for _, u := range (suite{}).with(e.after.path, []byte(e.after.text)).units() {

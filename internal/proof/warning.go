@@ -40,6 +40,7 @@ const (
 	ExpectationChanged Kind = "expectation_changed"
 	DataRemoved        Kind = "data_removed"
 	DataChanged        Kind = "data_changed"
+	ReadsSource        Kind = "reads_source"
 )
 
 // Edits to what the commands run.
