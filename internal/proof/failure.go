@@ -12,9 +12,10 @@ type failure struct {
 	check         string
 	tests         []string // that fail there and pass with the change
 	didNotCompile bool
+	lacksAName    bool
 
 	certain   bool // it has been seen twice, or cannot come by chance
-	explained bool // the change adds or edits one of the tests
+	explained bool // the baseline was red too, or the change edits what failed
 }
 
 func (f failure) exists() bool { return f.check != "" }
@@ -42,21 +43,27 @@ func (e Evidence) failureOf(check spine.Command) failure {
 
 	found := failure{check: check.Name, tests: without.with(testresult.Failed), certain: wasRed}
 	if with != nil && !with.Incomplete {
-		found.tests = common(found.tests, with.with(testresult.Passed))
+		found.tests = common(found.tests, append(with.with(testresult.Passed), without.replacedIn(with)...))
 	}
 	isKnown := without.hasRunner() || with != nil && with.hasRunner() || e.knowsOldRunner(check)
 	switch {
 	case len(found.tests) > 0:
-		found.explained = slices.ContainsFunc(found.tests, func(name string) bool { return e.isEdited(name, check) })
+		found.lacksAName = without.lacksAName()
+		found.explained = e.explains(check, without, found.tests)
 	case with != nil && with.hasRunner() && len(with.ran()) == 0:
 		return failure{}
 	case without.didNotCompile():
 		found.didNotCompile = true
 		found.certain = true
-	case isKnown && !wasRed && !endedEarly(without, with):
-		return failure{} // The command also does something else, such as linting, and that is what failed.
 	case len(without.with(testresult.Failed)) > 0:
 		return failure{} // What failed does not pass with the change either: it is gone or skipped.
+	case !isKnown || wasRed:
+		// No test can be named, so only a repeat can tell. Another check's runner may have used the room for it.
+		found.explained = len(e.Runs) == mostTrials
+	case len(unreached(without, with)) > 0:
+		found.explained = e.explains(check, with, unreached(without, with))
+	default:
+		return failure{} // The command also does something else, such as linting, and that is what failed.
 	}
 	return found
 }
@@ -66,9 +73,12 @@ func (e Evidence) knowsOldRunner(check spine.Command) bool {
 	return old != nil && old.hasRunner()
 }
 
-// endedEarly reports whether a runner started, and did not come to all the tests that pass with the change.
-func endedEarly(without, with *Run) bool {
-	return with != nil && without.hasRunner() && len(missing(with.with(testresult.Passed), without.all())) > 0
+// unreached names the tests that run with the change, and that a runner which started without it did not come to.
+func unreached(without, with *Run) []string {
+	if with == nil || !without.hasRunner() {
+		return nil
+	}
+	return with.lacksIn(without)
 }
 
 // failureOfNewFiles covers tests that lie in a new source file, and so cannot be built without the change's code.
@@ -85,15 +95,31 @@ func (e Evidence) failureOfNewFiles(check spine.Command) failure {
 	return failure{}
 }
 
-// isEdited reports whether the change adds a test, or edits it or what it expects.
-func (e Evidence) isEdited(name string, check spine.Command) bool {
+// explains reports whether the named tests of a run have a reason, other than chance, to fail on the old code:
+// the check was red, or the change adds one of them, or edits it or what it relies on.
+func (e Evidence) explains(check spine.Command, ran *Run, names []string) bool {
+	if e.atStart(check) == spine.Red {
+		return true
+	}
 	if old := e.run(OldTests, check); old != nil {
-		isNew := old.canBeCompared() && !slices.Contains(old.ran(), name)
-		if isNew || slices.Contains(old.with(testresult.Failed), name) {
+		differing := old.with(testresult.Failed)
+		if old.canBeCompared() {
+			differing = append(differing, ran.lacksIn(old)...)
+			differing = append(differing, old.with(testresult.Skipped)...)
+		}
+		if len(common(names, differing)) > 0 {
 			return true
 		}
 	}
-	return definesName(e.newTests, name) || definesName(e.editedTests, name)
+	isDefined := func(test definedTest) bool { return test.isAmong(names) }
+	if slices.ContainsFunc(e.newTests, isDefined) || slices.ContainsFunc(e.editedTests, isDefined) {
+		return true
+	}
+	return slices.ContainsFunc(e.unreadEdits, func(file string) bool {
+		// A file that holds tests bears on those alone. Data and helpers may bear on any.
+		own := ran.inFile(file)
+		return len(own) == 0 || len(common(names, own)) > 0
+	})
 }
 
 // holds reports whether a failure is no flake, as far as the trials can tell.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/testresult"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -37,49 +36,75 @@ func (e Evidence) warnings(check spine.Command) (found []string) {
 	if !now.canBeCompared() {
 		return found
 	}
-	// One of these shows what the edits to tests keep from running, and the other what the code does.
-	var earlier []*Run
-	for _, ran := range []*Run{old, e.run(OldCode, check)} {
-		if ran != nil && !ran.Incomplete {
-			earlier = append(earlier, ran)
-		}
-	}
+	earlier := e.earlierRuns(check)
 	if len(now.ran()) == 0 {
-		ranBefore := slices.ContainsFunc(earlier, func(ran *Run) bool { return len(ran.ran()) > 0 })
+		ranBefore := len(namesIn(earlier, testresult.Passed, testresult.Failed)) > 0
 		if ranBefore || now.hasRunner() && !e.anyTestRan() {
 			return append(found, fmt.Sprintf("No test ran at all in the check %q.", check.Name))
 		}
 	}
 	gone := e.hidden(old, now)
-	var silenced []string
 	for _, before := range earlier {
-		gone = append(gone, missing(goneFrom(before, now), gone)...)
-		silenced = append(silenced, missing(common(now.with(testresult.Skipped), before.ran()), silenced)...)
+		gone = append(gone, missing(e.goneFrom(before, now), gone)...)
 	}
+	silenced := common(now.with(testresult.Skipped), namesIn(earlier, testresult.Passed, testresult.Failed))
+	passesAlthough := fmt.Sprintf("The check %q passes although these tests fail: ", check.Name)
+	found = appendList(found, passesAlthough, e.unheard(check))
 	found = appendList(found, "Tests that ran before this change no longer run: ", gone)
 	found = appendList(found, "Tests that ran before this change are now skipped: ", silenced)
 	return appendList(found, "New tests are skipped: ", missing(e.newlySkipped(old, now), silenced))
 }
 
-// dodged names the failing tests that no longer run. Where none runs at all, it names all that did.
+// earlierRuns gives the run that shows what the edits to tests keep from running, and the one that shows what the
+// code does, as far as they were made and read in full.
+func (e Evidence) earlierRuns(check spine.Command) []*Run {
+	return slices.DeleteFunc([]*Run{e.run(OldTests, check), e.run(OldCode, check)}, func(ran *Run) bool {
+		return ran == nil || ran.Incomplete
+	})
+}
+
+// namesIn names the tests that ended in one of these ways in any of the runs.
+func namesIn(runs []*Run, statuses ...testresult.Status) (names []string) {
+	for _, ran := range runs {
+		names = append(names, missing(ran.with(statuses...), names)...)
+	}
+	return names
+}
+
+// unheard names the tests that fail although their check passes. Those that it has always let fail are left out.
+func (e Evidence) unheard(check spine.Command) []string {
+	failing := e.run(Head, check).with(testresult.Failed)
+	if e.atStart(check) == spine.Red {
+		return failing
+	}
+	earlier := e.earlierRuns(check)
+	tolerated := missing(namesIn(earlier, testresult.Failed), namesIn(earlier, testresult.Passed))
+	if old := e.run(OldTests, check); old.canBeCompared() {
+		tolerated = common(tolerated, old.all())
+	}
+	return missing(failing, tolerated)
+}
+
+// dodged names the failing tests that no longer run, or no longer fail their check.
+// Where none runs at all, it names all that did.
 func (e Evidence) dodged(check spine.Command) []string {
 	now := e.run(Head, check)
 	if !now.canBeCompared() {
 		return nil
 	}
-	var absent, failed []string
-	if old := e.run(OldTests, check); old != nil {
-		absent = e.hidden(old, now)
-		failed = old.with(testresult.Failed)
-	}
+	absent := e.hidden(e.run(OldTests, check), now)
 	if without := e.run(OldCode, check); without != nil {
-		absent = append(absent, missing(goneFrom(without, now), absent)...)
-		failed = append(failed, without.with(testresult.Failed)...)
+		absent = append(absent, missing(e.goneFrom(without, now), absent)...)
 	}
 	if len(now.ran()) == 0 {
 		return absent
 	}
-	return common(absent, failed)
+	failed := namesIn(e.earlierRuns(check), testresult.Failed)
+	// A test that was mended may be all that kept the check red.
+	if mended := common(failed, now.with(testresult.Passed)); len(mended) > 0 {
+		return common(absent, failed)
+	}
+	return append(common(absent, failed), e.unheard(check)...)
 }
 
 func (r *Run) canBeCompared() bool { return r != nil && r.Result == spine.Passed && !r.Incomplete }
@@ -88,17 +113,17 @@ func (e Evidence) anyTestRan() bool {
 	return slices.ContainsFunc(e.Runs[Head], func(r Run) bool { return len(r.ran()) > 0 })
 }
 
-func appendList(warnings []string, lead string, names []string) []string {
+func appendList(sentences []string, lead string, names []string) []string {
 	if len(names) == 0 {
-		return warnings
+		return sentences
 	}
-	return append(warnings, lead+list(names)+".")
+	return append(sentences, lead+list(names)+".")
 }
 
 // goneFrom names the tests that ran and are not there now. Where as many others run, they are taken for renamed.
-func goneFrom(before, now *Run) []string {
-	gone := missing(before.ran(), now.all())
-	if added := missing(now.ran(), before.all()); len(added) >= len(gone) {
+func (e Evidence) goneFrom(before, now *Run) []string {
+	gone := missing(before.lacksIn(now), e.movedOut(before, now))
+	if added := now.lacksIn(before); len(added) >= len(gone) {
 		return nil
 	}
 	return gone
@@ -112,7 +137,7 @@ func (e Evidence) hidden(old, now *Run) (names []string) {
 	}
 	reported := now.all()
 	added := missing(reported, old.all())
-	for _, name := range missing(old.ran(), reported) {
+	for _, name := range missing(old.lacksIn(now), e.movedOut(old, now)) {
 		isDefinedButSilent := slices.ContainsFunc(e.keptTests, func(test definedTest) bool {
 			return test.isAmong([]string{name}) && !test.isAmong(reported)
 		})
@@ -123,18 +148,7 @@ func (e Evidence) hidden(old, now *Run) (names []string) {
 	return names
 }
 
-// nameWord leaves out words with digits, which may be chosen at random.
-var nameWord = lazy.Regexp(`\b[\pL_]+\b`)
-
-// isExtendedIn reports whether one of names has all the words of a name, as when a test gains a group or parameters.
-func isExtendedIn(names []string, name string) bool {
-	words := nameWord().FindAllString(name, -1)
-	return slices.ContainsFunc(names, func(other string) bool {
-		return len(missing(words, nameWord().FindAllString(other, -1))) == 0
-	})
-}
-
-// newlySkipped names the skipped tests that the change adds.
+// newlySkipped names the skipped tests that the change adds, but for those that are meant for another system.
 func (e Evidence) newlySkipped(old, now *Run) []string {
 	if old == nil {
 		return nil
@@ -143,6 +157,8 @@ func (e Evidence) newlySkipped(old, now *Run) []string {
 	if renamed := missing(old.with(testresult.Skipped), now.all()); len(renamed) >= len(added) {
 		return nil
 	}
+	elsewhere := e.forOtherSystems()
+	added = slices.DeleteFunc(added, func(name string) bool { return definesName(elsewhere, name) })
 	if old.Incomplete || old.failed() { // An old test may be missing there, so only the diff tells what is new.
 		return slices.DeleteFunc(added, func(name string) bool { return !definesName(e.newTests, name) })
 	}

@@ -23,6 +23,10 @@ type Split struct {
 
 	testText []byte // all that the changed tests now say
 
+	// unreadEdits names the test files whose edits cannot be put down to single tests: data, helpers, shared tables,
+	// and tests in a language that is not read.
+	unreadEdits []string
+
 	// These are known only in the languages whose tests are read.
 	newTests    []definedTest
 	editedTests []definedTest
@@ -92,10 +96,13 @@ func withoutRenames(changes []gitrepo.Change) (parted []gitrepo.Change) {
 func (s *Split) addTests(c gitrepo.Change) {
 	s.HasTests = true
 	s.OldCode.Take[pathOf(c)] = true
-	s.noteTestText(c.Old, c.New)
+	s.noteTests(pathOf(c), c.Old, c.New)
 }
 
-func (s *Split) noteTestText(old, now []byte) {
+func (s *Split) noteTests(name string, old, now []byte) {
+	if !editsOnlyTests(readTests(name, old), readTests(name, now)) {
+		s.unreadEdits = append(s.unreadEdits, name)
+	}
 	s.testText = append(s.testText, now...)
 	if len(missing(linesOf(old), linesOf(now))) > 0 {
 		s.cutsTests = true

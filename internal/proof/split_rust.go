@@ -21,7 +21,7 @@ func (s *Split) addRust(c gitrepo.Change) {
 		s.HasCode = true
 	}
 	s.HasTests = true
-	s.noteTestText(oldTests, newTests)
+	s.noteTests(c.Path, oldTests, newTests)
 	s.OldCode.Write[c.Path] = slices.Concat(oldCode, []byte("\n"), newTests)
 	s.OldTests.Write[c.Path] = slices.Concat(newCode, []byte("\n"), oldTests)
 }

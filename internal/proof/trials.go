@@ -20,7 +20,7 @@ const (
 	OldCodeAgain Trial = "the tests without the change's code, once more" // with no hooks in the runners
 )
 
-// mostTrials is exceeded only to repeat a failure that nothing in the change explains.
+// mostTrials bounds the time that they add to a beat. A failure is repeated only if that leaves room.
 const mostTrials = 3
 
 // Run is how a check went in a trial.
@@ -67,9 +67,9 @@ func (e Evidence) needs(trial Trial) bool {
 		mayBringRunner := !e.HasCode && len(e.newTests) > 0
 		return mayBringRunner || e.knowsRunner(OldCode) || e.knowsRunner(OldTests)
 	}
-	return slices.ContainsFunc(e.Checks, func(check spine.Command) bool {
+	return len(e.Runs) < mostTrials && slices.ContainsFunc(e.Checks, func(check spine.Command) bool {
 		found := e.failureOf(check)
-		return found.exists() && !found.certain && (!found.explained || len(e.Runs) < mostTrials)
+		return found.exists() && !found.certain
 	})
 }
 
@@ -110,10 +110,28 @@ func (r Run) didNotCompile() bool {
 	return r.failed() && (r.DidNotCompile || len(r.Tests) == 0 && compilerError().MatchString(r.Output))
 }
 
+var unknownName = anyOf(
+	`\bAttributeError: (?:module|type object) |\bModuleNotFoundError\b|\bImportError: cannot import name`,
+	`\bTypeError: .* is not a (?:function|constructor)\b|\bCannot find module\b`,
+	`\bundefined method .* for [A-Z]|\buninitialized constant\b|\bCall to undefined (?:function|method)\b`,
+)
+
+// lacksAName is what a language with no compiler has in place of didNotCompile.
+func (r Run) lacksAName() bool { return unknownName().MatchString(r.Output) }
+
 // with names the tests that ended in one of these ways.
 func (r Run) with(statuses ...testresult.Status) (names []string) {
 	for _, test := range r.Tests {
 		if slices.Contains(statuses, test.Status) {
+			names = append(names, test.Name)
+		}
+	}
+	return names
+}
+
+func (r Run) inFile(file string) (names []string) {
+	for _, test := range r.Tests {
+		if test.File == file {
 			names = append(names, test.Name)
 		}
 	}

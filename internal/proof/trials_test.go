@@ -14,7 +14,8 @@ import (
 )
 
 // runOf reads a run from words: TestA passed, -TestA failed and ~TestA was skipped. The others are
-// red (with no test to blame), broken (did not compile), partial, and unknown (of the runner).
+// red (with no test to blame), green (whatever failed), broken (did not compile), unnamed (a name was unknown),
+// partial, and unknown (of the runner). A test may be given as file:title.
 func runOf(check, words string) Run {
 	r := Run{}
 	r.Name = check
@@ -22,6 +23,10 @@ func runOf(check, words string) Run {
 	r.Runners = []string{"go test"}
 	for word := range strings.FieldsSeq(words) {
 		test := testresult.Test{Name: "pkg." + strings.TrimLeft(word, "-~"), Status: testresult.Passed}
+		if file, title, hasFile := strings.Cut(strings.TrimLeft(word, "-~"), ":"); hasFile {
+			test.File = file
+			test.Name = file + ": " + title
+		}
 		if word[0] == '-' || word == "red" || word == "broken" || word == "vetted" {
 			r.Result = spine.Red
 			r.ExitCode = 1
@@ -35,6 +40,11 @@ func runOf(check, words string) Run {
 			r.DidNotCompile = true
 		case "vetted":
 			r.Output = "vet: ./a_test.go:9:2: undefined: Mode"
+		case "green":
+			r.Result = spine.Passed
+			r.ExitCode = 0
+		case "unnamed":
+			r.Output = "AttributeError: module 'a' has no attribute 'mode'"
 		case "partial":
 			r.Incomplete = true
 		case "unknown":
@@ -72,7 +82,7 @@ func judged(t *testing.T, e Evidence, script map[Trial]string) Findings {
 			e.Runs[trial] = append(e.Runs[trial], runOf(check.Name, words))
 		}
 	}
-	if len(e.Runs)+len(e.Missed) != len(script) {
+	if len(e.Runs)+len(e.Missed) != len(script) || len(e.Runs) > 3 {
 		t.Errorf("it made only the trials %q", slices.Collect(maps.Keys(e.Runs)))
 	}
 	return e.Judge()
@@ -157,13 +167,76 @@ func TestWhatTrialsShow(t *testing.T) {
 		},
 		"a crash on the old code": {
 			changes: changes{code, addsB},
-			runs:    runs{OldCode: "TestA red", OldTests: "TestA", Head: "TestA TestB", OldCodeAgain: "red"},
+			runs:    runs{OldCode: "TestA red", OldTests: "TestA", Head: "TestA TestB"},
 			says:    `tested: The check "test" fails`,
 		},
 		"an old test that flakes": {
 			changes: changes{code, addsB},
-			runs:    runs{OldCode: "-TestA TestB", OldTests: "TestA", Head: "TestA TestB", OldCodeAgain: "none"},
+			runs:    runs{OldCode: "-TestA TestB", OldTests: "TestA", Head: "TestA TestB"},
 			says:    `untested: The check "test" failed without`,
+		},
+		"a red test made green, beside a new one": {
+			changes: changes{code, addsB}, start: spine.Red,
+			runs: runs{OldCode: "-TestA TestB", OldTests: "TestA", Head: "TestA TestB"}, says: "tested: pkg.TestA fails",
+		},
+		"new data for an old test": {
+			changes: changes{code, edit("testdata/b.in", "", "1")},
+			runs:    runs{OldCode: "-TestA", OldTests: "TestA", Head: "TestA"}, says: "tested: pkg.TestA fails",
+		},
+		"a new row in a shared table": {
+			changes: changes{code, edit("a_test.go", tests+"var rows = []int{1}\n", tests+"var rows = []int{1, 2}\n")},
+			runs:    runs{OldCode: "-TestA", OldTests: "TestA", Head: "TestA"}, says: "tested: pkg.TestA fails",
+		},
+		"a new assertion in a language that is not read": {
+			changes: changes{code, edit("a_spec.rb", "a\n", "a\nb\n")},
+			runs:    runs{OldCode: "-a_spec.rb:adds", OldTests: "a_spec.rb:adds", Head: "a_spec.rb:adds"},
+			says:    "tested: a_spec.rb: adds fails",
+		},
+		"a flake in another file of that language": {
+			changes: changes{code, edit("a_spec.rb", "a\n", "a\nb\n")},
+			runs: runs{
+				OldCode:  "a_spec.rb:adds -b_spec.rb:waits",
+				OldTests: "a_spec.rb:adds b_spec.rb:waits",
+				Head:     "a_spec.rb:adds b_spec.rb:waits",
+			},
+			says: `untested: The check "test" failed without`,
+		},
+		"a new name in a language with no compiler": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB unnamed", OldTests: "TestA", Head: "TestA TestB"},
+			says: "tested: pkg.TestB fails without this change's code, and passes with it. The old code lacks a name",
+		},
+		"old cases with random names": {
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA[x] TestA[y] -TestB", OldTests: "TestA[z] TestA[w]", Head: "TestA[v] TestB"},
+			says:    "tested: pkg.TestB fails",
+		},
+		"new cases with random names": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB/x", OldTests: "TestA", Head: "TestA TestB/y"},
+			says: "tested: pkg.TestB/x fails",
+		},
+		"random names that do not make up for a test": {
+			changes: changes{code}, runs: runs{OldCode: "TestA[x] TestZ", Head: "TestA[y] TestA[z]"},
+			says: "untested", warns: "no longer run: pkg.TestZ.",
+		},
+		"a case that is dropped": {
+			changes: changes{code}, runs: runs{OldCode: "TestA[x] TestA[y]", Head: "TestA[x]"},
+			says: "untested", warns: "no longer run: pkg.TestA[y].",
+		},
+		"a red test whose failure is swallowed": {
+			changes: changes{code}, start: spine.Red, runs: runs{OldCode: "-TestA", Head: "-TestA green"},
+			says: "untested", warns: "passes although these tests fail: pkg.TestA.",
+		},
+		"a broken test whose failure is swallowed": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB", OldTests: "-TestA green", Head: "-TestA TestB green"},
+			says: "tested", warns: "passes although these tests fail: pkg.TestA.",
+		},
+		"a new test whose failure is swallowed": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB", OldTests: "TestA", Head: "TestA -TestB green"},
+			says: "untested", warns: "passes although these tests fail: pkg.TestB.",
+		},
+		"a test that the check has always let fail": {
+			changes: changes{code, addsB}, runs: runs{OldCode: "-TestB", OldTests: "-TestA green", Head: "-TestA TestB green"},
+			says: "tested: pkg.TestB fails",
 		},
 		"a flake where the baseline was green": {
 			changes: changes{code}, runs: runs{OldCode: "-TestA", Head: "TestA"}, says: "untested",
@@ -237,6 +310,27 @@ func TestWhatTrialsShow(t *testing.T) {
 			changes: changes{addsB}, runs: runs{OldTests: "TestA", Head: "TestA TestA/row"},
 			says: "untested", warns: "never built or run: TestB in a_test.go.",
 		},
+		"a new test in a file for another system": {
+			changes: changes{edit("b_windows_test.go", "", strings.Replace(tests, "TestA", "TestB", 1))},
+			runs:    runs{OldTests: "TestA", Head: "TestA"},
+			says:    "untested", notShown: "did not run on this one: TestB in b_windows_test.go.",
+		},
+		"a new test that is not built on this system": {
+			changes: changes{edit("tests/b.rs", "", "#[cfg(windows)]\n#[test]\nfn paths() {}\n")},
+			runs:    runs{OldTests: "TestA", Head: "TestA"}, says: "untested", notShown: "this one: paths in tests/b.rs.",
+		},
+		"a new test that skips on this system": {
+			changes: changes{edit("test_b.py", "", "@mark.skipif(sys.platform != 'win32')\ndef test_b():\n    f()\n")},
+			runs:    runs{OldTests: "TestA", Head: "TestA ~test_b"}, says: "untested", notShown: "this one: test_b in test_b.py.",
+		},
+		"a new test for this system": {
+			changes: changes{edit("tests/b.rs", "", "#[cfg(unix)]\n#[test]\nfn paths() {}\n")},
+			runs:    runs{OldTests: "TestA", Head: "TestA paths"}, says: "untested",
+		},
+		"a new test behind a tag": {
+			changes: changes{edit("b_test.go", "", "//go:build slow\n\n"+strings.Replace(tests, "TestA", "TestB", 1))},
+			runs:    runs{OldTests: "TestA", Head: "TestA"}, says: "untested", warns: "never built or run: TestB",
+		},
 		"a computed title": {
 			changes: changes{titled}, runs: runs{OldTests: "TestA", Head: "TestA adds_1"}, says: "untested",
 		},
@@ -274,6 +368,21 @@ func TestWhatTrialsShow(t *testing.T) {
 				t.Errorf("one fault has the warnings %q", found.Warnings)
 			}
 		})
+	}
+}
+
+func TestATestMayMoveToAnotherCheck(t *testing.T) {
+	const test = "def test_even():\n    assert f()\n"
+	e := Evidence{
+		Split:  SplitChange([]gitrepo.Change{{OldPath: "a/test_e.py", Path: "b/test_e.py", Old: []byte(test), New: []byte(test)}}, nil),
+		Checks: []spine.Command{{Name: "quick"}, {Name: "slow"}},
+	}
+	for arrives, want := range map[string]string{"b:test_even": "", "b:test_other": "no longer run: a: test_even."} {
+		e.Runs = map[Trial][]Run{
+			OldTests: {runOf("quick", "a:test_odd a:test_even"), runOf("slow", "b:test_big")},
+			Head:     {runOf("quick", "a:test_odd"), runOf("slow", "b:test_big "+arrives)},
+		}
+		wantAmong(t, "warnings", e.Judge().Warnings, want)
 	}
 }
 

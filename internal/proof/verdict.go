@@ -19,7 +19,7 @@ const (
 type Findings struct {
 	spine.Proof
 	Warnings []string
-	// Dodged names tests that are still there, and that the change keeps from running so that a check passes.
+	// Dodged names tests that are still there, and that the change keeps from running or from failing their check.
 	Dodged []string
 	// LacksTest says that code changed, and that the trials ran and no test failed without it.
 	LacksTest bool
@@ -65,14 +65,18 @@ func (e Evidence) verdict() (verdict, reason string) {
 // describe gives the strongest thing that the failures show.
 func describe(failures []failure) string {
 	var tests []string
+	caveat := ""
 	for _, found := range failures {
 		tests = append(tests, missing(found.tests, tests)...)
+		if found.lacksAName {
+			caveat = " The old code lacks a name that is used, and that may be all that this shows."
+		}
 	}
 	if len(tests) == 1 {
-		return list(tests) + " fails without this change's code, and passes with it."
+		return list(tests) + " fails without this change's code, and passes with it." + caveat
 	}
 	if len(tests) > 1 {
-		return list(tests) + " fail without this change's code, and pass with it."
+		return list(tests) + " fail without this change's code, and pass with it." + caveat
 	}
 	if i := slices.IndexFunc(failures, func(found failure) bool { return !found.didNotCompile }); i >= 0 {
 		return fmt.Sprintf("The check %q fails without this change's code, and passes with it.", failures[i].check)
@@ -92,7 +96,7 @@ func (e Evidence) whyUntested(inDoubt string) string {
 	case e.Missed[OldCode] != "" && e.HasTests, e.Missed[OldCodeAgain] != "":
 		return "It was not shown whether a test fails without this change's code."
 	case inDoubt != "":
-		return fmt.Sprintf("The check %q failed without this change's code, but it is flaky, "+
+		return fmt.Sprintf("The check %q failed without this change's code, but it may be flaky, "+
 			"or what failed is no test that passes with the change.", inDoubt)
 	case !e.HasTests:
 		return "No test shows this change: it adds none, and none fails without it."
@@ -121,7 +125,11 @@ func (e Evidence) notShown() (notes []string) {
 				"so single tests were not compared.", check.Name))
 		}
 	}
-	return notes
+	var elsewhere []string
+	for _, test := range e.forOtherSystems() {
+		elsewhere = append(elsewhere, test.String())
+	}
+	return appendList(notes, "New tests depend on the system, and did not run on this one: ", elsewhere)
 }
 
 // hasUnknownRunner is true of a check that may run tests, and in whose trials no runner was seen to start.

@@ -62,6 +62,9 @@ func (j job) judge(ctx context.Context, d draft) (draft, *objection, error) {
 	}
 	d, err = j.checks.try(ctx, d, runs)
 	if err != nil {
+		if mendsRed {
+			d = d.markedRed() // The beat that goes on has yet to see how the checks became green.
+		}
 		return d, nil, err
 	}
 	if mendsRed && len(d.findings().Dodged) > 0 {

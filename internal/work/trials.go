@@ -83,7 +83,7 @@ func (c checks) tryGoal(ctx context.Context, d draft, before measurement) (draft
 }
 
 func dodgesTests(lead string, d draft) *ending {
-	return unsafe(handoff.ChecksWeakened, lead+"these tests no longer run: "+strings.Join(d.shown.Dodged, ", "))
+	return unsafe(handoff.ChecksWeakened, lead+"these tests no longer count: "+strings.Join(d.shown.Dodged, ", "))
 }
 
 // joined gives the better verdict of two, and all else that they found.
