@@ -2,8 +2,12 @@ package config
 
 import (
 	"cmp"
+	"slices"
+
+	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 // Autonomy picks the gates' settings. The presets are named for how much people take part.
@@ -86,4 +90,24 @@ func (l Loop) Threshold() budget.MicroUSD {
 		return cmp.Or(l.Gates.Budget.Threshold, 4*budget.Dollar)
 	}
 	return cmp.Or(l.Gates.Budget.Threshold, 5*budget.Dollar)
+}
+
+// checkPlanGate warns where a person asks to see each plan, and there will be none.
+func checkPlanGate(config Config, root *yaml.Node) (problems spine.Problems) {
+	for _, loop := range config.Loops() {
+		if loop.Gates.Plan.Action != Ask || loop.Plans() || loop.Level < DraftPulls {
+			continue
+		}
+		found := spine.Problem{
+			File:     config.Path,
+			Line:     lineOfKey(root, loop.Name, "gates"),
+			Severity: spine.Warning,
+			Code:     "ignored_key",
+			Message:  "plan_gate will never ask, since the work starts without a plan; set plan: true",
+		}
+		if !slices.Contains(problems, found) { // named loops inherit the top level's
+			problems = append(problems, found)
+		}
+	}
+	return problems
 }

@@ -171,7 +171,7 @@ func resolve(name string, root *yaml.Node) (Config, spine.Problems) {
 	if len(refused) > 0 {
 		return defaults(name), append(problems, refused...)
 	}
-	return config, problems
+	return config, append(problems, checkPlanGate(config, root)...)
 }
 
 // checkEncoding refuses a spine.encoding that names no encoding.
