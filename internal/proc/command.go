@@ -61,6 +61,14 @@ func (c Command) program() (string, error) {
 	return "", notFound(c.Args[0])
 }
 
+// FindProgram gives the file that a program's name means on the PATH of env, outside any sandbox, or "".
+func FindProgram(env []string, name string) string {
+	for path := range programs(name, "", Getenv(env, "PATH")) {
+		return path
+	}
+	return ""
+}
+
 func notFound(name string) error {
 	return &exec.Error{Name: name, Err: exec.ErrNotFound}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/handoff"
+	"github.com/loopbeat/loopbeat/internal/units"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/internal/workspace"
 	"github.com/loopbeat/loopbeat/spine"
@@ -48,8 +49,15 @@ func (l Loop) Baseline(baseline workspace.Baseline) (findings []Finding) {
 		const message = "the checks, which cannot start until the trouble is mended"
 		findings = append(findings, Finding{Status: Unseen, Code: "checks", Message: message})
 	}
-	if len(l.Loop.Holdout.List)+len(l.Loop.Fix) > 0 {
-		const message = "fix and holdout commands, which run only on an agent's work"
+	var later []string
+	if len(l.Loop.Fix) > 0 {
+		later = append(later, "fix")
+	}
+	if len(l.Loop.Holdout.List) > 0 {
+		later = append(later, "holdout")
+	}
+	if len(later) > 0 {
+		message := "the config's " + strings.Join(later, " and ") + " commands, which run only on an agent's work"
 		findings = append(findings, Finding{Status: Unseen, Code: "later_commands", Message: message})
 	}
 	return findings
@@ -95,8 +103,7 @@ func (l Loop) judgeRun(kind step, ran verify.Run, baseline workspace.Baseline) F
 	case slices.Contains(baseline.Flaky, ran.Name):
 		return Finding{Status: Warning, Code: "flaky", Message: subject + " failed, and passed when it ran again"}
 	}
-	took := (time.Duration(ran.Millis) * time.Millisecond).Seconds()
-	return Finding{Status: Passed, Code: string(kind), Message: fmt.Sprintf("%s, in %.1fs", subject, took)}
+	return Finding{Status: Passed, Code: string(kind), Message: subject + ", in " + units.Millis(ran.Millis)}
 }
 
 func howItFailed(kind step, ran verify.Run) string {

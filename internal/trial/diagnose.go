@@ -19,7 +19,7 @@ import (
 func (l Loop) diagnose(kind step, ran verify.Run, checkoutHasGaps bool) Finding {
 	causes := []func(verify.Run) *Finding{
 		l.missingProgram, l.unsetVariable, l.missingHistory, l.needsRoot, l.refusedLogin,
-		l.noNetwork, l.refusedConnection, l.missingPackage, l.variableInCommand,
+		l.variableLeftBehind, l.noNetwork, l.refusedConnection, l.missingPackage, l.variableInCommand,
 	}
 	for _, cause := range causes {
 		found := cause(ran)
@@ -76,6 +76,11 @@ func (l Loop) missingProgram(ran verify.Run) *Finding {
 		fix := program + " is not there. Commit it, or make it in setup:"
 		return l.addToSetup("missing_program", fix, "MAKES "+program)
 	}
+	if path := proc.FindProgram(l.Environ, program); path != "" {
+		fix := "You have " + path + ", but the sandbox cannot reach it. Under root, that is so for all in /root. " +
+			"Run loopbeat as an ordinary user, or install " + program + " in a place such as /usr/local."
+		return &Finding{Code: "unreachable_program", Fix: fix}
+	}
 	fix := program + " is not on the sandbox's PATH. Install it on this machine and in a step of the workflow " +
 		"or, if the project's package manager has it, in setup:"
 	return l.addToSetup("missing_program", fix, "INSTALLS "+program)
@@ -123,10 +128,30 @@ func (l Loop) unsetVariable(ran verify.Run) *Finding {
 	return nil
 }
 
+// variableLeftBehind finds a variable that the command uses and the user has set. Without it a client goes to
+// its default address, and the refusal there is not the cause.
+func (l Loop) variableLeftBehind(ran verify.Run) *Finding {
+	isUnset := func(name string) bool { return proc.Getenv(l.Environ, name) == "" }
+	return l.passFirst(slices.DeleteFunc(variablesIn(ran.Command), isUnset))
+}
+
 func (l Loop) variableInCommand(ran verify.Run) *Finding {
-	for _, found := range inCommand().FindAllStringSubmatch(ran.Command, -1) {
-		setsItself := strings.Contains(ran.Command, found[1]+"=")
-		if finding := l.passVariable(found[1]); finding != nil && !setsItself {
+	return l.passFirst(variablesIn(ran.Command))
+}
+
+// variablesIn names the variables that a command uses, and does not set itself.
+func variablesIn(command string) (names []string) {
+	for _, found := range inCommand().FindAllStringSubmatch(command, -1) {
+		if !strings.Contains(command, found[1]+"=") {
+			names = append(names, found[1])
+		}
+	}
+	return names
+}
+
+func (l Loop) passFirst(names []string) *Finding {
+	for _, name := range names {
+		if finding := l.passVariable(name); finding != nil {
 			return finding
 		}
 	}

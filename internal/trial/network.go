@@ -19,7 +19,10 @@ func (l Loop) network(baseline workspace.Baseline) (findings []Finding) {
 	}
 	listed := l.Loop.ListedHosts()
 	var sources []string
+	var named []egress.Host
 	add := func(hosts []egress.Host, source string) {
+		hosts = egress.Union(named, hosts)[len(named):] // Each is named once, for its first reason.
+		named = append(named, hosts...)
 		if len(hosts) > 0 {
 			sources = append(sources, egress.Join(hosts)+" ("+source+")")
 		}

@@ -2,6 +2,8 @@ package trial
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -9,6 +11,7 @@ import (
 	"github.com/loopbeat/loopbeat/ghclient"
 	"github.com/loopbeat/loopbeat/internal/audit"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/secret"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/internal/workspace"
@@ -116,5 +119,52 @@ func TestAReportHoldsNoSecret(t *testing.T) {
 	got := report.Findings[0]
 	if report.OK || strings.Contains(got.Message+got.Output+got.Fix+got.Config, value) {
 		t.Errorf("%+v", report)
+	}
+}
+
+func TestAProgramThatIsInstalledIsNotCalledMissing(t *testing.T) {
+	program, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	loop := Loop{Environ: []string{"PATH=" + filepath.Dir(program)}}
+	name := filepath.Base(program)
+	found := loop.Baseline(failing(name, "sh: 1: "+name+": not found"))[0]
+	if found.Code != "unreachable_program" || !strings.Contains(found.Fix, program) || found.Config != "" {
+		t.Errorf("got %+v", found)
+	}
+}
+
+func TestOnlyCommandsThatTheConfigHasAreSaidToBeUntried(t *testing.T) {
+	var loop Loop
+	loop.Loop.Fix = []string{"cargo fmt"}
+	findings := loop.Baseline(workspace.Baseline{})
+	const want = "the config's fix commands, which run only on an agent's work"
+	if got := findings[len(findings)-1].Message; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAHostIsNamedOnce(t *testing.T) {
+	var loop Loop
+	loop.Loop.Network = config.WatchedNetwork
+	var baseline workspace.Baseline
+	baseline.Hosts.Contacted = []egress.Host{{Name: "npm.test"}}
+	baseline.Hosts.Registries = []egress.Host{{Name: "npm.test"}, {Name: "go.test"}}
+	const want = "it would allow npm.test (contacted just now); go.test (named as a registry)"
+	if got := loop.Baseline(baseline)[0].Message; !strings.HasSuffix(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAVariableThatStayedOutsideComesBeforeTheRefusalThatFollows(t *testing.T) {
+	refused := failing(`psql "$DATABASE_URL"`, `connection to server on socket "/run/.s.PGSQL.5432" failed`)
+	loop := Loop{Environ: []string{"DATABASE_URL=postgres://127.0.0.1/app"}}
+	if found := loop.Baseline(refused)[0]; found.Config != "env: [DATABASE_URL]" {
+		t.Errorf("got %+v", found)
+	}
+	loop.Loop.Env = []string{"DATABASE_URL"}
+	if found := loop.Baseline(refused)[0]; found.Code != "refused_connection" {
+		t.Errorf("once it is passed, got %+v", found)
 	}
 }
