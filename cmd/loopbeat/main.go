@@ -76,9 +76,10 @@ func (c *cli) root() *cobra.Command {
 		Use:   "loopbeat",
 		Short: "Run a coding agent in a loop, within a budget, and prove its work",
 		Example: `  loopbeat demo
-  loopbeat init
-  loopbeat try
+  loopbeat init --action-ref my-org/loopbeat@v1
   loopbeat add "Document the retry flag"
+  git add -A && git commit -m "Add loopbeat" && git push
+  loopbeat try
   loopbeat run`,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { c.started = true },

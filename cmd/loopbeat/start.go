@@ -16,7 +16,7 @@ import (
 func (c *cli) init() *cobra.Command {
 	var options starter.InitOptions
 	command := &cobra.Command{
-		Use: "init", Short: "Write the spine and the workflows; overwrite nothing", Args: cobra.NoArgs,
+		Use: "init", Short: "Write the loop's files (its spine) and the workflows; overwrite nothing", Args: cobra.NoArgs,
 		Example: "  loopbeat init --action-ref my-org/loopbeat@v1\n  loopbeat init --pattern daily-triage",
 		RunE: func(command *cobra.Command, _ []string) error {
 			options.Dir = c.dir

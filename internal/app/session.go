@@ -169,7 +169,7 @@ func (s *Session) openOrigin(ctx context.Context) error {
 	// A second spine on the remote would clash with this one when it is pushed.
 	s.Close()
 	s.forge = nil
-	const why = "the spine is in this checkout but not on origin; commit and push it, or use --local"
+	const why = "the loop's files are in this checkout but not on origin; commit and push them, or use --local"
 	s.openFolder(s.checkout.Root, errors.New(why))
 	return nil
 }

@@ -43,6 +43,19 @@ func FormatClashes(files fs.FS, commands, loopFiles []string) (clashes []FormatC
 	return clashes
 }
 
+// textLinters names the linters of YAML, Markdown or all text that CI runs, as a command or as an action.
+// They serve a project in any language.
+func (w ci) textLinters() (names []string) {
+	for _, name := range []string{"editorconfig-checker", "yamllint", "mdformat", "markdownlint-cli2"} {
+		isItsAction := func(s step) bool { return strings.Contains(s.action(), name) }
+		usesAction := func(j *job) bool { return slices.ContainsFunc(j.Steps, isItsAction) }
+		if w.runs(name) || slices.ContainsFunc(w.jobs, usesAction) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // cli2Ignores gives each word of markdownlint-cli2's settings as a line, which is enough to find a path among them.
 func cli2Ignores(files fs.FS) (lines string) {
 	names, _ := fs.Glob(files, ".markdownlint-cli2.*")

@@ -22,7 +22,7 @@ func (p project) addPreCommit(c *Conventions) {
 	// Hooks fail when they rewrite a file, which is the point of a fix. The check tells what they could not mend.
 	c.Fix = append(c.Fix, run+" || true")
 	c.addCheck("pre-commit", run)
-	for _, formatter := range []string{"prettier", "markdownlint", "mdformat", "yamllint"} {
+	for _, formatter := range []string{"prettier", "markdownlint", "mdformat", "yamllint", "editorconfig-checker"} {
 		if strings.Contains(settings, formatter) {
 			c.Formatters = appendNew(c.Formatters, formatter)
 		}

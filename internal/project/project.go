@@ -58,6 +58,7 @@ func Detect(files fs.FS) Conventions {
 		all.merge(p.conventions(atRoot).inFolder(dir), path.Base(dir))
 	}
 	top.addPreCommit(&all)
+	all.Formatters = appendNew(all.Formatters, workflows.textLinters()...)
 	all.FullHistory = all.FullHistory || workflows.needsHistory()
 	all.SystemPackages = workflows.systemPackages()
 	all.Notes = appendNew(all.Notes, workflows.notes()...)

@@ -106,7 +106,9 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 			"The loop carries out %s at level %s, and takes no queue. Next, see under which caps:",
 			loops[0].Mission, loops[0].Level)
 		here.commands = append(here.commands, "loopbeat status --local --loop "+loops[0].Name)
-	} else if s.pattern.mission == "" {
+	} else if s.plan != "" {
+		here.commands = append(here.commands, "loopbeat status --local")
+	} else if s.pattern.mission == "" && s.wrote(snapshot.Spine.Paths.State) {
 		here.commands = append(here.commands, `loopbeat add "What the agent should do first"`)
 	}
 	if paths := s.changed(snapshot); paths != "" && s.hasOrigin {
@@ -118,6 +120,10 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 	here.commands = append(here.commands, "loopbeat try")
 	if !s.hasOrigin {
 		here.commands = append(here.commands, "loopbeat run")
+		if len(keys) > 0 {
+			here.notes = append(here.notes,
+				"loopbeat run needs the agent's CLI, and "+strings.Join(keys, " and ")+" in your shell.")
+		}
 		github.heading = "There is no origin, so work stays on local branches. Once the repository is on GitHub:"
 	}
 	for _, key := range keys {
@@ -138,10 +144,16 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 			"A public repository cannot use a private copy.",
 		"In a public repository, GitHub disables the workflow after 60 days without activity.\n"+
 			"gh workflow enable loopbeat.yml switches it on again.")
+	if !s.hasOrigin {
+		github.notes = nil // try and doctor find each of these, once there is a GitHub to ask.
+	}
 	return []stage{here, github}
 }
 
-// changed gives, as shell words, the files that init writes or asks for lines in.
+func (s *initRun) wrote(name string) bool { return slices.Contains(s.done.Written, name) }
+
+// changed gives, as shell words, the files that init writes or asks for lines in, and the plan that it was given.
+// A new loop's folder is named as a whole.
 func (s *initRun) changed(snapshot *store.Snapshot) string {
 	paths := slices.Concat(s.done.Written, missingWorkflows(snapshot))
 	if s.writesLintConfig(snapshot) {
@@ -150,7 +162,13 @@ func (s *initRun) changed(snapshot *store.Snapshot) string {
 	for _, addition := range s.done.Add {
 		paths = append(paths, addition.File)
 	}
+	if s.plan != "" && len(paths) > 0 {
+		paths = append(paths, s.plan)
+	}
 	for i, name := range paths {
+		if strings.HasPrefix(name, ".loop/") && s.wrote(config.Path) {
+			name = ".loop"
+		}
 		paths[i] = shellWord(name)
 	}
 	return strings.Join(distinct(paths), " ")

@@ -17,7 +17,7 @@ func (s *initRun) spareFromFormatters(snapshot *store.Snapshot) (spine.Files, er
 	for _, name := range project.Detect(snapshot.Files).Formatters {
 		hasIgnoreFile := name == "prettier" || name == "markdownlint"
 		if !hasIgnoreFile && len(s.done.Written) > 0 {
-			s.warn("the checks run %s; have it ignore .loop/ and loopbeat's workflows, or it may fail on them", name)
+			s.warn("this project runs %s; have it ignore .loop/ and loopbeat's workflows, or it may fail on them", name)
 		}
 	}
 	files := spine.Files{}

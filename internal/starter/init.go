@@ -55,6 +55,7 @@ type initRun struct {
 	InitOptions
 	pattern   pattern
 	hasOrigin bool
+	plan      string // Tasks, as a path from the repository's root
 	done      Initialised
 }
 
@@ -146,7 +147,7 @@ func (s *initRun) addWorkflows(snapshot *store.Snapshot) (spine.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(s.done.Written, snapshot.Config.Path) {
+	if s.wrote(snapshot.Config.Path) {
 		s.tellDetected(found)
 	}
 	s.advise(snapshot, loops[0], w)

@@ -32,6 +32,7 @@ func (s *initRun) addSpineWithTasks(snapshot *store.Snapshot) (spine.Files, erro
 	if err != nil {
 		return nil, fault.Usage(err)
 	}
+	s.plan = list.Path
 	line := "tasks: " + strconv.Quote(list.Path) + "\n"
 	name := snapshot.Config.Path
 	switch {

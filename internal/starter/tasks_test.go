@@ -29,6 +29,13 @@ func TestInitOffersTasksAndTakesThem(t *testing.T) {
 	if got := settings.Loops()[0].Tasks; err != nil || got != "TODO.md" {
 		t.Errorf("tasks is %q, with %v and %v", got, err, problems)
 	}
+	next := strings.Join(done.Next, "\n")
+	if !strings.Contains(next, "status --local\n") || strings.Contains(next, "loopbeat add") {
+		t.Errorf("a loop with a plan needs a look at it, and no first item; got %s", next)
+	}
+	if !strings.Contains(next, " .loop TODO.md && git commit") {
+		t.Errorf("the plan must be committed with the config; got %s", next)
+	}
 
 	for tasks, want := range map[string]string{"prd.json": "use one of TODO.md", "../TODO.md": "outside the repository"} {
 		done, err = start(tasks)

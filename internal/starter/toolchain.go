@@ -39,7 +39,10 @@ func setupSteps(found project.Conventions) []setupStep {
 	goStep := setupStep{
 		Uses:    "actions/setup-go@v6",
 		With:    "go-version: stable, cache: false",
-		Comment: "builds loopbeat if no release can be downloaded; add steps here for other tools that your checks need",
+		Comment: "builds loopbeat if no release can be downloaded; add steps here for tools that your checks need",
+	}
+	if slices.Contains(strings.Split(found.ProjectType, ", "), "go") {
+		goStep.Comment = "for your checks; add steps here for other tools that they need"
 	}
 	var steps []setupStep
 	for _, toolchain := range found.Toolchains {

@@ -13,6 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/project"
 )
 
 type workflowStep struct {
@@ -215,6 +216,21 @@ func TestInitSaysWhatItDetected(t *testing.T) {
 	} {
 		if got := initIn(t, files).String(); !strings.Contains(got, want) {
 			t.Errorf("got\n%s\nwant in it\n%s", got, want)
+		}
+	}
+}
+
+func TestInitWithoutAnOriginSaysWhatALocalRunNeeds(t *testing.T) {
+	said := initIn(t, "-- go.mod --\nmodule m\n").String()
+	if !strings.Contains(said, "ANTHROPIC_API_KEY in your shell") || strings.Contains(said, "Settings > Actions") {
+		t.Errorf("got\n%s", said)
+	}
+}
+
+func TestAGoProjectIsToldThatItsChecksNeedTheGoStep(t *testing.T) {
+	for kind, want := range map[string]string{"go": "for your checks", "node, go": "for your checks", "rust": "builds loopbeat"} {
+		if got := setupSteps(project.Conventions{ProjectType: kind})[0].Comment; !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q, want %q", kind, got, want)
 		}
 	}
 }
