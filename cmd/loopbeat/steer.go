@@ -28,7 +28,7 @@ func (c *cli) steering(command *cobra.Command, order *steer.Command) *cobra.Comm
 		if err != nil {
 			return err
 		}
-		text := fmt.Sprintf("%s in %s.%s\n", order.Done(done.Item), done.Location, done.Held)
+		text := fmt.Sprintf("%s in %s.%s\n", done.Did, done.Location, done.Held)
 		if done.Needless {
 			text = fmt.Sprintf("There was no pause to clear in %s.\n", done.Location)
 		}

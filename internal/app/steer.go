@@ -23,6 +23,7 @@ type Steered struct {
 	Paused   bool     `json:"paused"`
 	Switches []string `json:"switches"` // that hold the loop now
 	Needless bool     `json:"-"`        // a resume found no pause to clear
+	Did      string   `json:"-"`        // what the command did, in words
 	Held     string   `json:"-"`        // why the item that was retried still cannot start
 }
 
@@ -52,6 +53,7 @@ func (s *Session) Steer(ctx context.Context, command steer.Command) (Steered, er
 		}
 		change := policy.CreateIfMissing(snapshot, s.project)
 		done.Item, err = steer.Apply(t, command)
+		done.Did = command.Done(t, done.Item)
 		done.Held = command.StillHeld(t, done.Item)
 		change.Message = strings.TrimSpace(string(command.Verb) + " " + safetext.Title(done.Item, 50))
 		change.ToBase = change.Message

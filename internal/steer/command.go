@@ -49,12 +49,20 @@ var pastTense = map[Verb]string{
 }
 
 // Done says in words what the command did.
-func (c Command) Done(id string) string {
+func (c Command) Done(t turn.Turn, id string) string {
+	if c.Verb == Retry && isProposed(t, id) {
+		return "Asked for a follow-up on " + id
+	}
 	text := strings.TrimSpace(pastTense[c.Verb] + " " + id)
 	if !c.Until.IsZero() {
 		text += " until " + c.Until.Format(time.RFC3339)
 	}
 	return text
+}
+
+func isProposed(t turn.Turn, id string) bool {
+	record := queue.LoopOf(t, id).Record(id)
+	return record != nil && record.Target.Live()
 }
 
 // StillHeld gives a sentence to follow Done, where the item that was retried still cannot start. Otherwise it gives "".

@@ -92,7 +92,7 @@ func applyComment(t turn.Turn, comment turn.Comment) spine.Reply {
 	if err != nil {
 		return refusal(err)
 	}
-	return spine.Reply{Text: command.Done(id) + "." + command.StillHeld(t, id), Status: command.Verb == Resume}
+	return spine.Reply{Text: command.Done(t, id) + "." + command.StillHeld(t, id), Status: command.Verb == Resume}
 }
 
 func refusal(err error) spine.Reply {
