@@ -10,6 +10,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/inbox"
 	"github.com/loopbeat/loopbeat/internal/item"
 	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/queue"
@@ -168,7 +169,7 @@ func Unmerged(t turn.Turn) []string {
 	return branches
 }
 
-// openEntries lists a section of the loop's state file, with the issue that each entry has.
+// openEntries lists a section of the loop's state file, with the issue that each entry has or asks on.
 func openEntries(t turn.Turn, section spine.Section) []render.Entry {
 	issues := map[string]int{}
 	for _, mirror := range t.Ledger().Mirrors {
@@ -180,6 +181,9 @@ func openEntries(t turn.Turn, section spine.Section) []render.Entry {
 	for _, entry := range t.State().Items(section) {
 		if !entry.Done {
 			issue := cmp.Or(entry.Issue, issues[entry.ID])
+			if question := inbox.AskedAbout(t, entry).Question; question != nil {
+				issue = cmp.Or(issue, question.On)
+			}
 			shown = append(shown, render.Entry{
 				ID: entry.ID, Title: entry.Title, Status: spine.Open, Issue: issue, ByLoop: entry.ByLoop,
 			})

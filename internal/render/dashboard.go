@@ -52,6 +52,7 @@ func (d Dashboard) Brief() string {
 	add(counts[spine.Covered], "in review")
 	add(counts[spine.Paused], "awaiting approval")
 	add(counts[spine.Blocked], "blocked")
+	add(counts[spine.Skipped], "skipped")
 	add(len(d.HighPriority), "under High Priority")
 	return text + "Items: " + cmp.Or(strings.Join(items, ", "), "none") + ".\n\n"
 }
@@ -68,7 +69,7 @@ func (d Dashboard) Markdown(links Links) string {
 	}
 	text := d.Brief()
 	text += entryList("High Priority", d.HighPriority)
-	text += entryList("Open pull requests", proposed)
+	text += entryList("Open pull requests", onePerPull(proposed))
 	text += entryList("Queue", queued)
 	for _, report := range d.Reports {
 		day := report.Started.Format(time.DateOnly)
@@ -80,6 +81,21 @@ func (d Dashboard) Markdown(links Links) string {
 		"`/loop pause`, `/loop resume`, `/loop status`, " +
 		"or `/loop approve`, `retry` or `skip` with an item's id, " +
 		"or words of its title in quotes if it has none.</sub>\n"
+}
+
+// onePerPull joins the items of a stack under their pull request. One that is held up keeps a line of its own.
+func onePerPull(entries []Entry) (joined []Entry) {
+	for _, e := range entries {
+		at := slices.IndexFunc(joined, func(first Entry) bool {
+			return first.PullRequest == e.PullRequest && first.Status == e.Status
+		})
+		if at < 0 {
+			joined = append(joined, e)
+		} else {
+			joined[at].Title += "; " + e.Title
+		}
+	}
+	return joined
 }
 
 func (d Dashboard) capsTable() string {
@@ -118,18 +134,20 @@ func entryList(title string, entries []Entry) string {
 	}
 	text := "## " + title + "\n\n"
 	for _, e := range entries[:min(len(entries), longestList)] {
+		longest := 200
 		if e.ByLoop { // Its words name the item, and the dashboard's last line has the commands.
+			longest = 500 // A question comes at their end.
 			e.ID = ""
 			e.Title = withoutNextSteps(e.Title)
 		}
-		line := safetext.MarkdownLine(textfile.Cut(e.Title, 200))
+		line := safetext.MarkdownLine(textfile.Cut(e.Title, longest))
 		if number := cmp.Or(e.PullRequest, e.Issue); number != 0 {
 			line = fmt.Sprintf("#%d %s", number, line)
 		} else if e.ID != "" {
 			line = safetext.Code(e.ID) + " " + line
 		}
 		if e.Status != spine.Open && e.Status != spine.Covered {
-			line += " (" + string(e.Status) + ")"
+			line += " (" + statusWords(e.Status) + ")"
 		}
 		text += "- " + line + "\n"
 	}

@@ -31,7 +31,7 @@ func IssueBody(entry spine.Item, asked spine.Record, statePath string, links Lin
 	}
 	text = safetext.Markdown(text) + "\n\n" + questionDetails(asked, links)
 	if asked.Status == spine.Blocked {
-		text += "Or reply here, and the agent tries again with your words at the next beat.\n\n"
+		text += "Or reply here" + afterReply + "\n\n"
 	}
 	return fmt.Sprintf("%s<sub>This mirrors an entry under High Priority in [%s](%s). "+
 		"Closing it only ticks the entry.</sub>\n",

@@ -8,10 +8,14 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
+// afterReply tells how not to wait, since only a command wakes the workflow and the schedule is hours apart.
+const afterReply = ", and the agent tries again with your words at the next beat. " +
+	"Begin with `/loop retry` to start that beat now."
+
 // Question is the comment that asks a person about an item, on the item's own issue or pull request.
 func Question(record spine.Record, links Links) string {
 	lead := "**I am blocked on this.**"
-	next := "Reply here, and the agent tries again with your words at the next beat."
+	next := "Reply here" + afterReply
 	if record.Status == spine.Paused {
 		lead = "**This needs your approval.**"
 		next = "Comment `/loop approve` to go on, or `/loop` and what to change."

@@ -151,6 +151,7 @@ func (p page) functions() template.FuncMap {
 		"tokens":        func(n budget.Tokens) string { return brief(int64(n)) },
 		"runs":          func(n int64) string { return counted(int(n), "run") },
 		"phases":        func(b audit.Beat) []spine.Step { return b.Phases[:min(len(b.Phases), phasesOnPage)] },
+		"status":        statusWords,
 		"letter":        letterOf,
 		"scale":         func() int64 { return p.Scale },
 		"name":          func(b audit.Beat) string { return cmp.Or(b.Item, b.Loop) },

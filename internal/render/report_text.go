@@ -196,7 +196,7 @@ func (t *reportText) items() {
 	key, weigh := t.spendMeasure()
 	for _, item := range items {
 		t.row("%s  %s %7s  %s %s", fitted(item.ID, 14), t.bar(weigh(item.Spend), weigh(items[0].Spend), 8, asIs),
-			amount(key, weigh(item.Spend)), fitted(string(item.Status), 7), fitted(item.Title, t.Width-44))
+			amount(key, weigh(item.Spend)), fitted(statusWords(item.Status), 8), fitted(item.Title, t.Width-45))
 	}
 }
 

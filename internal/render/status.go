@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/loopbeat/loopbeat/budget"
@@ -80,8 +81,12 @@ func (s Status) Text(style Style) string {
 	if s.Paused {
 		state = s.PauseReason
 	}
+	location := s.Location
+	if s.Layout != spine.DotLoop {
+		location += fmt.Sprintf(" (%s layout)", s.Layout)
+	}
 	head := [][]string{
-		{"Spine", fmt.Sprintf("%s (%s layout)", s.Location, s.Layout)},
+		{"Spine", location},
 		{"Last run", fmt.Sprintf("%s, %d in the log", cmp.Or(s.LastRun, "never"), s.LogEntries)},
 		{"Kill switch", state},
 		{"Next beat", s.Next},
@@ -90,7 +95,7 @@ func (s Status) Text(style Style) string {
 		head = append(head, []string{"Work branch", strings.Join(s.Unmerged, ", ")})
 	}
 	text := table("", head, style.Width)
-	text += section("Queue", entryRows(s.Queue, true))
+	text += section("Queue", entryRows(s.notProposed(), true))
 	text += section("Waiting to be merged", entryRows(s.Proposed, true))
 	text += section("High Priority", entryRows(s.HighPriority, false))
 	text += section("Watch List", entryRows(s.Watch, false))
@@ -102,6 +107,25 @@ func (s Status) Text(style Style) string {
 		problems = append(problems, []string{string(p.Severity), p.String()})
 	}
 	return text + section("Problems", problems)
+}
+
+// notProposed is the queue without the items that only wait to be merged, which have a section of their own.
+func (s Status) notProposed() []Entry {
+	return slices.DeleteFunc(slices.Clone(s.Queue), func(e Entry) bool {
+		isSame := func(proposed Entry) bool { return proposed.ID == e.ID && proposed.Loop == e.Loop }
+		return e.Status == spine.Covered && slices.ContainsFunc(s.Proposed, isSame)
+	})
+}
+
+// statusWords says a stored status as the manual does.
+func statusWords(status spine.Status) string {
+	switch status {
+	case spine.Covered:
+		return "proposed"
+	case spine.Paused:
+		return "awaiting approval"
+	}
+	return string(status)
 }
 
 func section(title string, rows [][]string, style Style) string {
@@ -119,7 +143,7 @@ func entryRows(entries []Entry, withStatus bool) (rows [][]string) {
 	for _, e := range entries {
 		row := []string{cmp.Or(e.ID, "-"), textfile.Cut(e.Title, 500)}
 		if withStatus {
-			row = []string{row[0], string(e.Status), textfile.Cut(e.Title, 70), textfile.Cut(e.Detail, 100)}
+			row = []string{row[0], statusWords(e.Status), textfile.Cut(e.Title, 70), textfile.Cut(e.Detail, 100)}
 		}
 		rows = append(rows, row)
 	}
