@@ -12,6 +12,7 @@ import (
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/internal/secret"
+	"github.com/loopbeat/loopbeat/internal/textfile"
 	"github.com/loopbeat/loopbeat/internal/transcript"
 	"github.com/loopbeat/loopbeat/internal/units"
 	"github.com/loopbeat/loopbeat/internal/verify"
@@ -59,8 +60,14 @@ func (j *journal) say(format string, args ...any) {
 }
 
 // sayRun tells how a command went, with its output if it did not pass.
+// One that passed is cut short, since a beat repeats its setup for each workspace.
 func (j *journal) sayRun(ran verify.Run) {
-	j.say("%s: %s %s in %s", ran.Name, ran.Command, ran.Result, units.Millis(ran.Millis))
+	const longestPassed = 70
+	command := j.secrets.Scrub(ran.Command) // A secret that was cut would not be found.
+	if ran.Result == spine.Passed {
+		command = textfile.Cut(command, longestPassed)
+	}
+	j.say("%s: %s %s in %s", ran.Name, command, ran.Result, units.Millis(ran.Millis))
 	if len(ran.Changed) > 0 {
 		j.say("it changed %s", ran.ChangedFiles())
 	}
