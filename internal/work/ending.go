@@ -188,7 +188,8 @@ func listViolations(violations []diffrule.Violation) string {
 	const most = 3
 	var texts []string
 	for _, violation := range violations[:min(len(violations), most)] {
-		texts = append(texts, located(violation.Path, violation.Message))
+		// The path always leads: a message may quote a pattern that only looks like it.
+		texts = append(texts, strings.TrimPrefix(violation.Path+": "+violation.Message, ": "))
 	}
 	if more := len(violations) - most; more > 0 {
 		texts = append(texts, fmt.Sprintf("and %d more", more))

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/loopbeat/loopbeat/budget"
+	"github.com/loopbeat/loopbeat/internal/diffrule"
 	"github.com/loopbeat/loopbeat/internal/engine"
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/meter"
@@ -77,5 +78,16 @@ func TestAdviceCanBeTakenOffTheReason(t *testing.T) {
 		if length := utf8.RuneCountInString(reason); length > longestReason {
 			t.Errorf("the reason has %d characters", length)
 		}
+	}
+}
+
+func TestAViolationNamesItsFileEvenWhereTheRuleHasTheSameName(t *testing.T) {
+	got := listViolations([]diffrule.Violation{
+		{Path: ".env", Message: `is denied by ".env" (.loop/budget.md:22)`},
+		{Message: "it is too large"},
+	})
+	const want = `.env: is denied by ".env" (.loop/budget.md:22); it is too large`
+	if got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
