@@ -101,14 +101,15 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 	if dir, _ := filepath.Abs("."); dir != s.done.Root {
 		here.commands = append(here.commands, "cd "+shellWord(s.done.Root))
 	}
-	if loops[0].IsRecurring() {
+	switch {
+	case loops[0].IsRecurring():
 		here.heading = fmt.Sprintf(
 			"The loop carries out %s at level %s, and takes no queue. Next, see under which caps:",
 			loops[0].Mission, loops[0].Level)
 		here.commands = append(here.commands, "loopbeat status --local --loop "+loops[0].Name)
-	} else if s.plan != "" {
+	case s.plan != "":
 		here.commands = append(here.commands, "loopbeat status --local")
-	} else if s.pattern.mission == "" && s.wrote(snapshot.Spine.Paths.State) {
+	case s.pattern.mission == "" && s.wrote(snapshot.Spine.Paths.State):
 		here.commands = append(here.commands, `loopbeat add "What the agent should do first"`)
 	}
 	if paths := s.changed(snapshot); paths != "" && s.hasOrigin {
