@@ -45,7 +45,7 @@ func SettleApart(
 	return report, snapshot, nil
 }
 
-const settleAgain = `To keep the work, run this step again with "Re-run failed jobs". "Re-run all jobs" drops its result.`
+const settleAgain = `To keep the work, choose "Re-run failed jobs". "Re-run all jobs" drops its result.`
 
 // refusedResult is a fault of the result itself. Any other error is the machine's, and may pass.
 type refusedResult struct {

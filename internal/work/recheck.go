@@ -22,7 +22,8 @@ func Recheck(
 	d = commits{ticket: &ticket, repo: repo, secrets: secrets}.withSigns(ctx, d)
 	trace.Warnings = union(trace.Warnings, d.signTexts())
 
-	needsProof := ticket.Loop.RequireProof && !ticket.Loop.IsGoal() && proof.SplitChange(changes, d.expectations).HasCode
+	hasCode := proof.SplitChange(changes, d.expectations).HasCode
+	needsProof := ticket.Loop.RequireProof && !ticket.Loop.IsGoal() && hasCode
 	if needsProof && handoff.ProofOf(trace) != proof.Tested && !ticket.HasApproval(handoff.ProofGate, trace.Commit) {
 		return trace, errors.New("it proposes untested code, which require_proof holds until a person approves it")
 	}
