@@ -301,3 +301,15 @@ func TestVariablesKeepJavasOwnOptions(t *testing.T) {
 		}
 	}
 }
+
+// Go's tests commonly connect to the address that their listener gives, whatever that is.
+func TestACommandsOwnServersAreReachedDirectly(t *testing.T) {
+	proxyFor := machineProxy(newRig(t, Options{}, nil).Variables(nil))
+	for host, want := range map[string]bool{
+		"[::]:8080": true, "0.0.0.0:8080": true, "[::1]:8080": true, "app.localhost:8080": true, "example.com": false,
+	} {
+		if proxy, err := proxyFor(&url.URL{Scheme: "http", Host: host}); err != nil || (proxy == nil) != want {
+			t.Errorf("%s goes through %v, %v", host, proxy, err)
+		}
+	}
+}

@@ -9,7 +9,8 @@ import (
 )
 
 // direct is what a command reaches without the proxy: its own servers, the meter and the listed ports.
-const direct = "localhost,.localhost,127.0.0.1,::1,0.0.0.0"
+// A server that listens on all addresses gives one of the last two as its own, and tests connect to that.
+const direct = "localhost,.localhost,127.0.0.1,::1,0.0.0.0,::"
 
 // Overrides gives those of Variables that env, which a command gets besides its sandbox's, would replace.
 // A nil proxy has none.

@@ -135,6 +135,9 @@ func (s *Sandbox) Home() string { return filepath.Join(s.options.Root, "home") }
 // Temp is TMPDIR.
 func (s *Sandbox) Temp() string { return filepath.Join(s.options.Root, "tmp") }
 
+// Setenv gives the later commands a variable. No command may be running.
+func (s *Sandbox) Setenv(name, value string) { s.env = append(s.env, name+"="+value) }
+
 // Run runs c in Work, or in c.Dir, with c.Env added to the sandbox's environment. It
 // returns once every descendant is gone. On cancel they get SIGTERM, then SIGKILL
 // within two seconds, and the error is the context's cause.

@@ -24,6 +24,8 @@ type network struct {
 	hasLearnt bool
 	learning  *egress.Log // takes the traffic while only the base's own commands run, and is nil otherwise
 	seen      *egress.Log // takes it at all other times
+
+	nodeVersion *string // nil until it has been asked
 }
 
 // Traffic gives the hosts that commands have asked for. Of the baseline's, it has only those that were refused.

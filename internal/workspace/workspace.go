@@ -114,6 +114,7 @@ func (f *Factory) Open(ctx context.Context, commit string, needs Needs) (*Worksp
 	for _, gap := range w.Tree.Gaps() {
 		f.Notice(gap)
 	}
+	w.adaptNode(ctx)
 	return w, nil
 }
 
