@@ -14,6 +14,10 @@ import (
 // A pinned command cannot make an Internet socket. Its supervisor makes each one for it, bound to the loopback
 // device. Setting a socket's device needs no privilege, but changing it needs CAP_NET_RAW, which no command has.
 
+// connectRetries ends a connection to another machine, which nothing answers, in seconds and not in two minutes.
+// It leaves a busy server on loopback as long to take one.
+const connectRetries = 2
+
 var errNested = errors.New("the program itself runs under a seccomp listener, as in another sandbox")
 
 // The kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd, which x/sys does not define.
@@ -135,6 +139,9 @@ func giveSocket(listener int, request notification, owner *user) error {
 	}
 	defer unix.Close(socket)
 	if err := unix.BindToDevice(socket, "lo"); err != nil {
+		return err
+	}
+	if err := unix.SetsockoptInt(socket, unix.IPPROTO_TCP, unix.TCP_SYNCNT, connectRetries); err != nil {
 		return err
 	}
 	if owner != nil { // a socket of root's could share a port with root's services

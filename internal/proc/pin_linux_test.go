@@ -13,7 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func init() { roles["sockets"] = describeSockets }
+func init() {
+	roles["sockets"] = describeSockets
+	roles["retries"] = printRetries
+}
 
 func TestSocketFilter(t *testing.T) {
 	const (
@@ -123,6 +126,19 @@ func TestPinnedSocketIsLikeAnOrdinaryOne(t *testing.T) {
 	want := outputOf(t, open, play(t, open, "sockets", ""))
 	if got != want || !strings.Contains(got, "too many open files") {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func printRetries(string) error {
+	retries, err := unix.GetsockoptInt(tcp(), unix.IPPROTO_TCP, unix.TCP_SYNCNT)
+	fmt.Println(retries)
+	return err
+}
+
+func TestPinnedSocketSoonGivesUpConnecting(t *testing.T) {
+	s := closedSandbox(t, byPin)
+	if got := outputOf(t, s, play(t, s, "retries", "")); got != "2\n" {
+		t.Errorf("it tries again %s times", got)
 	}
 }
 
