@@ -8,6 +8,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/handoff"
 	"github.com/loopbeat/loopbeat/internal/textfile"
+	"github.com/loopbeat/loopbeat/internal/trial"
 	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/internal/workspace"
 	"github.com/loopbeat/loopbeat/spine"
@@ -76,6 +77,7 @@ func (c checks) takeBaseline(ctx context.Context, d draft) (draft, error) {
 	if len(baseline.Variables) > 0 {
 		return d, failedFree(handoff.NotStarted, baseline.Variables[0].Message, notAtAll)
 	}
+	c.journal.notice(trial.Loop{Instructions: ticket.Instructions}.UnseenRefusals(baseline)...)
 	if d.Start == ticket.BaseCommit {
 		d.redOnBase = baseline.Red()
 		d.checksAtStart = baseline.Checks
