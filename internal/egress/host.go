@@ -188,6 +188,13 @@ func (h Host) IsLoopback() bool {
 	return address.IsLoopback() || h.Name == "localhost" || strings.HasSuffix(h.Name, ".localhost")
 }
 
+// IsAmong reports whether one of the entries stands for the host. This machine has several names.
+func (h Host) IsAmong(entries []Host) bool {
+	return slices.ContainsFunc(entries, func(entry Host) bool {
+		return entry.covers(h) || entry.IsLoopback() && h.IsLoopback() && entry.Port == h.Port
+	})
+}
+
 func (h Host) isPattern() bool { return strings.Contains(h.Name, "*") }
 
 // covers reports whether an entry stands for a host. "*." at its start stands for any labels.

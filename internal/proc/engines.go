@@ -104,8 +104,9 @@ func (s *Sandbox) mayConnect(path string, info fs.FileInfo) bool {
 
 // fixForPort is like fixForSocket, for an engine that listens on TCP.
 func (s *Sandbox) fixForPort() string {
-	if s.options.ClosedNetwork && len(NetworkWeaknesses(s.options.Isolate)) == 0 {
+	if s.options.ClosedNetwork && s.options.Isolate && closesPorts() {
 		return ""
 	}
-	return "have the engine listen only on a Unix socket, or set `network: closed` where that can be enforced"
+	return "have the engine listen only on a Unix socket, " +
+		"or set `network: closed` where that can be enforced, and keep the engine out of allow_hosts"
 }

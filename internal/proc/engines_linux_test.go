@@ -92,10 +92,13 @@ func TestAnEngineOnTCPIsOpenUnlessTheNetworkIsClosed(t *testing.T) {
 	if len(got) != 1 || !strings.Contains(got[0], " at tcp://engine.invalid:2375, ") {
 		t.Errorf("got %q", got)
 	}
-	for _, isolate := range []bool{true, false} {
-		got := OpenEngines(Options{Isolate: isolate, ClosedNetwork: true}, addresses)
-		if len(got) != len(NetworkWeaknesses(isolate)) {
-			t.Errorf("with a closed network and isolation %t: got %q", isolate, got)
-		}
+	if got := OpenEngines(Options{ClosedNetwork: true}, addresses); len(got) != 1 {
+		t.Errorf("with isolation off: got %q", got)
+	}
+	if err := namespaceObstacle(); err != nil {
+		t.Skip(err)
+	}
+	if got := OpenEngines(Options{Isolate: true, ClosedNetwork: true}, addresses); got != nil {
+		t.Errorf("with a closed network: got %q", got)
 	}
 }

@@ -26,6 +26,11 @@ func closedNetwork() (network, error) {
 	return nil, nil
 }
 
+// closesPorts reports whether a closed network keeps commands from the TCP services that already run.
+func closesPorts() bool {
+	return namespaceObstacle() == nil || pinObstacle() == nil && landlockVersion() >= portsLandlock
+}
+
 func networkWeaknesses() []string {
 	m := machine{
 		noNamespace: namespaceObstacle(),
@@ -56,7 +61,8 @@ func (m machine) networkWeaknesses() (found []string) {
 			services = "every TCP service of this machine, as closing those needs Landlock and Linux 6.7"
 		}
 		found = append(found, "No network namespace can be made here, so sockets are pinned to loopback. "+
-			"Commands have no UDP, IPv6 or 32-bit programs, and can reach "+services+".")
+			"Commands have no UDP, IPv6 or 32-bit programs, and can reach "+services+". "+
+			"A tool that needs UDP, as Gradle does, needs `network: watch` here.")
 	}
 	if len(m.resolvers) > 0 && m.landlock < socketLandlock {
 		found = append(found, "This kernel cannot close Unix sockets, "+

@@ -39,6 +39,8 @@ func startTool(path string, c Command, attributes *syscall.ProcAttr) (int, error
 
 func closedNetwork() (network, error) { return nil, nil }
 
+func closesPorts() bool { return false }
+
 func networkWeaknesses() []string { return []string{notClosed("the program cannot do that on macOS")} }
 
 func adoptOrphans() error { return nil }

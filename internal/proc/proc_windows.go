@@ -25,6 +25,8 @@ func hasLandlock() bool { return false }
 
 func closedNetwork() (network, error) { return nil, errWindows }
 
+func closesPorts() bool { return false }
+
 func networkWeaknesses() []string { return nil }
 
 // Run runs a trusted tool, such as git, with exactly c.Env, out of reach of Ctrl-C.

@@ -1,7 +1,10 @@
 package workspace
 
 import (
+	"net/url"
+
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/proc"
 )
 
@@ -11,10 +14,26 @@ func OpenEngines(loop config.Loop, environ []string, needs Needs, addresses []st
 	options := proc.Options{
 		Environ:       environ,
 		Isolate:       Isolates(loop),
-		ClosedNetwork: loop.Network == config.ClosedNetwork,
+		ClosedNetwork: loop.Network == config.ClosedNetwork && !listsEngine(loop, addresses),
 	}
 	if needs != nil {
 		options = needs(options)
 	}
 	return proc.OpenEngines(options, addresses)
+}
+
+// listsEngine reports whether allow_hosts opens the way to an engine that listens on TCP.
+func listsEngine(loop config.Loop, addresses []string) bool {
+	for _, address := range addresses {
+		remote, err := url.Parse(address)
+		if err != nil || remote.Scheme != "tcp" {
+			continue
+		}
+		for _, engine := range egress.ParseEntries([]string{remote.Host}) {
+			if engine.IsAmong(loop.ListedHosts()) {
+				return true
+			}
+		}
+	}
+	return false
 }
