@@ -24,7 +24,8 @@ var notRead = regexp.MustCompile(`^(GIT_\w+|\w+_HEAD|LC_ALL|MAVEN_OPTS|CHANGES_R
 // sourceStrings lists the string literals of the program, without its tests and their fakes.
 func sourceStrings(t *testing.T) (literals []string) {
 	err := fs.WalkDir(os.DirFS(projectRoot), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && (name == ".git" || entry.Name() == "testdata" || strings.HasPrefix(name, "internal/fake")) {
+		isForTests := strings.HasPrefix(name, "internal/fake") || name == "internal/testrig"
+		if err == nil && entry.IsDir() && (name == ".git" || entry.Name() == "testdata" || isForTests) {
 			return fs.SkipDir
 		}
 		if strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {

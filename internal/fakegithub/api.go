@@ -66,6 +66,10 @@ func (s *Server) routes() *http.ServeMux {
 		"GET" + repo + "/check-runs/{id}/annotations": s.listAnnotations,
 		"GET" + repo + "/commits/{ref}/status":        s.withCommit(s.getCombinedStatus),
 
+		"PUT" + repo + "/pulls/{number}/merge":    s.withPull(s.mergePull),
+		"POST" + repo + "/pulls/{number}/reviews": s.withPull(s.createReview),
+		"DELETE" + repo + "/labels/{name}":        s.deleteLabel,
+
 		"POST" + repo + "/git/commits": s.createCommit,
 
 		"GET" + repo + "/commits/{ref}/statuses": s.listStatuses,

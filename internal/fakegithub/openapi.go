@@ -62,6 +62,8 @@ func undescribed() []string {
 		"GET /orgs/{org}/actions/permissions/workflow",
 		"POST /repos/{owner}/{repo}/issues/{number}/assignees",
 		"DELETE /repos/{owner}/{repo}/issues/comments/{id}",
+		"DELETE /repos/{owner}/{repo}/labels/{name}",
+		"PUT /repos/{owner}/{repo}/pulls/{number}/merge",
 	}
 }
 
