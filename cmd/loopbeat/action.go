@@ -16,6 +16,7 @@ func (c *cli) action() *cobra.Command {
 	var sudo bool
 	command := &cobra.Command{
 		Use: "action", Short: "The GitHub Action's entry point", Args: cobra.NoArgs,
+		Example: "  loopbeat action --sudo   # as the host action runs it, with the runner's variables",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if sudo {
 				return c.actionWithSudo(command.Context())
