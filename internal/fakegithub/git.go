@@ -11,8 +11,8 @@ import (
 
 const noCommit = "0000000000000000000000000000000000000000"
 
-const gitConfig = `[http]
-	receivepack = true
+const gitConfig = `[core]
+	fsync = none
 [uploadpack]
 	allowFilter = true
 	allowAnySHA1InWant = true
@@ -51,10 +51,7 @@ func initBare(dir string) (*bareRepo, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "config"), append(config, gitConfig...), 0o644); err != nil {
-		return nil, err
-	}
-	return g, os.WriteFile(filepath.Join(dir, "hooks", "update"), []byte(protectionHook), 0o755)
+	return g, os.WriteFile(filepath.Join(dir, "config"), append(config, gitConfig...), 0o644)
 }
 
 func (g *bareRepo) env() []string {

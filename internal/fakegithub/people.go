@@ -19,7 +19,7 @@ func (s *Server) doIssues([]string) (string, error) {
 }
 
 func (s *Server) doPulls([]string) (string, error) {
-	_, err := s.follow()
+	err := s.follow()
 	var out strings.Builder
 	for _, i := range s.issues {
 		if i.pull != nil && !i.seeded {
@@ -165,7 +165,7 @@ func (s *Server) numberArg(arg string) (*issue, error) {
 	if i == nil || i.deleted {
 		return nil, fmt.Errorf("there is no #%s", arg)
 	}
-	_, err := s.follow()
+	err := s.follow()
 	return i, err
 }
 

@@ -3,6 +3,8 @@ package fakegithub
 import (
 	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 )
@@ -79,7 +81,16 @@ func (s *Server) doProtect(args []string) (string, error) {
 		return "", fmt.Errorf("there is no rule %q; use ruleset or signatures, or classic-signatures", rule)
 	}
 	s.protected[args[0]] = rule
-	return "", nil
+	return "", s.git.addProtectionHook()
+}
+
+// addProtectionHook waits for the first rule, since the hook costs a process for each ref of each push.
+func (g *bareRepo) addProtectionHook() error {
+	hook := filepath.Join(g.dir, "hooks", "update")
+	if _, err := os.Stat(hook); err == nil {
+		return nil
+	}
+	return os.WriteFile(hook, []byte(protectionHook), 0o755)
 }
 
 func (s *Server) doUnprotect(args []string) (string, error) {

@@ -23,16 +23,19 @@ type pull struct {
 
 // follow brings open pull requests up to date with the real branches, and
 // closes those whose branch has gone.
-func (s *Server) follow() (branches map[string]string, err error) {
-	branches, err = s.git.branches()
+func (s *Server) follow() error {
+	if !slices.ContainsFunc(s.issues, (*issue).followsBranch) {
+		return nil
+	}
+	branches, err := s.git.branches()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, i := range s.issues {
-		p := i.pull
-		if p == nil || p.fork != "" || !i.open() {
+		if !i.followsBranch() {
 			continue
 		}
+		p := i.pull
 		if branches[p.branch] == "" || branches[p.base] == "" {
 			i.close("")
 			continue
@@ -44,8 +47,10 @@ func (s *Server) follow() (branches map[string]string, err error) {
 			err = errors.Join(err, s.publishHead(i))
 		}
 	}
-	return branches, err
+	return err
 }
+
+func (i *issue) followsBranch() bool { return i.pull != nil && i.pull.fork == "" && i.open() }
 
 // publishHead sets the ref that outlives the branch.
 func (s *Server) publishHead(i *issue) error {
@@ -55,7 +60,7 @@ func (s *Server) publishHead(i *issue) error {
 
 func (s *Server) withPull(handle func(*http.Request, *issue) reply) func(*http.Request) reply {
 	return func(r *http.Request) reply {
-		if _, err := s.follow(); err != nil {
+		if err := s.follow(); err != nil {
 			return s.broken(r, err)
 		}
 		if i := s.numbered(r.PathValue("number")); i != nil && i.pull != nil {
@@ -84,7 +89,7 @@ func (s *Server) getPull(r *http.Request, i *issue) reply {
 
 func (s *Server) listPulls(r *http.Request) reply {
 	s.modelled(r, "state head base sort=created sort=updated direction=desc")
-	if _, err := s.follow(); err != nil {
+	if err := s.follow(); err != nil {
 		return s.broken(r, err)
 	}
 	owner, branch, byHead := strings.Cut(r.URL.Query().Get("head"), ":") // Without an owner, GitHub ignores it.
@@ -139,7 +144,10 @@ func (s *Server) invalidPull(r *http.Request, err error) reply {
 }
 
 func (s *Server) openPull(author, title, body string, p *pull) (*issue, error) {
-	branches, err := s.follow()
+	if err := s.follow(); err != nil {
+		return nil, err
+	}
+	branches, err := s.git.branches()
 	if err != nil {
 		return nil, err
 	}

@@ -2,13 +2,14 @@ package fakegithub
 
 import (
 	"bytes"
+	"compress/gzip"
+	"fmt"
 	"io"
-	"log"
 	"maps"
 	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
@@ -16,11 +17,12 @@ import (
 
 const (
 	receivePack = "git-receive-pack"
+	uploadPack  = "git-upload-pack"
 	flushPacket = "0000"
 )
 
 func isGit(r *http.Request) bool {
-	for _, suffix := range []string{"/info/refs", "/git-upload-pack", "/" + receivePack} {
+	for _, suffix := range []string{"/info/refs", "/" + uploadPack, "/" + receivePack} {
 		if strings.HasSuffix(r.URL.Path, suffix) {
 			return true
 		}
@@ -64,7 +66,7 @@ func (s *Server) serveGit(out *httptest.ResponseRecorder, r *http.Request, body 
 func (s *Server) afterPush(r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, err := s.follow(); err != nil {
+	if err := s.follow(); err != nil {
 		s.fault(r, err)
 	}
 }
@@ -104,19 +106,44 @@ func privateRefusal(r *http.Request) (status int, why string) {
 	return gitRefusal(r, caller(r) != actionsBot, false)
 }
 
-// backend hands a request to git http-backend, which unzips a body but, like
-// any CGI program, cannot take a chunked one.
+// backend answers as git http-backend would. It starts the service itself, since processes are most of a test's time.
 func (g *bareRepo) backend(w http.ResponseWriter, r *http.Request, path string, body []byte, protected string) {
-	r = r.Clone(r.Context())
-	r.URL.Path = path
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	r.ContentLength = int64(len(body))
-	r.TransferEncoding = nil
-	handler := cgi.Handler{
-		Path: g.binary, Args: []string{"http-backend"}, Dir: g.dir,
-		Stderr: io.Discard, Logger: log.New(io.Discard, "", 0),
-		Env: append(g.env(), "GIT_PROJECT_ROOT="+g.dir, "GIT_HTTP_EXPORT_ALL=1",
-			"GIT_PROTOCOL="+r.Header.Get("Git-Protocol"), "PROTECTIONS="+protected),
+	service := strings.TrimPrefix(path, "/")
+	listsRefs := path == "/info/refs"
+	if listsRefs {
+		service = r.URL.Query().Get("service")
 	}
-	handler.ServeHTTP(w, r)
+	if service != receivePack && service != uploadPack {
+		http.Error(w, "Only the smart protocol is served.", http.StatusForbidden)
+		return
+	}
+	var input io.Reader = bytes.NewReader(body)
+	if r.Header.Get("Content-Encoding") == "gzip" {
+		unzipped, err := gzip.NewReader(input)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		input = unzipped
+	}
+
+	protocol := r.Header.Get("Git-Protocol")
+	args := []string{strings.TrimPrefix(service, "git-"), "--stateless-rpc"}
+	if listsRefs {
+		args = append(args, "--advertise-refs")
+		w.Header().Set("Content-Type", "application/x-"+service+"-advertisement")
+		// Version 2, which only fetches have, begins with a line of its own.
+		if service == receivePack || !strings.Contains(protocol, "version=2") {
+			line := "# service=" + service + "\n"
+			fmt.Fprintf(w, "%04x%s%s", len(line)+4, line, flushPacket)
+		}
+	} else {
+		w.Header().Set("Content-Type", "application/x-"+service+"-result")
+	}
+	cmd := exec.Command(g.binary, append(args, ".")...)
+	cmd.Dir = g.dir
+	cmd.Env = append(g.env(), "GIT_PROTOCOL="+protocol, "PROTECTIONS="+protected)
+	cmd.Stdin = input
+	cmd.Stdout = w
+	_ = cmd.Run() // The client learns of a failure from the packets.
 }

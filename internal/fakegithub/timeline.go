@@ -46,7 +46,7 @@ type event struct {
 // listTimeline shows labels, comments, and the bodies that now refer to the issue.
 func (s *Server) listTimeline(r *http.Request, i *issue) reply {
 	s.modelled(r, "")
-	if _, err := s.follow(); err != nil {
+	if err := s.follow(); err != nil {
 		return s.broken(r, err)
 	}
 	var events []event
