@@ -118,6 +118,6 @@ func (a *Audit) lookUp(ctx context.Context, found *audit.GitHub) error {
 		return err
 	}
 	workflows, copies := a.WorkflowsAndCopies()
-	found.Setup, err = lookAtSetup(ctx, client, workflows, copies)
+	found.Setup, err = client.Setup(ctx, workflows, copies)
 	return err
 }

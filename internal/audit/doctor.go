@@ -53,7 +53,7 @@ type Surroundings struct {
 type GitHub struct {
 	Base, State, Work Branch
 	Settings          *ghclient.WorkflowSettings // nil where the token may not read them
-	Setup             Setup
+	Setup             ghclient.Setup
 	ClassicSignatures bool // the base's classic protection requires signed commits
 	Err               error
 }

@@ -5,28 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/loopbeat/loopbeat/ghclient"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 )
-
-// Setup is what GitHub shows of the settings that can keep a workflow from starting or from opening pull requests.
-// What the token may not read is left empty.
-type Setup struct {
-	IsPublic        bool
-	Owner           string
-	InOrganisation  bool
-	OrganisationBan bool              // the organisation lets no repository's Actions open pull requests
-	States          map[string]string // of the workflows that GitHub knows, by path: active, or why it is disabled
-	Copies          []Copy
-}
-
-// Copy is another repository, from which a workflow takes the action.
-type Copy struct {
-	Name      string // as the workflow has it
-	IsVisible bool
-	IsPrivate bool
-	Owner     string
-	Access    string // who may use a private one: none, user, organization or enterprise
-}
 
 const placeholderRepository = "loopbeat/loopbeat"
 
@@ -40,20 +21,29 @@ func (s workflowStep) repository() string {
 	return ""
 }
 
+var commitID = lazy.Regexp(`^[0-9a-f]{40}$`)
+
 // WorkflowsAndCopies names what to ask GitHub about: the workflows that run a beat,
-// and the repositories that any workflow takes the action from.
-func (s Subject) WorkflowsAndCopies() (workflows, copies []string) {
+// and the repositories that any workflow takes the action from, each with the tags and branches that are named.
+func (s Subject) WorkflowsAndCopies() (workflows []string, copies map[string][]string) {
+	copies = map[string][]string{}
 	uses, _ := findActionUses(s.Files)
 	for _, use := range uses {
 		if use.runsOn(beatEvent()) {
 			workflows = append(workflows, use.file)
 		}
-		if name := use.repository(); name != "" && name != placeholderRepository {
-			copies = append(copies, name)
+		name := use.repository()
+		if name == "" || name == placeholderRepository {
+			continue
 		}
+		refs := copies[name]
+		_, ref, _ := strings.Cut(use.Uses.Value, "@")
+		if !commitID().MatchString(ref) && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+		copies[name] = refs
 	}
-	slices.Sort(copies)
-	return slices.Compact(workflows), slices.Compact(copies)
+	return slices.Compact(workflows), copies
 }
 
 // examineSetup finds what keeps GitHub from starting a workflow at all.
@@ -62,7 +52,13 @@ func (e *examination) examineSetup() {
 	for _, file := range keysOf(setup.States) {
 		e.examineWorkflowState(file, setup.States[file])
 	}
-	for _, source := range setup.Copies {
+	for _, source := range setup.Sources {
+		for _, ref := range source.MissingRefs {
+			e.report(fatal, "", "action_ref_missing",
+				"a workflow takes the action from %s@%s, which is no tag or branch there; "+
+					"see that its release has finished (the first one stops until its package is public)",
+				source.Name, ref)
+		}
 		if source.IsPrivate {
 			e.examinePrivateCopy(source)
 		}
@@ -83,7 +79,7 @@ func (e *examination) examineWorkflowState(file, state string) {
 	}
 }
 
-func (e *examination) examinePrivateCopy(source Copy) {
+func (e *examination) examinePrivateCopy(source ghclient.ActionSource) {
 	const code = "action_not_shared"
 	setup := e.GitHub.Setup
 	setting := "Access under Settings > Actions > General of " + source.Name

@@ -30,6 +30,7 @@ func (s *Server) routes() *http.ServeMux {
 
 		"GET /orgs/{org}/actions/permissions/workflow": s.getOrganisationSettings,
 		"GET" + repo + "/actions/permissions/access":   s.getAccess,
+		"GET" + repo + "/git/ref/{ref}":                s.getRef,
 		"GET" + repo + "/actions/workflows/{file}":     s.getWorkflow,
 
 		"GET" + repo + "/actions/permissions/workflow": s.getWorkflowSettings,

@@ -71,8 +71,8 @@
 //	                                       start on; organisation (the owner is one), private (only
 //	                                       said, not enforced) and enterprise (also serve /api/v3 and
 //	                                       /api/graphql) start off
-//	copy OWNER/NAME public|ACCESS          another repository, which holds an action; a private one has
-//	                                       the Access setting none, user or organization
+//	copy OWNER/NAME public|ACCESS          another repository, which holds an action at v1 and main;
+//	                                       a private one has the Access setting none, user or organization
 //	workflow FILE STATE                    active, disabled_inactivity, disabled_manually or disabled_fork
 //	protect BRANCH [RULE]                  pushes over HTTP are refused with GH006, or with GH013 for
 //	                                       ruleset; signatures and classic-signatures refuse only

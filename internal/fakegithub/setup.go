@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 const public = "public"
@@ -21,12 +22,25 @@ func (s *Server) doCopy(args []string) (string, error) {
 	return "", nil
 }
 
-// showsCopy reports whether a request is for one of the two routes that a copy has, and may see that copy.
+// showsCopy reports whether a request is for one of the routes that a copy has, and may see that copy.
 // A job's token and an App's reach no other private repository.
 func (s *Server) showsCopy(r *http.Request, name, rest string) bool {
 	access, isCopy := s.copies[name]
-	hasRoute := rest == "" || rest == "/actions/permissions/access"
+	hasRoute := rest == "" || rest == "/actions/permissions/access" || strings.HasPrefix(rest, "/git/ref/")
 	return isCopy && hasRoute && (access == public || !isBot(caller(r)))
+}
+
+// getRef knows only the refs of a copy.
+func (s *Server) getRef(r *http.Request) reply {
+	ref := r.PathValue("ref")
+	if _, isCopy := s.copies[nameIn(r)]; !isCopy {
+		return s.unknownRoute(r)
+	}
+	if ref != "tags/v1" && ref != "heads/main" {
+		return notFound()
+	}
+	target := object{"type": "commit", "sha": strings.Repeat("1", 40)}.fill(s.htmlURL(), "url")
+	return found(object{"ref": "refs/" + ref, "node_id": "REF_1", "object": target}.fill(s.htmlURL(), "url"))
 }
 
 func (s *Server) getAccess(r *http.Request) reply {

@@ -21,7 +21,7 @@ func (d Delivery) setup() (findings []Finding) {
 		}
 		findings = append(findings, finding)
 	}
-	for _, source := range setup.Copies {
+	for _, source := range setup.Sources {
 		if !source.IsVisible {
 			findings = append(findings, Finding{
 				Status:  Unseen,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -48,14 +49,14 @@ func (t *story) checkAppToken(ctx context.Context) error {
 	return nil
 }
 
-// checkRules also uses Look, since RequiresSignatures takes rules that are hidden for none.
+// checkRules first asks by itself, since RequiresSignatures takes rules that are hidden for none.
 func (t *story) checkRules(ctx context.Context) error {
-	found, err := t.app.Look(ctx, "repos/{owner}/{repo}/rules/branches/"+base, new([]any))
+	_, response, err := t.rawApp.Repositories.GetRulesForBranch(ctx, t.owner, t.name, base)
+	if response != nil && slices.Contains([]int{http.StatusForbidden, http.StatusNotFound}, response.StatusCode) {
+		return t.explainHiddenRules(ctx)
+	}
 	if err != nil {
 		return err
-	}
-	if !found {
-		return t.explainHiddenRules(ctx)
 	}
 	if _, err := t.app.RequiresSignatures(ctx, base); err != nil {
 		return err
@@ -127,12 +128,11 @@ func (t *story) checkLabeller(ctx context.Context) (err error) {
 
 // checkPermission does not use CanWrite, which asks nothing about the repository's owner.
 func (t *story) checkPermission(ctx context.Context) error {
-	var answer struct{ Permission string }
-	_, err := t.app.Look(ctx, "repos/{owner}/{repo}/collaborators/"+t.login+"/permission", &answer)
-	if err != nil || answer.Permission == "admin" {
+	answer, _, err := t.rawApp.Repositories.GetPermissionLevel(ctx, t.owner, t.name, t.login)
+	if err != nil || answer.GetPermission() == "admin" {
 		return err
 	}
-	return differs("the permission of "+t.login, answer.Permission, "write")
+	return differs("the permission of "+t.login, answer.GetPermission(), "write")
 }
 
 func pullsFrom(owner, branch string) *github.PullRequestListOptions {

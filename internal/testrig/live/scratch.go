@@ -45,6 +45,7 @@ type scratch struct {
 
 	git    *gitrepo.Repo    // as the App
 	app    *ghclient.Client // as the App
+	rawApp *github.Client   // as the App, for answers that loopbeat's client would smooth over
 	person *github.Client
 
 	defaultTip string // of the default branch
@@ -58,11 +59,12 @@ func openScratch(ctx context.Context, o options) (*scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.person = github.NewClient(&http.Client{Timeout: time.Minute}).WithAuthToken(o.personToken)
-	s.person.BaseURL, err = url.Parse(strings.TrimRight(o.apiURL, "/") + "/")
+	address, err := url.Parse(strings.TrimRight(o.apiURL, "/") + "/")
 	if err != nil {
 		return nil, err
 	}
+	s.rawApp = rawClient(address, o.appToken)
+	s.person = rawClient(address, o.personToken)
 	s.dir, err = os.MkdirTemp(o.temp, "live-")
 	if err != nil {
 		return nil, err
@@ -74,6 +76,12 @@ func openScratch(ctx context.Context, o options) (*scratch, error) {
 		return nil, errors.Join(err, os.RemoveAll(s.dir))
 	}
 	return s, nil
+}
+
+func rawClient(address *url.URL, token string) *github.Client {
+	client := github.NewClient(&http.Client{Timeout: time.Minute}).WithAuthToken(token)
+	client.BaseURL = address
+	return client
 }
 
 func (s *scratch) client(repository, token string) (*ghclient.Client, error) {
