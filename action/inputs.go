@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/loopbeat/loopbeat/internal/app"
-	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/fault"
+	"github.com/loopbeat/loopbeat/internal/turn"
 )
 
 func beatEvents() []string {
@@ -63,14 +63,14 @@ func parseTimeout(text string, now time.Time) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	const shortest = beat.JobMargin + 5*time.Minute
+	const shortest = turn.JobMargin + 5*time.Minute
 	minutes, err := strconv.ParseUint(text, 10, 16)
 	limit := time.Duration(minutes) * time.Minute
 	if err != nil || limit < shortest {
 		const fix = "write the job's own timeout-minutes, which must be %g or more"
 		return time.Time{}, fmt.Errorf("the input timeout-minutes: cannot use %q; "+fix, text, shortest.Minutes())
 	}
-	return now.Add(limit - beat.JobMargin), nil
+	return now.Add(limit - turn.JobMargin), nil
 }
 
 func checkEventName(name string) error {

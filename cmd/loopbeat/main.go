@@ -78,7 +78,7 @@ func (c *cli) root() *cobra.Command {
 		Example: `  loopbeat demo
   loopbeat init --action-ref my-org/loopbeat@v1
   loopbeat add "Document the retry flag"
-  git add -A && git commit -m "Add loopbeat" && git push
+  git add .loop .github && git commit -m "Add loopbeat" && git push
   loopbeat try
   loopbeat run`,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,

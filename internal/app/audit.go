@@ -46,7 +46,7 @@ func OpenAudit(options Options, files fs.FS, record *Record) *Audit {
 
 // machine gives what is known of the surroundings before git and GitHub are asked.
 func machine(environ []string) audit.Surroundings {
-	return audit.Surroundings{Environ: environ, ContainerEngines: proc.EngineAddresses(environ)}
+	return audit.Surroundings{Environ: environ, ContainerEngines: proc.ContainerEngineAddresses(environ)}
 }
 
 // subjectOf resolves each loop as a beat would.

@@ -108,7 +108,7 @@ func (s *Session) workHost() work.Host {
 		Progress: func(progress work.Progress) { s.Progress(render.Progress(progress)) },
 		Removals: &s.removals,
 
-		ContainerEngines: proc.EngineAddresses(s.Environ),
+		ContainerEngines: proc.ContainerEngineAddresses(s.Environ),
 		Transcripts:      work.Transcripts{Folder: s.transcriptFolder(), ByDefault: s.checkout != nil},
 	}
 }

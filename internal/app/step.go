@@ -82,7 +82,7 @@ func claimStep(ctx context.Context, deps beat.Deps, folder string) (_ render.Sum
 	if err := emptyHandoff(folder); err != nil {
 		return render.Summary{}, "", err
 	}
-	deps.WorksApart = true
+	deps.IsClaimStep = true
 	found, err := beat.Claim(ctx, deps)
 	if err != nil {
 		return render.Summary{}, "", err
@@ -121,7 +121,7 @@ func workStep(ctx context.Context, deps beat.Deps, host work.Host, files Handoff
 	}
 	started.Close()
 	host.Hidden = append(host.Hidden, folder) // The ticket holds the holdout commands.
-	result, err := beat.WorkApart(ctx, deps, host, ticket)
+	result, err := beat.WorkStep(ctx, deps, host, ticket)
 	if err != nil {
 		return render.Summary{}, err
 	}
@@ -135,7 +135,7 @@ func settleStep(ctx context.Context, deps beat.Deps, files Handoff) (render.Summ
 		return render.Summary{}, err
 	}
 	deps.BeatID = ticket.Claim.ID
-	report, snapshot, err := beat.SettleApart(ctx, deps, ticket, func() ([]byte, error) {
+	report, snapshot, err := beat.SettleStep(ctx, deps, ticket, func() ([]byte, error) {
 		return readResult(files.Folder)
 	})
 	if err != nil {

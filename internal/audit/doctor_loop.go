@@ -142,7 +142,7 @@ func (e *examination) examineSandbox(loop Loop, agent *engine.Engine) {
 	if agent != nil {
 		needs = agent.Needs
 	}
-	for _, warning := range workspace.OpenEngines(loop.Loop, e.Environ, needs, e.ContainerEngines) {
+	for _, warning := range workspace.OpenContainerEngines(loop.Loop, e.Environ, needs, e.ContainerEngines) {
 		e.report(advice, "", "container_engine", "on this machine, %s", warning)
 	}
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/turn"
 )
 
 // examineWorkflows reports whether some workflow runs a beat in earnest.
@@ -162,12 +164,25 @@ func (e *examination) examineVariables(use actionUse) {
 func (e *examination) examineTimeout(use actionUse, loop Loop) {
 	minutes, line := use.timeout()
 	limit := e.Spine.Budget.For(loop.Name)[budget.RunSeconds]
-	if minutes*time.Minute.Seconds() <= float64(limit.Value) {
+	capMinutes := float64(limit.Value) / time.Minute.Seconds()
+	wanted := math.Ceil(capMinutes + turn.JobMargin.Minutes())
+	told, err := strconv.ParseFloat(use.input("timeout-minutes"), 64)
+	where := ""
+	if err == nil {
+		where = ", in the job and in the input of that name"
+	}
+	switch {
+	case minutes <= capMinutes:
 		e.report(flaw, lineIn(use.file, line), "timeout_too_short",
 			"the runner kills the job after %g minutes, "+
 				"before the time cap of %d seconds (%s) can stop a beat and keep its work; "+
-				"raise timeout-minutes to %d or more",
-			minutes, limit.Value, limit.Source, limit.Value/60+10)
+				"raise timeout-minutes to %.0f or more%s",
+			minutes, limit.Value, limit.Source, wanted, where)
+	case err == nil && told < wanted:
+		e.report(flaw, use.source(), "timeout_too_short",
+			"the input timeout-minutes is %g, which cuts each beat short of its time cap of %d seconds (%s); "+
+				"raise timeout-minutes to %.0f or more%s",
+			told, limit.Value, limit.Source, wanted, where)
 	}
 }
 

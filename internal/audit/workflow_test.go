@@ -70,6 +70,8 @@ func TestWorkflows(t *testing.T) {
 		"work without a key":   {[]string{"{vars", "{step: work, vars", key, ""}, "", "workflow_key |", false},
 		"all beats":            {[]string{"{vars", "{beats: all, timeout-minutes: 360, vars"}, "", "|", true},
 		"no limit told":        {[]string{"{vars", "{beats: all, vars"}, "", "| timeout_not_told", true},
+		"a short limit told":   {[]string{"{vars", "{timeout-minutes: 44, vars"}, "", "timeout_too_short |", true},
+		"a limit that fits":    {[]string{"{vars", "{timeout-minutes: 45, vars"}, "", "|", true},
 		"a wrong limit told":   {[]string{"{vars", "{timeout-minutes: 120, vars", steps, "    timeout-minutes: 45\n" + steps}, "", "timeout_too_short |", true},
 		"a rehearsal":          {[]string{"{vars", "{dry-run: true, vars"}, "", "| dry_run missing_key", false},
 		"on push":              {[]string{`{schedule: [{cron: "17 * * * *"}]}`, "push"}, "", "workflow_trigger | no_workflow missing_key", false},

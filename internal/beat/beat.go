@@ -15,7 +15,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/policy"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/secret"
-	"github.com/loopbeat/loopbeat/internal/turn"
 	"github.com/loopbeat/loopbeat/internal/work"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -42,16 +41,12 @@ type Request struct {
 	First     bool // of its run. Only that beat deals with the event, the item and the issue.
 	DryRun    bool
 	Local     bool // nothing leaves the checkout
-	// WorksApart says that another process does the work, and that only it has the engines and their keys.
-	WorksApart bool
-	WorkUntil  time.Time // when all work must have ended; zero for no limit
+	// IsClaimStep says that another process does the work, and that only it has the engines and their keys.
+	IsClaimStep bool
+	WorkUntil   time.Time // when all work must have ended; zero for no limit
 	// StalledLoops have had a beat that stalled in this run, and get no other.
 	StalledLoops []string
 }
-
-// JobMargin is what a job needs beside the time for work: ten minutes for the steps
-// before the action, which cannot see when its job began, and five to settle and publish.
-const JobMargin = 10*time.Minute + turn.Grace
 
 // Report is how a beat has gone so far.
 type Report struct {

@@ -209,7 +209,7 @@ func decideClaim(
 	claimed := Claimed{Ticket: ticket, View: view}
 	if ticket == nil {
 		claimed.Report = ReportOf(choice)
-	} else if _, ready := deps.Engines.Ready(ticket.Loop); (ready || deps.WorksApart) && probed[ticket.Loop.Name] {
+	} else if _, ready := deps.Engines.Ready(ticket.Loop); (ready || deps.IsClaimStep) && probed[ticket.Loop.Name] {
 		change.Message = "claim " + safetext.Title(ticket.Item.ID, 50)
 	} else {
 		return decided, preflightNeeded{ticket.Loop}

@@ -14,7 +14,7 @@ import (
 
 // preflight readies a loop's engines, if this process is to do the work, and probes its work branches.
 func preflight(ctx context.Context, deps Deps, view observe.View, loop config.Loop) error {
-	if !deps.WorksApart {
+	if !deps.IsClaimStep {
 		if _, err := deps.Engines.Prepare(ctx, loop); err != nil {
 			return err
 		}

@@ -118,9 +118,8 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 	} else if paths != "" {
 		here.commands = append(here.commands, "git add "+paths+` && git commit -m "Add loopbeat"`)
 	}
-	here.commands = append(here.commands, "loopbeat try")
 	if !s.hasOrigin {
-		here.commands = append(here.commands, "loopbeat run")
+		here.commands = append(here.commands, "loopbeat try", "loopbeat run")
 		if len(keys) > 0 {
 			here.notes = append(here.notes,
 				"loopbeat run needs the agent's CLI, and "+strings.Join(keys, " and ")+" in your shell.")
@@ -138,6 +137,9 @@ func (s *initRun) nextSteps(snapshot *store.Snapshot, loops []config.Loop, keys 
 		github.notes = append(github.notes,
 			"If gh api answers 409, the organisation forbids that. An owner must first switch on\n"+
 				`"Allow GitHub Actions to create and approve pull requests" in its Settings > Actions > General.`)
+	}
+	if s.hasOrigin { // after the setting, which it looks at
+		github.commands = append(github.commands, "loopbeat try")
 	}
 	github.commands = append(github.commands, "gh workflow run loopbeat.yml")
 	github.notes = append(github.notes,

@@ -34,14 +34,20 @@ func fitsImage(found project.Conventions) bool {
 
 func isImageNode(version string) bool { return strings.HasPrefix(version+".", project.ImageNode+".") }
 
-// setupSteps names versions in full: the job checks nothing out, so an action could not read them from a file.
-func setupSteps(found project.Conventions) []setupStep {
-	goStep := setupStep{
+// buildStep gives the host action the Go that it needs at a commit that is no release.
+func buildStep() setupStep {
+	return setupStep{
 		Uses:    "actions/setup-go@v6",
 		With:    "go-version: stable, cache: false",
-		Comment: "builds loopbeat if no release can be downloaded; add steps here for tools that your checks need",
+		Comment: "builds loopbeat; not needed if the action's ref is a release",
 	}
-	if slices.Contains(strings.Split(found.ProjectType, ", "), "go") {
+}
+
+// setupSteps names versions in full: the job checks nothing out, so an action could not read them from a file.
+func setupSteps(found project.Conventions, actionIsRelease bool) []setupStep {
+	goStep := buildStep()
+	isGoProject := slices.Contains(strings.Split(found.ProjectType, ", "), "go")
+	if isGoProject {
 		goStep.Comment = "for your checks; add steps here for other tools that they need"
 	}
 	var steps []setupStep
@@ -62,6 +68,9 @@ func setupSteps(found project.Conventions) []setupStep {
 			Run:     "sudo apt-get update && sudo apt-get install -y " + strings.Join(found.SystemPackages, " "),
 			Comment: "as CI does for its tests",
 		})
+	}
+	if actionIsRelease && !isGoProject {
+		return steps
 	}
 	return append([]setupStep{goStep}, steps...)
 }

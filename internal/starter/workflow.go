@@ -9,13 +9,13 @@ import (
 	"text/template"
 
 	"github.com/loopbeat/loopbeat/budget"
-	"github.com/loopbeat/loopbeat/internal/beat"
 	"github.com/loopbeat/loopbeat/internal/catalog"
 	"github.com/loopbeat/loopbeat/internal/config"
 	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/project"
 	"github.com/loopbeat/loopbeat/internal/store"
+	"github.com/loopbeat/loopbeat/internal/turn"
 )
 
 const (
@@ -37,7 +37,8 @@ var partsTemplate string
 var checkTemplate string
 
 var (
-	actionRef = lazy.Regexp(`^[\w.-]+/[\w.-]+@[\w./-]+$`)
+	actionRef  = lazy.Regexp(`^[\w.-]+/[\w.-]+@[\w./-]+$`)
+	versionTag = lazy.Regexp(`@v\d[\d.]*$`)
 	// inImage matches a simple command that the action's image can run: it has a shell, git and Node,
 	// and npm installs the other package managers.
 	inImage = lazy.Regexp(
@@ -49,25 +50,21 @@ var (
 type workflow struct {
 	triggers
 	Action string
-	Steps  []setupStep // before the action; none where it runs in Docker
+	Steps  []setupStep // before the host action
 	Engine string      // where no config names it
 	Keys   []string    // the repository's secrets that the step gets
 	Vars   []string    // likewise its variables
 	Labels []string
 
-	BeatMinutes int64 // the limit of a job that runs one beat
+	OwnSteps    []setupStep // what loopbeat itself needs, for a job that runs none of the project's commands
+	BeatMinutes int64       // the limit of a job that runs one beat
 }
 
-// RunMinutes is the limit of a job that runs beats while it has time. GitHub's runners allow six hours.
-func (w workflow) RunMinutes() int64 { return min(w.BeatMinutes+75, 360) }
-
-// OwnSteps are those that loopbeat itself needs, for a job that runs none of the project's commands.
-func (w workflow) OwnSteps() []setupStep {
-	if len(w.Steps) == 0 {
-		return nil
-	}
-	const comment = "builds loopbeat if no release can be downloaded"
-	return []setupStep{{Uses: w.Steps[0].Uses, With: "go-version: stable, cache: false", Comment: comment}}
+// RunMinutes is the limit of a job that runs beats while it has time.
+func (w workflow) RunMinutes() int64 {
+	const forEarlierBeats = 75 // with the default time cap a run then ends within two hours, before the next is due
+	const runnersLimit = 360
+	return min(w.BeatMinutes+forEarlierBeats, runnersLimit)
 }
 
 // newWorkflow picks the Docker action where its image can run the commands, and else the runner with its toolchains.
@@ -78,7 +75,7 @@ func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop, foun
 		commands = append(commands, commandsOf(snapshot, loop)...)
 		seconds := snapshot.Spine.Budget.For(loop.Name)[budget.RunSeconds].Value
 		timeCap := budget.Grant{Seconds: budget.Limit{Value: seconds}}
-		w.BeatMinutes = max(w.BeatMinutes, int64((timeCap.Duration() + beat.JobMargin).Minutes()))
+		w.BeatMinutes = max(w.BeatMinutes, int64((timeCap.Duration() + turn.JobMargin).Minutes()))
 		w.Labels = append(w.Labels, loop.Label)
 		w.Keys = append(w.Keys, loop.Secrets...)
 		w.Vars = append(w.Vars, loop.Env...)
@@ -91,7 +88,11 @@ func newWorkflow(ref string, snapshot *store.Snapshot, loops []config.Loop, foun
 	w.Labels = distinct(w.Labels)
 	if !fitsImage(found) || slices.ContainsFunc(commands, needsRunner) {
 		w.Action = strings.Replace(ref, "@", "/action/host@", 1)
-		w.Steps = setupSteps(found)
+		isRelease := versionTag().MatchString(ref)
+		w.Steps = setupSteps(found, isRelease)
+		if !isRelease {
+			w.OwnSteps = []setupStep{buildStep()}
+		}
 	}
 	return w
 }

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -39,7 +40,7 @@ func initWith(t *testing.T, files string, options InitOptions) Initialised {
 	}
 	options.Dir = dir
 	options.Environ = []string{"PATH=" + os.Getenv("PATH"), "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}
-	options.ActionRef = "acme/loopbeat@v1"
+	options.ActionRef = cmp.Or(options.ActionRef, "acme/loopbeat@v1")
 	done, err := Init(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
@@ -67,8 +68,9 @@ func initSteps(t *testing.T, files string) []workflowStep {
 func TestWorkflowRunsWhereTheChecksCan(t *testing.T) {
 	const (
 		docker = "acme/loopbeat@v1"
-		host   = "actions/setup-go@v6, acme/loopbeat/action/host@v1"
-		rust   = "actions/setup-go@v6, rustup toolchain install 1.85.0, acme/loopbeat/action/host@v1"
+		host   = "acme/loopbeat/action/host@v1"
+		withGo = "actions/setup-go@v6, " + host
+		rust   = "rustup toolchain install 1.85.0, " + host
 
 		node     = "-- package.json --\n" + `{"scripts": {"test": "jest"}, "devDependencies": {"jest": "30"}}` + "\n"
 		golang   = "-- go.mod --\nmodule example.com/m\n"
@@ -81,8 +83,8 @@ func TestWorkflowRunsWhereTheChecksCan(t *testing.T) {
 		"pnpm":               {node + "-- pnpm-lock.yaml --\n", docker},
 		"yarn 1":             {node + "-- yarn.lock --\n", docker},
 		"yarn 4":             {node + "-- yarn.lock --\n-- .yarnrc.yml --\n", docker},
-		"go":                 {golang, host},
-		"go and node":        {golang + node, host},
+		"go":                 {golang, withGo},
+		"go and node":        {golang + node, withGo},
 		"unittest":           {"-- test_m.py --\nimport unittest\n", host},
 		"pytest":             {"-- test_m.py --\ndef test_m(): pass\n", host},
 		"rust":               {cargo, host},
@@ -96,7 +98,7 @@ func TestWorkflowRunsWhereTheChecksCan(t *testing.T) {
 		"a fix in python":    {node + settings + "fix: [black .]\n", host},
 		"a database":         {node + settings + "services: {db: {run: postgres, ready: pg_isready}}\n", host},
 		"a script":           {settings + "verify: {test: cd web && CI=1 ./test.sh}\n", docker},
-		"a script beside go": {golang + settings + "verify: {test: sh test.sh}\n", host},
+		"a script beside go": {golang + settings + "verify: {test: sh test.sh}\n", withGo},
 		"a second command":   {settings + "verify: {test: npm test && mvn verify}\n", host},
 		"a holdout":          {node + settings + "holdout: {e2e: make e2e}\n", host},
 		"an agent in python": {node + settings + "engine: {name: command, run: python3 agent.py}\n", host},
@@ -110,6 +112,16 @@ func TestWorkflowRunsWhereTheChecksCan(t *testing.T) {
 				t.Errorf("got the steps %q, want %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestGoIsSetUpForLoopbeatOnlyWhereItMayBeBuilt(t *testing.T) {
+	for ref, want := range map[string]int{"v1": 0, "v1.2.3": 0, "main": 3, "v2-next": 3, strings.Repeat("a", 40): 3} {
+		options := InitOptions{ActionRef: "acme/loopbeat@" + ref, Split: true}
+		text, err := os.ReadFile(filepath.Join(initWith(t, "-- Cargo.toml --\n[package]\n", options).Root, workflowPath))
+		if got := strings.Count(string(text), "actions/setup-go"); err != nil || got != want {
+			t.Errorf("at %s, %d jobs set up Go, want %d (%v)", ref, got, want, err)
+		}
 	}
 }
 
@@ -229,7 +241,7 @@ func TestInitWithoutAnOriginSaysWhatALocalRunNeeds(t *testing.T) {
 
 func TestAGoProjectIsToldThatItsChecksNeedTheGoStep(t *testing.T) {
 	for kind, want := range map[string]string{"go": "for your checks", "node, go": "for your checks", "rust": "builds loopbeat"} {
-		if got := setupSteps(project.Conventions{ProjectType: kind})[0].Comment; !strings.HasPrefix(got, want) {
+		if got := setupSteps(project.Conventions{ProjectType: kind}, false)[0].Comment; !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %q, want %q", kind, got, want)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	actionRef = "acme/loopbeat@v1"
+	actionRef = "acme/loopbeat@main" // no release, so the host action builds
 	image     = "localhost/loopbeat"
 
 	state = `

@@ -125,3 +125,7 @@ func Holders(ledger spine.Ledger) map[string]spine.Holder {
 
 // Grace is how long after its deadline a claim or a lease still holds. It covers settling and clock skew.
 const Grace = 5 * time.Minute
+
+// JobMargin is what a job needs beside the time for work: ten minutes for the steps
+// before the action, which cannot see when its job began, and five to settle and publish.
+const JobMargin = 10*time.Minute + Grace

@@ -93,11 +93,11 @@ func TestASecretDoesNotReplaceTheProxy(t *testing.T) {
 func TestAListedContainerEngineIsOpenUnderAClosedNetwork(t *testing.T) {
 	loop := config.Loop{Network: config.ClosedNetwork, AllowHosts: []string{"localhost:2375", "*.ci.invalid:2375"}}
 	for _, address := range []string{"tcp://127.0.0.1:2375", "tcp://engine.ci.invalid:2375"} {
-		if got := OpenEngines(loop, nil, nil, []string{address}); len(got) != 1 {
+		if got := OpenContainerEngines(loop, nil, nil, []string{address}); len(got) != 1 {
 			t.Errorf("%s: got %q", address, got)
 		}
 	}
-	if listsEngine(loop, []string{"tcp://127.0.0.1:2376", "tcp://engine.invalid:2375", "/absent.sock"}) {
+	if listsContainerEngine(loop, []string{"tcp://127.0.0.1:2376", "tcp://engine.invalid:2375", "/absent.sock"}) {
 		t.Error("an engine that is not listed counts as listed")
 	}
 }

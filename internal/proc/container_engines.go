@@ -21,9 +21,9 @@ const (
 	engineVariables = `DOCKER_HOST CONTAINER_HOST CONTAINERD_ADDRESS BUILDKIT_HOST`
 )
 
-// EngineAddresses lists the sockets and URLs at which a container engine may listen. It looks at none of them.
+// ContainerEngineAddresses lists the sockets and URLs at which a container engine may listen. It looks at none of them.
 // LOOPBEAT_RUN_DIR stands in for the system's /run.
-func EngineAddresses(environ []string) (addresses []string) {
+func ContainerEngineAddresses(environ []string) (addresses []string) {
 	add := func(dir, names string) {
 		for name := range strings.FieldsSeq(names) {
 			if filepath.IsAbs(dir) {
@@ -44,14 +44,14 @@ func EngineAddresses(environ []string) (addresses []string) {
 	return addresses
 }
 
-// OpenEngines warns of each of the addresses at which a sandbox's commands could use a container engine.
+// OpenContainerEngines warns of each of the addresses at which a sandbox's commands could use a container engine.
 // A warning has its remedy after a semicolon. It judges by owners, modes and the sandbox's rules, and connects to
 // nothing. Options.Root is not needed.
-func OpenEngines(o Options, addresses []string) []string {
-	return planSandbox(o).openEngines(addresses, closesSockets())
+func OpenContainerEngines(o Options, addresses []string) []string {
+	return planSandbox(o).openContainerEngines(addresses, closesSockets())
 }
 
-func (s *Sandbox) openEngines(addresses []string, landlockClosesSockets bool) (warnings []string) {
+func (s *Sandbox) openContainerEngines(addresses []string, landlockClosesSockets bool) (warnings []string) {
 	const warning = "the agent can use the container engine at %s, " +
 		"and so get past the sandbox to every credential on this machine; %s"
 	var seen []string

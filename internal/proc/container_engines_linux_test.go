@@ -32,8 +32,8 @@ func standIn(t *testing.T, path string, mode fs.FileMode) string {
 	return path
 }
 
-func TestEngineAddresses(t *testing.T) {
-	got := EngineAddresses([]string{
+func TestContainerEngineAddresses(t *testing.T) {
+	got := ContainerEngineAddresses([]string{
 		"LOOPBEAT_RUN_DIR=/r", "XDG_RUNTIME_DIR=/x", "HOME=/h", "DOCKER_HOST=unix:///d.sock", "CONTAINER_HOST=tcp://c:1",
 	})
 	for _, want := range []string{
@@ -44,13 +44,13 @@ func TestEngineAddresses(t *testing.T) {
 			t.Errorf("%s is missing from %q", want, got)
 		}
 	}
-	usual := EngineAddresses(nil)
+	usual := ContainerEngineAddresses(nil)
 	if usual[0] != "/var/run/docker.sock" || slices.Contains(usual, "docker.sock") {
 		t.Errorf("with no variables: got %q", usual)
 	}
 }
 
-func TestOpenEngines(t *testing.T) {
+func TestOpenContainerEngines(t *testing.T) {
 	dir := openDir(t, sharedTemp)
 	own := standIn(t, dir+"/own.sock", 0o600)
 	group := standIn(t, dir+"/group.sock", 0o660)
@@ -76,7 +76,7 @@ func TestOpenEngines(t *testing.T) {
 		"isolation off":      {Sandbox{}, true, all, "; remove `isolation: off`"},
 		"a covered folder":   {Sandbox{options: isolated, user: stranger, view: view{Covered: []string{dir}}}, false, nil, ""},
 	} {
-		got := c.sandbox.openEngines(addresses, c.landlock)
+		got := c.sandbox.openContainerEngines(addresses, c.landlock)
 		names := func(warning, path string) bool {
 			return strings.Contains(warning, " at "+path+", ") && strings.Contains(warning, c.fix)
 		}
@@ -88,17 +88,17 @@ func TestOpenEngines(t *testing.T) {
 
 func TestAnEngineOnTCPIsOpenUnlessTheNetworkIsClosed(t *testing.T) {
 	addresses := []string{"tcp://me:dummy@engine.invalid:2375", "ssh://engine.invalid", "%"}
-	got := OpenEngines(Options{Isolate: true}, addresses)
+	got := OpenContainerEngines(Options{Isolate: true}, addresses)
 	if len(got) != 1 || !strings.Contains(got[0], " at tcp://engine.invalid:2375, ") {
 		t.Errorf("got %q", got)
 	}
-	if got := OpenEngines(Options{ClosedNetwork: true}, addresses); len(got) != 1 {
+	if got := OpenContainerEngines(Options{ClosedNetwork: true}, addresses); len(got) != 1 {
 		t.Errorf("with isolation off: got %q", got)
 	}
 	if err := namespaceObstacle(); err != nil {
 		t.Skip(err)
 	}
-	if got := OpenEngines(Options{Isolate: true, ClosedNetwork: true}, addresses); got != nil {
+	if got := OpenContainerEngines(Options{Isolate: true, ClosedNetwork: true}, addresses); got != nil {
 		t.Errorf("with a closed network: got %q", got)
 	}
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// WorkApart is Work for a process that did not make the claim. Time has passed since, so it first looks at
+// WorkStep is Work for a process that did not make the claim. Time has passed since, so it first looks at
 // whether the work may still start, and afterwards packs the commits for Settle.
 // An error means that the ticket is not this process's to work on, and that nothing was spent.
-func WorkApart(ctx context.Context, deps Deps, host work.Host, ticket handoff.Ticket) (handoff.Result, error) {
+func WorkStep(ctx context.Context, deps Deps, host work.Host, ticket handoff.Ticket) (handoff.Result, error) {
 	snapshot, err := deps.Store.Read(ctx)
 	if err != nil {
 		return NotStarted(ticket, deps.Secrets.Scrub(err.Error())), nil

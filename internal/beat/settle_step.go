@@ -20,9 +20,9 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// SettleApart is Settle for a result that comes from another process, and so is not trusted. The ticket must be.
+// SettleStep is Settle for a result that comes from another process, and so is not trusted. The ticket must be.
 // Nothing of a result that is missing or refused is pushed or recorded, and the claim's reservation is charged.
-func SettleApart(
+func SettleStep(
 	ctx context.Context, deps Deps, ticket handoff.Ticket, readResult func() ([]byte, error),
 ) (Report, *store.Snapshot, error) {
 	raw, err := readResult()

@@ -8,22 +8,22 @@ import (
 	"github.com/loopbeat/loopbeat/internal/proc"
 )
 
-// OpenEngines warns of each of the addresses at which a loop's commands could use a container engine.
+// OpenContainerEngines warns of each of the addresses at which a loop's commands could use a container engine.
 // needs is as for Open.
-func OpenEngines(loop config.Loop, environ []string, needs Needs, addresses []string) []string {
+func OpenContainerEngines(loop config.Loop, environ []string, needs Needs, addresses []string) []string {
 	options := proc.Options{
 		Environ:       environ,
 		Isolate:       Isolates(loop),
-		ClosedNetwork: loop.Network == config.ClosedNetwork && !listsEngine(loop, addresses),
+		ClosedNetwork: loop.Network == config.ClosedNetwork && !listsContainerEngine(loop, addresses),
 	}
 	if needs != nil {
 		options = needs(options)
 	}
-	return proc.OpenEngines(options, addresses)
+	return proc.OpenContainerEngines(options, addresses)
 }
 
-// listsEngine reports whether allow_hosts opens the way to an engine that listens on TCP.
-func listsEngine(loop config.Loop, addresses []string) bool {
+// listsContainerEngine reports whether allow_hosts opens the way to an engine that listens on TCP.
+func listsContainerEngine(loop config.Loop, addresses []string) bool {
 	for _, address := range addresses {
 		remote, err := url.Parse(address)
 		if err != nil || remote.Scheme != "tcp" {
