@@ -14,9 +14,9 @@ jobs:
     if: >- # other labels, ordinary comments and bots get no runner
       (!github.event.issue || github.event.sender.type != 'Bot' && (startsWith(github.event.comment.body, '/loop')
       || github.event.label.name == 'loop' || startsWith(github.event.label.name, 'loop:')))
-    concurrency: loopbeat${{ github.event.comment.id || github.event.workflow_run.id }} # a command never waits, so /loop pause can stop a beat
+    concurrency: loopbeat-${{ github.event.label && format('{0}-{1}', github.event.sender.id, github.event.label.name) || github.event.schedule || github.run_id }} # GitHub keeps one waiting run a group, so only runs that would do the same share one
     runs-on: ubuntu-latest
-    timeout-minutes: 75 # keep this above per_run.max_duration_seconds
+    timeout-minutes: 150
     permissions:
       contents: write # the spine and the work branches
       pull-requests: write # draft pull requests
@@ -31,6 +31,8 @@ jobs:
         with: {go-version: "1.26", cache: false}
       - uses: ./action/host
         with:
+          beats: all
+          timeout-minutes: 150 # the same as the job's, so that the last beat ends in time
           vars: ${{ toJSON(vars) }} # the caps and the kill switch
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }} # zizmor: ignore[secrets-outside-env] an environment would list each beat as a deployment
