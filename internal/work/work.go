@@ -181,9 +181,9 @@ func announceWeaknesses(journal *journal, host Host, loop config.Loop) {
 	if loop.Network == config.ClosedNetwork {
 		journal.notice(proc.NetworkWeaknesses(workspace.Isolates(loop))...)
 	}
-	journal.notice(workspace.OpenEngines(loop, host.Environ, engines.Maker.Needs, host.ContainerEngines)...)
+	journal.notice(workspace.OpenContainerEngines(loop, host.Environ, engines.Maker.Needs, host.ContainerEngines)...)
 	if engines.Reviewer != nil {
 		journal.notice(engines.Reviewer.Notices()...)
-		journal.notice(workspace.OpenEngines(loop, host.Environ, engines.Reviewer.Needs, host.ContainerEngines)...)
+		journal.notice(workspace.OpenContainerEngines(loop, host.Environ, engines.Reviewer.Needs, host.ContainerEngines)...)
 	}
 }
