@@ -75,7 +75,7 @@ var answerKeys = map[string]string{
 
 	// A question that went unread would pass the gate for a plan's questions.
 	"escalations": "escalations", "escalation": "escalations",
-	"questions": "escalations", "openquestions": "escalations",
+	"questions": "escalations", "question": "escalations", "openquestions": "escalations",
 
 	"answer": "answer", // holds all the others
 }

@@ -77,6 +77,7 @@ func TestLooseAnswersAreRead(t *testing.T) {
 		"an object for a text": {message: `{"escalations": [{"question": "Which?", "default": 1}]}`, want: asks("question: Which?; default: 1")},
 		"an object for a list": {message: `{"escalations": {"q": ["A?", "B?"]}}`, want: asks("q: A?; B?")},
 		"a list for a text":    {message: `{"summary": ["One.", "Two."]}`, want: Answer{Summary: "One.\nTwo."}},
+		"one question":         {message: `{"question": "A?"}`, want: asks("A?")},
 		"questions":            {message: `{"escalations": [], "Open Questions": ["A?"], "questions": "B?"}`, want: asks("A?", "B?")},
 		"letter case": {
 			message: `{"STATUS": "Blocked", "Verdict": "APPROVED", "writePaths": ["a"]}`,
