@@ -82,9 +82,12 @@ func (p *project) socket() string { return filepath.Join(p.rig, "containers/run/
 
 func (p *project) act(e event, platform ...string) *exec.Cmd {
 	p.write("home", "-- event.json --\n"+cmp.Or(e.payload, `{"schedule": "17 * * * *"}`))
+	// Every user can read act's arguments, and some agents look for tokens there.
+	secrets := "GITHUB_TOKEN=" + fakegithub.ActionsToken + "\nLIVE_TEST_PERSONAL_TOKEN=" + fakegithub.MaintainerToken + "\n"
+	p.must(os.WriteFile(p.path("home/secrets"), []byte(secrets), 0o600))
 	args := append([]string{
 		cmp.Or(e.name, "schedule"), "--eventpath", p.path("home/event.json"), "--workflows", ".github/workflows/" + cmp.Or(e.workflow, "loopbeat.yml"),
-		"--local-repository", actionRef + "=" + filepath.Join(p.rig, "action"), "--secret", "GITHUB_TOKEN=" + fakegithub.ActionsToken,
+		"--local-repository", actionRef + "=" + filepath.Join(p.rig, "action"), "--secret-file", p.path("home/secrets"),
 		"--env", "GITHUB_REPOSITORY=o/r", "--env", "GITHUB_API_URL=" + p.github.URL(), "--env", "GITHUB_SERVER_URL=" + p.github.URL(),
 		"--env", "GITHUB_GRAPHQL_URL=" + p.github.URL() + "/graphql",
 		"--json", "--action-offline-mode", "--pull=false", "--container-daemon-socket", "-",

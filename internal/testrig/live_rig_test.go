@@ -91,7 +91,7 @@ func (s *scratchRepository) pathVariable() string {
 }
 
 // workflow runs live-test.yml under act, with the stand-in in place of the runner's container engine.
-func (s *scratchRepository) workflow(fails bool) job {
+func (s *scratchRepository) workflow(runID string, fails bool) job {
 	s.Helper()
 	source := filepath.Join(s.rig, "action")
 	text, err := os.ReadFile(filepath.Join(source, ".github/workflows/live-test.yml"))
@@ -103,10 +103,9 @@ func (s *scratchRepository) workflow(fails bool) job {
 	s.write("setup-go", fmt.Sprintf(setupGo, os.Getenv("GOROOT")))
 	e := event{name: "workflow_dispatch", payload: `{"inputs": {"scratch": "r"}}`, fails: fails}
 	act := s.act(e, "--platform", "ubuntu-latest=-self-hosted",
-		"--directory", source, "--workflows", s.path("live/workflow.yml"),
+		"--env", "GITHUB_RUN_ID="+runID, "--directory", source, "--workflows", s.path("live/workflow.yml"),
 		"--local-repository", "actions/setup-go@v6="+s.path("setup-go"),
-		"--local-repository", "actions/create-github-app-token@v2="+s.path("live/app-token"),
-		"--secret", "LIVE_TEST_PERSONAL_TOKEN="+fakegithub.MaintainerToken)
+		"--local-repository", "actions/create-github-app-token@v2="+s.path("live/app-token"))
 	act.Env = append(act.Env, s.pathVariable(), "GOROOT=", "GOPROXY=off", "LOOPBEAT_RUN_DIR="+s.dir,
 		"GOCACHE="+filepath.Join(s.rig, "gocache"), "GOMODCACHE="+filepath.Join(s.rig, "gomod"))
 	return s.runJob(e, act)

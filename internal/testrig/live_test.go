@@ -15,7 +15,7 @@ func TestLiveWorkflow(t *testing.T) {
 	s := newScratchRepository(t)
 	before := s.content()
 
-	j := s.workflow(false)
+	j := s.workflow("1", false)
 	t.Log(j.summary)
 	s.equal("broken", withVerdict("BROKEN", j.log), "")
 	s.equal("not tried", withVerdict("not tried", j.log), "closing")
@@ -25,7 +25,7 @@ func TestLiveWorkflow(t *testing.T) {
 
 	// The control. It also shows that the first run left nothing that a second one trips over.
 	s.do("setting", "drafts", "off")
-	j = s.workflow(true)
+	j = s.workflow("2", true)
 	s.equal("broken without drafts", withVerdict("BROKEN", j.log), "draft")
 	s.equal("not tried without drafts", withVerdict("not tried", j.log), "ready closing")
 	s.matches("the summary without drafts", j.summary, `(?s)\*\*BROKEN\*\* draft: .*\*\*held\*\* merge: `)
