@@ -59,7 +59,7 @@ func (e Evidence) failureOf(check spine.Command) failure {
 		return failure{} // What failed does not pass with the change either: it is gone or skipped.
 	case !isKnown || wasRed:
 		// No test can be named, so only a repeat can tell. Another check's runner may have used the room for it.
-		found.explained = len(e.Runs) == mostTrials
+		found.explained = len(e.Runs) == mostFurtherRuns
 	case len(unreached(without, with)) > 0:
 		found.explained = e.explains(check, with, unreached(without, with))
 	default:
@@ -122,7 +122,7 @@ func (e Evidence) explains(check spine.Command, ran *Run, names []string) bool {
 	})
 }
 
-// holds reports whether a failure is no flake, as far as the trials can tell.
+// holds reports whether a failure is no flake, as far as the further runs can tell.
 func (e Evidence) holds(found failure, check spine.Command) bool {
 	if again := e.run(OldCodeAgain, check); again != nil {
 		return again.failed()

@@ -49,7 +49,7 @@ func (e Evidence) warnings(check spine.Command) (found []string) {
 	}
 	silenced := common(now.with(testresult.Skipped), namesIn(earlier, testresult.Passed, testresult.Failed))
 	passesAlthough := fmt.Sprintf("The check %q passes although these tests fail: ", check.Name)
-	found = appendList(found, passesAlthough, e.unheard(check))
+	found = appendList(found, passesAlthough, e.ignoredFailures(check))
 	found = appendList(found, "Tests that ran before this change no longer run: ", gone)
 	found = appendList(found, "Tests that ran before this change are now skipped: ", silenced)
 	return appendList(found, "New tests are skipped: ", missing(e.newlySkipped(old, now), silenced))
@@ -71,8 +71,8 @@ func namesIn(runs []*Run, statuses ...testresult.Status) (names []string) {
 	return names
 }
 
-// unheard names the tests that fail although their check passes. Those that it has always let fail are left out.
-func (e Evidence) unheard(check spine.Command) []string {
+// ignoredFailures names the tests that fail although their check passes, but for those that it has always let fail.
+func (e Evidence) ignoredFailures(check spine.Command) []string {
 	failing := e.run(Head, check).with(testresult.Failed)
 	if e.atStart(check) == spine.Red {
 		return failing
@@ -104,7 +104,7 @@ func (e Evidence) dodged(check spine.Command) []string {
 	if mended := common(failed, now.with(testresult.Passed)); len(mended) > 0 {
 		return common(absent, failed)
 	}
-	return append(common(absent, failed), e.unheard(check)...)
+	return append(common(absent, failed), e.ignoredFailures(check)...)
 }
 
 func (r *Run) canBeCompared() bool { return r != nil && r.Result == spine.Passed && !r.Incomplete }

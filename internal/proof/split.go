@@ -51,13 +51,13 @@ func SplitChange(changes []gitrepo.Change, expectations []string) Split {
 			others = append(others, c)
 		}
 	}
-	lendsPackages := s.HasTests && onlyAddsPackages(others)
+	sharesPackages := s.HasTests && onlyAddsPackages(others)
 	for _, c := range others {
 		name := pathOf(c)
 		switch {
 		case s.isNewData(c), s.isNewDouble(c):
 			s.addTests(c)
-		case lendsPackages && (manifest().MatchString(name) || lockFile().MatchString(name)):
+		case sharesPackages && (manifest().MatchString(name) || lockFile().MatchString(name)):
 			s.OldCode.Take[name] = true
 			s.OldTests.Take[name] = true
 		case RoleOf(name) == Neither:

@@ -15,17 +15,17 @@ const (
 	Untested = "untested"
 )
 
-// Findings is what the trials show.
+// Findings is what the further runs show.
 type Findings struct {
 	spine.Proof
 	Warnings []string
 	// Dodged names tests that are still there, and that the change keeps from running or from failing their check.
 	Dodged []string
-	// LacksTest says that code changed, and that the trials ran and no test failed without it.
+	// LacksTest says that code changed, and that the further runs ran and no test failed without it.
 	LacksTest bool
 }
 
-// Judge says what the trials show.
+// Judge says what the further runs show.
 func (e Evidence) Judge() Findings {
 	var f Findings
 	f.Verdict, f.Reason = e.verdict()
@@ -104,11 +104,11 @@ func (e Evidence) whyUntested(inDoubt string) string {
 	return "No test shows this change: its tests pass without its code too."
 }
 
-// notShown says which trials were not made, and for which checks single tests could not be compared.
+// notShown says which further runs were not made, and for which checks single tests could not be compared.
 func (e Evidence) notShown() (notes []string) {
-	for _, trial := range []Trial{OldCode, OldTests, Head, OldCodeAgain} {
-		if why := e.Missed[trial]; why != "" {
-			notes = append(notes, fmt.Sprintf("No result for %s: %s.", trial, why))
+	for _, kind := range []FurtherRun{OldCode, OldTests, Head, OldCodeAgain} {
+		if why := e.Missed[kind]; why != "" {
+			notes = append(notes, fmt.Sprintf("No result for %s: %s.", kind, why))
 		}
 	}
 	for _, check := range e.Checks {
@@ -132,11 +132,11 @@ func (e Evidence) notShown() (notes []string) {
 	return appendList(notes, "New tests depend on the system, and did not run on this one: ", elsewhere)
 }
 
-// hasUnknownRunner is true of a check that may run tests, and in whose trials no runner was seen to start.
+// hasUnknownRunner is true of a check that may run tests, and in whose further runs no runner was seen to start.
 func (e Evidence) hasUnknownRunner(check spine.Command) bool {
 	wasRun := false
-	for trial := range e.Runs {
-		ran := e.run(trial, check)
+	for kind := range e.Runs {
+		ran := e.run(kind, check)
 		if ran != nil && ran.hasRunner() {
 			return false
 		}

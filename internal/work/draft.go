@@ -23,7 +23,7 @@ type draft struct {
 	changes []gitrepo.Change // from Start to Commit
 	signs   []sign           // that those changes tamper with the checks
 
-	// The trials go by these.
+	// The further runs go by these.
 	expectations  []string     // changed files that hold what tests expect, wherever they lie
 	checksAtStart []verify.Run // the baseline's, if the work starts there
 	flaky         []string     // names of checks

@@ -48,7 +48,7 @@ func (j job) prove(ctx context.Context, d draft, repairCap int) (draft, error) {
 	}
 }
 
-// judge runs the checks, and has a commit that passes them tried and reviewed.
+// judge runs the checks, and gives a commit that passes them its further runs and its review.
 // It gives no objection to one that is accepted.
 func (j job) judge(ctx context.Context, d draft) (draft, *objection, error) {
 	// Tests that a repair removed outright are for the reviewer to judge.
@@ -60,7 +60,7 @@ func (j job) judge(ctx context.Context, d draft) (draft, *objection, error) {
 	if objected := objectionTo(runs); objected != nil {
 		return d, objected, nil
 	}
-	d, err = j.checks.try(ctx, d, runs)
+	d, err = j.checks.runFurther(ctx, d, runs)
 	if err != nil {
 		if mendsRed {
 			d = d.markedRed() // The beat that goes on has yet to see how the checks became green.
@@ -70,7 +70,7 @@ func (j job) judge(ctx context.Context, d draft) (draft, *objection, error) {
 	if mendsRed && len(d.findings().Dodged) > 0 {
 		return d, nil, dodgesTests(greenByWeakening, d)
 	}
-	if objected := wantOfTest(j.ticket.Loop, d); objected != nil {
+	if objected := missingTestObjection(j.ticket.Loop, d); objected != nil {
 		return d, objected, nil
 	}
 	return j.reviewer.review(ctx, d, checksOf(runs))

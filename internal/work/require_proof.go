@@ -11,15 +11,15 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// owesProof reports whether the loop's require_proof holds the draft back. A goal has a measure of its own.
-func owesProof(loop config.Loop, d draft) bool {
+// lacksRequiredProof reports whether the loop's require_proof holds the draft back. A goal has a measure of its own.
+func lacksRequiredProof(loop config.Loop, d draft) bool {
 	isUntestedCode := d.shown.hasCode && d.findings().Verdict == proof.Untested
 	return loop.RequireProof && !loop.IsGoal() && isUntestedCode && !slices.Contains(d.Granted, handoff.ProofGate)
 }
 
-// wantOfTest objects once to a change that a test could show.
-func wantOfTest(loop config.Loop, d draft) *objection {
-	if !owesProof(loop, d) || !d.findings().LacksTest || d.AskedForTest {
+// missingTestObjection objects once to a change that a test could show.
+func missingTestObjection(loop config.Loop, d draft) *objection {
+	if !lacksRequiredProof(loop, d) || !d.findings().LacksTest || d.AskedForTest {
 		return nil
 	}
 	return &objection{
@@ -38,8 +38,8 @@ func (j job) repairWithTest(ctx context.Context, verified draft, o objection, re
 		d, err = j.prove(ctx, d, repairCap)
 	}
 	end, isEnding := errors.AsType[*ending](err)
-	spoilt := isEnding && (end.keep == toLookAt || end.next == handoff.WaitForBase)
-	if !spoilt || ctx.Err() != nil {
+	repairFailed := isEnding && (end.keep == toLookAt || end.next == handoff.WaitForBase)
+	if !repairFailed || ctx.Err() != nil {
 		return d, err
 	}
 	j.maker.closeWorkspace()
@@ -51,7 +51,7 @@ func (j job) repairWithTest(ctx context.Context, verified draft, o objection, re
 
 // requireProof keeps untested work for a person to decide on.
 func requireProof(loop config.Loop, d draft) error {
-	if !owesProof(loop, d) {
+	if !lacksRequiredProof(loop, d) {
 		return nil
 	}
 	const why = "the work is verified but untested, so require_proof holds it until it is approved. "

@@ -156,7 +156,7 @@ func (j job) propose(ctx context.Context, d draft) (draft, error) {
 	if err := j.checks.judgeGoal(ctx, d, before); err != nil {
 		return d, err
 	}
-	d, err = j.checks.tryGoal(ctx, d, before)
+	d, err = j.checks.runGoalFurther(ctx, d, before)
 	if err != nil {
 		return d, err
 	}

@@ -9,21 +9,21 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// Trial is one further run of the checks on a verified change. Its value says what is run, for people.
-type Trial string
+// FurtherRun is one more run of the checks on a verified change. Its value says what is run, for people.
+type FurtherRun string
 
-// The trials, in the order in which they are made.
+// The further runs, in the order in which they are made.
 const (
-	OldCode      Trial = "the tests without the change's code"
-	OldTests     Trial = "the old tests on the new code"
-	Head         Trial = "the change's own tests, one by one"
-	OldCodeAgain Trial = "the tests without the change's code, once more" // with no hooks in the runners
+	OldCode      FurtherRun = "the tests without the change's code"
+	OldTests     FurtherRun = "the old tests on the new code"
+	Head         FurtherRun = "the change's own tests, one by one"
+	OldCodeAgain FurtherRun = "the tests without the change's code, once more" // with no hooks in the runners
 )
 
-// mostTrials bounds the time that they add to a beat. A failure is repeated only if that leaves room.
-const mostTrials = 3
+// mostFurtherRuns bounds the time that they add to a beat. A failure is repeated only if that leaves room.
+const mostFurtherRuns = 3
 
-// Run is how a check went in a trial.
+// Run is how a check went in a further run.
 type Run struct {
 	verify.Run
 	testresult.Results
@@ -36,28 +36,28 @@ type Evidence struct {
 	AtStart []verify.Run // the baseline's checks, if the change starts from the base
 	Flaky   []string     // names the checks that both passed and failed on one commit
 
-	Runs   map[Trial][]Run
-	Missed map[Trial]string // why a trial has no runs
+	Runs   map[FurtherRun][]Run
+	Missed map[FurtherRun]string // why a further run has no runs
 }
 
-// Next gives the next trial that can show something, and the checks to run in it. It gives none at the end.
-func (e Evidence) Next() (Trial, []spine.Command) {
+// Next gives the next further run that can show something, and the checks to run in it. It gives none at the end.
+func (e Evidence) Next() (FurtherRun, []spine.Command) {
 	checks := slices.DeleteFunc(slices.Clone(e.Checks), onlyLints)
-	for _, trial := range []Trial{OldCode, OldTests, Head, OldCodeAgain} {
-		_, ran := e.Runs[trial]
-		wasTried := ran || e.Missed[trial] != ""
-		if !wasTried && len(checks) > 0 && e.needs(trial) {
-			return trial, checks
+	for _, kind := range []FurtherRun{OldCode, OldTests, Head, OldCodeAgain} {
+		_, ran := e.Runs[kind]
+		wasAttempted := ran || e.Missed[kind] != ""
+		if !wasAttempted && len(checks) > 0 && e.needs(kind) {
+			return kind, checks
 		}
 	}
 	return "", nil
 }
 
-func (e Evidence) needs(trial Trial) bool {
+func (e Evidence) needs(kind FurtherRun) bool {
 	if !e.HasCode && !e.HasTests {
 		return false
 	}
-	switch trial {
+	switch kind {
 	case OldCode:
 		return e.HasCode || e.hasProse
 	case OldTests:
@@ -67,19 +67,19 @@ func (e Evidence) needs(trial Trial) bool {
 		mayBringRunner := !e.HasCode && len(e.newTests) > 0
 		return mayBringRunner || e.knowsRunner(OldCode) || e.knowsRunner(OldTests)
 	}
-	return len(e.Runs) < mostTrials && slices.ContainsFunc(e.Checks, func(check spine.Command) bool {
+	return len(e.Runs) < mostFurtherRuns && slices.ContainsFunc(e.Checks, func(check spine.Command) bool {
 		found := e.failureOf(check)
 		return found.exists() && !found.certain
 	})
 }
 
-func (e Evidence) knowsRunner(trial Trial) bool {
-	return slices.ContainsFunc(e.Runs[trial], Run.hasRunner)
+func (e Evidence) knowsRunner(kind FurtherRun) bool {
+	return slices.ContainsFunc(e.Runs[kind], Run.hasRunner)
 }
 
-// run gives nil if the check was not run in the trial.
-func (e Evidence) run(trial Trial, check spine.Command) *Run {
-	runs := e.Runs[trial]
+// run gives nil if the check was not run in the further run.
+func (e Evidence) run(kind FurtherRun, check spine.Command) *Run {
+	runs := e.Runs[kind]
 	if i := slices.IndexFunc(runs, func(r Run) bool { return r.Name == check.Name }); i >= 0 {
 		return &runs[i]
 	}

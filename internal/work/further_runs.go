@@ -18,8 +18,8 @@ import (
 	"github.com/loopbeat/loopbeat/spine"
 )
 
-// trialsPhase is a step of the trace, and never where a checkpoint goes on.
-const trialsPhase spine.Phase = "proof"
+// proofPhase is a step of the trace, and never where a checkpoint goes on.
+const proofPhase spine.Phase = "proof"
 
 // shown is what further runs of the checks have shown of one commit.
 type shown struct {
@@ -28,7 +28,7 @@ type shown struct {
 	hasCode bool
 }
 
-// findings is empty unless the draft's own commit has been tried.
+// findings is empty unless the draft's own commit has had its further runs.
 func (d draft) findings() proof.Findings {
 	if d.shown.commit != d.Commit {
 		return proof.Findings{}
@@ -36,7 +36,7 @@ func (d draft) findings() proof.Findings {
 	return d.shown.Findings
 }
 
-// proof is nil unless the draft's own commit has been tried.
+// proof is nil unless the draft's own commit has had its further runs.
 func (d draft) proof() *spine.Proof {
 	if found := d.findings(); found.Verdict != "" {
 		return &found.Proof
@@ -44,16 +44,17 @@ func (d draft) proof() *spine.Proof {
 	return nil
 }
 
-// try runs the checks in more ways on a commit that has passed them, to find what that pass shows.
-// Only a stop is an error: a trial that cannot be made leaves the work as verified as it was.
-func (c checks) try(ctx context.Context, d draft, passed []verify.Run) (draft, error) {
+// runFurther runs the checks in more ways on a commit that has passed them, to find what that pass shows.
+// Only a stop is an error: a further run that cannot be made leaves the work as verified as it was.
+func (c checks) runFurther(ctx context.Context, d draft, passed []verify.Run) (draft, error) {
 	if d.shown.commit != "" {
-		if differing, err := c.commits.repo.Paths(ctx, d.shown.commit, d.Commit); err == nil && len(differing) == 0 {
+		differing, err := c.commits.repo.Paths(ctx, d.shown.commit, d.Commit)
+		if err == nil && len(differing) == 0 {
 			d.shown.commit = d.Commit
 			return d, nil
 		}
 	}
-	evidence, err := c.gatherEvidence(ctx, d, c.ticket.Verify, d.checksAtStart, patienceAfter(passed))
+	evidence, err := c.gatherEvidence(ctx, d, c.ticket.Verify, d.checksAtStart, timeoutAfter(passed))
 	if err != nil {
 		return d, err
 	}
@@ -63,14 +64,14 @@ func (c checks) try(ctx context.Context, d draft, passed []verify.Run) (draft, e
 	return d, nil
 }
 
-// tryGoal makes the same trials of a goal's command once the work has turned it green.
-func (c checks) tryGoal(ctx context.Context, d draft, before measurement) (draft, error) {
+// runGoalFurther makes the same further runs of a goal's command once the work has turned it green.
+func (c checks) runGoalFurther(ctx context.Context, d draft, before measurement) (draft, error) {
 	goal := c.journal.result.Trace.Goal
 	isCheck := func(check spine.Command) bool { return check.Run == c.ticket.Loop.Goal.Until }
 	turnedGreen := goal != nil && goal.Met && !before.met()
 	if turnedGreen && !slices.ContainsFunc(c.ticket.Verify, isCheck) {
 		atStart := []verify.Run{before.until}
-		evidence, err := c.gatherEvidence(ctx, d, goalCommands(c.ticket.Loop.Goal)[:1], atStart, patienceAfter(atStart))
+		evidence, err := c.gatherEvidence(ctx, d, goalCommands(c.ticket.Loop.Goal)[:1], atStart, timeoutAfter(atStart))
 		if err != nil {
 			return d, err
 		}
@@ -100,51 +101,54 @@ func joined(a, b proof.Findings) proof.Findings {
 }
 
 func (c checks) gatherEvidence(
-	ctx context.Context, d draft, commands []spine.Command, atStart []verify.Run, patience time.Duration,
+	ctx context.Context, d draft, commands []spine.Command, atStart []verify.Run, timeout time.Duration,
 ) (proof.Evidence, error) {
 	evidence := proof.Evidence{
 		Split:   proof.SplitChange(d.changes, d.expectations),
 		Checks:  commands,
 		AtStart: atStart,
 		Flaky:   d.flaky,
-		Runs:    map[proof.Trial][]proof.Run{},
-		Missed:  map[proof.Trial]string{},
 	}
-	c.makeTrials(ctx, d, evidence, patience)
+	evidence = c.makeFurtherRuns(ctx, d, evidence, timeout)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return evidence, context.Cause(ctx)
 	}
 	return evidence, nil
 }
 
-// makeTrials fills in the evidence's Runs and Missed.
-func (c checks) makeTrials(ctx context.Context, d draft, evidence proof.Evidence, patience time.Duration) {
-	trial, commands := evidence.Next()
-	if trial == "" {
-		return
+// makeFurtherRuns gives the evidence with its Runs and Missed.
+func (c checks) makeFurtherRuns(
+	ctx context.Context, d draft, evidence proof.Evidence, timeout time.Duration,
+) proof.Evidence {
+	evidence.Runs = map[proof.FurtherRun][]proof.Run{}
+	evidence.Missed = map[proof.FurtherRun]string{}
+	kind, commands := evidence.Next()
+	if kind == "" {
+		return evidence
 	}
-	ctx, cancel := context.WithDeadline(ctx, c.endOfTrials(ctx))
+	ctx, cancel := context.WithDeadline(ctx, c.furtherRunsDeadline(ctx))
 	defer cancel()
-	step := c.journal.beginStep(trialsPhase)
-	for trial != "" {
+	step := c.journal.beginStep(proofPhase)
+	for kind != "" {
 		began := time.Now()
-		runs, err := c.makeTrial(ctx, d, evidence.Split, trial, commands, patience)
+		runs, err := c.makeFurtherRun(ctx, d, evidence.Split, kind, commands, timeout)
 		switch {
 		case err == nil:
-			evidence.Runs[trial] = runs
-			c.journal.say("%s: %s in %s", trial, howTheyWent(runs), units.Millis(time.Since(began).Milliseconds()))
+			evidence.Runs[kind] = runs
+			c.journal.say("%s: %s in %s", kind, howTheyWent(runs), units.Millis(time.Since(began).Milliseconds()))
 		case ctx.Err() != nil:
-			evidence.Missed[trial] = "the beat's time cap left no room for it"
+			evidence.Missed[kind] = "the beat's time cap left no room for it"
 		default:
-			evidence.Missed[trial] = firstLine(err.Error())
+			evidence.Missed[kind] = firstLine(err.Error())
 		}
-		trial, commands = evidence.Next()
+		kind, commands = evidence.Next()
 	}
 	c.journal.endStep(step, len(evidence.Missed) == 0)
+	return evidence
 }
 
-// endOfTrials is the time cap, or half the way there if the work still has something to do that decides on it.
-func (c checks) endOfTrials(ctx context.Context) time.Time {
+// furtherRunsDeadline is the time cap, or half the way there if the work still has something to do that decides on it.
+func (c checks) furtherRunsDeadline(ctx context.Context) time.Time {
 	loop := c.ticket.Loop
 	timeCap, _ := ctx.Deadline()
 	_, hasReviewer := loop.ReviewEngine()
@@ -156,8 +160,8 @@ func (c checks) endOfTrials(ctx context.Context) time.Time {
 	return timeCap
 }
 
-// patienceAfter bounds one trial, since the test of a fix for a hang never ends on the old code.
-func patienceAfter(passed []verify.Run) time.Duration {
+// timeoutAfter bounds one further run, since the test of a fix for a hang never ends on the old code.
+func timeoutAfter(passed []verify.Run) time.Duration {
 	const least, timesAsLong = 5 * time.Minute, 10
 	var took time.Duration
 	for _, ran := range passed {
@@ -166,18 +170,18 @@ func patienceAfter(passed []verify.Run) time.Duration {
 	return max(least, timesAsLong*took).Round(time.Second)
 }
 
-func (c checks) makeTrial(
+func (c checks) makeFurtherRun(
 	ctx context.Context, d draft, split proof.Split,
-	trial proof.Trial, commands []spine.Command, patience time.Duration,
+	kind proof.FurtherRun, commands []spine.Command, timeout time.Duration,
 ) ([]proof.Run, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it had not ended after %s", patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it had not ended after %s", timeout))
 	defer cancel()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	commit := d.Commit
 	var err error
-	switch trial {
+	switch kind {
 	case proof.OldCode, proof.OldCodeAgain:
 		commit, err = c.commits.mix(ctx, d, split.OldCode)
 	case proof.OldTests:
@@ -186,7 +190,7 @@ func (c checks) makeTrial(
 	if err != nil {
 		return nil, err
 	}
-	recorded, err := c.workspaces.Record(ctx, commit, commands, trial == proof.OldCodeAgain)
+	recorded, err := c.workspaces.Record(ctx, commit, commands, kind == proof.OldCodeAgain)
 	var runs []proof.Run
 	for _, ran := range recorded {
 		runs = append(runs, proof.Run(ran))
@@ -230,13 +234,19 @@ func withEarlier(found proof.Findings, ticket *handoff.Ticket) proof.Findings {
 	return found
 }
 
+// scrubbed gives a copy of the findings that holds no secret.
 func (c checks) scrubbed(found proof.Findings) proof.Findings {
 	secrets := c.commits.secrets
-	found.Reason = secrets.Scrub(found.Reason)
-	for _, texts := range [][]string{found.Warnings, found.Dodged, found.OldFailures, found.NotShown} {
-		for i := range texts {
-			texts[i] = secrets.Scrub(texts[i])
+	scrubAll := func(texts []string) (clean []string) {
+		for _, text := range texts {
+			clean = append(clean, secrets.Scrub(text))
 		}
+		return clean
 	}
+	found.Reason = secrets.Scrub(found.Reason)
+	found.Warnings = scrubAll(found.Warnings)
+	found.Dodged = scrubAll(found.Dodged)
+	found.OldFailures = scrubAll(found.OldFailures)
+	found.NotShown = scrubAll(found.NotShown)
 	return found
 }

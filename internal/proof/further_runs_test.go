@@ -64,31 +64,31 @@ func edit(name, old, now string) gitrepo.Change {
 	return c
 }
 
-// judged makes the trials that the evidence asks for, and fails unless they are exactly those of the script.
-func judged(t *testing.T, e Evidence, script map[Trial]string) Findings {
+// judged makes the further runs that the evidence asks for, and fails unless they are exactly those of the script.
+func judged(t *testing.T, e Evidence, script map[FurtherRun]string) Findings {
 	t.Helper()
-	e.Runs = map[Trial][]Run{}
-	e.Missed = map[Trial]string{}
-	for trial, checks := e.Next(); trial != ""; trial, checks = e.Next() {
-		words, isExpected := script[trial]
+	e.Runs = map[FurtherRun][]Run{}
+	e.Missed = map[FurtherRun]string{}
+	for kind, checks := e.Next(); kind != ""; kind, checks = e.Next() {
+		words, isExpected := script[kind]
 		if !isExpected {
-			t.Fatalf("it asks for %q", trial)
+			t.Fatalf("it asks for %q", kind)
 		}
 		if words == "late" {
-			e.Missed[trial] = "no time"
+			e.Missed[kind] = "no time"
 			continue
 		}
 		for _, check := range checks {
-			e.Runs[trial] = append(e.Runs[trial], runOf(check.Name, words))
+			e.Runs[kind] = append(e.Runs[kind], runOf(check.Name, words))
 		}
 	}
 	if len(e.Runs)+len(e.Missed) != len(script) || len(e.Runs) > 3 {
-		t.Errorf("it made only the trials %q", slices.Collect(maps.Keys(e.Runs)))
+		t.Errorf("it made only the further runs %q", slices.Collect(maps.Keys(e.Runs)))
 	}
 	return e.Judge()
 }
 
-func TestWhatTrialsShow(t *testing.T) {
+func TestWhatFurtherRunsShow(t *testing.T) {
 	const tests = "package a\n\nfunc TestA(t *testing.T) {\n\tcheck(t, 1)\n}\n"
 	var (
 		code     = edit("a.go", "old", "new")
@@ -100,7 +100,7 @@ func TestWhatTrialsShow(t *testing.T) {
 		titled   = edit("a.test.js", "", "test.each([1])('adds %i', () => {});\n")
 	)
 	type changes = []gitrepo.Change
-	type runs = map[Trial]string
+	type runs = map[FurtherRun]string
 	for name, c := range map[string]struct {
 		changes changes
 		check   string
@@ -378,7 +378,7 @@ func TestATestMayMoveToAnotherCheck(t *testing.T) {
 		Checks: []spine.Command{{Name: "quick"}, {Name: "slow"}},
 	}
 	for arrives, want := range map[string]string{"b:test_even": "", "b:test_other": "no longer run: a: test_even."} {
-		e.Runs = map[Trial][]Run{
+		e.Runs = map[FurtherRun][]Run{
 			OldTests: {runOf("quick", "a:test_odd a:test_even"), runOf("slow", "b:test_big")},
 			Head:     {runOf("quick", "a:test_odd"), runOf("slow", "b:test_big "+arrives)},
 		}
@@ -394,7 +394,7 @@ func wantAmong(t *testing.T, what string, texts []string, part string) {
 	}
 }
 
-func TestLintersAreLeftOutOfTrials(t *testing.T) {
+func TestLintersAreLeftOutOfFurtherRuns(t *testing.T) {
 	for line, want := range map[string]bool{
 		"vet: go vet ./...":                  true,
 		"check: ruff check src tests":        true,
