@@ -26,6 +26,7 @@ type collection struct {
 	runners       map[string]bool
 	tests         map[string]Test // by name
 	didNotCompile bool
+	fixtureFailed bool
 	incomplete    bool
 }
 
@@ -41,6 +42,7 @@ func newCollection(root string, secrets *secret.Set) *collection {
 func (c *collection) add(r report) {
 	c.runners[r.runner] = true
 	c.didNotCompile = c.didNotCompile || r.didNotCompile
+	c.fixtureFailed = c.fixtureFailed || r.fixtureFailed
 	c.incomplete = c.incomplete || r.incomplete
 	seen := map[string]int{}
 	for _, test := range r.tests {
@@ -99,6 +101,7 @@ func (c *collection) results() Results {
 		Runners:       slices.Sorted(maps.Keys(c.runners)),
 		Tests:         slices.SortedFunc(maps.Values(c.tests), byName),
 		DidNotCompile: c.didNotCompile,
+		FixtureFailed: c.fixtureFailed,
 		Incomplete:    c.incomplete,
 	}
 }

@@ -8,7 +8,7 @@ import (
 // event is a line of the reports that the hooks for Python, Node and Ruby write.
 type event struct {
 	Name, File string
-	Status     Status // or "unloadable", for a file that could not be imported
+	Status     Status // or "unloadable", for a file that could not be imported, or "fixture failed"
 }
 
 func parseEvents(r io.Reader) (parsed report) {
@@ -23,6 +23,8 @@ func parseEvents(r io.Reader) (parsed report) {
 			parsed.tests = append(parsed.tests, Test{Name: e.Name, File: e.File, Status: e.Status})
 		case "unloadable":
 			parsed.didNotCompile = true
+		case "fixture failed":
+			parsed.fixtureFailed = true
 		default:
 			parsed.incomplete = true
 		}

@@ -41,6 +41,9 @@ func parseJUnit(r io.Reader) (parsed report) {
 		switch element := token.(type) {
 		case xml.EndElement:
 			open = open[:len(open)-1]
+			if element.Name.Local == "testcase" {
+				parsed = withoutFailedFixture(parsed)
+			}
 		case xml.StartElement:
 			name := element.Name.Local
 			if len(open) == 0 && name != "testsuites" && name != "testsuite" {
@@ -57,6 +60,23 @@ func parseJUnit(r io.Reader) (parsed report) {
 			open = append(open, name)
 		}
 	}
+}
+
+// fixtureTitles are those under which Gradle, Surefire and PHPUnit report an error that belongs to no test.
+var fixtureTitles = []string{
+	"classMethod", "initializationError", "executionError", "", "tearDownAfterClass", "Error",
+}
+
+// withoutFailedFixture takes the last test off a report if it stands for a failed fixture.
+func withoutFailedFixture(r report) report {
+	last := len(r.tests) - 1
+	if last < 0 || r.tests[last].Status != Failed || !slices.Contains(fixtureTitles, r.titles[last]) {
+		return r
+	}
+	r.tests = r.tests[:last]
+	r.titles = r.titles[:last]
+	r.fixtureFailed = true
+	return r
 }
 
 // asLatin1 reads a document that is not in UTF-8. A wrong guess only misspells a name, the same way in each run.

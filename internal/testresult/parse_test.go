@@ -68,6 +68,10 @@ func TestParse(t *testing.T) {
 			`<?xml version="1.0" encoding="ISO-8859-1"?><testsuite><testcase name="caf` + "\xe9" + `"/></testsuite>`, "passed café"},
 		{"JUnit XML with an object's identity", parseJUnit,
 			`<testsuite><testcase classname="A" name="b[Cart@1b6d3586]" status="notrun"/></testsuite>`, "skipped A.b[Cart]"},
+		{"JUnit XML with a failed fixture", parseJUnit, `<testsuite><testcase classname="A" name="Error"/>
+			<testcase classname="A" name="classMethod"><failure/></testcase>
+			<testcase classname="B" name=""><error/></testcase></testsuite>`, "fixture failed\npassed A.Error"},
+		{"events with a failed fixture", parseEvents, `{"status":"fixture failed"}`, "fixture failed"},
 		{"other XML", parseJUnit, `<coverage><testcase name="a"/></coverage>`, ""},
 		{"events", parseEvents, `{"status":"passed","name":"a"}
 			{"status":"failed","name":"a"}

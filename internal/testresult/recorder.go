@@ -104,6 +104,7 @@ type report struct {
 	tests         []Test   // with the runner's own names, and absolute files
 	titles        []string // of JUnit XML: each test's name without its class
 	didNotCompile bool
+	fixtureFailed bool
 	incomplete    bool
 }
 

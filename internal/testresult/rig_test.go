@@ -62,6 +62,9 @@ func describe(results Results) string {
 	if results.DidNotCompile {
 		fmt.Fprintln(&text, "did not compile")
 	}
+	if results.FixtureFailed {
+		fmt.Fprintln(&text, "fixture failed")
+	}
 	if results.Incomplete {
 		fmt.Fprintln(&text, "incomplete")
 	}

@@ -35,6 +35,10 @@ type Results struct {
 	// DidNotCompile says that some tests could not be built or imported. Others may have run.
 	DidNotCompile bool
 
+	// FixtureFailed says that a set-up or tear-down which tests share failed. It is not listed as a test, which would
+	// vanish once it is mended. The tests that it kept from running are failed, skipped or missing, by the runner.
+	FixtureFailed bool
+
 	// Incomplete says that a report was too large, damaged or not written again, so a missing test may have run.
 	Incomplete bool
 }

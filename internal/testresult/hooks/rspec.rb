@@ -49,7 +49,11 @@ module LoopbeatRSpec
     end
 
     def notify_non_example_exception(error, *)
-      LoopbeatRSpec.add("unloadable") unless LoopbeatRSpec.reporter || error.is_a?(SystemExit)
+      if equal?(LoopbeatRSpec.reporter)
+        LoopbeatRSpec.add("fixture failed")
+      elsif !LoopbeatRSpec.reporter && !error.is_a?(SystemExit)
+        LoopbeatRSpec.add("unloadable")
+      end
       super
     end
   end

@@ -12,6 +12,8 @@ module.exports = class Reporter {
   onTestResult(_test, file) {
     if (file.testExecError && file.testResults.length === 0 && !ranButHadNoTests(file.testExecError)) {
       report.add('unloadable');
+    } else if (file.testExecError && file.testResults.length > 0) {
+      report.add('fixture failed');
     }
     for (const test of file.testResults) {
       const shows = test.status === 'failed' || (test.status === 'passed' && !test.failing);

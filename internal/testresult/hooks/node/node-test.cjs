@@ -26,7 +26,9 @@ function record(type, test) {
   } else if (type === 'test:pass' || type === 'test:fail') {
     const skipped = Boolean(test.skip || test.todo) || test.skip === '' || test.todo === '';
     const isFile = test.name === test.file; // a child's own report, passed on by run()
-    if (isFile || (test.details?.type === 'suite' && !skipped)) return;
+    const isSuite = test.details?.type === 'suite';
+    if (isSuite && test.details.error?.failureType === 'hookFailed') report.add('fixture failed');
+    if (isFile || (isSuite && !skipped)) return;
     start();
     const status = skipped ? 'skipped' : type === 'test:pass' ? 'passed' : 'failed';
     const path = isChild ? script : (test.file ?? script).replace('file://', '');

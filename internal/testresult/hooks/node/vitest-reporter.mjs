@@ -1,10 +1,11 @@
 // A reporter for Vitest. It runs in the main process, whatever the number of workers.
 const report = globalThis[Symbol.for('loopbeat.report')];
 
-function addTasks(file, tasks, titles) {
-  for (const task of tasks) {
+function addTasks(file, suite, titles) {
+  if (suite.tasks.length > 0 && suite.result?.errors?.length > 0) report.add('fixture failed');
+  for (const task of suite.tasks) {
     if (task.tasks) {
-      addTasks(file, task.tasks, [...titles, task.name]);
+      addTasks(file, task, [...titles, task.name]);
     } else {
       const status = { pass: task.fails ? 'skipped' : 'passed', fail: 'failed' }[task.result?.state] ?? 'skipped';
       report.add(status, [...titles, task.name], file.filepath);
@@ -27,7 +28,7 @@ export default class Reporter {
     for (const file of files) {
       const errors = file.result?.errors ?? [];
       if (file.tasks.length === 0 && !errors.every(ranButHadNoTests)) report.add('unloadable');
-      addTasks(file, file.tasks, []);
+      addTasks(file, file, []);
     }
   }
 }

@@ -20,6 +20,7 @@ class Recorder:
         self.report = None
         self.test = None  # the outermost one that is running; those that it runs itself are not recorded
         self.status = None
+        self.fixture_failed = False  # the last one that did not succeed raised an error, and not a skip
         self.script = os.path.splitext(os.path.basename(getattr(sys, "argv", [""])[0]))[0]
 
     def start(self, *_, **__):
@@ -46,10 +47,25 @@ class Recorder:
             self.write(test, self.status or "skipped")  # with no status, a subtest was skipped
 
     def add(self, test, status):
-        if self.test is None:  # setUpClass or setUpModule
-            self.write(test, status)
+        if self.test is None:
+            self.add_fixture(test, status)
         elif test is self.test and self.status != "failed":
             self.status = status
+
+    def add_fixture(self, fixture, status):
+        """Records an error or a skip in the set-up or tear-down of a class or a module."""
+        self.fixture_failed = status == "failed"
+        if not self.fixture_failed:
+            self.write(fixture, status)
+        elif self.report:
+            self.report.add("fixture failed")
+
+    def after_set_up(self, _suite, test, result):
+        """A test whose class or module could not be set up has failed, as it has in pytest."""
+        class_failed = getattr(type(test), "_classSetupFailed", False)
+        module_failed = getattr(result, "_moduleSetUpFailed", False)
+        if self.test is None and self.fixture_failed and (class_failed or module_failed):
+            self.write(test, "skipped" if is_marked_to_skip(test) else "failed")
 
     def add_subtest(self, _result, test, _subtest, error):
         if test is self.test:
@@ -65,6 +81,12 @@ class Recorder:
         self.report.add(status, name.replace("__main__.", self.script + ".", 1))
 
 
+def is_marked_to_skip(test):
+    method = getattr(test, getattr(test, "_testMethodName", ""), None)
+    marks = ("__unittest_skip__", "__unittest_expecting_failure__")
+    return any(getattr(owner, mark, False) for owner in (test, method) for mark in marks)
+
+
 recorder = Recorder()
 
 
@@ -78,6 +100,17 @@ def before(owner, name, hook):
     setattr(owner, name, wrapper)
 
 
+def after(owner, name, hook):
+    original = getattr(owner, name)
+
+    def wrapper(*args, **keywords):
+        value = original(*args, **keywords)
+        hook(*args, **keywords)
+        return value
+
+    setattr(owner, name, wrapper)
+
+
 def install(unittest):
     if not hasattr(unittest, "TestProgram"):  # a project's own module of that name
         return
@@ -86,5 +119,7 @@ def install(unittest):
     before(unittest.TestResult, "startTest", recorder.start_test)
     before(unittest.TestResult, "stopTest", recorder.stop_test)
     before(unittest.TestResult, "addSubTest", recorder.add_subtest)
+    if hasattr(unittest.TestSuite, "_handleClassSetUp"):  # a suite calls it for each test
+        after(unittest.TestSuite, "_handleClassSetUp", recorder.after_set_up)
     for method, status in STATUSES.items():
         before(unittest.TestResult, method, lambda _result, test, *_, status=status, **__: recorder.add(test, status))
