@@ -2,7 +2,6 @@ package work
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/config"
@@ -30,23 +29,45 @@ func missingTestObjection(loop config.Loop, d draft) *objection {
 	}
 }
 
-// repairWithTest is the one repair to add a test. If that spoils the work, it goes on with the verified draft.
+// repairWithTest is the one repair to add a test. If its work is red, unsafe or unreadable, the verified draft stands.
 func (j job) repairWithTest(ctx context.Context, verified draft, o objection, repairCap int) (draft, error) {
 	verified.AskedForTest = true
 	d, err := j.repair(ctx, verified, o)
 	if err == nil {
 		d, err = j.prove(ctx, d, repairCap)
 	}
-	end, isEnding := errors.AsType[*ending](err)
-	repairFailed := isEnding && (end.keep == toLookAt || end.next == handoff.WaitForBase)
-	if !repairFailed || ctx.Err() != nil {
+	if err == nil {
+		return d, nil
+	}
+	end := endingOf(ctx, err)
+	isCutShort := end.keep == toResume && end.next != handoff.WaitForBase
+	if !isCutShort {
+		verified = j.dropRepair(verified, end)
+		if ctx.Err() != nil {
+			return verified, context.Cause(ctx)
+		}
+		return j.prove(ctx, verified, 0)
+	}
+	if !j.maker.uncommitted {
 		return d, err
 	}
+	// What the agent left is kept only if it passes the diff rules.
+	keepCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTimeout)
+	defer cancel()
+	d, commitErr := j.maker.commit(keepCtx, d, false)
+	if commitErr != nil {
+		return j.dropRepair(verified, endingOf(keepCtx, commitErr)), err
+	}
+	return d, err
+}
+
+// dropRepair throws the agent's workspace away, and gives the verified draft with a warning that says why.
+func (j job) dropRepair(verified draft, why *ending) draft {
 	j.maker.closeWorkspace()
 	j.maker.uncommitted = false
-	warning := "A repair that was to add a test was dropped: " + end.reason
+	warning := "A repair that was to add a test was dropped: " + why.reason
 	j.journal.say("%s", warning)
-	return j.prove(ctx, verified.withWarning(j.commits.secrets.Scrub(warning)), 0)
+	return verified.withWarning(j.commits.secrets.Scrub(warning))
 }
 
 // requireProof keeps untested work for a person to decide on.
