@@ -56,11 +56,16 @@ var (
 		`([\w$]+)\s*[=:]\s*(?:async\s*)?(?:\([^()]*\)(?::[^={};]+)?|[\w$]+)\s*=>`,
 		`([\w$]+)(?:\s*[=:]\s*(?:async\s+)?function\s*|<[^<>()]*>)?\([^()]*\)(?::[^={};]+)?\s*\{`,
 	)
-	standIn = lazy.Regexp(`(?i)mock|fake|stub|noop|dummy|example|template`)
+	standIn      = lazy.Regexp(`(?i)mock|fake|stub|noop|dummy`)
+	sampleFolder = lazy.Regexp(`(?i)(?:^|/)_?(?:examples?|templates?)/`)
+	packagePath  = lazy.Regexp(`(?:^|/)(?:java|kotlin|com|org)/.*\.(?:java|kt)$`)
 )
 
+// projectPath leaves out the package of a Java or Kotlin file. Its folders, as in com/example, are only a name.
+func projectPath(name string) string { return packagePath().ReplaceAllLiteralString(name, "/") }
+
 func (f codeFile) functions() (all []function) {
-	if f.language == nil || standIn().MatchString(f.path) {
+	if f.language == nil || standIn().MatchString(f.path) || sampleFolder().MatchString(projectPath(f.path)) {
 		return nil
 	}
 	definition := f.language.function()
@@ -129,6 +134,8 @@ var (
 		`\b(?:TODO|FIXME|XXX)\b`,
 		`(?im)^[\s/#*"]*(?:todo|stub|placeholder|not (?:yet )?implemented)\b`,
 	)
+	// This promise is of the whole function, and not of something more such as "TODO: implement caching".
+	promiseOfAll = lazy.Regexp(`(?im)\b(?:TODO|FIXME)\W+implement(?: +(?:this|it|me|properly|correctly))*\W*$`)
 	// These end a function that says that it is not written.
 	givesUp    = lazy.Regexp(`^(?:raise|throw|panic!?|unimplemented!|return .*(?:errors\.New|Errorf|Err))`)
 	notWritten = lazy.Regexp(`(?i)not ?(?:yet )?implemented|unimplemented|\btodo\b|implement me`)
@@ -163,7 +170,8 @@ func (f function) isStub(defined []function) bool {
 	if isOneStatement && givesUp().MatchString(trimmed) && notWritten().MatchString(body) {
 		return !byDesign().MatchString(body) && !f.isAbstract(defined, isPromised)
 	}
-	return isPromised && f.doesNothing() && !f.isAbstract(nil, true)
+	isMakeshift := isOneStatement && promiseOfAll().MatchString(f.comments)
+	return isPromised && (isMakeshift || f.doesNothing()) && !f.isAbstract(nil, true)
 }
 
 // leavesAPartToDo finds a branch that fails with "TODO".
