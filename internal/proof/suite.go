@@ -37,8 +37,10 @@ type testFile struct {
 
 var (
 	testPath = anyOf(
-		`(?:^|/)(?:__tests__|tests?|spec|testutils?|testing)/`,
-		`(?:^|[/._-])(?:tests?|spec|conftest|test_?(?:helper|util)s?)\.\w+$`,
+		`(?:^|/)(?:__tests__|tests?|spec|testutils?)/`,
+		`^testing/|/testing/.*\.go$`, // Elsewhere, such a folder is often a library's kit for its users.
+		`(?:^|[/._-])(?:tests?|conftest|test_?(?:helper|util)s?)\.\w+$`,
+		`(?:^|[/._-])spec\.[cm]?[jt]sx?$|[._-]spec\.(?:rb|lua|cr|coffee|sh)$`,
 		`(?:^|/)test[_-][^/]*$`,
 		`(?:^|/)(?:Test\w*|\w*(?:Tests?|TestCase|IT))\.java$`,
 	)
