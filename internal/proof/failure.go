@@ -43,6 +43,9 @@ func (e Evidence) failureOf(check spine.Command) failure {
 
 	found := failure{check: check.Name, tests: without.with(testresult.Failed), certain: wasRed}
 	if with != nil && !with.Incomplete {
+		if without.FixtureFailed { // Some runners skip or leave out the tests that depend on it.
+			found.tests = append(found.tests, missing(with.with(testresult.Passed), without.ran())...)
+		}
 		found.tests = common(found.tests, append(with.with(testresult.Passed), without.replacedIn(with)...))
 	}
 	isKnown := without.hasRunner() || with != nil && with.hasRunner() || e.knowsOldRunner(check)
@@ -84,11 +87,15 @@ func unreached(without, with *Run) []string {
 // failureOfNewFiles covers tests that lie in a new source file, and so cannot be built without the change's code.
 func (e Evidence) failureOfNewFiles(check spine.Command) failure {
 	with := e.run(Head, check)
-	if with == nil {
+	earlier := e.earlierRuns(check)
+	if with == nil || len(earlier) == 0 {
 		return failure{}
 	}
+	// An old test may have the same bare name as a new one.
+	old := namesIn(earlier, testresult.Passed, testresult.Failed, testresult.Skipped)
+	added := missing(with.with(testresult.Passed), old)
 	for _, test := range e.newTests {
-		if test.inNewCode && test.isAmong(with.with(testresult.Passed)) {
+		if test.inNewCode && test.isAmong(added) {
 			return failure{check: check.Name, didNotCompile: true, certain: true}
 		}
 	}

@@ -1,7 +1,10 @@
 package proof
 
 import (
+	"fmt"
+	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/internal/testresult"
@@ -32,6 +35,7 @@ type Run struct {
 // Evidence is what is known of a change whose checks have passed.
 type Evidence struct {
 	Split
+	Base    fs.FS // the tree that the change starts from
 	Checks  []spine.Command
 	AtStart []verify.Run // the baseline's checks, if the change starts from the base
 	Flaky   []string     // names the checks that both passed and failed on one commit
@@ -59,7 +63,7 @@ func (e Evidence) needs(kind FurtherRun) bool {
 	}
 	switch kind {
 	case OldCode:
-		return e.HasCode || e.hasProse
+		return e.HasCode
 	case OldTests:
 		return e.HasTests
 	case Head:
@@ -129,6 +133,15 @@ func (r Run) with(statuses ...testresult.Status) (names []string) {
 	return names
 }
 
+// failures names the tests that failed, or else says that a fixture did.
+func (r Run) failures() []string {
+	names := r.with(testresult.Failed)
+	if len(names) == 0 && r.FixtureFailed {
+		return []string{fmt.Sprintf("a set-up or tear-down in the check %q", r.Name)}
+	}
+	return names
+}
+
 func (r Run) inFile(file string) (names []string) {
 	for _, test := range r.Tests {
 		if test.File == file {
@@ -145,10 +158,12 @@ func (r Run) all() []string { return r.with(testresult.Passed, testresult.Failed
 var (
 	testWord = lazy.Regexp(`(?i)test|spec\b|\b(?:jest|mocha|phpunit|tox|nox|bats|e2e)\b`)
 	lintWord = anyOf(
-		`(?i)lint|fmt\b|\bformat\b|\btype-?check|--noEmit`,
+		`(?i)lint|fmt\b|\bformat\b|\btype-?check`,
 		`\b(?:vet|clippy|staticcheck|ruff|flake8|black|isort|mypy|pyright|prettier|biome|rubocop|phpstan|shellcheck)\b`,
 	)
 	buildWord = lazy.Regexp(`(?i)\b(?:build|compile|tsc)\b`)
+	// An option, such as --format, does not say what a command is for.
+	commandOption = lazy.Regexp(`\s--?\w\S*`)
 	// A further command may be anything. A folder of tests, and the shell's own test, run none.
 	chained  = lazy.Regexp(`[;&|\n]`)
 	notTests = lazy.Regexp(`\s(?:\./)?(?:tests|specs?/|test/)\S*|\btest -[a-z] `)
@@ -156,15 +171,35 @@ var (
 
 // onlyLints reports whether a check reads the code and runs no test. On a tree that is half of a change it may fail
 // for no reason to do with tests, such as a helper that nothing uses.
-func onlyLints(check spine.Command) bool { return isOnly(lintWord, check) }
+func onlyLints(check spine.Command) bool {
+	check.Run = strings.ReplaceAll(check.Run, "--noEmit", "typecheck")
+	return isOnly(lintWord, check)
+}
 
-// mayRunTests is false of a check that only lints or builds.
-func mayRunTests(check spine.Command) bool { return !onlyLints(check) && !isOnly(buildWord, check) }
+// mayRunTests is false of a check that says that it only lints or builds, unless a runner was seen to start in it.
+func (e Evidence) mayRunTests(check spine.Command) bool {
+	return e.sawRunner(check) || !onlyLints(check) && !isOnly(buildWord, check)
+}
+
+func (e Evidence) sawRunner(check spine.Command) bool {
+	return slices.ContainsFunc(e.runsOf(check), Run.hasRunner)
+}
+
+// runsOf gives all the further runs of a check, in no order.
+func (e Evidence) runsOf(check spine.Command) (runs []Run) {
+	for kind := range e.Runs {
+		if ran := e.run(kind, check); ran != nil {
+			runs = append(runs, *ran)
+		}
+	}
+	return runs
+}
 
 // isOnly goes by the check's name, or else by its command if that is a single one.
 func isOnly(kind lazy.Pattern, check spine.Command) bool {
 	if testWord().MatchString(check.Name + " " + notTests().ReplaceAllString(check.Run, "")) {
 		return false
 	}
-	return kind().MatchString(check.Name) || kind().MatchString(check.Run) && !chained().MatchString(check.Run)
+	command := commandOption().ReplaceAllString(check.Run, "")
+	return kind().MatchString(check.Name) || kind().MatchString(command) && !chained().MatchString(check.Run)
 }

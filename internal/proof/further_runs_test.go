@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/testresult"
@@ -15,7 +16,7 @@ import (
 
 // runOf reads a run from words: TestA passed, -TestA failed and ~TestA was skipped. The others are
 // red (with no test to blame), green (whatever failed), broken (did not compile), unnamed (a name was unknown),
-// partial, and unknown (of the runner). A test may be given as file:title.
+// partial, fixture (that failed) and unknown (of the runner). A test may be given as file:title.
 func runOf(check, words string) Run {
 	r := Run{}
 	r.Name = check
@@ -27,7 +28,7 @@ func runOf(check, words string) Run {
 			test.File = file
 			test.Name = file + ": " + title
 		}
-		if word[0] == '-' || word == "red" || word == "broken" || word == "vetted" {
+		if word[0] == '-' || word == "red" || word == "broken" || word == "vetted" || word == "fixture" {
 			r.Result = spine.Red
 			r.ExitCode = 1
 			test.Status = testresult.Failed
@@ -45,6 +46,8 @@ func runOf(check, words string) Run {
 			r.ExitCode = 0
 		case "unnamed":
 			r.Output = "AttributeError: module 'a' has no attribute 'mode'"
+		case "fixture":
+			r.FixtureFailed = true
 		case "partial":
 			r.Incomplete = true
 		case "unknown":
@@ -91,13 +94,15 @@ func judged(t *testing.T, e Evidence, script map[FurtherRun]string) Findings {
 func TestWhatFurtherRunsShow(t *testing.T) {
 	const tests = "package a\n\nfunc TestA(t *testing.T) {\n\tcheck(t, 1)\n}\n"
 	var (
-		code     = edit("a.go", "old", "new")
-		prose    = edit("README.md", "old", "new")
-		addsB    = edit("a_test.go", tests, tests+"\nfunc TestB(t *testing.T) {\n\tcheck(t, 2)\n}\n")
-		editsA   = edit("a_test.go", tests, strings.Replace(tests, "1", "3", 1))
-		renamesA = edit("a_test.go", tests, strings.Replace(tests, "TestA", "TestB", 1))
-		newRust  = edit("src/b.rs", "", "fn b() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn works() {}\n}\n")
-		titled   = edit("a.test.js", "", "test.each([1])('adds %i', () => {});\n")
+		code      = edit("a.go", "old", "new")
+		prose     = edit("README.md", "old", "new")
+		addsB     = edit("a_test.go", tests, tests+"\nfunc TestB(t *testing.T) {\n\tcheck(t, 2)\n}\n")
+		editsA    = edit("a_test.go", tests, strings.Replace(tests, "1", "3", 1))
+		renamesA  = edit("a_test.go", tests, strings.Replace(tests, "TestA", "TestB", 1))
+		newRust   = edit("src/b.rs", "", "fn b() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn works() {}\n}\n")
+		addsPy    = edit("test_a.py", "import a\n", "import a\ndef test_b():\n    f()\n")
+		dropsInit = gitrepo.Change{OldPath: "tests/slow/__init__.py", Old: []byte("# Slow.\n")}
+		titled    = edit("a.test.js", "", "test.each([1])('adds %i', () => {});\n")
 	)
 	type changes = []gitrepo.Change
 	type runs = map[FurtherRun]string
@@ -131,18 +136,20 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			says: "untested: No test shows this change: it adds none",
 		},
 		"only a test": {
-			changes: changes{addsB}, runs: runs{OldTests: "TestA", Head: "TestA TestB"}, says: "untested: This changes tests",
+			changes: changes{addsB},
+			runs:    runs{OldTests: "TestA", Head: "TestA TestB"}, says: "untested: This changes tests",
 		},
 		"a new name": {
 			changes: changes{code, addsB}, runs: runs{OldCode: "broken", OldTests: "TestA", Head: "TestA TestB"},
 			says: "tested: The check \"test\" passes with this change. Without its code the tests merely did not compile",
 		},
 		"a new name that a linter meets first": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "unknown vetted", OldTests: "TestA", Head: "TestA TestB"},
-			says: "tested: The check \"test\" passes with this change. Without its code the tests merely",
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "unknown vetted", OldTests: "TestA", Head: "TestA TestB"},
+			says:    "tested: The check \"test\" passes with this change. Without its code the tests merely",
 		},
 		"tests in a new source file": {
-			changes: changes{newRust}, runs: runs{OldCode: "TestA", OldTests: "TestA works", Head: "TestA works"},
+			changes: changes{newRust}, runs: runs{OldCode: "TestA", OldTests: "TestA", Head: "TestA works"},
 			says: "tested: The check \"test\" passes with this change. Without its code the tests merely",
 		},
 		"a red test made green": {
@@ -150,7 +157,8 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			says: "tested: pkg.TestA fails",
 		},
 		"a red test, on a stack": {
-			changes: changes{code}, start: "not run", runs: runs{OldCode: "-TestA", Head: "TestA", OldCodeAgain: "red"},
+			changes: changes{code}, start: "not run",
+			runs: runs{OldCode: "-TestA", Head: "TestA", OldCodeAgain: "red"},
 			says: "tested: pkg.TestA fails",
 		},
 		"a red linter made green": {
@@ -162,8 +170,9 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			says: `untested: The check "test" failed without`,
 		},
 		"a linter after the tests": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "TestA TestB red", OldTests: "TestA", Head: "TestA TestB"},
-			says: `untested: The check "test" failed without`,
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA TestB red", OldTests: "TestA", Head: "TestA TestB"},
+			says:    `untested: The check "test" failed without`,
 		},
 		"a crash on the old code": {
 			changes: changes{code, addsB},
@@ -202,8 +211,9 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			says: `untested: The check "test" failed without`,
 		},
 		"a new name in a language with no compiler": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB unnamed", OldTests: "TestA", Head: "TestA TestB"},
-			says: "tested: pkg.TestB fails without this change's code, and passes with it. The old code lacks a name",
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA -TestB unnamed", OldTests: "TestA", Head: "TestA TestB"},
+			says:    "tested: pkg.TestB fails without this change's code, and passes with it. The old code lacks a name",
 		},
 		"old cases with random names": {
 			changes: changes{code, addsB},
@@ -211,8 +221,9 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			says:    "tested: pkg.TestB fails",
 		},
 		"new cases with random names": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB/x", OldTests: "TestA", Head: "TestA TestB/y"},
-			says: "tested: pkg.TestB/x fails",
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA -TestB/x", OldTests: "TestA", Head: "TestA TestB/y"},
+			says:    "tested: pkg.TestB/x fails",
 		},
 		"random names that do not make up for a test": {
 			changes: changes{code}, runs: runs{OldCode: "TestA[x] TestZ", Head: "TestA[y] TestA[z]"},
@@ -227,16 +238,19 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			says: "untested", warns: "passes although these tests fail: pkg.TestA.",
 		},
 		"a broken test whose failure is swallowed": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB", OldTests: "-TestA green", Head: "-TestA TestB green"},
-			says: "tested", warns: "passes although these tests fail: pkg.TestA.",
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA -TestB", OldTests: "-TestA green", Head: "-TestA TestB green"},
+			says:    "tested", warns: "passes although these tests fail: pkg.TestA.",
 		},
 		"a new test whose failure is swallowed": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB", OldTests: "TestA", Head: "TestA -TestB green"},
-			says: "untested", warns: "passes although these tests fail: pkg.TestB.",
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA -TestB", OldTests: "TestA", Head: "TestA -TestB green"},
+			says:    "untested", warns: "passes although these tests fail: pkg.TestB.",
 		},
 		"a test that the check has always let fail": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "-TestB", OldTests: "-TestA green", Head: "-TestA TestB green"},
-			says: "tested: pkg.TestB fails",
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "-TestB", OldTests: "-TestA green", Head: "-TestA TestB green"},
+			says:    "tested: pkg.TestB fails",
 		},
 		"a flake where the baseline was green": {
 			changes: changes{code}, runs: runs{OldCode: "-TestA", Head: "TestA"}, says: "untested",
@@ -249,16 +263,19 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			runs: runs{OldCode: "TestA -TestB", OldTests: "-TestA", Head: "TestA TestB"}, says: "untested",
 		},
 		"a flake with the change": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "TestA -TestB", OldTests: "TestA", Head: "TestA -TestB"},
-			says: "untested", notShown: "It may be flaky",
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA -TestB", OldTests: "TestA", Head: "TestA -TestB"},
+			says:    "untested", notShown: "It may be flaky",
 		},
 		"an unknown runner": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "unknown red", OldTests: "unknown red", OldCodeAgain: "unknown red"},
-			says: `tested: The check "test" fails`, old: `the check "test"`, notShown: `runner of the check "test" is unknown`,
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "unknown red", OldTests: "unknown red", OldCodeAgain: "unknown red"},
+			says:    `tested: The check "test" fails`, old: `the check "test"`, notShown: `runner of the check "test" is unknown`,
 		},
 		"an unknown runner that flakes": {
-			changes: changes{code, addsB}, runs: runs{OldCode: "unknown red", OldTests: "unknown", OldCodeAgain: "unknown"},
-			says: "untested", notShown: "is unknown",
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "unknown red", OldTests: "unknown", OldCodeAgain: "unknown"},
+			says:    "untested", notShown: "is unknown",
 		},
 		"a rename": {
 			changes: changes{code, renamesA}, runs: runs{OldCode: "-TestB", OldTests: "-TestA", Head: "TestB"},
@@ -269,7 +286,8 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			says: "tested", old: "no longer compile",
 		},
 		"a test that is pointed at a fake": {
-			changes: changes{code, editsA}, start: spine.Red, runs: runs{OldCode: "broken", OldTests: "-TestA", Head: "TestA"},
+			changes: changes{code, editsA}, start: spine.Red,
+			runs: runs{OldCode: "broken", OldTests: "-TestA", Head: "TestA"},
 			says: "tested", old: "pkg.TestA", warns: "It passes only with the edits to tests",
 		},
 		"an exit on import": {
@@ -300,7 +318,8 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			changes: changes{addsB}, runs: runs{OldTests: "TestA", Head: "TestA[one] TestB"}, says: "untested",
 		},
 		"a row that is renamed": {
-			changes: changes{editsA}, runs: runs{OldTests: "TestA TestA/one", Head: "TestA TestA/three"}, says: "untested",
+			changes: changes{editsA},
+			runs:    runs{OldTests: "TestA TestA/one", Head: "TestA TestA/three"}, says: "untested",
 		},
 		"a test born skipped": {
 			changes: changes{addsB}, runs: runs{OldTests: "TestA", Head: "TestA ~TestB"},
@@ -331,6 +350,68 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			changes: changes{edit("b_test.go", "", "//go:build slow\n\n"+strings.Replace(tests, "TestA", "TestB", 1))},
 			runs:    runs{OldTests: "TestA", Head: "TestA"}, says: "untested", warns: "never built or run: TestB",
 		},
+		"a fixture that needs the change": {
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA ~TestB fixture", OldTests: "TestA", Head: "TestA TestB"},
+			says:    "tested: pkg.TestB fails without",
+		},
+		"a fixture that is mended": {
+			changes: changes{code, editsA}, runs: runs{OldCode: "fixture", OldTests: "fixture", Head: "TestA"},
+			says: "tested: pkg.TestA fails without", old: `a set-up or tear-down in the check "test"`,
+		},
+		"a fixture whose failure is swallowed": {
+			changes: changes{code}, runs: runs{OldCode: "TestA", Head: "TestA fixture green"},
+			says: "untested", warns: "passes although these tests fail: a set-up or tear-down",
+		},
+		"a test that is hidden by a cut in another file, while another is added": {
+			changes: changes{dropsInit, addsPy},
+			runs:    runs{OldTests: "TestA slow.test_z.test_z", Head: "TestA test_b"},
+			says:    "untested", warns: "no longer run: pkg.slow.test_z.test_z.",
+		},
+		"a test that is hidden by an edit to another, while a third is added": {
+			changes: changes{editsA, addsPy}, runs: runs{OldTests: "TestA TestZ", Head: "TestA test_b"},
+			says: "untested", warns: "no longer run: pkg.TestZ.",
+		},
+		"a test that is hidden by the code, while a new one needs the code": {
+			changes: changes{code, addsB},
+			runs:    runs{OldCode: "TestA TestZ broken", OldTests: "TestA", Head: "TestA TestB"},
+			says:    "tested", warns: "no longer run: pkg.TestZ.",
+		},
+		"a rename in a language that is not read": {
+			changes: changes{edit("a_spec.rb", "describe A\n", "describe B\n")},
+			runs:    runs{OldTests: "a_spec.rb:A.adds", Head: "a_spec.rb:B.adds"}, says: "untested",
+		},
+		"a rename of a test that a macro defines": {
+			changes: changes{edit("tests/main.rs", "case!(one);\n", "case!(two);\n")},
+			runs:    runs{OldTests: "one", Head: "two"}, says: "untested",
+		},
+		"a new source file that is never built, whose test has an old one's name": {
+			changes: changes{newRust}, runs: runs{OldCode: "a::works", OldTests: "a::works", Head: "a::works"},
+			says: "untested", warns: "never built or run: works in src/b.rs.",
+		},
+		"a new test that never runs, and has the name of one in a changed file": {
+			changes: changes{editsA, edit("b/b_test.go", "", tests)}, runs: runs{OldTests: "TestA", Head: "TestA"},
+			says: "untested", warns: "never built or run: TestA in b/b_test.go.",
+		},
+		"a new test that overrides an inherited one": {
+			changes: changes{addsPy}, runs: runs{OldTests: "test_a.test_b", Head: "test_a.test_b"}, says: "untested",
+		},
+		"a new test that a decorator numbers": {
+			changes: changes{edit("test_a.py", "", "@expand(ROWS)\ndef test_b(n):\n    f(n)\n")},
+			runs:    runs{OldTests: "TestA", Head: "TestA test_b_0 test_b_1_two"}, says: "untested",
+		},
+		"an old test that a decorator now numbers": {
+			changes: changes{edit("test_a.py", "def test_b():\n    f()\n", "@twice\ndef test_b():\n    f()\n")},
+			runs:    runs{OldTests: "test_b", Head: "test_b_0 test_b_1"}, says: "untested",
+		},
+		"a test and prose": {
+			changes: changes{addsB, prose}, runs: runs{OldTests: "TestA", Head: "TestA TestB"},
+			says: "untested: This changes tests",
+		},
+		"a build that runs tests": {
+			changes: changes{code}, check: "build", runs: runs{OldCode: "TestA", Head: "TestA"},
+			says: "untested: No test shows this change",
+		},
 		"a computed title": {
 			changes: changes{titled}, runs: runs{OldTests: "TestA", Head: "TestA adds_1"}, says: "untested",
 		},
@@ -351,6 +432,7 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			check := spine.Check{Name: cmp.Or(c.check, "test"), Result: cmp.Or(c.start, spine.Passed)}
 			e := Evidence{
 				Split:   SplitChange(c.changes, nil),
+				Base:    fstest.MapFS{"a_test.go": {}},
 				Checks:  []spine.Command{{Name: check.Name, Run: "make " + check.Name}},
 				AtStart: []verify.Run{{Check: check}},
 			}
@@ -368,6 +450,38 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 				t.Errorf("one fault has the warnings %q", found.Warnings)
 			}
 		})
+	}
+}
+
+func TestACheckMayGetItsFirstTests(t *testing.T) {
+	test := edit("tests/b/test_b.py", "", "def test_even():\n    f()\n")
+	changes := []gitrepo.Change{edit("a.py", "old", "new"), test}
+	withTests := fstest.MapFS{"tests/test_a.py": {}}
+	for _, c := range []struct {
+		command string
+		base    fstest.MapFS
+		isFirst bool
+	}{
+		{"make test", fstest.MapFS{"a.py": {}, "a.rs": {}}, true},
+		{"pytest ./tests/b/test_b.py", withTests, true},
+		{"pytest tests/b/", withTests, true},
+		{"python -m unittest tests.b.test_b", withTests, true},
+		{"pytest -k test_even", withTests, true},
+		{"pytest tests", withTests, false},
+	} {
+		for _, old := range []string{"unknown red", "broken"} {
+			e := Evidence{
+				Split:   SplitChange(changes, nil),
+				Base:    c.base,
+				Checks:  []spine.Command{{Name: "test", Run: c.command}},
+				AtStart: []verify.Run{{Check: spine.Check{Name: "test", Result: spine.Red}}},
+			}
+			found := judged(t, e, map[FurtherRun]string{OldCode: "-test_even", OldTests: old, Head: "test_even"})
+			isSilent := len(found.Warnings)+len(found.OldFailures) == 0
+			if found.Verdict != Tested || isSilent != c.isFirst {
+				t.Errorf("%s, whose old run is %s, gives %+v", c.command, old, found)
+			}
+		}
 	}
 }
 
@@ -404,6 +518,9 @@ func TestLintersAreLeftOutOfFurtherRuns(t *testing.T) {
 		"test: go test -vet=off ./...":       false,
 		"verify: npm run lint && npm test":   false,
 		"verify: flake8 && ./run":            false,
+		"check: sh check.sh --format plain":  false,
+		"check: sh check.sh --no-lint":       false,
+		"check: ruff format --check":         true,
 		"build: npm run build":               false,
 		"check: python -m pytest tests/lint": false,
 	} {
@@ -423,7 +540,7 @@ func TestWhatGoesWithTheTests(t *testing.T) {
 		"a.test.js fake-b.js":       {edit("fake-b.js", "", "1"), edit("mock.js", "", "1")},
 		"a.test.js examples/a.out":  {edit("examples/a.out", "1", "2"), edit("samples/in.json", "1", "2")},
 		"a.test.js package-lock.json package.json": {
-			edit("package.json", `{"a": "^1.0"}`, `{"a": "^1.0", "b": "2"}`), lock,
+			edit("package.json", `{"dependencies": {"a": "^1.0"}}`, `{"dependencies": {"a": "^1.0", "b": "2"}}`), lock,
 		},
 		"a.test.js":            {edit("package.json", `{"a": "^1.0"}`, `{"a": "^1.1"}`), lock},
 		"a.test.js tests/x.js": {{OldPath: "tests/x.js", Path: "x.js"}, {OldPath: "gone.js"}},
@@ -435,6 +552,72 @@ func TestWhatGoesWithTheTests(t *testing.T) {
 		if !split.OldTests.Take["a.js"] || split.OldTests.Take["a.test.js"] {
 			t.Errorf("the old tests are given %v", split.OldTests.Take)
 		}
+	}
+}
+
+func TestANewFileThatATestReadsIsData(t *testing.T) {
+	const rust = "#[test]\nfn a() { include_str!(\"../samples/a.html\"); }\n"
+	for _, c := range []struct {
+		isData     bool
+		file, test gitrepo.Change
+	}{
+		{true, edit("samples/a.html", "", "1"), edit("tests/test_a.py", "", "open('samples/a.html')")},
+		{true, edit("cases/a.json", "", "1"), edit("tests/test_a.py", "", "open(f'cases/{name}.json')")},
+		{true, edit("samples/a.html", "", "1"), edit("src/lib.rs", "fn f() {}\n", "fn f() {}\n"+rust)},
+		{false, edit("samples/b.html", "", "1"), edit("tests/test_a.py", "", "open('samples/a.html')")},
+		{false, edit("bin/tool", "", "#!/bin/sh"), edit("tests/test_a.py", "", "run(['bin/tool'])")},
+		{false, edit("src/a.zig", "", "1"), edit("tests/a.zig", "", `@import("../src/a.zig")`)},
+		{false, edit("src/A.vue", "", "1"), edit("a.test.js", "", "import A from './src/A.vue'")},
+	} {
+		split := SplitChange([]gitrepo.Change{c.file, c.test}, nil)
+		if split.OldCode.Take[c.file.Path] != c.isData || split.HasCode == c.isData {
+			t.Errorf("%s is data to %s: want %v", c.file.Path, c.test.New, c.isData)
+		}
+	}
+}
+
+func TestAManifestIsCodeUnlessItOnlyServesTheChecks(t *testing.T) {
+	const cargo = "[package]\nname = \"a\"\n"
+	const python = "[project]\ndependencies = [\n  \"a\",\n"
+	for _, c := range []struct {
+		isCode, isShared bool
+		manifest         gitrepo.Change
+	}{
+		{true, false, edit("package.json", `{"name": "a"}`, `{"name": "a", "exports": "./a.js"}`)},
+		{true, true, edit("package.json", `{}`, `{"exports": "./a.js", "devDependencies": {"b": "1"}}`)},
+		{false, true, edit("package.json", `{}`, `{"scripts": {"test": "b"}, "devDependencies": {"b": "1"}}`)},
+		{true, false, edit("Cargo.toml", cargo, cargo+"[features]\ndefault = [\"b\"]\n")},
+		{false, true, edit("Cargo.toml", cargo, cargo+"\n# For tests.\n[dev-dependencies]\nb = \"1\"\n")},
+		{true, false, edit("pyproject.toml", python+"]\n", python+"]\n[project.scripts]\na = \"a:main\"\n")},
+		{false, true, edit("pyproject.toml", python+"]\n", python+"  \"b\",\n]\n")},
+		{false, true, edit("go.mod", "module a\n", "module a\nrequire b v1.0.0\n")},
+	} {
+		split := SplitChange([]gitrepo.Change{c.manifest, edit("a.test.js", "", "f()")}, nil)
+		if isShared := split.OldCode.Take[c.manifest.Path]; split.HasCode != c.isCode || isShared != c.isShared {
+			t.Errorf("%s is code: %v, and on both sides: %v", c.manifest.New, split.HasCode, isShared)
+		}
+	}
+}
+
+func TestRustTestsThatMoveAreOnEachSideOnce(t *testing.T) {
+	const module = "fn f() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn works() {}\n}\n"
+	out := SplitChange([]gitrepo.Change{edit("src/lib.rs", module, "mod a;\n"), edit("src/a.rs", "", module)}, nil)
+	deleted := gitrepo.Change{OldPath: "src/a.rs", Old: []byte(module)}
+	back := SplitChange([]gitrepo.Change{edit("src/lib.rs", "mod a;\n", module), deleted}, nil)
+	for _, mix := range []Mix{out.OldTests, back.OldCode} {
+		isBare := strings.TrimSpace(string(mix.Write["src/a.rs"])) == "fn f() {}"
+		if !isBare || !strings.Contains(string(mix.Write["src/lib.rs"]), "fn works") {
+			t.Errorf("a side has %q", mix.Write)
+		}
+	}
+}
+
+func TestOnlyTopLevelRustItemsAreParted(t *testing.T) {
+	const code = "impl A {\n\n    #[cfg(test)]\n    fn peek() {}\n}\n#[cfg(all(unix, not(test)))]\nfn f() {}\n"
+	const tests = "#[cfg(all(unix, test))]\nmod more {}\n"
+	gotCode, gotTests := partRust([]byte(code + tests))
+	if string(gotCode) != code+"\n" || string(gotTests) != tests {
+		t.Errorf("the code is %q, and the tests are %q", gotCode, gotTests)
 	}
 }
 

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -10,6 +11,28 @@ import (
 
 // titleOf is a test's name without its file.
 func titleOf(test testresult.Test) string { return strings.TrimPrefix(test.Name, test.File+": ") }
+
+// namesFrom names the tests that come from a file: their runner says so, or their title holds the file's module.
+func namesFrom(file string, tests []testresult.Test) (names []string) {
+	module := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	for _, test := range tests {
+		if test.File == file || slices.Contains(titleWord().FindAllString(titleOf(test), -1), module) {
+			names = append(names, test.Name)
+		}
+	}
+	return names
+}
+
+var titleWord = lazy.Regexp(`[\w-]+`)
+
+// lastWordOf gives the whole name if it holds no word.
+func lastWordOf(name string) string {
+	words := titleWord().FindAllString(name, -1)
+	if len(words) == 0 {
+		return name
+	}
+	return words[len(words)-1]
+}
 
 // ofOneCase is the part of a title that tells the cases of one test apart: parameters, a subtest, a number or a hash.
 var ofOneCase = lazy.Regexp(`\[.*| with data set .*|/\S*$|\b[0-9a-f]*\d[0-9a-f]*\b`)

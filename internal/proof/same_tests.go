@@ -2,6 +2,8 @@ package proof
 
 import (
 	"fmt"
+	"path"
+	"regexp"
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/testresult"
@@ -11,10 +13,10 @@ import (
 // oldFailures lists what fails when the tests as they were run on the change's code.
 func (e Evidence) oldFailures(check spine.Command) []string {
 	old := e.run(OldTests, check)
-	if old == nil || !old.failed() || slices.Contains(e.Flaky, check.Name) {
+	if old == nil || !old.failed() || slices.Contains(e.Flaky, check.Name) || e.hadNoTests(check) {
 		return nil
 	}
-	failures := old.with(testresult.Failed)
+	failures := old.failures()
 	switch {
 	case old.didNotCompile():
 		return append(failures, fmt.Sprintf("tests of the check %q, which no longer compile", check.Name))
@@ -73,16 +75,20 @@ func namesIn(runs []*Run, statuses ...testresult.Status) (names []string) {
 
 // ignoredFailures names the tests that fail although their check passes, but for those that it has always let fail.
 func (e Evidence) ignoredFailures(check spine.Command) []string {
-	failing := e.run(Head, check).with(testresult.Failed)
+	now := e.run(Head, check)
 	if e.atStart(check) == spine.Red {
-		return failing
+		return now.failures()
 	}
 	earlier := e.earlierRuns(check)
 	tolerated := missing(namesIn(earlier, testresult.Failed), namesIn(earlier, testresult.Passed))
 	if old := e.run(OldTests, check); old.canBeCompared() {
 		tolerated = common(tolerated, old.all())
 	}
-	return missing(failing, tolerated)
+	hadGoodFixtures := slices.ContainsFunc(earlier, func(ran *Run) bool { return !ran.FixtureFailed })
+	if hadGoodFixtures {
+		return missing(now.failures(), tolerated)
+	}
+	return missing(now.with(testresult.Failed), tolerated)
 }
 
 // dodged names the failing tests that no longer run, or no longer fail their check.
@@ -123,29 +129,69 @@ func appendList(sentences []string, lead string, names []string) []string {
 // goneFrom names the tests that ran and are not there now. Where as many others run, they are taken for renamed.
 func (e Evidence) goneFrom(before, now *Run) []string {
 	gone := missing(before.lacksIn(now), e.movedOut(before, now))
-	if added := now.lacksIn(before); len(added) >= len(gone) {
+	added := now.lacksIn(before)
+	if before == e.run(OldCode, spine.Command{Name: now.Name}) {
+		// The new tests were there too, and only could not run. They are no other test's new name.
+		wereThere := slices.DeleteFunc(slices.Clone(e.newTests), func(test definedTest) bool { return test.inNewCode })
+		added = withoutNamesOf(wereThere, added)
+	}
+	if len(added) >= len(gone) {
 		return nil
 	}
 	return gone
 }
 
-// hidden names the tests that no longer run and cannot have been renamed, so that new tests do not make up for them:
-// the change only adds to the tests, or they are still defined as they were named.
+func withoutNamesOf(tests []definedTest, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return definesName(tests, name) })
+}
+
+// hidden names the tests that no longer run and cannot have been renamed, so that new tests do not make up for them.
 func (e Evidence) hidden(old, now *Run) (names []string) {
 	if old == nil || old.Incomplete || old.DidNotCompile {
 		return nil
 	}
-	reported := now.all()
-	added := missing(reported, old.all())
-	for _, name := range missing(old.lacksIn(now), e.movedOut(old, now)) {
-		isDefinedButSilent := slices.ContainsFunc(e.keptTests, func(test definedTest) bool {
-			return test.isAmong([]string{name}) && !test.isAmong(reported)
-		})
-		if (!e.cutsTests || isDefinedButSilent) && !isExtendedIn(added, name) {
-			names = append(names, name)
+	gone := missing(old.lacksIn(now), e.movedOut(old, now))
+	added := missing(now.all(), old.all())
+	for _, test := range old.onlyIn(now) {
+		if slices.Contains(gone, test.Name) && !e.mayBeRenamed(test, now, added) && !isExtendedIn(added, test.Name) {
+			names = append(names, test.Name)
 		}
 	}
 	return names
+}
+
+// mayBeRenamed reports whether the diff can have given a test another name: it moves or removes the test's definition,
+// or it changes a line of the test's file. added has the names that the old tests lack.
+func (e Evidence) mayBeRenamed(test testresult.Test, now *Run, added []string) bool {
+	name := []string{test.Name}
+	for _, kept := range e.keptTests {
+		if !kept.isAmong(name) {
+			continue
+		}
+		if !kept.isAmong(now.all()) {
+			return false // It is still defined as it was named, and nothing reports it.
+		}
+		hasMoved := kept.isAmong(withoutNamesOf(e.newTests, added))
+		// Go gives the folder for a file, and a test that is still reported has only lost a subtest.
+		lostASubtest := test.File == path.Dir(kept.path) && e.cutLines[kept.path] != nil
+		if hasMoved || lostASubtest {
+			return true
+		}
+	}
+	if definesName(e.removedTests, test.Name) {
+		return true
+	}
+	for file, lines := range e.cutLines {
+		if len(namesFrom(file, []testresult.Test{test})) > 0 {
+			return true
+		}
+		// A macro, or a language that is not read, may have defined the test in a line that holds the end of its name.
+		mayHoldIt := test.File == "" || languageOf(file) == nil
+		if mayHoldIt && holdsWord(lines, regexp.QuoteMeta(lastWordOf(test.Name))) {
+			return true
+		}
+	}
+	return false
 }
 
 // newlySkipped names the skipped tests that the change adds, but for those that are meant for another system.

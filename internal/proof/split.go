@@ -13,24 +13,31 @@ import (
 
 // Split is a change, parted into its tests and the rest.
 type Split struct {
-	HasCode   bool
-	HasTests  bool
-	hasProse  bool
-	cutsTests bool // a line or a file of tests is changed or gone
+	HasCode  bool
+	HasTests bool
 
 	OldCode  Mix // the change's tests on the code as it was
 	OldTests Mix // the tests as they were on the change's code
 
-	testText []byte // all that the changed tests now say
+	testFiles []changedTests
+	cutLines  map[string][]string // for each file of tests, the lines that are changed or gone
 
 	// unreadEdits names the test files whose edits cannot be put down to single tests: data, helpers, shared tables,
 	// and tests in a language that is not read.
 	unreadEdits []string
 
 	// These are known only in the languages whose tests are read.
-	newTests    []definedTest
-	editedTests []definedTest
-	keptTests   []definedTest // all that the changed files held and still hold
+	newTests     []definedTest
+	editedTests  []definedTest
+	keptTests    []definedTest // all that the changed files held and still hold
+	removedTests []definedTest
+}
+
+// changedTests is the tests in one changed file, as they are now.
+type changedTests struct {
+	path  string
+	text  []byte
+	isNew bool
 }
 
 // Mix is a tree that has a part of a change. It is made on the commit that the change starts from.
@@ -41,13 +48,22 @@ type Mix struct {
 
 // SplitChange parts a change. expectations names further files that are known to hold what tests expect.
 func SplitChange(changes []gitrepo.Change, expectations []string) Split {
-	s := Split{OldCode: newMix(), OldTests: newMix()}
+	s := Split{OldCode: newMix(), OldTests: newMix(), cutLines: map[string][]string{}}
 	s.readDefinitions(changes)
 	var others []gitrepo.Change
 	for _, c := range withoutRenames(changes) {
-		if RoleOf(pathOf(c)) == Test || slices.Contains(expectations, pathOf(c)) {
+		name := pathOf(c)
+		isOwnRust := path.Ext(name) == ".rs" && !lockFile().MatchString(name)
+		switch {
+		case RoleOf(name) == Test || slices.Contains(expectations, name):
 			s.addTests(c)
-		} else {
+		case isOwnRust && c.Old != nil && c.New != nil:
+			s.addRust(c)
+		case isOwnRust && c.OldPath == "" && !doubleFile().MatchString(name):
+			s.addNewRust(c)
+		case isOwnRust && c.Path == "":
+			s.addDeletedRust(c)
+		default:
 			others = append(others, c)
 		}
 	}
@@ -55,16 +71,14 @@ func SplitChange(changes []gitrepo.Change, expectations []string) Split {
 	for _, c := range others {
 		name := pathOf(c)
 		switch {
-		case s.isNewData(c), s.isNewDouble(c):
-			s.addTests(c)
 		case sharesPackages && (manifest().MatchString(name) || lockFile().MatchString(name)):
 			s.OldCode.Take[name] = true
 			s.OldTests.Take[name] = true
+			s.HasCode = s.HasCode || changesProduct(c)
+		case s.isNewData(c), s.isNewDouble(c):
+			s.addTests(c)
 		case RoleOf(name) == Neither:
-			s.hasProse = true
 			s.OldTests.Take[name] = true
-		case path.Ext(name) == ".rs" && c.Old != nil && c.New != nil:
-			s.addRust(c)
 		default:
 			s.HasCode = true
 			s.OldTests.Take[name] = true
@@ -103,18 +117,33 @@ func (s *Split) noteTests(name string, old, now []byte) {
 	if !editsOnlyTests(readTests(name, old), readTests(name, now)) {
 		s.unreadEdits = append(s.unreadEdits, name)
 	}
-	s.testText = append(s.testText, now...)
-	if len(missing(linesOf(old), linesOf(now))) > 0 {
-		s.cutsTests = true
+	s.testFiles = append(s.testFiles, changedTests{path: name, text: now, isNew: old == nil})
+	if cut := missing(linesOf(old), linesOf(now)); len(cut) > 0 {
+		s.cutLines[name] = cut
 	}
+}
+
+// testsSay reports whether a changed test holds a text.
+func (s *Split) testsSay(text string) bool {
+	return slices.ContainsFunc(s.testFiles, func(f changedTests) bool { return bytes.Contains(f.text, []byte(text)) })
 }
 
 var dataFile = lazy.Regexp(`\.(?:json\w*|ya?ml|toml|xml|[ct]sv|txt|md|in|out|dat|bin|log|png|jpe?g|gif|pdf|zip|gz)$`)
 
-// isNewData reports whether a file is new data that the changed tests name.
+// isNewData reports whether a file is new, is no program, and is named or read by the changed tests.
 // They would fail for the lack of it, which shows nothing of the code.
 func (s *Split) isNewData(c gitrepo.Change) bool {
-	return c.OldPath == "" && dataFile().MatchString(c.Path) && bytes.Contains(s.testText, []byte(path.Base(c.Path)))
+	isProgram := codeLanguageOf(c.Path) != nil || bytes.HasPrefix(c.New, []byte("#!"))
+	if c.OldPath != "" || isProgram {
+		return false
+	}
+	if dataFile().MatchString(c.Path) && s.testsSay(path.Base(c.Path)) {
+		return true
+	}
+	return !notData().MatchString(c.Path) && slices.ContainsFunc(s.testFiles, func(f changedTests) bool {
+		// A file in the test's own language is one that it imports.
+		return path.Ext(f.path) != path.Ext(c.Path) && reads(f.path, f.text, c.Path)
+	})
 }
 
 var doubleFile = lazy.Regexp(`(?i)(?:^|[/_.-])(?:fake|mock|stub)s?(?:[_.-][^/]*)?\.\w+$`)
@@ -122,37 +151,5 @@ var doubleFile = lazy.Regexp(`(?i)(?:^|[/_.-])(?:fake|mock|stub)s?(?:[_.-][^/]*)
 // isNewDouble reports whether a file is a new stand-in that the changed tests name.
 func (s *Split) isNewDouble(c gitrepo.Change) bool {
 	module := strings.TrimSuffix(path.Base(c.Path), path.Ext(c.Path))
-	return c.OldPath == "" && doubleFile().MatchString(c.Path) && bytes.Contains(s.testText, []byte(module))
+	return c.OldPath == "" && doubleFile().MatchString(c.Path) && s.testsSay(module)
 }
-
-var (
-	manifest = anyOf(
-		`(?:^|/)(?:go\.mod|package\.json|Cargo\.toml|pyproject\.toml|setup\.cfg|Pipfile|Gemfile|composer\.json)$`,
-		`(?:^|/)(?:pom\.xml|build\.gradle(?:\.kts)?|libs\.versions\.toml|mix\.exs|pubspec\.yaml)$`,
-		`(?:^|/)(?:[^/]*requirements[^/]*|requirements/[^/]+)\.(?:txt|in)$`,
-	)
-	lockFile = anyOf(
-		`(?:^|/)(?:go\.sum|package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|[^/]+\.lock(?:b|file)?)$`,
-		`(?:^|/)vendor/`,
-	)
-)
-
-// onlyAddsPackages reports whether manifests gain something and lose nothing. New tests may need those packages, and
-// the old code still has all of its own. A package that is replaced or removed is a part of the change to the code.
-func onlyAddsPackages(changes []gitrepo.Change) bool {
-	adds := false
-	for _, c := range changes {
-		if !manifest().MatchString(pathOf(c)) {
-			continue
-		}
-		before := manifestWord().FindAllString(string(c.Old), -1)
-		after := manifestWord().FindAllString(string(c.New), -1)
-		if len(missing(before, after)) > 0 {
-			return false
-		}
-		adds = true
-	}
-	return adds
-}
-
-var manifestWord = lazy.Regexp(`[\w.^~@-]+`)

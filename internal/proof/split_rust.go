@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/loopbeat/loopbeat/internal/gitrepo"
-	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
 // addRust parts a source file that may hold tests.
@@ -26,18 +25,42 @@ func (s *Split) addRust(c gitrepo.Change) {
 	s.OldTests.Write[c.Path] = slices.Concat(newCode, []byte("\n"), oldTests)
 }
 
-var rustTestItem = lazy.Regexp(`(?m)^#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*test\b)`)
+// addNewRust keeps the tests of a new source file away from the old tests.
+func (s *Split) addNewRust(c gitrepo.Change) {
+	s.HasCode = true
+	s.OldTests.Take[c.Path] = true
+	code, tests := partRust(c.New)
+	if len(tests) > 0 {
+		s.OldTests.Write[c.Path] = code
+		s.testFiles = append(s.testFiles, changedTests{path: c.Path, text: tests, isNew: true})
+	}
+}
+
+// addDeletedRust keeps the tests of a deleted source file off the old code, if it gets them from another file.
+func (s *Split) addDeletedRust(c gitrepo.Change) {
+	s.HasCode = true
+	s.OldTests.Take[c.OldPath] = true
+	code, tests := partRust(c.Old)
+	isLeftBehind := func(old *unit) bool {
+		isMoved := func(test definedTest) bool { return test.name == old.name && !test.inNewFile }
+		return !slices.ContainsFunc(s.keptTests, isMoved)
+	}
+	defined := suite{}.with(c.OldPath, tests).tests()
+	if len(defined) > 0 && !slices.ContainsFunc(defined, isLeftBehind) {
+		s.OldCode.Write[c.OldPath] = code
+	}
+}
 
 // partRust takes the top-level items that are built only for tests out of a file, with their comments and attributes.
 func partRust(file []byte) (code, tests []byte) {
 	s := languageOf(".rs").read(string(file))
 	from := 0
-	for _, m := range rustTestItem().FindAllStringIndex(s.bare, -1) {
-		if m[0] < from {
+	for _, item := range inlineTestRanges(s) {
+		if indent(s.bare[s.lineStart(item[0]):]) > 0 {
 			continue
 		}
-		start := max(from, withDocComment(file, s.decorated(m[0])))
-		end := braced(s, []int{m[0], m[0]})
+		start := max(from, withDocComment(file, item[0]))
+		end := item[1]
 		if end < len(file) && file[end] == ';' {
 			end++
 		}

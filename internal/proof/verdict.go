@@ -91,7 +91,7 @@ func (e Evidence) whyUntested(inDoubt string) string {
 		return "This changes no code that a test could show."
 	case !e.HasCode:
 		return "This changes tests, and no code that they could show."
-	case !slices.ContainsFunc(e.Checks, mayRunTests):
+	case !slices.ContainsFunc(e.Checks, e.mayRunTests):
 		return "The loop has no check that runs tests."
 	case e.Missed[OldCode] != "" && e.HasTests, e.Missed[OldCodeAgain] != "":
 		return "It was not shown whether a test fails without this change's code."
@@ -134,15 +134,7 @@ func (e Evidence) notShown() (notes []string) {
 
 // hasUnknownRunner is true of a check that may run tests, and in whose further runs no runner was seen to start.
 func (e Evidence) hasUnknownRunner(check spine.Command) bool {
-	wasRun := false
-	for kind := range e.Runs {
-		ran := e.run(kind, check)
-		if ran != nil && ran.hasRunner() {
-			return false
-		}
-		wasRun = wasRun || ran != nil
-	}
-	return wasRun && mayRunTests(check)
+	return len(e.runsOf(check)) > 0 && !e.sawRunner(check) && e.mayRunTests(check)
 }
 
 // common gives the elements of a that are in b too.

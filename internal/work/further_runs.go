@@ -105,6 +105,7 @@ func (c checks) gatherEvidence(
 ) (proof.Evidence, error) {
 	evidence := proof.Evidence{
 		Split:   proof.SplitChange(d.changes, d.expectations),
+		Base:    c.commits.repo.Tree(context.WithoutCancel(ctx), d.Start),
 		Checks:  commands,
 		AtStart: atStart,
 		Flaky:   d.flaky,
