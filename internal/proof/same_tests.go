@@ -84,6 +84,7 @@ func (e Evidence) ignoredFailures(check spine.Command) []string {
 	if old := e.run(OldTests, check); old.canBeCompared() {
 		tolerated = common(tolerated, old.all())
 	}
+	// A fixture that failed in every earlier run has always been let fail too.
 	hadGoodFixtures := slices.ContainsFunc(earlier, func(ran *Run) bool { return !ran.FixtureFailed })
 	if hadGoodFixtures {
 		return missing(now.failures(), tolerated)
@@ -129,6 +130,9 @@ func appendList(sentences []string, lead string, names []string) []string {
 // goneFrom names the tests that ran and are not there now. Where as many others run, they are taken for renamed.
 func (e Evidence) goneFrom(before, now *Run) []string {
 	gone := missing(before.lacksIn(now), e.movedOut(before, now))
+	if len(gone) == 0 {
+		return nil
+	}
 	added := now.lacksIn(before)
 	if before == e.run(OldCode, spine.Command{Name: now.Name}) {
 		// The new tests were there too, and only could not run. They are no other test's new name.
