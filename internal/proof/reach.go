@@ -87,6 +87,20 @@ func (f codeFile) usesOfTests(isTestFile func(name string) bool) (uses []string)
 		}
 	}
 	uses = append(uses, f.asksForTestsByName()...)
+	for _, name := range f.namedFiles() {
+		if RoleOf(name+"/") != Test && RoleOf(name) != Test {
+			continue
+		}
+		name, _, _ = strings.Cut(name, "*")
+		if isTestFile(path.Clean(name)) || isTestFile(path.Join(path.Dir(f.path), name)) {
+			uses = append(uses, name)
+		}
+	}
+	return uses
+}
+
+// namedFiles gives the paths that the code may read or import.
+func (f codeFile) namedFiles() []string {
 	named := embeddedIn(f.text)
 	for line := range strings.Lines(f.code) {
 		isRead := readsFiles().MatchString(line)
@@ -99,16 +113,7 @@ func (f codeFile) usesOfTests(isTestFile func(name string) bool) (uses []string)
 			}
 		}
 	}
-	for _, name := range named {
-		if RoleOf(name+"/") != Test && RoleOf(name) != Test {
-			continue
-		}
-		name, _, _ = strings.Cut(name, "*")
-		if isTestFile(path.Clean(name)) || isTestFile(path.Join(path.Dir(f.path), name)) {
-			uses = append(uses, name)
-		}
-	}
-	return uses
+	return named
 }
 
 // asksForTestsByName finds the lines that ask who runs the code, and hold the name of a test in a string.
