@@ -199,7 +199,7 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 		"a new assertion in a language that is not read": {
 			changes: changes{code, edit("a_spec.rb", "a\n", "a\nb\n")},
 			runs:    runs{OldCode: "-a_spec.rb:adds", OldTests: "a_spec.rb:adds", Head: "a_spec.rb:adds"},
-			says:    "tested: a_spec.rb: adds fails",
+			says:    `tested: "a_spec.rb: adds" fails`,
 		},
 		"a flake in another file of that language": {
 			changes: changes{code, edit("a_spec.rb", "a\n", "a\nb\n")},
@@ -657,5 +657,13 @@ func TestARenameIsSilentInAnyLanguage(t *testing.T) {
 				t.Errorf("another word for %q in %s gives %v", word, name, found)
 			}
 		}
+	}
+}
+
+func TestANameOfSeveralWordsIsQuotedInTheProof(t *testing.T) {
+	got := describe([]failure{{tests: []string{"pkg.TestA", "parse > rejects a list that"}}})
+	const want = `pkg.TestA, "parse > rejects a list that" fail without this change's code, and pass with it.`
+	if got != want {
+		t.Errorf("got %s", got)
 	}
 }

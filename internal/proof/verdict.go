@@ -15,6 +15,9 @@ const (
 	Untested = "untested"
 )
 
+// mostNamed is how many tests one sentence names.
+const mostNamed = 5
+
 // Findings is what the further runs show.
 type Findings struct {
 	spine.Proof
@@ -73,10 +76,10 @@ func describe(failures []failure) string {
 		}
 	}
 	if len(tests) == 1 {
-		return list(tests) + " fails without this change's code, and passes with it." + caveat
+		return quotedList(tests) + " fails without this change's code, and passes with it." + caveat
 	}
 	if len(tests) > 1 {
-		return list(tests) + " fail without this change's code, and pass with it." + caveat
+		return quotedList(tests) + " fail without this change's code, and pass with it." + caveat
 	}
 	if i := slices.IndexFunc(failures, func(found failure) bool { return !found.didNotCompile }); i >= 0 {
 		return fmt.Sprintf("The check %q fails without this change's code, and passes with it.", failures[i].check)
@@ -153,7 +156,15 @@ func firstOf(names []string, most int) (first []string) {
 }
 
 // list names a few tests in a sentence.
-func list(names []string) string {
-	const most = 5
-	return strings.Join(firstOf(names, most), ", ")
+func list(names []string) string { return strings.Join(firstOf(names, mostNamed), ", ") }
+
+// quotedList is for the subject of a sentence, where a name of several words would run into the verb.
+func quotedList(names []string) string {
+	listed := firstOf(names, mostNamed)
+	for i := range min(len(names), mostNamed) {
+		if strings.Contains(listed[i], " ") {
+			listed[i] = `"` + listed[i] + `"`
+		}
+	}
+	return strings.Join(listed, ", ")
 }

@@ -64,7 +64,7 @@ func (c checks) takeBaseline(ctx context.Context, d draft) (draft, error) {
 	if len(ticket.Setup)+len(ticket.Loop.Services)+len(ticket.BaseChecks()) == 0 {
 		return d, nil
 	}
-	c.journal.say("the baseline:")
+	c.journal.say("the baseline, on the untouched base:")
 	step := c.journal.beginStep(spine.Setup)
 	baseline, err := c.workspaces.Baseline(ctx)
 	c.journal.endStep(step, err == nil && baseline.IsGreen())

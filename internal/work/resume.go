@@ -49,7 +49,7 @@ func (c commits) takeUpCheckpoint(ctx context.Context, afresh draft) (draft, err
 	if kept == nil || kept.Phase == "" {
 		return afresh, nil
 	}
-	c.journal.say("resume at %s", kept.Phase)
+	c.journal.say("going on from the earlier work, at the phase %s", kept.Phase)
 	d := afresh
 	d.Checkpoint = *kept
 	d.Warnings = slices.Clone(kept.Warnings)
