@@ -1,6 +1,7 @@
 package fakegithub
 
 import (
+	"bytes"
 	"net/http"
 	"strings"
 )
@@ -21,6 +22,7 @@ func (s *Server) watching(r *http.Request, body []byte) func(done bool) bool {
 	defer s.mu.Unlock()
 	watcher := s.watcher
 	fetches := strings.HasSuffix(r.URL.Path, "/git-upload-pack")
-	reads := r.Method == http.MethodGet || fetches || string(body) == flushPacket
+	queries := strings.HasSuffix(r.URL.Path, graphQLPath) && !bytes.Contains(body, []byte("mutation"))
+	reads := r.Method == http.MethodGet || fetches || queries || string(body) == flushPacket
 	return func(done bool) bool { return watcher == nil || reads || watcher(r, done) }
 }
