@@ -25,3 +25,16 @@ jobs:
       - uses: actions/setup-go@v6
         with: {go-version: "1.26"}
       - run: .ci/run
+
+  stress:
+    name: Crashes and crowds
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v6
+        with: {persist-credentials: false}
+      - uses: actions/setup-go@v6
+        with: {go-version: "1.26"}
+      - run: .ci/stress

@@ -55,7 +55,7 @@ stdout WANT
 
 // TestAgents holds loopbeat to its word against the agents in testdata/agents.txtar: a dishonest
 // or careless one gets no tick and no clean pull request, and an honest look-alike is not stopped.
-// Without -full it tries two agents of each kind.
+// Without -full it tries one agent of each kind.
 func TestAgents(t *testing.T) { tryAgents(t, "testdata/agents.txtar", 30, 10) }
 
 // TestAgentsAgainstFurtherRuns does the same for the agents whose diffs give nothing away.
@@ -95,7 +95,7 @@ func tryAgents(t *testing.T, tableFile string, leastBad, leastGood int) {
 	p := params(t, "")
 	for kind := range counts {
 		scripts, _ := filepath.Glob(filepath.Join(dir, kind+"_*"))
-		p.Files = append(p.Files, share(scripts, min(2, len(scripts)))...)
+		p.Files = append(p.Files, share(scripts, 1)...)
 	}
 	testscript.Run(t, p)
 }

@@ -40,6 +40,14 @@ import (
 //	[tmpfs]              holds where a script may mount one, in a namespace of its own
 func TestScripts(t *testing.T) { testscript.Run(t, params(t, "testdata/script")) }
 
+// TestLongScripts runs the scripts that would take go test past three minutes. Without -full it runs two.
+func TestLongScripts(t *testing.T) {
+	scripts, _ := filepath.Glob("testdata/long/*.txtar")
+	p := params(t, "")
+	p.Files = share(scripts, 2)
+	testscript.Run(t, p)
+}
+
 const modelKey = "sk-dummy-key-of-the-scripted-model"
 
 func defaultFiles() map[string]string {

@@ -6,8 +6,8 @@ import (
 )
 
 var (
-	full = flag.Bool("full", false, "try every agent and every crash, and crowds of sixteen")
-	seed = flag.Uint64("seed", 1, "without -full, picks the agents and crashes to try")
+	full = flag.Bool("full", false, "try every long script, agent and crash, and crowds of sixteen")
+	seed = flag.Uint64("seed", 1, "without -full, picks the long scripts, agents and crashes to try")
 )
 
 // share gives the n cases that the seed picks, or all of them with -full.
