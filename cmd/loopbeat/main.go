@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -27,6 +28,7 @@ import (
 
 func main() {
 	proc.Init()
+	delayFirstCollection()
 	cobra.EnableCommandSorting = false
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// The first signal has the beat settle.
@@ -37,6 +39,14 @@ func main() {
 	code := (&cli{environ: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}).execute(ctx, os.Args[1:])
 	stop()
 	os.Exit(code)
+}
+
+// delayFirstCollection lets the heap reach 16 MB, not 4, before garbage is first collected. An idle beat hardly needs
+// more, and collecting took a tenth of its time. After that the usual rate holds, so a large spine's peak is the same.
+func delayFirstCollection() {
+	usual := debug.SetGCPercent(400)
+	garbage := new([64]byte)
+	runtime.AddCleanup(garbage, func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 // cli is one invocation: its surroundings, the flags that all commands share, and its exit code.
