@@ -161,14 +161,20 @@ func (e *examination) examineVariables(use actionUse) {
 			`add with: {vars: "${{ toJSON(vars) }}"}`)
 }
 
+// toldTimeout gives the input timeout-minutes, if that is a number.
+func (u actionUse) toldTimeout() (minutes float64, isTold bool) {
+	minutes, err := strconv.ParseFloat(u.input("timeout-minutes"), 64)
+	return minutes, err == nil
+}
+
 func (e *examination) examineTimeout(use actionUse, loop Loop) {
 	minutes, line := use.timeout()
 	limit := e.Spine.Budget.For(loop.Name)[budget.RunSeconds]
 	capMinutes := float64(limit.Value) / time.Minute.Seconds()
 	wanted := math.Ceil(capMinutes + turn.JobMargin.Minutes())
-	told, err := strconv.ParseFloat(use.input("timeout-minutes"), 64)
+	told, isTold := use.toldTimeout()
 	where := ""
-	if err == nil {
+	if isTold {
 		where = ", in the job and in the input of that name"
 	}
 	switch {
@@ -178,7 +184,7 @@ func (e *examination) examineTimeout(use actionUse, loop Loop) {
 				"before the time cap of %d seconds (%s) can stop a beat and keep its work; "+
 				"raise timeout-minutes to %.0f or more%s",
 			minutes, limit.Value, limit.Source, wanted, where)
-	case err == nil && told < wanted:
+	case isTold && told < wanted:
 		e.report(flaw, use.source(), "timeout_too_short",
 			"the input timeout-minutes is %g, which cuts each beat short of its time cap of %d seconds (%s); "+
 				"raise timeout-minutes to %.0f or more%s",
@@ -189,11 +195,11 @@ func (e *examination) examineTimeout(use actionUse, loop Loop) {
 // examineJobLimit sees that a step which runs several beats knows when the runner will kill it.
 func (e *examination) examineJobLimit(use actionUse) {
 	minutes, line := use.timeout()
-	told, err := strconv.ParseFloat(use.input("timeout-minutes"), 64)
+	told, isTold := use.toldTimeout()
 	runsSeveral := use.literal("beats") != "" && use.literal("beats") != "1"
 	switch {
 	case isExpression(use.job.Timeout.Value):
-	case err == nil && told > minutes:
+	case isTold && told > minutes:
 		e.report(flaw, lineIn(use.file, line), "timeout_too_short",
 			"the runner kills the job after %g minutes, but the input timeout-minutes says %g; make them the same",
 			minutes, told)

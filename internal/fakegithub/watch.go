@@ -21,7 +21,7 @@ func (s *Server) watching(r *http.Request, body []byte) func(done bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	watcher := s.watcher
-	fetches := strings.HasSuffix(r.URL.Path, "/git-upload-pack")
+	fetches := strings.HasSuffix(r.URL.Path, "/"+uploadPack)
 	queries := strings.HasSuffix(r.URL.Path, graphQLPath) && !bytes.Contains(body, []byte("mutation"))
 	reads := r.Method == http.MethodGet || fetches || queries || string(body) == flushPacket
 	return func(done bool) bool { return watcher == nil || reads || watcher(r, done) }
