@@ -37,9 +37,10 @@ func (s *Split) readDefinitions(changes []gitrepo.Change) {
 		before = before.with(c.OldPath, c.Old)
 		after = after.with(c.Path, c.New)
 	}
-	oldTests := byName(before.tests())
+	allOld := before.tests()
+	oldTests := byName(allOld)
 	currentTests := byName(after.tests())
-	for _, old := range before.tests() {
+	for _, old := range allOld {
 		if len(currentTests[old.name]) < len(oldTests[old.name]) && !hasOneIn(currentTests[old.name], old.file) {
 			s.removedTests = append(s.removedTests, definitionOf(old))
 		}
@@ -97,8 +98,9 @@ var (
 // forOtherSystems gives the new tests that depend on the system, and ran in no check here.
 func (e Evidence) forOtherSystems() []definedTest {
 	ran := e.reportedNow(testresult.Passed, testresult.Failed)
+	anyRan := e.anyTestRan()
 	return slices.DeleteFunc(slices.Clone(e.newTests), func(test definedTest) bool {
-		return !test.byPlatform || !e.anyTestRan() || ran.has(test)
+		return !test.byPlatform || !anyRan || ran.has(test)
 	})
 }
 

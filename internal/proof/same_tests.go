@@ -155,9 +155,10 @@ func (e Evidence) hidden(old, now *Run) (names []string) {
 		return nil
 	}
 	gone := missing(old.lacksIn(now), e.movedOut(old, now))
-	added := missing(now.all(), old.all())
+	reported := now.all()
+	added := missing(reported, old.all())
 	for _, test := range old.onlyIn(now) {
-		if slices.Contains(gone, test.Name) && !e.mayBeRenamed(test, now, added) && !isExtendedIn(added, test.Name) {
+		if slices.Contains(gone, test.Name) && !e.mayBeRenamed(test, reported, added) && !isExtendedIn(added, test.Name) {
 			names = append(names, test.Name)
 		}
 	}
@@ -165,14 +166,14 @@ func (e Evidence) hidden(old, now *Run) (names []string) {
 }
 
 // mayBeRenamed reports whether the diff can have given a test another name: it moves or removes the test's definition,
-// or it changes a line of the test's file. added has the names that the old tests lack.
-func (e Evidence) mayBeRenamed(test testresult.Test, now *Run, added []string) bool {
+// or it changes a line of the test's file. Of the names that are reported now, added has those that the old tests lack.
+func (e Evidence) mayBeRenamed(test testresult.Test, reported, added []string) bool {
 	name := []string{test.Name}
 	for _, kept := range e.keptTests {
 		if !kept.isAmong(name) {
 			continue
 		}
-		if !kept.isAmong(now.all()) {
+		if !kept.isAmong(reported) {
 			return false // It is still defined as it was named, and nothing reports it.
 		}
 		hasMoved := kept.isAmong(withoutNamesOf(e.newTests, added))
