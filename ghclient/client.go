@@ -99,6 +99,9 @@ type repository struct {
 	Repository
 	id          int64
 	owner, name string
+
+	isPrivate      bool
+	inOrganisation bool
 }
 
 // path gives the address of a resource of the repository, relative to the API.
@@ -138,6 +141,9 @@ func (c *Client) readRepository(ctx context.Context) (*repository, error) {
 	repo := &repository{
 		Repository: Repository{r.GetFullName(), r.GetDefaultBranch(), r.GetHTMLURL(), r.GetHasIssues()},
 		id:         r.GetID(), owner: r.GetOwner().GetLogin(), name: r.GetName(),
+
+		isPrivate:      r.GetPrivate(),
+		inOrganisation: r.GetOwner().GetType() == "Organization",
 	}
 	c.repo.Store(repo)
 	return repo, nil

@@ -51,12 +51,9 @@ func (c *Client) WorkflowSettings(ctx context.Context) (*WorkflowSettings, error
 		return nil, err
 	}
 	var found github.DefaultWorkflowPermissionRepository
-	_, err = c.readPage(ctx, repo.path("actions/permissions/workflow"), &found)
-	if hidden(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, explain("read the Actions settings", "", err)
+	isShown, err := c.readIfShown(ctx, repo.path("actions/permissions/workflow"), &found)
+	if !isShown {
+		return nil, err
 	}
 	return &WorkflowSettings{
 		Writes:     found.GetDefaultWorkflowPermissions() == "write",

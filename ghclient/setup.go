@@ -40,15 +40,10 @@ func (c *Client) Setup(ctx context.Context, workflows []string, sources map[stri
 	if err != nil {
 		return Setup{}, err
 	}
-	var own github.Repository
-	isVisible, err := c.readIfShown(ctx, "repos/"+repo.fullName, &own)
-	if !isVisible {
-		return Setup{}, err
-	}
 	setup := Setup{
-		IsPublic:       !own.GetPrivate(),
-		Owner:          own.GetOwner().GetLogin(),
-		InOrganisation: own.GetOwner().GetType() == "Organization",
+		IsPublic:       !repo.isPrivate,
+		Owner:          repo.owner,
+		InOrganisation: repo.inOrganisation,
 		States:         map[string]string{},
 	}
 	if setup.InOrganisation {
@@ -68,7 +63,7 @@ func (c *Client) Setup(ctx context.Context, workflows []string, sources map[stri
 		setup.States[file] = workflow.GetState()
 	}
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
-		if strings.EqualFold(name, own.GetFullName()) {
+		if strings.EqualFold(name, repo.fullName) {
 			continue
 		}
 		source, err := c.actionSource(ctx, name, sources[name])
