@@ -11,7 +11,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/internal/app"
 	"github.com/loopbeat/loopbeat/internal/fault"
-	"github.com/loopbeat/loopbeat/internal/lazy"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/render"
 	"github.com/loopbeat/loopbeat/internal/safetext"
 	"github.com/loopbeat/loopbeat/spine"
@@ -46,10 +46,8 @@ func (e checkEvent) proposal() app.Proposal {
 	}
 }
 
-var commitID = lazy.Regexp(`^[0-9a-f]{40,64}$`)
-
 func namesBaseAndHead(p app.Proposal) bool {
-	return p.Base != "" && commitID().MatchString(p.Head) && commitID().MatchString(cmp.Or(p.Parent, p.Head))
+	return p.Base != "" && gitrepo.IsCommitID(p.Head) && gitrepo.IsCommitID(cmp.Or(p.Parent, p.Head))
 }
 
 func readCheckEvent(name string) (event checkEvent, err error) {

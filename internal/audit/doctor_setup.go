@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/ghclient"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
@@ -20,8 +21,6 @@ func (s workflowStep) repository() string {
 	}
 	return ""
 }
-
-var commitID = lazy.Regexp(`^[0-9a-f]{40}$`)
 
 // WorkflowsAndCopies names what to ask GitHub about: the workflows that run a beat,
 // and the repositories that any workflow takes the action from, each with the tags and branches that are named.
@@ -38,7 +37,7 @@ func (s Subject) WorkflowsAndCopies() (workflows []string, copies map[string][]s
 		}
 		refs := copies[name]
 		_, ref, _ := strings.Cut(use.Uses.Value, "@")
-		if !commitID().MatchString(ref) && !slices.Contains(refs, ref) {
+		if !gitrepo.IsCommitID(ref) && !slices.Contains(refs, ref) {
 			refs = append(refs, ref)
 		}
 		copies[name] = refs

@@ -12,8 +12,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/lazy"
 )
 
-var commitID = lazy.Regexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-
 // Bundle gives a git bundle of start..commit. Both are full commit ids. If they are the same, it gives nil.
 func (r *Repo) Bundle(ctx context.Context, start, commit string) ([]byte, error) {
 	if err := checkCommitIDs(start, commit); err != nil {
@@ -109,7 +107,7 @@ func (r *Repo) hasCommit(ctx context.Context, id string) bool {
 
 func checkCommitIDs(ids ...string) error {
 	for _, id := range ids {
-		if !commitID().MatchString(id) {
+		if !IsCommitID(id) {
 			return fmt.Errorf("%q is not a full commit id", id)
 		}
 	}

@@ -13,7 +13,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/loopbeat/loopbeat/internal/lazy"
 )
+
+var commitID = lazy.Regexp(`^(?:[0-9a-f]{40}|[0-9a-f]{64})$`)
+
+// IsCommitID reports whether text is a whole id, in either of git's two hashes.
+func IsCommitID(text string) bool { return commitID().MatchString(text) }
 
 // With makes a commit on top of the tree's that changes the given files; nil deletes one.
 // It needs none of the other files' blobs. A file keeps its mode, and a symlink's target is written.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/loopbeat/loopbeat/budget"
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/gitrepo"
 	"github.com/loopbeat/loopbeat/internal/lazy"
 	"github.com/loopbeat/loopbeat/spine"
 )
@@ -74,10 +75,10 @@ func vetSpend(result Result) error {
 }
 
 // Words that the program chooses are written as they are, so they may hold nothing that has an effect there.
-var (
-	plainWord  = lazy.Regexp(`^[a-z_]*(?:[ :.][a-z_]+){0,3}$`)
-	commitOrNo = lazy.Regexp(`^(?:[0-9a-f]{40}|[0-9a-f]{64})?$`)
-)
+var plainWord = lazy.Regexp(`^[a-z_]*(?:[ :.][a-z_]+){0,3}$`)
+
+// isMalformedCommit allows an empty id, which means that there is no such commit.
+func isMalformedCommit(id string) bool { return id != "" && !gitrepo.IsCommitID(id) }
 
 func (t Ticket) vetEvidence(result Result) error {
 	trace := result.Trace
@@ -117,7 +118,7 @@ func (t Ticket) vetEvidence(result Result) error {
 	switch {
 	case slices.ContainsFunc(words, func(word string) bool { return !plainWord().MatchString(word) }):
 		return errors.New("its evidence has text where a status belongs")
-	case slices.ContainsFunc(commits, func(commit string) bool { return !commitOrNo().MatchString(commit) }):
+	case slices.ContainsFunc(commits, isMalformedCommit):
 		return errors.New("its evidence has text where a commit belongs")
 	case slices.Min(counts) < 0 || repairsNeeded > t.Loop.RepairCap:
 		return errors.New("it counts more verifications or repairs than the loop allows, or fewer than none")
@@ -219,7 +220,7 @@ func (t Ticket) vetCheckpoint(kept spine.Checkpoint) error {
 	switch {
 	case !slices.Contains(phases, kept.Phase):
 		return errors.New("its checkpoint is at no phase of work")
-	case !commitOrNo().MatchString(kept.Start) || !commitOrNo().MatchString(kept.Commit):
+	case isMalformedCommit(kept.Start) || isMalformedCommit(kept.Commit):
 		return errors.New("its checkpoint has text where a commit belongs")
 	case kept.Branch != "" && kept.Branch != earlier.Branch:
 		return errors.New("its checkpoint names a branch that is not the item's")
