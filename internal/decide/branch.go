@@ -84,7 +84,7 @@ func whyNotPropose(t turn.Turn, a handoff.Assignment, record spine.Record) strin
 func placeWork(t turn.Turn, a handoff.Assignment, record *spine.Record, result handoff.Result) placement {
 	superseded := record.Checkpoint
 	if hasNewerWork(a, *record) { // A late beat has left it, and this work does not hold it.
-		if result.Trace.Outcome == spine.Failed && !canResume(result.Checkpoint) {
+		if !isWorthMore(result) {
 			return placement{}
 		}
 		superseded = nil
@@ -110,6 +110,17 @@ func placeWork(t turn.Turn, a handoff.Assignment, record *spine.Record, result h
 	}
 	record.Checkpoint = &kept
 	return moveTo(t, kept.Branch, kept.Commit, superseded)
+}
+
+// isWorthMore reports whether a result may take the place of a late beat's work: it must have a commit,
+// and not one that has failed for good.
+func isWorthMore(result handoff.Result) bool {
+	if result.Trace.Outcome == spine.Proposed {
+		return true
+	}
+	kept := result.Checkpoint
+	hasFailed := result.Trace.Outcome == spine.Failed && !canResume(kept)
+	return kept != nil && kept.Commit != "" && !hasFailed
 }
 
 func moveTo(t turn.Turn, branch, commit string, superseded *spine.Checkpoint) placement {

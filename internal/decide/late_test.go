@@ -52,17 +52,23 @@ func TestLateWorkDoesNotHinderTheBeatThatTookOver(t *testing.T) {
 }
 
 func TestLateWorkOutlastsTheFailureOfTheBeatThatTookOver(t *testing.T) {
-	w := newWorld(t)
-	late := w.runLate()
-	next, _ := w.claim("b")
-	w.settle(late, budget.Dollar)
-	failed := handoff.Result{Trace: spine.Trace{Outcome: spine.Failed}, Checkpoint: &spine.Checkpoint{Commit: "by-b"}}
-	w.update("b", func(tn turn.Turn) {
-		_, _, err := decide.Settle(tn, next, failed)
-		if kept := tn.Record("T1").Checkpoint; err != nil || kept.Commit != "by-a" {
-			t.Errorf("%v; the checkpoint is %+v", err, kept)
-		}
-	})
+	nothingYet := &spine.Checkpoint{Phase: spine.Planning, Start: "base"}
+	for name, result := range map[string]handoff.Result{
+		"red work":  {Trace: spine.Trace{Outcome: spine.Failed}, Checkpoint: &spine.Checkpoint{Commit: "by-b"}},
+		"an outage": {Trace: spine.Trace{Outcome: spine.Failed}, Next: handoff.TryAgainFree, Checkpoint: nothingYet},
+		"a pause":   {Trace: spine.Trace{Outcome: spine.Halted}, Next: handoff.TryAgainFree, Checkpoint: nothingYet},
+	} {
+		w := newWorld(t)
+		late := w.runLate()
+		next, _ := w.claim("b")
+		w.settle(late, budget.Dollar)
+		w.update("b", func(tn turn.Turn) {
+			_, _, err := decide.Settle(tn, next, result)
+			if kept := tn.Record("T1").Checkpoint; err != nil || kept.Commit != "by-a" {
+				t.Errorf("%s: %v; the checkpoint is %+v", name, err, kept)
+			}
+		})
+	}
 }
 
 func TestLateWorkDoesNotReplaceNewerWork(t *testing.T) {
