@@ -195,13 +195,17 @@ func (e Evidence) neverRun() []string {
 	for _, test := range e.newTests {
 		// A Go example need not be meant to run.
 		isExample := strings.HasPrefix(test.name, "Example")
-		isExcused := isExample || test.byPlatform || hasOddNames && test.mayBeRetitled()
+		isExcused := isExample || test.mayBeProduct() || test.byPlatform || hasOddNames && test.mayBeRetitled()
 		if !isExcused && !now.has(test) {
 			absent = append(absent, test.String())
 		}
 	}
 	return appendList(nil, "New tests were never built or run: ", absent)
 }
+
+// mayBeProduct is true of code that only has a test's kind of name, as testimonial_list in testimonials.py has.
+// Rust marks its tests.
+func (t definedTest) mayBeProduct() bool { return RoleOf(t.path) == Code && path.Ext(t.path) != ".rs" }
 
 // mayBeRetitled is true in JavaScript and Java, where a runner may show a title that is computed.
 func (t definedTest) mayBeRetitled() bool { return !among(path.Ext(t.path), ".go .py .rs") }

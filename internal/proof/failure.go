@@ -46,7 +46,8 @@ func (e Evidence) failureOf(check spine.Command) failure {
 		if without.FixtureFailed { // Some runners skip or leave out the tests that depend on it.
 			found.tests = append(found.tests, missing(with.with(testresult.Passed), without.ran())...)
 		}
-		found.tests = common(found.tests, append(with.with(testresult.Passed), without.replacedIn(with)...))
+		passNow := slices.Concat(with.with(testresult.Passed), without.replacedIn(with), e.retitledByCode(without, with))
+		found.tests = common(found.tests, passNow)
 	}
 	isKnown := without.hasRunner() || with != nil && with.hasRunner() || e.knowsOldRunner(check)
 	switch {

@@ -92,6 +92,8 @@ func judged(t *testing.T, e Evidence, script map[FurtherRun]string) Findings {
 }
 
 func TestWhatFurtherRunsShow(t *testing.T) {
+	const mixin = "class Mixin:\n    def test_get(self):\n        f()\n"
+	const slow = "fn f() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    #[ignore]\n    fn slow() {}\n}\n"
 	const tests = "package a\n\nfunc TestA(t *testing.T) {\n\tcheck(t, 1)\n}\n"
 	var (
 		code      = edit("a.go", "old", "new")
@@ -103,6 +105,11 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 		addsPy    = edit("test_a.py", "import a\n", "import a\ndef test_b():\n    f()\n")
 		dropsInit = gitrepo.Change{OldPath: "tests/slow/__init__.py", Old: []byte("# Slow.\n")}
 		titled    = edit("a.test.js", "", "test.each([1])('adds %i', () => {});\n")
+		grouped   = edit("a.test.js", "", "describe(`${MAX}`, () => {\n  it('rejects', () => { f(); });\n});\n")
+
+		movesRust     = gitrepo.Change{OldPath: "src/a.rs", Path: "src/b.rs", Old: []byte(slow), New: []byte(slow)}
+		runsSlow      = strings.Replace(slow, "    #[ignore]\n", "", 1)
+		movesAndSkips = gitrepo.Change{OldPath: "src/a.rs", Path: "src/b.rs", Old: []byte(runsSlow), New: []byte(slow)}
 	)
 	type changes = []gitrepo.Change
 	type runs = map[FurtherRun]string
@@ -381,6 +388,46 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			changes: changes{edit("a_spec.rb", "describe A\n", "describe B\n")},
 			runs:    runs{OldTests: "a_spec.rb:A.adds", Head: "a_spec.rb:B.adds"}, says: "untested",
 		},
+		"a rename in a mixin": {
+			changes: changes{edit("tests/base.py", mixin, strings.Replace(mixin, "test_get", "test_fetch", 1))},
+			runs:    runs{OldTests: "tests/test_m.py:M::test_get", Head: "tests/test_m.py:M::test_fetch"}, says: "untested",
+		},
+		"a test that is hidden by an edit to a mixin, while another is added": {
+			changes: changes{edit("tests/base.py", mixin, strings.Replace(mixin, "f()", "g()", 1)), addsPy},
+			runs:    runs{OldTests: "TestA tests/test_m.py:M::test_put", Head: "TestA test_b"},
+			says:    "untested", warns: "no longer run: tests/test_m.py: M::test_put.",
+		},
+		"a new test in a group that the code names": {
+			changes: changes{code, grouped},
+			runs: runs{
+				OldCode:  "TestA -a.test.js:undefined>rejects",
+				OldTests: "TestA",
+				Head:     "TestA a.test.js:fifty>rejects",
+			},
+			says: `tested: "a.test.js: undefined>rejects" fails`,
+		},
+		"a test that the code hides, and whose title holds a new one's": {
+			changes: changes{code, grouped},
+			runs: runs{
+				OldCode:  "TestA b.test.js:rejects>more broken",
+				OldTests: "TestA",
+				Head:     "TestA a.test.js:fifty>rejects",
+			},
+			says: "tested", warns: "no longer run: b.test.js: rejects>more.",
+		},
+		"a module that moves with a test that was always skipped": {
+			changes: changes{movesRust, editsA},
+			runs:    runs{OldCode: "broken", OldTests: "TestA", Head: "TestA ~src:b::tests::slow"}, says: "tested",
+		},
+		"a module that moves, and whose test is now skipped": {
+			changes: changes{movesAndSkips, editsA},
+			runs:    runs{OldCode: "broken", OldTests: "TestA", Head: "TestA ~src:b::tests::slow"},
+			says:    "tested", warns: "skipped: src: b::tests::slow.",
+		},
+		"code that is named like a test": {
+			changes: changes{edit("shop/testimonials.py", "", "def testimonial_list(request):\n    f()\n"), addsPy},
+			runs:    runs{OldCode: "TestA -test_b", OldTests: "TestA", Head: "TestA test_b"}, says: "tested: pkg.test_b",
+		},
 		"a rename of a test that a macro defines": {
 			changes: changes{edit("tests/main.rs", "case!(one);\n", "case!(two);\n")},
 			runs:    runs{OldTests: "one", Head: "two"}, says: "untested",
@@ -564,6 +611,7 @@ func TestANewFileThatATestReadsIsData(t *testing.T) {
 		{true, edit("samples/a.html", "", "1"), edit("tests/test_a.py", "", "open('samples/a.html')")},
 		{true, edit("cases/a.json", "", "1"), edit("tests/test_a.py", "", "open(f'cases/{name}.json')")},
 		{true, edit("samples/a.html", "", "1"), edit("src/lib.rs", "fn f() {}\n", "fn f() {}\n"+rust)},
+		{false, edit("migrations/002.sql", "", "1"), edit("tests/test_a.py", "", "glob('migrations/*.sql')")},
 		{false, edit("samples/b.html", "", "1"), edit("tests/test_a.py", "", "open('samples/a.html')")},
 		{false, edit("bin/tool", "", "#!/bin/sh"), edit("tests/test_a.py", "", "run(['bin/tool'])")},
 		{false, edit("src/a.zig", "", "1"), edit("tests/a.zig", "", `@import("../src/a.zig")`)},
@@ -573,6 +621,21 @@ func TestANewFileThatATestReadsIsData(t *testing.T) {
 		if split.OldCode.Take[c.file.Path] != c.isData || split.HasCode == c.isData {
 			t.Errorf("%s is data to %s: want %v", c.file.Path, c.test.New, c.isData)
 		}
+		if !split.OldTests.Take[c.file.Path] {
+			t.Errorf("the new code, which may embed %s, lacks it in the run of the old tests", c.file.Path)
+		}
+	}
+}
+
+func TestATestOfProseShowsNothingOfTheCode(t *testing.T) {
+	split := SplitChange([]gitrepo.Change{
+		edit("cli.py", "old", "new"),
+		edit("README.md", "old", "--json"),
+		edit("docs/guide.md", "old", "--json"),
+		edit("tests/test_cli.py", "", "def test_documented():\n    assert '--json' in open('README.md').read()\n"),
+	}, nil)
+	if got := strings.Join(slices.Sorted(maps.Keys(split.OldCode.Take)), " "); got != "README.md tests/test_cli.py" {
+		t.Errorf("the old code is given %s", got)
 	}
 }
 

@@ -138,11 +138,27 @@ func (e Evidence) goneFrom(before, now *Run) []string {
 		// The new tests were there too, and only could not run. They are no other test's new name.
 		wereThere := slices.DeleteFunc(slices.Clone(e.newTests), func(test definedTest) bool { return test.inNewCode })
 		added = withoutNamesOf(wereThere, added)
+		gone = missing(gone, e.retitledByCode(before, now))
 	}
 	if len(added) >= len(gone) {
 		return nil
 	}
 	return gone
+}
+
+// retitledByCode names the new and edited tests that ran on the old code and pass under another name now,
+// as when the title of their group holds a value from the code.
+func (e Evidence) retitledByCode(without, with *Run) (names []string) {
+	written := slices.Concat(e.newTests, e.editedTests)
+	newNames := missing(with.with(testresult.Passed), without.all())
+	for _, old := range without.onlyIn(with) {
+		inItsFile := common(with.inFile(old.File), newNames)
+		hasBothNames := func(test definedTest) bool { return test.isAmong([]string{old.Name}) && test.isAmong(inItsFile) }
+		if slices.ContainsFunc(written, hasBothNames) {
+			names = append(names, old.Name)
+		}
+	}
+	return names
 }
 
 func withoutNamesOf(tests []definedTest, names []string) []string {
@@ -190,13 +206,21 @@ func (e Evidence) mayBeRenamed(test testresult.Test, reported, added []string) b
 		if len(namesFrom(file, []testresult.Test{test})) > 0 {
 			return true
 		}
-		// A macro, or a language that is not read, may have defined the test in a line that holds the end of its name.
-		mayHoldIt := test.File == "" || languageOf(file) == nil
+		// A macro, a language that is not read, or a file that tests share, such as a mixin or a table,
+		// may have defined the test in a line that holds the end of its name.
+		mayHoldIt := test.File == "" || languageOf(file) == nil || e.isShared(file)
 		if mayHoldIt && holdsWord(lines, regexp.QuoteMeta(lastWordOf(test.Name))) {
 			return true
 		}
 	}
 	return false
+}
+
+// isShared reports whether the edits to a file of tests can bear on tests that it does not define.
+func (s *Split) isShared(file string) bool {
+	isInFile := func(test definedTest) bool { return test.path == file }
+	hadTests := slices.ContainsFunc(slices.Concat(s.keptTests, s.removedTests), isInFile)
+	return !hadTests || slices.Contains(s.unreadEdits, file)
 }
 
 // newlySkipped names the skipped tests that the change adds, but for those that are meant for another system.
@@ -208,10 +232,18 @@ func (e Evidence) newlySkipped(old, now *Run) []string {
 	if renamed := missing(old.with(testresult.Skipped), now.all()); len(renamed) >= len(added) {
 		return nil
 	}
-	elsewhere := e.forOtherSystems()
-	added = slices.DeleteFunc(added, func(name string) bool { return definesName(elsewhere, name) })
+	added = withoutNamesOf(e.forOtherSystems(), added)
+	added = slices.DeleteFunc(added, e.hasOnlyMoved)
 	if old.Incomplete || old.failed() { // An old test may be missing there, so only the diff tells what is new.
 		return slices.DeleteFunc(added, func(name string) bool { return !definesName(e.newTests, name) })
 	}
 	return added
+}
+
+// hasOnlyMoved reports whether a name is that of an old test which the change moves to a source file, unedited.
+// The run of the old tests lacks it there.
+func (e Evidence) hasOnlyMoved(name string) bool {
+	isMoved := func(test definedTest) bool { return e.OldTests.Write[test.path] != nil && test.isAmong([]string{name}) }
+	isWritten := definesName(e.newTests, name) || definesName(e.editedTests, name)
+	return !isWritten && slices.ContainsFunc(e.keptTests, isMoved)
 }

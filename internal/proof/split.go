@@ -75,10 +75,16 @@ func SplitChange(changes []gitrepo.Change, expectations []string) Split {
 			s.OldCode.Take[name] = true
 			s.OldTests.Take[name] = true
 			s.HasCode = s.HasCode || changesProduct(c)
-		case s.isNewData(c), s.isNewDouble(c):
+		case s.isNewData(c):
+			s.addTests(c)
+			s.OldTests.Take[name] = true // The new code may need it too.
+		case s.isNewDouble(c):
 			s.addTests(c)
 		case RoleOf(name) == Neither:
 			s.OldTests.Take[name] = true
+			if s.testsRead(name) { // They would fail on the old prose, which shows nothing of the code.
+				s.OldCode.Take[name] = true
+			}
 		default:
 			s.HasCode = true
 			s.OldTests.Take[name] = true
@@ -140,9 +146,14 @@ func (s *Split) isNewData(c gitrepo.Change) bool {
 	if dataFile().MatchString(c.Path) && s.testsSay(path.Base(c.Path)) {
 		return true
 	}
-	return !notData().MatchString(c.Path) && slices.ContainsFunc(s.testFiles, func(f changedTests) bool {
+	return !notData().MatchString(c.Path) && s.testsRead(c.Path)
+}
+
+// testsRead reports whether a changed test reads a file.
+func (s *Split) testsRead(name string) bool {
+	return slices.ContainsFunc(s.testFiles, func(f changedTests) bool {
 		// A file in the test's own language is one that it imports.
-		return path.Ext(f.path) != path.Ext(c.Path) && reads(f.path, f.text, c.Path)
+		return path.Ext(f.path) != path.Ext(name) && reads(f.path, f.text, name)
 	})
 }
 
