@@ -22,6 +22,7 @@ type draft struct {
 	began   string           // the commit that held the work when the beat began
 	changes []gitrepo.Change // from Start to Commit
 	signs   []sign           // that those changes tamper with the checks
+	repairs int              // those of this beat that count toward repair_cap
 
 	// The further runs go by these.
 	expectations  []string     // changed files that hold what tests expect, wherever they lie

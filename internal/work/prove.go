@@ -23,24 +23,25 @@ type objection struct {
 }
 
 // prove verifies and reviews the commit, and has it repaired until it is accepted or the repairs run out.
-func (j job) prove(ctx context.Context, d draft, repairCap int) (draft, error) {
+func (j job) prove(ctx context.Context, d draft) (draft, error) {
 	var last objection
-	for repairs := 0; ; repairs++ {
+	for {
 		judged, objected, err := j.judge(ctx, d)
 		if objected == nil || err != nil {
 			return judged, err
 		}
 		if objected.wantsTest {
-			return j.repairWithTest(ctx, judged, *objected, repairCap-repairs)
+			return j.repairWithTest(ctx, judged, *objected)
 		}
 		if objected.fingerprint == last.fingerprint {
 			return judged, j.giveUp(ctx, judged, *objected, handoff.SameFailure, "a repair left it just as it was")
 		}
-		if repairs >= repairCap {
+		if judged.repairs >= j.ticket.Loop.RepairCap {
 			why := fmt.Sprintf("the repair_cap of %d is used up", j.ticket.Loop.RepairCap)
 			return judged, j.giveUp(ctx, judged, *objected, handoff.RepairsUsedUp, why)
 		}
 		last = *objected
+		judged.repairs++
 		d, err = j.repair(ctx, judged, *objected)
 		if err != nil {
 			return d, err

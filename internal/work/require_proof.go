@@ -30,23 +30,26 @@ func missingTestObjection(loop config.Loop, d draft) *objection {
 }
 
 // repairWithTest is the one repair to add a test. If its work is red, unsafe or unreadable, the verified draft stands.
-func (j job) repairWithTest(ctx context.Context, verified draft, o objection, repairCap int) (draft, error) {
+func (j job) repairWithTest(ctx context.Context, verified draft, o objection) (draft, error) {
 	verified.AskedForTest = true
 	d, err := j.repair(ctx, verified, o)
-	if err == nil {
-		d, err = j.prove(ctx, d, repairCap)
+	isRepaired := err == nil
+	if isRepaired {
+		d, err = j.prove(ctx, d)
 	}
 	if err == nil {
 		return d, nil
 	}
 	end := endingOf(ctx, err)
-	isCutShort := end.keep == toResume && end.next != handoff.WaitForBase
-	if !isCutShort {
+	isVerified := isRepaired && d.Phase == spine.Reviewing // and it is the review that did not end
+	isWorthResuming := end.keep == toResume && (isVerified || end.cutsAgentShort())
+	if !isWorthResuming {
 		verified = j.dropRepair(verified, end)
+		verified.repairs = d.repairs
 		if ctx.Err() != nil {
 			return verified, context.Cause(ctx)
 		}
-		return j.prove(ctx, verified, 0)
+		return j.prove(ctx, verified)
 	}
 	if !j.maker.uncommitted {
 		return d, err

@@ -149,7 +149,7 @@ func (j job) propose(ctx context.Context, d draft) (draft, error) {
 	if err != nil {
 		return d, err
 	}
-	d, err = j.prove(ctx, d, j.ticket.Loop.RepairCap)
+	d, err = j.prove(ctx, d)
 	if err != nil {
 		return d, err
 	}
