@@ -31,6 +31,21 @@ type Goal struct {
 	Score string `yaml:"score"`
 }
 
+// UntilCommand names the one command of a goal that may be red.
+const UntilCommand = "goal"
+
+// Commands gives until, and then score if there is one.
+func (g Goal) Commands() []spine.Command {
+	until := spine.Command{Name: UntilCommand, Run: g.Until}
+	switch {
+	case g.Score != "":
+		return []spine.Command{until, {Name: "score", Run: g.Score}}
+	case g.Until != "":
+		return []spine.Command{until}
+	}
+	return nil
+}
+
 // IsGoal reports whether the loop works toward a goal.
 func (k Kind) IsGoal() bool { return k.Goal.Until != "" }
 

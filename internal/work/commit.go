@@ -67,7 +67,7 @@ func (c commits) inspect(ctx context.Context, d draft) (draft, error) {
 // withSigns finds what the draft's changes do to the checks.
 func (c commits) withSigns(ctx context.Context, d draft) draft {
 	loop := c.ticket.Loop
-	commands := slices.Concat(c.ticket.Setup, c.ticket.Verify, loop.Holdout.List, goalCommands(loop.Goal))
+	commands := slices.Concat(c.ticket.Setup, c.ticket.Verify, loop.Holdout.List, loop.Goal.Commands())
 	warnings := proof.Warnings(d.changes, commands, c.repo.Tree(ctx, d.Start))
 	d.signs = signsOf(warnings, c.secrets)
 	d.expectations = nil

@@ -71,7 +71,7 @@ func (c checks) runGoalFurther(ctx context.Context, d draft, before measurement)
 	turnedGreen := goal != nil && goal.Met && !before.met()
 	if turnedGreen && !slices.ContainsFunc(c.ticket.Verify, isCheck) {
 		atStart := []verify.Run{before.until}
-		evidence, err := c.gatherEvidence(ctx, d, goalCommands(c.ticket.Loop.Goal)[:1], atStart, timeoutAfter(atStart))
+		evidence, err := c.gatherEvidence(ctx, d, c.ticket.Loop.Goal.Commands()[:1], atStart, timeoutAfter(atStart))
 		if err != nil {
 			return d, err
 		}

@@ -24,28 +24,14 @@ type measurement struct {
 
 func (m measurement) met() bool { return m.until.Result == spine.Passed }
 
-// untilCommand names the one command of a goal that may be red.
-const untilCommand = "goal"
-
-func goalCommands(goal config.Goal) []spine.Command {
-	until := spine.Command{Name: untilCommand, Run: goal.Until}
-	switch {
-	case goal.Score != "":
-		return []spine.Command{until, {Name: "score", Run: goal.Score}}
-	case goal.Until != "":
-		return []spine.Command{until}
-	}
-	return nil
-}
-
 func (c checks) measure(ctx context.Context, commit string) (measurement, error) {
-	outcome, err := c.run(ctx, spine.Verifying, commit, goalCommands(c.ticket.Loop.Goal))
+	outcome, err := c.run(ctx, spine.Verifying, commit, c.ticket.Loop.Goal.Commands())
 	if err != nil {
 		return measurement{}, err
 	}
 	runs := outcome.Verdicts()
 	for _, ran := range workspace.NotPassed(runs) {
-		if ran.Result == spine.CannotRun || ran.Name != untilCommand {
+		if ran.Result == spine.CannotRun || ran.Name != config.UntilCommand {
 			fault := fmt.Sprintf("the %s command cannot run: %s exited %d", ran.Name, ran.Command, ran.ExitCode)
 			return measurement{fault: fault}, nil
 		}

@@ -171,7 +171,7 @@ func (f *Factory) recipe() []any {
 	loop := f.Loop
 	recipe := []any{f.Setup, f.BaseChecks(), loop.Services, loop.Env, loop.Secrets, loop.Isolation, loop.History}
 	if !loop.Network.IsOpen() {
-		recipe = append(recipe, loop.Network, loop.AllowHosts, loop.MCP)
+		recipe = append(recipe, loop.Network, loop.AllowHosts, loop.MCP, f.goalCommands())
 	}
 	return recipe
 }

@@ -14,7 +14,7 @@ import (
 
 // Hosts are what the untouched base shows of the hosts that a project needs.
 type Hosts struct {
-	Contacted  []egress.Host // by setup, services and the checks, or to fetch an MCP server
+	Contacted  []egress.Host // by setup, services, the checks and a goal, or to fetch an MCP server
 	Registries []egress.Host // that its package managers name
 }
 

@@ -48,6 +48,21 @@ func TestHostsAreLearntOnlyFromTheBaseline(t *testing.T) {
 	}
 }
 
+func TestAGoalsHostsAreLearntOnTheBase(t *testing.T) {
+	r := newRig(t, "echo advisories.test >host")
+	r.closeNetwork()
+	r.Loop.Level = config.DraftPulls
+	r.Loop.Goal = config.Goal{Until: "curl -s $(cat host); false", Score: "curl -s scores.test"}
+	r.warmBeat().Close()
+	f := r.warmBeat() // which reuses the baseline
+	if !r.passes(f, r.base, "curl -sf advisories.test && curl -sf scores.test") {
+		t.Errorf("it refused %v", f.Traffic().Refused)
+	}
+	if r.passes(f, r.commit("host", "agent.test"), "curl -sf $(cat host)") {
+		t.Error("a commit allowed itself a host")
+	}
+}
+
 func TestALoopWithNoBaselineGetsItsRegistriesAndItsServersHosts(t *testing.T) {
 	r := newRig(t, `echo registry=http://packages.test >.npmrc
 		printf '#!/bin/sh\ncurl -s tools.test$TOKEN\ncat\nsleep 600\n' >uvx; chmod +x uvx`)

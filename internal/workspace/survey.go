@@ -13,6 +13,8 @@ import (
 	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/project"
+	"github.com/loopbeat/loopbeat/internal/verify"
+	"github.com/loopbeat/loopbeat/spine"
 )
 
 const (
@@ -39,6 +41,18 @@ func (w *Workspace) survey(ctx context.Context) {
 	for _, name := range slices.Sorted(maps.Keys(f.Loop.MCP)) {
 		w.fetchServer(ctx, f.Loop.MCP[name])
 	}
+	// A beat measures a goal where its work starts, which may be an agent's commit. So its hosts are learnt here.
+	for _, command := range f.goalCommands() {
+		verify.Execute(ctx, w.Sandbox, command, f.Secrets, w.envWithSecrets()...)
+	}
+}
+
+// goalCommands gives none for a loop that only reads, since that measures nothing.
+func (f *Factory) goalCommands() []spine.Command {
+	if f.Loop.Level < config.DraftPulls {
+		return nil
+	}
+	return f.Loop.Goal.Commands()
 }
 
 func (w *Workspace) ask(ctx context.Context, question project.Question) string {
