@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/loopbeat/loopbeat/internal/config"
+	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/instructions"
 	"github.com/loopbeat/loopbeat/internal/project"
 	"github.com/loopbeat/loopbeat/internal/store"
@@ -42,6 +43,7 @@ func (s *initRun) advise(snapshot *store.Snapshot, loop config.Loop, w workflow)
 		s.warn("the loop %s has a mission or a goal, so it takes no queue or labelled issue; "+
 			"for those, move that to another name under loops: in %s", loop.Name, configPath)
 	}
+	s.adviseHosts(snapshot, loop)
 	_, events := readWorkflow(snapshot.Files, workflowPath)
 	event, _, _ := strings.Cut(strings.TrimSpace(w.On), ":")
 	lacksTrigger := event != "" && !slices.Contains(events, event)
@@ -51,6 +53,28 @@ func (s *initRun) advise(snapshot *store.Snapshot, loop config.Loop, w workflow)
 	}
 	if text, err := fs.ReadFile(snapshot.Files, workflowPath); err == nil {
 		s.adviseAdditions(string(text), w, lacksTrigger)
+	}
+}
+
+// adviseHosts names the hosts that the pattern's mission needs. No baseline contacts them.
+func (s *initRun) adviseHosts(snapshot *store.Snapshot, loop config.Loop) {
+	for _, named := range snapshot.Config.Loops() {
+		if named.Name == s.pattern.name {
+			loop = named
+		}
+	}
+	listed := loop.ListedHosts()
+	var needed []egress.Host
+	for line := range strings.Lines(s.pattern.hosts) {
+		file, entries, _ := strings.Cut(line, " ")
+		if exists(snapshot, file) {
+			needed = append(needed, egress.ParseEntries(strings.Fields(entries))...)
+		}
+	}
+	needed = slices.DeleteFunc(needed, func(host egress.Host) bool { return slices.Contains(listed, host) })
+	if loop.Network == config.ClosedNetwork && len(needed) > 0 {
+		s.warn("the mission needs %s, which the closed network refuses; to allow that, write in %s: %s",
+			egress.Join(needed), snapshot.Config.Path, egress.AllowLine(listed, needed))
 	}
 }
 

@@ -22,6 +22,7 @@ type pattern struct {
 	mission string
 	on      string // a template of the workflow's further triggers
 	when    string // a template of what they add to the job's condition
+	hosts   string // on each line a file, and a host that the mission needs in a project with that file
 }
 
 // Patterns names the loops that Init can start.
@@ -42,7 +43,7 @@ func findPattern(name string) (pattern, error) {
 	for _, file := range txtar.Parse(text).Files {
 		parts[file.Name] = string(file.Data)
 	}
-	return pattern{name, parts["config"], parts["mission"], parts["on"], parts["if"]}, nil
+	return pattern{name, parts["config"], parts["mission"], parts["on"], parts["if"], parts["hosts"]}, nil
 }
 
 func (p pattern) missionPath() string { return ".loop/missions/" + p.name + ".md" }
