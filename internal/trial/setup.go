@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// setup says which workflows are on, and what could not be seen. Their troubles are among those of Health.
+// setup says which workflows are on, and which could not be seen. Their troubles are among those of Health.
 func (d Delivery) setup() (findings []Finding) {
 	setup := d.GitHub.Setup
 	for _, file := range slices.Sorted(maps.Keys(setup.States)) {
@@ -20,16 +20,6 @@ func (d Delivery) setup() (findings []Finding) {
 			finding.Message += "; in a public repository, GitHub disables one with a schedule after 60 quiet days"
 		}
 		findings = append(findings, finding)
-	}
-	for _, source := range setup.Sources {
-		if !source.IsVisible {
-			findings = append(findings, Finding{
-				Status:  Unseen,
-				Code:    "action_access_unknown",
-				Message: "whether a workflow may use the action in " + source.Name + ", which this token cannot find",
-				Fix:     "check the name. If it is private, set Access under its Settings > Actions > General",
-			})
-		}
 	}
 	return findings
 }
