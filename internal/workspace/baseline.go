@@ -91,6 +91,11 @@ func (f *Factory) runOnBase(ctx context.Context) (Baseline, error) {
 	if err != nil {
 		return Baseline{}, err
 	}
+	if baseline.Failed() == nil {
+		if err := f.surveyGoal(ctx); err != nil {
+			return Baseline{}, err
+		}
+	}
 	baseline.Outcome, err = f.runRedAgain(ctx, f.Base.Commit, f.BaseChecks(), baseline.Outcome)
 	if err != nil || !baseline.IsGreen() {
 		return baseline, err

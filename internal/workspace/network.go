@@ -79,11 +79,14 @@ func (f *Factory) learnWithoutBaseline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer w.Close()
 	w.setupBegan = w.now()
 	w.survey(ctx)
 	f.keepSpare(w)
-	return context.Cause(ctx)
+	w.Close()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return f.surveyGoal(ctx)
 }
 
 // startProxy gives a new workspace its proxy, and adds that to its sandbox's options.

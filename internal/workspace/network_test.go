@@ -63,6 +63,37 @@ func TestAGoalsHostsAreLearntOnTheBase(t *testing.T) {
 	}
 }
 
+func TestAGoalOnTheBaseHasItsServicesAndLeavesNoCache(t *testing.T) {
+	r := newRig(t, "echo .venv >.gitignore")
+	r.closeNetwork()
+	r.Loop.Level = config.DraftPulls
+	r.Setup = commands("mkdir -p .venv; touch .venv/declared")
+	const service = `trap 'rm $TMPDIR/up; exit' TERM; touch $TMPDIR/up; sleep 60 & wait`
+	r.Loop.Services = config.Services{
+		{Name: "db", Run: service, Ready: "test -e $TMPDIR/up", WaitSeconds: 60},
+	}
+	r.Loop.Goal = config.Goal{Until: "touch .venv/extra; test -e $TMPDIR/up && curl -s advisories.test"}
+	f := r.warmBeat()
+	if got := egress.Join(f.network.learnt.Contacted); got != "advisories.test" {
+		t.Errorf("it learnt %q", got)
+	}
+	if r.passes(f, r.base, "test -e .venv/extra") {
+		t.Error("what the goal installed reached a verification")
+	}
+}
+
+func TestAGoalWithNoBaselineGetsItsHosts(t *testing.T) {
+	r := newRig(t, "")
+	r.closeNetwork()
+	r.Loop.Level = config.DraftPulls
+	r.Loop.Goal = config.Goal{Until: "curl -s advisories.test"}
+	f := r.beat()
+	defer f.Close()
+	if !r.passes(f, r.base, "curl -sf advisories.test") {
+		t.Errorf("it refused %v", f.Traffic().Refused)
+	}
+}
+
 func TestALoopWithNoBaselineGetsItsRegistriesAndItsServersHosts(t *testing.T) {
 	r := newRig(t, `echo registry=http://packages.test >.npmrc
 		printf '#!/bin/sh\ncurl -s tools.test$TOKEN\ncat\nsleep 600\n' >uvx; chmod +x uvx`)

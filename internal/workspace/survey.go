@@ -13,7 +13,6 @@ import (
 	"github.com/loopbeat/loopbeat/internal/egress"
 	"github.com/loopbeat/loopbeat/internal/proc"
 	"github.com/loopbeat/loopbeat/internal/project"
-	"github.com/loopbeat/loopbeat/internal/verify"
 	"github.com/loopbeat/loopbeat/spine"
 )
 
@@ -41,10 +40,17 @@ func (w *Workspace) survey(ctx context.Context) {
 	for _, name := range slices.Sorted(maps.Keys(f.Loop.MCP)) {
 		w.fetchServer(ctx, f.Loop.MCP[name])
 	}
-	// A beat measures a goal where its work starts, which may be an agent's commit. So its hosts are learnt here.
-	for _, command := range f.goalCommands() {
-		verify.Execute(ctx, w.Sandbox, command, f.Secrets, w.envWithSecrets()...)
+}
+
+// surveyGoal finds the hosts that a goal's commands need, whatever their verdict. A beat measures the goal where its
+// work starts, which may be an agent's commit. They get a workspace of their own, so what they install is no cache.
+func (f *Factory) surveyGoal(ctx context.Context) error {
+	commands := f.goalCommands()
+	if f.Loop.Network.IsOpen() || f.network.learning == nil || len(commands) == 0 {
+		return nil
 	}
+	_, err := f.RunFresh(ctx, f.Base.Commit, commands)
+	return err
 }
 
 // goalCommands gives none for a loop that only reads, since that measures nothing.
