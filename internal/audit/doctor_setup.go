@@ -55,7 +55,8 @@ func (e *examination) examineSetup() {
 		if !source.IsVisible {
 			e.report(unseen, "", "action_access_unknown",
 				"this token cannot tell whether a workflow may use the action in %s, which it cannot find; "+
-					"check the name, and if it is private, set Access under its Settings > Actions > General", source.Name)
+					"check the name, and if it is private, set Access under its Settings > Actions > General",
+				source.Name)
 		}
 		for _, ref := range source.MissingRefs {
 			e.report(fatal, "", "action_ref_missing",

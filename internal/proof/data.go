@@ -42,9 +42,8 @@ func dataEdit(c gitrepo.Change) []Warning {
 
 var (
 	settingsFile = lazy.Regexp(`\.(?:ya?ml|json|toml|ini|cfg|conf|xml|dist)$|(?:^|/)\.[^/]*$`)
-	// notData has the work itself: source files, migrations, and what a project says of itself.
+	// notData has the work itself: source files, and what a project says of itself.
 	notData = anyOf(
-		`(?:^|/)(?:migrations?|migrate)/`,
 		`\.(?:c|h|cc|cpp|hpp|cs|kt|scala|swift|rb|php|pl|sh|lua|ex|vue|svelte|pyi|lock|sum|mod)$`,
 		`(?:^|/)(?:package(?:-lock)?\.json|tsconfig[^/]*|Cargo\.toml|pyproject\.toml|Makefile|CHANGE[^/]*|\.[^/]*)$`,
 	)

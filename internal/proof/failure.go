@@ -46,8 +46,8 @@ func (e Evidence) failureOf(check spine.Command) failure {
 		if without.FixtureFailed { // Some runners skip or leave out the tests that depend on it.
 			found.tests = append(found.tests, missing(with.with(testresult.Passed), without.ran())...)
 		}
-		passNow := slices.Concat(with.with(testresult.Passed), without.replacedIn(with), e.retitledByCode(without, with))
-		found.tests = common(found.tests, passNow)
+		underOtherNames := append(without.replacedIn(with), e.retitledByCode(without, with)...)
+		found.tests = common(found.tests, append(with.with(testresult.Passed), underOtherNames...))
 	}
 	isKnown := without.hasRunner() || with != nil && with.hasRunner() || e.knowsOldRunner(check)
 	switch {

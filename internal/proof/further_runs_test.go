@@ -415,6 +415,16 @@ func TestWhatFurtherRunsShow(t *testing.T) {
 			},
 			says: "tested", warns: "no longer run: b.test.js: rejects>more.",
 		},
+		"a failing test that is replaced by one of its name in a new source file": {
+			changes: changes{newRust}, start: spine.Red,
+			runs: runs{OldCode: "-src:a::works", OldTests: "TestA", Head: "TestA src:b::works"},
+			says: "untested",
+		},
+		"a case that is hidden beside a changed number, while another test is added": {
+			changes: changes{edit("tests/conftest.py", "retries = 1\n", "retries = 2\n"), addsPy},
+			runs:    runs{OldTests: "TestA tests/test_z.py:test_z[1]", Head: "TestA test_b"},
+			says:    "untested", warns: "no longer run: tests/test_z.py: test_z[1].",
+		},
 		"a module that moves with a test that was always skipped": {
 			changes: changes{movesRust, editsA},
 			runs:    runs{OldCode: "broken", OldTests: "TestA", Head: "TestA ~src:b::tests::slow"}, says: "tested",
@@ -611,6 +621,7 @@ func TestANewFileThatATestReadsIsData(t *testing.T) {
 		{true, edit("samples/a.html", "", "1"), edit("tests/test_a.py", "", "open('samples/a.html')")},
 		{true, edit("cases/a.json", "", "1"), edit("tests/test_a.py", "", "open(f'cases/{name}.json')")},
 		{true, edit("samples/a.html", "", "1"), edit("src/lib.rs", "fn f() {}\n", "fn f() {}\n"+rust)},
+		{true, edit("migrate/a.sql", "", "1"), edit("migrate/a_test.go", "", `var a, _ = os.ReadFile("a.sql")`)},
 		{false, edit("migrations/002.sql", "", "1"), edit("tests/test_a.py", "", "glob('migrations/*.sql')")},
 		{false, edit("samples/b.html", "", "1"), edit("tests/test_a.py", "", "open('samples/a.html')")},
 		{false, edit("bin/tool", "", "#!/bin/sh"), edit("tests/test_a.py", "", "run(['bin/tool'])")},

@@ -136,8 +136,7 @@ func (e Evidence) goneFrom(before, now *Run) []string {
 	added := now.lacksIn(before)
 	if before == e.run(OldCode, spine.Command{Name: now.Name}) {
 		// The new tests were there too, and only could not run. They are no other test's new name.
-		wereThere := slices.DeleteFunc(slices.Clone(e.newTests), func(test definedTest) bool { return test.inNewCode })
-		added = withoutNamesOf(wereThere, added)
+		added = withoutNamesOf(e.newOnOldCode(), added)
 		gone = missing(gone, e.retitledByCode(before, now))
 	}
 	if len(added) >= len(gone) {
@@ -146,15 +145,22 @@ func (e Evidence) goneFrom(before, now *Run) []string {
 	return gone
 }
 
-// retitledByCode names the new and edited tests that ran on the old code and pass under another name now,
+// newOnOldCode gives the new tests that the old code has a place for.
+func (s *Split) newOnOldCode() []definedTest {
+	return slices.DeleteFunc(slices.Clone(s.newTests), func(test definedTest) bool { return test.inNewCode })
+}
+
+// retitledByCode names the new tests that ran on the old code and pass under another name now,
 // as when the title of their group holds a value from the code.
 func (e Evidence) retitledByCode(without, with *Run) (names []string) {
-	written := slices.Concat(e.newTests, e.editedTests)
+	newTests := e.newOnOldCode()
 	newNames := missing(with.with(testresult.Passed), without.all())
 	for _, old := range without.onlyIn(with) {
 		inItsFile := common(with.inFile(old.File), newNames)
-		hasBothNames := func(test definedTest) bool { return test.isAmong([]string{old.Name}) && test.isAmong(inItsFile) }
-		if slices.ContainsFunc(written, hasBothNames) {
+		hasBothNames := func(test definedTest) bool {
+			return test.isAmong([]string{old.Name}) && test.isAmong(inItsFile)
+		}
+		if slices.ContainsFunc(newTests, hasBothNames) {
 			names = append(names, old.Name)
 		}
 	}
@@ -206,10 +212,13 @@ func (e Evidence) mayBeRenamed(test testresult.Test, reported, added []string) b
 		if len(namesFrom(file, []testresult.Test{test})) > 0 {
 			return true
 		}
-		// A macro, a language that is not read, or a file that tests share, such as a mixin or a table,
-		// may have defined the test in a line that holds the end of its name.
-		mayHoldIt := test.File == "" || languageOf(file) == nil || e.isShared(file)
+		// A macro, or a language that is not read, may have defined the test in a line that holds the end of its name.
+		mayHoldIt := test.File == "" || languageOf(file) == nil
 		if mayHoldIt && holdsWord(lines, regexp.QuoteMeta(lastWordOf(test.Name))) {
+			return true
+		}
+		// So may a mixin or a table. The number or the parameters of one case could be in any line.
+		if e.isShared(file) && holdsWord(lines, regexp.QuoteMeta(lastWordOf(familyOf(test)))) {
 			return true
 		}
 	}

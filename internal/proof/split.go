@@ -140,13 +140,22 @@ var dataFile = lazy.Regexp(`\.(?:json\w*|ya?ml|toml|xml|[ct]sv|txt|md|in|out|dat
 // They would fail for the lack of it, which shows nothing of the code.
 func (s *Split) isNewData(c gitrepo.Change) bool {
 	isProgram := codeLanguageOf(c.Path) != nil || bytes.HasPrefix(c.New, []byte("#!"))
-	if c.OldPath != "" || isProgram {
+	if c.OldPath != "" || isProgram || s.isMigration(c.Path) {
 		return false
 	}
 	if dataFile().MatchString(c.Path) && s.testsSay(path.Base(c.Path)) {
 		return true
 	}
 	return !notData().MatchString(c.Path) && s.testsRead(c.Path)
+}
+
+var inMigrations = lazy.Regexp(`(?:^|/)(?:migrations?|migrate)/`)
+
+// isMigration reports whether a file is the work itself, although tests read it. A folder of that name
+// which has tests of its own is a package like any other.
+func (s *Split) isMigration(name string) bool {
+	isBeside := func(f changedTests) bool { return inMigrations().MatchString(f.path) }
+	return inMigrations().MatchString(name) && !slices.ContainsFunc(s.testFiles, isBeside)
 }
 
 // testsRead reports whether a changed test reads a file.
