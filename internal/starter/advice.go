@@ -43,7 +43,7 @@ func (s *initRun) advise(snapshot *store.Snapshot, loop config.Loop, w workflow)
 		s.warn("the loop %s has a mission or a goal, so it takes no queue or labelled issue; "+
 			"for those, move that to another name under loops: in %s", loop.Name, configPath)
 	}
-	s.adviseHosts(snapshot, loop)
+	s.adviseHosts(snapshot)
 	_, events := readWorkflow(snapshot.Files, workflowPath)
 	event, _, _ := strings.Cut(strings.TrimSpace(w.On), ":")
 	lacksTrigger := event != "" && !slices.Contains(events, event)
@@ -57,12 +57,8 @@ func (s *initRun) advise(snapshot *store.Snapshot, loop config.Loop, w workflow)
 }
 
 // adviseHosts names the hosts that the pattern's mission needs. No baseline contacts them.
-func (s *initRun) adviseHosts(snapshot *store.Snapshot, loop config.Loop) {
-	for _, named := range snapshot.Config.Loops() {
-		if named.Name == s.pattern.name {
-			loop = named
-		}
-	}
+func (s *initRun) adviseHosts(snapshot *store.Snapshot) {
+	loop := snapshot.Config.Loop(s.pattern.name)
 	listed := loop.ListedHosts()
 	var needed []egress.Host
 	for line := range strings.Lines(s.pattern.hosts) {
