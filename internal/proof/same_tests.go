@@ -154,11 +154,15 @@ func (s *Split) newOnOldCode() []definedTest {
 // as when the title of their group holds a value from the code.
 func (e Evidence) retitledByCode(without, with *Run) (names []string) {
 	newTests := e.newOnOldCode()
-	newNames := missing(with.with(testresult.Passed), without.all())
+	newNames := map[string][]string{} // by file
+	for _, test := range with.onlyIn(without) {
+		if test.Status == testresult.Passed {
+			newNames[test.File] = append(newNames[test.File], test.Name)
+		}
+	}
 	for _, old := range without.onlyIn(with) {
-		inItsFile := common(with.inFile(old.File), newNames)
 		hasBothNames := func(test definedTest) bool {
-			return test.isAmong([]string{old.Name}) && test.isAmong(inItsFile)
+			return test.isAmong([]string{old.Name}) && test.isAmong(newNames[old.File])
 		}
 		if slices.ContainsFunc(newTests, hasBothNames) {
 			names = append(names, old.Name)
