@@ -92,7 +92,7 @@ func (f *Factory) runOnBase(ctx context.Context) (Baseline, error) {
 		return Baseline{}, err
 	}
 	if baseline.Failed() == nil {
-		if err := f.surveyGoal(ctx); err != nil {
+		if err := f.learnGoalHosts(ctx); err != nil {
 			return Baseline{}, err
 		}
 	}

@@ -68,6 +68,10 @@ func (f *Factory) learn() (end func() egress.Traffic) {
 	}
 }
 
+func (f *Factory) isLearningHosts() bool {
+	return !f.Loop.Network.IsOpen() && f.network.learning != nil
+}
+
 // learnWithoutBaseline finds the registries for a loop that has taken no baseline, as one that only reports.
 func (f *Factory) learnWithoutBaseline(ctx context.Context) error {
 	if f.Loop.Network.IsOpen() || f.network.hasLearnt || f.network.learning != nil {
@@ -86,7 +90,7 @@ func (f *Factory) learnWithoutBaseline(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return f.surveyGoal(ctx)
+	return f.learnGoalHosts(ctx)
 }
 
 // startProxy gives a new workspace its proxy, and adds that to its sandbox's options.

@@ -25,7 +25,7 @@ const (
 // A tool that fails names none, and a host that is then refused is reported as any other.
 func (w *Workspace) survey(ctx context.Context) {
 	f := w.factory
-	if f.Loop.Network.IsOpen() || f.network.learning == nil {
+	if !f.isLearningHosts() {
 		return
 	}
 	found := project.FindRegistries(f.Repo.Tree(ctx, f.Base.Commit))
@@ -42,11 +42,11 @@ func (w *Workspace) survey(ctx context.Context) {
 	}
 }
 
-// surveyGoal finds the hosts that a goal's commands need, whatever their verdict. A beat measures the goal where its
+// learnGoalHosts runs a goal's commands on the base, whatever their verdict. A beat measures the goal where its
 // work starts, which may be an agent's commit. They get a workspace of their own, so what they install is no cache.
-func (f *Factory) surveyGoal(ctx context.Context) error {
+func (f *Factory) learnGoalHosts(ctx context.Context) error {
 	commands := f.goalCommands()
-	if f.Loop.Network.IsOpen() || f.network.learning == nil || len(commands) == 0 {
+	if !f.isLearningHosts() || len(commands) == 0 {
 		return nil
 	}
 	_, err := f.RunFresh(ctx, f.Base.Commit, commands)
